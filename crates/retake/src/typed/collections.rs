@@ -1,0 +1,160 @@
+//! Field types that hold many of another: arrays, lists, maps and sets.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::hash::{BuildHasher, Hash};
+
+use super::{Facts, FieldType, describe, take_one};
+use crate::schema::layout::{Node, Word};
+use crate::value::words::write_each;
+use crate::{Field, Limits, Result};
+
+#[inline]
+pub(super) fn write_list<'a, T: FieldType + 'a>(
+    items: impl ExactSizeIterator<Item = &'a T>,
+    node: &Node,
+    out: &mut Vec<Word>,
+    limits: &Limits,
+) -> Result<()> {
+    let node = &node.children()[0];
+    write_each(items, out, limits, |item, out| item.write(node, out, limits))
+}
+
+#[inline]
+pub(super) fn read_list<T: FieldType, C: FromIterator<T>>(node: &Node, words: &mut &[Word]) -> C {
+    let node = &node.children()[0];
+    (0..take_one(words) as usize).map(|_| T::read(node, words)).collect()
+}
+
+#[inline]
+pub(super) fn read_array<T: FieldType, const N: usize>(node: &Node, words: &mut &[Word]) -> [T; N] {
+    let node = &node.children()[0];
+    let _count = take_one(words);
+    std::array::from_fn(|_| T::read(node, words))
+}
+
+fn write_map<'a, K: FieldType + 'a, V: FieldType + 'a>(
+    entries: impl ExactSizeIterator<Item = (&'a K, &'a V)>,
+    node: &Node,
+    out: &mut Vec<Word>,
+    limits: &Limits,
+) -> Result<()> {
+    let (entry, start) = (node.children()[0].children(), out.len());
+    write_each(entries, out, limits, |(key, value), out| {
+        key.write(&entry[0], out, limits)?;
+        value.write(&entry[1], out, limits)
+    })?;
+    // Even a `BTreeMap` may be out of order, since its keys choose their own.
+    node.end_map(&mut out[start..])
+}
+
+impl<T: FieldType, const N: usize> FieldType for [T; N] {
+    const FACTS: Facts = T::FACTS.array(N);
+
+    fn field() -> Field {
+        T::array_field(N)
+    }
+
+    #[inline]
+    fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()> {
+        T::write_array(self, node, out, limits)
+    }
+
+    #[inline]
+    fn read(node: &Node, words: &mut &[Word]) -> Self {
+        T::read_array(node, words)
+    }
+}
+
+macro_rules! slices {
+    ($($slice:ty),+) => {$(
+        impl<T: FieldType> FieldType for $slice {
+            const FACTS: Facts = T::FACTS.list();
+
+            fn field() -> Field {
+                T::slice_field()
+            }
+
+            #[inline]
+            fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()> {
+                T::write_slice(self, node, out, limits)
+            }
+
+            #[inline]
+            fn read(node: &Node, words: &mut &[Word]) -> Self {
+                T::read_slice(node, words).into()
+            }
+        }
+    )+};
+}
+
+slices!(Vec<T>, Box<[T]>);
+
+impl<T: FieldType> FieldType for VecDeque<T> {
+    const FACTS: Facts = T::FACTS.list();
+
+    fn field() -> Field {
+        describe::list(T::field())
+    }
+
+    #[inline]
+    fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()> {
+        write_list(self.iter(), node, out, limits)
+    }
+
+    #[inline]
+    fn read(node: &Node, words: &mut &[Word]) -> Self {
+        read_list::<T, _>(node, words)
+    }
+}
+
+macro_rules! maps {
+    ($($map:ty where [$($generics:tt)+];)+) => {$(
+        impl<$($generics)+> FieldType for $map {
+            const FACTS: Facts = V::FACTS.map(K::FACTS);
+
+            fn field() -> Field {
+                describe::map(K::field(), V::field())
+            }
+
+            fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()> {
+                write_map(self.iter(), node, out, limits)
+            }
+
+            fn read(node: &Node, words: &mut &[Word]) -> Self {
+                read_list::<(K, V), _>(node, words)
+            }
+        }
+    )+};
+}
+
+maps! {
+    BTreeMap<K, V> where [K: FieldType + Ord, V: FieldType];
+    HashMap<K, V, S> where [K: FieldType + Eq + Hash, V: FieldType, S: BuildHasher + Default];
+}
+
+/// A set is a map to an empty struct, which keeps it sorted and its members distinct.
+macro_rules! sets {
+    ($($set:ty where [$($generics:tt)+];)+) => {$(
+        impl<$($generics)+> FieldType for $set {
+            const FACTS: Facts = Facts::PLAIN.map(K::FACTS);
+
+            fn field() -> Field {
+                describe::map(K::field(), <()>::field())
+            }
+
+            fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()> {
+                write_map(self.iter().map(|key| (key, &())), node, out, limits)
+            }
+
+            fn read(node: &Node, words: &mut &[Word]) -> Self {
+                // An entry has no words but its key's.
+                read_list::<K, _>(&node.children()[0], words)
+            }
+        }
+    )+};
+}
+
+sets! {
+    BTreeSet<K> where [K: FieldType + Ord];
+    HashSet<K, S> where [K: FieldType + Eq + Hash, S: BuildHasher + Default];
+}

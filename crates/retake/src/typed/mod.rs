@@ -1,0 +1,138 @@
+//! Rust values to rows of words and back, with no [`Value`](crate::Value) in between.
+
+mod collections;
+mod describe;
+mod facts;
+mod scalars;
+pub mod support;
+mod wrappers;
+
+use crate::schema::layout::{Layout, Node, Word};
+use crate::{Definition, Field, Limits, Result};
+use facts::Facts;
+
+/// A Rust type that can be a component or an event. Derive it: see [the macro](macro@crate::Replicate).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or an event",
+    note = "add `#[derive(retake::Replicate)]` to it, or wrap it in a struct that has it"
+)]
+pub trait Replicate: Sized + 'static {
+    /// Its name and fields, as a schema holds them.
+    fn definition() -> Definition;
+
+    #[doc(hidden)]
+    fn write_fields(&self, nodes: &[Node], out: &mut Vec<Word>, limits: &Limits) -> Result<()>;
+
+    #[doc(hidden)]
+    fn read_fields(nodes: &[Node], words: &mut &[Word]) -> Self;
+}
+
+/// A type that a field may hold. [Deriving `Replicate`](macro@crate::Replicate) implements it.
+#[diagnostic::on_unimplemented(
+    message = "a replicated field cannot hold `{Self}`",
+    label = "Retake cannot record this type",
+    note = "derive `Replicate` for it, convert it with `#[retake(via = \"Type\")]`, or leave it out with `#[retake(skip)]`"
+)]
+pub trait FieldType: Sized {
+    /// Made from the facts of the types inside, so a recursive type is a cycle of constants.
+    #[doc(hidden)]
+    const FACTS: Facts;
+
+    /// Describes it, with no name.
+    #[doc(hidden)]
+    fn field() -> Field;
+
+    /// Appends it. `node` was compiled from `field`.
+    #[doc(hidden)]
+    fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()>;
+
+    /// Takes it from the front of `words`.
+    #[doc(hidden)]
+    fn read(node: &Node, words: &mut &[Word]) -> Self;
+
+    // The rest stand in for specialisation: `f32` makes vectors of arrays, and `u8` bytes of slices.
+
+    #[doc(hidden)]
+    fn array_field(length: usize) -> Field {
+        describe::list(Self::field()).length(length)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn write_array<const N: usize>(
+        items: &[Self; N],
+        node: &Node,
+        out: &mut Vec<Word>,
+        limits: &Limits,
+    ) -> Result<()> {
+        collections::write_list(items.iter(), node, out, limits)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn read_array<const N: usize>(node: &Node, words: &mut &[Word]) -> [Self; N] {
+        collections::read_array(node, words)
+    }
+
+    #[doc(hidden)]
+    fn slice_field() -> Field {
+        describe::list(Self::field())
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn write_slice(
+        items: &[Self],
+        node: &Node,
+        out: &mut Vec<Word>,
+        limits: &Limits,
+    ) -> Result<()> {
+        collections::write_list(items.iter(), node, out, limits)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn read_slice(node: &Node, words: &mut &[Word]) -> Vec<Self> {
+        collections::read_list(node, words)
+    }
+}
+
+/// Appends the row for `value`. `layout` must have been built from `T`.
+#[inline]
+pub(crate) fn write_row<T: Replicate>(
+    value: &T,
+    layout: &Layout,
+    out: &mut Vec<Word>,
+    limits: &Limits,
+) -> Result<()> {
+    let start = out.len();
+    let written = value.write_fields(layout.fields(), out, limits).and_then(|()| {
+        layout.end_row(None, out);
+        limits.check_value_words((out.len() - start) as u64)
+    });
+    written.map(drop).map_err(|e| e.within(layout.name()))
+}
+
+/// The value of a row. `layout` must have been built from `T`.
+#[inline]
+pub(crate) fn read_row<T: Replicate>(layout: &Layout, mut words: &[Word]) -> T {
+    T::read_fields(layout.fields(), &mut words)
+}
+
+/// Takes `count` words from the front.
+#[inline]
+fn take<'a>(words: &mut &'a [Word], count: usize) -> &'a [Word] {
+    let (taken, rest) = words.split_at(count);
+    *words = rest;
+    taken
+}
+
+#[inline]
+fn take_one(words: &mut &[Word]) -> Word {
+    take(words, 1)[0]
+}
+
+#[cold]
+fn wrong_shape() -> ! {
+    unreachable!("a layout is only used with the type that it was built from")
+}
