@@ -1,0 +1,168 @@
+//! New replays cut from old ones.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::play::position::Target;
+use crate::play::reader::Reader;
+use crate::record::pipeline::Pipeline;
+use crate::record::segment::Pacing;
+use crate::world::delta::Moment;
+use crate::{Error, ErrorKind, Event, Filter, Replay, Result};
+
+/// A part of a replay, ready to be written as a replay of its own with the same ticks and ids.
+///
+/// It keeps the metadata and attachments. Writing decodes and codes every frame of it on the
+/// calling thread, so a game does that on another.
+#[derive(Clone)]
+#[must_use]
+pub struct Clip {
+    replay: Replay,
+    from: Option<Target>,
+    to: Option<Target>,
+    filter: Filter,
+}
+
+impl Replay {
+    /// Starts a clip of all of it.
+    pub fn clip(&self) -> Clip {
+        Clip { replay: self.clone(), from: None, to: None, filter: Filter::new() }
+    }
+
+    /// A clip around each `wanted` event, from `before` it to `after` it. Those that overlap are one.
+    pub fn highlights(
+        &self,
+        before: Duration,
+        after: Duration,
+        mut wanted: impl FnMut(&Event) -> bool,
+    ) -> Result<Vec<Clip>> {
+        let mut spans: Vec<(Duration, Duration)> = Vec::new();
+        for event in self.events() {
+            let event = event?;
+            if wanted(&event) {
+                let at = event.time().saturating_sub(self.start_time());
+                let (from, to) =
+                    (at.saturating_sub(before), at.saturating_add(after).min(self.duration()));
+                match spans.last_mut() {
+                    Some((_, end)) if from <= *end => *end = to,
+                    _ => spans.push((from, to)),
+                }
+            }
+        }
+        Ok(spans.into_iter().map(|(from, to)| self.clip().from(from).to(to)).collect())
+    }
+
+    /// Writes all that is readable as a finished replay. Returns the sink, and what was lost.
+    pub fn repair<W: Write>(&self, sink: W) -> Result<(W, Vec<Error>)> {
+        let mut lost = self.damage().to_vec();
+        let sink = self.clip().copy(sink, |damage| {
+            lost.push(damage);
+            Ok(())
+        })?;
+        Ok((sink, lost))
+    }
+}
+
+impl Clip {
+    /// Starts at the last frame at or before `elapsed` from the replay's first.
+    pub fn from(self, elapsed: Duration) -> Self {
+        Self { from: Some(self.replay.after(elapsed)), ..self }
+    }
+
+    /// Ends with the last frame at or before `elapsed` from the replay's first.
+    pub fn to(self, elapsed: Duration) -> Self {
+        Self { to: Some(self.replay.after(elapsed)), ..self }
+    }
+
+    /// Starts at the last frame at or before a tick.
+    pub fn from_tick(self, tick: u64) -> Self {
+        Self { from: Some(Target::Tick(tick)), ..self }
+    }
+
+    /// Ends with the last frame at or before a tick.
+    pub fn to_tick(self, tick: u64) -> Self {
+        Self { to: Some(Target::Tick(tick)), ..self }
+    }
+
+    /// Starts `duration` before the replay's end, or at its start if it is shorter.
+    pub fn last(self, duration: Duration) -> Self {
+        let start = self.replay.duration().checked_sub(duration);
+        Self { from: start.map(|start| self.replay.after(start)), ..self }
+    }
+
+    /// Sets what is kept: some entities for a ghost, or what an audience may see.
+    pub fn filter(self, filter: Filter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// Writes it to a sink, and gives that back. Damage within its span is an error.
+    pub fn write<W: Write>(&self, sink: W) -> Result<W> {
+        self.copy(sink, Err)
+    }
+
+    /// Writes it to a file. Any that is there is replaced only once the clip is whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let partial = path.with_added_extension("partial");
+        let blame = |error: std::io::Error| Error::from(error).at(path.display());
+        let saved = (self.write(File::create(&partial).map_err(blame)?))
+            .and_then(|file| file.sync_data().map_err(blame))
+            .and_then(|()| std::fs::rename(&partial, path).map_err(blame));
+        saved.inspect_err(|_| _ = std::fs::remove_file(&partial))
+    }
+
+    fn copy<W: Write>(&self, sink: W, mut on_damage: impl FnMut(Error) -> Result<()>) -> Result<W> {
+        let replay = &self.replay;
+        self.filter.check(replay.schema())?;
+        self.to.map(|to| replay.segment_of(to)).transpose()?;
+        let mut reader = Reader::new(replay);
+        let mut out = Pipeline::new(
+            sink,
+            replay.schema(),
+            replay.initial_meta(),
+            Pacing::default(),
+            self.filter.clone(),
+            None,
+        )?;
+        for mut attachment in replay.attachments() {
+            match attachment.to_vec() {
+                Ok(bytes) => out.writer.attach(attachment.name(), &bytes)?,
+                Err(error) if error.kind() == ErrorKind::Damaged => on_damage(error)?,
+                Err(error) => return Err(error),
+            }
+        }
+        if let Some(from) = self.from {
+            reader.seek(from, &mut { u64::MAX })?;
+            if !self.includes(&reader) {
+                return Err(Error::invalid("the clip would end before it starts"));
+            }
+            out.whole(&reader.state, Moment { gap: false, ..reader.current.moment.clone() }, &[])?;
+        }
+        while self.to.zip(reader.at).is_none_or(|(to, at)| to != Target::Tick(at.tick)) {
+            match reader.advance() {
+                Ok(true) if self.includes(&reader) => out.frame(&reader.current)?,
+                Ok(_) => break,
+                Err(_)
+                    if self
+                        .to
+                        .zip(reader.at)
+                        .is_some_and(|(to, at)| to == Target::Time(at.time)) =>
+                {
+                    break;
+                }
+                Err(error) if error.kind() == ErrorKind::Damaged => on_damage(error)?,
+                Err(error) => return Err(error),
+            }
+        }
+        // What the replay came to say, such as its title or result, holds for its clips too.
+        out.flush(&replay.index().meta)?;
+        out.writer.finish()?;
+        Ok(out.writer.sink)
+    }
+
+    fn includes(&self, reader: &Reader) -> bool {
+        self.to.zip(reader.at).is_none_or(|(to, at)| to.admits(at))
+    }
+}

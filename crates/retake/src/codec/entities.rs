@@ -1,0 +1,136 @@
+//! Codes what a frame says of entities: who came, went and was relinked, and the keys.
+
+use super::number::{MaybeNumber, Number};
+use super::range::{Coder, Flag, Symbols};
+use super::text::Texts;
+use crate::world::delta::Delta;
+use crate::{Audience, Entity, EntityInfo, Error, Key, Limits, Result};
+
+#[derive(Default)]
+pub(super) struct EntityCoder {
+    any: Flag,
+    counts: [Number; 4],
+    ids: [Number; 3],
+    by_view: [Flag; 2],
+    parent: MaybeNumber,
+    owner: MaybeNumber,
+    keyed: Flag,
+    at_home: Flag,
+    home: MaybeNumber,
+    gone: Flag,
+    audience: Symbols,
+    last_template: String,
+    last_key: String,
+    /// The words of the names read in this frame.
+    name_words: usize,
+}
+
+impl EntityCoder {
+    /// Writes the entities of `given`, or reads them into `out`.
+    pub fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        texts: &mut Texts,
+        limits: &Limits,
+        given: &Delta,
+        out: &mut Delta,
+    ) -> Result<()> {
+        let lengths =
+            [given.arrivals.len(), given.relinks.len(), given.departures.len(), given.keys.len()];
+        if !c.flag(&mut self.any, lengths != [0; 4]) {
+            return Ok(());
+        }
+        let mut counts = [0; 4];
+        for list in 0..4 {
+            counts[list] = limits.check_entities(self.counts[list].count(c, lengths[list]))?;
+        }
+        self.name_words = 0;
+        let blank = (EntityInfo::new(Entity::PLACEHOLDER, "".into()), false);
+        let mut last = [Entity::PLACEHOLDER; 3];
+        for index in 0..counts[0] {
+            let (info, by_view) = given.arrivals.get(index).unwrap_or(&blank);
+            let id = self.ids[0].after(c, &mut last[0], info.id)?;
+            let arrival =
+                (self.info(c, texts, limits, id, info)?, c.flag(&mut self.by_view[0], *by_view));
+            out.arrivals.extend(C::READS.then_some(arrival));
+        }
+        for index in 0..counts[1] {
+            let info = given.relinks.get(index).unwrap_or(&blank.0);
+            let id = self.ids[1].after(c, &mut last[1], info.id)?;
+            let relink = self.info(c, texts, limits, id, info)?;
+            out.relinks.extend(C::READS.then_some(relink));
+        }
+        for index in 0..counts[2] {
+            let (id, by_view) = given.departures.get(index).copied().unwrap_or_default();
+            let departure =
+                (self.ids[2].after(c, &mut last[2], id)?, c.flag(&mut self.by_view[1], by_view));
+            out.departures.extend(C::READS.then_some(departure));
+        }
+        for index in 0..counts[3] {
+            let (key, gone) =
+                given.keys.get(index).map_or((None, None), |(key, gone)| (Some(key), *gone));
+            let key = self.key(c, texts, limits, key, None)?;
+            let gone = c
+                .flag(&mut self.gone, gone.is_some())
+                .then(|| self.audience(c, gone.unwrap_or_default()));
+            out.keys.extend(C::READS.then_some((key, gone.transpose()?)));
+        }
+        Ok(())
+    }
+
+    fn info<C: Coder>(
+        &mut self,
+        c: &mut C,
+        texts: &mut Texts,
+        limits: &Limits,
+        id: Entity,
+        info: &EntityInfo,
+    ) -> Result<EntityInfo> {
+        let template = texts.name(c, &self.last_template, &info.template, limits)?;
+        (*template).clone_into(&mut self.last_template);
+        self.count_name(&template, limits)?;
+        let parent = self.parent.entity(c, info.parent)?;
+        let owner = self.owner.code(c, info.owner);
+        let keyed = c.flag(&mut self.keyed, info.key.is_some());
+        let key =
+            keyed.then(|| self.key(c, texts, limits, info.key.as_ref(), parent)).transpose()?;
+        Ok(EntityInfo {
+            id,
+            template,
+            parent,
+            owner,
+            key,
+            audience: self.audience(c, info.audience)?,
+        })
+    }
+
+    fn key<C: Coder>(
+        &mut self,
+        c: &mut C,
+        texts: &mut Texts,
+        limits: &Limits,
+        key: Option<&Key>,
+        parent: Option<Entity>,
+    ) -> Result<Key> {
+        let (name, home) = key.map_or(("", None), |key| (&*key.name, key.home));
+        let name = texts.name(c, &self.last_key, name, limits)?;
+        (*name).clone_into(&mut self.last_key);
+        self.count_name(&name, limits)?;
+        let home = if c.flag(&mut self.at_home, home == parent) {
+            parent
+        } else {
+            self.home.entity(c, home)?
+        };
+        c.check().map(|()| Key { home, name })
+    }
+
+    fn count_name(&mut self, name: &str, limits: &Limits) -> Result<()> {
+        self.name_words = limits.check_world_words((self.name_words + name.len() / 8) as u64)?;
+        Ok(())
+    }
+
+    fn audience<C: Coder>(&mut self, c: &mut C, audience: Audience) -> Result<Audience> {
+        let index = c.symbol(&mut self.audience, audience as usize);
+        Audience::EACH.get(index).copied().ok_or_else(|| Error::damaged("an audience is unknown"))
+    }
+}

@@ -1,0 +1,86 @@
+//! Codes events, apart from state, so that they can be listed alone.
+
+use super::clock::Clock;
+use super::meter::Account;
+use super::number::{MaybeNumber, Number};
+use super::range::Coder;
+use super::text::Texts;
+use super::value::{Models, Values};
+use crate::schema::layout::Word;
+use crate::time::Stamp;
+use crate::{Error, Event, Result, Schema};
+
+/// The models of one segment's events.
+pub(crate) struct EventCoder {
+    clock: Clock,
+    count: Number,
+    kind: Number,
+    texts: Texts,
+    kinds: Vec<Option<Kind>>,
+}
+
+struct Kind {
+    subject: MaybeNumber,
+    values: Models,
+    last: Vec<Word>,
+}
+
+impl EventCoder {
+    pub fn new(start: Stamp) -> Self {
+        let (count, kind, texts) = Default::default();
+        Self { clock: Clock::starting(start), count, kind, texts, kinds: Vec::new() }
+    }
+
+    /// Writes the events of one tick, which has some, or reads them into `out`.
+    pub fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        schema: &Schema,
+        given: &[Event],
+        out: &mut Vec<Event>,
+    ) -> Result<()> {
+        let (layouts, limits) = (&schema.0.events.layouts, schema.limits());
+        let stamp = given.first().map(|event| event.stamp).unwrap_or_default();
+        let stamp = self.clock.code(c, stamp, schema.tick_rate())?;
+        let count = self.count.count(c, given.len().wrapping_sub(1)).saturating_add(1);
+        self.kinds.resize_with(layouts.len(), || None);
+        let (mut words, mut total) = (Vec::new(), 0);
+        for index in 0..limits.check_events(count)? {
+            let event = given.get(index);
+            let kind =
+                self.kind.count(c, event.map_or(0, |event| event.kind)).min(layouts.len() as u64)
+                    as usize;
+            let layout =
+                layouts.get(kind).ok_or_else(|| Error::damaged("an event is not in the schema"))?;
+            c.charge(Account::Event(kind));
+            let model = self.kinds[kind].get_or_insert_with(|| Kind {
+                subject: MaybeNumber::default(),
+                values: Models::new(layout),
+                last: layout.root.default.clone(),
+            });
+            let subject = model.subject.entity(c, event.and_then(|event| event.subject))?;
+            words.clear();
+            let mut values = Values {
+                c,
+                models: &mut model.values,
+                texts: &mut self.texts,
+                limits,
+                out: &mut words,
+            };
+            values.any(&layout.root, &model.last, event.map_or(&[], |event| &event.words))?;
+            total = limits.check_world_words((total + words.len()) as u64)?;
+            if C::READS {
+                out.push(Event {
+                    layout: layout.clone(),
+                    kind,
+                    stamp,
+                    subject,
+                    words: words[..].into(),
+                });
+            }
+            std::mem::swap(&mut model.last, &mut words);
+            c.charge(Account::Frames);
+        }
+        Ok(())
+    }
+}

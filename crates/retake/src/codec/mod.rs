@@ -1,0 +1,25 @@
+//! The state coder. `docs/format.md` specifies it, and must change with it.
+
+mod clock;
+mod entities;
+mod events;
+mod frames;
+mod lane;
+mod meter;
+mod number;
+mod plan;
+mod predict;
+mod range;
+mod roster;
+mod row;
+mod script;
+mod text;
+mod value;
+
+pub(crate) use events::EventCoder;
+pub(crate) use frames::FrameCoder;
+pub(crate) use meter::{Account, Meter};
+pub(crate) use range::{Decoder, Encoder};
+
+/// The number that segments name this coder by.
+pub(crate) const CODEC: u64 = 1;

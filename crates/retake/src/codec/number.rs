@@ -1,0 +1,133 @@
+//! Models of integers.
+
+use super::range::{Coder, Flag, Symbols};
+use crate::time::EXACT;
+use crate::{Entity, Error, Result};
+
+/// Any integer: small ones by value, and the rest by their length and plain bits.
+#[derive(Clone, Default)]
+pub(super) struct Number {
+    small: Symbols,
+    length: [Symbols; 2],
+}
+
+impl Number {
+    #[inline]
+    pub fn unsigned<C: Coder>(&mut self, c: &mut C, value: u64) -> u64 {
+        let small = c.symbol(&mut self.small, value.min(15) as usize);
+        if small < 15 {
+            return small as u64;
+        }
+        let rest = value.saturating_sub(14).max(1);
+        let mut top = c.symbol(&mut self.length[0], rest.ilog2().min(15) as usize) as u32;
+        if top == 15 {
+            let more = rest.ilog2().saturating_sub(15);
+            top += 4 * c.symbol(&mut self.length[1], more as usize / 4) as u32;
+            top = (top + c.bits(2, more.into()) as u32).min(63);
+        }
+        (1 << top | c.bits(top, rest)).wrapping_add(14)
+    }
+
+    pub fn count<C: Coder>(&mut self, c: &mut C, count: usize) -> u64 {
+        self.unsigned(c, count as u64)
+    }
+
+    /// Codes `value` by how far it is from `base`.
+    #[inline]
+    pub fn near<C: Coder>(&mut self, c: &mut C, base: i64, value: i64) -> i64 {
+        let difference = value.wrapping_sub(base);
+        let folded = self.unsigned(c, (difference << 1 ^ difference >> 63) as u64);
+        base.wrapping_add((folded >> 1) as i64 ^ -((folded & 1) as i64))
+    }
+
+    /// Codes the next of a rising list of entities, and moves `last` to it.
+    pub fn after<C: Coder>(
+        &mut self,
+        c: &mut C,
+        last: &mut Entity,
+        entity: Entity,
+    ) -> Result<Entity> {
+        let gap = self.unsigned(c, entity.0.wrapping_sub(last.0 + 1));
+        *last = entity_with_id(gap.saturating_add(last.0 + 1))?;
+        c.check().map(|()| *last)
+    }
+}
+
+pub(super) fn entity_with_id(id: u64) -> Result<Entity> {
+    Entity::from_id(id).ok_or_else(|| Error::damaged(format_args!("{id} is not an entity id")))
+}
+
+/// A number that may be absent, coded against the last that was present.
+#[derive(Clone, Default)]
+pub(super) struct MaybeNumber {
+    present: Flag,
+    number: Number,
+    last: i64,
+}
+
+impl MaybeNumber {
+    pub fn code<C: Coder>(&mut self, c: &mut C, value: Option<u64>) -> Option<u64> {
+        c.flag(&mut self.present, value.is_some()).then(|| {
+            self.last = self.number.near(c, self.last, value.unwrap_or(0) as i64);
+            self.last as u64
+        })
+    }
+
+    pub fn entity<C: Coder>(
+        &mut self,
+        c: &mut C,
+        entity: Option<Entity>,
+    ) -> Result<Option<Entity>> {
+        self.code(c, entity.map(Entity::id)).map(entity_with_id).transpose()
+    }
+}
+
+pub(super) fn is_reference(word: i64) -> bool {
+    (0..EXACT as i64).contains(&word)
+}
+
+/// The number of bits in the size of `value`.
+#[inline]
+pub(super) fn length(value: i64) -> u32 {
+    64 - value.unsigned_abs().leading_zeros()
+}
+
+/// The error of a prediction, by its length relative to the length expected.
+#[derive(Clone)]
+pub(super) struct Miss([[Symbols; 2]; 5]);
+
+impl Default for Miss {
+    fn default() -> Self {
+        let peaked = |center: usize| {
+            let mut weights = [2; 16];
+            for (offset, weight) in [8, 14, 22, 26, 18, 8].into_iter().enumerate() {
+                weights[(center + offset).saturating_sub(3)] += weight;
+            }
+            [Symbols::expecting(weights, 12); 2]
+        };
+        Self([0, 2, 4, 6, 8].map(peaked))
+    }
+}
+
+impl Miss {
+    #[inline(always)]
+    pub fn code<C: Coder>(&mut self, c: &mut C, expected: u32, after_zero: bool, miss: i64) -> i64 {
+        const ESCAPE: u32 = 15;
+        let model = &mut self.0[expected.min(8) as usize / 2][usize::from(after_zero)];
+        let (skipped, actual) = (expected.saturating_sub(8), length(miss));
+        let symbol = match actual.wrapping_sub(skipped) {
+            _ if actual == 0 => 0,
+            near @ 1..ESCAPE => near,
+            _ => ESCAPE,
+        };
+        let bits = match c.symbol(model, symbol as usize) as u32 {
+            0 => return 0,
+            ESCAPE => c.bits(6, actual.wrapping_sub(1).into()) as u32 + 1,
+            near => (near + skipped).min(64),
+        };
+        // The top bit is known, so the sign takes its place.
+        let plain = c.bits(bits, miss.unsigned_abs() << 1 | u64::from(miss < 0));
+        let (size, sign) = ((1 << (bits - 1) | plain >> 1) as i64, -((plain & 1) as i64));
+        (size ^ sign).wrapping_sub(sign)
+    }
+}

@@ -1,0 +1,179 @@
+//! Codes any value against an old one, with no memory of how it has been moving.
+
+use super::meter::Account;
+use super::number::{MaybeNumber, Number, is_reference};
+use super::range::{Coder, Flag};
+use super::script::{Action, script};
+use super::text::{Texts, utf8};
+use crate::schema::layout::{Layout, Node, Shape, Word, pack, unpack};
+use crate::{Error, Limits, Result};
+
+/// The models of one component or event, by node. Each is made when it is first used.
+pub(super) struct Models(Vec<Option<Box<Model>>>);
+
+#[derive(Default)]
+struct Model {
+    differs: Flag,
+    present: Flag,
+    number: Number,
+    reference: MaybeNumber,
+    action: Number,
+    run: Number,
+}
+
+impl Models {
+    pub fn new(layout: &Layout) -> Self {
+        // The root is numbered last.
+        Self((0..=layout.root.id).map(|_| None).collect())
+    }
+
+    fn of(&mut self, node: &Node) -> &mut Model {
+        self.0[node.id].get_or_insert_default()
+    }
+}
+
+/// Codes values of one layout. Both sides append the value to `out`; a reader's `new` is empty.
+pub(super) struct Values<'a, C> {
+    pub c: &'a mut C,
+    pub models: &'a mut Models,
+    pub texts: &'a mut Texts,
+    pub limits: &'a Limits,
+    pub out: &'a mut Vec<Word>,
+}
+
+pub(super) fn out_of_range(node: &Node) -> Error {
+    Error::damaged("a value is out of range").within(&node.name)
+}
+
+/// Whether a word is one that a number of this shape can have.
+#[inline]
+pub(super) fn is_number(shape: &Shape, word: Word) -> bool {
+    match shape {
+        Shape::Integer(integer) => integer.holds(word),
+        Shape::Floats(float, _) | Shape::Quat(float) => float.words().contains(&word),
+        _ => false,
+    }
+}
+
+impl<C: Coder> Values<'_, C> {
+    /// Codes a value that may be the same as the old one.
+    pub fn any(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
+        self.c.charge(Account::Node(node.id));
+        if self.c.flag(&mut self.models.of(node).differs, old != new) {
+            self.different(node, old, new)?;
+        } else {
+            self.out.extend(old);
+        }
+        self.limits.check_value_words(self.out.len() as u64)?;
+        self.c.check()
+    }
+
+    /// Codes a value that is known to differ from the old one.
+    pub fn different(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
+        let (c, model) = (&mut *self.c, self.models.of(node));
+        let (head, rest) = new.split_first().map_or((0, new), |(head, rest)| (*head, rest));
+        match &node.shape {
+            Shape::Bool => self.out.push(old[0] ^ 1),
+            Shape::Integer(_) | Shape::Floats(..) | Shape::Quat(_) => {
+                for (part, &old) in old.iter().enumerate() {
+                    let word = model.number.near(c, old, new.get(part).copied().unwrap_or(0));
+                    self.out.push(
+                        is_number(&node.shape, word)
+                            .then_some(word)
+                            .ok_or_else(|| out_of_range(node))?,
+                    );
+                }
+            }
+            Shape::Entity => {
+                let id = model.reference.code(c, (head != 0).then_some(head as u64)).unwrap_or(0)
+                    as Word;
+                self.out.push(is_reference(id).then_some(id).ok_or_else(|| out_of_range(node))?);
+            }
+            Shape::String | Shape::Bytes => {
+                let new: Vec<u8> = if C::READS { Vec::new() } else { unpack(new).collect() };
+                let bytes =
+                    self.texts.code(c, &unpack(old).collect::<Vec<_>>(), &new, self.limits)?;
+                if matches!(node.shape, Shape::String) {
+                    utf8(&bytes)?;
+                }
+                pack(&bytes, self.out);
+            }
+            Shape::Optional(inner) => {
+                let present = old[0] == 0 || c.flag(&mut model.present, head != 0);
+                self.out.push(present.into());
+                if present {
+                    self.any(inner, if old[0] == 0 { &inner.default } else { &old[1..] }, rest)?;
+                }
+            }
+            Shape::Enum(variants) => {
+                let index = model.number.unsigned(c, head as u64);
+                let variant = usize::try_from(index).ok().and_then(|index| variants.get(index));
+                let variant = variant.ok_or_else(|| out_of_range(node))?;
+                self.out.push(index as Word);
+                self.different(
+                    variant,
+                    if old[0] == index as Word { &old[1..] } else { &variant.default },
+                    rest,
+                )?;
+            }
+            Shape::List(..) | Shape::Map(_) => self.items(node, old, new)?,
+            Shape::Struct(_) => {
+                let mut new = (!C::READS).then(|| node.parts(new));
+                for (field, old) in node.parts(old) {
+                    let new =
+                        new.as_mut().and_then(Iterator::next).map_or(&[][..], |(_, words)| words);
+                    self.any(field, old, new)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn items(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
+        let item = &node.children()[0];
+        let split = |words| node.parts(words).map(|(_, words)| words).collect::<Vec<_>>();
+        let (old, new) = (split(old), if C::READS { Vec::new() } else { split(new) });
+        let mut actions = script(&old, &new).into_iter();
+        let count = self.models.of(node).number.near(self.c, old.len() as i64, new.len() as i64);
+        let count = self.limits.check_value_words(count as u64)?;
+        let start = self.out.len();
+        self.out.push(count as Word);
+        let (mut used, mut made) = (0, 0);
+        // An inserted item is coded against the one before it.
+        let mut previous = item.default.clone();
+        while made < count {
+            let (action, run) = actions.next().unwrap_or((Action::Keep, 1));
+            let model = self.models.of(node);
+            let action = model.action.unsigned(self.c, action as u64).min(4) as usize;
+            let run = usize::try_from(model.run.count(self.c, run - 1))
+                .unwrap_or(usize::MAX)
+                .saturating_add(1);
+            let fits = |action: &&Action| {
+                !(action.consumes() && run > old.len() - used
+                    || action.produces() && run > count - made)
+            };
+            let action =
+                *Action::EACH.get(action).filter(fits).ok_or_else(|| out_of_range(node))?;
+            for _ in 0..run {
+                let (begin, new) = (self.out.len(), new.get(made).copied().unwrap_or_default());
+                match action {
+                    Action::Keep => self.out.extend(old[used]),
+                    Action::Insert => self.any(item, &previous, new)?,
+                    Action::Change => self.any(item, old[used], new)?,
+                    Action::Drop => {}
+                }
+                used += usize::from(action.consumes());
+                if action.produces() {
+                    made += 1;
+                    self.out[begin..].clone_into(&mut previous);
+                }
+            }
+        }
+        let entries = node.parts(&self.out[start..]).map(|(_, words)| words);
+        let valid = match node.shape {
+            Shape::List(_, length) => length.is_none_or(|length| length == count),
+            _ => entries.is_sorted_by(|a, b| item.compare_keys(a, b).is_lt()),
+        };
+        valid.then_some(()).ok_or_else(|| out_of_range(node))
+    }
+}

@@ -1,0 +1,201 @@
+use std::fmt::{self, Display};
+use std::io;
+use std::sync::Arc;
+
+/// The result of a call that can fail with an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, shown as one line that names its place and its cause.
+#[derive(Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(Box<Details>);
+
+/// The kind of an [`Error`], for callers that treat some apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A schema is inconsistent.
+    Schema,
+    /// An argument cannot be used: a value, a name, an entity or a tick.
+    Invalid,
+    /// Something is past one of the [`Limits`](crate::Limits).
+    Limit,
+    /// A position lies outside the replay.
+    OutOfRange,
+    /// The bytes are not a replay.
+    NotAReplay,
+    /// The replay needs a newer version of Retake.
+    Unsupported,
+    /// Part of a replay cannot be read. See [`Error::lost_ticks`].
+    Damaged,
+    /// A flush did not end in time.
+    TimedOut,
+    /// The source or the sink failed. See [`Error::io`].
+    Io,
+}
+
+/// The ticks that damage made unreadable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LostTicks {
+    /// The first tick that may be lost.
+    pub first: u64,
+    /// The last one, or `None` if the file does not say where it ended.
+    pub last: Option<u64>,
+}
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    /// Innermost first.
+    places: Vec<String>,
+    field: String,
+    reason: String,
+    lost: Option<LostTicks>,
+    io: Option<Arc<io::Error>>,
+}
+
+impl Error {
+    /// What kind of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The ticks that are lost, if this is damage that costs any.
+    pub fn lost_ticks(&self) -> Option<LostTicks> {
+        self.0.lost
+    }
+
+    /// The failure of the source or sink, if that was the cause.
+    pub fn io(&self) -> Option<&io::Error> {
+        self.0.io.as_deref()
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, reason: impl Display) -> Self {
+        Self(Box::new(Details {
+            kind,
+            places: Vec::new(),
+            field: String::new(),
+            reason: reason.to_string(),
+            lost: None,
+            io: None,
+        }))
+    }
+
+    pub(crate) fn schema(reason: impl Display) -> Self {
+        Self::new(ErrorKind::Schema, reason)
+    }
+
+    pub(crate) fn invalid(reason: impl Display) -> Self {
+        Self::new(ErrorKind::Invalid, reason)
+    }
+
+    pub(crate) fn damaged(reason: impl Display) -> Self {
+        Self::new(ErrorKind::Damaged, reason)
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        // A limit is the reader's choice, whatever was being read.
+        if self.0.kind != ErrorKind::Limit {
+            self.0.kind = kind;
+        }
+        self
+    }
+
+    pub(crate) fn losing(mut self, lost: Option<LostTicks>) -> Self {
+        self.0.lost = lost;
+        self
+    }
+
+    /// Names a place that encloses those named so far.
+    #[cold]
+    pub(crate) fn at(mut self, place: impl Display) -> Self {
+        self.0.places.push(place.to_string());
+        self
+    }
+
+    /// Names the field or index that encloses those named so far.
+    #[cold]
+    pub(crate) fn within(mut self, name: impl Display) -> Self {
+        let (name, inner) = (name.to_string(), &self.0.field);
+        let bare = name.is_empty() || inner.is_empty() || inner.starts_with('[');
+        self.0.field = format!("{name}{}{inner}", if bare { "" } else { "." });
+        self
+    }
+
+    pub(crate) fn within_item(self, index: usize) -> Self {
+        self.within(format_args!("[{index}]"))
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Io, &cause);
+        error.0.io = Some(Arc::new(cause));
+        error
+    }
+}
+
+impl Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let field = Some(&self.field).filter(|field| !field.is_empty());
+        for place in self.places.iter().rev().chain(field) {
+            write!(f, "{}: ", OneLine(place))?;
+        }
+        write!(f, "{}", OneLine(&self.reason))?;
+        self.lost.map_or(Ok(()), |lost| write!(f, "; {lost}"))
+    }
+}
+
+impl Display for LostTicks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.last {
+            Some(last) => write!(f, "ticks {} to {last} are lost", self.first),
+            None => write!(f, "ticks from {} on are lost", self.first),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.0.kind)
+    }
+}
+
+/// Names come from files, so their control characters must not reach a terminal.
+pub(crate) struct OneLine<'a>(pub &'a str);
+
+impl Display for OneLine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|c| match c.is_control() {
+            true => write!(f, "{}", c.escape_default()),
+            false => write!(f, "{c}"),
+        })
+    }
+}
+
+/// Says that `name` is not among `known`, and which of them is nearest.
+pub(crate) fn unknown<'a>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Error {
+    let name = shorten(name);
+    let lower = name.to_lowercase();
+    let nearest = known
+        .into_iter()
+        .min_by_key(|known| strsim::osa_distance(&lower, &shorten(known).to_lowercase()));
+    Error::invalid(match nearest {
+        Some(nearest) => format!("unknown {what} `{name}` (the nearest is `{nearest}`)"),
+        None => format!("unknown {what} `{name}` (there are none)"),
+    })
+}
+
+/// Cuts text from a caller or a file to a length that suits a message.
+pub(crate) fn shorten(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,12 @@
+//! The container. `docs/format.md` specifies it, and must change with it.
+
+pub(crate) mod attachment;
+pub(crate) mod bytes;
+pub(crate) mod index;
+pub(crate) mod record;
+mod replay;
+pub(crate) mod scan;
+pub(crate) mod source;
+
+pub use attachment::Attachment;
+pub use replay::{Replay, ReplayBuilder};

@@ -1,0 +1,113 @@
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+use serde_json::{Value as Json, json};
+
+use crate::{Error, Limits, Result};
+
+/// What is known about a replay: JSON under any key.
+///
+/// The keys named by the constants have a fixed meaning and shape, so every tool can show them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Meta(pub(crate) BTreeMap<String, Json>);
+
+/// Someone who took part, as listed under [`Meta::PLAYERS`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Participant {
+    /// The number that their entities have as owner.
+    pub owner: u64,
+    /// The name to show.
+    pub name: String,
+    /// Their team's number, if they have one.
+    pub team: Option<u64>,
+}
+
+impl Meta {
+    /// A string that names this replay for good.
+    pub const ID: &str = "id";
+    /// A string to show in lists.
+    pub const TITLE: &str = "title";
+    /// A string that says who recorded it.
+    pub const AUTHOR: &str = "author";
+    /// A string that names the build of the game.
+    pub const BUILD: &str = "build";
+    /// When the recording began, as an RFC 3339 string. The offset is left out if unknown.
+    pub const START_TIME: &str = "start_time";
+    /// A list of [`Participant`]s.
+    pub const PLAYERS: &str = "players";
+
+    /// The value under a key.
+    pub fn get(&self, key: &str) -> Option<&Json> {
+        self.0.get(key)
+    }
+
+    /// The value under a key, if it is a string.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
+    }
+
+    /// The entries under [`Meta::PLAYERS`] that have an owner number and a name.
+    pub fn players(&self) -> Vec<Participant> {
+        let entries = self.get(Self::PLAYERS).and_then(Json::as_array);
+        let read = |entry: &Json| {
+            Some(Participant {
+                owner: entry["owner"].as_u64()?,
+                name: entry["name"].as_str()?.to_owned(),
+                team: entry["team"].as_u64(),
+            })
+        };
+        entries.into_iter().flatten().filter_map(read).collect()
+    }
+
+    /// Every key with its value, in order of key.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Json)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value))
+    }
+
+    /// Whether there are no keys.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Sets a key, refusing what a reader would refuse.
+    pub(crate) fn set(&mut self, key: &str, value: impl Serialize, limits: &Limits) -> Result<()> {
+        let read_back = || {
+            let text = serde_json::to_vec(&[[value]]).map_err(Error::invalid)?;
+            limits.check_value_bytes((key.len() + text.len()) as u64)?;
+            // Wrapped as deep as a header wraps it, so that too deep a value fails here.
+            let [[value]]: [[Json; 1]; 1] =
+                serde_json::from_slice(&text).map_err(Error::invalid)?;
+            Result::<Json>::Ok(value)
+        };
+        let value = read_back().map_err(|e| e.at(format_args!("metadata key `{key}`")))?;
+        self.0.insert(key.to_owned(), value);
+        Ok(())
+    }
+
+    pub(crate) fn merge(&mut self, newer: &Self) {
+        if !newer.is_empty() {
+            self.0.extend(newer.0.clone());
+        }
+    }
+}
+
+impl Participant {
+    /// Describes a participant.
+    pub fn new(owner: u64, name: impl Into<String>, team: Option<u64>) -> Self {
+        let name = name.into();
+        Self { owner, name, team }
+    }
+}
+
+impl Serialize for Meta {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl Serialize for Participant {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        json!({"owner": self.owner, "name": self.name, "team": self.team}).serialize(serializer)
+    }
+}

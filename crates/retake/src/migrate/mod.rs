@@ -1,0 +1,132 @@
+//! Reads what was recorded with one schema through another, by name.
+
+mod apply;
+mod conversion;
+mod names;
+mod report;
+mod route;
+mod rule;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+pub(crate) use conversion::Conversion;
+pub use report::{Compatibility, Note, NoteKind};
+
+use crate::world::delta::{Delta, Moment};
+use crate::world::state::RowId;
+use crate::{EntityInfo, Event, Limits, Schema};
+use route::Route;
+
+pub(crate) struct Migration {
+    components: Vec<Option<Route>>,
+    events: Vec<Option<Route>>,
+    /// The reader's name for each template that it knows by another.
+    templates: HashMap<String, Arc<str>>,
+    keeps_rows: bool,
+    limits: Limits,
+    pub report: Compatibility,
+}
+
+impl Migration {
+    pub fn new(from: &Schema, to: &Schema) -> Self {
+        let mut report = Compatibility::default();
+        let components =
+            Route::plan(&from.0.components, &to.0.components, &to.0.conversions, &mut report);
+        let events = Route::plan(&from.0.events, &to.0.events, &to.0.conversions, &mut report);
+        let templates = template_renames(from, to, &mut report);
+        let in_place = |(index, route): (usize, &Option<Route>)| {
+            route.as_ref().is_some_and(|route| route.index == index && route.copies())
+        };
+        let keeps_rows = templates.is_empty() && components.iter().enumerate().all(in_place);
+        Self { components, events, templates, keeps_rows, limits: *to.limits(), report }
+    }
+
+    /// Whether the replay's state serves as it is.
+    pub fn keeps_rows(&self) -> bool {
+        self.keeps_rows
+    }
+
+    /// The delta in the reader's schema, or `None` if it serves as it is.
+    pub fn delta(&mut self, delta: &Delta) -> Option<Delta> {
+        if self.keeps_rows {
+            return None;
+        }
+        let renamed = |info: &EntityInfo| {
+            let template = self.templates.get(&*info.template).unwrap_or(&info.template).clone();
+            EntityInfo { template, ..info.clone() }
+        };
+        let moved = |id: RowId| {
+            self.components[id.component]
+                .as_ref()
+                .map(|route| (route, RowId { component: route.index, ..id }))
+        };
+        let mut out = Delta {
+            arrivals: delta
+                .arrivals
+                .iter()
+                .map(|(info, by_view)| (renamed(info), *by_view))
+                .collect(),
+            relinks: delta.relinks.iter().map(renamed).collect(),
+            departures: delta.departures.clone(),
+            keys: delta.keys.clone(),
+            removed: delta.removed.iter().filter_map(|&id| Some(moved(id)?.1)).collect(),
+            ..Delta::default()
+        };
+        let mut row = Vec::new();
+        for (edits, existed) in [(&delta.added, false), (&delta.changed, true)] {
+            for edit in edits {
+                if let Some((route, id)) = moved(edit.id) {
+                    route.carry(delta.row(edit), &mut row, &self.limits, &mut self.report);
+                    out.push_row(id, edit.hint, existed, &row);
+                }
+            }
+        }
+        out.sort();
+        Some(out)
+    }
+
+    pub fn event(&mut self, event: &Event) -> Option<Event> {
+        let route = self.events.get(event.kind)?.as_ref()?;
+        let mut row = Vec::new();
+        route.carry(&event.words, &mut row, &self.limits, &mut self.report);
+        Some(Event { layout: route.to.clone(), kind: route.index, words: row.into(), ..*event })
+    }
+
+    pub fn moment(&mut self, moment: &Moment, out: &mut Moment) {
+        out.copy_from(moment);
+        out.events
+            .retain_mut(|event| self.event(event).map(|migrated| *event = migrated).is_some());
+    }
+}
+
+/// A schema lists only the templates that were renamed, so each side is taken to have the names
+/// that the other's renames speak of, unless it has renamed them itself.
+fn template_renames(
+    from: &Schema,
+    to: &Schema,
+    report: &mut Compatibility,
+) -> HashMap<String, Arc<str>> {
+    let (recorded, reader) = (&from.0.templates, &to.0.templates);
+    let knows =
+        |side: &std::collections::BTreeMap<String, Vec<String>>, name: &String, old: &String| {
+            side.get(name).is_some_and(|was| was.contains(old))
+        };
+    let mut renames = std::collections::BTreeMap::new();
+    // The replay is the newer: go back to the latest name that the reader has.
+    for (name, was) in recorded.iter().filter(|(name, _)| !reader.contains_key(*name)) {
+        let known = was.iter().rev().find(|old| reader.contains_key(*old));
+        renames.extend(known.or(was.first()).map(|old| (name, old)));
+    }
+    for (name, was) in reader {
+        let past = |old: &&String| {
+            knows(recorded, name, old) || was.iter().any(|later| knows(recorded, later, old))
+        };
+        renames.extend(was.iter().filter(|old| !past(old)).map(|old| (old, name)));
+    }
+    for (old, new) in &renames {
+        rule::note_rename(old, new, &format!("template {new}"), report);
+    }
+    renames.into_iter().map(|(old, new)| (old.clone(), new.as_str().into())).collect()
+}

@@ -1,0 +1,198 @@
+//! Works out how the values of one field become those of another.
+
+use super::names::pair;
+use super::report::{Compatibility, NoteKind};
+use crate::schema::layout::{Node, Shape};
+use crate::schema::number::{Float, Integer};
+
+/// A `usize` in a rule is the note that counts the values that do not fit.
+pub(super) enum Rule {
+    Copy,
+    Default,
+    Numbers(usize),
+    /// Into an optional field.
+    Wrap(Box<Rule>),
+    /// Out of an optional field.
+    Unwrap(Box<Rule>, Option<usize>),
+    /// For each old variant, the new one and its rule.
+    Variants(Vec<Result<(usize, Rule), usize>>),
+    Items(Box<Rule>, Option<usize>),
+    /// For each new field, the old one and its rule.
+    Fields(Vec<Option<(usize, Rule)>>),
+}
+
+pub(super) fn named(node: &Node) -> (&String, &Vec<String>) {
+    (&node.name, &node.was)
+}
+
+impl Rule {
+    pub fn between(from: &Node, to: &Node, path: &str, report: &mut Compatibility) -> Self {
+        use NoteKind::{Converted, Incompatible, Narrowed};
+        use Shape::*;
+        let change = || format!("from {} to {}", describe(from), describe(to));
+        let mut numbers = |fits| {
+            Self::Numbers(report.note(path, if fits { Converted } else { Narrowed }, change()))
+        };
+        match (&from.shape, &to.shape) {
+            (Optional(from), Optional(to)) => Self::between(from, to, path, report).inside(None),
+            (Optional(from), _) => {
+                let rule = Self::between(from, to, path, report);
+                let nullable = matches!(to.shape, Entity);
+                Self::Unwrap(
+                    Box::new(rule),
+                    (!nullable).then(|| report.note(path, Narrowed, "it can no longer be null")),
+                )
+            }
+            (_, Optional(inner)) => match Self::between(from, inner, path, report) {
+                Self::Default => Self::Default,
+                rule => Self::Wrap(Box::new(rule)),
+            },
+            (Bool, Bool) | (String, String | Bytes) | (Bytes, Bytes) | (Entity, Entity) => {
+                Self::Copy
+            }
+            (Integer(a), Integer(b)) if a == b => Self::Copy,
+            (Floats(a, n), Floats(b, m)) if (a, n) == (b, m) => Self::Copy,
+            (Quat(a), Quat(b)) if a == b => Self::Copy,
+            (Integer(a), Integer(b)) => numbers(b.min <= a.min && a.max <= b.max),
+            (Integer(_), Floats(_, 1)) | (Quat(_), Quat(_)) => numbers(true),
+            // A vector that gains parts takes them from its default.
+            (Floats(a, n), Floats(b, m)) if n == m || (2..*m).contains(n) => {
+                numbers(b.wide || !a.wide)
+            }
+            (Enum(from), Enum(to)) => Self::variants(from, to, path, report),
+            (List(a, n), List(b, m)) if m.is_none() || n.is_none() || n == m => {
+                let rule = Self::between(a, b, &format!("{path}[]"), report);
+                let fixes = m.filter(|_| n.is_none());
+                rule.inside(fixes.map(|length| {
+                    report.note(path, Narrowed, format_args!("it must have {length} items"))
+                }))
+            }
+            (Map(a), Map(b)) => {
+                let mut part = |index: usize, name| {
+                    Self::between(
+                        &a.children()[index],
+                        &b.children()[index],
+                        &format!("{path}[{name}]"),
+                        report,
+                    )
+                };
+                match [part(0, "key"), part(1, "")] {
+                    [Self::Copy, Self::Copy] => Self::Copy,
+                    [Self::Default, _] | [_, Self::Default] => Self::Default,
+                    [key, value] => {
+                        let merges = !matches!(key, Self::Copy);
+                        let note = merges
+                            .then(|| report.note(path, Narrowed, "its keys must stay distinct"));
+                        Self::Fields(vec![Some((0, key)), Some((1, value))]).inside(note)
+                    }
+                }
+            }
+            (Struct(from), Struct(to)) => Self::fields(from, to, path, report),
+            _ => {
+                report.note(path, Incompatible, format_args!("no conversion {}", change()));
+                Self::Default
+            }
+        }
+    }
+
+    /// The rule for a container whose items follow this one.
+    fn inside(self, note: Option<usize>) -> Self {
+        match self {
+            Self::Copy if note.is_none() => Self::Copy,
+            Self::Default => Self::Default,
+            rule => Self::Items(Box::new(rule), note),
+        }
+    }
+
+    pub fn fields(from: &[Node], to: &[Node], path: &str, report: &mut Compatibility) -> Self {
+        let pairs = pair(from.iter().map(named), to.iter().map(named));
+        let path_of = |node: &Node| format!("{path}.{}", node.name);
+        let mut read = vec![false; from.len()];
+        let rules = to.iter().zip(pairs).map(|(field, source)| {
+            let Some(source) = source else {
+                report.note(&path_of(field), NoteKind::Defaulted, "the replay does not have it");
+                return None;
+            };
+            read[source] = true;
+            note_rename(&from[source].name, &field.name, &path_of(field), report);
+            if from[source].audience > field.audience {
+                report.note(
+                    &path_of(field),
+                    NoteKind::Converted,
+                    "its audience is wider; where it was withheld, it is the default",
+                );
+            }
+            Some((source, Self::between(&from[source], field, &path_of(field), report)))
+        });
+        let rules: Vec<_> = rules.collect();
+        for (field, _) in from.iter().zip(read).filter(|(_, read)| !read) {
+            report.note(&path_of(field), NoteKind::Dropped, "the schema does not have it");
+        }
+        let same = |(index, rule): (usize, &Option<(usize, Self)>)| {
+            matches!(rule, Some((source, Self::Copy)) if *source == index)
+                && from[index].audience == to[index].audience
+                // Withheld fields hold the default, so that must agree too.
+                && (to[index].audience == crate::Audience::All || from[index].default == to[index].default)
+        };
+        if from.len() == to.len() && rules.iter().enumerate().all(same) {
+            Self::Copy
+        } else {
+            Self::Fields(rules)
+        }
+    }
+
+    fn variants(from: &[Node], to: &[Node], path: &str, report: &mut Compatibility) -> Self {
+        let pairs = pair(to.iter().map(named), from.iter().map(named));
+        let rules = from.iter().zip(pairs).map(|(variant, target)| {
+            let path_of = |node: &Node| format!("{path}.{}", node.name);
+            let reason = "the schema does not have this variant, so it reads as the default";
+            let target =
+                target.ok_or_else(|| report.note(&path_of(variant), NoteKind::Dropped, reason))?;
+            note_rename(&variant.name, &to[target].name, &path_of(&to[target]), report);
+            Ok((target, Self::between(variant, &to[target], &path_of(&to[target]), report)))
+        });
+        let rules: Vec<_> = rules.collect();
+        let same = rules
+            .iter()
+            .enumerate()
+            .all(|(index, rule)| matches!(rule, Ok((target, Self::Copy)) if *target == index));
+        if same { Self::Copy } else { Self::Variants(rules) }
+    }
+}
+
+pub(super) fn note_rename(from: &str, to: &str, path: &str, report: &mut Compatibility) {
+    if from != to {
+        report.note(path, NoteKind::Renamed, format_args!("the replay calls it `{from}`"));
+    }
+}
+
+fn describe(node: &Node) -> String {
+    let float = |name: &str, float: &Float| match float.grid {
+        Some(grid) => format!("{name} at {}", grid.precision()),
+        None => name.to_owned(),
+    };
+    match &node.shape {
+        Shape::Bool => "bool".into(),
+        Shape::Integer(Integer { signed, min, max, step }) => {
+            let name = if *signed { "i64" } else { "u64" };
+            let range = if max - min < u64::MAX.into() {
+                format!(" from {min} to {max}")
+            } else {
+                String::new()
+            };
+            if *step > 1 { format!("{name}{range} at {step}") } else { format!("{name}{range}") }
+        }
+        Shape::Floats(number, 1) => float(if number.wide { "f64" } else { "f32" }, number),
+        Shape::Floats(number, parts) => float(&format!("vec{parts}"), number),
+        Shape::Quat(number) => float("quat", number),
+        Shape::String => "string".into(),
+        Shape::Bytes => "bytes".into(),
+        Shape::Entity => "entity".into(),
+        Shape::Optional(inner) => format!("optional {}", describe(inner)),
+        Shape::Enum(_) => "enum".into(),
+        Shape::List(_, Some(length)) => format!("list of {length}"),
+        Shape::List(..) => "list".into(),
+        Shape::Map(_) => "map".into(),
+        Shape::Struct(_) => "struct".into(),
+    }
+}

@@ -1,0 +1,134 @@
+//! Walks the records of one segment.
+
+use std::collections::VecDeque;
+
+use crate::codec::{CODEC, Decoder, EventCoder, Meter};
+use crate::file::record::{Block, kind, needs_newer, parse_meta, parse_segment};
+use crate::file::source::Window;
+use crate::time::Stamp;
+use crate::{Error, ErrorKind, Event, LostTicks, Meta, Replay, Result, Schema};
+
+const READ_AHEAD: u64 = 16 << 10;
+
+pub(super) struct Blocks {
+    pub segment: usize,
+    window: Window,
+    /// Where the latest record began, and where the next does.
+    record: u64,
+    offset: u64,
+    chain: u32,
+    /// Whether it has had a block.
+    started: bool,
+    /// The end of the latest block, or the start of the segment.
+    pub last: Stamp,
+    pub frames_left: u64,
+    pub state: Decoder,
+    /// Metadata for the frames of the latest block, by tick.
+    pub meta: VecDeque<(u64, Meta)>,
+    events: EventCoder,
+    event_bits: Decoder,
+    eventful_left: u64,
+    pub meter: Option<Meter>,
+}
+
+impl Blocks {
+    pub fn new(replay: &Replay, segment: usize) -> Self {
+        let entry = &replay.index().segments[segment];
+        Self {
+            segment,
+            window: replay.window(READ_AHEAD),
+            record: entry.bytes.start,
+            offset: entry.bytes.start,
+            chain: 0,
+            started: false,
+            last: entry.first,
+            frames_left: 0,
+            state: Decoder::default(),
+            meta: VecDeque::new(),
+            events: EventCoder::new(entry.first),
+            event_bits: Decoder::default(),
+            eventful_left: 0,
+            meter: None,
+        }
+    }
+
+    /// Moves to the next block. False at the end of the segment. After an I/O error, try again.
+    pub fn advance(&mut self, replay: &Replay) -> Result<bool> {
+        let index = replay.index();
+        let (entry, next) = (&index.segments[self.segment], index.segments.get(self.segment + 1));
+        while self.offset < entry.bytes.end {
+            self.record = self.offset;
+            let record = self.window.whole_record(self.offset, entry.bytes.end, self.chain)?;
+            let opens = self.offset == entry.bytes.start;
+            self.offset += record.length;
+            match record.kind {
+                kind::SEGMENT if opens => match parse_segment(record.payload)? {
+                    (CODEC, first) if first == entry.first => self.chain = record.checksum,
+                    (CODEC, _) => {
+                        return Err(Error::damaged("a segment is not where the index says"));
+                    }
+                    (codec, _) => return Err(needs_newer(format_args!("codec {codec}"))),
+                },
+                _ if opens => return Err(Error::damaged("a segment is not where the index says")),
+                kind::BLOCK => {
+                    let block = Block::parse(record.payload, self.last)?;
+                    let bound = next.map_or(index.last, |next| Stamp {
+                        tick: next.first.tick - 1,
+                        ..next.first
+                    });
+                    if block.last.tick > bound.tick || block.last.time > bound.time {
+                        return Err(Error::damaged("a block runs past its segment"));
+                    }
+                    (self.chain, self.last, self.started) = (record.checksum, block.last, true);
+                    (self.frames_left, self.eventful_left) = (block.frames, block.eventful);
+                    self.state = Decoder::new(block.state, self.meter.clone());
+                    self.event_bits = Decoder::new(block.events, self.meter.clone());
+                    return Ok(true);
+                }
+                kind::META => {
+                    let (tick, meta) = parse_meta(record.payload, index.schema.limits())?;
+                    self.meta.extend(tick.map(|tick| (tick, meta)));
+                }
+                // The replay's schema has these additions already.
+                kind::SCHEMA => {}
+                kind::SEGMENT => {
+                    return Err(Error::damaged("the next segment has no readable block"));
+                }
+                _ => record.skip()?,
+            }
+        }
+        if !self.started || next.is_none() && self.last != index.last {
+            return Err(Error::damaged("a segment ends too soon"));
+        }
+        Ok(false)
+    }
+
+    /// Appends the events of the block's next frame that has any. False if there is none.
+    pub fn read_events(&mut self, schema: &Schema, out: &mut Vec<Event>) -> Result<bool> {
+        if self.eventful_left == 0 {
+            return Ok(false);
+        }
+        self.eventful_left -= 1;
+        self.events.code(&mut self.event_bits, schema, &[], out).map(|()| true)
+    }
+
+    /// Names the place of an error, and what it costs if the last good tick was `reached`.
+    pub fn blame(&self, replay: &Replay, error: Error, reached: Option<u64>) -> Error {
+        let index = replay.index();
+        let error = match error.kind() {
+            ErrorKind::Io | ErrorKind::Unsupported | ErrorKind::Limit => error,
+            _ => {
+                let first =
+                    reached.map_or(0, |tick| tick + 1).max(index.segments[self.segment].first.tick);
+                let last = index
+                    .segments
+                    .get(self.segment + 1)
+                    .map_or(index.last.tick, |next| next.first.tick - 1);
+                error
+                    .with_kind(ErrorKind::Damaged)
+                    .losing((first <= last).then_some(LostTicks { first, last: Some(last) }))
+            }
+        };
+        replay.blame(error.at(format_args!("byte {}", self.record)))
+    }
+}

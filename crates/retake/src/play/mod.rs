@@ -1,0 +1,15 @@
+//! From bytes to frames.
+
+mod blend;
+mod blocks;
+mod events;
+mod playback;
+mod player;
+pub(crate) mod position;
+pub(crate) mod reader;
+mod reel;
+mod sample;
+mod sizes;
+
+pub use playback::Playback;
+pub use player::Player;

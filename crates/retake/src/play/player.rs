@@ -1,0 +1,161 @@
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use super::position::Target;
+use super::reader::Reader;
+use crate::migrate::Migration;
+use crate::world::delta::{Delta, Moment};
+use crate::world::state::State;
+use crate::{Compatibility, Event, Frame, Replay, Result, Schema, World};
+
+/// Plays a replay into a world, frame by frame or by seeking.
+///
+/// It starts before the first frame, with an empty world. Each frame's changes are the net
+/// difference from the one before, however far apart they are. For a clock, reverse play and
+/// smooth motion, see [`Playback`](crate::Playback).
+pub struct Player {
+    pub(super) reader: Reader,
+    pub(super) world: World,
+    pub(super) migration: Migration,
+    /// Whether the world follows the replay's schema, as opposed to the game's.
+    own_schema: bool,
+    /// Set when the reader may be elsewhere than the world.
+    strayed: bool,
+}
+
+impl Player {
+    /// Opens a file, and reads it through the game's schema and limits.
+    pub fn open(path: impl AsRef<Path>, schema: &Schema) -> Result<Self> {
+        Self::with_schema(&Replay::builder().limits(*schema.limits()).open(path)?, schema)
+    }
+
+    /// Plays a replay with the schema that it holds. No game is needed.
+    pub fn new(replay: &Replay) -> Self {
+        let (reader, world) = (Reader::new(replay), World::new(replay.schema()));
+        let migration = Migration::new(replay.schema(), replay.schema());
+        Self { reader, world, migration, own_schema: true, strayed: false }
+    }
+
+    /// Plays a replay through the game's schema, which may be older or newer.
+    ///
+    /// What does not carry over is listed in [`compatibility`](Self::compatibility).
+    pub fn with_schema(replay: &Replay, schema: &Schema) -> Result<Self> {
+        let (reader, world) = (Reader::new(replay), World::new(schema));
+        let migration = Migration::new(replay.schema(), schema);
+        Ok(Self { reader, world, migration, own_schema: false, strayed: false })
+    }
+
+    /// The replay that it plays.
+    pub fn replay(&self) -> &Replay {
+        &self.reader.replay
+    }
+
+    /// The world at the current frame.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The current frame, unless it is still before the first.
+    pub fn frame(&self) -> Option<Frame<'_>> {
+        self.world.last_stamp().map(|_| Frame { world: &self.world })
+    }
+
+    /// What is renamed, dropped or defaulted in reading, with the values found not to fit so far.
+    pub fn compatibility(&self) -> &Compatibility {
+        &self.migration.report
+    }
+
+    /// Every event, read through the player's schema. See [`Replay::events`].
+    pub fn events(&self) -> impl Iterator<Item = Result<Event>> + use<> {
+        self.events_in(0..self.replay().segments())
+    }
+
+    pub(super) fn events_in(
+        &self,
+        segments: std::ops::Range<usize>,
+    ) -> impl Iterator<Item = Result<Event>> + use<> {
+        let mut migration = Migration::new(self.replay().schema(), self.world.schema());
+        self.replay()
+            .events_in(segments)
+            .filter_map(move |event| event.map(|event| migration.event(&event)).transpose())
+    }
+
+    /// Moves to the next frame, if there is one.
+    ///
+    /// Damage is a [`Damaged`](crate::ErrorKind::Damaged) error that names the ticks lost. The
+    /// next call goes on after them, with a frame that follows a gap.
+    pub fn step(&mut self) -> Result<Option<Frame<'_>>> {
+        if self.strayed {
+            self.reader.return_to(self.world.last_stamp())?;
+            self.strayed = false;
+        }
+        if !self.reader.advance()? {
+            return Ok(None);
+        }
+        let step = &self.reader.current;
+        self.world.apply(self.migration.delta(&step.delta).as_ref().unwrap_or(&step.delta))?;
+        self.migration.moment(&step.moment, &mut self.world.open);
+        Ok(Some(self.world.finish_tick(step.moment.stamp, false)))
+    }
+
+    /// Moves to the last frame at or before `elapsed` from the first. No events fire.
+    ///
+    /// It decodes part of one segment. After an error, the player is where it was.
+    pub fn seek(&mut self, elapsed: Duration) -> Result<Frame<'_>> {
+        self.seek_to(self.replay().after(elapsed))
+    }
+
+    /// Moves to the last frame at or before a tick, as [`seek`](Self::seek) does.
+    pub fn seek_tick(&mut self, tick: u64) -> Result<Frame<'_>> {
+        self.seek_to(Target::Tick(tick))
+    }
+
+    /// Takes in what has been written to an unfinished replay. Returns whether there are new frames.
+    pub fn refresh(&mut self) -> Result<bool> {
+        let before = self.replay().schema().clone();
+        let grown = self.reader.refresh();
+        let schema = self.reader.replay.schema();
+        if !schema.is(&before) {
+            if self.own_schema {
+                self.world.extend(schema)?;
+            }
+            self.migration = Migration::new(schema, self.world.schema());
+        }
+        grown
+    }
+
+    fn seek_to(&mut self, target: Target) -> Result<Frame<'_>> {
+        self.replay().segment_of(target)?;
+        self.strayed = true;
+        self.reader.seek(target, &mut { u64::MAX })?;
+        let moment = self.land()?;
+        self.strayed = false;
+        self.world.open = Moment { events: Vec::new(), meta: Default::default(), ..moment };
+        let stamp = self.world.open.stamp;
+        Ok(self.world.finish_tick(stamp, true))
+    }
+
+    /// Makes the world the reader's, and returns the rest of that frame.
+    pub(super) fn land(&mut self) -> Result<Moment> {
+        let (mut delta, mut state) = (Delta::default(), &self.reader.state);
+        let mut migrated = State::new(self.world.schema());
+        if !self.migration.keeps_rows() {
+            State::new(&state.schema).diff(state, &mut delta);
+            migrated.apply(self.migration.delta(&delta).as_ref().unwrap_or(&delta), &mut ())?;
+            state = &migrated;
+        }
+        self.world.state.diff(state, &mut delta);
+        self.world.apply(&delta)?;
+        let mut moment = Moment::default();
+        self.migration.moment(&self.reader.current.moment, &mut moment);
+        Ok(moment)
+    }
+}
+
+impl fmt::Debug for Player {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tick = self.frame().map(Frame::tick);
+        f.debug_struct("Player").field("replay", self.replay()).field("tick", &tick).finish()
+    }
+}

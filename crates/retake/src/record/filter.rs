@@ -1,0 +1,141 @@
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::schema::layout::{Layout, Word};
+use crate::{Audience, EntityInfo, Meta, Result, Schema};
+
+type Predicate = Arc<dyn Fn(&EntityInfo) -> bool + Send + Sync>;
+
+/// What a recording or a clip keeps. By default, everything.
+///
+/// An event goes with its subject. If entities are filtered and the subject was not in the world
+/// at that tick or the one before, nothing says that it may be kept, so it is dropped.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Filter {
+    only_components: Option<BTreeSet<String>>,
+    without_components: BTreeSet<String>,
+    only_entities: Option<Predicate>,
+    without_entities: Vec<Predicate>,
+    viewer: Option<Viewer>,
+}
+
+#[derive(Clone, Default)]
+struct Viewer {
+    owner: Option<u64>,
+    team: BTreeSet<u64>,
+}
+
+impl Filter {
+    /// Keeps everything.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Keeps only these components.
+    pub fn only_components(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.only_components = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Drops these components.
+    pub fn without_components(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.without_components.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Keeps only these entities and their descendants. One whose parent is dropped has none.
+    pub fn only_entities(
+        mut self,
+        keep: impl Fn(&EntityInfo) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.only_entities = Some(Arc::new(keep));
+        self
+    }
+
+    /// Drops these entities and their descendants.
+    pub fn without_entities(
+        mut self,
+        drop: impl Fn(&EntityInfo) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.without_entities.push(Arc::new(drop));
+        self
+    }
+
+    /// Keeps only what has the audience `all`. A hidden entity hides its descendants.
+    pub fn public(mut self) -> Self {
+        self.viewer = Some(Viewer::default());
+        self
+    }
+
+    /// Keeps only what the player with this owner number, on a team with `teammates`, may see.
+    pub fn seen_by(mut self, owner: u64, teammates: impl IntoIterator<Item = u64>) -> Self {
+        self.viewer = Some(Viewer { owner: Some(owner), team: teammates.into_iter().collect() });
+        self
+    }
+
+    pub(crate) fn check(&self, schema: &Schema) -> Result<()> {
+        let mut names = self.only_components.iter().flatten().chain(&self.without_components);
+        names.try_for_each(|name| schema.component(name).map(drop))
+    }
+
+    pub(super) fn keeps_all(&self) -> bool {
+        !self.picks_entities()
+            && self.only_components.is_none()
+            && self.without_components.is_empty()
+    }
+
+    pub(super) fn picks_entities(&self) -> bool {
+        self.only_entities.is_some() || !self.without_entities.is_empty() || self.viewer.is_some()
+    }
+
+    /// The narrowest audience that is kept of what belongs to `owner`.
+    pub(super) fn clearance(&self, owner: Option<u64>) -> Audience {
+        match (&self.viewer, owner) {
+            (None, _) => Audience::Server,
+            (Some(viewer), Some(_)) if viewer.owner == owner => Audience::Owner,
+            (Some(viewer), Some(owner)) if viewer.team.contains(&owner) => Audience::Team,
+            _ => Audience::All,
+        }
+    }
+
+    pub(super) fn chooses(&self, info: &EntityInfo) -> bool {
+        self.only_entities.as_ref().is_none_or(|keep| keep(info))
+    }
+
+    pub(super) fn bars(&self, info: &EntityInfo) -> bool {
+        info.audience > self.clearance(info.owner)
+            || self.without_entities.iter().any(|drop| drop(info))
+    }
+
+    pub(super) fn keeps_component(&self, name: &str) -> bool {
+        !self.without_components.contains(name)
+            && self.only_components.as_ref().is_none_or(|only| only.contains(name))
+    }
+
+    /// What is kept of a component or event that belongs to `owner`.
+    pub(super) fn row<'a>(
+        &self,
+        layout: &Layout,
+        row: &'a [Word],
+        owner: Option<u64>,
+        scratch: &'a mut Vec<Word>,
+    ) -> Option<&'a [Word]> {
+        let clearance = self.clearance(owner);
+        match Audience::EACH.get(clearance as usize + 1) {
+            _ if layout.definition.audience > clearance => None,
+            Some(&withheld) if layout.root.restricts => {
+                scratch.clear();
+                layout.withhold(row, withheld, scratch);
+                Some(scratch)
+            }
+            _ => Some(row),
+        }
+    }
+
+    pub(super) fn meta(&self, meta: &Meta, schema: &Schema) -> Meta {
+        let mut kept = meta.clone();
+        kept.0.retain(|key, _| schema.meta_audience(key) <= self.clearance(None));
+        kept
+    }
+}

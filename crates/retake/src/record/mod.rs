@@ -1,0 +1,16 @@
+//! From frames to bytes.
+
+mod builder;
+mod filter;
+pub(crate) mod pipeline;
+mod queue;
+mod recorder;
+mod ring;
+pub(crate) mod segment;
+mod shaper;
+mod writer;
+
+pub use builder::{Mode, RecorderBuilder};
+pub use filter::Filter;
+pub use recorder::{Flusher, Recorder};
+pub use ring::Ring;

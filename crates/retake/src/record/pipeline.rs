@@ -1,0 +1,82 @@
+//! All the work of recording, wherever it runs: shaping, then writing.
+
+use std::io::Write;
+
+use super::Filter;
+use super::segment::Pacing;
+use super::shaper::Shaper;
+use super::writer::Writer;
+use crate::world::delta::{Moment, Step};
+use crate::world::state::State;
+use crate::{Entity, Meta, Result, Schema};
+
+pub(crate) struct Pipeline<W> {
+    pub writer: Writer<W>,
+    shaper: Option<Shaper>,
+}
+
+impl<W: Write> Pipeline<W> {
+    pub fn new(
+        sink: W,
+        schema: &Schema,
+        meta: &Meta,
+        pacing: Pacing,
+        filter: Filter,
+        rate: Option<f64>,
+    ) -> Result<Self> {
+        let writer = Writer::new(sink, schema, &filter.meta(meta, schema), pacing)?;
+        let shaper = (rate.is_some() || !filter.keeps_all())
+            .then(|| Shaper::new(State::new(schema), filter, rate));
+        Ok(Self { writer, shaper })
+    }
+
+    pub fn extend(&mut self, schema: &Schema) -> Result<()> {
+        if let Some(shaper) = &mut self.shaper {
+            shaper.source.extend(schema);
+        }
+        self.writer.extend(schema)
+    }
+
+    /// Takes a frame that follows on from the last.
+    pub fn frame(&mut self, step: &Step) -> Result<()> {
+        if step.moment.gap {
+            self.catch_up()?;
+        }
+        let shaped =
+            self.shaper.as_mut().map(|shaper| shaper.shape(step, &self.writer.state)).transpose();
+        let written = shaped.and_then(|shaped| match shaped {
+            None => self.writer.frame(step),
+            Some(shaped) => shaped.map_or(Ok(()), |step| self.writer.frame(&step)),
+        });
+        written.map_err(|e| e.at(format_args!("tick {}", step.moment.stamp.tick)))
+    }
+
+    /// Takes a frame as a whole world, and records the net change.
+    pub fn whole(&mut self, state: &State, moment: Moment, by_view: &[Entity]) -> Result<()> {
+        let mut step = Step { moment, ..Step::default() };
+        self.shaper
+            .as_ref()
+            .map_or(&self.writer.state, |shaper| &shaper.source)
+            .diff(state, &mut step.delta);
+        step.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
+        self.frame(&step)
+    }
+
+    /// Writes the last tick taken, even if the recording rate passed over it.
+    pub fn catch_up(&mut self) -> Result<()> {
+        let step = self.shaper.as_mut().and_then(|shaper| shaper.catch_up(&self.writer.state));
+        step.map_or(Ok(()), |step| self.writer.frame(&step))
+    }
+
+    /// Writes out everything so far, with the metadata that no frame has carried yet.
+    pub fn flush(&mut self, late: &Meta) -> Result<()> {
+        self.catch_up()?;
+        match &self.shaper {
+            Some(shaper) => {
+                self.writer.late_meta(&shaper.filter.meta(late, &shaper.source.schema))?
+            }
+            None => self.writer.late_meta(late)?,
+        }
+        self.writer.flush()
+    }
+}

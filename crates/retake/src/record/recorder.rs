@@ -1,0 +1,267 @@
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::queue::{Job, Output, Shared, lock};
+use super::{Mode, RecorderBuilder};
+use crate::time::Stamp;
+use crate::world::frame::check_order;
+use crate::{Change, Entity, Error, Frame, Result, Schema};
+
+/// How long dropping a recorder waits for the file to be finished.
+const DROP_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Writes the frames of one world to a replay.
+///
+/// `record` copies what changed to a bounded queue, and another thread codes and writes it. The
+/// first frame, and the first after a gap, copy the whole world instead.
+///
+/// Dropping a recorder finishes the replay, but only [`finish`](Self::finish) reports errors.
+pub struct Recorder<W = File> {
+    shared: Arc<Shared>,
+    output: Arc<Output<W>>,
+    schema: Schema,
+    mode: Mode,
+    queue_bytes: usize,
+    last: Option<Recorded>,
+    /// Those who came or went in frames that were not recorded, and whether by view.
+    passages: HashMap<Entity, bool>,
+    paused: bool,
+    overflowing: bool,
+    skipped: u64,
+    attached: BTreeSet<String>,
+}
+
+struct Recorded {
+    world: Arc<()>,
+    serial: u64,
+    stamp: Stamp,
+}
+
+/// Flushes a [`Recorder`] from anywhere, such as a panic hook.
+#[derive(Clone)]
+pub struct Flusher(Arc<Shared>);
+
+impl Flusher {
+    /// Does what [`Recorder::flush`] does.
+    pub fn flush(&self, timeout: Duration) -> Result<()> {
+        self.0.flush(timeout)
+    }
+}
+
+impl Recorder {
+    /// Starts on a recorder with other settings.
+    pub fn builder(schema: &Schema) -> RecorderBuilder {
+        RecorderBuilder::new(schema)
+    }
+
+    /// Starts recording to a file, replacing any that is there.
+    pub fn create(path: impl AsRef<Path>, schema: &Schema) -> Result<Self> {
+        Self::builder(schema).create(path)
+    }
+}
+
+impl<W: Write + Send + 'static> Recorder<W> {
+    /// Starts recording to any sink.
+    pub fn new(sink: W, schema: &Schema) -> Result<Self> {
+        Recorder::builder(schema).start(sink)
+    }
+}
+
+impl<W> Recorder<W> {
+    pub(super) fn over(
+        shared: Arc<Shared>,
+        output: Arc<Output<W>>,
+        schema: Schema,
+        mode: Mode,
+        queue_bytes: usize,
+    ) -> Self {
+        let (last, passages, paused, overflowing, skipped, attached) = Default::default();
+        Self {
+            shared,
+            output,
+            schema,
+            mode,
+            queue_bytes,
+            last,
+            passages,
+            paused,
+            overflowing,
+            skipped,
+            attached,
+        }
+    }
+
+    /// Records a frame. If frames of its world were left out before it, that is marked as a gap.
+    ///
+    /// Once the sink has failed, every call returns that error, and what was written still plays.
+    pub fn record(&mut self, frame: Frame<'_>) -> Result<()> {
+        self.shared.queue().check()?;
+        let (world, stamp) = (frame.world(), frame.moment().stamp);
+        if self.last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.world, &world.identity)) {
+            return Err(Error::invalid(
+                "a recorder takes the frames of one world, and this is another",
+            ));
+        }
+        check_order(self.last.as_ref().map(|last| last.stamp), stamp)?;
+        world.state.check_limits().map_err(|e| e.at(format_args!("tick {}", stamp.tick)))?;
+        self.follow_schema(world.schema())?;
+        if !frame.meta().is_empty() {
+            self.shared.queue().meta.merge(frame.meta());
+        }
+        if self.paused || !self.has_room() {
+            self.skipped += u64::from(!self.paused);
+            self.note_passages(frame);
+            return Ok(());
+        }
+        let job = self.job_for(frame);
+        self.shared.push(job);
+        self.last = Some(Recorded { world: world.identity.clone(), serial: world.serial, stamp });
+        self.shared.queue().check()
+    }
+
+    /// Sets a metadata key, as of the next frame. It is kept even if none follows.
+    pub fn set_meta(&mut self, key: &str, value: impl Serialize) -> Result<()> {
+        // Serialising runs the caller's code, which must not hold up the writer or a panic hook.
+        let mut meta = crate::Meta::default();
+        meta.set(key, value, self.schema.limits())?;
+        self.shared.queue().meta.merge(&meta);
+        Ok(())
+    }
+
+    /// Stores a named file, such as a soundtrack or a thumbnail. A checkpoint follows it.
+    pub fn attach(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        if !(1..=255).contains(&name.len()) {
+            return Err(Error::invalid("an attachment's name must be from 1 to 255 bytes long"));
+        }
+        if !self.attached.insert(name.to_owned()) {
+            return Err(Error::invalid(format_args!("the attachment `{name}` is already stored")));
+        }
+        self.shared.push(Job::Attach(name.to_owned(), bytes.into()));
+        self.shared.queue().check()
+    }
+
+    /// Ignores frames until [`resume`](Self::resume). They become a gap.
+    pub fn pause(&mut self) {
+        self.paused = true;
+    }
+
+    /// Records again, starting with the net change since the pause.
+    pub fn resume(&mut self) {
+        self.paused = false;
+    }
+
+    /// Whether frames are being ignored.
+    pub fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// How many frames were left out because the writer had fallen behind.
+    pub fn skipped_ticks(&self) -> u64 {
+        self.skipped
+    }
+
+    /// Makes all that is recorded durable, waiting for up to `timeout`.
+    ///
+    /// After a [`TimedOut`](crate::ErrorKind::TimedOut) error the flush still goes on, so a
+    /// time-out of zero asks for one without waiting.
+    pub fn flush(&self, timeout: Duration) -> Result<()> {
+        self.shared.flush(timeout)
+    }
+
+    /// A handle that flushes this recorder from any thread.
+    pub fn flusher(&self) -> Flusher {
+        Flusher(self.shared.clone())
+    }
+
+    /// Writes the rest and the index, waits for that, and gives the sink back.
+    pub fn finish(self) -> Result<W> {
+        self.close(None)?;
+        let pipeline = lock(&self.output.pipeline).take();
+        pipeline
+            .map(|pipeline| pipeline.writer.sink)
+            .ok_or_else(|| Error::invalid("the recording has ended"))
+    }
+
+    fn close(&self, timeout: Option<Duration>) -> Result<()> {
+        let late = self.shared.queue().meta.clone();
+        self.shared.wait(self.shared.push(Job::Finish(late)), timeout)
+    }
+
+    fn follow_schema(&mut self, schema: &Schema) -> Result<()> {
+        if !schema.is(&self.schema) {
+            if !schema.extends(&self.schema) {
+                return Err(Error::schema(
+                    "the world's schema is not the recorder's, nor an extension of it",
+                ));
+            }
+            self.schema = schema.clone();
+            self.shared.push(Job::Schema(schema.clone()));
+        }
+        Ok(())
+    }
+
+    fn has_room(&mut self) -> bool {
+        if self.mode != Mode::Background {
+            if self.shared.queue().bytes >= self.queue_bytes {
+                self.shared.wait_for_room(self.queue_bytes.div_ceil(2));
+            }
+            return true;
+        }
+        // Resuming copies the whole world, so it waits until that is likely to last.
+        let limit = if self.overflowing { self.queue_bytes.div_ceil(2) } else { self.queue_bytes };
+        self.overflowing = self.shared.queue().bytes >= limit;
+        !self.overflowing
+    }
+
+    fn job_for(&mut self, frame: Frame<'_>) -> Job {
+        let mut queue = self.shared.queue();
+        let (mut step, meta) =
+            (queue.spare.pop().unwrap_or_default(), std::mem::take(&mut queue.meta));
+        drop(queue);
+        step.moment.copy_from(frame.moment());
+        step.moment.meta = meta;
+        // A playback's frame gathers the events of several ticks.
+        step.moment.events.iter_mut().for_each(|event| event.stamp = frame.moment().stamp);
+        let follows =
+            self.last.as_ref().is_some_and(|last| last.serial + 1 == frame.world().serial);
+        step.moment.gap |= self.last.is_some() && (!follows || frame.jumped());
+        if follows {
+            frame.changes().copy_to(&mut step.delta);
+            return Job::Frame(step);
+        }
+        self.note_passages(frame);
+        let passages = std::mem::take(&mut self.passages).into_iter();
+        let mut by_view: Vec<Entity> =
+            passages.filter_map(|(entity, by_view)| by_view.then_some(entity)).collect();
+        by_view.sort_unstable();
+        Job::Whole(Box::new((frame.world().state.clone(), step.moment, by_view)))
+    }
+
+    /// Coming and going cancel out, so this is never larger than the two worlds.
+    fn note_passages(&mut self, frame: Frame<'_>) {
+        for change in frame.changes().iter() {
+            let (info, by_view) = match change {
+                Change::Spawned(info) | Change::Despawned(info) => (info, false),
+                Change::Entered(info) | Change::Left(info) => (info, true),
+                _ => continue,
+            };
+            if self.passages.remove(&info.id).is_none() {
+                self.passages.insert(info.id, by_view);
+            }
+        }
+    }
+}
+
+impl<W> Drop for Recorder<W> {
+    fn drop(&mut self) {
+        // There is nobody to tell. What was written plays as an unfinished replay.
+        _ = self.close(Some(DROP_PATIENCE));
+    }
+}

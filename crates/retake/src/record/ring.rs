@@ -1,0 +1,180 @@
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::queue::lock;
+use super::{Recorder, RecorderBuilder};
+use crate::file::record::{
+    Block, MAGIC, Record, kind, parse_meta, parse_segment, put_meta, put_record, record_length,
+};
+use crate::time::{self, Stamp};
+use crate::{Error, Limits, Meta, Replay, Result};
+
+/// A ring is cut into about this many segments, which is how closely it keeps to its bounds.
+const SEGMENTS: u64 = 4;
+
+/// The last stretch of a recording, in memory. Clones share it.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use retake::{Recorder, Ring, Schema, World};
+/// # let schema = Schema::builder().build()?;
+/// # let mut world = World::new(&schema);
+/// let ring = Ring::new(Duration::from_secs(30), 16 << 20);
+/// let mut recorder = Recorder::builder(&schema).ring(&ring)?;
+/// recorder.record(world.end_tick())?;
+///
+/// recorder.flush(Duration::from_secs(5))?;
+/// let replay = ring.replay()?;
+/// assert_eq!(replay.last_tick(), Some(0));
+/// # retake::Result::Ok(())
+/// ```
+#[derive(Clone)]
+pub struct Ring {
+    micros: u64,
+    bytes: usize,
+    contents: Arc<Mutex<Contents>>,
+}
+
+#[derive(Default)]
+struct Contents {
+    limits: Limits,
+    /// The start of a record that has not all come.
+    partial: Vec<u8>,
+    header: Vec<u8>,
+    segments: VecDeque<Segment>,
+    /// The last value of every key, which outlasts the segment that set it.
+    meta: Meta,
+    chain: u32,
+    last: Option<Stamp>,
+}
+
+struct Segment {
+    first: Stamp,
+    /// The end of its last block so far.
+    last: Stamp,
+    bytes: Vec<u8>,
+}
+
+impl Ring {
+    /// Keeps at least the last `duration`, unless that takes more than `bytes`.
+    ///
+    /// It drops whole segments, and never the latest, so `bytes` must hold a few checkpoints.
+    pub fn new(duration: Duration, bytes: usize) -> Self {
+        Self { micros: time::micros(duration), bytes, contents: Arc::default() }
+    }
+
+    /// The last tick that it holds. [`Recorder::flush`] brings that up to the last recorded.
+    pub fn last_tick(&self) -> Option<u64> {
+        lock(&self.contents).last.map(|stamp| stamp.tick)
+    }
+
+    /// The bytes of the frames that it holds.
+    pub fn bytes(&self) -> usize {
+        lock(&self.contents).bytes()
+    }
+
+    /// A copy of what it holds, which stays as it is while recording goes on.
+    ///
+    /// Save it with [`Replay::clip`]. Attachments are not kept.
+    pub fn replay(&self) -> Result<Replay> {
+        let contents = lock(&self.contents);
+        if contents.header.is_empty() {
+            return Err(Error::invalid("the ring is empty: flush its recorder first"));
+        }
+        let (mut bytes, limits) = (contents.header.clone(), contents.limits);
+        contents.segments.iter().for_each(|segment| bytes.extend(&segment.bytes));
+        put_meta(None, &contents.meta, &limits, &mut bytes)?;
+        drop(contents);
+        // An end that points at no index has the reader rebuild it.
+        put_record(kind::END, &[0; 8], 0, &mut bytes);
+        Replay::builder().limits(limits).from_bytes(bytes)
+    }
+}
+
+impl RecorderBuilder {
+    /// Starts recording to a ring, replacing what it holds.
+    pub fn ring(mut self, ring: &Ring) -> Result<Recorder<Ring>> {
+        self.pacing.segment_micros = self.pacing.segment_micros.min(ring.micros / SEGMENTS);
+        self.pacing.segment_bytes = ring.bytes as u64 / SEGMENTS / 2;
+        *lock(&ring.contents) = Contents { limits: *self.schema.limits(), ..Contents::default() };
+        self.start(ring.clone())
+    }
+}
+
+/// Takes the bytes of a replay, as a file would.
+impl Write for Ring {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut contents = lock(&self.contents);
+        contents.take(bytes).map_err(io::Error::other)?;
+        contents.trim(self.micros, self.bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Contents {
+    fn bytes(&self) -> usize {
+        self.segments.iter().map(|segment| segment.bytes.len()).sum()
+    }
+
+    fn take(&mut self, bytes: &[u8]) -> Result<()> {
+        let mut pending = std::mem::take(&mut self.partial);
+        pending.extend(bytes);
+        let mut rest = &pending[..];
+        loop {
+            let preamble = if self.header.is_empty() { MAGIC.len() + 1 } else { 0 };
+            let length = rest
+                .get(preamble..)
+                .and_then(record_length)
+                .and_then(|length| usize::try_from(length).ok());
+            let Some(whole) =
+                length.and_then(|length| rest.split_off(..preamble.saturating_add(length)))
+            else {
+                break;
+            };
+            self.take_record(&Record::parse(&whole[preamble..], self.chain)?, whole)?;
+        }
+        self.partial = rest.to_vec();
+        Ok(())
+    }
+
+    fn take_record(&mut self, record: &Record, whole: &[u8]) -> Result<()> {
+        match (record.kind, self.segments.back_mut()) {
+            (kind::HEADER, _) => self.header = whole.to_vec(),
+            (kind::SEGMENT, _) => {
+                let (_, first) = parse_segment(record.payload)?;
+                self.segments.push_back(Segment { first, last: first, bytes: whole.to_vec() });
+                self.chain = record.checksum;
+            }
+            (kind::BLOCK, Some(segment)) => {
+                segment.last = Block::parse(record.payload, segment.last)?.last;
+                segment.bytes.extend(whole);
+                (self.chain, self.last) = (record.checksum, Some(segment.last));
+            }
+            (kind::SCHEMA, Some(segment)) => segment.bytes.extend(whole),
+            (kind::META, segment) => {
+                let (tick, meta) = parse_meta(record.payload, &self.limits)?;
+                self.meta.merge(&meta);
+                if let Some(segment) = segment.filter(|_| tick.is_some()) {
+                    segment.bytes.extend(whole);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn trim(&mut self, micros: u64, bytes: usize) {
+        let now = self.last.unwrap_or_default().time;
+        while self.segments.get(1).is_some_and(|next| {
+            now.saturating_sub(next.first.time) >= micros || self.bytes() > bytes
+        }) {
+            self.segments.pop_front();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Codes the frames of one segment into blocks, and says when each should end.
+
+use crate::codec::{Encoder, EventCoder, FrameCoder};
+use crate::file::record::Block;
+use crate::time::{SECOND, Stamp};
+use crate::world::delta::Step;
+use crate::world::state::State;
+use crate::{Entity, Result};
+
+const MAX_BLOCK_BYTES: usize = 1 << 20;
+
+/// When blocks and segments end.
+#[derive(Clone, Copy)]
+pub(crate) struct Pacing {
+    pub block_micros: u64,
+    pub segment_micros: u64,
+    /// A ring can only drop whole segments, so it bounds their changes.
+    pub segment_bytes: u64,
+}
+
+impl Default for Pacing {
+    fn default() -> Self {
+        Self { block_micros: SECOND, segment_micros: 300 * SECOND, segment_bytes: u64::MAX }
+    }
+}
+
+pub(super) struct SegmentCoder {
+    frames: FrameCoder,
+    events: EventCoder,
+    state_bits: Encoder,
+    event_bits: Encoder,
+    /// Stays empty: it is the reader's side of the coder.
+    unused: Step,
+    first: Stamp,
+    last: Stamp,
+    /// The end of the block before.
+    flushed: Stamp,
+    block_frames: u64,
+    block_eventful: u64,
+    checkpoint_weight: u64,
+    bytes: u64,
+    words: u64,
+}
+
+impl SegmentCoder {
+    /// Starts with `checkpoint`, the changes from `empty`.
+    pub fn start(empty: &State, checkpoint: &Step, by_view: &[Entity]) -> Result<Self> {
+        let first = checkpoint.moment.stamp;
+        let mut segment = Self {
+            frames: FrameCoder::new(first),
+            events: EventCoder::new(first),
+            state_bits: Encoder::default(),
+            event_bits: Encoder::default(),
+            unused: Step::default(),
+            first,
+            last: first,
+            flushed: first,
+            block_frames: 0,
+            block_eventful: 0,
+            checkpoint_weight: 0,
+            bytes: 0,
+            words: 0,
+        };
+        segment.frames.by_view(&mut segment.state_bits, empty.schema.limits(), by_view)?;
+        segment.push(empty, checkpoint)?;
+        segment.checkpoint_weight = segment.weight();
+        Ok(segment)
+    }
+
+    /// Codes a frame that follows `state`.
+    pub fn push(&mut self, state: &State, step: &Step) -> Result<()> {
+        let Step { moment, delta } = step;
+        self.frames.code(&mut self.state_bits, state, step, &mut self.unused)?;
+        if !moment.events.is_empty() {
+            self.events.code(
+                &mut self.event_bits,
+                &state.schema,
+                &moment.events,
+                &mut Vec::new(),
+            )?;
+            self.block_eventful += 1;
+        }
+        self.words += (4
+            + delta.words.len()
+            + delta.arrivals.len()
+            + moment.events.len()
+            + moment.stale.len()) as u64;
+        self.last = moment.stamp;
+        self.block_frames += 1;
+        Ok(())
+    }
+
+    pub fn block_is_due(&self, pacing: &Pacing) -> bool {
+        let bytes = self.state_bits.len() + self.event_bits.len();
+        self.last.time - self.flushed.time >= pacing.block_micros.min(pacing.segment_micros)
+            || self.block_frames == Block::MAX_FRAMES
+            || bytes as u64 >= pacing.segment_bytes.min(MAX_BLOCK_BYTES as u64)
+    }
+
+    /// The payload of a block with the frames since the last, if there are any.
+    pub fn take_block(&mut self) -> Option<(Vec<u8>, Block<'static>)> {
+        if self.block_frames == 0 {
+            return None;
+        }
+        let (frames, eventful) =
+            (std::mem::take(&mut self.block_frames), std::mem::take(&mut self.block_eventful));
+        let summary =
+            Block { frames, last: self.last, eventful, events: [&[]; 2], state: [&[]; 2] };
+        let (events, state) = (self.event_bits.finish(), self.state_bits.finish());
+        let block = Block {
+            events: events.each_ref().map(|b| &b[..]),
+            state: state.each_ref().map(|b| &b[..]),
+            ..summary
+        };
+        let payload = block.payload(std::mem::replace(&mut self.flushed, self.last));
+        self.bytes += payload.len() as u64;
+        Some((payload, summary))
+    }
+
+    /// Bytes, plus the work of decoding, since numbers that code to nothing still cost a seek time.
+    fn weight(&self) -> u64 {
+        self.bytes + (self.state_bits.len() + self.event_bits.len()) as u64 + self.words / 16
+    }
+
+    /// Whether a new checkpoint is worth its bytes.
+    pub fn is_due(&self, pacing: &Pacing) -> bool {
+        let (checkpoint, age) = (self.checkpoint_weight, self.last.time - self.first.time);
+        let changes = self.weight().saturating_sub(checkpoint);
+        changes >= (16 * checkpoint).max(64 << 10)
+            || (changes >= 2 * checkpoint && age >= 30 * SECOND)
+            || age >= pacing.segment_micros
+            || self.bytes >= pacing.segment_bytes.saturating_add(checkpoint)
+    }
+}

@@ -1,0 +1,213 @@
+//! Applies a filter and a recording rate, by comparing the whole world with what was written.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Filter;
+use crate::world::delta::{Delta, Moment, Step};
+use crate::world::state::{RowId, State};
+use crate::{Entity, EntityInfo, Event, Key, Result};
+
+pub(super) struct Shaper {
+    /// The world before any filter.
+    pub source: State,
+    pub filter: Filter,
+    /// Samples a second, if fewer than the ticks.
+    rate: Option<f64>,
+    /// The period of the last sample, counted from time zero.
+    period: Option<u64>,
+    /// Rows that changed, and wait for the next sample.
+    held: HashSet<RowId>,
+    /// The last frame, if it was passed over.
+    passed: Option<Moment>,
+    standings: HashMap<Entity, Standing>,
+}
+
+/// What an entity and its ancestors make of a filter.
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    chosen: bool,
+    barred: bool,
+}
+
+impl Shaper {
+    pub fn new(source: State, filter: Filter, rate: Option<f64>) -> Self {
+        let (period, held, passed, standings) = Default::default();
+        Self { source, filter, rate, period, held, passed, standings }
+    }
+
+    /// What to write for a frame, if anything.
+    pub fn shape(&mut self, step: &Step, written: &State) -> Result<Option<Step>> {
+        let Step { moment, delta } = step;
+        self.source.apply(delta, &mut ())?;
+        self.standings.clear();
+        let mut out = Step::default();
+        let mut rows = self.shape_entities(delta, written, &mut out.delta);
+        self.shape_keys(delta, written, &mut out.delta);
+        rows.extend(delta.removed.iter().copied().chain(delta.added.iter().map(|edit| edit.id)));
+        self.held.extend(delta.changed.iter().map(|edit| edit.id));
+        // Times are rounded, so a tick that starts a period may fall just short of it.
+        let period = self.rate.map(|rate| ((moment.stamp.time + 2) as f64 * rate / 1e6) as u64);
+        let due = period.is_none() || period != self.period || moment.gap;
+        self.period = period;
+        if due {
+            rows.extend(self.held.drain());
+        }
+        rows.extend(moment.teleported.iter().flat_map(|&entity| rows_of(&self.source, entity)));
+        self.shape_rows(rows, written, &mut out.delta);
+        out.moment = self.shape_moment(moment, written);
+        let Moment { teleported, events, meta, .. } = &out.moment;
+        if due
+            || !(out.delta.is_empty()
+                && teleported.is_empty()
+                && events.is_empty()
+                && meta.is_empty())
+        {
+            self.passed = None;
+            self.mark_held_stale(&mut out.moment);
+            return Ok(Some(out));
+        }
+        self.passed = Some(out.moment);
+        Ok(None)
+    }
+
+    /// The last frame as a sample, if it was passed over.
+    pub fn catch_up(&mut self, written: &State) -> Option<Step> {
+        let mut out = Step { moment: self.passed.take()?, ..Step::default() };
+        let rows = self.held.drain().collect();
+        self.shape_rows(rows, written, &mut out.delta);
+        Some(out)
+    }
+
+    fn keeps(&mut self, entity: Entity) -> bool {
+        let Self { source, filter, standings, .. } = self;
+        if !filter.picks_entities() {
+            return source.info(entity).is_some();
+        }
+        let line = std::iter::successors(source.info(entity), |info| source.info(info.parent?));
+        let unknown: Vec<_> = line.take_while(|info| !standings.contains_key(&info.id)).collect();
+        for info in unknown.into_iter().rev() {
+            let above =
+                info.parent.and_then(|parent| standings.get(&parent).copied()).unwrap_or_default();
+            let (chosen, barred) =
+                (above.chosen || filter.chooses(info), above.barred || filter.bars(info));
+            standings.insert(info.id, Standing { chosen, barred });
+        }
+        standings.get(&entity).is_some_and(|standing| standing.chosen && !standing.barred)
+    }
+
+    fn kept_info(&mut self, entity: Entity) -> Option<EntityInfo> {
+        let mut info = self.keeps(entity).then(|| self.source.info(entity))??.clone();
+        info.parent = info.parent.filter(|&parent| self.keeps(parent));
+        Some(info)
+    }
+
+    /// Returns the rows of the entities that it touched.
+    fn shape_entities(&mut self, delta: &Delta, written: &State, out: &mut Delta) -> Vec<RowId> {
+        let mut by_view: HashMap<Entity, bool> = delta.departures.iter().copied().collect();
+        by_view.extend(delta.arrivals.iter().map(|(info, by_view)| (info.id, *by_view)));
+        // A new parent, owner or audience may hide or show a whole family.
+        let mut family: Vec<Entity> = delta.relinks.iter().map(|info| info.id).collect();
+        let mut visited = HashSet::default();
+        while let Some(entity) = family.pop() {
+            if visited.insert(entity) {
+                by_view.entry(entity).or_insert(true);
+                family.extend(self.source.children(entity));
+            }
+        }
+        let mut rows = Vec::new();
+        for (entity, by_view) in by_view {
+            match (written.info(entity), self.kept_info(entity)) {
+                (None, None) => continue,
+                (Some(_), None) => out.departures.push((entity, by_view)),
+                (None, Some(new)) => out.arrivals.push((new, by_view)),
+                (Some(old), Some(new)) => out.relinks.extend((*old != new).then_some(new)),
+            }
+            rows.extend(rows_of(&self.source, entity));
+        }
+        rows
+    }
+
+    fn shape_keys(&mut self, delta: &Delta, written: &State, out: &mut Delta) {
+        let mut keys: Vec<Key> = delta.keys.iter().map(|(key, _)| key.clone()).collect();
+        if !delta.relinks.is_empty() && self.filter.picks_entities() {
+            keys.extend(self.source.gone.keys().cloned());
+            keys.sort_unstable();
+            keys.dedup();
+        }
+        for key in keys {
+            let gone = self.source.gone.get(&key).copied();
+            let gone = gone.filter(|&audience| audience <= self.filter.clearance(None));
+            let gone = gone.filter(|_| key.home.is_none_or(|home| self.keeps(home)));
+            if gone != written.gone.get(&key).copied() {
+                out.keys.push((key, gone));
+            }
+        }
+    }
+
+    fn shape_rows(&mut self, mut rows: Vec<RowId>, written: &State, out: &mut Delta) {
+        rows.sort_unstable();
+        rows.dedup();
+        let mut scratch = Vec::new();
+        for id in rows {
+            self.held.remove(&id);
+            if !self.keeps(id.entity) {
+                continue;
+            }
+            let (layout, owner) =
+                (self.source.schema.layout(id.component), owner_of(&self.source, id.entity));
+            let new = self.source.row(id, 0).filter(|_| self.filter.keeps_component(layout.name()));
+            match (
+                written.row(id, 0),
+                new.and_then(|row| self.filter.row(layout, row, owner, &mut scratch)),
+            ) {
+                (old, Some(new)) if old != Some(new) => out.push_row(id, 0, old.is_some(), new),
+                (Some(_), None) => out.removed.push(id),
+                _ => {}
+            }
+        }
+        out.sort();
+    }
+
+    fn shape_moment(&mut self, moment: &Moment, written: &State) -> Moment {
+        let mut kept = |entities: &[Entity]| {
+            entities.iter().copied().filter(|&entity| self.keeps(entity)).collect()
+        };
+        Moment {
+            stamp: moment.stamp,
+            gap: moment.gap,
+            teleported: kept(&moment.teleported),
+            stale: kept(&moment.stale),
+            events: moment
+                .events
+                .iter()
+                .filter_map(|event| self.shape_event(event, written))
+                .collect(),
+            meta: self.filter.meta(&moment.meta, &self.source.schema),
+        }
+    }
+
+    fn shape_event(&mut self, event: &Event, written: &State) -> Option<Event> {
+        let owner = match event.subject.filter(|_| self.filter.picks_entities()) {
+            None => None,
+            Some(subject) if self.source.info(subject).is_some() => self.kept_info(subject)?.owner,
+            Some(subject) => written.info(subject)?.owner,
+        };
+        let words = self.filter.row(&event.layout, &event.words, owner, &mut Vec::new())?.into();
+        Some(Event { words, ..event.clone() })
+    }
+
+    fn mark_held_stale(&mut self, moment: &mut Moment) {
+        let waiting: Vec<Entity> = self.held.iter().map(|id| id.entity).collect();
+        moment.stale.extend(waiting.into_iter().filter(|&entity| self.keeps(entity)));
+        moment.stale.sort_unstable();
+        moment.stale.dedup();
+    }
+}
+
+fn rows_of(state: &State, entity: Entity) -> impl Iterator<Item = RowId> {
+    state.rows(entity).map(move |(component, _)| RowId { component, entity })
+}
+
+fn owner_of(state: &State, entity: Entity) -> Option<u64> {
+    state.info(entity)?.owner
+}

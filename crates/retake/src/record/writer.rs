@@ -1,0 +1,160 @@
+//! Turns frames into the records of a file. It keeps its own copy of the world.
+
+use std::io::Write;
+
+use super::segment::{Pacing, SegmentCoder};
+use crate::codec::CODEC;
+use crate::file::attachment::{PIECE_BYTES, Piece};
+use crate::file::bytes::put_json;
+use crate::file::index::{Attached, Index, Segment};
+use crate::file::record::{kind, put_header, put_meta, put_record, segment_payload};
+use crate::world::delta::Step;
+use crate::world::state::State;
+use crate::{Meta, Result, Schema};
+
+pub(crate) struct Writer<W> {
+    pub sink: W,
+    pub state: State,
+    header: Schema,
+    pacing: Pacing,
+    index: Index,
+    segment: Option<SegmentCoder>,
+    chain: u32,
+    /// Records that wait for their block, so that the sink gets one write a block.
+    pending: Vec<u8>,
+    written: u64,
+}
+
+impl<W: Write> Writer<W> {
+    /// Nothing reaches the sink before the first flush.
+    pub fn new(sink: W, schema: &Schema, meta: &Meta, pacing: Pacing) -> Result<Self> {
+        let mut pending = Vec::new();
+        put_header(schema, meta, &mut pending)?;
+        let (state, header, index) = (State::new(schema), schema.clone(), Index::new(schema));
+        Ok(Self {
+            sink,
+            state,
+            header,
+            pacing,
+            index,
+            segment: None,
+            chain: 0,
+            pending,
+            written: 0,
+        })
+    }
+
+    fn offset(&self) -> u64 {
+        self.written + self.pending.len() as u64
+    }
+
+    pub fn extend(&mut self, schema: &Schema) -> Result<()> {
+        self.state.extend(schema);
+        self.index.schema = schema.clone();
+        if self.segment.is_some() { self.put_additions() } else { Ok(()) }
+    }
+
+    pub fn frame(&mut self, step: &Step) -> Result<()> {
+        match &mut self.segment {
+            Some(segment) => {
+                segment.push(&self.state, step)?;
+                self.state.apply(&step.delta, &mut ())?;
+            }
+            None => {
+                self.state.apply(&step.delta, &mut ())?;
+                self.start_segment(step)?;
+            }
+        }
+        if !step.moment.meta.is_empty() {
+            self.put_meta(Some(step.moment.stamp.tick), &step.moment.meta)?;
+        }
+        if self.segment.as_ref().is_some_and(|segment| segment.block_is_due(&self.pacing)) {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn start_segment(&mut self, step: &Step) -> Result<()> {
+        let (empty, first) = (State::new(&self.state.schema), step.moment.stamp);
+        let mut checkpoint = Step { moment: step.moment.clone(), ..Step::default() };
+        empty.diff(&self.state, &mut checkpoint.delta);
+        self.segment = Some(SegmentCoder::start(&empty, &checkpoint, &step.delta.by_view())?);
+        self.index.segments.push(Segment { bytes: self.offset()..self.offset(), first });
+        self.chain =
+            put_record(kind::SEGMENT, &segment_payload(CODEC, first), 0, &mut self.pending);
+        self.put_additions()
+    }
+
+    /// Each segment repeats them, so that it decodes with the header alone.
+    fn put_additions(&mut self) -> Result<()> {
+        let count = |schema: &Schema| schema.components().len() + schema.events().len();
+        if count(&self.state.schema) > count(&self.header) {
+            let mut payload = Vec::new();
+            put_json(
+                &self.state.schema.additions(&self.header),
+                self.header.limits(),
+                &mut payload,
+            )?;
+            put_record(kind::SCHEMA, &payload, 0, &mut self.pending);
+        }
+        Ok(())
+    }
+
+    fn put_meta(&mut self, tick: Option<u64>, meta: &Meta) -> Result<()> {
+        self.index.meta.merge(meta);
+        put_meta(tick, meta, self.header.limits(), &mut self.pending)
+    }
+
+    /// Stores metadata that no frame has carried yet.
+    pub fn late_meta(&mut self, meta: &Meta) -> Result<()> {
+        match meta.iter().all(|(key, value)| self.index.meta.get(key) == Some(value)) {
+            true => Ok(()),
+            false => self.put_meta(None, meta),
+        }
+    }
+
+    /// Ends the segment first, so that no seek reads an attachment.
+    pub fn attach(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.flush()?;
+        self.segment = None;
+        let size = bytes.len() as u64;
+        self.index.attachments.push(Attached {
+            name: name.to_owned(),
+            offset: self.offset(),
+            size,
+        });
+        for start in (0..bytes.len().max(1)).step_by(PIECE_BYTES) {
+            let bytes = &bytes[start..bytes.len().min(start + PIECE_BYTES)];
+            Piece { name, size, start: start as u64, bytes }.put(&mut self.pending);
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Ends the block, and hands the sink everything so far.
+    pub fn flush(&mut self) -> Result<()> {
+        if let Some((payload, block)) = self.segment.as_mut().and_then(SegmentCoder::take_block) {
+            self.header.limits().check_record_bytes(payload.len() as u64 + 16)?;
+            self.chain = put_record(kind::BLOCK, &payload, self.chain, &mut self.pending);
+            (self.index.frames, self.index.last) = (self.index.frames + block.frames, block.last);
+            let end = self.offset();
+            if let Some(segment) = self.index.segments.last_mut() {
+                segment.bytes.end = end;
+            }
+            self.segment.take_if(|segment| segment.is_due(&self.pacing));
+        }
+        if !self.pending.is_empty() {
+            self.sink.write_all(&self.pending)?;
+            self.sink.flush()?;
+            self.written = self.offset();
+            self.pending.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.flush()?;
+        self.index.put(&self.header, self.written, &mut self.pending)?;
+        self.flush()
+    }
+}

@@ -1,0 +1,179 @@
+//! The description of a game's state.
+
+mod builder;
+pub(crate) mod compile;
+mod definition;
+pub(crate) mod json;
+pub(crate) mod layout;
+pub(crate) mod number;
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+pub use builder::SchemaBuilder;
+pub use definition::{Audience, Blend, Definition, Field, Type, Variant};
+
+use crate::error::unknown;
+use crate::migrate::Conversion;
+use crate::{Error, Limits, Result};
+use compile::Compiler;
+use layout::Layout;
+
+/// The components and events that a game records, by stable name.
+///
+/// A replay holds its schema, so it can be read with no game. Cloning is cheap.
+#[derive(Clone)]
+pub struct Schema(pub(crate) Arc<Contents>);
+
+#[derive(Clone)]
+pub(crate) struct Contents {
+    pub components: Catalog,
+    pub events: Catalog,
+    pub tick_rate: f64,
+    pub step_rate: Option<f64>,
+    /// Former names by template.
+    pub templates: BTreeMap<String, Vec<String>>,
+    pub meta_audiences: BTreeMap<String, Audience>,
+    pub conversions: Vec<Conversion>,
+    compiler: Compiler,
+}
+
+/// The components, or the events. They are numbered in order, and only ever added to.
+#[derive(Clone)]
+pub(crate) struct Catalog {
+    pub what: &'static str,
+    pub layouts: Vec<Arc<Layout>>,
+    by_name: HashMap<String, usize>,
+    by_type: HashMap<TypeId, usize>,
+}
+
+impl Schema {
+    /// Starts an empty schema at 60 ticks a second.
+    pub fn builder() -> SchemaBuilder {
+        SchemaBuilder::new()
+    }
+
+    /// Starts a schema that adds to this one, for [`World::extend`](crate::World::extend).
+    pub fn extend(&self) -> SchemaBuilder {
+        SchemaBuilder::extending(self)
+    }
+
+    /// Ticks a second. Frames that give their own time may stray from it.
+    pub fn tick_rate(&self) -> f64 {
+        self.0.tick_rate
+    }
+
+    /// Every component.
+    pub fn components(&self) -> impl ExactSizeIterator<Item = &Definition> {
+        self.0.components.definitions()
+    }
+
+    /// Every event.
+    pub fn events(&self) -> impl ExactSizeIterator<Item = &Definition> {
+        self.0.events.definitions()
+    }
+
+    /// The component with this name. The error names the nearest.
+    pub fn component(&self, name: &str) -> Result<&Definition> {
+        Ok(&self.0.components.layouts[self.0.components.named(name)?].definition)
+    }
+
+    /// The event with this name. The error names the nearest.
+    pub fn event(&self, name: &str) -> Result<&Definition> {
+        Ok(&self.0.events.layouts[self.0.events.named(name)?].definition)
+    }
+
+    /// The limits on worlds that use it.
+    pub fn limits(&self) -> &Limits {
+        &self.0.compiler.limits
+    }
+
+    pub(crate) fn meta_audience(&self, key: &str) -> Audience {
+        self.0.meta_audiences.get(key).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn layout(&self, component: usize) -> &Layout {
+        &self.0.components.layouts[component]
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Whether this is `older` with nothing changed but components and events added at the end.
+    pub(crate) fn extends(&self, older: &Self) -> bool {
+        let (new, old) = (&self.0, &older.0);
+        (new.tick_rate, new.step_rate) == (old.tick_rate, old.step_rate)
+            && (&new.templates, &new.meta_audiences) == (&old.templates, &old.meta_audiences)
+            && new.components.starts_with(&old.components)
+            && new.events.starts_with(&old.events)
+    }
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        self.extends(other) && other.extends(self)
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Schema({})", self.to_value())
+    }
+}
+
+impl Catalog {
+    fn new(what: &'static str) -> Self {
+        Self { what, layouts: Vec::new(), by_name: HashMap::default(), by_type: HashMap::default() }
+    }
+
+    fn push(&mut self, layout: Layout) {
+        let index = self.layouts.len();
+        self.by_name.insert(layout.name().to_owned(), index);
+        self.by_type.extend(layout.rust_type.map(|id| (id, index)));
+        self.layouts.push(Arc::new(layout));
+    }
+
+    fn definitions(&self) -> impl ExactSizeIterator<Item = &Definition> {
+        self.layouts.iter().map(|layout| &layout.definition)
+    }
+
+    fn starts_with(&self, older: &Self) -> bool {
+        let same = |(a, b): (&Arc<Layout>, &Arc<Layout>)| {
+            // Compared as text, because a default that is NaN differs from itself as a value.
+            let text = |layout: &Layout| json::definition(&layout.definition).to_string();
+            Arc::ptr_eq(a, b) || (a.name() == b.name() && text(a) == text(b))
+        };
+        self.layouts.len() >= older.layouts.len()
+            && self.layouts.iter().zip(&older.layouts).all(same)
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn named(&self, name: &str) -> Result<usize> {
+        let names = self.layouts.iter().map(|layout| layout.name());
+        self.find(name).ok_or_else(|| unknown(self.what, name, names))
+    }
+
+    #[inline]
+    pub fn find_type<T: 'static>(&self) -> Option<usize> {
+        self.by_type.get(&TypeId::of::<T>()).copied()
+    }
+
+    #[inline]
+    pub fn of_type<T: 'static>(&self) -> Result<usize> {
+        self.find_type::<T>().ok_or_else(|| {
+            let (name, what) = (std::any::type_name::<T>(), self.what);
+            Error::invalid(format_args!(
+                "`{name}` is not in the schema: add it with `.{what}::<_>()`"
+            ))
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! Setting and reading components, and emitting events.
+
+use std::borrow::Borrow;
+
+use super::state::RowId;
+use crate::schema::layout::{Layout, Word};
+use crate::{Entity, Event, Limits, Replicate, Result, Row, Value, World, typed};
+
+impl World {
+    /// Adds or replaces a component.
+    pub fn set<T: Replicate>(&mut self, entity: Entity, value: &T) -> Result<()> {
+        self.set_many::<T, _>([(entity, value)])
+    }
+
+    /// Sets one component on many entities. Fastest if they come in the order of their spawning.
+    ///
+    /// A value that is refused does not stop the others. The first such error is returned.
+    pub fn set_many<T: Replicate, V: Borrow<T>>(
+        &mut self,
+        values: impl IntoIterator<Item = (Entity, V)>,
+    ) -> Result<()> {
+        let component = self.schema().0.components.of_type::<T>()?;
+        let (mut next, mut result) = (0, Ok(()));
+        for (entity, value) in values {
+            let write =
+                |layout: &Layout, _: Option<&[Word]>, out: &mut Vec<Word>, limits: &Limits| {
+                    typed::write_row(value.borrow(), layout, out, limits)
+                };
+            match self.write(RowId { component, entity }, next, write) {
+                Ok(slot) => next = slot + 1,
+                Err(error) => result = result.and(Err(error)),
+            }
+        }
+        result
+    }
+
+    /// Sets some fields of a component, adding it if it is absent. The others keep their values.
+    pub fn set_value(&mut self, entity: Entity, component: &str, fields: &Value) -> Result<()> {
+        let component = self.schema().0.components.named(component).map_err(|e| entity.blame(e))?;
+        let id = RowId { component, entity };
+        self.write(id, 0, |layout, old, out, limits| layout.write_value(fields, old, out, limits))
+            .map(drop)
+    }
+
+    /// Removes a component, if the entity has it.
+    pub fn remove<T: Replicate>(&mut self, entity: Entity) -> Result<()> {
+        let component = self.schema().0.components.of_type::<T>()?;
+        self.state.take(RowId { component, entity }, &mut self.journal)
+    }
+
+    /// Removes a component by name, if the entity has it.
+    pub fn remove_named(&mut self, entity: Entity, component: &str) -> Result<()> {
+        let component = self.schema().0.components.named(component).map_err(|e| entity.blame(e))?;
+        self.state.take(RowId { component, entity }, &mut self.journal)
+    }
+
+    /// An entity's `T` as it is recorded, if it has one and the schema was built with `T`.
+    pub fn get<T: Replicate>(&self, entity: Entity) -> Option<T> {
+        let row = self.row_of(entity, self.schema().0.components.find_type::<T>()?)?;
+        Some(typed::read_row(row.layout, row.words))
+    }
+
+    /// Every entity that has a `T`, in no particular order.
+    pub fn iter<T: Replicate>(&self) -> impl Iterator<Item = (Entity, T)> {
+        self.schema().0.components.find_type::<T>().into_iter().flat_map(|component| {
+            let (layout, column) =
+                (self.schema().layout(component), &self.state.columns[component]);
+            let entities = column.entities.iter().enumerate();
+            entities.map(move |(slot, &entity)| (entity, typed::read_row(layout, column.row(slot))))
+        })
+    }
+
+    /// An entity's component by name, if it has it.
+    pub fn row(&self, entity: Entity, component: &str) -> Option<Row<'_>> {
+        self.row_of(entity, self.schema().0.components.find(component)?)
+    }
+
+    /// An entity's components, in the schema's order.
+    pub fn rows(&self, entity: Entity) -> impl Iterator<Item = Row<'_>> {
+        self.state
+            .rows(entity)
+            .map(|(component, words)| Row { layout: self.schema().layout(component), words })
+    }
+
+    /// Adds an event to this tick.
+    pub fn emit<T: Replicate>(&mut self, event: &T) -> Result<()> {
+        self.emit_about(Entity::PLACEHOLDER, event)
+    }
+
+    /// Adds an event about an entity, whose audience it follows.
+    pub fn emit_about<T: Replicate>(&mut self, subject: Entity, event: &T) -> Result<()> {
+        let kind = self.schema().0.events.of_type::<T>()?;
+        self.push_event(kind, Some(subject), |layout, out, limits| {
+            typed::write_row(event, layout, out, limits)
+        })
+    }
+
+    /// Adds an event by name. Fields that are not given hold their defaults.
+    pub fn emit_value(
+        &mut self,
+        name: &str,
+        subject: Option<Entity>,
+        fields: &Value,
+    ) -> Result<()> {
+        let kind = self.schema().0.events.named(name)?;
+        self.push_event(kind, subject, |layout, out, limits| {
+            layout.write_value(fields, None, out, limits)
+        })
+    }
+
+    fn row_of(&self, entity: Entity, component: usize) -> Option<Row<'_>> {
+        let words = self.state.row(RowId { component, entity }, 0)?;
+        Some(Row { layout: self.schema().layout(component), words })
+    }
+
+    /// Builds the row aside first, so that a refused value changes nothing.
+    #[inline]
+    fn write(
+        &mut self,
+        id: RowId,
+        hint: usize,
+        write: impl FnOnce(&Layout, Option<&[Word]>, &mut Vec<Word>, &Limits) -> Result<()>,
+    ) -> Result<usize> {
+        let Self { state, scratch, journal, .. } = self;
+        let slot = state.slot(id, hint);
+        let old = slot.map(|slot| state.columns[id.component].row(slot));
+        scratch.clear();
+        write(state.schema.layout(id.component), old, scratch, state.schema.limits())
+            .and_then(|()| state.check_room(id, slot, scratch.len()))
+            .map_err(|e| id.entity.blame(e))?;
+        state.put(id, slot, scratch, journal)
+    }
+
+    fn push_event(
+        &mut self,
+        kind: usize,
+        subject: Option<Entity>,
+        write: impl FnOnce(&Layout, &mut Vec<Word>, &Limits) -> Result<()>,
+    ) -> Result<()> {
+        let schema = &self.state.schema;
+        let (layout, limits) = (&schema.0.events.layouts[kind], schema.limits());
+        limits.check_events(self.open.events.len() as u64 + 1)?;
+        self.scratch.clear();
+        write(layout, &mut self.scratch, limits)?;
+        self.event_words =
+            limits.check_world_words((self.event_words + self.scratch.len()) as u64)?;
+        self.open.events.push(Event {
+            layout: layout.clone(),
+            kind,
+            stamp: Default::default(),
+            subject: subject.filter(|&subject| subject != Entity::PLACEHOLDER),
+            words: self.scratch[..].into(),
+        });
+        Ok(())
+    }
+}

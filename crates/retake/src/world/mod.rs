@@ -1,0 +1,282 @@
+//! All entities at one tick, and what changed in it.
+
+mod changes;
+mod column;
+mod components;
+pub(crate) mod delta;
+mod entity;
+pub(crate) mod frame;
+mod journal;
+mod row;
+pub(crate) mod state;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use changes::{Change, Changes};
+pub use entity::{Entity, EntityInfo, Key, Spawn};
+pub use frame::Frame;
+pub use row::{Event, Row};
+
+use crate::schema::layout::Word;
+use crate::{Audience, Error, Result, Schema};
+use delta::{Delta, Moment};
+use journal::{Journal, Settled};
+use state::{State, absent};
+
+/// The recorded state of a game: entities and their components, with numbers already quantised.
+///
+/// A game captures into it each tick, and [`end_tick`](Self::end_tick) gives the [`Frame`]. Setting
+/// a value that is already there is no change, so a game need not track what moved. A call that
+/// fails changes nothing.
+pub struct World {
+    pub(crate) state: State,
+    journal: Journal,
+    settled: Settled,
+    pub(crate) open: Moment,
+    ended: Moment,
+    jumped: bool,
+    /// Tells worlds apart, so that a recorder knows whether changes follow on from its last.
+    pub(crate) identity: Arc<()>,
+    /// Counts the ticks ended.
+    pub(crate) serial: u64,
+    highest_id: u64,
+    event_words: usize,
+    scratch: Vec<Word>,
+}
+
+impl World {
+    /// Makes an empty world.
+    pub fn new(schema: &Schema) -> Self {
+        Self {
+            state: State::new(schema),
+            journal: Journal::default(),
+            settled: Settled::default(),
+            open: Moment::default(),
+            ended: Moment::default(),
+            jumped: false,
+            identity: Arc::new(()),
+            serial: 0,
+            highest_id: 0,
+            event_words: 0,
+            scratch: Vec::new(),
+        }
+    }
+
+    /// Its schema.
+    pub fn schema(&self) -> &Schema {
+        &self.state.schema
+    }
+
+    /// Takes on the components and events added through [`Schema::extend`]. Recorders follow.
+    pub fn extend(&mut self, schema: &Schema) -> Result<()> {
+        if !schema.extends(self.schema()) {
+            return Err(Error::schema("a world's schema can only gain components and events"));
+        }
+        self.state.extend(schema);
+        Ok(())
+    }
+
+    /// The number of entities.
+    pub fn len(&self) -> usize {
+        self.state.len()
+    }
+
+    /// Whether there are no entities.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether an entity is here.
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.info(entity).is_some()
+    }
+
+    /// What an entity is, if it is here.
+    pub fn info(&self, entity: Entity) -> Option<&EntityInfo> {
+        self.state.info(entity)
+    }
+
+    /// Every entity, in order of id. Sorts on each call.
+    pub fn entities(&self) -> impl ExactSizeIterator<Item = &EntityInfo> {
+        let mut infos: Vec<_> = self.state.infos().collect();
+        infos.sort_unstable_by_key(|info| info.id);
+        infos.into_iter()
+    }
+
+    /// An entity's children, in order of id.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.state.children(entity)
+    }
+
+    /// The parts of templates that were despawned, each with the audience that it had.
+    pub fn gone_keys(&self) -> impl Iterator<Item = (&Key, Audience)> {
+        self.state.gone.iter().map(|(key, audience)| (key, *audience))
+    }
+
+    /// Adds an entity with a new id. A world past its limits is refused when it is recorded.
+    pub fn spawn(&mut self, template: &str) -> Entity {
+        self.admit(EntityInfo::new(self.fresh_id(), template.into()), false)
+    }
+
+    /// Adds an entity with a parent, an owner, a key, an audience or an id of its own.
+    pub fn spawn_with(&mut self, spawn: Spawn) -> Result<Entity> {
+        self.arrive(spawn, false)
+    }
+
+    /// Adds an entity that existed before it came into view.
+    pub fn enter(&mut self, spawn: Spawn) -> Result<Entity> {
+        self.arrive(spawn, true)
+    }
+
+    /// Ends an entity and its descendants for good. Their keys are remembered as gone.
+    pub fn despawn(&mut self, entity: Entity) -> Result<()> {
+        self.depart(entity, false)
+    }
+
+    /// Takes an entity and its descendants out of view. They may [`enter`](Self::enter) again.
+    pub fn leave(&mut self, entity: Entity) -> Result<()> {
+        self.depart(entity, true)
+    }
+
+    /// Attaches an entity to a parent, or detaches it.
+    pub fn set_parent(&mut self, entity: Entity, parent: Option<Entity>) -> Result<()> {
+        if let Some(parent) = parent {
+            self.check_parent(parent).map_err(|e| entity.blame(e))?;
+            let mut ancestors =
+                std::iter::successors(Some(parent), |&each| self.info(each)?.parent);
+            if parent == entity
+                || (self.children(entity).next().is_some() && ancestors.any(|each| each == entity))
+            {
+                let reason =
+                    format_args!("parent cycle: {parent} is this entity or its descendant");
+                return Err(entity.blame(Error::invalid(reason)));
+            }
+        }
+        self.relink(entity, |info| info.parent = parent)
+    }
+
+    /// Gives an entity to a player, or to none.
+    pub fn set_owner(&mut self, entity: Entity, owner: Option<u64>) -> Result<()> {
+        self.relink(entity, |info| info.owner = owner)
+    }
+
+    /// Sets who may see an entity.
+    pub fn set_audience(&mut self, entity: Entity, audience: Audience) -> Result<()> {
+        self.relink(entity, |info| info.audience = audience)
+    }
+
+    /// Remembers a part as gone, for that audience, though it was never spawned. `None` forgets it.
+    pub fn set_key_gone(&mut self, key: Key, gone: Option<Audience>) -> Result<()> {
+        if gone.is_some() {
+            key.home.map(|home| self.live(home)).transpose()?;
+            self.schema().limits().check_value_bytes(key.name.len() as u64)?;
+        }
+        self.state.set_gone(&key, gone, &mut self.journal);
+        Ok(())
+    }
+
+    pub(crate) fn apply(&mut self, delta: &Delta) -> Result<()> {
+        self.state.apply(delta, &mut self.journal)
+    }
+
+    fn live(&self, entity: Entity) -> Result<&EntityInfo> {
+        self.info(entity).ok_or_else(|| absent(entity))
+    }
+
+    fn check_parent(&self, parent: Entity) -> Result<()> {
+        self.live(parent).map(drop).map_err(|e| e.within("parent"))
+    }
+
+    fn relink(&mut self, entity: Entity, edit: impl FnOnce(&mut EntityInfo)) -> Result<()> {
+        let mut info = self.live(entity)?.clone();
+        edit(&mut info);
+        self.state.relink(info, &mut self.journal)
+    }
+
+    fn fresh_id(&self) -> Entity {
+        // Only a caller's own id at the very top leaves none above it.
+        let below = || (1..self.highest_id).rev().map(Entity).find(|&id| !self.contains(id));
+        Entity::from_id(self.highest_id + 1).or_else(below).unwrap_or_default()
+    }
+
+    fn arrive(&mut self, spawn: Spawn, by_view: bool) -> Result<Entity> {
+        let Spawn { mut info, id, key_in_parent } = spawn;
+        info.id = id.unwrap_or_else(|| self.fresh_id());
+        info.key = key_in_parent.map(|name| Key::new(name, info.parent)).or(info.key);
+        self.check_arrival(&info).map_err(|e| info.id.blame(e))?;
+        Ok(self.admit(info, by_view))
+    }
+
+    fn check_arrival(&self, info: &EntityInfo) -> Result<()> {
+        if info.id == Entity::PLACEHOLDER {
+            return Err(Error::invalid("the placeholder cannot be spawned"));
+        }
+        let another = |old: &EntityInfo| (&old.template, &old.key) != (&info.template, &info.key);
+        if self.contains(info.id)
+            || self.journal.despawned(info.id, &self.state)
+            || self.journal.before(info.id).is_some_and(another)
+        {
+            return Err(Error::invalid("the id is already used"));
+        }
+        let limits = self.schema().limits();
+        limits.check_entities(self.len() as u64 + 1)?;
+        limits.check_value_words(info.words() as u64 + 1)?;
+        info.parent.map_or(Ok(()), |parent| self.check_parent(parent))
+    }
+
+    fn admit(&mut self, info: EntityInfo, by_view: bool) -> Entity {
+        let id = info.id;
+        self.highest_id = self.highest_id.max(id.0);
+        if let Some(key) = &info.key {
+            self.state.set_gone(key, None, &mut self.journal);
+        }
+        self.state.insert(info, by_view, &mut self.journal);
+        id
+    }
+
+    fn depart(&mut self, entity: Entity, by_view: bool) -> Result<()> {
+        let mut pending = smallvec::SmallVec::<[Entity; 8]>::from_elem(entity, 1);
+        while let Some(entity) = pending.pop() {
+            let info = self.state.delete(entity, by_view, &mut self.journal)?;
+            pending.extend(self.state.children(entity));
+            if !self.state.gone.is_empty() {
+                let keys = self.state.gone.range(Key::new("", Some(entity))..).map(|(key, _)| key);
+                for key in
+                    keys.take_while(|key| key.home == Some(entity)).cloned().collect::<Vec<_>>()
+                {
+                    self.state.set_gone(&key, None, &mut self.journal);
+                }
+            }
+            if let Some(key) = &info.key
+                && !by_view
+                && !self.state.is_held(key)
+                && key.home.is_none_or(|home| self.contains(home))
+            {
+                self.state.set_gone(key, Some(info.audience), &mut self.journal);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Worlds are equal if they hold the same entities, components and gone keys, bit for bit.
+impl PartialEq for World {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |info: &EntityInfo| {
+            other.info(info.id) == Some(info)
+                && self.rows(info.id).count() == other.rows(info.id).count()
+                && self.rows(info.id).all(|row| other.row(info.id, row.name()) == Some(row))
+        };
+        self.len() == other.len()
+            && self.state.gone == other.state.gone
+            && self.state.infos().all(same)
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entities = self.entities().map(|info| (info, self.rows(info.id).collect::<Vec<_>>()));
+        f.debug_map().entries(entities).entries(self.gone_keys()).finish()
+    }
+}

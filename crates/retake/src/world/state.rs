@@ -1,0 +1,285 @@
+//! The storage of a world. Writers and readers keep their own, with no journal.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::column::Column;
+use crate::schema::layout::Word;
+use crate::{Audience, Entity, EntityInfo, Error, Key, Result, Schema};
+
+/// What a row costs beyond its words, so that empty components count toward the limit.
+pub(crate) const ROW_OVERHEAD: usize = 3;
+
+/// One component of one entity. Sorts by component first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RowId {
+    pub component: usize,
+    pub entity: Entity,
+}
+
+/// Is told what a state held, just before that changes.
+pub(crate) trait Watch {
+    fn entity(&mut self, _id: Entity, _old: Option<&EntityInfo>, _by_view: Option<bool>) {}
+    fn key(&mut self, _key: &Key, _old: Option<Audience>) {}
+    /// `noted` is the watcher's own mark on the row, absent when the row is being removed.
+    fn row(&mut self, _id: RowId, _slot: usize, _old: Option<&[Word]>, _noted: Option<&mut u64>) {}
+}
+
+impl Watch for () {}
+
+#[derive(Clone)]
+pub(crate) struct State {
+    pub schema: Schema,
+    records: HashMap<Entity, Record>,
+    pub columns: Vec<Column>,
+    /// Pairs of parent and child.
+    children: BTreeSet<(Entity, Entity)>,
+    pub gone: BTreeMap<Key, Audience>,
+    /// How many live entities have each key.
+    holders: HashMap<Key, usize>,
+    words: usize,
+}
+
+#[derive(Clone)]
+struct Record {
+    info: EntityInfo,
+    /// Pairs of component and slot, in order.
+    rows: SmallVec<[(u32, u32); 4]>,
+}
+
+impl Record {
+    #[inline]
+    fn find(&self, component: usize) -> Result<usize, usize> {
+        self.rows.binary_search_by_key(&component, |row| row.0 as usize)
+    }
+}
+
+pub(crate) fn absent(entity: Entity) -> Error {
+    Error::invalid(format_args!("entity {entity} is not in the world"))
+}
+
+impl State {
+    pub fn new(schema: &Schema) -> Self {
+        let mut state = Self {
+            schema: schema.clone(),
+            records: HashMap::default(),
+            columns: Vec::new(),
+            children: BTreeSet::new(),
+            gone: BTreeMap::new(),
+            holders: HashMap::default(),
+            words: 0,
+        };
+        state.extend(schema);
+        state
+    }
+
+    /// Takes on a schema that extends its own.
+    pub fn extend(&mut self, schema: &Schema) {
+        let added = &schema.0.components.layouts[self.columns.len()..];
+        self.columns.extend(added.iter().map(|layout| Column::new(layout.root.width)));
+        self.schema = schema.clone();
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    /// Roughly the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        self.words * 8 + self.len() * size_of::<Record>()
+    }
+
+    pub fn check_limits(&self) -> Result<()> {
+        let limits = self.schema.limits();
+        limits.check_entities(self.len().max(self.gone.len()) as u64)?;
+        limits.check_world_words(self.words as u64).map(drop)
+    }
+
+    pub fn info(&self, entity: Entity) -> Option<&EntityInfo> {
+        self.records.get(&entity).map(|record| &record.info)
+    }
+
+    /// In no particular order.
+    pub fn infos(&self) -> impl Iterator<Item = &EntityInfo> {
+        self.records.values().map(|record| &record.info)
+    }
+
+    pub fn children(&self, parent: Entity) -> impl Iterator<Item = Entity> {
+        self.children.range((parent, Entity(0))..=(parent, Entity(u64::MAX))).map(|pair| pair.1)
+    }
+
+    pub fn is_held(&self, key: &Key) -> bool {
+        self.holders.contains_key(key)
+    }
+
+    /// Finds a row's slot. A right `hint` saves the look-up.
+    #[inline]
+    pub fn slot(&self, id: RowId, hint: usize) -> Option<usize> {
+        if self.columns.get(id.component)?.entities.get(hint) == Some(&id.entity) {
+            return Some(hint);
+        }
+        let record = self.records.get(&id.entity)?;
+        Some(record.rows[record.find(id.component).ok()?].1 as usize)
+    }
+
+    #[inline]
+    pub fn row(&self, id: RowId, hint: usize) -> Option<&[Word]> {
+        self.slot(id, hint).map(|slot| self.columns[id.component].row(slot))
+    }
+
+    /// An entity's rows, by component.
+    pub fn rows(&self, entity: Entity) -> impl Iterator<Item = (usize, &[Word])> {
+        let rows = self.records.get(&entity).into_iter().flat_map(|record| &record.rows);
+        rows.map(|&(component, slot)| {
+            (component as usize, self.columns[component as usize].row(slot as usize))
+        })
+    }
+
+    /// Adds an entity that is not there.
+    pub fn insert(&mut self, info: EntityInfo, by_view: bool, watch: &mut impl Watch) {
+        watch.entity(info.id, None, Some(by_view));
+        self.index(&info);
+        self.records.insert(info.id, Record { info, rows: SmallVec::new() });
+    }
+
+    pub fn relink(&mut self, info: EntityInfo, watch: &mut impl Watch) -> Result<()> {
+        let record = self.records.get_mut(&info.id).ok_or_else(|| absent(info.id))?;
+        watch.entity(info.id, Some(&record.info), None);
+        let old = std::mem::replace(&mut record.info, info.clone());
+        self.unindex(&old);
+        self.index(&info);
+        Ok(())
+    }
+
+    /// Removes an entity and its rows, but not its children.
+    pub fn delete(
+        &mut self,
+        entity: Entity,
+        by_view: bool,
+        watch: &mut impl Watch,
+    ) -> Result<EntityInfo> {
+        let Record { info, rows } = self.records.remove(&entity).ok_or_else(|| absent(entity))?;
+        watch.entity(entity, Some(&info), Some(by_view));
+        self.unindex(&info);
+        for (component, slot) in rows {
+            self.vacate(RowId { component: component as usize, entity }, slot as usize, watch);
+        }
+        Ok(info)
+    }
+
+    fn index(&mut self, info: &EntityInfo) {
+        self.words += info.words();
+        self.children.extend(info.parent.map(|parent| (parent, info.id)));
+        if let Some(key) = &info.key {
+            *self.holders.entry(key.clone()).or_default() += 1;
+        }
+    }
+
+    fn unindex(&mut self, info: &EntityInfo) {
+        self.words -= info.words();
+        if let Some(parent) = info.parent {
+            self.children.remove(&(parent, info.id));
+        }
+        if let Some((key, count)) = info.key.as_ref().and_then(|key| self.holders.remove_entry(key))
+            && count > 1
+        {
+            self.holders.insert(key, count - 1);
+        }
+    }
+
+    pub fn set_gone(&mut self, key: &Key, gone: Option<Audience>, watch: &mut impl Watch) {
+        let old = match gone {
+            Some(audience) => self.gone.insert(key.clone(), audience),
+            None => self.gone.remove(key),
+        };
+        let words = |held: Option<Audience>| held.map_or(0, |_| key.name.len() / 8);
+        self.words = self.words + words(gone) - words(old);
+        if old != gone {
+            watch.key(key, old);
+        }
+    }
+
+    /// Checks that the world may hold a row of `new` words in place of the one at `slot`.
+    #[inline]
+    pub fn check_room(&self, id: RowId, slot: Option<usize>, new: usize) -> Result<()> {
+        let old = slot.map_or(0, |slot| self.columns[id.component].row(slot).len() + ROW_OVERHEAD);
+        self.schema
+            .limits()
+            .check_world_words((self.words + new + ROW_OVERHEAD - old) as u64)
+            .map(drop)
+    }
+
+    /// Adds or replaces a row, whose `slot` has been looked up. Returns where it is now.
+    #[inline]
+    pub fn put(
+        &mut self,
+        id: RowId,
+        slot: Option<usize>,
+        row: &[Word],
+        watch: &mut impl Watch,
+    ) -> Result<usize> {
+        let column = &mut self.columns[id.component];
+        if let Some(slot) = slot {
+            let mut noted = column.noted[slot];
+            let old = column.row(slot);
+            if old != row {
+                self.words = self.words + row.len() - old.len();
+                watch.row(id, slot, Some(old), Some(&mut noted));
+                column.noted[slot] = noted;
+                column.replace(slot, row);
+            }
+            return Ok(slot);
+        }
+        let record = self.records.get_mut(&id.entity).ok_or_else(|| absent(id.entity))?;
+        let slot = column.push(id.entity, row);
+        let place = record.find(id.component).unwrap_or_else(|place| place);
+        record.rows.insert(place, (id.component as u32, slot as u32));
+        watch.row(id, slot, None, Some(&mut column.noted[slot]));
+        self.words += row.len() + ROW_OVERHEAD;
+        Ok(slot)
+    }
+
+    /// Removes a row, if the entity has it.
+    pub fn take(&mut self, id: RowId, watch: &mut impl Watch) -> Result<()> {
+        let record = self.records.get_mut(&id.entity).ok_or_else(|| absent(id.entity))?;
+        if let Ok(place) = record.find(id.component) {
+            let (_, slot) = record.rows.remove(place);
+            self.vacate(id, slot as usize, watch);
+        }
+        Ok(())
+    }
+
+    fn vacate(&mut self, id: RowId, slot: usize, watch: &mut impl Watch) {
+        let column = &mut self.columns[id.component];
+        watch.row(id, slot, Some(column.row(slot)), None);
+        self.words -= column.row(slot).len() + ROW_OVERHEAD;
+        if let Some(record) =
+            column.swap_remove(slot).and_then(|moved| self.records.get_mut(&moved))
+            && let Ok(place) = record.find(id.component)
+        {
+            record.rows[place].1 = slot as u32;
+        }
+    }
+
+    /// How many ancestors an entity has. Fails on a missing parent or a cycle.
+    ///
+    /// `known` remembers each answer, so a whole hierarchy costs one walk.
+    pub fn depth(&self, entity: Entity, known: &mut HashMap<Entity, usize>) -> Result<usize> {
+        let mut chain = SmallVec::<[Entity; 8]>::new();
+        let mut top = entity;
+        let base = loop {
+            if let Some(&depth) = known.get(&top) {
+                break depth;
+            }
+            let Some(parent) = self.info(top).ok_or_else(|| absent(top))?.parent else { break 0 };
+            if chain.len() > self.len() {
+                return Err(entity.blame(Error::invalid("its parents form a cycle")));
+            }
+            chain.push(std::mem::replace(&mut top, parent));
+        };
+        known.extend(chain.iter().rev().copied().zip(base + 1..));
+        Ok(base + chain.len())
+    }
+}
