@@ -1,0 +1,66 @@
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use retake::{ErrorKind, Limits, Player};
+
+use crate::input::{Seen, Source, unfinished};
+use crate::output::print;
+use crate::terminal::{self, count, escaped};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The replay, or - for standard input
+    replay: PathBuf,
+}
+
+pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+    let Source { name, replay } = Source::open(&args.replay, limits)?;
+    let mut damage = replay.damage().to_vec();
+    let bar = terminal::progress("Checking", Some(replay.frames()));
+    let mut player = Player::new(&replay);
+    let (mut frames, mut events, mut last_tick) = (0, 0, None);
+    loop {
+        match player.step() {
+            Ok(Some(frame)) => {
+                frames += 1;
+                events += frame.events().len() as u64;
+                last_tick = Some(frame.tick());
+                bar.set_position(frames);
+            }
+            Ok(None) => break,
+            Err(error) if error.kind() == ErrorKind::Damaged => damage.push(error),
+            Err(error) => return Err(error).context(name),
+        }
+    }
+    for mut attachment in replay.attachments() {
+        // Read as a stream, since one may be larger than memory.
+        if let Err(error) = io::copy(&mut attachment, &mut io::sink()) {
+            match error.downcast::<retake::Error>() {
+                Ok(error) if error.kind() == ErrorKind::Damaged => damage.push(error),
+                Ok(error) => return Err(error).context(name),
+                Err(error) => return Err(error).context(name),
+            }
+        }
+    }
+    drop(bar);
+
+    let mut seen = Seen::default();
+    let mut lines: Vec<_> = damage
+        .iter()
+        .filter(|each| seen.is_new(each))
+        .map(|each| format!("damaged: {each}"))
+        .collect();
+    lines.extend((!replay.is_complete()).then(|| unfinished(last_tick)));
+    let whole = lines.is_empty();
+    let decoded = format!("{} and {}", count(frames, "frame"), count(events, "event"));
+    lines.push(if whole { format!("ok, {decoded}") } else { format!("{decoded} can be read") });
+    let report: String =
+        lines.iter().map(|line| escaped(format_args!("{name}: {line}")) + "\n").collect();
+    match print(report) {
+        // The exit code is the answer, whether or not anyone reads the report.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(if whole { ExitCode::SUCCESS } else { ExitCode::from(crate::NO) }),
+    }
+}

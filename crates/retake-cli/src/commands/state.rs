@@ -1,0 +1,34 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use retake::{Limits, Player};
+use retake_formats::jsonl;
+
+use crate::input::Source;
+use crate::output::{json_line, print};
+use crate::position::Position;
+
+#[derive(clap::Args)]
+#[command(override_usage = "retake state [OPTIONS] <REPLAY> --at <POS>...")]
+pub struct Args {
+    /// The replay, or - for standard input
+    replay: PathBuf,
+    /// Seconds from the first frame (83.5 or 1:23.5), a tick (tick:2500), end or end-5
+    #[arg(long, value_name = "POS", required = true, num_args = 1.., allow_negative_numbers = true)]
+    at: Vec<Position>,
+}
+
+pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+    let source = Source::open(&args.replay, limits)?;
+    _ = source.warn();
+    let mut player = Player::new(&source.replay);
+    // Held back, so that a bad position leaves no partial output.
+    let mut lines = Vec::new();
+    for position in &args.at {
+        let frame = position.seek(&mut player).with_context(|| source.name.clone())?;
+        json_line(&mut lines, &jsonl::state(frame))?;
+    }
+    print(lines)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,119 @@
+//! Opens what a command reads.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Cursor, IsTerminal, Read, Seek};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use retake::{ErrorKind, Limits, Replay};
+use retake_formats::Format;
+
+use crate::terminal;
+
+/// A file, or standard input for `-`.
+pub struct Input {
+    pub name: String,
+    file: Option<File>,
+    /// Known for a regular file, which can also seek.
+    pub length: Option<u64>,
+}
+
+impl Input {
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == "-" {
+            if io::stdin().is_terminal() {
+                bail!(
+                    "`-` reads standard input, but that is a terminal: pipe a file in, or name it"
+                );
+            }
+            return Ok(Self { name: "standard input".to_owned(), file: None, length: None });
+        }
+        let name = path.display().to_string();
+        if path.is_dir() {
+            bail!("{name}: it is a folder, not a file");
+        }
+        let file = File::open(path).with_context(|| name.clone())?;
+        let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        Ok(Self { name, file: Some(file), length })
+    }
+
+    fn into_replay(mut self, limits: Limits) -> Result<Replay> {
+        let mut head = Vec::new();
+        self.by_ref().take(Format::HEAD_BYTES as u64).read_to_end(&mut head)?;
+        let (format, builder) = (Format::detect(&head), Replay::builder().limits(limits));
+        let replay = match self.file.take_if(|_| self.length.is_some()) {
+            Some(mut file) => {
+                file.rewind()?;
+                builder.from_reader(file)
+            }
+            // A pipe cannot seek.
+            None => {
+                self.read_to_end(&mut head)?;
+                builder.from_reader(Cursor::new(head))
+            }
+        };
+        match (replay, format) {
+            (Err(error), Some(format)) if error.kind() == ErrorKind::NotAReplay => {
+                bail!("it is {format}, not a Retake replay: convert it with `retake import` first")
+            }
+            (replay, _) => Ok(replay?),
+        }
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match &mut self.file {
+            Some(file) => file.read(buffer),
+            None => io::stdin().read(buffer),
+        }
+    }
+}
+
+/// An open replay, with the name that messages give it.
+pub struct Source {
+    pub name: String,
+    pub replay: Replay,
+}
+
+impl Source {
+    pub fn open(path: &Path, limits: Limits) -> Result<Self> {
+        let input = Input::open(path)?;
+        let name = input.name.clone();
+        let replay = input.into_replay(limits).with_context(|| name.clone())?;
+        Ok(Self { name, replay })
+    }
+
+    /// Warns of what opening found wrong, and returns a function that warns of further damage.
+    pub fn warn(&self) -> impl FnMut(&retake::Error) {
+        let mut seen = Seen::default();
+        let mut warn = move |damage: &retake::Error| {
+            if seen.is_new(damage) {
+                terminal::warn(format_args!("{}: {damage}", self.name));
+            }
+        };
+        self.replay.damage().iter().for_each(&mut warn);
+        if !self.replay.is_complete() {
+            terminal::warn(format_args!("{}: {}", self.name, unfinished(self.replay.last_tick())));
+        }
+        warn
+    }
+}
+
+pub fn unfinished(last_tick: Option<u64>) -> String {
+    match last_tick {
+        Some(tick) => format!("the recording is unfinished; any ticks after {tick} are lost"),
+        None => "the recording is unfinished; all its ticks are lost".to_owned(),
+    }
+}
+
+/// Damage that opening found is met again in play, and is to be reported once.
+#[derive(Default)]
+pub struct Seen(HashSet<String>);
+
+impl Seen {
+    pub fn is_new(&mut self, damage: &retake::Error) -> bool {
+        self.0.insert(damage.to_string())
+    }
+}

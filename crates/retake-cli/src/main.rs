@@ -1,0 +1,97 @@
+//! The `retake` command: argument parsing and printing only.
+
+mod commands;
+mod input;
+mod limit;
+mod output;
+mod position;
+mod terminal;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use retake::{ErrorKind, Limits};
+
+use commands::{check, events, export, import, info, state};
+use limit::Limit;
+
+/// The exit code when the answer is no.
+const NO: u8 = 1;
+/// The exit code for bad arguments or unusable input.
+const UNUSABLE: u8 = 2;
+
+/// Import, export, inspect and check game replays.
+#[derive(Parser)]
+#[command(name = "retake", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Change a limit: entities, events, fields, depth, value_bytes, world_bytes or record_bytes
+    #[arg(long, global = true, value_name = "NAME=VALUE", display_order = 100)]
+    limit: Vec<Limit>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Convert JSON Lines, a Rocket League match or BVH to a replay
+    Import(import::Args),
+    /// Write a replay as JSON Lines
+    Export(export::Args),
+    /// Show a replay's metadata, schema, length and size
+    Info(info::Args),
+    /// Print the world at some moments, one JSON line for each
+    State(state::Args),
+    /// Print the events, one JSON line for each
+    Events(events::Args),
+    /// Decode everything, and exit with 1 if a part is damaged or the recording is unfinished
+    Check(check::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return refuse_arguments(&error),
+    };
+    let limits = cli.limit.iter().fold(Limits::default(), |limits, limit| limit.apply(limits));
+    let result = match cli.command {
+        Command::Import(args) => import::run(&args, limits),
+        Command::Export(args) => export::run(&args, limits),
+        Command::Info(args) => info::run(&args, limits),
+        Command::State(args) => state::run(&args, limits),
+        Command::Events(args) => events::run(&args, limits),
+        Command::Check(args) => check::run(&args, limits),
+    };
+    result.unwrap_or_else(|error| fail(&error))
+}
+
+/// Prints clap's complaint on one line, like every other error. Help is printed as it is.
+fn refuse_arguments(error: &clap::Error) -> ExitCode {
+    let text = error.to_string();
+    let Some(text) = text.strip_prefix("error: ") else { error.exit() };
+    let parts = text
+        .split("\n\n")
+        .filter(|part| !part.starts_with("Usage:") && !part.starts_with("For more"));
+    let parts: Vec<_> =
+        parts.map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    terminal::error(format_args!("{} (see --help)", parts.join("; ")));
+    ExitCode::from(UNUSABLE)
+}
+
+fn fail(error: &anyhow::Error) -> ExitCode {
+    let (kind, io_kind) = if let Some(error) = error.downcast_ref::<retake_formats::Error>() {
+        (Some(error.kind()), error.io_kind())
+    } else if let Some(error) = error.downcast_ref::<retake::Error>() {
+        (Some(error.kind()), None)
+    } else {
+        (None, error.downcast_ref().map(io::Error::kind))
+    };
+    // The reader has all that it wants, as in `retake events m.retake | head`.
+    if io_kind == Some(io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let hint =
+        if kind == Some(ErrorKind::Limit) { "; --limit NAME=VALUE changes a limit" } else { "" };
+    terminal::error(format_args!("{error:#}{hint}"));
+    ExitCode::from(UNUSABLE)
+}

@@ -1,0 +1,144 @@
+//! Where a command writes. A file appears whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Serialize;
+use tempfile::{NamedTempFile, TempPath};
+
+#[derive(clap::Args)]
+pub struct Destination {
+    /// The file to write, or - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Replace OUT if it exists
+    #[arg(short, long)]
+    force: bool,
+}
+
+impl Destination {
+    pub fn is_stdout(&self) -> bool {
+        self.output == Path::new("-")
+    }
+
+    /// Runs `work`, and keeps what it wrote only if it succeeds. Refusals come before the work.
+    pub fn write(&self, work: impl FnOnce(Output) -> Result<()>) -> Result<()> {
+        if self.is_stdout() {
+            return work(Output::stdout());
+        }
+        let name = self.output.display().to_string();
+        let output = |file: File| Output { name: name.clone(), sink: Box::new(file) };
+        let cannot_write = || format!("cannot write {name}");
+        let exists = || anyhow!("{name} exists: pass --force to replace it");
+        let old = fs::metadata(&self.output).ok();
+        match &old {
+            Some(old) if old.is_dir() => bail!("{name} is a folder: name a file to write"),
+            // A rename would put a file in place of the device or pipe.
+            Some(old) if !old.is_file() => {
+                return work(output(File::create(&self.output).with_context(cannot_write)?));
+            }
+            _ if !self.force && self.output.symlink_metadata().is_ok() => return Err(exists()),
+            _ if name.ends_with(std::path::is_separator) => {
+                bail!("{name} names a folder: name a file to write")
+            }
+            _ => {}
+        }
+        // Through a link, it is the file behind it that is replaced.
+        let target = fs::canonicalize(&self.output).unwrap_or_else(|_| self.output.clone());
+        let (file, path) =
+            interrupt::guard(|| create_beside(&target)).with_context(cannot_write)?;
+        work(output(file.try_clone().with_context(cannot_write)?))?;
+        if let Some(old) = old {
+            // Some file systems have no permissions to keep.
+            _ = file.set_permissions(old.permissions());
+        }
+        file.sync_all().with_context(cannot_write)?;
+        drop(file);
+        match if self.force { path.persist(&target) } else { path.persist_noclobber(&target) } {
+            Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => Err(exists()),
+            renamed => renamed.map_err(|refusal| refusal.error).with_context(cannot_write),
+        }
+    }
+}
+
+fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
+    let folder = target.parent().unwrap_or(Path::new("."));
+    // `tempfile` would make it private to its owner, where a plain file follows the umask.
+    let made = tempfile::Builder::new()
+        .prefix(".retake-")
+        .suffix(".tmp")
+        .make_in(folder, |path| File::create_new(path));
+    made.map(NamedTempFile::into_parts)
+}
+
+/// A writer whose errors name it.
+pub struct Output {
+    name: String,
+    sink: Box<dyn Write + Send>,
+}
+
+impl Output {
+    pub fn stdout() -> Self {
+        Self { name: "standard output".to_owned(), sink: Box::new(io::stdout()) }
+    }
+
+    fn blame(&self, error: &io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot write {}: {error}", self.name))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.sink.write(bytes).map_err(|e| self.blame(&e))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.sink.flush().map_err(|e| self.blame(&e))
+    }
+}
+
+pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    out.write_all(b"\n")
+}
+
+pub fn print(bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    let mut out = Output::stdout();
+    out.write_all(bytes.as_ref())?;
+    out.flush()
+}
+
+#[cfg(unix)]
+mod interrupt {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::iterator::Signals;
+    use signal_hook::low_level::emulate_default_handler;
+
+    use super::{File, TempPath, fs, io};
+
+    /// Makes a temporary file that is removed on Ctrl-C, when no destructor runs.
+    pub fn guard(
+        create: impl FnOnce() -> io::Result<(File, TempPath)>,
+    ) -> io::Result<(File, TempPath)> {
+        // Listening starts first, so a signal never finds the file unguarded.
+        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        let (file, path) = create()?;
+        let doomed = path.to_path_buf();
+        std::thread::Builder::new().spawn(move || {
+            for signal in signals.forever() {
+                _ = fs::remove_file(&doomed);
+                _ = emulate_default_handler(signal);
+            }
+        })?;
+        Ok((file, path))
+    }
+}
+
+#[cfg(not(unix))]
+mod interrupt {
+    pub fn guard<T>(create: impl FnOnce() -> T) -> T {
+        create()
+    }
+}

@@ -1,0 +1,74 @@
+use crate::{Folder, json_lines, long_script};
+
+const TICKS: usize = 6000;
+
+/// A folder with `hurt.retake`: a long replay, after `hurt` has had its bytes.
+fn hurt(hurt: impl FnOnce(&mut Vec<u8>)) -> Folder {
+    let folder = Folder::new();
+    folder.write("long.jsonl", long_script(TICKS as u64));
+    folder.ok("import long.jsonl -o long.retake");
+    assert_eq!(folder.ok("check long.retake"), "long.retake: ok, 6000 frames and 5999 events\n");
+    let mut bytes = folder.read("long.retake");
+    hurt(&mut bytes);
+    folder.write("hurt.retake", bytes);
+    folder
+}
+
+#[test]
+fn an_unfinished_replay_warns_and_works() {
+    let folder = hurt(|bytes| bytes.truncate(bytes.len() / 2));
+    let info = &json_lines(&folder.run("info hurt.retake --json", 0).out)[0];
+    assert_eq!(info["complete"], false);
+    let lost = format!("unfinished; any ticks after {} are lost", info["last_tick"]);
+    assert!(folder.run("check hurt.retake", 1).out.contains(&lost));
+    for arguments in [
+        "info hurt.retake",
+        "state hurt.retake --at end",
+        "events hurt.retake",
+        "export hurt.retake -o -",
+    ] {
+        let printed = folder.run(arguments, 0);
+        assert!(
+            printed.err.starts_with("warning: hurt.retake") && printed.err.contains(&lost),
+            "{}",
+            printed.err
+        );
+        assert!(!printed.out.is_empty());
+    }
+}
+
+#[test]
+fn each_damaged_span_is_named_and_the_rest_is_read() {
+    let folder = hurt(|bytes| {
+        let length = bytes.len();
+        bytes[length / 4] ^= 0x55;
+        bytes[length * 2 / 3] ^= 0x55;
+    });
+    let report = folder.run("check hurt.retake", 1).out;
+    assert_eq!(report.matches("are lost").count(), 2, "{report}");
+    for arguments in ["events hurt.retake", "export hurt.retake -o -"] {
+        let printed = folder.run(arguments, 0);
+        assert_eq!(printed.err.matches("are lost").count(), 2, "{}", printed.err);
+        let lines = json_lines(&printed.out);
+        assert!((TICKS / 2..TICKS).contains(&lines.len()));
+        assert_eq!(lines.last().unwrap()["tick"], TICKS + 29);
+    }
+    folder.run("export hurt.retake -o rest.jsonl", 0);
+    folder.ok("import rest.jsonl -o rest.retake");
+    assert_eq!(folder.ok("state rest.retake --at end"), folder.ok("state long.retake --at end"));
+}
+
+#[test]
+fn attachments_are_checked_and_not_dropped_in_silence() {
+    let folder = Folder::new();
+    let schema = retake::Schema::builder().build().unwrap();
+    let mut recorder = retake::Recorder::new(Vec::new(), &schema).unwrap();
+    recorder.attach("voice", (0..100_000).map(|n| n as u8).collect::<Vec<_>>()).unwrap();
+    let mut bytes = recorder.finish().unwrap();
+    folder.write("talk.retake", &bytes);
+    folder.ok("check talk.retake");
+    assert!(folder.run("export talk.retake -o -", 0).err.contains("`voice` is left out"));
+    bytes[50_000] ^= 1;
+    folder.write("talk.retake", &bytes);
+    assert!(folder.run("check talk.retake", 1).out.contains("attachment `voice`"));
+}

@@ -1,0 +1,17 @@
+//! A replay as text: a header line, then one line of JSON for each frame.
+//!
+//! [`Importer`](crate::Importer) reads it, and `docs/text-format.md` describes it.
+
+mod export;
+mod ids;
+mod import;
+mod parse;
+mod shapes;
+mod structure;
+
+pub use export::Exporter;
+pub(crate) use import::import;
+pub use shapes::{event, state};
+
+/// The header's `retake` key.
+const VERSION: u64 = 1;

@@ -1,0 +1,145 @@
+//! Reads the parts of a line, naming the key at which one is wrong.
+
+use std::time::Duration;
+
+use retake::{Audience, Entity, Key, Value};
+
+use super::structure::{Arrival, Passage, Relink, blame};
+use crate::{Error, Result};
+
+pub(super) fn line(text: &str) -> Result<Value> {
+    serde_json::from_str(text).map_err(|error| {
+        // serde_json was given one line, so its own line number would mislead.
+        let full = error.to_string();
+        let reason = full.rsplit_once(" at line ").map_or(&*full, |(reason, _)| reason);
+        let before = text.char_indices().take_while(|&(byte, _)| byte < error.column());
+        let rest = &text[before.clone().last().map_or(0, |(byte, _)| byte)..];
+        let hint = if error.is_eof() {
+            "; the header and each frame must be whole, on one line"
+        } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+            r#"; write a number that is not finite as "NaN", "Infinity" or "-Infinity", in quotes"#
+        } else {
+            ""
+        };
+        Error::new(format_args!("column {}: invalid JSON: {reason}{hint}", before.count()))
+    })
+}
+
+/// Reads a key that may be absent, and tells that from `null`.
+fn nullable<'a, T, E: Into<Error>>(
+    object: &'a Value,
+    key: &str,
+    read: impl FnOnce(&'a Value) -> Result<T, E>,
+) -> Result<Option<Option<T>>> {
+    match object.get(key) {
+        None => Ok(None),
+        Some(Value::Null) => Ok(Some(None)),
+        Some(value) => read(value).map(|value| Some(Some(value))).map_err(|e| e.into().at(key)),
+    }
+}
+
+/// Reads a key that may be absent or `null`.
+pub(super) fn optional<'a, T, E: Into<Error>>(
+    object: &'a Value,
+    key: &str,
+    read: impl FnOnce(&'a Value) -> Result<T, E>,
+) -> Result<Option<T>> {
+    nullable(object, key, read).map(Option::flatten)
+}
+
+pub(super) fn required<'a, T, E: Into<Error>>(
+    object: &'a Value,
+    key: &str,
+    read: impl FnOnce(&'a Value) -> Result<T, E>,
+) -> Result<T> {
+    optional(object, key, read)?.ok_or_else(|| Error::new(format_args!("`{key}` is missing")))
+}
+
+/// Reads each item of the list under a key.
+pub(super) fn each<'a, T, E: Into<Error>>(
+    object: &'a Value,
+    key: &str,
+    read: impl FnMut(&'a Value) -> Result<T, E>,
+) -> Result<Vec<T>> {
+    let items = optional(object, key, Value::to_list)?.unwrap_or_default();
+    items.iter().map(read).collect::<Result<_, _>>().map_err(|e| e.into().at(key))
+}
+
+/// The entries of the object under a key.
+pub(super) fn entries<'a>(object: &'a Value, key: &str) -> Result<&'a [(String, Value)]> {
+    Ok(optional(object, key, Value::to_fields)?.unwrap_or_default())
+}
+
+/// Reads an entry that has an `id` and none but the `known` keys. Errors name the entity.
+pub(super) fn about<T>(
+    entry: &Value,
+    known: &[&str],
+    read: impl FnOnce(Entity) -> Result<T>,
+) -> Result<T> {
+    let keys = entry.expect_keys(known).map_err(Error::from);
+    match required(entry, "id", Value::to_entity) {
+        Ok(id) => keys.and_then(|()| read(id)).map_err(|e| blame(id, e)),
+        // A misspelt key says more than a missing one.
+        Err(error) => keys.and(Err(error)),
+    }
+}
+
+pub(super) fn time(value: &Value) -> Result<Duration> {
+    Duration::try_from_secs_f64(value.to_f64()?)
+        .map_err(|_| Error::new(format_args!("{value} s is negative or out of range")))
+}
+
+fn audience(entry: &Value) -> Result<Option<Audience>> {
+    optional(entry, "audience", |name| name.to_str()?.parse())
+}
+
+pub(super) fn arrival(entry: &Value, passage: Passage) -> Result<Arrival> {
+    about(entry, &["id", "template", "parent", "owner", "key", "key_parent", "audience"], |id| {
+        let parent = optional(entry, "parent", Value::to_entity)?;
+        let home = nullable(entry, "key_parent", Value::to_entity)?;
+        let name = optional(entry, "key", Value::to_str)?;
+        if name.is_none() && home.flatten().is_some() {
+            return Err(Error::new("`key_parent` needs a `key`"));
+        }
+        Ok(Arrival {
+            passage,
+            id,
+            template: required(entry, "template", Value::to_str)?.into(),
+            parent,
+            owner: optional(entry, "owner", Value::to_integer)?,
+            key: name.map(|name| Key::new(name, home.unwrap_or(parent))),
+            audience: audience(entry)?.unwrap_or_default(),
+        })
+    })
+}
+
+/// An entry of `set`, with its components.
+pub(super) fn set(entry: &Value) -> Result<(Relink, &[(String, Value)])> {
+    about(entry, &["id", "components", "parent", "owner", "audience"], |id| {
+        let parent = nullable(entry, "parent", Value::to_entity)?;
+        let owner = nullable(entry, "owner", Value::to_integer)?;
+        Ok((
+            Relink { id, parent, owner, audience: audience(entry)? },
+            entries(entry, "components")?,
+        ))
+    })
+}
+
+/// An entry of `gone_keys`.
+pub(super) fn gone_key(entry: &Value) -> Result<(Key, Audience)> {
+    entry.expect_keys(&["key", "key_parent", "audience"])?;
+    Ok((key(entry)?, audience(entry)?.unwrap_or_default()))
+}
+
+/// An entry of `restored_keys`.
+pub(super) fn restored_key(entry: &Value) -> Result<Key> {
+    entry.expect_keys(&["key", "key_parent"])?;
+    key(entry)
+}
+
+fn key(entry: &Value) -> Result<Key> {
+    Ok(Key::new(
+        required(entry, "key", Value::to_str)?,
+        optional(entry, "key_parent", Value::to_entity)?,
+    ))
+}

@@ -1,0 +1,57 @@
+//! Worlds and events as JSON, for scripts to read.
+
+use std::time::Duration;
+
+use retake::{Audience, Entity, Event, Frame, Key, Value};
+
+/// The whole world at a frame, as `retake state` prints it. Withheld fields are absent.
+pub fn state(frame: Frame<'_>) -> Value {
+    let world = frame.world();
+    let entities = world.entities().map(|info| {
+        let components = world.rows(info.id).map(|row| (row.name(), row.to_value()));
+        object([
+            ("id", Some(info.id.into())),
+            ("template", Some((*info.template).into())),
+            ("parent", Some(info.parent.into())),
+            ("owner", Some(info.owner.into())),
+            ("key", Some(info.key.as_ref().map(|key| &*key.name).into())),
+            ("key_parent", key_parent(info.key.as_ref(), info.parent)),
+            ("audience", audience(info.audience)),
+            ("components", Some(Value::fields(components))),
+        ])
+    });
+    Value::fields([
+        ("tick", frame.tick().into()),
+        ("time", seconds(frame.time())),
+        ("entities", entities.collect()),
+    ])
+}
+
+/// An event, as `retake events` prints it. Withheld fields are absent.
+pub fn event(event: &Event) -> Value {
+    object([
+        ("tick", Some(event.tick().into())),
+        ("time", Some(seconds(event.time()))),
+        ("name", Some(event.name().into())),
+        ("subject", event.subject().map(Value::from)),
+        ("fields", Some(event.row().to_value())),
+    ])
+}
+
+/// An object of the entries that have a value.
+pub(super) fn object<const N: usize>(entries: [(&str, Option<Value>); N]) -> Value {
+    Value::fields(entries.into_iter().filter_map(|(key, value)| Some((key, value?))))
+}
+
+/// One division gives the double nearest to the decimal, which then prints as that decimal.
+pub(super) fn seconds(time: Duration) -> Value {
+    Value::F64(time.as_micros() as f64 / 1e6)
+}
+
+pub(super) fn audience(audience: Audience) -> Option<Value> {
+    (audience != Audience::All).then(|| audience.name().into())
+}
+
+pub(super) fn key_parent(key: Option<&Key>, parent: Option<Entity>) -> Option<Value> {
+    key.filter(|key| key.home != parent).map(|key| key.home.into())
+}

@@ -1,0 +1,163 @@
+//! Arrivals, relinks and departures, applied so that their order within a line does not matter.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use retake::{Audience, Entity, EntityInfo, Key, Spawn, World};
+
+use crate::{Error, Result};
+
+/// Whether an entity begins or ends, or only crosses the edge of the view.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Passage {
+    Life,
+    View,
+}
+
+/// An entry of `spawn` or `enter`.
+pub(super) struct Arrival {
+    pub passage: Passage,
+    pub id: Entity,
+    pub template: Arc<str>,
+    pub parent: Option<Entity>,
+    pub owner: Option<u64>,
+    pub key: Option<Key>,
+    pub audience: Audience,
+}
+
+/// What an entry of `set` changes besides components.
+pub(super) struct Relink {
+    pub id: Entity,
+    pub parent: Option<Option<Entity>>,
+    pub owner: Option<Option<u64>>,
+    pub audience: Option<Audience>,
+}
+
+impl Arrival {
+    pub fn of(info: &EntityInfo, passage: Passage) -> Self {
+        let EntityInfo { id, template, parent, owner, key, audience, .. } = info.clone();
+        Self { passage, id, template, parent, owner, key, audience }
+    }
+
+    fn apply(&self, world: &mut World) -> retake::Result<Entity> {
+        let mut spawn = Spawn::new(self.template.clone()).id(self.id).audience(self.audience);
+        if let Some(parent) = self.parent {
+            spawn = spawn.parent(parent);
+        }
+        if let Some(owner) = self.owner {
+            spawn = spawn.owner(owner);
+        }
+        if let Some(key) = &self.key {
+            spawn = spawn.key_in(key.clone());
+        }
+        match self.passage {
+            Passage::Life => world.spawn_with(spawn),
+            Passage::View => world.enter(spawn),
+        }
+    }
+}
+
+impl Relink {
+    pub fn between(old: &EntityInfo, new: &EntityInfo) -> Self {
+        Self {
+            id: new.id,
+            parent: (old.parent != new.parent).then_some(new.parent),
+            owner: (old.owner != new.owner).then_some(new.owner),
+            audience: (old.audience != new.audience).then_some(new.audience),
+        }
+    }
+}
+
+pub(super) fn blame(entity: Entity, error: impl Into<Error>) -> Error {
+    error.into().at(format_args!("entity {entity}"))
+}
+
+pub(super) fn check_live(world: &World, entity: Entity) -> Result<()> {
+    match world.contains(entity) {
+        true => Ok(()),
+        false => Err(Error::new(format_args!("entity {entity} is not in the world"))),
+    }
+}
+
+/// Adds entities, each after its parent.
+pub(super) fn arrive(world: &mut World, arrivals: &[Arrival]) -> Result<()> {
+    let mut listed = HashMap::with_capacity(arrivals.len());
+    for arrival in arrivals {
+        if world.contains(arrival.id) || listed.insert(arrival.id, arrival).is_some() {
+            return Err(blame(arrival.id, Error::new("it is in the world already")));
+        }
+    }
+    let mut chain = Vec::new();
+    for arrival in arrivals {
+        let mut next = Some(arrival);
+        while let Some(waiting) = next.filter(|each| !world.contains(each.id)) {
+            if chain.len() == arrivals.len() {
+                return Err(blame(waiting.id, Error::new("parent cycle: it is its own ancestor")));
+            }
+            chain.push(waiting);
+            next = waiting.parent.and_then(|parent| listed.get(&parent).copied());
+        }
+        while let Some(ready) = chain.pop() {
+            ready.apply(world)?;
+        }
+    }
+    Ok(())
+}
+
+/// Changes parents, owners and audiences. Only the hierarchy that results must be free of cycles.
+pub(super) fn relink(world: &mut World, relinks: &[Relink]) -> Result<()> {
+    let mut parents = BTreeMap::new();
+    for &Relink { id, parent, owner, audience } in relinks {
+        check_live(world, id)?;
+        if let Some(parent) = parent {
+            world.set_parent(id, None)?;
+            parents.insert(id, parent);
+        }
+        if let Some(owner) = owner {
+            world.set_owner(id, owner)?;
+        }
+        if let Some(audience) = audience {
+            world.set_audience(id, audience)?;
+        }
+    }
+    Ok(parents.into_iter().try_for_each(|(id, parent)| world.set_parent(id, parent))?)
+}
+
+/// Takes entities away, and returns those that were despawned.
+///
+/// A descendant that is not listed goes the way of its nearest ancestor that is.
+pub(super) fn depart(
+    world: &mut World,
+    despawn: &[Entity],
+    leave: &[Entity],
+) -> Result<Vec<Entity>> {
+    let mut listed = BTreeMap::new();
+    for (name, ids, passage) in
+        [("despawn", despawn, Passage::Life), ("leave", leave, Passage::View)]
+    {
+        for &id in ids {
+            check_live(world, id).map_err(|e| e.at(name))?;
+            if listed.insert(id, passage).is_some_and(|other| other != passage) {
+                return Err(blame(id, Error::new("it is in both `despawn` and `leave`")));
+            }
+        }
+    }
+    let (mut family, mut despawned) = (Vec::new(), Vec::new());
+    for (&id, &passage) in &listed {
+        family.extend(world.contains(id).then_some((id, passage)));
+        let mut next = 0;
+        while let Some(&(parent, inherited)) = family.get(next) {
+            let passage = |child| listed.get(&child).copied().unwrap_or(inherited);
+            family.extend(world.children(parent).map(|child| (child, passage(child))));
+            next += 1;
+        }
+        // Children go first, or their parent would take them along its own way.
+        while let Some((id, passage)) = family.pop() {
+            match passage {
+                Passage::Life => world.despawn(id).map(|()| despawned.push(id))?,
+                Passage::View => world.leave(id)?,
+            }
+        }
+    }
+    Ok(despawned)
+}

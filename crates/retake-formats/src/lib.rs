@@ -1,0 +1,29 @@
+//! Converts other formats to Retake replays, and replays to text.
+//!
+//! [`Importer`] reads JSON Lines, Rocket League matches and BVH. [`jsonl`] writes JSON Lines.
+//!
+//! ```
+//! use retake_formats::{Importer, jsonl::Exporter};
+//!
+//! let text = r#"{"retake": 1, "components": {"Door": {"fields": {"open": {"type": "bool"}}}}}
+//! {"tick": 0, "spawn": [{"id": 1, "template": "door"}]}
+//! {"tick": 90, "set": [{"id": 1, "components": {"Door": {"open": true}}}]}"#;
+//!
+//! let bytes = Importer::new().import(text.as_bytes(), Vec::new())?;
+//! let replay = retake::Replay::from_bytes(bytes)?;
+//! assert_eq!(replay.last_tick(), Some(90));
+//!
+//! let mut exported = Vec::new();
+//! Exporter::new().export(&replay, &mut exported)?;
+//! # Ok::<(), retake_formats::Error>(())
+//! ```
+
+mod bvh;
+mod error;
+mod import;
+pub mod jsonl;
+mod rocket_league;
+mod text;
+
+pub use error::{Error, Result};
+pub use import::{Format, Importer};
