@@ -1,0 +1,211 @@
+//! BVH import: real captures, the ways that people write the format, and its errors.
+
+mod corpus;
+
+use retake::{Entity, Limits, Player, Replay, Value, World};
+use retake_formats::Importer;
+use serde_json::json;
+
+const ARM: &str = "\
+HIERARCHY
+ROOT Upper arm
+{
+  OFFSET 0 1.123456789 0
+  CHANNELS 3 Xposition Zrotation Xrotation
+  JOINT rig:Hand
+  {
+    OFFSET 2 0 0
+    CHANNELS 1 Zrotation
+    End Site
+    {
+      OFFSET 0.5 0 0
+    }
+  }
+}
+MOTION
+Frames: 2
+Frame Time: 0.04
+1.5 10 20 30
+-2.25 11 21 31.5
+";
+
+fn import(text: impl AsRef<[u8]>) -> Vec<u8> {
+    Importer::new().import(text.as_ref(), Vec::new()).unwrap()
+}
+
+fn play(text: impl AsRef<[u8]>) -> Player {
+    Player::new(&Replay::from_bytes(import(text)).unwrap())
+}
+
+fn row(world: &World, id: u64, component: &str) -> serde_json::Value {
+    json!(world.row(Entity::from_id(id).unwrap(), component).unwrap().to_value())
+}
+
+#[test]
+fn real_captures_come_back_exactly() {
+    let Some(files) = corpus::files("bvh", "bvh", 2) else { return };
+    for path in files {
+        let text = std::fs::read_to_string(path).unwrap();
+        let (hierarchy, motion) = text.split_once("MOTION").unwrap();
+        let (mut names, mut columns) = (Vec::new(), Vec::new());
+        for line in hierarchy.lines() {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                ["ROOT" | "JOINT", name] => names.push(name),
+                ["CHANNELS", _, ref channels @ ..] => {
+                    let joint = Entity::from_id(names.len() as u64).unwrap();
+                    columns.extend(channels.iter().map(|&channel| (joint, channel)));
+                }
+                _ => {}
+            }
+        }
+        let mut player = play(&text);
+        for (tick, line) in (0..).zip(motion.trim().lines().skip(2)) {
+            let frame = player.step().unwrap().unwrap();
+            assert_eq!(frame.tick(), tick);
+            assert!(frame.world().entities().map(|info| &*info.template).eq(names.iter().copied()));
+            for (&(joint, channel), word) in columns.iter().zip(line.split_whitespace()) {
+                let found = frame.world().row(joint, "Channels").unwrap().to_value();
+                let expected = Value::F64(word.parse().unwrap());
+                assert_eq!(found.get(channel), Some(&expected), "{tick}, {joint}, {channel}");
+            }
+        }
+        assert!(player.step().unwrap().is_none());
+    }
+}
+
+#[test]
+fn real_captures_are_far_smaller_than_under_zstd() {
+    let Some(files) = corpus::files("bvh", "bvh", 2) else { return };
+    let (mut zipped, mut imported) = (0, 0);
+    for path in files {
+        let bytes = std::fs::read(path).unwrap();
+        zipped += zstd::bulk::compress(&bytes, 19).unwrap().len();
+        imported += import(&bytes).len();
+    }
+    let ratio = zipped as f64 / imported as f64;
+    println!("{zipped} bytes under zstd, {imported} imported, {ratio:.2} times smaller");
+    assert!(ratio >= 1.8, "only {ratio:.2} times smaller");
+}
+
+#[test]
+fn joints_become_entities_under_their_parents() {
+    let mut player = play(ARM);
+    let frame = player.seek_tick(1).unwrap();
+    assert_eq!(frame.time().as_millis(), 40);
+    let world = frame.world();
+    let tree: Vec<_> = world.entities().map(|info| (&*info.template, info.parent)).collect();
+    assert_eq!(tree, [("Upper arm", None), ("rig:Hand", Entity::from_id(1))]);
+    assert_eq!(
+        row(world, 1, "Channels"),
+        json!({"Xposition": -2.25, "Xrotation": 21.0, "Zrotation": 11.0})
+    );
+    assert_eq!(
+        row(world, 2, "Channels"),
+        json!({"Xposition": 0.0, "Xrotation": 0.0, "Zrotation": 31.5})
+    );
+    let order = ["Xposition", "Zrotation", "Xrotation"];
+    assert_eq!(
+        row(world, 1, "Joint"),
+        json!({"offset": [0.0, 1.123456789, 0.0], "channels": order, "end_sites": []})
+    );
+    assert_eq!(row(world, 2, "Joint")["end_sites"], json!([[0.5, 0.0, 0.0]]));
+}
+
+#[test]
+fn layout_case_and_encoding_make_no_difference() {
+    let (hierarchy, motion) = ARM.split_once("MOTION").unwrap();
+    let packed = hierarchy.replace('\n', " ").replace(" { ", "{").replace(" }", "}");
+    let variants = [
+        format!("{packed}MOTION{motion}"),
+        format!("\u{feff}\n{}", ARM.replace('\n', " \r\n\r\n").replace("  ", "\t")),
+        ARM.to_lowercase().replace("upper", "Upper").replace("hand", "Hand"),
+        ARM.replace("Frames: 2", "FRAMES : 2.0").replace("Time: ", "time:"),
+        ARM.replace("End Site", "EndSite").replace("-2.25", "-225E-2").trim_end().to_owned(),
+    ];
+    let clean = import(ARM);
+    for text in variants {
+        assert!(import(&text) == clean, "{text}");
+    }
+    assert!(import(ARM.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()) == clean);
+}
+
+#[test]
+fn numbers_of_any_fineness_or_size_are_exact() {
+    let words =
+        ["1.25e-7", "1e-18", "7.1e-19", "0.30000000000000004", "1e300", "5e-324", "+3E+2", ".5"];
+    for word in words {
+        for other in ["0", "-123456.789"] {
+            let mut player =
+                play(ARM.replace("-2.25", word).replace("1.5 10", &format!("{other} 10")));
+            for expected in [other, word] {
+                let world = player.step().unwrap().unwrap().world();
+                assert_eq!(
+                    row(world, 1, "Channels")["Xposition"],
+                    expected.parse::<f64>().unwrap()
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_file_may_have_several_roots_or_no_motion() {
+    let two = ARM.replace("MOTION", "ROOT Prop { OFFSET 0 0 0 CHANNELS 0 }\nMOTION");
+    let mut player = play(two);
+    let world = player.step().unwrap().unwrap().world();
+    assert_eq!(world.entities().filter(|info| info.parent.is_none()).count(), 2);
+
+    let still = ARM.split_once("1.5 10").unwrap().0.replace("Frames: 2", "Frames: 0");
+    assert_eq!(play(still).step().unwrap().unwrap().world().len(), 2);
+}
+
+#[test]
+fn a_deep_chain_does_not_overflow_the_stack() {
+    let depth = 20_000;
+    let (down, up) = ("JOINT link {\n".repeat(depth), "}\n".repeat(depth));
+    let mut player = play(ARM.replace("End Site", &format!("{down}{up}End Site")));
+    assert_eq!(player.seek_tick(1).unwrap().world().len(), depth + 2);
+}
+
+#[test]
+fn errors_name_the_cause_and_the_place() {
+    let cases: [(&str, &str, &[&str]); 14] = [
+        ("31.5", "NaN", &["line 20", "rig:Hand", "Zrotation", "`NaN`"]),
+        ("-2.25", "1e999", &["line 20", "Upper arm", "Xposition", "finite"]),
+        (" 30\n", "\n", &["line 19", "rig:Hand", "Zrotation", "expected 4", "found 3"]),
+        (" 30\n", " 30 40\n", &["line 19", "expected 4", "found 5"]),
+        ("Frames: 2", "Frames: 1", &["line 20", "more frames than the 1"]),
+        ("Frames: 2", "Frames: 900000000000000", &["line 20", "2 of its 900000000000000"]),
+        ("Frames: 2", "Frames: -2", &["line 17", "count of frames"]),
+        ("0.04", "0", &["line 18", "frame time"]),
+        ("1 Zrotation", "1 Zturn", &["line 9", "rig:Hand", "`Zturn`"]),
+        ("1 Zrotation", "2 Zrotation zrotation", &["line 9", "rig:Hand", "twice"]),
+        ("CHANNELS 1", "CHANNELS 4000000000", &["line 10", "rig:Hand", "`End`"]),
+        ("OFFSET 2 0 0", "OFFSET 2 0", &["line 9", "rig:Hand", "OFFSET"]),
+        ("}\nMOTION", "MOTION", &["line 15", "Upper arm", "`}`"]),
+        ("}\nMOTION", "}}\nMOTION", &["line 15", "`MOTION`"]),
+    ];
+    for (from, to, parts) in cases {
+        let text = ARM.replace(from, to);
+        let error = Importer::new().import(text.as_bytes(), Vec::new()).unwrap_err().to_string();
+        assert!(parts.iter().all(|part| error.contains(part)) && !error.contains('\n'), "{error}");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_refused() {
+    for length in 0..ARM.find("31.5").unwrap() {
+        assert!(Importer::new().import(&ARM.as_bytes()[..length], Vec::new()).is_err(), "{length}");
+    }
+}
+
+#[test]
+fn limits_bound_the_joints_and_the_motion() {
+    let (mut joints, mut bytes) = (Limits::default(), Limits::default());
+    joints.entities = 1;
+    bytes.world_bytes = 40;
+    for (limits, name) in [(joints, "`entities`"), (bytes, "`world_bytes`")] {
+        let error = Importer::new().limits(limits).import(ARM.as_bytes(), Vec::new()).unwrap_err();
+        assert!(error.to_string().contains(name), "{error}");
+    }
+}
