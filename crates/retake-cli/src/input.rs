@@ -6,8 +6,8 @@ use std::io::{self, Cursor, IsTerminal, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use retake::{ErrorKind, Limits, Replay};
-use retake_formats::Format;
+use retake::{ErrorKind, Limits, Replay, Schema};
+use retake_formats::{Format, jsonl};
 
 use crate::terminal;
 
@@ -38,9 +38,17 @@ impl Input {
         Ok(Self { name, file: Some(file), length })
     }
 
-    fn into_replay(mut self, limits: Limits) -> Result<Replay> {
+    /// Takes enough of its start to tell the format.
+    fn head(&mut self) -> Result<Vec<u8>> {
         let mut head = Vec::new();
-        self.by_ref().take(Format::HEAD_BYTES as u64).read_to_end(&mut head)?;
+        self.take(Format::HEAD_BYTES as u64)
+            .read_to_end(&mut head)
+            .with_context(|| self.name.clone())?;
+        Ok(head)
+    }
+
+    /// Opens it as a replay, after `head` has been taken.
+    fn into_replay(mut self, mut head: Vec<u8>, limits: Limits) -> Result<Replay> {
         let (format, builder) = (Format::detect(&head), Replay::builder().limits(limits));
         let replay = match self.file.take_if(|_| self.length.is_some()) {
             Some(mut file) => {
@@ -71,6 +79,18 @@ impl Read for Input {
     }
 }
 
+/// The schema of a replay or of JSON Lines.
+pub fn read_schema(path: &Path, limits: Limits) -> Result<Schema> {
+    let mut input = Input::open(path)?;
+    let (name, head) = (input.name.clone(), input.head()?);
+    match Format::detect(&head) {
+        Some(Format::JsonLines) => {
+            jsonl::schema(head.as_slice().chain(input), &limits).context(name)
+        }
+        _ => Ok(input.into_replay(head, limits).context(name)?.schema().clone()),
+    }
+}
+
 /// An open replay, with the name that messages give it.
 pub struct Source {
     pub name: String,
@@ -79,9 +99,9 @@ pub struct Source {
 
 impl Source {
     pub fn open(path: &Path, limits: Limits) -> Result<Self> {
-        let input = Input::open(path)?;
-        let name = input.name.clone();
-        let replay = input.into_replay(limits).with_context(|| name.clone())?;
+        let mut input = Input::open(path)?;
+        let (name, head) = (input.name.clone(), input.head()?);
+        let replay = input.into_replay(head, limits).with_context(|| name.clone())?;
         Ok(Self { name, replay })
     }
 

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use retake::{ErrorKind, Limits};
 
-use commands::{check, events, export, import, info, state};
+use commands::{check, clip, compat, diff, events, export, history, import, info, repair, state};
 use limit::Limit;
 
 /// The exit code when the answer is no.
@@ -21,7 +21,7 @@ const NO: u8 = 1;
 /// The exit code for bad arguments or unusable input.
 const UNUSABLE: u8 = 2;
 
-/// Import, export, inspect and check game replays.
+/// Import, export, inspect, cut and check game replays.
 #[derive(Parser)]
 #[command(name = "retake", version)]
 struct Cli {
@@ -46,6 +46,16 @@ enum Command {
     Events(events::Args),
     /// Decode everything, and exit with 1 if a part is damaged or the recording is unfinished
     Check(check::Args),
+    /// Print each change of one entity, one JSON line for each
+    History(history::Args),
+    /// Write all that is readable of a damaged or unfinished replay as a whole one
+    Repair(repair::Args),
+    /// Write a span of a replay as a replay of its own
+    Clip(clip::Args),
+    /// Print the first difference between two replays, and exit with 1 if there is one
+    Diff(diff::Args),
+    /// Show how one schema reads through another, and exit with 1 if a field cannot be converted
+    Compat(compat::Args),
 }
 
 fn main() -> ExitCode {
@@ -61,6 +71,11 @@ fn main() -> ExitCode {
         Command::State(args) => state::run(&args, limits),
         Command::Events(args) => events::run(&args, limits),
         Command::Check(args) => check::run(&args, limits),
+        Command::History(args) => history::run(&args, limits),
+        Command::Repair(args) => repair::run(&args, limits),
+        Command::Clip(args) => clip::run(&args, limits),
+        Command::Diff(args) => diff::run(&args, limits),
+        Command::Compat(args) => compat::run(&args, limits),
     };
     result.unwrap_or_else(|error| fail(&error))
 }

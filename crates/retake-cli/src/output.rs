@@ -1,8 +1,9 @@
 //! Where a command writes. A file appears whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
@@ -21,6 +22,14 @@ pub struct Destination {
 impl Destination {
     pub fn is_stdout(&self) -> bool {
         self.output == Path::new("-")
+    }
+
+    /// For commands that write a replay.
+    pub fn refuse_terminal(&self) -> Result<()> {
+        if self.is_stdout() && io::stdout().is_terminal() {
+            bail!("a replay is binary, and standard output is a terminal: name a file with -o");
+        }
+        Ok(())
     }
 
     /// Runs `work`, and keeps what it wrote only if it succeeds. Refusals come before the work.
@@ -108,6 +117,14 @@ pub fn print(bytes: impl AsRef<[u8]>) -> io::Result<()> {
     let mut out = Output::stdout();
     out.write_all(bytes.as_ref())?;
     out.flush()
+}
+
+/// Prints a report. The exit code is the answer, whether or not anyone reads it.
+pub fn answer(yes: bool, report: String) -> Result<ExitCode> {
+    match print(report) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(if yes { ExitCode::SUCCESS } else { ExitCode::from(crate::NO) }),
+    }
 }
 
 #[cfg(unix)]

@@ -1,6 +1,7 @@
 //! Converts other formats to Retake replays, and replays to text.
 //!
-//! [`Importer`] reads JSON Lines, Rocket League matches and BVH. [`jsonl`] writes JSON Lines.
+//! [`Importer`] reads JSON Lines, Rocket League matches and BVH. [`jsonl`] writes JSON Lines, and
+//! [`inspect`] compares replays and follows entities.
 //!
 //! ```
 //! use retake_formats::{Importer, jsonl::Exporter};
@@ -21,6 +22,7 @@
 mod bvh;
 mod error;
 mod import;
+pub mod inspect;
 pub mod jsonl;
 mod rocket_league;
 mod text;

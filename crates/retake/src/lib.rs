@@ -65,3 +65,8 @@ pub use typed::support as __private;
 pub use typed::{FieldType, Replicate};
 pub use value::Value;
 pub use world::{Change, Changes, Entity, EntityInfo, Event, Frame, Key, Row, Spawn, World};
+
+/// Has the README's example compiled as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

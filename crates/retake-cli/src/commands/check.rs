@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use retake::{ErrorKind, Limits, Player};
 
 use crate::input::{Seen, Source, unfinished};
-use crate::output::print;
+use crate::output::answer;
 use crate::terminal::{self, count, escaped};
 
 #[derive(clap::Args)]
@@ -58,9 +58,5 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     lines.push(if whole { format!("ok, {decoded}") } else { format!("{decoded} can be read") });
     let report: String =
         lines.iter().map(|line| escaped(format_args!("{name}: {line}")) + "\n").collect();
-    match print(report) {
-        // The exit code is the answer, whether or not anyone reads the report.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if whole { ExitCode::SUCCESS } else { ExitCode::from(crate::NO) }),
-    }
+    answer(whole, report)
 }

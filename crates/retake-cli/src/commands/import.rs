@@ -1,8 +1,7 @@
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use retake::Limits;
 use retake_formats::Importer;
 
@@ -20,9 +19,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
-    if args.destination.is_stdout() && io::stdout().is_terminal() {
-        bail!("a replay is binary, and standard output is a terminal: name a file with -o");
-    }
+    args.destination.refuse_terminal()?;
     let input = Input::open(&args.input)?;
     args.destination.write(|output| {
         let (name, bar) = (input.name.clone(), terminal::progress("Reading", input.length));

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::DecimalBytes;
 use retake::{Audience, Definition, Field, Limits, Meta, Replay, Schema, Type};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::input::Source;
 use crate::output::{json_line, print};
@@ -20,6 +20,9 @@ pub struct Args {
     /// Print one line of JSON
     #[arg(long)]
     json: bool,
+    /// Decode everything, and show which fields take the bytes
+    #[arg(long)]
+    sizes: bool,
 }
 
 #[derive(Serialize)]
@@ -34,12 +37,22 @@ struct Info<'a> {
     bytes: u64,
     segments: usize,
     schema: &'a Schema,
+    /// Bytes by name, largest first.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_object")]
+    sizes: Vec<(String, u64)>,
+}
+
+fn as_object<S: Serializer>(sizes: &[(String, u64)], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_map(sizes.iter().map(|(name, bytes)| (name, bytes)))
 }
 
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let source = Source::open(&args.replay, limits)?;
     _ = source.warn();
-    let info = Info::of(&source.replay);
+    let mut info = Info::of(&source.replay);
+    if args.sizes {
+        info.sizes = source.replay.sizes().with_context(|| source.name.clone())?;
+    }
     if args.json {
         let mut line = Vec::new();
         json_line(&mut line, &info)?;
@@ -63,6 +76,7 @@ impl<'a> Info<'a> {
             bytes: replay.bytes(),
             segments: replay.segments(),
             schema: replay.schema(),
+            sizes: Vec::new(),
         }
     }
 
@@ -86,13 +100,17 @@ impl<'a> Info<'a> {
             ),
             format!("Complete  {}", if self.complete { "yes" } else { "no" }),
         ];
-        let sections: [(_, Vec<_>); 3] = [
+        let size = |(name, bytes): &(String, u64)| {
+            format!("  {bytes:>10} B {:>5.1}%  {name}", 100.0 * *bytes as f64 / self.bytes as f64)
+        };
+        let sections: [(_, Vec<_>); 4] = [
             (
                 "Metadata",
                 self.meta.iter().map(|(key, value)| format!("  {key}: {}", brief(value))).collect(),
             ),
             ("Components", self.schema.components().flat_map(definition).collect()),
             ("Events", self.schema.events().flat_map(definition).collect()),
+            ("Sizes", self.sizes.iter().map(size).collect()),
         ];
         for (title, section) in sections.into_iter().filter(|(_, section)| !section.is_empty()) {
             lines.extend([String::new(), title.to_owned()]);

@@ -1,8 +1,13 @@
 //! One module for each command, with its arguments and what it prints.
 
 pub mod check;
+pub mod clip;
+pub mod compat;
+pub mod diff;
 pub mod events;
 pub mod export;
+pub mod history;
 pub mod import;
 pub mod info;
+pub mod repair;
 pub mod state;

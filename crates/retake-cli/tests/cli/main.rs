@@ -1,5 +1,7 @@
 //! The `retake` command, run as a user runs it.
 
+mod comparing;
+mod cutting;
 mod damage;
 mod importing;
 mod outputs;

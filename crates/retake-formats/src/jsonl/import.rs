@@ -55,6 +55,24 @@ pub(crate) fn import<W: Write + Send + 'static>(
     Ok(import.recorder.finish()?)
 }
 
+/// Reads the schema from the header, and nothing after it.
+pub fn schema(input: impl Read, limits: &Limits) -> Result<Schema> {
+    let mut lines = Lines::new(input, limits);
+    let (number, header) = lines.next_line()?.ok_or_else(|| Error::new("it is empty"))?;
+    Ok(parse_header(header, limits).map_err(|e| e.at(format_args!("line {number}")))?.1)
+}
+
+fn parse_header(line: &str, limits: &Limits) -> Result<(Value, Schema)> {
+    let header = parse::line(line)?;
+    check_version(&header)?;
+    header.expect_keys(&HEADER_KEYS)?;
+    let description =
+        header.to_fields()?.iter().filter(|(key, _)| key != "retake" && key != "meta");
+    let schema =
+        Schema::builder().limits(*limits).define(&Value::fields(description.cloned())).build()?;
+    Ok((header, schema))
+}
+
 struct Import<W> {
     world: World,
     recorder: Recorder<W>,
@@ -64,15 +82,7 @@ struct Import<W> {
 
 impl<W: Write + Send + 'static> Import<W> {
     fn start(line: &str, sink: W, limits: &Limits) -> Result<Self> {
-        let header = parse::line(line)?;
-        check_version(&header)?;
-        header.expect_keys(&HEADER_KEYS)?;
-        let description =
-            header.to_fields()?.iter().filter(|(key, _)| key != "retake" && key != "meta");
-        let schema = Schema::builder()
-            .limits(*limits)
-            .define(&Value::fields(description.cloned()))
-            .build()?;
+        let (header, schema) = parse_header(line, limits)?;
         let mut builder = Recorder::builder(&schema).mode(Mode::Blocking);
         for (key, value) in entries(&header, "meta")? {
             builder = builder.meta(key, value);

@@ -11,6 +11,8 @@ mod structure;
 
 pub use export::Exporter;
 pub(crate) use import::import;
+pub use import::schema;
+pub(crate) use shapes::seconds;
 pub use shapes::{event, state};
 
 /// The header's `retake` key.

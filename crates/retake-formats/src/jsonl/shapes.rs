@@ -44,7 +44,7 @@ pub(super) fn object<const N: usize>(entries: [(&str, Option<Value>); N]) -> Val
 }
 
 /// One division gives the double nearest to the decimal, which then prints as that decimal.
-pub(super) fn seconds(time: Duration) -> Value {
+pub(crate) fn seconds(time: Duration) -> Value {
     Value::F64(time.as_micros() as f64 / 1e6)
 }
 

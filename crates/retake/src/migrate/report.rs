@@ -70,6 +70,14 @@ impl Compatibility {
     }
 }
 
+impl Note {
+    /// Whether something is dropped or holds a default, as opposed to being carried over.
+    pub fn is_loss(&self) -> bool {
+        self.misfits > 0
+            || matches!(self.kind, NoteKind::Defaulted | NoteKind::Dropped | NoteKind::Incompatible)
+    }
+}
+
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = match self.kind {

@@ -14,6 +14,7 @@ use crate::{Entity, Error, ErrorKind, Meta, Result, Schema};
 /// Enough for the game and the writer each to hold one while another waits.
 const SPARE_STEPS: usize = 4;
 
+#[expect(clippy::large_enum_variant, reason = "nearly every job is a frame")]
 pub(super) enum Job {
     Frame(Step),
     Whole(Box<(State, Moment, Vec<Entity>)>),

@@ -1,0 +1,55 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use retake::{Filter, Limits, Player};
+
+use crate::input::Source;
+use crate::output::Destination;
+use crate::position::Position;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The replay, or - for standard input
+    replay: PathBuf,
+    /// The first frame: seconds (83.5 or 1:23.5), a tick (tick:2500), end or end-5
+    #[arg(long, value_name = "POS", allow_negative_numbers = true)]
+    from: Option<Position>,
+    /// The last frame
+    #[arg(long, value_name = "POS", allow_negative_numbers = true)]
+    to: Option<Position>,
+    /// Keep only what has the audience `all`
+    #[arg(long)]
+    public: bool,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+    args.destination.refuse_terminal()?;
+    args.destination.write(|output| {
+        let source = Source::open(&args.replay, limits)?;
+        _ = source.warn();
+        let mut player = Player::new(&source.replay);
+        let mut tick = |position: Position| {
+            position
+                .seek(&mut player)
+                .map(|frame| frame.tick())
+                .with_context(|| source.name.clone())
+        };
+        let mut clip = source.replay.clip();
+        if let Some(from) = args.from {
+            clip = clip.from_tick(tick(from)?);
+        }
+        if let Some(to) = args.to {
+            clip = clip.to_tick(tick(to)?);
+        }
+        if args.public {
+            clip = clip.filter(Filter::new().public());
+        }
+        let bar = terminal::progress("Clipping", None);
+        clip.write(bar.wrap_write(output)).map(drop).with_context(|| source.name.clone())
+    })?;
+    Ok(ExitCode::SUCCESS)
+}

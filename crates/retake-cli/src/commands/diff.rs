@@ -1,0 +1,27 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use retake::Limits;
+use retake_formats::inspect;
+
+use crate::input::Source;
+use crate::output::answer;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One replay
+    a: PathBuf,
+    /// The other
+    b: PathBuf,
+}
+
+pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+    let (a, b) = (Source::open(&args.a, limits)?, Source::open(&args.b, limits)?);
+    _ = (a.warn(), b.warn());
+    let bar = terminal::progress("Comparing", Some(a.replay.frames()));
+    let difference = inspect::diff([&a.replay, &b.replay], |frames| bar.set_position(frames))?;
+    drop(bar);
+    answer(difference.is_none(), difference.map_or_else(String::new, |line| format!("{line}\n")))
+}

@@ -1,0 +1,7 @@
+//! Questions about replays, answered as JSON.
+
+mod diff;
+mod history;
+
+pub use diff::diff;
+pub use history::History;
