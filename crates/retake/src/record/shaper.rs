@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Filter;
+use crate::schema::layout::Word;
 use crate::world::delta::{Delta, Moment, Step};
 use crate::world::state::{RowId, State};
 use crate::{Entity, EntityInfo, Event, Key, Result};
@@ -63,7 +64,7 @@ impl Shaper {
                 && meta.is_empty())
         {
             self.passed = None;
-            self.mark_held_stale(&mut out.moment);
+            self.mark_held_stale(written, &mut out.moment);
             return Ok(Some(out));
         }
         self.passed = Some(out.moment);
@@ -153,19 +154,19 @@ impl Shaper {
             if !self.keeps(id.entity) {
                 continue;
             }
-            let (layout, owner) =
-                (self.source.schema.layout(id.component), owner_of(&self.source, id.entity));
-            let new = self.source.row(id, 0).filter(|_| self.filter.keeps_component(layout.name()));
-            match (
-                written.row(id, 0),
-                new.and_then(|row| self.filter.row(layout, row, owner, &mut scratch)),
-            ) {
+            match (written.row(id, 0), self.kept_row(id, &mut scratch)) {
                 (old, Some(new)) if old != Some(new) => out.push_row(id, 0, old.is_some(), new),
                 (Some(_), None) => out.removed.push(id),
                 _ => {}
             }
         }
         out.sort();
+    }
+
+    fn kept_row<'a>(&'a self, id: RowId, scratch: &'a mut Vec<Word>) -> Option<&'a [Word]> {
+        let layout = self.source.schema.layout(id.component);
+        let row = self.source.row(id, 0).filter(|_| self.filter.keeps_component(layout.name()))?;
+        self.filter.row(layout, row, owner_of(&self.source, id.entity), scratch)
     }
 
     fn shape_moment(&mut self, moment: &Moment, written: &State) -> Moment {
@@ -196,8 +197,11 @@ impl Shaper {
         Some(Event { words, ..event.clone() })
     }
 
-    fn mark_held_stale(&mut self, moment: &mut Moment) {
-        let waiting: Vec<Entity> = self.held.iter().map(|id| id.entity).collect();
+    /// Only a change that the filter keeps counts, or the mark would tell of hidden ones.
+    fn mark_held_stale(&mut self, written: &State, moment: &mut Moment) {
+        let mut scratch = Vec::new();
+        let shows = |id: &&RowId| self.kept_row(**id, &mut scratch) != written.row(**id, 0);
+        let waiting: Vec<Entity> = self.held.iter().filter(shows).map(|id| id.entity).collect();
         moment.stale.extend(waiting.into_iter().filter(|&entity| self.keeps(entity)));
         moment.stale.sort_unstable();
         moment.stale.dedup();
