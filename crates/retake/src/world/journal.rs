@@ -145,8 +145,8 @@ impl Journal {
             }
         }
         let mut rank = |id| (state.depth(id, &mut self.depths).unwrap_or(0), id);
-        out.arrivals.sort_unstable_by_key(|&(id, _)| rank(id));
-        out.relinks.sort_unstable_by_key(|info| rank(info.id));
+        out.arrivals.sort_by_cached_key(|&(id, _)| rank(id));
+        out.relinks.sort_by_cached_key(|info| rank(info.id));
         self.depths.clear();
         sort_children_first(&mut out.departures, &mut self.depths);
         self.depths.clear();
@@ -170,7 +170,7 @@ fn sort_children_first(departures: &mut [(EntityInfo, bool)], depths: &mut HashM
             chain().take(unknown).enumerate().map(|(up, info)| (info.id, base + unknown - up)),
         );
     }
-    departures.sort_unstable_by_key(|(info, _)| (std::cmp::Reverse(depths[&info.id]), info.id));
+    departures.sort_by_cached_key(|(info, _)| (std::cmp::Reverse(depths[&info.id]), info.id));
 }
 
 impl OldColumn {
