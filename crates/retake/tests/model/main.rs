@@ -1,0 +1,14 @@
+//! Holds the world, the recorder and the player against a plain map of maps.
+
+mod dice;
+mod files;
+mod history;
+mod mirror;
+mod properties;
+#[path = "../recording/records.rs"]
+mod records;
+mod refusals;
+mod schemas;
+mod seeking;
+mod sizes;
+mod values;

@@ -1,0 +1,87 @@
+//! Metadata and attachments.
+
+use std::io::{Read, Seek, SeekFrom};
+
+use retake::{ErrorKind, Meta, Participant, Replay, Result};
+
+use crate::disk::Disk;
+use crate::game::{Game, assert_plays, player};
+
+#[test]
+fn metadata_can_be_set_at_any_tick_and_after_the_last() -> Result<()> {
+    let (mut game, disk) = (Game::new(3), Disk::default());
+    let mut recorder = game.recorder().meta(Meta::TITLE, "Warm-up").start(disk.clone())?;
+    let players = [Participant::new(1, "Blue", Some(0)), Participant::new(2, "Red", None)];
+    game.run(&mut recorder, 4);
+    recorder.set_meta(Meta::PLAYERS, &players)?;
+    game.run(&mut recorder, 7);
+    assert_eq!(disk.replay().meta().players(), players, "it goes out with its block");
+    game.run(&mut recorder, 20);
+    recorder.set_meta(Meta::TITLE, "Final")?;
+    game.run(&mut recorder, 5);
+    recorder.set_meta("winner", "Red")?;
+
+    let replay = recorder.finish()?.replay();
+    let repaired = Replay::from_bytes(replay.repair(Vec::new())?.0)?;
+    for replay in [replay, repaired] {
+        assert_eq!(replay.initial_meta().iter().count(), 1);
+        assert_eq!(replay.initial_meta().text(Meta::TITLE), Some("Warm-up"));
+        assert_eq!(replay.meta().text(Meta::TITLE), Some("Final"));
+        assert_eq!(replay.meta().text("winner"), Some("Red"));
+        let (mut player, mut set) = (player(&replay), Vec::new());
+        while let Some(frame) = player.step()? {
+            set.extend(frame.meta().iter().map(|(key, _)| format!("{key} at {}", frame.tick())));
+        }
+        assert_eq!(set, ["players at 4", "title at 31"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn metadata_is_kept_with_no_frames_at_all() -> Result<()> {
+    let mut recorder = Game::new(0).recorder().start(Disk::default())?;
+    recorder.set_meta("result", "called off")?;
+    let replay = recorder.finish()?.replay();
+    assert_eq!((replay.first_tick(), replay.meta().text("result")), (None, Some("called off")));
+    assert_eq!(player(&replay).seek_tick(0).unwrap_err().kind(), ErrorKind::OutOfRange);
+    assert_plays(&replay, 0, None);
+    Ok(())
+}
+
+#[test]
+fn attachments_are_stored_once_and_read_by_range() -> Result<()> {
+    let music: Vec<u8> = (0..300_000_u32).map(|i| (i % 251) as u8).collect();
+    let mut game = Game::new(3);
+    let mut recorder = game.recorder().start(Vec::new())?;
+    recorder.attach("empty", [])?;
+    game.run(&mut recorder, 15);
+    recorder.attach("music", music.clone())?;
+    assert_eq!(recorder.attach("music", [1]).unwrap_err().kind(), ErrorKind::Invalid);
+    game.run(&mut recorder, 100);
+    let mut file = recorder.finish()?;
+    assert!(file.len() < music.len() + 5000);
+
+    let unfinished = file[..file.len() - 1].to_vec();
+    let repaired = Replay::from_bytes(unfinished.clone())?.repair(Vec::new())?.0;
+    for file in [file.clone(), unfinished, repaired] {
+        let replay = Replay::from_bytes(file)?;
+        assert_plays(&replay, 3, Some(0..115));
+        assert!(replay.attachments().map(|each| each.size()).eq([0, 300_000]));
+        assert!(replay.attachment("absent").is_none());
+        assert!(replay.attachment("empty").unwrap().to_vec()?.is_empty());
+        assert!(replay.attachment("music").unwrap().to_vec()? == music);
+    }
+
+    // Damage early in the attachment shows that a later range is read without it.
+    file[10_000] ^= 1;
+    let replay = Replay::from_bytes(file)?;
+    let (mut attachment, mut part) = (replay.attachment("music").unwrap(), Vec::new());
+    attachment.seek(SeekFrom::Start(131_000))?;
+    attachment.by_ref().take(1000).read_to_end(&mut part)?;
+    attachment.seek(SeekFrom::End(-10))?;
+    attachment.read_to_end(&mut part)?;
+    assert_eq!(part, [&music[131_000..132_000], &music[299_990..]].concat());
+    assert_eq!(attachment.to_vec().unwrap_err().kind(), ErrorKind::Damaged);
+    assert_plays(&replay, 3, Some(0..115));
+    Ok(())
+}

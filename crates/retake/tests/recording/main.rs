@@ -1,0 +1,11 @@
+//! Recording through pauses, slow disks, damage and crashes.
+
+mod controls;
+mod crash;
+mod damage;
+mod disk;
+mod extras;
+mod game;
+mod live;
+mod records;
+mod stalls;
