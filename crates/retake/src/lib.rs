@@ -42,6 +42,8 @@ mod file;
 mod limits;
 mod meta;
 mod migrate;
+#[doc(hidden)]
+pub mod net;
 mod play;
 mod record;
 mod schema;

@@ -9,7 +9,7 @@ use retake::{
 use serde::ser::{SerializeMap, Serializer};
 
 use super::VERSION;
-use super::shapes::{audience, key_parent, object, seconds};
+use super::shapes::{audience, key_parent, late, object, seconds};
 use super::structure::{self, Arrival, Passage, Relink};
 use crate::Result;
 
@@ -122,6 +122,7 @@ impl Line {
             object([
                 ("name", Some(event.name().into())),
                 ("subject", event.subject().map(Value::from)),
+                ("late", late(event)),
                 ("fields", Some(marked(event.row().to_value(), event.row()))),
             ])
         });

@@ -163,12 +163,14 @@ impl<W: Write + Send + 'static> Import<W> {
         each(frame, "teleport", |id| world.teleport(id.to_entity()?))?;
         each(frame, "stale", |id| world.mark_stale(id.to_entity()?))?;
         each(frame, "events", |event| {
-            event.expect_keys(&["name", "fields", "subject"])?;
+            event.expect_keys(&["name", "fields", "subject", "late"])?;
             let name = required(event, "name", Value::to_str)?;
             let subject = optional(event, "subject", Value::to_entity)?;
             let none = Value::Struct(Vec::new());
             let fields = event.get("fields").filter(|fields| **fields != Value::Null);
-            Result::<()>::Ok(world.emit_value(name, subject, fields.unwrap_or(&none))?)
+            world.emit_value(name, subject, fields.unwrap_or(&none))?;
+            world.backdate_event(optional(event, "late", Value::to_integer)?.unwrap_or(0));
+            Result::<()>::Ok(())
         })?;
         if optional(frame, "gap", Value::to_bool)? == Some(true) {
             world.mark_gap();

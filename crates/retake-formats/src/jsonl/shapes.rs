@@ -34,6 +34,7 @@ pub fn event(event: &Event) -> Value {
         ("time", Some(seconds(event.time()))),
         ("name", Some(event.name().into())),
         ("subject", event.subject().map(Value::from)),
+        ("late", late(event)),
         ("fields", Some(event.row().to_value())),
     ])
 }
@@ -46,6 +47,11 @@ pub(super) fn object<const N: usize>(entries: [(&str, Option<Value>); N]) -> Val
 /// One division gives the double nearest to the decimal, which then prints as that decimal.
 pub(crate) fn seconds(time: Duration) -> Value {
     Value::F64(time.as_micros() as f64 / 1e6)
+}
+
+/// The ticks by which an event came after its own, if any.
+pub(super) fn late(event: &Event) -> Option<Value> {
+    (event.origin_tick() < event.tick()).then(|| (event.tick() - event.origin_tick()).into())
 }
 
 pub(super) fn audience(audience: Audience) -> Option<Value> {

@@ -15,6 +15,7 @@ pub(crate) struct EventCoder {
     clock: Clock,
     count: Number,
     kind: Number,
+    late: Number,
     texts: Texts,
     kinds: Vec<Option<Kind>>,
 }
@@ -27,8 +28,8 @@ struct Kind {
 
 impl EventCoder {
     pub fn new(start: Stamp) -> Self {
-        let (count, kind, texts) = Default::default();
-        Self { clock: Clock::starting(start), count, kind, texts, kinds: Vec::new() }
+        let (count, kind, late, texts) = Default::default();
+        Self { clock: Clock::starting(start), count, kind, late, texts, kinds: Vec::new() }
     }
 
     /// Writes the events of one tick, which has some, or reads them into `out`.
@@ -59,6 +60,7 @@ impl EventCoder {
                 last: layout.root.default.clone(),
             });
             let subject = model.subject.entity(c, event.and_then(|event| event.subject))?;
+            let late = self.late.unsigned(c, event.map_or(0, |event| event.late));
             words.clear();
             let mut values = Values {
                 c,
@@ -74,6 +76,7 @@ impl EventCoder {
                     layout: layout.clone(),
                     kind,
                     stamp,
+                    late,
                     subject,
                     words: words[..].into(),
                 });

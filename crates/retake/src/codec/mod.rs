@@ -7,6 +7,7 @@ mod frames;
 mod lane;
 mod meter;
 mod number;
+mod packet;
 mod plan;
 mod predict;
 mod range;
@@ -19,6 +20,7 @@ mod value;
 pub(crate) use events::EventCoder;
 pub(crate) use frames::FrameCoder;
 pub(crate) use meter::{Account, Meter};
+pub use packet::Packet;
 pub(crate) use range::{Decoder, Encoder};
 
 /// The number that segments name this coder by.

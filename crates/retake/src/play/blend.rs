@@ -8,7 +8,7 @@ use crate::schema::number::Float;
 use crate::value::words::floats;
 
 /// The same node with no precision on its floats, so that slow motion is not cut into steps.
-pub(super) fn unquantised(node: &Node) -> Node {
+pub(crate) fn unquantised(node: &Node) -> Node {
     fn strip(node: &mut Node) {
         match &mut node.shape {
             Shape::Floats(float, _) | Shape::Quat(float) => float.grid = None,
@@ -23,7 +23,7 @@ pub(super) fn unquantised(node: &Node) -> Node {
 }
 
 /// Appends the value `share` of the way from `from` to `to`, as a row of the unquantised node.
-pub(super) fn blend(node: &Node, from: &[Word], to: &[Word], share: f64, out: &mut Vec<Word>) {
+pub(crate) fn blend(node: &Node, from: &[Word], to: &[Word], share: f64, out: &mut Vec<Word>) {
     let to = if node.blend == Blend::Step || share == 0.0 { from } else { to };
     match &node.shape {
         Shape::Floats(float, _) => out.extend(from.iter().zip(to).map(|(&from, &to)| {

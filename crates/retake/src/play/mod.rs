@@ -1,6 +1,6 @@
 //! From bytes to frames.
 
-mod blend;
+pub(crate) mod blend;
 mod blocks;
 mod events;
 mod playback;

@@ -121,16 +121,7 @@ impl Filter {
         owner: Option<u64>,
         scratch: &'a mut Vec<Word>,
     ) -> Option<&'a [Word]> {
-        let clearance = self.clearance(owner);
-        match Audience::EACH.get(clearance as usize + 1) {
-            _ if layout.definition.audience > clearance => None,
-            Some(&withheld) if layout.root.restricts => {
-                scratch.clear();
-                layout.withhold(row, withheld, scratch);
-                Some(scratch)
-            }
-            _ => Some(row),
-        }
+        layout.seen_with(row, self.clearance(owner), scratch)
     }
 
     pub(super) fn meta(&self, meta: &Meta, schema: &Schema) -> Meta {

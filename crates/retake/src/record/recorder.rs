@@ -228,7 +228,10 @@ impl<W> Recorder<W> {
         step.moment.copy_from(frame.moment());
         step.moment.meta = meta;
         // A playback's frame gathers the events of several ticks.
-        step.moment.events.iter_mut().for_each(|event| event.stamp = frame.moment().stamp);
+        step.moment
+            .events
+            .iter_mut()
+            .for_each(|event| *event = event.clone().moved_to(frame.moment().stamp));
         let follows =
             self.last.as_ref().is_some_and(|last| last.serial + 1 == frame.world().serial);
         step.moment.gap |= self.last.is_some() && (!follows || frame.jumped());

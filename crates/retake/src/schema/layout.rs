@@ -92,6 +92,24 @@ impl Layout {
         }
     }
 
+    /// What of a row is for someone whose narrowest audience is `clearance`.
+    pub fn seen_with<'a>(
+        &self,
+        row: &'a [Word],
+        clearance: Audience,
+        scratch: &'a mut Vec<Word>,
+    ) -> Option<&'a [Word]> {
+        match Audience::EACH.get(clearance as usize + 1) {
+            _ if self.definition.audience > clearance => None,
+            Some(&withheld) if self.root.restricts => {
+                scratch.clear();
+                self.withhold(row, withheld, scratch);
+                Some(scratch)
+            }
+            _ => Some(row),
+        }
+    }
+
     /// Writes `row` without what is meant for `audience` or fewer.
     pub fn withhold(&self, row: &[Word], audience: Audience, out: &mut Vec<Word>) {
         let audience = self.withheld(row).map_or(audience, |already| already.min(audience));

@@ -108,6 +108,13 @@ impl World {
         })
     }
 
+    /// Marks the event added last as having happened this many ticks ago.
+    pub fn backdate_event(&mut self, ticks: u64) {
+        if let Some(event) = self.open.events.last_mut() {
+            event.late = ticks;
+        }
+    }
+
     fn row_of(&self, entity: Entity, component: usize) -> Option<Row<'_>> {
         let words = self.state.row(RowId { component, entity }, 0)?;
         Some(Row { layout: self.schema().layout(component), words })
@@ -148,6 +155,7 @@ impl World {
             layout: layout.clone(),
             kind,
             stamp: Default::default(),
+            late: 0,
             subject: subject.filter(|&subject| subject != Entity::PLACEHOLDER),
             words: self.scratch[..].into(),
         });

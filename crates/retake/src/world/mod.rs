@@ -196,8 +196,12 @@ impl World {
 
     fn fresh_id(&self) -> Entity {
         // Only a caller's own id at the very top leaves none above it.
-        let below = || (1..self.highest_id).rev().map(Entity).find(|&id| !self.contains(id));
-        Entity::from_id(self.highest_id + 1).or_else(below).unwrap_or_default()
+        let above = self.highest_id + 1..crate::net::FIRST_PREDICTED_ID;
+        above
+            .chain((1..self.highest_id).rev())
+            .map(Entity)
+            .find(|&id| !self.contains(id))
+            .unwrap_or_default()
     }
 
     fn arrive(&mut self, spawn: Spawn, by_view: bool) -> Result<Entity> {
@@ -227,7 +231,9 @@ impl World {
 
     fn admit(&mut self, info: EntityInfo, by_view: bool) -> Entity {
         let id = info.id;
-        self.highest_id = self.highest_id.max(id.0);
+        if id.0 < crate::net::FIRST_PREDICTED_ID {
+            self.highest_id = self.highest_id.max(id.0);
+        }
         if let Some(key) = &info.key {
             self.state.set_gone(key, None, &mut self.journal);
         }

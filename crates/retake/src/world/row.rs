@@ -23,6 +23,8 @@ pub struct Event {
     /// Its index in the schema.
     pub(crate) kind: usize,
     pub(crate) stamp: Stamp,
+    /// The ticks between its happening and its frame.
+    pub(crate) late: u64,
     pub(crate) subject: Option<Entity>,
     pub(crate) words: SmallVec<[Word; 8]>,
 }
@@ -82,12 +84,22 @@ impl Event {
         self.layout.name()
     }
 
-    /// The tick that it happened at.
+    /// The tick of its frame.
     pub fn tick(&self) -> u64 {
         self.stamp.tick
     }
 
-    /// The time of that tick.
+    /// The tick that it happened at. Earlier than its frame's if it reached a client late.
+    pub fn origin_tick(&self) -> u64 {
+        self.stamp.tick.saturating_sub(self.late)
+    }
+
+    /// It in a later frame.
+    pub(crate) fn moved_to(self, stamp: Stamp) -> Self {
+        Self { late: stamp.tick.saturating_sub(self.origin_tick()), stamp, ..self }
+    }
+
+    /// The time of its frame.
     pub fn time(&self) -> Duration {
         time::duration(self.stamp.time)
     }
@@ -110,7 +122,8 @@ impl Event {
 
 impl PartialEq for Event {
     fn eq(&self, other: &Self) -> bool {
-        (self.stamp, self.subject, self.row()) == (other.stamp, other.subject, other.row())
+        (self.stamp, self.late, self.subject, self.row())
+            == (other.stamp, other.late, other.subject, other.row())
     }
 }
 

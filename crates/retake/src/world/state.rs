@@ -36,6 +36,8 @@ pub(crate) struct State {
     pub columns: Vec<Column>,
     /// Pairs of parent and child.
     children: BTreeSet<(Entity, Entity)>,
+    /// Pairs of owner and entity.
+    owned: BTreeSet<(u64, Entity)>,
     pub gone: BTreeMap<Key, Audience>,
     /// How many live entities have each key.
     holders: HashMap<Key, usize>,
@@ -67,6 +69,7 @@ impl State {
             records: HashMap::default(),
             columns: Vec::new(),
             children: BTreeSet::new(),
+            owned: BTreeSet::new(),
             gone: BTreeMap::new(),
             holders: HashMap::default(),
             words: 0,
@@ -108,6 +111,10 @@ impl State {
 
     pub fn children(&self, parent: Entity) -> impl Iterator<Item = Entity> {
         self.children.range((parent, Entity(0))..=(parent, Entity(u64::MAX))).map(|pair| pair.1)
+    }
+
+    pub fn owned_by(&self, owner: u64) -> impl Iterator<Item = Entity> {
+        self.owned.range((owner, Entity(0))..=(owner, Entity(u64::MAX))).map(|pair| pair.1)
     }
 
     pub fn is_held(&self, key: &Key) -> bool {
@@ -171,6 +178,7 @@ impl State {
 
     fn index(&mut self, info: &EntityInfo) {
         self.words += info.words();
+        self.owned.extend(info.owner.map(|owner| (owner, info.id)));
         self.children.extend(info.parent.map(|parent| (parent, info.id)));
         if let Some(key) = &info.key {
             *self.holders.entry(key.clone()).or_default() += 1;
@@ -179,6 +187,9 @@ impl State {
 
     fn unindex(&mut self, info: &EntityInfo) {
         self.words -= info.words();
+        if let Some(owner) = info.owner {
+            self.owned.remove(&(owner, info.id));
+        }
         if let Some(parent) = info.parent {
             self.children.remove(&(parent, info.id));
         }

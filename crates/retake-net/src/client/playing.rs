@@ -1,0 +1,130 @@
+//! What a game asks of its client on each turn: inputs, calls, prediction and drawing.
+
+use retake::{Entity, Event, Frame, Replicate, World, net};
+
+use super::prediction::Pending;
+use super::{Client, Step};
+use crate::protocol::FRACTION;
+use crate::protocol::up::{Command, write_call};
+use crate::{Channel, Error, MAX_MESSAGE_BYTES, Result};
+
+/// The inputs that are kept while the server confirms none.
+const MAX_PENDING: usize = 256;
+/// After a hitch, no more inputs than this are asked for at once. The ticks before are skipped.
+const MAX_CATCH_UP: u64 = 16;
+/// The reliable calls that may wait for a server that takes none.
+const MAX_BACKLOG_BYTES: usize = 1 << 20;
+const MAX_UNSENT_CALLS: usize = 256;
+
+impl Client {
+    /// The tick that the next input is for, if it is time to [`submit`](Self::submit) it.
+    ///
+    /// The client runs just far enough ahead that inputs reach the server in time.
+    pub fn input_due(&self) -> Option<u64> {
+        let now = self.clock.input.filter(|_| self.ended.is_none() && self.shown.is_some())? as u64;
+        let next = self.next_input.filter(|&next| next + MAX_CATCH_UP >= now).unwrap_or(now);
+        (next <= now).then_some(next)
+    }
+
+    /// Gives the input that is due, as an event of the schema, with the tick being looked at.
+    pub fn submit<T: Replicate>(&mut self, input: &T) -> Result<()> {
+        let tick = self
+            .input_due()
+            .ok_or_else(|| Error::invalid("no input is due: ask `input_due` first"))?;
+        let input = self.small_event(None, input)?;
+        let pending = &mut self.prediction.pending;
+        if self.next_input != Some(tick) {
+            pending.clear();
+        }
+        if pending.len() == MAX_PENDING {
+            pending.pop_front();
+        }
+        let command = Command { input, view: (self.clock.view.unwrap_or(0.0) * FRACTION) as u64 };
+        // An input made late in a long turn stands for when it should have been made.
+        let overdue = (self.clock.input.unwrap_or(0.0) - tick as f64).floor();
+        pending.push_back(Pending {
+            tick,
+            command,
+            heard: self.clock.heard().unwrap_or(0.0) - overdue,
+            outcome: None,
+        });
+        (self.next_input, self.report_due) = (Some(tick + 1), true);
+        Ok(())
+    }
+
+    /// Sends an event to the server, which must [`accept`](crate::ServerBuilder::accept) it.
+    ///
+    /// A `subject` must be one of this player's entities. An unreliable call, like an input, must
+    /// code to under half a packet; a reliable one may hold 16 KiB.
+    pub fn call<T: Replicate>(
+        &mut self,
+        channel: Channel,
+        subject: Option<Entity>,
+        call: &T,
+    ) -> Result<()> {
+        if self.ended.is_some() || self.owner.is_none() {
+            return Err(Error::invalid("the client is not connected"));
+        }
+        if self.stream_out.backlog() > MAX_BACKLOG_BYTES || self.calls_out.len() >= MAX_UNSENT_CALLS
+        {
+            return Err(Error::invalid("too many calls are waiting to be sent"));
+        }
+        match channel {
+            Channel::Unreliable => self.calls_out.push_back(self.small_event(subject, call)?),
+            Channel::Reliable => {
+                _ = self.stream_out.push(&write_call(&self.wire, &self.wire.event(subject, call)?)?)
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the new inputs on the predicted world, after a correction if the server disagreed.
+    ///
+    /// `step` is the function that the server runs for each input, and must depend on nothing but
+    /// its arguments. The frame has the net changes since the last call and the events of new
+    /// steps. There is none until a confirmed frame has come.
+    pub fn predict<T: Replicate>(
+        &mut self,
+        mut step: impl FnMut(&mut World, Step<T>),
+    ) -> Result<Option<Frame<'_>>> {
+        let Some((owner, shown)) = self.owner.zip(self.shown) else { return Ok(None) };
+        // In snapshot mode, the world may be ahead of the last frame given.
+        if self.ready.is_none() {
+            self.prediction.run(&self.wire, &self.replica.world, owner, &mut step)?;
+        }
+        let tick = self.prediction.pending.back().map_or(shown, |pending| pending.tick);
+        Ok(Some(net::end_tick(&mut self.prediction.world, tick, std::iter::empty())))
+    }
+
+    /// The confirmed world, with this player's pending inputs run on it.
+    pub fn predicted(&self) -> &World {
+        &self.prediction.world
+    }
+
+    /// What to add to a predicted entity's position when drawing it, so that corrections glide.
+    pub fn smoothing_offset(&self, entity: Entity) -> [f32; 3] {
+        self.prediction.offsets.get(&entity).copied().unwrap_or_default()
+    }
+
+    /// The tick that others are drawn at, a little behind the newest.
+    pub fn view_tick(&self) -> Option<f64> {
+        self.clock.view.map(|view| (view * FRACTION).floor() / FRACTION)
+    }
+
+    /// A confirmed entity's `T` at the view tick, with each field blended by its rule.
+    pub fn sample<T: Replicate>(&self, entity: Entity) -> Option<T> {
+        self.replica.sample(&self.wire, entity, self.view_tick()?)
+    }
+
+    fn small_event<T: Replicate>(&self, subject: Option<Entity>, value: &T) -> Result<Event> {
+        let event = self.wire.event(subject, value)?;
+        let (bytes, most) = (write_call(&self.wire, &event)?.len(), MAX_MESSAGE_BYTES / 2 - 64);
+        if bytes > most {
+            return Err(Error::invalid(format_args!(
+                "`{}` takes {bytes} bytes, where up to {most} fit",
+                event.name()
+            )));
+        }
+        Ok(event)
+    }
+}

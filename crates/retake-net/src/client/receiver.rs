@@ -1,0 +1,64 @@
+//! Takes the server's state packets in whatever order they come.
+
+use std::time::Duration;
+
+use crate::protocol::down::{Head, Part};
+use crate::protocol::up::Seen;
+
+#[derive(Default)]
+pub(super) struct Receiver {
+    arrived: Seen,
+    pub arrived_count: u64,
+    pub applied: Seen,
+    pub applied_at: Duration,
+    /// The newest tick of any packet. Entities from older ones are not taken.
+    pub newest: Option<u64>,
+    /// Which parts of that tick have been applied.
+    parts: u64,
+    needs: Part,
+}
+
+impl Receiver {
+    /// False for a repeat.
+    pub fn arrive(&mut self, head: &Head) -> bool {
+        let fresh = self.arrived.insert(head.sequence);
+        self.arrived_count += u64::from(fresh);
+        fresh
+    }
+
+    /// A late packet could revive what a newer one removed, so it counts as lost.
+    pub fn is_late(&self, head: &Head) -> bool {
+        self.newest > Some(head.tick)
+    }
+
+    /// Notes that a tick has begun, so that nothing older is taken.
+    pub fn reach(&mut self, tick: u64) {
+        if self.newest < Some(tick) {
+            (self.newest, self.parts, self.needs) = (Some(tick), 0, Part::default());
+        }
+    }
+
+    pub fn apply(&mut self, head: &Head, part: Part, now: Duration) {
+        self.reach(head.tick);
+        self.parts |= 1_u64.checked_shl(part.index.into()).unwrap_or(0);
+        self.needs = part;
+        self.applied.insert(head.sequence);
+        if self.applied.newest == head.sequence {
+            self.applied_at = now;
+        }
+    }
+
+    /// Whether the player's own entities are exactly as of the newest tick.
+    pub fn has_owned(&self) -> bool {
+        self.has(self.needs.owned)
+    }
+
+    /// Whether everything is.
+    pub fn has_whole(&self) -> bool {
+        self.has(self.needs.whole)
+    }
+
+    fn has(&self, parts: u8) -> bool {
+        parts > 0 && self.parts.trailing_ones() >= parts.into()
+    }
+}

@@ -1,0 +1,192 @@
+//! What has been received of each entity, and the world that is made of it.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use retake::net::{self, Wire};
+use retake::{Entity, EntityInfo, Key, Replicate, Spawn, World};
+
+use super::ClientEvent;
+use crate::protocol::BASELINES;
+use crate::protocol::down::Head;
+use crate::protocol::entity::Entry;
+use crate::timeline::{ROOT, Sample, State, Timeline};
+use crate::{Error, Result};
+
+pub(super) struct Replica {
+    pub world: World,
+    known: HashMap<Entity, Known>,
+    /// Those that the world does not show as they are known, and whether any removal was by view.
+    ///
+    /// Packets come in any order, so a child may wait here for its parent, or a parent for its children.
+    pending: BTreeMap<Entity, bool>,
+    /// For each entity, those it refers to that are not in the world.
+    unresolved: BTreeMap<Entity, Vec<Entity>>,
+    history_ticks: u64,
+}
+
+#[derive(Default)]
+struct Known {
+    /// By the packet that brought each. The last is the latest.
+    states: VecDeque<(u64, Arc<State>)>,
+    timeline: Timeline,
+    teleported: bool,
+}
+
+impl Replica {
+    pub fn new(wire: &Wire, history_ticks: u64) -> Self {
+        let (known, pending, unresolved) = Default::default();
+        Self { world: World::new(wire.schema()), known, pending, unresolved, history_ticks }
+    }
+
+    pub fn baseline(&self, entity: Entity, sequence: u64) -> Option<Arc<State>> {
+        self.known
+            .get(&entity)?
+            .states
+            .iter()
+            .find(|(at, _)| *at == sequence)
+            .map(|(_, state)| state.clone())
+    }
+
+    pub fn sample<T: Replicate>(&self, wire: &Wire, entity: Entity, tick: f64) -> Option<T> {
+        self.known.get(&entity).filter(|_| self.world.contains(entity))?.timeline.at(wire, tick)
+    }
+
+    pub fn take(&mut self, head: &Head, entries: Vec<(Entity, Entry)>) -> Result<()> {
+        for (entity, entry) in entries {
+            let update = match entry {
+                Entry::Update(update) => update,
+                Entry::Removal { by_view } => {
+                    self.known.remove(&entity);
+                    self.pending.insert(entity, by_view);
+                    continue;
+                }
+            };
+            let known = self.known.entry(entity).or_default();
+            if known.states.is_empty() {
+                self.pending.insert(entity, update.entered);
+            }
+            let oldest = update.baseline.map_or(0, |(sequence, _)| sequence);
+            while known.states.len() >= BASELINES
+                || known.states.front().is_some_and(|(at, _)| *at < oldest)
+            {
+                known.states.pop_front();
+            }
+            known.states.push_back((head.sequence, update.state.clone()));
+            let jumped = update
+                .teleport_age
+                .is_some_and(|age| head.tick.checked_sub(age) > known.timeline.last_tick());
+            let still_until =
+                if jumped { head.tick } else { head.tick.saturating_sub(update.moving_for) };
+            known.timeline.push(
+                Sample { tick: head.tick, still_until, state: update.state },
+                self.history_ticks,
+            );
+            known.teleported |= jumped;
+            self.pending.entry(entity).or_insert(true);
+        }
+        let most = self.world.schema().limits().entities;
+        if self.known.len().max(self.pending.len() / 2) > most {
+            return Err(Error::invalid(format_args!(
+                "the server sent more than the limit of {most} entities"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Brings the world up to what is known, as far as its hierarchy allows.
+    pub fn show(&mut self, wire: &Wire, events: &mut VecDeque<ClientEvent>) -> Result<()> {
+        let mut homes = BTreeSet::new();
+        loop {
+            let before = self.pending.len();
+            for (entity, by_view) in std::mem::take(&mut self.pending) {
+                let shown_key = self.world.info(entity).and_then(|info| info.key.clone());
+                let state = self
+                    .known
+                    .get(&entity)
+                    .and_then(|known| known.states.back())
+                    .map(|(_, state)| state.clone());
+                let key = shown_key.or(state.as_ref().and_then(|state| state.info.key.clone()));
+                homes.extend(key.map(|key| key.home.unwrap_or(ROOT)).into_iter().chain([entity]));
+                let done = match state {
+                    _ if entity == ROOT => true,
+                    Some(state) => self.show_state(wire, &state, by_view)?,
+                    None => self.hide(entity, by_view)?,
+                };
+                self.pending.extend((!done).then_some((entity, by_view)));
+            }
+            if self.pending.is_empty() || self.pending.len() == before {
+                break;
+            }
+        }
+        homes.into_iter().try_for_each(|home| self.show_gone_keys(home))?;
+        self.unresolved.retain(|&holder, targets| {
+            let resolved = targets.extract_if(.., |target| self.world.contains(*target));
+            events.extend(resolved.map(|target| ClientEvent::Resolved { holder, target }));
+            !targets.is_empty()
+        });
+        Ok(())
+    }
+
+    fn show_state(&mut self, wire: &Wire, state: &State, entered: bool) -> Result<bool> {
+        let (EntityInfo { id, parent, owner, audience, .. }, world) =
+            (&state.info, &mut self.world);
+        if !world.contains(*id) {
+            if parent.is_some_and(|parent| !world.contains(parent)) {
+                return Ok(false);
+            }
+            let spawn = Spawn::new(state.info.template.clone()).id(*id);
+            let spawn = state.info.key.iter().cloned().fold(spawn, Spawn::key_in);
+            if entered { world.enter(spawn) } else { world.spawn_with(spawn) }?;
+        }
+        let shown = world.info(*id).map(|info| (info.parent, info.owner, info.audience));
+        let mut attached = true;
+        if shown != Some((*parent, *owner, *audience)) {
+            // Refused while the parent is absent, or other moves that undo a cycle are yet to come.
+            attached = world.set_parent(*id, *parent).is_ok();
+            world.set_owner(*id, *owner)?;
+            world.set_audience(*id, *audience)?;
+        }
+        wire.set_rows(world, *id, &state.rows)?;
+        if self.known.get_mut(id).is_some_and(|known| std::mem::take(&mut known.teleported)) {
+            world.teleport(*id)?;
+        }
+        let waited_for = self.unresolved.remove(id).unwrap_or_default();
+        let mut targets = wire.references(&state.rows);
+        targets.retain(|target| {
+            waited_for.contains(target)
+                || !(world.contains(*target) || self.known.contains_key(target))
+        });
+        self.unresolved.extend((!targets.is_empty()).then_some((*id, targets)));
+        Ok(attached)
+    }
+
+    fn hide(&mut self, entity: Entity, by_view: bool) -> Result<bool> {
+        if self.world.children(entity).next().is_some() {
+            return Ok(false);
+        }
+        self.unresolved.remove(&entity);
+        if self.world.contains(entity) {
+            if by_view { self.world.leave(entity) } else { self.world.despawn(entity) }?;
+        }
+        Ok(true)
+    }
+
+    fn show_gone_keys(&mut self, entity: Entity) -> Result<()> {
+        let home = Some(entity).filter(|&entity| entity != ROOT);
+        let state = self.known.get(&entity).and_then(|known| known.states.back());
+        let Some((_, state)) = state.filter(|_| home.is_none_or(|home| self.world.contains(home)))
+        else {
+            return Ok(());
+        };
+        let shown: Vec<Key> =
+            net::gone_keys(&self.world, home).map(|(key, _)| key.clone()).collect();
+        let wanted = state
+            .gone
+            .iter()
+            .map(|(name, audience)| (Key::new(name.clone(), home), Some(*audience)));
+        let mut edits = shown.into_iter().map(|key| (key, None)).chain(wanted);
+        Ok(edits.try_for_each(|(key, gone)| self.world.set_key_gone(key, gone))?)
+    }
+}

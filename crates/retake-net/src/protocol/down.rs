@@ -1,0 +1,157 @@
+//! What the server sends: state packets, and reliable calls.
+
+use std::sync::Arc;
+
+use retake::net::{Packet, Wire};
+use retake::{Entity, Event};
+
+use super::entity::{Entries, Entry};
+use super::{counter, events, kind, message, slot};
+use crate::timeline::State;
+use crate::{Error, Result};
+
+/// What a state packet says besides its entities.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Head {
+    pub sequence: u64,
+    pub tick: u64,
+    /// How much of the client's stream has arrived.
+    pub received: u64,
+    /// The first tick whose input the server still wants.
+    pub next_input: u64,
+    /// How many ticks past this one the client's inputs reached, when it ran.
+    pub slack: Option<i64>,
+}
+
+/// Which part of its tick a packet is. It is known only once all are written, so it is not coded.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Part {
+    pub index: u8,
+    /// With this many of the first parts, the client has its own entities as of this tick. 0 if not.
+    pub owned: u8,
+    /// With this many, it has everything as of this tick. 0 if not.
+    pub whole: u8,
+}
+
+impl Part {
+    pub const BYTES: usize = 3;
+
+    pub fn mark(self, message: &mut [u8]) {
+        message[..Self::BYTES].copy_from_slice(&[self.index, self.owned, self.whole]);
+    }
+}
+
+impl Head {
+    fn code(self, packet: &mut Packet) -> Result<Self> {
+        let (sequence, tick) = (counter(packet, self.sequence)?, counter(packet, self.tick)?);
+        let received = counter(packet, self.received)?;
+        let next_input = packet.near(slot::HEAD, tick, self.next_input)?;
+        let slack = packet
+            .flag(slot::HEAD, self.slack.is_some())
+            .then(|| packet.near(slot::HEAD, 0, self.slack.unwrap_or(0) as u64));
+        Ok(Self {
+            sequence,
+            tick,
+            received,
+            next_input,
+            slack: slack.transpose()?.map(|slack| slack as i64),
+        })
+    }
+}
+
+pub(crate) struct Written {
+    pub bytes: Vec<u8>,
+    /// How many of the entries it holds.
+    pub entries: usize,
+    pub bytes_by_component: Vec<(usize, usize)>,
+}
+
+/// Writes the `calls`, and then as many entries as fit in `room` bytes.
+pub(crate) fn write_state(
+    wire: &Wire,
+    head: Head,
+    calls: &[Event],
+    given: &[(Entity, Entry)],
+    room: usize,
+) -> Result<Written> {
+    let limit = room.saturating_sub(Part::BYTES + 20);
+    let mut packet = Packet::writer(*wire.schema().limits());
+    head.code(&mut packet)?;
+    events(&mut packet, wire, head.tick, calls, calls.len())?;
+    let mut entries = Entries {
+        packet: &mut packet,
+        wire,
+        sequence: head.sequence,
+        last: Entity::PLACEHOLDER,
+        bytes: Vec::new(),
+    };
+    let (mut count, mut largest) = (0, 0);
+    // Stopping while one more of the largest would fit mostly saves writing it all twice.
+    while count < given.len() && entries.packet.written() + largest <= limit {
+        let before = entries.packet.written();
+        entries.code(Some(&given[count]), |_, _| None)?;
+        if entries.packet.written() > limit {
+            return write_state(wire, head, calls, &given[..count], usize::MAX);
+        }
+        (count, largest) = (count + 1, largest.max(entries.packet.written() - before));
+    }
+    entries.code(None, |_, _| None)?;
+    let (bytes_by_component, mut bytes) = (entries.bytes, vec![0; Part::BYTES]);
+    packet.finish(&mut bytes);
+    Ok(Written { bytes, entries: count, bytes_by_component })
+}
+
+/// A state packet whose head has been read.
+pub(crate) struct Incoming {
+    pub part: Part,
+    pub head: Head,
+    pub calls: Vec<Event>,
+    packet: Packet,
+}
+
+impl Incoming {
+    pub fn open(wire: &Wire, bytes: &[u8]) -> Result<Self> {
+        let (&[index, owned, whole], rest) =
+            bytes.split_first_chunk().ok_or_else(|| Error::invalid("a packet is too short"))?;
+        let limits = wire.schema().limits();
+        let mut packet = Packet::reader(rest, *limits)?;
+        let head = Head::default().code(&mut packet)?;
+        let calls = events(&mut packet, wire, head.tick, &[], limits.events)?;
+        Ok(Self { part: Part { index, owned, whole }, head, calls, packet })
+    }
+
+    pub fn entries(
+        &mut self,
+        wire: &Wire,
+        held: impl Fn(Entity, u64) -> Option<Arc<State>>,
+    ) -> Result<Vec<(Entity, Entry)>> {
+        let mut entries = Entries {
+            packet: &mut self.packet,
+            wire,
+            sequence: self.head.sequence,
+            last: Entity::PLACEHOLDER,
+            bytes: Vec::new(),
+        };
+        let mut out = Vec::new();
+        while let Some(entry) = entries.code(None, &held)? {
+            if out.len() >= wire.schema().limits().entities {
+                return Err(Error::invalid("a packet has more entities than the limit"));
+            }
+            out.push(entry);
+        }
+        Ok(out)
+    }
+}
+
+pub(crate) fn write_calls(wire: &Wire, tick: u64, calls: &[Event]) -> Result<Vec<u8>> {
+    let mut packet = Packet::writer(*wire.schema().limits());
+    counter(&mut packet, tick)?;
+    events(&mut packet, wire, tick, calls, calls.len())?;
+    Ok(message(kind::CALLS, packet))
+}
+
+pub(crate) fn read_calls(wire: &Wire, bytes: &[u8]) -> Result<Vec<Event>> {
+    let mut packet = Packet::reader(bytes, *wire.schema().limits())?;
+    let tick = counter(&mut packet, 0)?;
+    events(&mut packet, wire, tick, &[], wire.schema().limits().events)
+}

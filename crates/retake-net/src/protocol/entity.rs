@@ -1,0 +1,192 @@
+//! One entity's part of a state packet.
+
+use std::sync::Arc;
+
+use retake::net::{self, OwnedRow, Packet, Wire};
+use retake::{Audience, Entity, EntityInfo, Key};
+
+use super::{bounded, slot};
+use crate::timeline::State;
+use crate::{Error, Result};
+
+/// Ages are counted up to this many ticks, which is further back than anything blends.
+pub(crate) const MAX_AGE: u64 = 255;
+
+#[derive(Clone)]
+pub(crate) enum Entry {
+    Removal { by_view: bool },
+    Update(Update),
+}
+
+#[derive(Clone)]
+pub(crate) struct Update {
+    pub state: Arc<State>,
+    /// A state that the client has acknowledged, with the packet that brought it.
+    pub baseline: Option<(u64, Arc<State>)>,
+    /// Whether it existed before the client could see it.
+    pub entered: bool,
+    /// The ticks since it last stood still.
+    pub moving_for: u64,
+    /// The ticks since a teleport that the client may have missed.
+    pub teleport_age: Option<u64>,
+}
+
+/// Codes the entries of one packet.
+pub(crate) struct Entries<'a> {
+    pub packet: &'a mut Packet,
+    pub wire: &'a Wire,
+    pub sequence: u64,
+    pub last: Entity,
+    /// The bytes written for each component.
+    pub bytes: Vec<(usize, usize)>,
+}
+
+impl Entries<'_> {
+    /// Codes an entry, or the end of them. A reader looks up baselines in `held`.
+    pub fn code(
+        &mut self,
+        given: Option<&(Entity, Entry)>,
+        held: impl Fn(Entity, u64) -> Option<Arc<State>>,
+    ) -> Result<Option<(Entity, Entry)>> {
+        let packet = &mut *self.packet;
+        if !packet.flag(slot::MORE, given.is_some()) {
+            return Ok(None);
+        }
+        let id =
+            packet.near(slot::ID, self.last.id(), given.map_or(0, |(entity, _)| entity.id()))?;
+        let entity = if id == 0 { Entity::PLACEHOLDER } else { entity_with(id)? };
+        self.last = entity;
+        let (update, by_view) = match given {
+            Some((_, Entry::Update(update))) => (Some(update), update.entered),
+            Some((_, Entry::Removal { by_view })) => (None, *by_view),
+            None => (None, false),
+        };
+        if packet.flag(slot::REMOVED, update.is_none()) {
+            return Ok(Some((
+                entity,
+                Entry::Removal { by_view: packet.flag(slot::VIEW, by_view) },
+            )));
+        }
+        let baseline = update.and_then(|update| update.baseline.clone());
+        let baseline = match packet
+            .number(slot::BASELINE, baseline.as_ref().map_or(0, |(at, _)| self.sequence - at))?
+        {
+            0 => None,
+            _ if !packet.reads() => baseline,
+            age => {
+                let found =
+                    self.sequence.checked_sub(age).and_then(|at| Some((at, held(entity, at)?)));
+                Some(found.ok_or_else(|| {
+                    Error::invalid(format_args!("entity {entity} has no such baseline"))
+                })?)
+            }
+        };
+        let entered = baseline.is_some() || packet.flag(slot::VIEW, by_view);
+        // Most are far along, and that codes shortest as zero.
+        let moving_for = MAX_AGE
+            - bounded(
+                packet,
+                slot::MOVING,
+                MAX_AGE - update.map_or(0, |update| update.moving_for),
+                MAX_AGE,
+            )?;
+        let teleport_age = maybe(packet, update.and_then(|update| update.teleport_age))?;
+        let old = baseline.as_ref().map(|(_, state)| &**state);
+        let state = Arc::new(self.state(entity, old, update.map(|update| &*update.state))?);
+        Ok(Some((
+            entity,
+            Entry::Update(Update { state, baseline, entered, moving_for, teleport_age }),
+        )))
+    }
+
+    fn state(&mut self, entity: Entity, old: Option<&State>, new: Option<&State>) -> Result<State> {
+        let same = |same: fn(&State, &State) -> bool| {
+            old.zip(new).is_some_and(|(old, new)| same(old, new))
+        };
+        let unchanged = same(|old, new| old.info == new.info && old.gone == new.gone);
+        let (info, gone) = match old.filter(|_| self.packet.flag(slot::SAME, unchanged)) {
+            Some(old) => (old.info.clone(), old.gone.clone()),
+            None => (info(self.packet, entity, new.map(|new| &new.info))?, self.gone(new)?),
+        };
+        let unchanged = same(|old, new| {
+            old.rows.iter().map(OwnedRow::component).eq(new.rows.iter().map(OwnedRow::component))
+        });
+        let components: Vec<usize> =
+            match old.filter(|_| self.packet.flag(slot::COMPONENT, unchanged)) {
+                Some(old) => old.rows.iter().map(OwnedRow::component).collect(),
+                None => self.components(new.map_or(&[], |new| &new.rows))?,
+            };
+        let mut rows = Vec::with_capacity(components.len());
+        for (index, component) in components.into_iter().enumerate() {
+            let old = old.and_then(|old| old.rows.iter().find(|row| row.component() == component));
+            let before = self.packet.written();
+            rows.push(self.wire.code_row(
+                self.packet,
+                component,
+                old,
+                new.map(|new| &new.rows[index]),
+            )?);
+            self.bytes.extend(
+                (self.packet.written() > before)
+                    .then(|| (component, self.packet.written() - before)),
+            );
+        }
+        Ok(State { info, rows, gone })
+    }
+
+    fn components(&mut self, rows: &[OwnedRow]) -> Result<Vec<usize>> {
+        let (known, mut next) = (self.wire.schema().components().len() as u64, 0);
+        let count = bounded(self.packet, slot::RARE, rows.len() as u64, known)?;
+        let each = |index: u64| {
+            let skipped = rows.get(index as usize).map_or(0, |row| row.component() as u64 - next);
+            next += bounded(self.packet, slot::COMPONENT, skipped, known)? + 1;
+            Ok(next as usize - 1)
+        };
+        (0..count).map(each).collect()
+    }
+
+    fn gone(&mut self, new: Option<&State>) -> Result<Vec<(Arc<str>, Audience)>> {
+        let given = new.map_or(&[][..], |new| &new.gone);
+        let count = bounded(
+            self.packet,
+            slot::RARE,
+            given.len() as u64,
+            self.wire.schema().limits().entities as u64,
+        )?;
+        (0..count as usize)
+            .map(|index| {
+                Ok((self.packet.text(given.get(index).map_or("", |key| &key.0))?, Audience::All))
+            })
+            .collect()
+    }
+}
+
+fn entity_with(id: u64) -> Result<Entity> {
+    Entity::from_id(id).ok_or_else(|| Error::invalid(format_args!("{id} is not an entity id")))
+}
+
+fn maybe(packet: &mut Packet, value: Option<u64>) -> Result<Option<u64>> {
+    Ok(packet
+        .flag(slot::RARE, value.is_some())
+        .then(|| packet.number(slot::RARE, value.unwrap_or(0)))
+        .transpose()?)
+}
+
+fn maybe_entity(packet: &mut Packet, entity: Option<Entity>) -> Result<Option<Entity>> {
+    maybe(packet, entity.map(Entity::id))?.map(entity_with).transpose()
+}
+
+fn info(packet: &mut Packet, entity: Entity, given: Option<&EntityInfo>) -> Result<EntityInfo> {
+    const AUDIENCES: [Audience; 3] = [Audience::All, Audience::Team, Audience::Owner];
+    let mut info = net::info(entity, packet.text(given.map_or("", |given| &given.template))?);
+    info.parent = maybe_entity(packet, given.and_then(|given| given.parent))?;
+    info.owner = maybe(packet, given.and_then(|given| given.owner))?;
+    info.audience = AUDIENCES
+        [bounded(packet, slot::RARE, given.map_or(0, |given| given.audience as u64), 2)? as usize];
+    let key = given.and_then(|given| given.key.as_ref());
+    if packet.flag(slot::RARE, key.is_some()) {
+        let name = packet.text(key.map_or("", |key| &key.name))?;
+        info.key = Some(Key::new(name, maybe_entity(packet, key.and_then(|key| key.home))?));
+    }
+    Ok(info)
+}

@@ -1,0 +1,109 @@
+//! The messages, each described once for both its writer and its reader.
+
+pub(crate) mod down;
+pub(crate) mod entity;
+pub(crate) mod handshake;
+pub(crate) mod stream;
+pub(crate) mod up;
+
+use retake::net::{FIRST_PREDICTED_ID, Packet, Wire};
+use retake::{Entity, Event};
+
+use crate::{Error, Result};
+
+/// No message is longer, so a transport never has to split one.
+pub const MAX_MESSAGE_BYTES: usize = 1150;
+
+/// The states of an entity that a client keeps, and so how old a baseline may be.
+pub(crate) const BASELINES: usize = 64;
+
+/// View ticks are sent in 256ths.
+pub(crate) const FRACTION: f64 = 256.0;
+
+/// Far above any real tick, and far below any overflow.
+const MAX_COUNTER: u64 = 1 << 44;
+
+/// What a transport must provide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Channel {
+    /// Messages may be lost, repeated or reordered.
+    Unreliable,
+    /// Every message arrives once, in order.
+    Reliable,
+}
+
+/// The id of the `ordinal`th entity that a player's input spawns at a tick.
+///
+/// The predicting client and the server work out the same id, so a predicted spawn is the server's
+/// and there is nothing to merge. The owner must be below 4096, the tick below 2^34 and the ordinal
+/// below 64.
+pub fn predicted_id(owner: u64, tick: u64, ordinal: u32) -> Result<Entity> {
+    let fits = owner < 1 << 12 && tick < 1 << 34 && ordinal < 1 << 6;
+    let id = fits.then(|| {
+        Entity::from_id(FIRST_PREDICTED_ID | tick << 18 | owner << 6 | u64::from(ordinal))
+    });
+    id.flatten().ok_or_else(|| {
+        Error::invalid(format_args!(
+            "there is no predicted id for owner {owner}, tick {tick} and ordinal {ordinal}"
+        ))
+    })
+}
+
+/// The first byte of a message on the reliable stream.
+pub(crate) mod kind {
+    pub const HELLO: u8 = 0;
+    pub const WELCOME: u8 = 1;
+    pub const STATE: u8 = 2;
+    pub const CALLS: u8 = 3;
+    pub const KILL_CAM: u8 = 4;
+}
+
+/// The models of a packet. Flags and numbers are counted apart.
+pub(crate) mod slot {
+    pub const HEAD: usize = 0;
+    pub const MORE: usize = 1;
+    pub const ID: usize = 2;
+    pub const REMOVED: usize = 3;
+    pub const BASELINE: usize = 4;
+    pub const MOVING: usize = 5;
+    pub const RARE: usize = 6;
+    pub const COMPONENT: usize = 7;
+    pub const SAME: usize = 8;
+    pub const VIEW: usize = 9;
+    /// Takes two.
+    pub const EVENT: usize = 10;
+}
+
+/// Codes a tick, a sequence number or an offset.
+pub(crate) fn counter(packet: &mut Packet, value: u64) -> Result<u64> {
+    bounded(packet, slot::HEAD, value, MAX_COUNTER)
+}
+
+pub(crate) fn bounded(packet: &mut Packet, slot: usize, value: u64, most: u64) -> Result<u64> {
+    match packet.number(slot, value)? {
+        value if value <= most => Ok(value),
+        value => Err(Error::invalid(format_args!("{value} is more than the {most} allowed"))),
+    }
+}
+
+/// Codes at most `most` events of one tick.
+pub(crate) fn events(
+    packet: &mut Packet,
+    wire: &Wire,
+    tick: u64,
+    given: &[Event],
+    most: usize,
+) -> Result<Vec<Event>> {
+    let mut out: Vec<Event> = Vec::new();
+    for index in 0..bounded(packet, slot::HEAD, given.len() as u64, most as u64)? as usize {
+        out.push(wire.code_event(packet, slot::EVENT, tick, out.last(), given.get(index))?);
+    }
+    Ok(out)
+}
+
+/// A message of this kind, for the reliable stream.
+pub(crate) fn message(kind: u8, packet: Packet) -> Vec<u8> {
+    let mut bytes = vec![kind];
+    packet.finish(&mut bytes);
+    bytes
+}

@@ -1,0 +1,150 @@
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+use retake::net::Wire;
+use retake::{EntityInfo, Replicate, Schema, World};
+
+use super::grid::Grid;
+use super::interest::Rule;
+use super::scene::Scene;
+use crate::{Error, Policy, Relevancy, Result, Server, Viewpoint};
+
+pub(super) struct Settings {
+    pub budget: f64,
+    pub snapshots: bool,
+    pub timeout: Duration,
+    pub backlog_bytes: usize,
+    /// The calls that clients may make, each with its rate.
+    pub accepted: HashMap<String, f64>,
+    pub unreliable: HashSet<String>,
+    pub custom_rule: Option<Box<Rule>>,
+}
+
+/// Settings for a [`Server`].
+#[must_use]
+pub struct ServerBuilder {
+    schema: Schema,
+    settings: Settings,
+    policies: HashMap<String, Policy>,
+    cell_size: f32,
+    max_rewind: Duration,
+}
+
+impl ServerBuilder {
+    pub(super) fn new(schema: &Schema) -> Self {
+        let (snapshots, accepted, unreliable, custom_rule) = Default::default();
+        let (budget, timeout, backlog_bytes) = (128_000.0, Duration::from_secs(10), 16 << 20);
+        let settings = Settings {
+            budget,
+            snapshots,
+            timeout,
+            backlog_bytes,
+            accepted,
+            unreliable,
+            custom_rule,
+        };
+        let policies =
+            [(Viewpoint::TEMPLATE.to_owned(), Policy::new(Relevancy::Never))].into_iter().collect();
+        Self {
+            schema: schema.clone(),
+            settings,
+            policies,
+            cell_size: 64.0,
+            max_rewind: Duration::from_millis(500),
+        }
+    }
+
+    /// Sets how the entities of a template are replicated.
+    pub fn policy(mut self, template: &str, policy: Policy) -> Self {
+        self.policies.insert(template.to_owned(), policy);
+        self
+    }
+
+    /// Sets the rule for [`Relevancy::Custom`]. It is given a client's owner number and an entity.
+    pub fn custom_rule(
+        mut self,
+        rule: impl Fn(u64, &EntityInfo, &World) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.settings.custom_rule = Some(Box::new(rule));
+        self
+    }
+
+    /// Sets the cell size of the spatial index. About the usual view distance is best. The default is 64.
+    pub fn cell_size(self, cell_size: f32) -> Self {
+        Self { cell_size, ..self }
+    }
+
+    /// Sets the most bytes a second for each client. The default is 128,000.
+    ///
+    /// On a congested link it falls, to a sixteenth at the least. A few bytes go each tick regardless.
+    pub fn budget(mut self, bytes_per_second: u32) -> Self {
+        self.settings.budget = bytes_per_second.into();
+        self
+    }
+
+    /// Has clients see only whole ticks. Intervals and priorities then have no effect.
+    pub fn snapshots(mut self, snapshots: bool) -> Self {
+        self.settings.snapshots = snapshots;
+        self
+    }
+
+    /// Lets each client send the event `T`, so many times a second. A second's worth may come at once.
+    pub fn accept<T: Replicate>(mut self, per_second: f64) -> Self {
+        self.settings.accepted.insert(T::definition().name, per_second);
+        self
+    }
+
+    /// Sends the event `T` once, with no promise that it arrives. Others are reliable and in order.
+    pub fn unreliable<T: Replicate>(mut self) -> Self {
+        self.settings.unreliable.insert(T::definition().name);
+        self
+    }
+
+    /// Caps how far back a client's view may be. The default is half a second.
+    pub fn max_rewind(self, max_rewind: Duration) -> Self {
+        Self { max_rewind, ..self }
+    }
+
+    /// Sets how long a client may be silent. The default is 10 s.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeout = timeout;
+        self
+    }
+
+    /// Sets the reliable data that may wait for one client before it is dropped. The default is 16 MiB.
+    pub fn backlog_bytes(mut self, bytes: usize) -> Self {
+        self.settings.backlog_bytes = bytes;
+        self
+    }
+
+    /// Checks the settings and makes the server.
+    pub fn build(self) -> Result<Server> {
+        let Self { schema, settings, policies, cell_size, max_rewind } = self;
+        for name in settings.accepted.keys().chain(&settings.unreliable) {
+            schema.event(name)?;
+        }
+        let mut numbers =
+            settings.accepted.values().copied().chain([cell_size.into(), settings.budget]);
+        if !numbers.all(|number| number.is_finite() && number > 0.0) {
+            return Err(Error::invalid(
+                "the cell size, the budget and the rates of calls must be above 0",
+            ));
+        }
+        let (actors, overrides, touched, custom, reach, tick) = Default::default();
+        let history_ticks = (max_rewind.as_secs_f64() * schema.tick_rate()).ceil().min(1e6) as u64;
+        let (wire, grid) = (Wire::new(&schema), Grid::new(cell_size));
+        let scene = Scene {
+            wire,
+            actors,
+            by_template: policies,
+            overrides,
+            touched,
+            custom,
+            grid,
+            reach,
+            tick,
+            history_ticks,
+        };
+        Ok(Server::over(scene, settings))
+    }
+}

@@ -1,0 +1,273 @@
+//! One client, as the server sees it.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use retake::{Event, Frame};
+
+use super::ServerEvent;
+use super::builder::Settings;
+use super::inputs::Inputs;
+use super::interest::{Interest, Rules};
+use super::ledger::Sighting;
+use super::pace::{Bucket, Pace};
+use super::scene::{News, Scene};
+use super::sender::Sender;
+use crate::protocol::down::{Head, write_calls};
+use crate::protocol::up::{self, Report, Seen};
+use crate::protocol::{handshake, kind, stream};
+use crate::{Channel, DisconnectReason, Error, MAX_MESSAGE_BYTES, Refusal};
+
+/// Messages a second that a client may keep up, and the seconds' worth that may come at once.
+const MESSAGE_RATE: f64 = 1000.0;
+const BURST_SECONDS: f64 = 2.0;
+/// Refused calls a second that a client may keep up. Some are honest, as when an owner changes.
+const REFUSAL_RATE: f64 = 50.0;
+const MAX_HELLO_BYTES: usize = 1 << 20;
+/// Removals that a client may leave unacknowledged, beyond one for each entity that it sees.
+const MAX_UNSETTLED: usize = 1 << 16;
+
+pub(super) struct Connection {
+    pub interest: Interest,
+    pub sender: Sender,
+    pub inputs: Inputs,
+    /// Calls for this client alone, to go with the next tick.
+    pub calls: Vec<Event>,
+    pub welcomed: bool,
+    stream: stream::Receiver,
+    reports: Seen,
+    heard_at: Duration,
+    messages: Bucket,
+    refusals: Bucket,
+    rates: HashMap<String, Bucket>,
+}
+
+/// What handling a message needs.
+pub(super) struct Context<'a> {
+    pub settings: &'a Settings,
+    pub scene: &'a Scene,
+    pub events: &'a mut VecDeque<ServerEvent>,
+    pub next_tick: u64,
+    pub now: Duration,
+}
+
+fn spend(bucket: &mut Bucket, now: Duration, rate: f64, capacity: f64) -> bool {
+    bucket.fill(now, rate, capacity);
+    let enough = bucket.level >= 1.0;
+    bucket.level -= f64::from(u8::from(enough));
+    enough
+}
+
+impl Connection {
+    pub fn new(client: u64, settings: &Settings, now: Duration) -> Self {
+        let mut interest = Interest::default();
+        interest.client = client;
+        let sender = Sender::new(Pace::new(settings.budget, now));
+        let (inputs, calls, welcomed, stream, reports, rates) = Default::default();
+        let (messages, refusals) = (Bucket::full(now), Bucket::full(now));
+        Self {
+            interest,
+            sender,
+            inputs,
+            calls,
+            welcomed,
+            stream,
+            reports,
+            heard_at: now,
+            messages,
+            refusals,
+            rates,
+        }
+    }
+
+    /// A message is read whole before any of it is acted on.
+    pub fn handle(
+        &mut self,
+        channel: Channel,
+        bytes: &[u8],
+        context: &mut Context<'_>,
+    ) -> Result<(), DisconnectReason> {
+        let (client, wire) = (self.interest.client, &context.scene.wire);
+        if bytes.len() > MAX_MESSAGE_BYTES {
+            return Err(Error::invalid(format_args!(
+                "{} bytes, where up to {MAX_MESSAGE_BYTES} are allowed",
+                bytes.len()
+            ))
+            .into());
+        }
+        if !spend(&mut self.messages, context.now, MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS) {
+            return Err(DisconnectReason::Flooding);
+        }
+        if channel == Channel::Unreliable {
+            // Before the hello, its schema may be another, and what it sends unreadable.
+            return if self.welcomed {
+                self.take_report(Report::read(wire, bytes)?, context)
+            } else {
+                Ok(())
+            };
+        }
+        self.stream.take(bytes)?;
+        while let Some((kind, body)) = self.stream.next_message(if self.welcomed {
+            2 * up::MAX_VALUE_BYTES
+        } else {
+            MAX_HELLO_BYTES
+        })? {
+            match (kind, self.welcomed) {
+                (kind::HELLO, false) => {
+                    handshake::check(&body, wire.schema())?;
+                    self.sender.stream.push(
+                        &[
+                            &[kind::WELCOME, context.settings.snapshots.into()],
+                            &client.to_le_bytes()[..],
+                        ]
+                        .concat(),
+                    );
+                    (self.welcomed, self.heard_at) = (true, context.now);
+                    context.events.push_back(ServerEvent::Connected { client });
+                }
+                (kind::CALLS, true) => {
+                    self.take_calls(up::read_call(wire, context.next_tick, &body)?, context)?
+                }
+                _ => {
+                    return Err(Error::invalid(format_args!(
+                        "an unexpected message of kind {kind}"
+                    ))
+                    .into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn take_report(
+        &mut self,
+        report: Report,
+        context: &mut Context<'_>,
+    ) -> Result<(), DisconnectReason> {
+        if report.applied.newest > self.sender.sequence() {
+            return Err(Error::invalid("it acknowledges a packet that was never sent").into());
+        }
+        if !self.reports.insert(report.sequence) {
+            return Ok(());
+        }
+        self.heard_at = context.now;
+        self.sender.acknowledge(self.interest.client, &report, context.now);
+        self.inputs.take(report.first_tick, report.commands, context.next_tick);
+        self.take_calls(report.calls, context)
+    }
+
+    fn take_calls(
+        &mut self,
+        calls: Vec<Event>,
+        context: &mut Context<'_>,
+    ) -> Result<(), DisconnectReason> {
+        let client = self.interest.client;
+        for call in calls {
+            let event = match self.judge(&call, context) {
+                Ok(()) => ServerEvent::Call { client, call },
+                Err(_)
+                    if !spend(
+                        &mut self.refusals,
+                        context.now,
+                        REFUSAL_RATE,
+                        REFUSAL_RATE * BURST_SECONDS,
+                    ) =>
+                {
+                    return Err(DisconnectReason::Flooding);
+                }
+                Err(reason) => ServerEvent::Refused { client, call, reason },
+            };
+            context.events.push_back(event);
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, call: &Event, context: &Context<'_>) -> Result<(), Refusal> {
+        let rate = *context.settings.accepted.get(call.name()).ok_or(Refusal::NotAccepted)?;
+        let owner = |subject| context.scene.actors.get(&subject)?.state.info.owner;
+        if call.subject().is_some_and(|subject| owner(subject) != Some(self.interest.client)) {
+            return Err(Refusal::NotOwner);
+        }
+        let bucket =
+            self.rates.entry(call.name().to_owned()).or_insert_with(|| Bucket::full(context.now));
+        spend(bucket, context.now, rate, rate.max(1.0)).then_some(()).ok_or(Refusal::TooOften)
+    }
+
+    pub fn check_health(&self, settings: &Settings, now: Duration) -> Result<(), DisconnectReason> {
+        if now.saturating_sub(self.heard_at) > settings.timeout {
+            return Err(DisconnectReason::TimedOut);
+        }
+        let unsettled = self.sender.ledger.len() > 2 * self.interest.visible.len() + MAX_UNSETTLED;
+        if unsettled || self.sender.stream.backlog() > settings.backlog_bytes {
+            return Err(DisconnectReason::Backlogged);
+        }
+        Ok(())
+    }
+
+    /// Works out what this tick means for the client, and returns the calls that it is to get.
+    pub fn observe(
+        &mut self,
+        scene: &Scene,
+        news: &News,
+        rules: Rules<'_>,
+        frame: Frame<'_>,
+        before: u64,
+    ) -> Vec<Event> {
+        let (client, tick) = (self.interest.client, frame.tick());
+        let affected = self.interest.update(scene, news, rules);
+        for &entity in &affected {
+            match scene.actors.get(&entity).filter(|_| self.interest.visible.contains(&entity)) {
+                Some(actor) => {
+                    let owner = actor.state.info.owner;
+                    let sighting = Sighting {
+                        state: actor.seen_with(&scene.wire, rules.clearance(client, owner)),
+                        policy: actor.policy,
+                        owned: owner == Some(client),
+                        spawned: actor.born == Some(tick),
+                        teleported: frame.follows_gap()
+                            || frame.teleported().binary_search(&entity).is_ok(),
+                    };
+                    self.sender.ledger.show(entity, &sighting, [before, tick]);
+                }
+                None => self
+                    .sender
+                    .ledger
+                    .hide(entity, news.departed.get(&entity).is_none_or(|(_, left)| *left)),
+            }
+        }
+        let visible = |event: &Event| {
+            let owner = match event.subject() {
+                None => None,
+                Some(subject) if self.interest.visible.contains(&subject) => {
+                    scene.actors.get(&subject)?.state.info.owner
+                }
+                Some(subject) => {
+                    news.departed.get(&subject).filter(|_| affected.contains(&subject))?.0.owner
+                }
+            };
+            scene.wire.visible_event(event, rules.clearance(client, owner))
+        };
+        frame.events().iter().filter_map(visible).chain(self.calls.drain(..)).collect()
+    }
+
+    pub fn send(
+        &mut self,
+        scene: &Scene,
+        settings: &Settings,
+        calls: Vec<Event>,
+        now: Duration,
+        out: &mut impl FnMut(Channel, Vec<u8>),
+    ) -> crate::Result<()> {
+        let tick = scene.tick.unwrap_or(0);
+        let (unreliable, reliable): (Vec<_>, Vec<_>) =
+            calls.into_iter().partition(|call| settings.unreliable.contains(call.name()));
+        if !reliable.is_empty() {
+            self.sender.stream.push(&write_calls(&scene.wire, tick, &reliable)?);
+        }
+        let (next_input, slack) = (self.inputs.first_missing(tick + 1), self.inputs.slack(tick));
+        let head = Head { sequence: 0, tick, received: self.stream.received, next_input, slack };
+        self.inputs.forget_before(tick + 1);
+        self.sender.send(&scene.wire, head, unreliable, settings.snapshots, now, out)
+    }
+}

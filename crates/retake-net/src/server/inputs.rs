@@ -1,0 +1,66 @@
+//! Holds a client's inputs until their ticks come.
+
+use std::collections::BTreeMap;
+
+use crate::protocol::up::Command;
+
+/// Inputs for ticks further ahead than this are ignored.
+const MAX_AHEAD: u64 = 128;
+/// A missing input is repeated for this many ticks, and then the player has none.
+const MAX_REPEATS: u64 = 30;
+
+/// One player's input for the tick that is about to run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Input<T> {
+    /// The player.
+    pub owner: u64,
+    /// What they pressed, as quantised.
+    pub value: T,
+    /// The tick that they were looking at, within the cap. Pass it to [`Server::rewind`](crate::Server::rewind).
+    pub view_tick: f64,
+    /// Whether their input had not arrived, so that this is their last one again.
+    pub repeated: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    /// The last one that is due, and those to come.
+    commands: BTreeMap<u64, Command>,
+    /// The newest tick heard of.
+    newest: Option<u64>,
+}
+
+impl Inputs {
+    pub fn take(&mut self, first_tick: u64, commands: Vec<Command>, next_tick: u64) {
+        for (tick, command) in (first_tick..).zip(commands) {
+            self.newest = self.newest.max(Some(tick));
+            if tick <= next_tick + MAX_AHEAD {
+                self.commands.entry(tick).or_insert(command);
+            }
+        }
+        self.forget_before(next_tick);
+    }
+
+    pub fn forget_before(&mut self, tick: u64) {
+        while self.commands.keys().nth(1).is_some_and(|&second| second <= tick) {
+            self.commands.pop_first();
+        }
+    }
+
+    /// The command for a tick, with how many ticks old it is.
+    pub fn at(&self, tick: u64) -> Option<(&Command, u64)> {
+        let (from, command) = self.commands.range(..=tick).next_back()?;
+        (tick - from <= MAX_REPEATS).then_some((command, tick - from))
+    }
+
+    /// The first tick from `tick` on that has no input.
+    pub fn first_missing(&self, tick: u64) -> u64 {
+        (tick..).find(|tick| !self.commands.contains_key(tick)).unwrap_or(tick)
+    }
+
+    /// How many ticks past `tick` the inputs reach.
+    pub fn slack(&self, tick: u64) -> Option<i64> {
+        self.newest.map(|newest| newest as i64 - tick as i64)
+    }
+}

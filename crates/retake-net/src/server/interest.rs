@@ -1,0 +1,107 @@
+//! Decides which entities one client is sent.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use retake::{Audience, Entity, EntityInfo, World};
+
+use super::Relevancy;
+use super::scene::{Actor, HYSTERESIS, News, Scene};
+
+pub(super) type Rule = dyn Fn(u64, &EntityInfo, &World) -> bool + Send + Sync;
+
+/// What judging relevancy needs besides the scene.
+#[derive(Clone, Copy)]
+pub(super) struct Rules<'a> {
+    pub world: &'a World,
+    pub teams: &'a HashMap<u64, u64>,
+    pub custom: Option<&'a Rule>,
+}
+
+#[derive(Default)]
+pub(super) struct Interest {
+    pub client: u64,
+    pub target: Option<Entity>,
+    /// Where the target last was. It outlasts the target, so a dead player still sees.
+    point: Option<[f32; 3]>,
+    pub visible: BTreeSet<Entity>,
+    /// Cleared when everything must be judged again.
+    pub current: bool,
+}
+
+impl Rules<'_> {
+    /// The narrowest audience that a client is in, for what belongs to `owner`.
+    pub fn clearance(&self, client: u64, owner: Option<u64>) -> Audience {
+        match owner {
+            Some(owner) if owner == client => Audience::Owner,
+            Some(owner)
+                if self
+                    .teams
+                    .get(&owner)
+                    .is_some_and(|team| self.teams.get(&client) == Some(team)) =>
+            {
+                Audience::Team
+            }
+            _ => Audience::All,
+        }
+    }
+}
+
+impl Interest {
+    /// Returns the entities that the client sees or saw, and that may have changed for it.
+    pub fn update(&mut self, scene: &Scene, news: &News, rules: Rules<'_>) -> BTreeSet<Entity> {
+        let point =
+            self.target.and_then(|target| scene.actors.get(&target)?.position).or(self.point);
+        let before = std::mem::replace(&mut self.point, point);
+        let afresh = !std::mem::replace(&mut self.current, true);
+        let mut doubtful: BTreeSet<Entity> = news.changed.union(&scene.custom).copied().collect();
+        if afresh {
+            doubtful.extend(scene.actors.keys());
+        } else if before != point {
+            [before, point]
+                .into_iter()
+                .flatten()
+                .for_each(|at| scene.grid.near(at, scene.reach * HYSTERESIS, &mut doubtful));
+        }
+        let mut affected = BTreeSet::new();
+        while let Some(entity) = doubtful.pop_first() {
+            let mut line = std::iter::successors(scene.actors.get(&entity), |actor| {
+                scene.actors.get(&actor.state.info.parent?)
+            });
+            let sees =
+                scene.actors.contains_key(&entity) && line.all(|actor| self.admits(actor, rules));
+            let flipped =
+                if sees { self.visible.insert(entity) } else { self.visible.remove(&entity) };
+            if flipped {
+                doubtful.extend(rules.world.children(entity));
+            }
+            if flipped || (sees && (afresh || news.changed.contains(&entity))) {
+                affected.insert(entity);
+            }
+        }
+        affected
+    }
+
+    fn admits(&self, actor: &Actor, rules: Rules<'_>) -> bool {
+        let info = &actor.state.info;
+        let clearance = rules.clearance(self.client, info.owner);
+        let within = |distance: f32| {
+            let limit =
+                if self.visible.contains(&info.id) { distance * HYSTERESIS } else { distance };
+            let apart = |(a, b): ([f32; 3], [f32; 3])| {
+                (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum::<f32>()
+            };
+            self.point.zip(actor.position).is_some_and(|ends| apart(ends) <= limit * limit)
+        };
+        info.audience <= clearance
+            && match actor.policy.relevancy {
+                Relevancy::Always => true,
+                Relevancy::Within(distance) => clearance == Audience::Owner || within(distance),
+                Relevancy::Owner => clearance == Audience::Owner,
+                Relevancy::Custom => {
+                    rules.custom.is_some_and(|rule| rule(self.client, info, rules.world))
+                }
+                Relevancy::Never => false,
+            }
+    }
+}

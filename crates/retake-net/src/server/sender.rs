@@ -1,0 +1,277 @@
+//! Fills one client's packets, and learns what became of them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use retake::net::Wire;
+use retake::{Entity, Event};
+
+use super::ledger::{Due, Ledger, Receipt};
+use super::pace::Pace;
+use crate::protocol::down::{Head, Part, Written, write_state};
+use crate::protocol::entity::Entry;
+use crate::protocol::up::{Report, Seen};
+use crate::protocol::{kind, stream};
+use crate::{Channel, MAX_MESSAGE_BYTES, Result};
+
+/// Half of what one acknowledgement covers, so that no packet goes unreported.
+const MAX_PARTS: usize = Seen::SPAN as usize / 2;
+/// The packets that are remembered for a client that has stopped acknowledging.
+const MAX_FLIGHTS: usize = 1024;
+
+pub(super) struct Sender {
+    pub ledger: Ledger,
+    pub stream: stream::Sender,
+    pub pace: Pace,
+    sequence: u64,
+    flights: VecDeque<Flight>,
+    /// Updates on the reliable stream, each with the offset at which it ends.
+    bulk: VecDeque<(u64, Vec<Receipt>)>,
+    /// Bulk updates use up sequence numbers, and are never reported as packets.
+    bulk_count: u64,
+    pub bytes: u64,
+    pub bytes_by_component: BTreeMap<usize, u64>,
+}
+
+struct Flight {
+    sequence: u64,
+    bulk_before: u64,
+    sent_at: Duration,
+    /// Its entities were queued again. It is kept in case it did arrive.
+    given_up: bool,
+    receipts: Vec<Receipt>,
+}
+
+/// The packets of one tick, before any is sent.
+struct Plan {
+    parts: Vec<Written>,
+    /// How many of the entries they hold.
+    taken: usize,
+    oversized: Vec<(Entity, Entry)>,
+}
+
+impl Sender {
+    pub fn new(pace: Pace) -> Self {
+        let (ledger, stream, sequence, flights, bulk, bulk_count, bytes, bytes_by_component) =
+            Default::default();
+        Self {
+            ledger,
+            stream,
+            pace,
+            sequence,
+            flights,
+            bulk,
+            bulk_count,
+            bytes,
+            bytes_by_component,
+        }
+    }
+
+    pub fn sequence(&self) -> u64 {
+        self.sequence
+    }
+
+    pub fn acknowledge(&mut self, client: u64, report: &Report, now: Duration) {
+        self.stream.acknowledge(report.received);
+        while let Some((_, receipts)) =
+            self.bulk.pop_front_if(|(end, _)| *end <= self.stream.acknowledged)
+        {
+            receipts.into_iter().for_each(|receipt| self.ledger.arrived(receipt, client, true));
+        }
+        let newest = report.applied.newest;
+        for mut flight in std::mem::take(&mut self.flights) {
+            if !report.applied.has(flight.sequence) {
+                if flight.sequence < newest {
+                    give_up(&mut flight, &mut self.ledger);
+                }
+                self.flights.extend((flight.sequence + Seen::SPAN > newest).then_some(flight));
+                continue;
+            }
+            if flight.sequence == newest {
+                let held = Duration::from_millis(report.held_millis);
+                self.pace
+                    .time(now.saturating_sub(flight.sent_at).saturating_sub(held).as_secs_f64());
+                self.pace.judge(now, newest - flight.bulk_before, report.arrived);
+            }
+            flight
+                .receipts
+                .into_iter()
+                .for_each(|receipt| self.ledger.arrived(receipt, client, false));
+        }
+    }
+
+    /// Sends one tick: at least one packet, and more while the budget lasts.
+    pub fn send(
+        &mut self,
+        wire: &Wire,
+        head: Head,
+        calls: Vec<Event>,
+        snapshots: bool,
+        now: Duration,
+        out: &mut impl FnMut(Channel, Vec<u8>),
+    ) -> Result<()> {
+        self.pace.refill(now, wire.schema().tick_rate());
+        let patience = self.pace.patience();
+        let overdue = self.flights.iter_mut().take_while(|flight| flight.sent_at + patience < now);
+        overdue.for_each(|flight| give_up(flight, &mut self.ledger));
+        // The stream goes first with half, so that neither it nor the state starves the other.
+        self.send_stream(self.pace.allowance.level.max(0.0) / 2.0, out);
+        let mut due = self.ledger.due(head.tick, snapshots);
+        if snapshots && due.held_up {
+            (due.entries, due.owned) = (Vec::new(), None);
+        }
+        let mut plan = self.plan(wire, head, &calls, &mut due)?;
+        let mut whole = snapshots && !due.held_up;
+        if whole && (plan.taken < due.entries.len() || !plan.oversized.is_empty()) {
+            // Too much for one tick's packets, so this tick goes whole on the stream.
+            due.entries.append(&mut plan.oversized);
+            self.send_bulk(wire, head, &std::mem::take(&mut due.entries), true)?;
+            (whole, due.owned) = (false, None);
+            plan = self.plan(wire, head, &calls, &mut due)?;
+        }
+        self.send_parts(&plan, &due, whole, head.tick, now, out);
+        if !plan.oversized.is_empty() {
+            self.send_bulk(wire, head, &plan.oversized, false)?;
+        }
+        self.send_stream(0.0, out);
+        Ok(())
+    }
+
+    /// Moves the entries that fit in no packet out of `due`.
+    fn plan(&self, wire: &Wire, head: Head, mut calls: &[Event], due: &mut Due) -> Result<Plan> {
+        let mut plan = Plan { parts: Vec::new(), taken: 0, oversized: Vec::new() };
+        let mut allowance = self.pace.allowance.level;
+        loop {
+            let head = Head { sequence: self.sequence + 1 + plan.parts.len() as u64, ..head };
+            let (mut count, mut written) = (calls.len(), None);
+            let rest = if allowance > 0.0 { &due.entries[plan.taken..] } else { &[] };
+            while written
+                .as_ref()
+                .is_none_or(|written: &Written| written.bytes.len() > MAX_MESSAGE_BYTES)
+            {
+                count >>= u32::from(written.is_some());
+                written = Some(write_state(wire, head, &calls[..count], rest, MAX_MESSAGE_BYTES)?);
+            }
+            // An unreliable call that fits in no packet is lost, as any may be.
+            let (had_calls, Some(written)) = (!calls.is_empty(), written) else { return Ok(plan) };
+            calls = &calls[count.max(usize::from(had_calls))..];
+            if written.entries == 0 && !had_calls && !rest.is_empty() {
+                due.owned = due.owned.filter(|&owned| owned <= plan.taken);
+                plan.oversized.push(due.entries.remove(plan.taken));
+                continue;
+            }
+            allowance -= written.bytes.len() as f64;
+            plan.taken += written.entries;
+            plan.parts.push(written);
+            if allowance <= 0.0
+                || plan.parts.len() == MAX_PARTS
+                || (plan.taken == due.entries.len() && calls.is_empty())
+            {
+                return Ok(plan);
+            }
+        }
+    }
+
+    fn send_parts(
+        &mut self,
+        plan: &Plan,
+        due: &Due,
+        whole: bool,
+        tick: u64,
+        now: Duration,
+        out: &mut impl FnMut(Channel, Vec<u8>),
+    ) {
+        let mut ends = plan
+            .parts
+            .iter()
+            .scan(0, |end, part| Some(*end + part.entries).inspect(|next| *end = *next));
+        let owned = due
+            .owned
+            .and_then(|owned| ends.position(|end| end >= owned))
+            .map_or(0, |index| index as u8 + 1);
+        let whole = if whole { plan.parts.len() as u8 } else { 0 };
+        let mut entries = &due.entries[..];
+        for (index, written) in (0..).zip(&plan.parts) {
+            let mut bytes = written.bytes.clone();
+            Part { index, owned, whole }.mark(&mut bytes);
+            let receipts = self.commit(
+                written,
+                entries.split_off(..written.entries).unwrap_or_default(),
+                tick,
+                false,
+            );
+            self.flights.push_back(Flight {
+                sequence: self.sequence,
+                bulk_before: self.bulk_count,
+                sent_at: now,
+                given_up: false,
+                receipts,
+            });
+            self.spend(Channel::Unreliable, bytes, out);
+        }
+        let excess = self.flights.len().saturating_sub(MAX_FLIGHTS);
+        self.flights.drain(..excess).for_each(|mut flight| give_up(&mut flight, &mut self.ledger));
+    }
+
+    fn send_bulk(
+        &mut self,
+        wire: &Wire,
+        head: Head,
+        entries: &[(Entity, Entry)],
+        whole: bool,
+    ) -> Result<()> {
+        let mut written = write_state(
+            wire,
+            Head { sequence: self.sequence + 1, ..head },
+            &[],
+            entries,
+            usize::MAX,
+        )?;
+        Part { index: 0, owned: whole.into(), whole: whole.into() }.mark(&mut written.bytes);
+        let end = self.stream.push(&[&[kind::STATE], &written.bytes[..]].concat());
+        let receipts = self.commit(&written, entries, head.tick, true);
+        self.bulk.push_back((end, receipts));
+        self.bulk_count += 1;
+        Ok(())
+    }
+
+    fn commit(
+        &mut self,
+        written: &Written,
+        entries: &[(Entity, Entry)],
+        tick: u64,
+        bulk: bool,
+    ) -> Vec<Receipt> {
+        self.sequence += 1;
+        for &(component, bytes) in &written.bytes_by_component {
+            *self.bytes_by_component.entry(component).or_default() += bytes as u64;
+        }
+        entries
+            .iter()
+            .filter_map(|(entity, _)| self.ledger.sent(*entity, self.sequence, tick, bulk))
+            .collect()
+    }
+
+    /// Sends from the stream while more than `reserve` is left of the allowance.
+    fn send_stream(&mut self, reserve: f64, out: &mut impl FnMut(Channel, Vec<u8>)) {
+        while self.pace.allowance.level > reserve
+            && let Some(piece) = self.stream.next_piece()
+        {
+            self.spend(Channel::Reliable, piece, out);
+        }
+    }
+
+    fn spend(&mut self, channel: Channel, bytes: Vec<u8>, out: &mut impl FnMut(Channel, Vec<u8>)) {
+        // The packet that every tick has must not run up a debt that is never paid off.
+        self.pace.allowance.level =
+            (self.pace.allowance.level - bytes.len() as f64).max(-2.0 * MAX_MESSAGE_BYTES as f64);
+        self.bytes += bytes.len() as u64;
+        out(channel, bytes);
+    }
+}
+
+fn give_up(flight: &mut Flight, ledger: &mut Ledger) {
+    if !std::mem::replace(&mut flight.given_up, true) {
+        flight.receipts.iter().for_each(|receipt| ledger.lost(receipt));
+    }
+}

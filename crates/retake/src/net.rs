@@ -1,0 +1,289 @@
+//! What `retake-net` needs of the model's insides. It is no part of the public API: the two crates
+//! are released together, and this may change with any version.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+pub use crate::codec::Packet;
+use crate::play::blend::{blend, unquantised};
+use crate::schema::layout::{Layout, Node, Shape, Word, split};
+use crate::time::{self, Stamp};
+use crate::world::delta::Delta;
+use crate::world::state::RowId;
+use crate::{
+    Audience, Entity, EntityInfo, Error, Event, Frame, Key, Replicate, Result, Schema, World, typed,
+};
+
+/// The ids from here up are left for predicted spawns. `World::spawn` keeps below it.
+pub const FIRST_PREDICTED_ID: u64 = 1 << 52;
+
+/// One component, apart from any world.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OwnedRow {
+    component: usize,
+    words: SmallVec<[Word; 12]>,
+}
+
+/// A schema with its components and events numbered by name, so that two builds agree.
+pub struct Wire {
+    schema: Schema,
+    /// From the wire's numbers to the schema's.
+    components: Vec<usize>,
+    events: Vec<usize>,
+    /// From the schema's numbers to the wire's.
+    component_numbers: Vec<usize>,
+    event_numbers: Vec<usize>,
+    unquantised: Vec<Layout>,
+}
+
+impl OwnedRow {
+    /// Its component's number on the wire.
+    pub fn component(&self) -> usize {
+        self.component
+    }
+}
+
+impl Wire {
+    /// Numbers a schema.
+    pub fn new(schema: &Schema) -> Self {
+        fn by_name(layouts: &[Arc<Layout>]) -> (Vec<usize>, Vec<usize>) {
+            let (mut order, mut numbers): (Vec<_>, Vec<_>) =
+                (0..layouts.len()).map(|index| (index, index)).unzip();
+            order.sort_by_key(|&index| layouts[index].name());
+            numbers.sort_by_key(|&number| order[number]);
+            (order, numbers)
+        }
+        let (components, component_numbers) = by_name(&schema.0.components.layouts);
+        let (events, event_numbers) = by_name(&schema.0.events.layouts);
+        let exact = |layout: &Layout| Layout {
+            definition: layout.definition.clone(),
+            root: unquantised(&layout.root),
+            ..*layout
+        };
+        let unquantised = components.iter().map(|&index| exact(schema.layout(index))).collect();
+        Self {
+            schema: schema.clone(),
+            components,
+            events,
+            component_numbers,
+            event_numbers,
+            unquantised,
+        }
+    }
+
+    /// The schema.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Whether a world's components and events have the numbers that this expects.
+    pub fn fits(&self, world: &World) -> bool {
+        self.schema.is(world.schema()) || self.schema == *world.schema()
+    }
+
+    fn layout(&self, component: usize) -> &Layout {
+        self.schema.layout(self.components[component])
+    }
+
+    /// A component's name.
+    pub fn name(&self, component: usize) -> &str {
+        self.layout(component).name()
+    }
+
+    /// An entity's components, in order.
+    pub fn rows(&self, world: &World, entity: Entity) -> Vec<OwnedRow> {
+        let own = |(index, words): (usize, &[Word])| OwnedRow {
+            component: self.component_numbers[index],
+            words: words.into(),
+        };
+        let mut rows: Vec<_> = world.state.rows(entity).map(own).collect();
+        rows.sort_unstable_by_key(OwnedRow::component);
+        rows
+    }
+
+    /// Makes `rows` the components of an entity.
+    pub fn set_rows(&self, world: &mut World, entity: Entity, rows: &[OwnedRow]) -> Result<()> {
+        let mut delta = Delta::default();
+        let kept = |index: usize| {
+            rows.binary_search_by_key(&self.component_numbers[index], OwnedRow::component).is_ok()
+        };
+        let lost = world.state.rows(entity).filter(|&(index, _)| !kept(index));
+        delta.removed.extend(lost.map(|(component, _)| RowId { component, entity }));
+        for row in rows {
+            delta.push_row(
+                RowId { component: self.components[row.component], entity },
+                0,
+                true,
+                &row.words,
+            );
+        }
+        world.apply(&delta)
+    }
+
+    /// What of a row may be seen with this clearance.
+    pub fn visible_row(&self, row: &OwnedRow, clearance: Audience) -> Option<OwnedRow> {
+        Some(OwnedRow {
+            words: visible(self.layout(row.component), &row.words, clearance)?.into(),
+            ..*row
+        })
+    }
+
+    /// Codes a row of `component` against an old one. A reader gives no `new`.
+    pub fn code_row(
+        &self,
+        packet: &mut Packet,
+        component: usize,
+        old: Option<&OwnedRow>,
+        new: Option<&OwnedRow>,
+    ) -> Result<OwnedRow> {
+        self.components
+            .get(component)
+            .ok_or_else(|| Error::damaged("a component is not in the schema"))?;
+        let words = packet.row(
+            self.layout(component),
+            old.map(|row| &row.words[..]),
+            new.map_or(&[], |row| &row.words),
+        )?;
+        Ok(OwnedRow { component, words: words.into() })
+    }
+
+    /// The `T` that is `share` of the way between two sets of rows, by its fields' blend rules.
+    pub fn blend<T: Replicate>(&self, from: &[OwnedRow], to: &[OwnedRow], share: f64) -> Option<T> {
+        let component = self.component_numbers[self.schema.0.components.find_type::<T>()?];
+        let layout = self.layout(component);
+        let from = &from.iter().find(|row| row.component == component)?.words;
+        let to = to.iter().find(|row| row.component == component).map(|row| &row.words);
+        let to = to.filter(|to| layout.withheld(to) == layout.withheld(from)).unwrap_or(from);
+        let mut words = Vec::with_capacity(from.len());
+        blend(&layout.root, from, to, share, &mut words);
+        Some(typed::read_row(&self.unquantised[component], &words))
+    }
+
+    /// The first field with the role `position`.
+    pub fn position(&self, rows: &[OwnedRow]) -> Option<[f32; 3]> {
+        rows.iter().find_map(|row| {
+            let layout = self.layout(row.component);
+            let index = layout
+                .definition
+                .fields
+                .iter()
+                .position(|field| field.role.as_deref() == Some("position"))?;
+            let (node, words) = split(layout.fields(), &row.words).nth(index)?;
+            let Shape::Floats(float, _) = node.shape else { return None };
+            Some(std::array::from_fn(|part| {
+                words.get(part).map_or(0.0, |&word| float.to_f32(word))
+            }))
+        })
+    }
+
+    /// The entities that some rows refer to, in order.
+    pub fn references(&self, rows: &[OwnedRow]) -> Vec<Entity> {
+        fn collect(node: &Node, words: &[Word], out: &mut Vec<Entity>) {
+            match node.shape {
+                Shape::Entity => out.extend(Entity::from_id(words[0] as u64)),
+                _ => node.parts(words).for_each(|(part, words)| collect(part, words, out)),
+            }
+        }
+        let mut out = Vec::new();
+        rows.iter().for_each(|row| collect(&self.layout(row.component).root, &row.words, &mut out));
+        out.sort_unstable();
+        out.dedup();
+        out
+    }
+
+    /// Makes an event that is in no world.
+    pub fn event<T: Replicate>(&self, subject: Option<Entity>, value: &T) -> Result<Event> {
+        let kind = self.schema.0.events.of_type::<T>()?;
+        let (layout, mut words) = (self.schema.0.events.layouts[kind].clone(), Vec::new());
+        typed::write_row(value, &layout, &mut words, self.schema.limits())?;
+        Ok(Event { layout, kind, stamp: Stamp::default(), late: 0, subject, words: words.into() })
+    }
+
+    /// What of an event may be seen with this clearance.
+    pub fn visible_event(&self, event: &Event, clearance: Audience) -> Option<Event> {
+        Some(Event {
+            words: visible(&event.layout, &event.words, clearance)?.into(),
+            ..event.clone()
+        })
+    }
+
+    /// Codes an event of `tick` against an old one, with the two slots from `slot` on.
+    pub fn code_event(
+        &self,
+        packet: &mut Packet,
+        slot: usize,
+        tick: u64,
+        old: Option<&Event>,
+        new: Option<&Event>,
+    ) -> Result<Event> {
+        let number =
+            packet.number(slot, new.map_or(0, |event| self.event_numbers[event.kind] as u64))?;
+        let kind = usize::try_from(number).ok().and_then(|number| self.events.get(number));
+        let kind = *kind.ok_or_else(|| Error::damaged("an event is not in the schema"))?;
+        let subject = Entity::from_id(
+            packet.number(slot + 1, new.and_then(Event::subject).map_or(0, Entity::id))?,
+        );
+        let (layout, old) =
+            (self.schema.0.events.layouts[kind].clone(), old.filter(|old| old.kind == kind));
+        let words = packet.row(
+            &layout,
+            old.map(|old| &old.words[..]),
+            new.map_or(&[], |new| &new.words),
+        )?;
+        Ok(Event {
+            layout,
+            kind,
+            stamp: stamp(&self.schema, tick),
+            late: 0,
+            subject,
+            words: words.into(),
+        })
+    }
+}
+
+fn visible(layout: &Layout, row: &[Word], clearance: Audience) -> Option<Vec<Word>> {
+    layout.seen_with(row, clearance, &mut Vec::new()).map(<[Word]>::to_vec)
+}
+
+fn stamp(schema: &Schema, tick: u64) -> Stamp {
+    Stamp { tick, time: time::of_tick(tick, schema.tick_rate()) }
+}
+
+/// Describes an entity.
+pub fn info(id: Entity, template: Arc<str>) -> EntityInfo {
+    EntityInfo::new(id, template)
+}
+
+/// The gone keys of one home.
+pub fn gone_keys(world: &World, home: Option<Entity>) -> impl Iterator<Item = (&Key, Audience)> {
+    let keys = world.state.gone.range(Key::new("", home)..);
+    keys.take_while(move |(key, _)| key.home == home).map(|(key, audience)| (key, *audience))
+}
+
+/// Makes the state of `world` that of `other`, which has the same schema.
+pub fn restore(world: &mut World, other: &World) -> Result<()> {
+    let mut delta = Delta::default();
+    world.state.diff(&other.state, &mut delta);
+    // As leaving, so that a rerun may spawn the same id again.
+    delta.departures.iter_mut().for_each(|(_, by_view)| *by_view = true);
+    world.apply(&delta)
+}
+
+/// Forgets the events of the open tick, as a rerun must.
+pub fn discard_events(world: &mut World) {
+    world.open.events.clear();
+}
+
+/// Ends a tick that need not rise, with events that may be from earlier ones.
+pub fn end_tick(world: &mut World, tick: u64, received: impl Iterator<Item = Event>) -> Frame<'_> {
+    let stamp = stamp(world.schema(), tick);
+    world.open.events.iter_mut().for_each(|event| event.stamp = stamp);
+    world.open.events.extend(received.map(|event| event.moved_to(stamp)));
+    world.finish_tick(stamp, false)
+}
+
+/// The entities of one owner, in order of id.
+pub fn owned_by(world: &World, owner: u64) -> impl Iterator<Item = Entity> {
+    world.state.owned_by(owner)
+}
