@@ -1,0 +1,45 @@
+//! The browser viewer: its pages, and the routes that decode a replay for them.
+//!
+//! The pages use relative addresses. `watch?replay=ID` asks `v1/replays/ID/view/`, and sends the
+//! read token as a bearer token. With no `replay`, it asks `v1/view/`.
+
+mod decoder;
+mod local;
+mod pages;
+mod refusal;
+mod summary;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::FromRequestParts;
+use axum::routing::get;
+use retake::Replay;
+
+pub(crate) use decoder::Budget;
+use decoder::Decoder;
+pub use local::Viewer;
+pub(crate) use pages::pages;
+
+/// The replay that a request is about.
+#[derive(Clone)]
+pub(crate) struct Opened {
+    /// Names these bytes, and those that will follow them, for good. A player is kept between
+    /// requests under this name and the replay's length.
+    pub identity: Arc<str>,
+    /// It is read only on blocking threads, so its source may block.
+    pub replay: Replay,
+}
+
+/// The routes behind the page, to be nested under a path such as `/v1/replays/{id}/view`.
+///
+/// `Open` is an extractor: it checks access and opens the replay, and its rejection is the answer.
+/// For an unfinished replay it gives what there is so far. No answer may be cached.
+pub(crate) fn routes<Open, S>(budget: Budget) -> Router<S>
+where
+    Open: FromRequestParts<S> + Into<Opened> + Send + 'static,
+    S: Clone + Send + Sync + 'static,
+{
+    let decoder = Decoder::new(budget);
+    Router::new().route("/summary", get(|open: Open| decoder.answer(open.into(), summary::get)))
+}
