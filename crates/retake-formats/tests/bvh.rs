@@ -34,7 +34,7 @@ fn import(text: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 fn play(text: impl AsRef<[u8]>) -> Player {
-    Player::new(&Replay::from_bytes(import(text)).unwrap())
+    Player::untyped(&Replay::from_bytes(import(text)).unwrap())
 }
 
 fn row(world: &World, id: u64, component: &str) -> serde_json::Value {

@@ -28,15 +28,16 @@ fn reverse_play_of_a_match_equals_forward_play() {
     let replay = Replay::from_bytes(bytes).unwrap();
     assert!(replay.segments() > 1 && replay.frames() > 1_000);
 
-    let (mut player, mut forward) = (Player::new(&replay), Vec::new());
+    let (mut player, mut forward) = (Player::untyped(&replay), Vec::new());
     while let Some(frame) = player.step().unwrap() {
         forward.push((frame.tick(), digest(frame.world())));
     }
 
-    let mut playback = Playback::new(Player::new(&replay));
+    let mut playback = Playback::new(Player::untyped(&replay));
     playback.seek_progress(1.0).unwrap();
     for expected in forward.into_iter().rev() {
-        let frame = playback.advance(Duration::ZERO).unwrap().unwrap();
+        playback.advance(Duration::ZERO).unwrap();
+        let frame = playback.frame().unwrap();
         assert_eq!((frame.tick(), digest(frame.world())), expected);
         playback.step_back();
     }

@@ -46,7 +46,7 @@ fn main() -> Result<()> {
         .convert(|old: old::Height| Height(old.0 / 100.0))
         .template_was("knight", "soldier")
         .build()?;
-    let mut player = Player::with_schema(&record_with_old_build()?, &schema)?;
+    let mut player = Player::new(&record_with_old_build()?, &schema);
     for note in player.compatibility().notes() {
         println!("{note}");
     }

@@ -30,8 +30,6 @@ fn main() -> Result<()> {
 
     let mut ghost = Playback::new(Player::open("ghost.retake", &schema)?);
     println!("ghost.retake takes {} bytes", ghost.player().replay().bytes());
-    // The first call shows the first frame, and starts the clock there.
-    ghost.advance(Duration::ZERO)?;
     for frame in 1..=1440 {
         ghost.advance(Duration::from_secs(1) / 144)?;
         let seconds = frame as f32 / 144.0;

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use retake::{Playback, Player, Recorder, Replicate, Result, Ring, Schema, World};
+use retake::{
+    Playback, Player, Recorder, Replay, Replicate, Result, Ring, Schema, Snapshot, World,
+};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -21,6 +23,7 @@ fn main() -> Result<()> {
     let ring = Ring::new(Duration::from_secs(10), 16 << 20);
     let mut recorder = Recorder::builder(&schema).ring(&ring)?;
     let runner = world.spawn("runner");
+    let mut snapshot: Option<Snapshot> = None;
     let mut cam: Option<Playback> = None;
 
     for tick in 0..400 {
@@ -34,12 +37,18 @@ fn main() -> Result<()> {
 
         if killed {
             println!("tick {tick}: the runner is killed at x = {live_x}");
-            // Brings the ring up to the tick that just ended.
-            recorder.flush(Duration::from_secs(1))?;
-            cam = Some(last_second(&ring, &schema)?);
+            snapshot = Some(ring.snapshot());
+        }
+        if let Some(pending) = &snapshot {
+            // Stands for the rest of a real tick. The game itself never waits for the writer.
+            std::thread::sleep(TICK);
+            if let Some(replay) = pending.poll()? {
+                (snapshot, cam) = (None, Some(last_second(&replay, &schema)?));
+            }
         }
         if let Some(cam) = &mut cam {
-            let events = cam.advance(TICK)?.map_or(&[][..], |frame| frame.events());
+            cam.advance(TICK)?;
+            let events = cam.frame().map_or(&[][..], |frame| frame.events());
             if events.iter().any(|event| event.get::<Kill>().is_some()) {
                 println!("tick {tick}: the cam shows the kill, and ends");
             } else if let Some(body) = cam.sample::<Body>(runner).filter(|_| tick % 5 == 0) {
@@ -51,9 +60,8 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn last_second(ring: &Ring, schema: &Schema) -> Result<Playback> {
-    let replay = ring.replay()?;
-    let mut cam = Playback::new(Player::with_schema(&replay, schema)?);
+fn last_second(replay: &Replay, schema: &Schema) -> Result<Playback> {
+    let mut cam = Playback::new(Player::new(replay, schema));
     cam.seek(replay.duration().saturating_sub(Duration::from_secs(1)))?;
     cam.set_speed(0.5)?;
     Ok(cam)

@@ -26,7 +26,7 @@
 //! }
 //! let replay = Replay::from_bytes(recorder.finish()?)?;
 //!
-//! let mut player = Player::with_schema(&replay, &schema)?;
+//! let mut player = Player::new(&replay, &schema);
 //! player.seek(Duration::from_secs(5))?;
 //! assert_eq!(player.world().get::<Body>(hero).unwrap().position[0], 300.0);
 //! # retake::Result::Ok(())
@@ -59,7 +59,7 @@ pub use limits::Limits;
 pub use meta::{Meta, Participant};
 pub use migrate::{Compatibility, Note, NoteKind};
 pub use play::{Playback, Player};
-pub use record::{Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring};
+pub use record::{Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring, RingSink, Snapshot};
 pub use retake_derive::Replicate;
 pub use schema::{Audience, Blend, Definition, Field, Schema, SchemaBuilder, Type, Variant};
 #[doc(hidden)]

@@ -48,7 +48,7 @@ fn round_trip<T: Replicate + PartialEq + Debug>(values: &[T]) {
         recorder.record(world.end_tick()).unwrap();
     }
     let replay = Replay::from_bytes(recorder.finish().unwrap()).unwrap();
-    let mut player = Player::with_schema(&replay, &schema).unwrap();
+    let mut player = Player::new(&replay, &schema);
     for value in values {
         let frame = player.step().unwrap().unwrap();
         assert_eq!(frame.world().get::<T>(entity).as_ref(), Some(value));

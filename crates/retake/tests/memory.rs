@@ -43,7 +43,7 @@ fn record(path: &Path, schema: &Schema, ticks: u64, mode: Mode) -> Result<()> {
 
 fn play(path: &Path, schema: &Schema, ticks: u64) -> Result<()> {
     let replay = Replay::open(path)?;
-    let (mut player, mut played) = (Player::with_schema(&replay, schema)?, 0);
+    let (mut player, mut played) = (Player::new(&replay, schema), 0);
     while player.step()?.is_some() {
         played += 1;
     }

@@ -19,7 +19,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let Source { name, replay } = Source::open(&args.replay, limits)?;
     let mut damage = replay.damage().to_vec();
     let bar = terminal::progress("Checking", Some(replay.frames()));
-    let mut player = Player::new(&replay);
+    let mut player = Player::untyped(&replay);
     let (mut frames, mut events, mut last_tick) = (0, 0, None);
     loop {
         match player.step() {

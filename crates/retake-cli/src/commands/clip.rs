@@ -31,7 +31,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     args.destination.write(|output| {
         let source = Source::open(&args.replay, limits)?;
         _ = source.warn();
-        let mut player = Player::new(&source.replay);
+        let mut player = Player::untyped(&source.replay);
         let mut tick = |position: Position| {
             position
                 .seek(&mut player)

@@ -26,7 +26,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let source = Source::open(&args.replay, limits)?;
     let history =
         History::new(source.replay.schema(), entity, args.field.as_deref()).context("--field")?;
-    let (mut player, mut warn) = (Player::new(&source.replay), source.warn());
+    let (mut player, mut warn) = (Player::untyped(&source.replay), source.warn());
     let (mut out, mut seen) = (BufWriter::new(Output::stdout()), false);
     loop {
         match player.step() {

@@ -27,8 +27,8 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let source = Source::open(&args.replay, limits)?;
     _ = source.warn();
     let mut player = match &args.other {
-        Some(other) => Player::with_schema(&source.replay, &read_schema(other, limits)?)?,
-        None => Player::new(&source.replay),
+        Some(other) => Player::new(&source.replay, &read_schema(other, limits)?),
+        None => Player::untyped(&source.replay),
     };
     // Held back, so that a bad position leaves no partial output.
     let mut lines = Vec::new();

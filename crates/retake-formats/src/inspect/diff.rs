@@ -19,7 +19,7 @@ struct Mismatch {
 /// Everything is compared by name and as it would be written in JSON, so the schemas need not
 /// match. Metadata and attachments are not compared. `progress` is told each frame's number.
 pub fn diff(replays: [&Replay; 2], mut progress: impl FnMut(u64)) -> Result<Option<Value>> {
-    let mut players = replays.map(Player::new);
+    let mut players = replays.map(Player::untyped);
     for number in 0.. {
         progress(number);
         let [a, b] = &mut players;

@@ -51,7 +51,7 @@ impl<'a> Exporter<'a> {
     /// Writes the header and every frame. It buffers, and flushes at the end.
     pub fn export(mut self, replay: &Replay, out: impl Write) -> Result<()> {
         let mut out = BufWriter::with_capacity(64 << 10, out);
-        let mut player = Player::new(replay);
+        let mut player = Player::untyped(replay);
         let mut mirror = World::new(replay.schema());
         let mut has_view = false;
         let (mut written, mut done) = (MetaKeys::new(), 0);

@@ -62,7 +62,7 @@ fn game(frames: impl Into<Vec<boxcars::Frame>>) -> Replay {
 
 fn play(game: &Replay) -> Player {
     let bytes = super::record(game, Vec::new(), &Limits::default(), &mut |_, _| {}).unwrap();
-    Player::new(&retake::Replay::from_bytes(bytes).unwrap())
+    Player::untyped(&retake::Replay::from_bytes(bytes).unwrap())
 }
 
 fn step(player: &mut Player) -> &World {

@@ -33,7 +33,7 @@ fn a_long_chain_needs_no_stack() {
         .collect();
     let spawn =
         format!(r#"{{"tick":0,"spawn":[{},{{"id":50000,"template":"hook"}}]}}"#, links.join(","));
-    let mut player = Player::new(&import(script(&[&spawn, r#"{"tick":1,"despawn":[50000]}"#])));
+    let mut player = Player::untyped(&import(script(&[&spawn, r#"{"tick":1,"despawn":[50000]}"#])));
     assert_eq!(player.step().unwrap().unwrap().world().len(), 50_000);
     assert_eq!(player.step().unwrap().unwrap().world().len(), 0);
 }
@@ -92,7 +92,7 @@ fn state_and_events_leave_out_what_is_withheld() {
         r#""set":[{"id":7,"components":{"Body":{"position":[1,2,3],"$withheld":"owner"}}}],"#,
         r#""events":[{"name":"Kill","fields":{"killer":7,"$withheld":"team"}}]}"#,
     )]));
-    let mut player = Player::new(&replay);
+    let mut player = Player::untyped(&replay);
     let frame = player.step().unwrap().unwrap();
     let state = concat!(
         r#"{"tick":3,"time":0.1,"entities":[{"id":7,"template":"a","parent":null,"owner":1,"key":null,"#,

@@ -34,7 +34,7 @@ fn round_trip(replay: &Replay) -> String {
     let text = export(replay);
     let copy = import(&text);
     assert_eq!((replay.schema(), replay.meta()), (copy.schema(), copy.meta()));
-    let (mut original, mut copy) = (Player::new(replay), Player::new(&copy));
+    let (mut original, mut copy) = (Player::untyped(replay), Player::untyped(&copy));
     while let Some(a) = original.step().unwrap() {
         let b = copy.step().unwrap().unwrap();
         assert_eq!((a.tick(), a.time(), a.follows_gap()), (b.tick(), b.time(), b.follows_gap()));

@@ -58,7 +58,7 @@ fn every_property_at_every_frame_is_what_boxcars_reads() {
         let source = game.source();
         let frames = &source.network_frames.as_ref().unwrap().frames;
         let mut oracle = Oracle::new(&source);
-        let mut player = Player::new(&game.replay);
+        let mut player = Player::untyped(&game.replay);
         let mut time = 0.0;
         for (tick, sent) in frames.iter().enumerate() {
             let place = format!("{}, frame {tick}", game.name);
@@ -116,7 +116,7 @@ fn the_matches_take_under_half_their_original_size() {
 fn bodies_move_and_turn_as_their_rates_say() {
     let Some(matches) = matches() else { return };
     in_parallel(matches, |game| {
-        let mut player = Player::new(&game.replay);
+        let mut player = Player::untyped(&game.replay);
         let (mut moves, mut turns) = (Fit::default(), Fit::default());
         let mut updated = std::collections::HashMap::new();
         for _ in 0..2000 {
@@ -192,7 +192,7 @@ fn the_header_becomes_metadata_players_and_goals() {
         let goals = meta.get("Goals").unwrap().as_array().unwrap();
         let events: Vec<_> = game.replay.events().map(Result::unwrap).collect();
         assert_eq!(events.len(), goals.len());
-        let mut player = Player::new(&game.replay);
+        let mut player = Player::untyped(&game.replay);
         for (event, goal) in events.iter().zip(goals) {
             assert_eq!((event.name(), Some(event.tick())), ("Goal", goal["frame"].as_u64()));
             let scorer = event.row().to_value().get("scorer").unwrap().to_entity().unwrap();

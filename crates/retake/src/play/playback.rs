@@ -33,6 +33,10 @@ pub struct Playback {
     steps: i64,
     /// What the host has not been told yet. It outlasts an error.
     news: News,
+    /// Whether the world's frame is whole, and the latest call's.
+    has_frame: bool,
+    /// Whether the first frame was reached without its events, which are owed if play starts there.
+    owes_opening: bool,
     /// By component, for reading samples.
     unquantised: Vec<OnceLock<Layout>>,
 }
@@ -64,6 +68,8 @@ impl Playback {
             seeking,
             steps,
             news,
+            has_frame: false,
+            owes_opening: false,
             unquantised,
         }
     }
@@ -80,15 +86,16 @@ impl Playback {
 
     /// Moves the clock on by `elapsed` real time, and carries out the controls.
     ///
-    /// The frame has the net changes since the last call. It has every event that forward play
-    /// passed, each with its own tick; seeks and reverse play fire none. There is no frame only
-    /// while the replay is empty, or until a first seek ends. Damage is passed as a gap.
-    pub fn advance(&mut self, elapsed: Duration) -> Result<Option<Frame<'_>>> {
+    /// [`frame`](Self::frame) then has what changed. The clock holds while a seek is spread over
+    /// calls, and runs on from the target in the call that ends it. Damage is passed as a gap.
+    pub fn advance(&mut self, elapsed: Duration) -> Result<()> {
+        self.has_frame = false;
         if self.seeking.is_some() {
             self.continue_seek()?;
         } else if self.reel.shown.is_none() {
             self.step_once(true)?;
-        } else if self.playing {
+        }
+        if self.playing && self.seeking.is_none() && self.reel.shown.is_some() {
             self.run(elapsed.as_secs_f64() * 1e6 * self.speed)?;
         }
         if self.seeking.is_none() {
@@ -101,11 +108,22 @@ impl Playback {
             }
             self.reel.surround()?;
         }
-        let Some(shown) = &self.reel.shown else { return Ok(None) };
+        let Some(shown) = &self.reel.shown else { return Ok(()) };
         let News { jumped, passed } = std::mem::take(&mut self.news);
         let world = &mut self.reel.player.world;
         world.open = Moment { stale: shown.stale.clone(), ..passed };
-        Ok(Some(world.finish_tick(shown.stamp, jumped)))
+        world.finish_tick(shown.stamp, jumped);
+        self.has_frame = true;
+        Ok(())
+    }
+
+    /// What the last [`advance`](Self::advance) did: the net changes since the frame before.
+    ///
+    /// It has every event that forward play passed, each with its own tick; seeks and reverse play
+    /// fire none. There is no frame while the replay is empty or until a first seek ends. Nor is
+    /// there after an error, and the next frame makes up for that.
+    pub fn frame(&self) -> Option<Frame<'_>> {
+        self.player().frame().filter(|_| self.has_frame)
     }
 
     /// An entity's `T` at the clock's time, with each field blended by its rule.
@@ -186,8 +204,12 @@ impl Playback {
     }
 
     /// Moves the clock to `elapsed` from the first frame.
+    ///
+    /// Zero starts over: the first frame's events fire once the clock moves forward.
     pub fn seek(&mut self, elapsed: Duration) -> Result<()> {
-        self.aim(self.replay().after(elapsed))
+        // Several frames may share the first one's time.
+        let first = self.replay().first_tick().filter(|_| elapsed.is_zero());
+        self.aim(first.map_or(self.replay().after(elapsed), Target::Tick))
     }
 
     /// Moves the clock to the last frame at or before a tick.
@@ -277,7 +299,7 @@ impl Playback {
             self.seeking = Some(target);
             return Ok(());
         }
-        self.news.jumped = true;
+        (self.news.jumped, self.owes_opening) = (true, true);
         self.time = match target {
             Target::Time(time) => time,
             Target::Tick(_) => self.reel.stamp().unwrap_or_default().time,
@@ -292,6 +314,7 @@ impl Playback {
     }
 
     fn forward(&mut self) -> Result<bool> {
+        self.pay_opening();
         let moved = self.reel.forward()?;
         if let Some(shown) = self.reel.shown.as_ref().filter(|_| moved) {
             self.news.pass(shown, true);
@@ -299,7 +322,20 @@ impl Playback {
         Ok(moved)
     }
 
+    /// Play enters every frame but the first, so that one's events fire as play leaves the start.
+    fn pay_opening(&mut self) {
+        let first = self.replay().span().map(|[first, _]| first);
+        if std::mem::take(&mut self.owes_opening)
+            && let Some(shown) = &self.reel.shown
+            && Some(shown.stamp) == first
+            && shown.stamp.time == self.now()
+        {
+            self.news.pass(shown, true);
+        }
+    }
+
     fn back(&mut self) -> Result<bool> {
+        self.owes_opening = true;
         let moved = self.reel.back()?;
         if let Some(left) = self.reel.ahead.front().filter(|_| moved) {
             self.news.pass(&left.moment, false);
@@ -315,10 +351,7 @@ impl Playback {
         };
         let start = if left > 0.0 { first } else { last };
         self.reel.seek(Target::Tick(start.tick), &mut { u64::MAX })?;
-        (self.time, self.news.jumped) = (start.time as f64, true);
-        if let Some(shown) = self.reel.shown.as_ref().filter(|_| left > 0.0) {
-            self.news.pass(shown, true);
-        }
+        (self.time, self.news.jumped, self.owes_opening) = (start.time as f64, true, true);
         self.run_to_end(left).map(drop)
     }
 
@@ -326,6 +359,9 @@ impl Playback {
     fn run_to_end(&mut self, micros: f64) -> Result<f64> {
         let [first, last] = self.replay().span().unwrap_or_default().map(|stamp| stamp.time as f64);
         let mut goal = self.time + micros;
+        if micros > 0.0 {
+            self.pay_opening();
+        }
         while micros > 0.0
             && let Some(&Moment { stamp, gap, .. }) = self.reel.peek()?
         {

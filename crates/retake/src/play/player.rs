@@ -27,23 +27,23 @@ pub struct Player {
 impl Player {
     /// Opens a file, and reads it through the game's schema and limits.
     pub fn open(path: impl AsRef<Path>, schema: &Schema) -> Result<Self> {
-        Self::with_schema(&Replay::builder().limits(*schema.limits()).open(path)?, schema)
-    }
-
-    /// Plays a replay with the schema that it holds. No game is needed.
-    pub fn new(replay: &Replay) -> Self {
-        let (reader, world) = (Reader::new(replay), World::new(replay.schema()));
-        let migration = Migration::new(replay.schema(), replay.schema());
-        Self { reader, world, migration, own_schema: true, strayed: false }
+        Ok(Self::new(&Replay::builder().limits(*schema.limits()).open(path)?, schema))
     }
 
     /// Plays a replay through the game's schema, which may be older or newer.
     ///
     /// What does not carry over is listed in [`compatibility`](Self::compatibility).
-    pub fn with_schema(replay: &Replay, schema: &Schema) -> Result<Self> {
+    pub fn new(replay: &Replay, schema: &Schema) -> Self {
         let (reader, world) = (Reader::new(replay), World::new(schema));
         let migration = Migration::new(replay.schema(), schema);
-        Ok(Self { reader, world, migration, own_schema: false, strayed: false })
+        Self { reader, world, migration, own_schema: false, strayed: false }
+    }
+
+    /// Plays a replay with the schema that it holds, for tools that have no game.
+    ///
+    /// That schema has no Rust types, so read by name, as with [`World::row`].
+    pub fn untyped(replay: &Replay) -> Self {
+        Self { own_schema: true, ..Self::new(replay, replay.schema()) }
     }
 
     /// The replay that it plays.
@@ -103,12 +103,17 @@ impl Player {
     ///
     /// It decodes part of one segment. After an error, the player is where it was.
     pub fn seek(&mut self, elapsed: Duration) -> Result<Frame<'_>> {
-        self.seek_to(self.replay().after(elapsed))
+        self.seek_to(self.replay().after(elapsed), false)
     }
 
     /// Moves to the last frame at or before a tick, as [`seek`](Self::seek) does.
     pub fn seek_tick(&mut self, tick: u64) -> Result<Frame<'_>> {
-        self.seek_to(Target::Tick(tick))
+        self.seek_to(Target::Tick(tick), false)
+    }
+
+    /// Jumps to the first frame to play from there. Unlike a seek, it fires that frame's events.
+    pub fn restart(&mut self) -> Result<Frame<'_>> {
+        self.seek_to(Target::Tick(self.replay().first_tick().unwrap_or(0)), true)
     }
 
     /// Takes in what has been written to an unfinished replay. Returns whether there are new frames.
@@ -125,13 +130,16 @@ impl Player {
         grown
     }
 
-    fn seek_to(&mut self, target: Target) -> Result<Frame<'_>> {
+    fn seek_to(&mut self, target: Target, fires: bool) -> Result<Frame<'_>> {
         self.replay().segment_of(target)?;
         self.strayed = true;
         self.reader.seek(target, &mut { u64::MAX })?;
         let moment = self.land()?;
         self.strayed = false;
-        self.world.open = Moment { events: Vec::new(), meta: Default::default(), ..moment };
+        self.world.open = match fires {
+            true => moment,
+            false => Moment { events: Vec::new(), meta: Default::default(), ..moment },
+        };
         let stamp = self.world.open.stamp;
         Ok(self.world.finish_tick(stamp, true))
     }

@@ -13,4 +13,4 @@ mod writer;
 pub use builder::{Mode, RecorderBuilder};
 pub use filter::Filter;
 pub use recorder::{Flusher, Recorder};
-pub use ring::Ring;
+pub use ring::{Ring, RingSink, Snapshot};

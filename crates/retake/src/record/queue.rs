@@ -26,6 +26,8 @@ pub(super) enum Job {
         durable: bool,
     },
     Finish(Meta),
+    /// Is told how the jobs before it went.
+    Then(Box<dyn FnOnce(Result<()>) + Send>),
 }
 
 impl Job {
@@ -49,12 +51,17 @@ pub(super) struct Queue {
     /// Set since the last frame.
     pub meta: Meta,
     failure: Option<Error>,
-    closed: bool,
+    pub closed: bool,
 }
 
 impl Queue {
     pub fn check(&self) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// Whether the writer is done with the sink.
+    pub fn has_stopped(&self) -> bool {
+        self.failure.is_some() || (self.closed && self.done == self.pushed)
     }
 }
 
@@ -77,6 +84,7 @@ impl<W: Write + Send> Worker for Output<W> {
         let done = match job {
             Job::Frame(step) => pipeline.frame(step),
             Job::Whole(whole) => pipeline.whole(&whole.0, std::mem::take(&mut whole.1), &whole.2),
+            Job::Then(_) => Ok(()),
             Job::Schema(schema) => pipeline.extend(schema),
             Job::Attach(name, bytes) => pipeline.writer.attach(name, bytes),
             Job::Flush { late, durable: false } => pipeline.flush(late),
@@ -137,10 +145,15 @@ impl Shared {
     /// Returns a ticket for [`Self::wait`].
     pub fn push(&self, job: Job) -> u64 {
         let mut queue = self.queue();
-        if queue.closed {
-            return queue.pushed;
+        if queue.closed && !(matches!(job, Job::Then(_)) && queue.done < queue.pushed) {
+            let (ticket, outcome) = (queue.pushed, queue.check());
+            drop(queue);
+            if let Job::Then(then) = job {
+                then(outcome);
+            }
+            return ticket;
         }
-        queue.closed = matches!(job, Job::Finish(_));
+        queue.closed |= matches!(job, Job::Finish(_));
         queue.bytes += job.bytes();
         // Flushes in a row are one, so asking again and again of a stalled disk takes no memory.
         if let (Job::Flush { .. }, Some(last @ Job::Flush { .. })) = (&job, queue.jobs.back_mut()) {
@@ -159,9 +172,13 @@ impl Shared {
         ticket
     }
 
-    pub fn flush(&self, timeout: Duration) -> Result<()> {
+    pub fn request_flush(&self) -> u64 {
         let late = self.queue().meta.clone();
-        self.wait(self.push(Job::Flush { late, durable: true }), Some(timeout))
+        self.push(Job::Flush { late, durable: true })
+    }
+
+    pub fn flush(&self, timeout: Duration) -> Result<()> {
+        self.wait(self.request_flush(), Some(timeout))
     }
 
     /// Waits until the job with this ticket is done.
@@ -218,13 +235,19 @@ impl Shared {
     fn do_next(&self) -> bool {
         let mut queue = self.queue();
         let Some(mut job) = queue.jobs.pop_front() else { return false };
-        let (bytes, failed) = (job.bytes(), queue.failure.is_some());
+        let (bytes, so_far) = (job.bytes(), queue.check());
+        let failed = so_far.is_err();
         drop(queue);
         // The sink and the filter are the game's code. If they panic, nobody must wait for ever.
         let panicked = |_| Err(Error::new(ErrorKind::Io, "the sink or the filter panicked"));
         let work = AssertUnwindSafe(|| if failed { Ok(()) } else { self.worker.work(&mut job) });
         let result = catch_unwind(work).unwrap_or_else(panicked);
-        let spare = if let Job::Frame(step) = job { Some(step) } else { None };
+        let mut spare = None;
+        match job {
+            Job::Frame(step) => spare = Some(step),
+            Job::Then(then) => then(so_far),
+            _ => {}
+        }
         let mut queue = self.queue();
         queue.failure = queue.failure.take().or(result.err());
         queue.bytes -= bytes;

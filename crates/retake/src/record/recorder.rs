@@ -14,17 +14,18 @@ use crate::time::Stamp;
 use crate::world::frame::check_order;
 use crate::{Change, Entity, Error, Frame, Result, Schema};
 
-/// How long dropping a recorder waits for the file to be finished.
-const DROP_PATIENCE: Duration = Duration::from_secs(2);
+/// Enough for a sound disk, so that a program which just returns leaves a finished file.
+const DROP_PATIENCE: Duration = Duration::from_millis(100);
 
 /// Writes the frames of one world to a replay.
 ///
 /// `record` copies what changed to a bounded queue, and another thread codes and writes it. The
 /// first frame, and the first after a gap, copy the whole world instead.
 ///
-/// Dropping a recorder finishes the replay, but only [`finish`](Self::finish) reports errors.
+/// Dropping a recorder finishes the replay, but reports no errors. In the background mode it waits
+/// for up to 100 ms, or not at all after [`finish_within`](Self::finish_within), and the writer goes on.
 pub struct Recorder<W = File> {
-    shared: Arc<Shared>,
+    pub(super) shared: Arc<Shared>,
     output: Arc<Output<W>>,
     schema: Schema,
     mode: Mode,
@@ -102,7 +103,7 @@ impl<W> Recorder<W> {
     ///
     /// Once the sink has failed, every call returns that error, and what was written still plays.
     pub fn record(&mut self, frame: Frame<'_>) -> Result<()> {
-        self.shared.queue().check()?;
+        self.check_open()?;
         let (world, stamp) = (frame.world(), frame.moment().stamp);
         if self.last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.world, &world.identity)) {
             return Err(Error::invalid(
@@ -128,6 +129,7 @@ impl<W> Recorder<W> {
 
     /// Sets a metadata key, as of the next frame. It is kept even if none follows.
     pub fn set_meta(&mut self, key: &str, value: impl Serialize) -> Result<()> {
+        self.check_open()?;
         // Serialising runs the caller's code, which must not hold up the writer or a panic hook.
         let mut meta = crate::Meta::default();
         meta.set(key, value, self.schema.limits())?;
@@ -137,6 +139,7 @@ impl<W> Recorder<W> {
 
     /// Stores a named file, such as a soundtrack or a thumbnail. A checkpoint follows it.
     pub fn attach(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        self.check_open()?;
         if !(1..=255).contains(&name.len()) {
             return Err(Error::invalid("an attachment's name must be from 1 to 255 bytes long"));
         }
@@ -169,10 +172,14 @@ impl<W> Recorder<W> {
 
     /// Makes all that is recorded durable, waiting for up to `timeout`.
     ///
-    /// After a [`TimedOut`](crate::ErrorKind::TimedOut) error the flush still goes on, so a
-    /// time-out of zero asks for one without waiting.
+    /// After a [`TimedOut`](crate::ErrorKind::TimedOut) error the flush still goes on.
     pub fn flush(&self, timeout: Duration) -> Result<()> {
         self.shared.flush(timeout)
+    }
+
+    /// Starts a [`flush`](Self::flush), and does not wait for it. Later calls report any failure.
+    pub fn request_flush(&self) {
+        self.shared.request_flush();
     }
 
     /// A handle that flushes this recorder from any thread.
@@ -180,13 +187,34 @@ impl<W> Recorder<W> {
         Flusher(self.shared.clone())
     }
 
-    /// Writes the rest and the index, waits for that, and gives the sink back.
+    /// Writes the rest and the index, waits for as long as that takes, and gives the sink back.
     pub fn finish(self) -> Result<W> {
         self.close(None)?;
-        let pipeline = lock(&self.output.pipeline).take();
-        pipeline
-            .map(|pipeline| pipeline.writer.sink)
-            .ok_or_else(|| Error::invalid("the recording has ended"))
+        self.take_sink().ok_or_else(ended)
+    }
+
+    /// Ends the recording as [`finish`](Self::finish) does, but waits only for up to `timeout`.
+    ///
+    /// After a [`TimedOut`](crate::ErrorKind::TimedOut) error the writer goes on. Call again to
+    /// learn how it ended, or drop the recorder, which no longer waits.
+    pub fn finish_within(&mut self, timeout: Duration) -> Result<()> {
+        self.close(Some(timeout))
+    }
+
+    /// The sink, if [`finish_within`](Self::finish_within) has come to an end, even with an error.
+    pub fn into_sink(self) -> Option<W> {
+        let stopped = self.shared.queue().has_stopped();
+        stopped.then(|| self.take_sink())?
+    }
+
+    fn take_sink(&self) -> Option<W> {
+        lock(&self.output.pipeline).take().map(|pipeline| pipeline.writer.sink)
+    }
+
+    fn check_open(&self) -> Result<()> {
+        let queue = self.shared.queue();
+        queue.check()?;
+        if queue.closed { Err(ended()) } else { Ok(()) }
     }
 
     fn close(&self, timeout: Option<Duration>) -> Result<()> {
@@ -262,9 +290,15 @@ impl<W> Recorder<W> {
     }
 }
 
+fn ended() -> Error {
+    Error::invalid("the recording has ended")
+}
+
 impl<W> Drop for Recorder<W> {
     fn drop(&mut self) {
-        // There is nobody to tell. What was written plays as an unfinished replay.
-        _ = self.close(Some(DROP_PATIENCE));
+        if !self.shared.queue().closed {
+            // There is nobody to tell. What was written plays as an unfinished replay.
+            _ = self.close((self.mode == Mode::Background).then_some(DROP_PATIENCE));
+        }
     }
 }

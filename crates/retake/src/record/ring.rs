@@ -1,9 +1,9 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
-use super::queue::lock;
+use super::queue::{Job, Shared, lock};
 use super::{Recorder, RecorderBuilder};
 use crate::file::record::{
     Block, MAGIC, Record, kind, parse_meta, parse_segment, put_meta, put_record, record_length,
@@ -25,16 +25,51 @@ const SEGMENTS: u64 = 4;
 /// let mut recorder = Recorder::builder(&schema).ring(&ring)?;
 /// recorder.record(world.end_tick())?;
 ///
-/// recorder.flush(Duration::from_secs(5))?;
-/// let replay = ring.replay()?;
-/// assert_eq!(replay.last_tick(), Some(0));
+/// let snapshot = ring.snapshot();
+/// // Each tick, until it is there:
+/// if let Some(replay) = snapshot.poll()? {
+///     assert_eq!(replay.last_tick(), Some(0));
+/// }
 /// # retake::Result::Ok(())
 /// ```
 #[derive(Clone)]
 pub struct Ring {
     micros: u64,
     bytes: usize,
+    recording: Arc<Mutex<Recording>>,
+}
+
+/// Each recorder has contents of its own, so one that is still finishing cannot touch the next's.
+#[derive(Clone, Default)]
+struct Recording {
     contents: Arc<Mutex<Contents>>,
+    writer: Weak<Shared>,
+}
+
+/// The sink of a [`Recorder`] that records to a [`Ring`].
+pub struct RingSink {
+    micros: u64,
+    bytes: usize,
+    contents: Arc<Mutex<Contents>>,
+}
+
+/// A copy of a [`Ring`] that its recorder's thread is making.
+#[derive(Clone)]
+#[must_use]
+pub struct Snapshot {
+    replay: Arc<OnceLock<Result<Replay>>>,
+}
+
+impl Snapshot {
+    /// The replay, once it is made. It never waits.
+    pub fn poll(&self) -> Result<Option<Replay>> {
+        self.replay.get().cloned().transpose()
+    }
+
+    /// Waits for the replay. This is for a thread other than the game's, such as one that saves it.
+    pub fn wait(&self) -> Result<Replay> {
+        self.replay.wait().clone()
+    }
 }
 
 #[derive(Default)]
@@ -62,49 +97,80 @@ impl Ring {
     ///
     /// It drops whole segments, and never the latest, so `bytes` must hold a few checkpoints.
     pub fn new(duration: Duration, bytes: usize) -> Self {
-        Self { micros: time::micros(duration), bytes, contents: Arc::default() }
+        Self { micros: time::micros(duration), bytes, recording: Arc::default() }
     }
 
-    /// The last tick that it holds. [`Recorder::flush`] brings that up to the last recorded.
+    /// Asks for a copy that ends with the tick just recorded, and does not wait for it.
+    ///
+    /// It is ready once the writer has coded that tick, whatever is recorded meanwhile.
+    pub fn snapshot(&self) -> Snapshot {
+        let Recording { contents, writer } = lock(&self.recording).clone();
+        let replay = Arc::new(OnceLock::new());
+        let theirs = replay.clone();
+        let copy = move |flushed: Result<()>| {
+            theirs.get_or_init(|| flushed.and_then(|()| replay_of(&contents)));
+        };
+        match writer.upgrade() {
+            Some(writer) => {
+                writer.request_flush();
+                writer.push(Job::Then(Box::new(copy)));
+            }
+            None => copy(Ok(())),
+        }
+        Snapshot { replay }
+    }
+
+    /// A copy of what it holds now, which may lack the last second. See [`Self::snapshot`].
+    ///
+    /// Save it with [`Replay::clip`]. Attachments are not kept.
+    pub fn replay(&self) -> Result<Replay> {
+        replay_of(&self.contents())
+    }
+
+    /// The last tick that it holds.
     pub fn last_tick(&self) -> Option<u64> {
-        lock(&self.contents).last.map(|stamp| stamp.tick)
+        lock(&self.contents()).last.map(|stamp| stamp.tick)
     }
 
     /// The bytes of the frames that it holds.
     pub fn bytes(&self) -> usize {
-        lock(&self.contents).bytes()
+        lock(&self.contents()).bytes()
     }
 
-    /// A copy of what it holds, which stays as it is while recording goes on.
-    ///
-    /// Save it with [`Replay::clip`]. Attachments are not kept.
-    pub fn replay(&self) -> Result<Replay> {
-        let contents = lock(&self.contents);
-        if contents.header.is_empty() {
-            return Err(Error::invalid("the ring is empty: flush its recorder first"));
-        }
-        let (mut bytes, limits) = (contents.header.clone(), contents.limits);
-        contents.segments.iter().for_each(|segment| bytes.extend(&segment.bytes));
-        put_meta(None, &contents.meta, &limits, &mut bytes)?;
-        drop(contents);
-        // An end that points at no index has the reader rebuild it.
-        put_record(kind::END, &[0; 8], 0, &mut bytes);
-        Replay::builder().limits(limits).from_bytes(bytes)
+    fn contents(&self) -> Arc<Mutex<Contents>> {
+        lock(&self.recording).contents.clone()
     }
+}
+
+fn replay_of(contents: &Mutex<Contents>) -> Result<Replay> {
+    let contents = lock(contents);
+    if contents.header.is_empty() {
+        return Err(Error::invalid("nothing has been recorded to the ring"));
+    }
+    let (mut bytes, limits) = (contents.header.clone(), contents.limits);
+    contents.segments.iter().for_each(|segment| bytes.extend(&segment.bytes));
+    put_meta(None, &contents.meta, &limits, &mut bytes)?;
+    drop(contents);
+    // An end that points at no index has the reader rebuild it.
+    put_record(kind::END, &[0; 8], 0, &mut bytes);
+    Replay::builder().limits(limits).from_bytes(bytes)
 }
 
 impl RecorderBuilder {
-    /// Starts recording to a ring, replacing what it holds.
-    pub fn ring(mut self, ring: &Ring) -> Result<Recorder<Ring>> {
-        self.pacing.segment_micros = self.pacing.segment_micros.min(ring.micros / SEGMENTS);
-        self.pacing.segment_bytes = ring.bytes as u64 / SEGMENTS / 2;
-        *lock(&ring.contents) = Contents { limits: *self.schema.limits(), ..Contents::default() };
-        self.start(ring.clone())
+    /// Starts recording to a ring, replacing what it holds. An earlier recorder no longer reaches it.
+    pub fn ring(mut self, ring: &Ring) -> Result<Recorder<RingSink>> {
+        let Ring { micros, bytes, .. } = *ring;
+        self.pacing.segment_micros = self.pacing.segment_micros.min(micros / SEGMENTS);
+        self.pacing.segment_bytes = bytes as u64 / SEGMENTS / 2;
+        let limits = *self.schema.limits();
+        let contents = Arc::new(Mutex::new(Contents { limits, ..Contents::default() }));
+        let recorder = self.start(RingSink { micros, bytes, contents: contents.clone() })?;
+        *lock(&ring.recording) = Recording { contents, writer: Arc::downgrade(&recorder.shared) };
+        Ok(recorder)
     }
 }
 
-/// Takes the bytes of a replay, as a file would.
-impl Write for Ring {
+impl Write for RingSink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut contents = lock(&self.contents);
         contents.take(bytes).map_err(io::Error::other)?;

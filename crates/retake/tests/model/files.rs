@@ -53,7 +53,7 @@ fn a_newer_version_or_codec_asks_for_a_newer_reader() {
     let segment = records(&file).into_iter().find(|record| record.kind == SEGMENT).unwrap();
     file[segment.payload.start + 8] = 99;
     seal(&mut file);
-    let error = Player::new(&Replay::from_bytes(file).unwrap()).step().unwrap_err();
+    let error = Player::untyped(&Replay::from_bytes(file).unwrap()).step().unwrap_err();
     assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains("codec 99"));
 }
 
@@ -66,7 +66,7 @@ fn unknown_records_are_skipped_only_if_they_allow_it() {
         seal(&mut file);
         Replay::from_bytes(file)
     };
-    let mut player = Player::new(&with_record(0xf0).unwrap());
+    let mut player = Player::untyped(&with_record(0xf0).unwrap());
     assert_eq!(std::iter::from_fn(|| player.step().unwrap().map(drop)).count(), 20);
     assert_eq!(with_record(0x70).unwrap_err().kind(), ErrorKind::Unsupported);
 }
@@ -77,7 +77,7 @@ fn exercise(file: Vec<u8>) -> usize {
     (limits.entities, limits.events) = (1000, 1000);
     (limits.value_bytes, limits.world_bytes) = (1 << 16, 1 << 20);
     let Ok(replay) = Replay::builder().limits(limits).from_bytes(file) else { return 1 };
-    let (mut player, mut host) = (Player::new(&replay), Mirror::default());
+    let (mut player, mut host) = (Player::untyped(&replay), Mirror::default());
     let (mut errors, mut last) = (replay.events().filter(Result::is_err).count(), None);
     loop {
         match player.step() {

@@ -33,7 +33,7 @@ proptest! {
         assert_eq!(replay.frames(), frames.len() as u64);
         assert!(replay.schema().components().eq(schema.components()));
         let mut player =
-            if own { Player::new(&replay) } else { Player::with_schema(&replay, &schema).unwrap() };
+            if own { Player::untyped(&replay) } else { Player::new(&replay, &schema) };
         let mut host = Mirror::default();
         for expected in &frames {
             let frame = player.step().unwrap().unwrap();
@@ -60,7 +60,7 @@ proptest! {
     #[test]
     fn seeking_gives_any_frame_back(seed in seed(), ticks in ticks()) {
         let History { bytes, frames, .. } = History::new(seed, &ticks);
-        let mut player = Player::new(&Replay::from_bytes(bytes).unwrap());
+        let mut player = Player::untyped(&Replay::from_bytes(bytes).unwrap());
         let (mut host, mut dice) = (Mirror::default(), Dice(seed));
         let (first, last) = (&frames[0].moment, &frames[frames.len() - 1].moment);
         for _ in 0..20 {

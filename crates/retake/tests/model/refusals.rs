@@ -112,7 +112,7 @@ fn a_million_live_entities_record_and_play() -> Result<()> {
     recorder.record(world.end_tick())?;
     drop(world);
 
-    let mut player = Player::with_schema(&Replay::from_bytes(recorder.finish()?)?, &schema)?;
+    let mut player = Player::new(&Replay::from_bytes(recorder.finish()?)?, &schema);
     assert_eq!(player.step()?.unwrap().world().len(), 1_000_000);
     let world = player.step()?.unwrap().world();
     assert!(!world.contains(ants[500_000]));
@@ -139,7 +139,7 @@ fn writing_past_a_limit_is_refused_and_the_recording_goes_on() -> Result<()> {
     recorder.record(world.end_tick())?;
 
     let replay = Replay::builder().limits(*schema.limits()).from_bytes(recorder.finish()?)?;
-    let mut player = Player::new(&replay);
+    let mut player = Player::untyped(&replay);
     assert_eq!(player.step()?.unwrap().events().len(), 1);
     let frame = player.step()?.unwrap();
     assert!(frame.tick() == 2 && frame.follows_gap() && *frame.world() == world);
@@ -159,7 +159,7 @@ fn reading_past_a_limit_is_refused() -> Result<()> {
     let file = recorder.finish()?;
     let play = |limits| {
         let replay = Replay::builder().limits(limits).from_bytes(file.clone())?;
-        Player::new(&replay).step().map(drop)
+        Player::untyped(&replay).step().map(drop)
     };
     play(limits(|l| (l.entities, l.events) = (20, 20)))?;
     for (name, limits) in [

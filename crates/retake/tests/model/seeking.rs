@@ -83,12 +83,12 @@ fn seek_equals_linear_play() {
     let checkpoints: Vec<u64> = segments(&file).iter().map(|(tick, _)| *tick).collect();
     assert!(checkpoints.len() > 20);
     let replay = Replay::from_bytes(file).unwrap();
-    let mut linear = Player::new(&replay);
+    let mut linear = Player::untyped(&replay);
     let step = || linear.step().unwrap().map(|frame| Mirror::of(frame.world()));
     let worlds: Vec<Mirror> = std::iter::from_fn(step).collect();
     assert_eq!(worlds.len(), 10_000);
 
-    let (mut player, mut host, mut dice) = (Player::new(&replay), Mirror::default(), Dice(5));
+    let (mut player, mut host, mut dice) = (Player::untyped(&replay), Mirror::default(), Dice(5));
     for _ in 0..1000 {
         let tick = match dice.one_in(3) {
             true => (dice.pick(&checkpoints) + dice.below(3) as u64).saturating_sub(1),
@@ -105,7 +105,7 @@ fn seek_equals_linear_play() {
 fn seek_reads_one_segment() {
     let file = crowd(36_000, 10);
     let (replay, taken) = watch(&file);
-    let (mut player, segments) = (Player::new(&replay), segments(&file));
+    let (mut player, segments) = (Player::untyped(&replay), segments(&file));
     taken();
     for minute in [1, 59, 1] {
         let tick = player.seek(Duration::from_secs(60 * minute + 7)).unwrap().tick();
@@ -121,7 +121,7 @@ fn seek_reads_one_segment() {
 fn opening_reads_only_the_header_and_the_index() {
     let file = crowd(2000, 10);
     let (replay, taken) = watch(&file);
-    let player = Player::new(&replay);
+    let player = Player::untyped(&replay);
     assert_eq!((player.replay().frames(), replay.last_tick()), (2000, Some(1999)));
     assert_eq!(replay.duration(), Duration::from_millis(199_900));
     let read = taken();

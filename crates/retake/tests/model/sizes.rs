@@ -27,7 +27,7 @@ fn cost(
     }
     let all = all.finish().unwrap();
     let cost = all.len() - first.finish().unwrap().len();
-    let mut player = Player::new(&Replay::from_bytes(all).unwrap());
+    let mut player = Player::untyped(&Replay::from_bytes(all).unwrap());
     assert!(*player.seek_tick(600).unwrap().world() == world);
     cost
 }

@@ -25,7 +25,8 @@ fn clock_stops_at_either_end() {
     for (speed, tick, progress, events) in [(1e300, 100, 1.0, 1), (-1e300, 0, 0.0, 0)] {
         playback.set_speed(speed).unwrap();
         assert!(!playback.is_at_end());
-        let frame = playback.advance(std::time::Duration::MAX).unwrap().unwrap();
+        playback.advance(std::time::Duration::MAX).unwrap();
+        let frame = playback.frame().unwrap();
         assert_eq!((frame.tick(), frame.events().len()), (tick, events));
         assert!(advance(&mut playback, 100).events().is_empty());
         assert_eq!((playback.is_at_end(), playback.progress()), (true, progress));
@@ -76,7 +77,7 @@ fn seeks_go_by_time_tick_and_progress() {
     assert_eq!(jump(&mut playback, 4_250).tick(), 42);
     assert_eq!(playback.elapsed(), ms(4_250));
     playback.seek_tick(7).unwrap();
-    assert_eq!(advance(&mut playback, 1_000).tick(), 7);
+    assert_eq!(advance(&mut playback, 1_000).tick(), 17);
     for (progress, tick) in [(0.5, 50), (7.0, 100), (-1.0, 0)] {
         playback.seek_progress(progress).unwrap();
         assert_eq!(advance(&mut playback, 0).tick(), tick);
@@ -133,7 +134,8 @@ fn empty_and_one_frame_replays_play() {
     let mut empty = Playback::new(player(&walk(0, &[])));
     empty.set_looping(true);
     empty.step_back();
-    assert!(empty.advance(ms(100)).unwrap().is_none());
+    empty.advance(ms(100)).unwrap();
+    assert!(empty.frame().is_none());
     assert!(empty.is_at_end() && empty.seek_next_event(|_| true).unwrap().is_none());
 
     let mut single = playback(&walk(1, &[]));
@@ -149,4 +151,52 @@ fn playback_starts_where_its_player_was() {
     let mut playback = Playback::new(player);
     let frame = advance(&mut playback, 200);
     assert_eq!((frame.tick(), fired(frame)), (42, vec![41]));
+}
+
+#[test]
+fn host_samples_while_it_applies_changes() {
+    let mut playback = playback(&walk(10, &[]));
+    playback.advance(ms(250)).unwrap();
+    let changes = playback.frame().unwrap().changes().of::<Body>();
+    let sampled = changes.map(|(entity, ..)| playback.sample::<Body>(entity).unwrap().x);
+    assert!(sampled.eq([2.5]));
+}
+
+#[test]
+fn first_call_and_end_of_a_seek_move_the_clock() {
+    let mut playback = Playback::new(player(&walk(100, &[0, 1, 50, 51])));
+    assert_eq!(fired(advance(&mut playback, 150)), [0, 1]);
+    assert_eq!(playback.elapsed(), ms(150));
+    playback.set_work_budget(Some(1));
+    playback.seek_tick(50).unwrap();
+    while playback.is_seeking() {
+        assert_eq!(playback.elapsed(), ms(150));
+        advance(&mut playback, 120);
+    }
+    assert_eq!((playback.elapsed(), fired(playback.frame().unwrap())), (ms(5_120), vec![51]));
+}
+
+#[test]
+fn starting_over_fires_the_first_events_once() {
+    let replay = walk(100, &[0, 1]);
+    let mut playback = Playback::new(player(&replay));
+    assert_eq!(fired(advance(&mut playback, 0)), [0]);
+    assert_eq!(fired(advance(&mut playback, 500)), [1]);
+    assert!(jump(&mut playback, 0).events().is_empty());
+    assert_eq!(
+        [30, 30, 50].map(|ms| fired(advance(&mut playback, ms))),
+        [vec![0], vec![], vec![1]]
+    );
+    jump(&mut playback, 30);
+    assert_eq!(fired(advance(&mut playback, 100)), [1]);
+    playback.set_speed(-1.0).unwrap();
+    assert!(advance(&mut playback, 1_000).events().is_empty());
+    playback.step_forward();
+    assert_eq!(fired(advance(&mut playback, 0)), [0, 1]);
+
+    let mut player = player(&replay);
+    player.seek_tick(50).unwrap();
+    let frame = player.restart().unwrap();
+    assert_eq!((frame.jumped(), fired(frame)), (true, vec![0]));
+    assert_eq!(fired(player.step().unwrap().unwrap()), [1]);
 }

@@ -92,7 +92,7 @@ fn reduced_rate_does_not_tell_when_hidden_data_changed() {
 fn hidden_fields_follow_the_owner() {
     let ammo = |filter, tick| {
         let replay = Replay::from_bytes(secret_game(1, filter)).unwrap();
-        let mut player = Player::with_schema(&replay, &secretive()).unwrap();
+        let mut player = Player::new(&replay, &secretive());
         let kit = player.seek_tick(tick).unwrap().world().row(hero(), "Kit").unwrap();
         (kit.withheld(), kit.get::<Kit>().unwrap().ammo)
     };

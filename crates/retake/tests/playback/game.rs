@@ -112,7 +112,7 @@ pub fn walk(ticks: u64, kills: &[u64]) -> Replay {
 }
 
 pub fn player(replay: &Replay) -> Player {
-    Player::with_schema(replay, &schema(10)).unwrap()
+    Player::new(replay, &schema(10))
 }
 
 /// Shows the first frame.
@@ -123,7 +123,8 @@ pub fn playback(replay: &Replay) -> Playback {
 }
 
 pub fn advance(playback: &mut Playback, millis: u64) -> Frame<'_> {
-    playback.advance(ms(millis)).unwrap().unwrap()
+    playback.advance(ms(millis)).unwrap();
+    playback.frame().unwrap()
 }
 
 pub fn jump(playback: &mut Playback, millis: u64) -> Frame<'_> {

@@ -26,7 +26,7 @@ fn press_something(playback: &mut Playback, random: &mut Random) {
 }
 
 fn wander(replay: &Replay, schema: &Schema, seed: u64, memory: Option<usize>) {
-    let open = || Player::with_schema(replay, schema).unwrap();
+    let open = || Player::new(replay, schema);
     let (worlds, mut playback) = (worlds(open()), Playback::new(open()));
     let (mut random, mut host) = (Random(seed), Host::default());
     memory.into_iter().for_each(|bytes| playback.set_memory_budget(bytes));

@@ -35,7 +35,7 @@ fn rewind(bytes: Vec<u8>, memory: usize) -> (Playback, u64) {
     read.store(0, Relaxed);
     let (mut host, mut shown) = (Host::default(), None);
     while !playback.is_at_end() {
-        let frame = advance(&mut playback, 33);
+        let frame = advance(&mut playback, if shown.is_some() { 33 } else { 0 });
         host.apply(frame);
         if shown.replace(frame.tick()) != Some(frame.tick()) {
             assert_eq!(Some((frame.tick(), host.clone())), expected.pop_last());

@@ -1,6 +1,8 @@
 //! The last stretch of a game, in memory.
 
-use retake::{Mode, Playback, Recorder, Replay, Ring, World};
+use std::sync::{Arc, Mutex};
+
+use retake::{Filter, Mode, Playback, Recorder, Replay, Ring, RingSink, World};
 
 use crate::game::*;
 use crate::host::{Host, worlds};
@@ -21,8 +23,7 @@ fn kill_cam_leaves_live_world_alone() {
         recorder.record(live.end_tick()).unwrap();
         history.push(Host::of(unwatched.end_tick().world()));
         if tick == 123 {
-            recorder.flush(PATIENCE).unwrap();
-            let replay = ring.replay().unwrap();
+            let replay = ring.snapshot().wait().unwrap();
             assert_eq!(replay.last_tick(), Some(123));
             let cam = cam.insert(Playback::new(player(&replay)));
             cam.seek(replay.duration() - ms(5_000)).unwrap();
@@ -35,7 +36,7 @@ fn kill_cam_leaves_live_world_alone() {
         }
         assert_eq!(Some(&Host::of(&live)), history.last());
     }
-    assert!(watched.into_iter().eq(73..93));
+    assert!(watched.into_iter().eq(74..94));
     recorder.flush(PATIENCE).unwrap();
     let mut player = player(&ring.replay().unwrap());
     for expected in history {
@@ -45,7 +46,7 @@ fn kill_cam_leaves_live_world_alone() {
 }
 
 /// Plays a brawl into a ring, and calls `check` after each tick.
-fn fill(ring: &Ring, ticks: u64, mut check: impl FnMut(u64, &mut Recorder<Ring>)) -> Vec<Host> {
+fn fill(ring: &Ring, ticks: u64, mut check: impl FnMut(u64, &mut Recorder<RingSink>)) -> Vec<Host> {
     let (mut world, mut game) = (World::new(&schema(10)), brawl(2));
     let mut recorder = Recorder::builder(&schema(10)).mode(Mode::Inline).ring(ring).unwrap();
     let play = |tick| {
@@ -100,4 +101,45 @@ fn last_seconds_are_saved_as_a_file() {
     assert!(saved.is_complete());
     assert_eq!((saved.duration(), saved.meta().text("title")), (ms(30_000), Some("long ago")));
     assert!(worlds(player(&saved)).values().eq(&history[599..]));
+}
+
+/// A recorder whose writer stands still while `gate` is locked, with ticks 0 to 49 recorded.
+fn gated(ring: &Ring, gate: &Arc<Mutex<()>>) -> (World, Recorder<RingSink>) {
+    let (mut world, gate) = (World::new(&schema(10)), gate.clone());
+    let filter = Filter::new().only_entities(move |_| gate.lock().is_ok());
+    let mut recorder = Recorder::builder(&schema(10)).filter(filter).ring(ring).unwrap();
+    for tick in 0..50 {
+        place(&mut world, tick as f32);
+        recorder.record(world.end_tick()).unwrap();
+    }
+    (world, recorder)
+}
+
+#[test]
+fn snapshot_never_waits_and_ends_at_its_tick() {
+    let (ring, gate) = (Ring::new(ms(30_000), 1 << 20), Arc::new(Mutex::new(())));
+    assert!(ring.snapshot().poll().is_err());
+    let shut = gate.lock().unwrap();
+    let (mut world, mut recorder) = gated(&ring, &gate);
+    let at_kill = ring.snapshot();
+    (50..75).for_each(|_| recorder.record(world.end_tick()).unwrap());
+    recorder.finish_within(ms(0)).unwrap_err();
+    let at_end = ring.snapshot();
+    assert!(at_kill.poll().unwrap().is_none() && at_end.poll().unwrap().is_none());
+    drop(shut);
+    assert_eq!(at_end.wait().unwrap().last_tick(), Some(74));
+    assert_eq!(at_kill.poll().unwrap().unwrap().last_tick(), Some(49));
+    recorder.finish().unwrap();
+    assert_eq!(ring.snapshot().wait().unwrap().last_tick(), Some(74));
+}
+
+#[test]
+fn earlier_recorder_cannot_touch_a_reused_ring() {
+    let (ring, gate) = (Ring::new(ms(30_000), 1 << 20), Arc::new(Mutex::new(())));
+    let shut = gate.lock().unwrap();
+    let (_, earlier) = gated(&ring, &gate);
+    let history = fill(&ring, 20, |_, _| {});
+    drop(shut);
+    earlier.finish().unwrap();
+    assert!(worlds(player(&ring.replay().unwrap())).values().eq(&history));
 }

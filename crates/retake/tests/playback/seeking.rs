@@ -136,7 +136,7 @@ fn reference_outlives_its_target() {
         }
         _ => {}
     });
-    let mut playback = Playback::new(retake::Player::with_schema(&replay, &schema).unwrap());
+    let mut playback = Playback::new(retake::Player::new(&replay, &schema));
     for start in [0, 7_000, 1_500] {
         jump(&mut playback, start);
         let frame = advance(&mut playback, 9_000 - start);

@@ -108,7 +108,7 @@ fn recording<T: Replicate, E: Replicate>(
 
 /// Steps through a replay, and checks that seeking reads the same.
 fn read<T: Replicate + PartialEq>(replay: &Replay, schema: &Schema) -> (Vec<Option<T>>, Player) {
-    let [mut stepper, mut seeker] = [(); 2].map(|()| Player::with_schema(replay, schema).unwrap());
+    let [mut stepper, mut seeker] = [(); 2].map(|()| Player::new(replay, schema));
     let mut values = Vec::new();
     while let Some(frame) = stepper.step().unwrap() {
         values.push(frame.world().get::<T>(hero()));

@@ -70,7 +70,7 @@ pub fn assert_true_to_the_game(frame: Frame, runners: usize) {
 }
 
 pub fn player(replay: &Replay) -> Player {
-    Player::with_schema(replay, Game::new(0).world.schema()).unwrap()
+    Player::new(replay, Game::new(0).world.schema())
 }
 
 #[derive(Debug, Default)]

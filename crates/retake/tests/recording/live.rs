@@ -45,7 +45,7 @@ fn a_player_follows_a_schema_that_grows() -> Result<()> {
     let (mut game, path) = (Game::new(3), folder.path().join("live.retake"));
     let mut recorder = game.recorder().create(&path)?;
     let replay = Replay::open(&path)?;
-    let (mut tool, mut old_build) = (Player::new(&replay), player(&replay));
+    let (mut tool, mut old_build) = (Player::untyped(&replay), player(&replay));
     for round in 0..8 {
         let define = |kind| Definition::new(format!("{kind}{round}"), [Field::new("n", Type::I64)]);
         let schema = game.world.schema().extend().define_component(define("Part"));

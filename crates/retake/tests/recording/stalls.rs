@@ -77,3 +77,19 @@ fn dropping_a_recorder_finishes_the_replay() {
     assert!(disk.replay().is_complete());
     assert_plays(&disk.replay(), 3, Some(0..15));
 }
+
+#[test]
+fn finishing_gives_up_waiting_but_goes_on() {
+    let (mut game, disk) = (Game::new(3), Disk::default());
+    disk.stall(true);
+    let mut recorder = game.recorder().mode(Mode::Background).start(disk.clone()).unwrap();
+    game.run(&mut recorder, 15);
+    recorder.request_flush();
+    assert_eq!(recorder.finish_within(Duration::ZERO).unwrap_err().kind(), ErrorKind::TimedOut);
+    assert_eq!(recorder.record(game.tick()).unwrap_err().kind(), ErrorKind::Invalid);
+    disk.stall(false);
+    recorder.finish_within(PATIENCE).unwrap();
+    let replay = recorder.into_sink().unwrap().replay();
+    assert!(replay.is_complete());
+    assert_plays(&replay, 3, Some(0..15));
+}
