@@ -71,6 +71,11 @@ impl Error {
         self.0.io.as_deref()
     }
 
+    /// Whether the source has not got the bytes yet, so that the same call may succeed later.
+    pub fn would_block(&self) -> bool {
+        self.io().is_some_and(|cause| cause.kind() == io::ErrorKind::WouldBlock)
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, reason: impl Display) -> Self {
         Self(Box::new(Details {

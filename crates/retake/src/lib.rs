@@ -48,6 +48,7 @@ mod play;
 mod record;
 mod schema;
 mod time;
+pub mod transfer;
 mod typed;
 mod value;
 mod world;

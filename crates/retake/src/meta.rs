@@ -36,6 +36,8 @@ impl Meta {
     pub const START_TIME: &str = "start_time";
     /// A list of [`Participant`]s.
     pub const PLAYERS: &str = "players";
+    /// `true` if a server finished the replay because its recorder stopped sending.
+    pub const CUT_SHORT: &str = "cut_short";
 
     /// The value under a key.
     pub fn get(&self, key: &str) -> Option<&Json> {

@@ -4,7 +4,7 @@ pub(crate) mod attachment;
 pub(crate) mod bytes;
 pub(crate) mod index;
 pub(crate) mod record;
-mod replay;
+pub(crate) mod replay;
 pub(crate) mod scan;
 pub(crate) mod source;
 

@@ -72,17 +72,50 @@ impl ReplayBuilder {
             }
             Err(_) => (Index::new(&schema), Some(Scan::new(&schema, body))),
         };
-        let mut contents =
-            Contents { initial_meta: meta.clone(), meta, index, scan, bytes, damage: Vec::new() };
-        contents.meta.merge(&contents.index.meta);
-        let mut replay = Replay { source, name: None, contents: Arc::new(contents) };
-        replay.scan_to(bytes)?;
-        Ok(replay)
+        Replay::over(source, meta, index, scan, bytes)
+    }
+
+    /// Opens an unfinished replay without reading what lies before its latest checkpoint.
+    ///
+    /// The outline comes from [`Intake::outline`](crate::transfer::Intake::outline).
+    pub fn from_outline(
+        self,
+        outline: &[u8],
+        reader: impl Read + Seek + Send + 'static,
+    ) -> Result<Replay> {
+        let (schema, meta, _, index, offset) = read_outline(outline, self.limits)?;
+        let source = Source::new(reader);
+        let bytes = source.len()?;
+        if bytes < offset {
+            return Err(Error::damaged("the replay is shorter than its outline"));
+        }
+        Replay::over(source, meta, index, Some(Scan::new(&schema, offset)), bytes)
     }
 }
 
+/// An outline is a header, then the index and end that the file would have if it stopped at some
+/// offset. Returns what [`read_header`] does, the index and that offset.
+pub(crate) fn read_outline(
+    outline: &[u8],
+    limits: Limits,
+) -> Result<(Schema, Meta, u64, Index, u64)> {
+    let source = Source::new(Cursor::new(outline.to_vec()));
+    let (bytes, mut window) = (outline.len() as u64, Window::new(&source, limits, 0));
+    let mut read = || {
+        let (schema, meta, body) = read_header(&mut window, bytes, limits)?;
+        let (offset, end) = read_end(&mut window, bytes)?;
+        let index = Index::parse(window.whole_record(body, end, 0)?.payload, &schema, offset)?;
+        Result::<_>::Ok((schema, meta, body, index, offset))
+    };
+    read().map_err(|e| e.at("outline"))
+}
+
 /// The header's schema and metadata, and where it ends.
-fn read_header(window: &mut Window, bytes: u64, limits: Limits) -> Result<(Schema, Meta, u64)> {
+pub(crate) fn read_header(
+    window: &mut Window,
+    bytes: u64,
+    limits: Limits,
+) -> Result<(Schema, Meta, u64)> {
     let cut = || Error::damaged("the file ends within its header, before any frame");
     let start = MAGIC.len() as u64 + 1;
     let head = window.get(0, start, bytes)?;
@@ -107,12 +140,20 @@ fn read_header(window: &mut Window, bytes: u64, limits: Limits) -> Result<(Schem
     Ok((schema, meta, start + record.length))
 }
 
-fn read_index(window: &mut Window, bytes: u64, header: &Schema) -> Result<Index> {
-    let missing = || Error::damaged("there is no index");
+fn missing() -> Error {
+    Error::damaged("there is no index")
+}
+
+/// Where the last record says that the index is, and where that record begins.
+fn read_end(window: &mut Window, bytes: u64) -> Result<(u64, u64)> {
     let end = bytes.checked_sub(END_LENGTH).ok_or_else(missing)?;
     let pointer = window.whole_record(end, bytes, 0)?;
     let offset = pointer.payload.try_into().ok().filter(|_| pointer.kind == kind::END);
-    let offset = u64::from_le_bytes(offset.ok_or_else(missing)?);
+    Ok((u64::from_le_bytes(offset.ok_or_else(missing)?), end))
+}
+
+fn read_index(window: &mut Window, bytes: u64, header: &Schema) -> Result<Index> {
+    let (offset, end) = read_end(window, bytes)?;
     match window.whole_record(offset, end, 0)? {
         record if record.kind == kind::INDEX && offset + record.length == end => {
             Index::parse(record.payload, header, offset)
@@ -227,6 +268,21 @@ impl Replay {
             grown.map_err(|e| self.blame(e))?;
         }
         Ok(self.frames() > frames)
+    }
+
+    fn over(
+        source: Source,
+        meta: Meta,
+        index: Index,
+        scan: Option<Scan>,
+        bytes: u64,
+    ) -> Result<Self> {
+        let mut contents =
+            Contents { initial_meta: meta.clone(), meta, index, scan, bytes, damage: Vec::new() };
+        contents.meta.merge(&contents.index.meta);
+        let mut replay = Self { source, name: None, contents: Arc::new(contents) };
+        replay.scan_to(bytes)?;
+        Ok(replay)
     }
 
     fn scan_to(&mut self, bytes: u64) -> Result<()> {

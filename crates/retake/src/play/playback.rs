@@ -37,6 +37,8 @@ pub struct Playback {
     has_frame: bool,
     /// Whether the first frame was reached without its events, which are owed if play starts there.
     owes_opening: bool,
+    /// Whether the latest call stopped at bytes that the source has not got yet.
+    starved: bool,
     /// By component, for reading samples.
     unquantised: Vec<OnceLock<Layout>>,
 }
@@ -70,6 +72,7 @@ impl Playback {
             news,
             has_frame: false,
             owes_opening: false,
+            starved: false,
             unquantised,
         }
     }
@@ -90,23 +93,10 @@ impl Playback {
     /// calls, and runs on from the target in the call that ends it. Damage is passed as a gap.
     pub fn advance(&mut self, elapsed: Duration) -> Result<()> {
         self.has_frame = false;
-        if self.seeking.is_some() {
-            self.continue_seek()?;
-        } else if self.reel.shown.is_none() {
-            self.step_once(true)?;
-        }
-        if self.playing && self.seeking.is_none() && self.reel.shown.is_some() {
-            self.run(elapsed.as_secs_f64() * 1e6 * self.speed)?;
-        }
-        if self.seeking.is_none() {
-            while self.steps != 0 {
-                self.steps = if self.step_once(self.steps > 0)? {
-                    self.steps - self.steps.signum()
-                } else {
-                    0
-                };
-            }
-            self.reel.surround()?;
+        let moved = self.carry_out(elapsed);
+        self.starved = moved.as_ref().is_err_and(Error::would_block);
+        if !self.starved {
+            moved?;
         }
         let Some(shown) = &self.reel.shown else { return Ok(()) };
         let News { jumped, passed } = std::mem::take(&mut self.news);
@@ -244,6 +234,13 @@ impl Playback {
         self.seeking.is_some()
     }
 
+    /// Whether the clock waits for data: at the end of an unfinished replay, or for a source whose
+    /// reads fail with [`WouldBlock`](std::io::ErrorKind::WouldBlock). It goes on by itself.
+    pub fn is_buffering(&self) -> bool {
+        let wants_more = self.playing && self.speed > 0.0 && !self.replay().is_complete();
+        self.starved || (wants_more && self.is_at_end())
+    }
+
     /// The clock's time from the first frame.
     pub fn elapsed(&self) -> Duration {
         time::duration(self.now()).saturating_sub(self.replay().start_time())
@@ -267,7 +264,11 @@ impl Playback {
 
     /// Takes in what has been written to an unfinished replay. Returns whether there are new frames.
     pub fn refresh(&mut self) -> Result<bool> {
-        let grown = self.reel.player.refresh();
+        let frames = self.replay().frames();
+        let grown = match self.reel.player.refresh() {
+            Err(error) if error.would_block() => Ok(self.replay().frames() > frames),
+            other => other,
+        };
         let components = self.world().schema().components().len();
         self.unquantised.resize_with(components, OnceLock::new);
         grown
@@ -292,11 +293,36 @@ impl Playback {
         Ok(())
     }
 
+    fn carry_out(&mut self, elapsed: Duration) -> Result<()> {
+        if self.seeking.is_some() {
+            self.continue_seek()?;
+        } else if self.reel.shown.is_none() {
+            self.step_once(true)?;
+        }
+        if self.playing && self.seeking.is_none() && self.reel.shown.is_some() {
+            self.run(elapsed.as_secs_f64() * 1e6 * self.speed)?;
+        }
+        if self.seeking.is_none() {
+            while self.steps != 0 {
+                self.steps = if self.step_once(self.steps > 0)? {
+                    self.steps - self.steps.signum()
+                } else {
+                    0
+                };
+            }
+            self.reel.surround()?;
+        }
+        Ok(())
+    }
+
     fn continue_seek(&mut self) -> Result<()> {
         // A seek that fails is given up, and the clock stays where it was.
         let Some(target) = self.seeking.take() else { return Ok(()) };
-        if !self.reel.seek(target, &mut { self.work_budget })? {
+        let arrived = self.reel.seek(target, &mut { self.work_budget });
+        if arrived.as_ref().map_or_else(Error::would_block, |arrived| !arrived) {
             self.seeking = Some(target);
+        }
+        if !arrived? {
             return Ok(());
         }
         (self.news.jumped, self.owes_opening) = (true, true);

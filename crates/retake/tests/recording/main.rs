@@ -9,3 +9,4 @@ mod game;
 mod live;
 mod records;
 mod stalls;
+mod transfer;
