@@ -52,7 +52,7 @@ enum Command {
     Repair(repair::Args),
     /// Write a span of a replay as a replay of its own
     Clip(clip::Args),
-    /// Print the first difference between two replays, and exit with 1 if there is one
+    /// Print the first difference in frames, ignoring metadata and attachments; exit with 1 if any
     Diff(diff::Args),
     /// Show how one schema reads through another, and exit with 1 if a field cannot be converted
     Compat(compat::Args),

@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use crate::play::position::Target;
 use crate::play::reader::Reader;
+use crate::play::seek::Seek;
 use crate::record::pipeline::Pipeline;
 use crate::record::segment::Pacing;
-use crate::world::delta::Moment;
-use crate::{Error, ErrorKind, Event, Filter, Replay, Result};
+use crate::world::delta::{Moment, Step};
+use crate::{Error, ErrorKind, Event, Filter, Meta, Replay, Result};
 
 /// A part of a replay, ready to be written as a replay of its own with the same ticks and ids.
 ///
-/// It keeps the metadata and attachments. Writing decodes and codes every frame of it on the
-/// calling thread, so a game does that on another.
+/// It keeps the attachments, and the metadata that was set up to its end. Writing decodes and codes
+/// every frame of it on the calling thread, so a game does that on another.
 #[derive(Clone)]
 #[must_use]
 pub struct Clip {
@@ -23,15 +24,24 @@ pub struct Clip {
     from: Option<Target>,
     to: Option<Target>,
     filter: Filter,
+    skips_damage: bool,
 }
 
 impl Replay {
     /// Starts a clip of all of it.
     pub fn clip(&self) -> Clip {
-        Clip { replay: self.clone(), from: None, to: None, filter: Filter::new() }
+        Clip {
+            replay: self.clone(),
+            from: None,
+            to: None,
+            filter: Filter::new(),
+            skips_damage: false,
+        }
     }
 
     /// A clip around each `wanted` event, from `before` it to `after` it. Those that overlap are one.
+    ///
+    /// The clips [skip damage](Clip::skip_damage). Events within it are lost, as [`Self::events`] reports.
     pub fn highlights(
         &self,
         before: Duration,
@@ -40,7 +50,10 @@ impl Replay {
     ) -> Result<Vec<Clip>> {
         let mut spans: Vec<(Duration, Duration)> = Vec::new();
         for event in self.events() {
-            let event = event?;
+            let event = match event {
+                Err(error) if error.kind() == ErrorKind::Damaged => continue,
+                event => event?,
+            };
             if wanted(&event) {
                 let at = event.time().saturating_sub(self.start_time());
                 let (from, to) =
@@ -51,7 +64,10 @@ impl Replay {
                 }
             }
         }
-        Ok(spans.into_iter().map(|(from, to)| self.clip().from(from).to(to)).collect())
+        Ok(spans
+            .into_iter()
+            .map(|(from, to)| self.clip().from(from).to(to).skip_damage())
+            .collect())
     }
 
     /// Writes all that is readable as a finished replay. Returns the sink, and what was lost.
@@ -97,9 +113,14 @@ impl Clip {
         Self { filter, ..self }
     }
 
-    /// Writes it to a sink, and gives that back. Damage within its span is an error.
+    /// Leaves out what is damaged, with a gap in its place. By default, that is an error.
+    pub fn skip_damage(self) -> Self {
+        Self { skips_damage: true, ..self }
+    }
+
+    /// Writes it to a sink, and gives that back.
     pub fn write<W: Write>(&self, sink: W) -> Result<W> {
-        self.copy(sink, Err)
+        self.copy(sink, |damage| if self.skips_damage { Ok(()) } else { Err(damage) })
     }
 
     /// Writes it to a file. Any that is there is replaced only once the clip is whole.
@@ -118,14 +139,17 @@ impl Clip {
         self.filter.check(replay.schema())?;
         self.to.map(|to| replay.segment_of(to)).transpose()?;
         let mut reader = Reader::new(replay);
-        let mut out = Pipeline::new(
-            sink,
-            replay.schema(),
-            replay.initial_meta(),
-            Pacing::default(),
-            self.filter.clone(),
-            None,
-        )?;
+        if let Some(from) = self.from {
+            if !Seek::new(from).run(&mut reader, &mut { u64::MAX }, &mut on_damage)? {
+                return Err(replay.blame(Error::damaged("no frame can be read")));
+            }
+            if !self.includes(&reader) {
+                return Err(Error::invalid("the clip would end before it starts"));
+            }
+        }
+        let meta = replay.meta_before(reader.at.map_or(0, |at| at.tick))?;
+        let (schema, filter) = (replay.schema(), self.filter.clone());
+        let mut out = Pipeline::new(sink, schema, &meta, Pacing::default(), filter, None)?;
         for mut attachment in replay.attachments() {
             match attachment.to_vec() {
                 Ok(bytes) => out.writer.attach(attachment.name(), &bytes)?,
@@ -133,12 +157,9 @@ impl Clip {
                 Err(error) => return Err(error),
             }
         }
-        if let Some(from) = self.from {
-            reader.seek(from, &mut { u64::MAX })?;
-            if !self.includes(&reader) {
-                return Err(Error::invalid("the clip would end before it starts"));
-            }
-            out.whole(&reader.state, Moment { gap: false, ..reader.current.moment.clone() }, &[])?;
+        if reader.at.is_some() {
+            let Step { moment, delta } = &reader.current;
+            out.whole(&reader.state, Moment { gap: false, ..moment.clone() }, &delta.by_view())?;
         }
         while self.to.zip(reader.at).is_none_or(|(to, at)| to != Target::Tick(at.tick)) {
             match reader.advance() {
@@ -156,8 +177,9 @@ impl Clip {
                 Err(error) => return Err(error),
             }
         }
-        // What the replay came to say, such as its title or result, holds for its clips too.
-        out.flush(&replay.index().meta)?;
+        // What was set after the last frame belongs to a clip that reaches it.
+        let reaches_end = self.to.is_none_or(|to| to.admits(replay.index().last));
+        out.flush(&if reaches_end { replay.index().meta.clone() } else { Meta::default() })?;
         out.writer.finish()?;
         Ok(out.writer.sink)
     }

@@ -28,8 +28,10 @@ pub enum ErrorKind {
     Unsupported,
     /// Part of a replay cannot be read. See [`Error::lost_ticks`].
     Damaged,
-    /// A flush did not end in time.
+    /// A flush or a finish did not end in time.
     TimedOut,
+    /// A recording ends in ticks that its writer was too far behind to take. See [`Error::lost_ticks`].
+    Skipped,
     /// The source or the sink failed. See [`Error::io`].
     Io,
 }
@@ -98,6 +100,11 @@ impl Error {
 
     pub(crate) fn damaged(reason: impl Display) -> Self {
         Self::new(ErrorKind::Damaged, reason)
+    }
+
+    pub(crate) fn skipped([first, last]: [u64; 2]) -> Self {
+        Self::new(ErrorKind::Skipped, "the writer had fallen behind at the end of the recording")
+            .losing(Some(LostTicks { first, last: Some(last) }))
     }
 
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {

@@ -73,3 +73,8 @@ pub use world::{Change, Changes, Entity, EntityInfo, Event, Frame, Key, Row, Spa
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;
+
+/// Has the guide's examples compiled as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guide.md")]
+struct Guide;

@@ -16,7 +16,7 @@ pub struct Args {
     /// The entity's id
     #[arg(long, value_name = "ID")]
     entity: u64,
-    /// Print only the changes of this field
+    /// Print only the changes of this field, or the coming and going of this component
     #[arg(long, value_name = "COMPONENT.FIELD")]
     field: Option<String>,
 }

@@ -39,6 +39,7 @@ fn diff_names_the_first_difference() {
 
 #[test]
 fn diff_ignores_metadata_and_the_schemas_wording() {
+    assert!(Folder::new().ok("diff --help").contains("ignoring metadata"));
     assert_eq!(with_other("Théâtre", "Opera").ok("diff show.retake other.retake"), "");
     assert_eq!(with_other(r#""i64""#, r#""u64""#).ok("diff show.retake other.retake"), "");
 }
@@ -92,4 +93,41 @@ fn history_gives_old_and_new_values() {
         &["Body.helth", "`Body.health`"],
     );
     folder.refuses("history show.retake --entity 8", &["entity 8"]);
+}
+
+#[test]
+fn history_shows_arrivals_departures_and_components_without_fields() {
+    let folder = Folder::new();
+    let script = [
+        json!({"retake": 1, "components": {"Stunned": {"fields": {}}}}),
+        json!({"tick": 0, "spawn": [{"id": 7, "template": "puppet"}]}),
+        json!({"tick": 1, "set": [{"id": 7, "components": {"Stunned": {}}}]}),
+        json!({"tick": 2, "leave": [7]}),
+        json!({"tick": 3, "enter": [{"id": 7, "template": "puppet"}]}),
+        json!({"tick": 4, "despawn": [7]}),
+    ];
+    folder.write("life.jsonl", script.map(|line| format!("{line}\n")).concat());
+    folder.ok("import life.jsonl -o life.retake");
+    let lines = json_lines(&folder.ok("history life.retake --entity 7"));
+    let brief = lines.iter().map(|line| ["tick", "field", "old", "new"].map(|key| &line[key]));
+    let expected = json!([
+        [0, "exists", false, true],
+        [1, "Stunned", null, {}],
+        [2, "Stunned", {}, null],
+        [2, "in_view", true, false],
+        [3, "in_view", false, true],
+        [4, "exists", true, false]
+    ]);
+    assert_eq!(json!(brief.collect::<Vec<_>>()), expected);
+    assert_eq!(folder.ok("history life.retake --entity 7 --field Stunned").lines().count(), 2);
+}
+
+#[test]
+fn another_schema_warns_of_withheld_fields_that_it_shows() {
+    let folder = with_other(r#""default":100"#, r#""audience":"owner""#);
+    folder.ok("state other.retake --at 0.5 --as show.jsonl");
+    folder.ok("clip other.retake --public -o public.retake");
+    folder.ok("state public.retake --at 0.5 --as other.jsonl");
+    let warning = folder.run("state public.retake --at 0.5 --as show.jsonl", 0).err;
+    assert!(warning.contains("Body.health") && warning.contains("withheld"), "{warning}");
 }

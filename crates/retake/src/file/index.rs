@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bytes::{Bytes, put_json, put_varint};
-use super::record::{kind, parse_additions, put_record};
+use super::record::{MAX_HEAD, kind, parse_additions, parse_skipped, put_record};
 use crate::time::Stamp;
 use crate::{Error, Meta, Result, Schema};
 
@@ -20,6 +20,8 @@ pub(crate) struct Index {
     pub attachments: Vec<Attached>,
     pub frames: u64,
     pub last: Stamp,
+    /// The latest ticks that the recorder said it had skipped.
+    pub skipped: Option<[u64; 2]>,
 }
 
 #[derive(Clone)]
@@ -39,11 +41,22 @@ pub(crate) struct Attached {
 impl Index {
     pub fn new(schema: &Schema) -> Self {
         let (meta, segments, attachments, frames, last) = Default::default();
-        Self { schema: schema.clone(), meta, segments, attachments, frames, last }
+        Self { schema: schema.clone(), meta, segments, attachments, frames, last, skipped: None }
+    }
+
+    /// The ticks that were skipped with no frame after them to mark a gap.
+    pub fn skipped_at_end(&self) -> Option<[u64; 2]> {
+        self.skipped.filter(|[first, _]| self.segments.is_empty() || *first > self.last.tick)
     }
 
     /// Appends the index and the end of the file. The index will lie at `offset`.
     pub fn put(&self, header: &Schema, offset: u64, out: &mut Vec<u8>) -> Result<()> {
+        put_record(kind::INDEX, &self.payload(header)?, 0, out);
+        put_record(kind::END, &offset.to_le_bytes(), 0, out);
+        Ok(())
+    }
+
+    fn payload(&self, header: &Schema) -> Result<Vec<u8>> {
         let mut payload = Vec::new();
         let mut put =
             |values: &[u64]| values.iter().for_each(|&value| put_varint(value, &mut payload));
@@ -63,9 +76,9 @@ impl Index {
         put_json(&self.schema.additions(header), header.limits(), &mut payload)?;
         put_json(&self.meta, header.limits(), &mut payload)?;
         put_json(&attachments, header.limits(), &mut payload)?;
-        put_record(kind::INDEX, &payload, 0, out);
-        put_record(kind::END, &offset.to_le_bytes(), 0, out);
-        Ok(())
+        self.skipped_at_end().into_iter().flatten().for_each(|tick| put_varint(tick, &mut payload));
+        header.limits().check_record_bytes((payload.len() + MAX_HEAD + 4) as u64)?;
+        Ok(payload)
     }
 
     /// Reads the index that lies at `offset`.
@@ -100,6 +113,15 @@ impl Index {
         }
         let attachments =
             attachments.into_iter().map(|(name, offset, size)| Attached { name, offset, size });
-        Ok(Self { schema, meta, segments, attachments: attachments.collect(), frames, last })
+        let skipped = (!bytes.0.is_empty()).then(|| parse_skipped(&mut bytes)).transpose()?;
+        Ok(Self {
+            schema,
+            meta,
+            segments,
+            attachments: attachments.collect(),
+            frames,
+            last,
+            skipped,
+        })
     }
 }

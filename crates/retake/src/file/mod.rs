@@ -2,6 +2,7 @@
 
 pub(crate) mod attachment;
 pub(crate) mod bytes;
+mod cut;
 pub(crate) mod index;
 pub(crate) mod record;
 pub(crate) mod replay;

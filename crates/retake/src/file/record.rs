@@ -22,6 +22,11 @@ pub(crate) mod kind {
     pub const ATTACHMENT: u8 = 0x82;
     pub const INDEX: u8 = 0x83;
     pub const END: u8 = 0x84;
+    pub const SKIPPED: u8 = 0x85;
+
+    pub fn is_known(kind: u8) -> bool {
+        matches!(kind, HEADER..=SCHEMA | META..=SKIPPED)
+    }
 }
 
 /// A whole record whose checksum holds.
@@ -101,6 +106,7 @@ pub(crate) fn put_header(schema: &Schema, meta: &Meta, out: &mut Vec<u8>) -> Res
     let mut payload = Vec::new();
     put_json(schema, schema.limits(), &mut payload)?;
     put_json(meta, schema.limits(), &mut payload)?;
+    schema.limits().check_record_bytes(payload.len() as u64 + MAX_HEAD as u64 + 4)?;
     out.extend(MAGIC);
     out.push(VERSION);
     put_record(kind::HEADER, &payload, 0, out);
@@ -150,6 +156,18 @@ pub(crate) fn put_meta(
 pub(crate) fn parse_meta(payload: &[u8], limits: &Limits) -> Result<(Option<u64>, Meta)> {
     let mut bytes = Bytes(payload);
     Ok((bytes.varint()?.checked_sub(1), Meta(bytes.json(limits)?)))
+}
+
+/// The first and last of the ticks that a recorder skipped after its last frame so far.
+pub(crate) fn put_skipped(ticks: [u64; 2], out: &mut Vec<u8>) {
+    let mut payload = Vec::new();
+    ticks.into_iter().for_each(|tick| put_varint(tick, &mut payload));
+    put_record(kind::SKIPPED, &payload, 0, out);
+}
+
+pub(crate) fn parse_skipped(bytes: &mut Bytes) -> Result<[u64; 2]> {
+    let ticks = [bytes.varint()?, bytes.varint()?];
+    if ticks.is_sorted() { Ok(ticks) } else { Err(Error::damaged("skipped ticks run backwards")) }
 }
 
 /// About a second of frames.

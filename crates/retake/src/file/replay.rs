@@ -154,6 +154,9 @@ fn read_end(window: &mut Window, bytes: u64) -> Result<(u64, u64)> {
 
 fn read_index(window: &mut Window, bytes: u64, header: &Schema) -> Result<Index> {
     let (offset, end) = read_end(window, bytes)?;
+    if offset == 0 {
+        return Err(missing());
+    }
     match window.whole_record(offset, end, 0)? {
         record if record.kind == kind::INDEX && offset + record.length == end => {
             Index::parse(record.payload, header, offset)
@@ -239,6 +242,8 @@ impl Replay {
     }
 
     /// Damage that was found on opening and that playing would not come upon.
+    ///
+    /// It also has the ticks that the recorder [skipped](ErrorKind::Skipped) at the very end.
     pub fn damage(&self) -> &[Error] {
         &self.contents.damage
     }
@@ -286,6 +291,15 @@ impl Replay {
     }
 
     fn scan_to(&mut self, bytes: u64) -> Result<()> {
+        let scanned = self.scan_records(bytes);
+        let skipped = self.index().skipped_at_end().map(|ticks| self.blame(Error::skipped(ticks)));
+        let damage = &mut Arc::make_mut(&mut self.contents).damage;
+        damage.retain(|error| error.kind() != ErrorKind::Skipped);
+        damage.extend(skipped);
+        scanned
+    }
+
+    fn scan_records(&mut self, bytes: u64) -> Result<()> {
         let mut window = self.window(1 << 16);
         let contents = Arc::make_mut(&mut self.contents);
         let Some(scan) = &mut contents.scan else { return Ok(()) };

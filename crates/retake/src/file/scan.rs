@@ -2,8 +2,11 @@
 
 use super::attachment::Piece;
 use super::bytes::Bytes;
+use super::cut::disguised_damage;
 use super::index::{Attached, Index, Segment};
-use super::record::{Block, MARKER, Record, kind, parse_additions, parse_meta, parse_segment};
+use super::record::{
+    Block, MARKER, Record, kind, parse_additions, parse_meta, parse_segment, parse_skipped,
+};
 use super::source::Window;
 use crate::time::Stamp;
 use crate::{Error, ErrorKind, LostTicks, Result, Schema};
@@ -62,6 +65,10 @@ impl Scan {
             };
             let Some((offset, first)) = next else {
                 // A cut at the end is how an unfinished file looks, and the rest may yet come.
+                let fault = match fault {
+                    None => disguised_damage(window, self.offset, end, self.chain)?,
+                    fault => fault,
+                };
                 let in_index =
                     matches!(window.get(self.offset, 1, end)?, [kind::INDEX | kind::END]);
                 let lost = (!in_index).then(|| lost(None));
@@ -127,6 +134,7 @@ impl Scan {
                     .extend(self.attaching.take_if(|_| start + bytes.len() as u64 == size));
                 self.in_segment = false;
             }
+            kind::SKIPPED => index.skipped = Some(parse_skipped(&mut Bytes(record.payload))?),
             kind::END => self.ended = true,
             _ => record.skip()?,
         }

@@ -27,12 +27,17 @@ impl Carrier<'_> {
     ) {
         let old: SmallVec<[_; 16]> = split(from, words).collect();
         for (field, rule) in to.iter().zip(rules) {
-            let present = |(source, _): &&(usize, Rule)| {
-                self.withheld.is_none_or(|withheld| from[*source].audience < withheld)
-            };
-            match rule.as_ref().filter(present) {
-                Some((source, rule)) => self.value(rule, old[*source].0, field, old[*source].1),
-                None => self.out.extend(&field.default),
+            let hidden =
+                |node: &Node| self.withheld.is_some_and(|withheld| node.audience >= withheld);
+            match rule {
+                Some((source, rule)) if !hidden(&from[*source]) => {
+                    self.value(rule, old[*source].0, field, old[*source].1)
+                }
+                Some((_, Rule::Widened(_, note))) if !hidden(field) => {
+                    self.report.notes[*note].misfits += 1;
+                    self.out.extend(&field.default);
+                }
+                _ => self.out.extend(&field.default),
             }
         }
     }
@@ -60,6 +65,7 @@ impl Carrier<'_> {
             Rule::Copy => self.out.extend(words),
             Rule::Default => return Err(None),
             Rule::Numbers(note) => numbers(from, to, words, self.out).map_err(|_| Some(*note))?,
+            Rule::Widened(rule, _) => self.try_value(rule, from, to, words)?,
             Rule::Wrap(rule) => {
                 self.out.push(1);
                 self.try_value(rule, from, &to.children()[0], words)?;

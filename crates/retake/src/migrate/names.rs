@@ -8,7 +8,8 @@ pub(super) type Named<'a> = (&'a String, &'a Vec<String>);
 /// For each of `to`, the index of its counterpart in `from`.
 ///
 /// Either side may be the newer one, so the former names of both count. A name that one side has
-/// passed on to something else follows that rename, and does not match itself.
+/// passed on to something else follows that rename, and does not match itself. Nor does a name
+/// that one side has given to something that the other knows by its former name.
 pub(super) fn pair<'a>(
     from: impl Iterator<Item = Named<'a>>,
     to: impl Iterator<Item = Named<'a>>,
@@ -29,6 +30,14 @@ pub(super) fn pair<'a>(
         }
     };
     for (index, (name, was)) in to.iter().enumerate() {
+        let Some(&namesake) = names.get(name) else { continue };
+        let their_was = from[namesake].1;
+        unshared(was, their_was).for_each(|old| join(index, names.get(old).copied()));
+        for &earlier in unshared(their_was, was).filter_map(|old| their_names.get(old)) {
+            join(earlier, Some(namesake));
+        }
+    }
+    for (index, (name, was)) in to.iter().enumerate() {
         let passed_on = their_former
             .get(name)
             .is_some_and(|&heir| renamed(to[heir].0, name, &from, &names))
@@ -45,6 +54,11 @@ pub(super) fn pair<'a>(
         join(index, names.get(name).copied());
     }
     pairs
+}
+
+/// The former names since the last that the other side also records, latest first.
+fn unshared<'a>(was: &'a [String], other: &[String]) -> impl Iterator<Item = &'a String> {
+    was.iter().rev().take_while(|old| !other.contains(old))
 }
 
 fn by_name<'a>(named: &[Named<'a>]) -> HashMap<&'a String, usize> {

@@ -20,7 +20,7 @@ pub struct Note {
     pub kind: NoteKind,
     /// Why, in words.
     pub reason: String,
-    /// How many values have been read that did not fit, and were replaced by the default.
+    /// How many values have been read that did not fit or were withheld, and became the default.
     pub misfits: u64,
 }
 
@@ -32,7 +32,8 @@ pub enum NoteKind {
     Renamed,
     /// It is read as another type, at another precision, or through a conversion.
     Converted,
-    /// Some of its values may not fit. Those are read as the default, and counted.
+    /// Some of its values may not fit. Those are read as the default, and counted, but a float
+    /// that only lacks digits is rounded.
     Narrowed,
     /// The replay lacks it. A field holds its default.
     Defaulted,

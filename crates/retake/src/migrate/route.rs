@@ -126,10 +126,12 @@ impl Route {
         }
         if let Some((conversion, note)) = &self.conversion {
             let old = std::mem::take(out);
-            if conversion.run(&old, &self.to, out, limits).is_err() {
+            let failed = conversion.run(&old, &self.to, out, limits).is_err();
+            if failed {
                 out.clone_from(&self.to.root.default);
-                report.notes[*note].misfits += 1;
             }
+            // A conversion sees defaults for what is withheld, and may pass them on.
+            report.notes[*note].misfits += u64::from(failed || first.withheld(&old).is_some());
             withhold(&self.to, withheld, out);
         }
     }

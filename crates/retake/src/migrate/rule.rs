@@ -10,6 +10,8 @@ pub(super) enum Rule {
     Copy,
     Default,
     Numbers(usize),
+    /// For a field whose audience is wider, so that it cannot always stay withheld.
+    Widened(Box<Rule>, usize),
     /// Into an optional field.
     Wrap(Box<Rule>),
     /// Out of an optional field.
@@ -29,9 +31,9 @@ impl Rule {
     pub fn between(from: &Node, to: &Node, path: &str, report: &mut Compatibility) -> Self {
         use NoteKind::{Converted, Incompatible, Narrowed};
         use Shape::*;
-        let change = || format!("from {} to {}", describe(from), describe(to));
         let mut numbers = |fits| {
-            Self::Numbers(report.note(path, if fits { Converted } else { Narrowed }, change()))
+            let change = format!("recorded as {}, read as {}", describe(from), describe(to));
+            Self::Numbers(report.note(path, if fits { Converted } else { Narrowed }, change))
         };
         match (&from.shape, &to.shape) {
             (Optional(from), Optional(to)) => Self::between(from, to, path, report).inside(None),
@@ -54,7 +56,11 @@ impl Rule {
             (Floats(a, n), Floats(b, m)) if (a, n) == (b, m) => Self::Copy,
             (Quat(a), Quat(b)) if a == b => Self::Copy,
             (Integer(a), Integer(b)) => numbers(b.min <= a.min && a.max <= b.max),
-            (Integer(_), Floats(_, 1)) | (Quat(_), Quat(_)) => numbers(true),
+            (Integer(a), Floats(b, 1)) => {
+                let digits = if b.wide { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
+                numbers(a.max.max(-a.min) <= 1 << digits)
+            }
+            (Quat(_), Quat(_)) => numbers(true),
             // A vector that gains parts takes them from its default.
             (Floats(a, n), Floats(b, m)) if n == m || (2..*m).contains(n) => {
                 numbers(b.wide || !a.wide)
@@ -89,7 +95,8 @@ impl Rule {
             }
             (Struct(from), Struct(to)) => Self::fields(from, to, path, report),
             _ => {
-                report.note(path, Incompatible, format_args!("no conversion {}", change()));
+                let [from, to] = [from, to].map(describe);
+                report.note(path, Incompatible, format_args!("no conversion from {from} to {to}"));
                 Self::Default
             }
         }
@@ -115,14 +122,14 @@ impl Rule {
             };
             read[source] = true;
             note_rename(&from[source].name, &field.name, &path_of(field), report);
+            let mut rule = Self::between(&from[source], field, &path_of(field), report);
             if from[source].audience > field.audience {
-                report.note(
-                    &path_of(field),
-                    NoteKind::Converted,
-                    "its audience is wider; where it was withheld, it is the default",
-                );
+                let reason =
+                    "its audience is wider; where it was withheld, it reads as the default";
+                let note = report.note(&path_of(field), NoteKind::Narrowed, reason);
+                rule = Self::Widened(Box::new(rule), note);
             }
-            Some((source, Self::between(&from[source], field, &path_of(field), report)))
+            Some((source, rule))
         });
         let rules: Vec<_> = rules.collect();
         for (field, _) in from.iter().zip(read).filter(|(_, read)| !read) {
@@ -173,15 +180,10 @@ fn describe(node: &Node) -> String {
     };
     match &node.shape {
         Shape::Bool => "bool".into(),
-        Shape::Integer(Integer { signed, min, max, step }) => {
-            let name = if *signed { "i64" } else { "u64" };
-            let range = if max - min < u64::MAX.into() {
-                format!(" from {min} to {max}")
-            } else {
-                String::new()
-            };
-            if *step > 1 { format!("{name}{range} at {step}") } else { format!("{name}{range}") }
+        Shape::Integer(integer) if integer.step > 1 => {
+            format!("{} at {}", integer_name(integer), integer.step)
         }
+        Shape::Integer(integer) => integer_name(integer),
         Shape::Floats(number, 1) => float(if number.wide { "f64" } else { "f32" }, number),
         Shape::Floats(number, parts) => float(&format!("vec{parts}"), number),
         Shape::Quat(number) => float("quat", number),
@@ -194,5 +196,18 @@ fn describe(node: &Node) -> String {
         Shape::List(..) => "list".into(),
         Shape::Map(_) => "map".into(),
         Shape::Struct(_) => "struct".into(),
+    }
+}
+
+/// Rust's name for a type with this range, or else the range.
+fn integer_name(&Integer { signed, min, max, .. }: &Integer) -> String {
+    let letter = if signed { 'i' } else { 'u' };
+    let range = |bits: u32| match signed {
+        true => (-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
+        false => (0, (1 << bits) - 1),
+    };
+    match [8, 16, 32, 64].into_iter().find(|&bits| range(bits) == (min, max)) {
+        Some(bits) => format!("{letter}{bits}"),
+        None => format!("{letter}64 in {min}..={max}"),
     }
 }

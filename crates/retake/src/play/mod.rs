@@ -3,12 +3,15 @@
 pub(crate) mod blend;
 mod blocks;
 mod events;
+mod meta;
 mod playback;
 mod player;
 pub(crate) mod position;
 pub(crate) mod reader;
 mod reel;
+mod rewind;
 mod sample;
+pub(crate) mod seek;
 mod sizes;
 
 pub use playback::Playback;

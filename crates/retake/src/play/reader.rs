@@ -13,7 +13,7 @@ pub(crate) struct Reader {
     /// The world at the current frame.
     pub state: State,
     pub at: Option<Stamp>,
-    /// The current frame. Its changes mean nothing after a seek.
+    /// The current frame. After a seek, its changes only say who entered.
     pub current: Step,
     /// The frame after it, if `peeked`: decoded, but not applied.
     next: Step,
@@ -114,9 +114,7 @@ impl Reader {
             if *budget == 0 {
                 return Ok(false);
             }
-            let Delta { arrivals, added, changed, .. } = &self.next.delta;
-            *budget =
-                budget.saturating_sub((1 + arrivals.len() + added.len() + changed.len()) as u64);
+            *budget = budget.saturating_sub(work_of(&self.next.delta));
             self.accept(false)?;
         }
         Ok(true)
@@ -159,8 +157,8 @@ impl Reader {
             fresh.apply(&self.next.delta, &mut ()).map_err(|e| self.abandon(e))?;
             if wanted {
                 self.state.diff(&fresh, &mut self.next.delta);
-                self.next.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
             }
+            self.next.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
             self.note_undo();
             self.state = fresh;
         } else if let Err(error) = self.apply_next() {
@@ -196,6 +194,11 @@ impl Reader {
         }
         error
     }
+}
+
+/// What a frame takes from a work budget.
+pub(super) fn work_of(delta: &Delta) -> u64 {
+    (1 + delta.arrivals.len() + delta.added.len() + delta.changed.len()) as u64
 }
 
 impl Open {

@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 
 use super::Player;
 use super::position::Target;
-use super::reader::Reader;
+use super::reader::{Reader, work_of};
+use super::rewind::{Rewind, Trail};
+use super::seek::Seek;
 use crate::time::{SECOND, Stamp};
-use crate::world::delta::{Delta, Moment, Step};
+use crate::world::delta::{Moment, Step};
 use crate::{Error, ErrorKind, Result};
 
 /// How far blending looks for an entity's samples, each way.
@@ -21,32 +23,13 @@ pub(super) struct Reel {
     /// Each leads back to its frame. The nearest is at the back.
     pub behind: Trail,
     pub budget: usize,
+    /// Reading behind that ran out of work.
+    pub rewind: Option<Rewind>,
+    /// What this call may still decode, in rows.
+    pub work: u64,
+    /// Whether something in this call was left undone for lack of work.
+    pub spent: bool,
     pub damage: Vec<Error>,
-}
-
-#[derive(Default)]
-pub(super) struct Trail {
-    pub steps: VecDeque<Step>,
-    bytes: usize,
-}
-
-impl Trail {
-    /// Adds the nearest, and forgets the furthest past `budget`. One always fits.
-    fn push(&mut self, step: Step, budget: usize) {
-        self.bytes += step.bytes();
-        self.steps.push_back(step);
-        while self.bytes > budget && self.steps.len() > 1 {
-            self.forget_furthest();
-        }
-    }
-
-    fn pop(&mut self) -> Option<Step> {
-        self.steps.pop_back().inspect(|step| self.bytes -= step.bytes())
-    }
-
-    fn forget_furthest(&mut self) {
-        self.bytes -= self.steps.pop_front().map_or(0, |step| step.bytes());
-    }
 }
 
 impl Reel {
@@ -58,6 +41,9 @@ impl Reel {
             ahead: VecDeque::new(),
             behind: Trail::default(),
             budget,
+            rewind: None,
+            work: u64::MAX,
+            spent: false,
             damage: Vec::new(),
         }
     }
@@ -115,23 +101,37 @@ impl Reel {
         self.player.world.apply(&delta).map(|()| true)
     }
 
-    /// Goes toward a target, spending `work`. True once it is shown.
-    pub fn seek(&mut self, target: Target, work: &mut u64) -> Result<bool> {
-        if !self.player.reader.seek(target, work)? {
+    /// Goes on with a seek. True once its frame is shown.
+    pub fn seek(&mut self, seek: &mut Seek) -> Result<bool> {
+        let on_damage = |error| {
+            note_damage(&mut self.damage, error);
+            Ok(())
+        };
+        if !seek.run(&mut self.player.reader, &mut self.work, on_damage)? {
+            self.spent = !seek.is_hopeless();
             return Ok(false);
         }
-        self.shown = Some(self.player.land()?);
+        let shown = self.shown.insert(self.player.land()?);
+        shown.gap |= !seek.asked.admits(shown.stamp);
         self.ahead.clear();
-        self.behind = Trail::default();
+        (self.behind, self.rewind) = (Trail::default(), None);
         Ok(true)
+    }
+
+    pub fn has_work(&mut self) -> bool {
+        self.spent |= self.work == 0;
+        self.work > 0
     }
 
     /// Reads as far each way as it takes to find the samples of the entities that are stale.
     pub fn surround(&mut self) -> Result<()> {
-        let Some(shown) = &self.shown else { return Ok(()) };
-        let (now, stale) =
-            (shown.stamp.time, if shown.gap { Vec::new() } else { shown.stale.clone() });
-        let mut unsampled = stale;
+        self.read_samples_ahead()?;
+        self.read_samples_behind()
+    }
+
+    fn read_samples_behind(&mut self) -> Result<()> {
+        let Some(shown) = self.shown.as_ref().filter(|shown| !shown.gap) else { return Ok(()) };
+        let (now, mut unsampled) = (shown.stamp.time, shown.stale.clone());
         let mut index = 0;
         while !unsampled.is_empty() {
             if index == self.behind.steps.len() && !self.read_behind()? {
@@ -144,12 +144,20 @@ impl Reel {
             unsampled.retain(|entity| open && moment.stale.binary_search(entity).is_ok());
             index += 1;
         }
+        Ok(())
+    }
+
+    fn read_samples_ahead(&mut self) -> Result<()> {
+        let Some(Stamp { time: now, .. }) = self.stamp() else { return Ok(()) };
         let mut unsampled = self.peek()?.map_or(Vec::new(), |next| next.stale.clone());
         let (mut index, mut bytes) = (1, 0);
-        while !unsampled.is_empty()
-            && bytes < self.budget
-            && (index < self.ahead.len() || self.read_ahead()?)
-        {
+        while !unsampled.is_empty() && bytes < self.budget {
+            if index == self.ahead.len() {
+                if !(self.has_work() && self.read_ahead()?) {
+                    break;
+                }
+                self.work = self.work.saturating_sub(work_of(&self.ahead[index].delta));
+            }
             let step = &self.ahead[index];
             let open = !step.moment.gap && step.moment.stamp.time <= now + HORIZON;
             unsampled.retain(|entity| open && step.moment.stale.binary_search(entity).is_ok());
@@ -160,8 +168,19 @@ impl Reel {
 
     fn read_ahead(&mut self) -> Result<bool> {
         let furthest = self.ahead.back().map(|step| step.moment.stamp).or(self.stamp());
+        match furthest {
+            None => self.player.reader.rewind(0),
+            Some(stamp) if Some(stamp) == self.player.reader.at => {}
+            Some(Stamp { tick, .. }) => {
+                if !(self.has_work()
+                    && self.player.reader.seek(Target::Tick(tick), &mut self.work)?)
+                {
+                    self.spent = true;
+                    return Ok(false);
+                }
+            }
+        }
         let Player { reader, migration, .. } = &mut self.player;
-        reader.return_to(furthest)?;
         if !advance_past_damage(reader, &mut self.damage)? {
             return Ok(false);
         }
@@ -173,69 +192,18 @@ impl Reel {
         self.ahead.push_back(step);
         Ok(true)
     }
+}
 
-    /// Decodes the segment before the furthest frame behind, and keeps as much as fits the budget.
-    fn read_behind(&mut self) -> Result<bool> {
-        let Some(end) = self.behind.steps.front().map(|step| step.moment.stamp).or(self.stamp())
-        else {
-            return Ok(false);
-        };
-        let room = self.budget.saturating_sub(self.behind.bytes);
-        if room < self.behind.bytes {
-            return Ok(false);
-        }
-        let earlier = self
-            .player
-            .replay()
-            .index()
-            .segments
-            .partition_point(|segment| segment.first.tick < end.tick);
-        let mut reader = Reader::new(self.player.replay());
-        reader.keeps_undo = true;
-        // A segment that is lost whole gives nothing, and the one before it is tried.
-        for segment in (0..earlier).rev() {
-            reader.rewind(segment);
-            let (mut trail, mut previous) = (Trail::default(), None);
-            while reader.at.is_none_or(|at| at.tick < end.tick)
-                && advance_past_damage(&mut reader, &mut self.damage)?
-            {
-                let undo: Delta = std::mem::take(&mut reader.undo);
-                let mut moment = Moment::default();
-                self.player.migration.moment(&reader.current.moment, &mut moment);
-                if let Some(moment) = previous.replace(moment) {
-                    trail.push(
-                        Step { moment, delta: self.player.migration.delta(&undo).unwrap_or(undo) },
-                        room,
-                    );
-                }
-            }
-            if reader.at == Some(end) && !trail.steps.is_empty() {
-                // Only a reader that came through the damage knows that a gap precedes this frame.
-                let first = self
-                    .behind
-                    .steps
-                    .front_mut()
-                    .map(|step| &mut step.moment)
-                    .or(self.shown.as_mut());
-                first.into_iter().for_each(|moment| moment.gap |= reader.current.moment.gap);
-                trail.steps.append(&mut self.behind.steps);
-                trail.bytes += self.behind.bytes;
-                self.behind = trail;
-                return Ok(true);
-            }
-        }
-        Ok(false)
+fn note_damage(damage: &mut Vec<Error>, error: Error) {
+    if damage.iter().all(|known| known.lost_ticks() != error.lost_ticks()) {
+        damage.push(error);
     }
 }
 
-fn advance_past_damage(reader: &mut Reader, damage: &mut Vec<Error>) -> Result<bool> {
+pub(super) fn advance_past_damage(reader: &mut Reader, damage: &mut Vec<Error>) -> Result<bool> {
     loop {
         match reader.advance() {
-            Err(error) if error.kind() == ErrorKind::Damaged => {
-                if damage.iter().all(|known| known.lost_ticks() != error.lost_ticks()) {
-                    damage.push(error);
-                }
-            }
+            Err(error) if error.kind() == ErrorKind::Damaged => note_damage(damage, error),
             other => return other,
         }
     }

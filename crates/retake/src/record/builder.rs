@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::guard::Guard;
 use super::pipeline::Pipeline;
-use super::queue::{Job, Output, Shared};
+use super::queue::{Job, Late, Output, Shared};
 use super::segment::Pacing;
 use super::{Filter, Recorder};
 use crate::{Error, Meta, Result, Schema, time};
@@ -121,7 +122,7 @@ impl RecorderBuilder {
             )));
         }
         self.filter.check(&self.schema)?;
-        self.meta.as_ref().map(drop).map_err(Error::clone)
+        Guard::new(&self.schema, self.meta.as_ref().map_err(Error::clone)?).map(drop)
     }
 
     fn launch<W: Write + Send + 'static>(
@@ -131,7 +132,9 @@ impl RecorderBuilder {
         name: Option<String>,
     ) -> Result<Recorder<W>> {
         let Self { schema, meta, mode, queue_bytes, pacing, filter, rate } = self;
-        let pipeline = Pipeline::new(sink, &schema, &meta?, pacing, filter, rate)?;
+        let meta = meta?;
+        let guard = Guard::new(&schema, &meta)?;
+        let pipeline = Pipeline::new(sink, &schema, &meta, pacing, filter, rate)?;
         let output = Arc::new(Output { pipeline: Mutex::new(Some(pipeline)), sync, name });
         let idle = time::duration(pacing.block_micros.max(time::SECOND));
         let (shared, default_bytes) = match mode {
@@ -140,11 +143,12 @@ impl RecorderBuilder {
             Mode::Inline => (Shared::inline(output.clone()), usize::MAX),
         };
         // Sends the header, so that the file opens from the start.
-        shared.push(Job::Flush { late: Meta::default(), durable: false });
+        shared.push(Job::Flush { late: Late::default(), durable: false });
         Ok(Recorder::over(
             shared,
             output,
             schema,
+            guard,
             mode,
             queue_bytes.unwrap_or(default_bytes).max(1),
         ))

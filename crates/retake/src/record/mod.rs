@@ -2,6 +2,7 @@
 
 mod builder;
 mod filter;
+mod guard;
 pub(crate) mod pipeline;
 mod queue;
 mod recorder;

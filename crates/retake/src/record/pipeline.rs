@@ -42,6 +42,9 @@ impl<W: Write> Pipeline<W> {
         if step.moment.gap {
             self.catch_up()?;
         }
+        let shaper = self.shaper.as_mut();
+        let before = shaper.and_then(|shaper| shaper.release_before(step, &self.writer.state));
+        before.map_or(Ok(()), |before| self.writer.frame(&before))?;
         let shaped =
             self.shaper.as_mut().map(|shaper| shaper.shape(step, &self.writer.state)).transpose();
         let written = shaped.and_then(|shaped| match shaped {

@@ -22,12 +22,20 @@ pub(super) enum Job {
     Attach(String, Vec<u8>),
     /// `durable` also asks the disk to keep it.
     Flush {
-        late: Meta,
+        late: Late,
         durable: bool,
     },
-    Finish(Meta),
+    Finish(Late),
     /// Is told how the jobs before it went.
     Then(Box<dyn FnOnce(Result<()>) + Send>),
+}
+
+/// What has come about since the last frame that was queued.
+#[derive(Clone, Default)]
+pub(super) struct Late {
+    pub meta: Meta,
+    /// The first and last ticks that found the queue full.
+    pub skipped: Option<[u64; 2]>,
 }
 
 impl Job {
@@ -48,8 +56,7 @@ pub(super) struct Queue {
     pushed: u64,
     done: u64,
     pub spare: Vec<Step>,
-    /// Set since the last frame.
-    pub meta: Meta,
+    pub late: Late,
     failure: Option<Error>,
     pub closed: bool,
 }
@@ -68,6 +75,9 @@ impl Queue {
 /// The writer, with its sink's type hidden from those who only flush.
 pub(super) trait Worker: Send + Sync {
     fn work(&self, job: &mut Job) -> Result<()>;
+
+    /// Writes the frames that were coded before a failure, unless it was the sink's.
+    fn salvage(&self) -> Result<()>;
 }
 
 pub(super) struct Output<W> {
@@ -81,22 +91,35 @@ impl<W: Write + Send> Worker for Output<W> {
         let mut guard = lock(&self.pipeline);
         let Some(pipeline) = guard.as_mut() else { return Ok(()) };
         let sync = |pipeline: &mut Pipeline<W>| Ok((self.sync)(&mut pipeline.writer.sink)?);
+        let flush = |pipeline: &mut Pipeline<W>, late: &Late| {
+            pipeline.writer.skipped(late.skipped);
+            pipeline.flush(&late.meta)
+        };
         let done = match job {
             Job::Frame(step) => pipeline.frame(step),
             Job::Whole(whole) => pipeline.whole(&whole.0, std::mem::take(&mut whole.1), &whole.2),
             Job::Then(_) => Ok(()),
             Job::Schema(schema) => pipeline.extend(schema),
             Job::Attach(name, bytes) => pipeline.writer.attach(name, bytes),
-            Job::Flush { late, durable: false } => pipeline.flush(late),
+            Job::Flush { late, durable: false } => flush(pipeline, late),
             Job::Flush { late, durable: true } => {
-                pipeline.flush(late).and_then(|()| sync(pipeline))
+                flush(pipeline, late).and_then(|()| sync(pipeline))
             }
-            Job::Finish(late) => pipeline
-                .flush(late)
+            Job::Finish(late) => flush(pipeline, late)
                 .and_then(|()| pipeline.writer.finish())
                 .and_then(|()| sync(pipeline)),
         };
         done.map_err(|e| self.name.iter().fold(e, Error::at))
+    }
+
+    fn salvage(&self) -> Result<()> {
+        match lock(&self.pipeline).as_mut().map(|pipeline| &mut pipeline.writer) {
+            Some(writer) if !writer.sink_failed => {
+                writer.flush()?;
+                Ok((self.sync)(&mut writer.sink)?)
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -172,17 +195,25 @@ impl Shared {
         ticket
     }
 
-    pub fn request_flush(&self) -> u64 {
-        let late = self.queue().meta.clone();
-        self.push(Job::Flush { late, durable: true })
+    pub fn request_flush(&self) {
+        let late = self.queue().late.clone();
+        self.push(Job::Flush { late, durable: true });
     }
 
     pub fn flush(&self, timeout: Duration) -> Result<()> {
-        self.wait(self.request_flush(), Some(timeout))
+        self.store(|late| Job::Flush { late, durable: true }, Some(timeout))
+    }
+
+    /// Has a job store everything so far, and reports the ticks at the end that it lacks.
+    pub fn store(&self, job: fn(Late) -> Job, timeout: Option<Duration>) -> Result<()> {
+        let late = self.queue().late.clone();
+        let skipped = late.skipped;
+        self.wait(self.push(job(late)), timeout)?;
+        skipped.map_or(Ok(()), |ticks| Err(Error::skipped(ticks)))
     }
 
     /// Waits until the job with this ticket is done.
-    pub fn wait(&self, ticket: u64, timeout: Option<Duration>) -> Result<()> {
+    fn wait(&self, ticket: u64, timeout: Option<Duration>) -> Result<()> {
         let pending = |queue: &mut Queue| queue.done < ticket && queue.failure.is_none();
         let mut queue = self.queue();
         if pending(&mut queue) {
@@ -225,7 +256,7 @@ impl Shared {
                 if queue.closed {
                     return;
                 }
-                let late = queue.meta.clone();
+                let late = queue.late.clone();
                 queue.jobs.push_back(Job::Flush { late, durable: false });
                 queue.pushed += 1;
             }
@@ -242,6 +273,10 @@ impl Shared {
         let panicked = |_| Err(Error::new(ErrorKind::Io, "the sink or the filter panicked"));
         let work = AssertUnwindSafe(|| if failed { Ok(()) } else { self.worker.work(&mut job) });
         let result = catch_unwind(work).unwrap_or_else(panicked);
+        if result.is_err() {
+            // The first failure is the one to report.
+            _ = catch_unwind(AssertUnwindSafe(|| self.worker.salvage()));
+        }
         let mut spare = None;
         match job {
             Job::Frame(step) => spare = Some(step),

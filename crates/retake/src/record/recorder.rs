@@ -8,11 +8,13 @@ use std::time::Duration;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::guard::Guard;
 use super::queue::{Job, Output, Shared, lock};
 use super::{Mode, RecorderBuilder};
 use crate::time::Stamp;
+use crate::world::delta::Step;
 use crate::world::frame::check_order;
-use crate::{Change, Entity, Error, Frame, Result, Schema};
+use crate::{Change, Entity, Error, Frame, Meta, Result, Schema};
 
 /// Enough for a sound disk, so that a program which just returns leaves a finished file.
 const DROP_PATIENCE: Duration = Duration::from_millis(100);
@@ -28,6 +30,7 @@ pub struct Recorder<W = File> {
     pub(super) shared: Arc<Shared>,
     output: Arc<Output<W>>,
     schema: Schema,
+    guard: Guard,
     mode: Mode,
     queue_bytes: usize,
     last: Option<Recorded>,
@@ -80,6 +83,7 @@ impl<W> Recorder<W> {
         shared: Arc<Shared>,
         output: Arc<Output<W>>,
         schema: Schema,
+        guard: Guard,
         mode: Mode,
         queue_bytes: usize,
     ) -> Self {
@@ -88,6 +92,7 @@ impl<W> Recorder<W> {
             shared,
             output,
             schema,
+            guard,
             mode,
             queue_bytes,
             last,
@@ -101,6 +106,7 @@ impl<W> Recorder<W> {
 
     /// Records a frame. If frames of its world were left out before it, that is marked as a gap.
     ///
+    /// A frame that is past the [`Limits`](crate::Limits) is refused, and the recording goes on.
     /// Once the sink has failed, every call returns that error, and what was written still plays.
     pub fn record(&mut self, frame: Frame<'_>) -> Result<()> {
         self.check_open()?;
@@ -111,30 +117,26 @@ impl<W> Recorder<W> {
             ));
         }
         check_order(self.last.as_ref().map(|last| last.stamp), stamp)?;
-        world.state.check_limits().map_err(|e| e.at(format_args!("tick {}", stamp.tick)))?;
-        self.follow_schema(world.schema())?;
-        if !frame.meta().is_empty() {
-            self.shared.queue().meta.merge(frame.meta());
-        }
-        if self.paused || !self.has_room() {
-            self.skipped += u64::from(!self.paused);
+        let queued = self.queue_frame(frame);
+        if matches!(queued, Ok(true)) {
+            self.last =
+                Some(Recorded { world: world.identity.clone(), serial: world.serial, stamp });
+        } else {
             self.note_passages(frame);
-            return Ok(());
         }
-        let job = self.job_for(frame);
-        self.shared.push(job);
-        self.last = Some(Recorded { world: world.identity.clone(), serial: world.serial, stamp });
+        queued.map_err(|e| e.at(format_args!("tick {}", stamp.tick)))?;
         self.shared.queue().check()
     }
 
     /// Sets a metadata key, as of the next frame. It is kept even if none follows.
+    ///
+    /// A value that takes all the metadata past the limit is refused, and the recording goes on.
     pub fn set_meta(&mut self, key: &str, value: impl Serialize) -> Result<()> {
         self.check_open()?;
         // Serialising runs the caller's code, which must not hold up the writer or a panic hook.
-        let mut meta = crate::Meta::default();
+        let mut meta = Meta::default();
         meta.set(key, value, self.schema.limits())?;
-        self.shared.queue().meta.merge(&meta);
-        Ok(())
+        self.add_meta(&meta)
     }
 
     /// Stores a named file, such as a soundtrack or a thumbnail. A checkpoint follows it.
@@ -143,10 +145,12 @@ impl<W> Recorder<W> {
         if !(1..=255).contains(&name.len()) {
             return Err(Error::invalid("an attachment's name must be from 1 to 255 bytes long"));
         }
+        let bytes = bytes.into();
+        self.guard.check_attachment(name, bytes.len())?;
         if !self.attached.insert(name.to_owned()) {
             return Err(Error::invalid(format_args!("the attachment `{name}` is already stored")));
         }
-        self.shared.push(Job::Attach(name.to_owned(), bytes.into()));
+        self.shared.push(Job::Attach(name.to_owned(), bytes));
         self.shared.queue().check()
     }
 
@@ -172,7 +176,8 @@ impl<W> Recorder<W> {
 
     /// Makes all that is recorded durable, waiting for up to `timeout`.
     ///
-    /// After a [`TimedOut`](crate::ErrorKind::TimedOut) error the flush still goes on.
+    /// After a [`TimedOut`](crate::ErrorKind::TimedOut) error the flush still goes on. After
+    /// [`Skipped`](crate::ErrorKind::Skipped), all is stored but the latest ticks, which it names.
     pub fn flush(&self, timeout: Duration) -> Result<()> {
         self.shared.flush(timeout)
     }
@@ -188,6 +193,9 @@ impl<W> Recorder<W> {
     }
 
     /// Writes the rest and the index, waits for as long as that takes, and gives the sink back.
+    ///
+    /// If the last ticks were skipped, the replay is finished and names them, and the error is
+    /// [`Skipped`](crate::ErrorKind::Skipped). [`into_sink`](Self::into_sink) keeps the sink through an error.
     pub fn finish(self) -> Result<W> {
         self.close(None)?;
         self.take_sink().ok_or_else(ended)
@@ -218,8 +226,32 @@ impl<W> Recorder<W> {
     }
 
     fn close(&self, timeout: Option<Duration>) -> Result<()> {
-        let late = self.shared.queue().meta.clone();
-        self.shared.wait(self.shared.push(Job::Finish(late)), timeout)
+        self.shared.store(Job::Finish, timeout)
+    }
+
+    fn add_meta(&mut self, meta: &Meta) -> Result<()> {
+        if !meta.is_empty() {
+            self.guard.admit_meta(meta)?;
+            self.shared.queue().late.meta.merge(meta);
+        }
+        Ok(())
+    }
+
+    /// False if the frame is left out, by a pause or for lack of room.
+    fn queue_frame(&mut self, frame: Frame<'_>) -> Result<bool> {
+        self.follow_schema(frame.world().schema())?;
+        self.add_meta(frame.meta())?;
+        if self.paused {
+            return Ok(false);
+        }
+        if !self.has_room() {
+            self.skipped += 1;
+            self.shared.queue().late.skipped.get_or_insert([frame.tick(); 2])[1] = frame.tick();
+            return Ok(false);
+        }
+        let job = self.job_for(frame)?;
+        self.shared.push(job);
+        Ok(true)
     }
 
     fn follow_schema(&mut self, schema: &Schema) -> Result<()> {
@@ -229,6 +261,7 @@ impl<W> Recorder<W> {
                     "the world's schema is not the recorder's, nor an extension of it",
                 ));
             }
+            self.guard.check_schema(schema)?;
             self.schema = schema.clone();
             self.shared.push(Job::Schema(schema.clone()));
         }
@@ -248,13 +281,9 @@ impl<W> Recorder<W> {
         !self.overflowing
     }
 
-    fn job_for(&mut self, frame: Frame<'_>) -> Job {
-        let mut queue = self.shared.queue();
-        let (mut step, meta) =
-            (queue.spare.pop().unwrap_or_default(), std::mem::take(&mut queue.meta));
-        drop(queue);
+    fn job_for(&mut self, frame: Frame<'_>) -> Result<Job> {
+        let mut step = self.shared.queue().spare.pop().unwrap_or_default();
         step.moment.copy_from(frame.moment());
-        step.moment.meta = meta;
         // A playback's frame gathers the events of several ticks.
         step.moment
             .events
@@ -265,14 +294,20 @@ impl<W> Recorder<W> {
         step.moment.gap |= self.last.is_some() && (!follows || frame.jumped());
         if follows {
             frame.changes().copy_to(&mut step.delta);
-            return Job::Frame(step);
+        }
+        let Step { moment, delta } = &mut step;
+        self.guard.check_frame(&frame.world().state, moment, follows.then_some(delta))?;
+        // The frame's gap accounts for the ticks that were skipped.
+        moment.meta = std::mem::take(&mut self.shared.queue().late).meta;
+        if follows {
+            return Ok(Job::Frame(step));
         }
         self.note_passages(frame);
         let passages = std::mem::take(&mut self.passages).into_iter();
         let mut by_view: Vec<Entity> =
             passages.filter_map(|(entity, by_view)| by_view.then_some(entity)).collect();
         by_view.sort_unstable();
-        Job::Whole(Box::new((frame.world().state.clone(), step.moment, by_view)))
+        Ok(Job::Whole(Box::new((frame.world().state.clone(), step.moment, by_view))))
     }
 
     /// Coming and going cancel out, so this is never larger than the two worlds.

@@ -6,10 +6,11 @@ use std::time::Duration;
 use super::queue::{Job, Shared, lock};
 use super::{Recorder, RecorderBuilder};
 use crate::file::record::{
-    Block, MAGIC, Record, kind, parse_meta, parse_segment, put_meta, put_record, record_length,
+    Block, MAGIC, Record, kind, parse_header, parse_meta, parse_segment, put_header, put_meta,
+    put_record, record_length,
 };
 use crate::time::{self, Stamp};
-use crate::{Error, Limits, Meta, Replay, Result};
+use crate::{Error, Limits, Meta, Replay, Result, Schema};
 
 /// A ring is cut into about this many segments, which is how closely it keeps to its bounds.
 const SEGMENTS: u64 = 4;
@@ -77,7 +78,8 @@ struct Contents {
     limits: Limits,
     /// The start of a record that has not all come.
     partial: Vec<u8>,
-    header: Vec<u8>,
+    /// Its metadata takes in what the dropped segments set.
+    header: Option<(Schema, Meta)>,
     segments: VecDeque<Segment>,
     /// The last value of every key, which outlasts the segment that set it.
     meta: Meta,
@@ -90,6 +92,8 @@ struct Segment {
     /// The end of its last block so far.
     last: Stamp,
     bytes: Vec<u8>,
+    /// What its frames set.
+    meta: Meta,
 }
 
 impl Ring {
@@ -144,10 +148,11 @@ impl Ring {
 
 fn replay_of(contents: &Mutex<Contents>) -> Result<Replay> {
     let contents = lock(contents);
-    if contents.header.is_empty() {
+    let Some((schema, meta)) = &contents.header else {
         return Err(Error::invalid("nothing has been recorded to the ring"));
-    }
-    let (mut bytes, limits) = (contents.header.clone(), contents.limits);
+    };
+    let (mut bytes, limits) = (Vec::new(), contents.limits);
+    put_header(schema, meta, &mut bytes)?;
     contents.segments.iter().for_each(|segment| bytes.extend(&segment.bytes));
     put_meta(None, &contents.meta, &limits, &mut bytes)?;
     drop(contents);
@@ -193,7 +198,7 @@ impl Contents {
         pending.extend(bytes);
         let mut rest = &pending[..];
         loop {
-            let preamble = if self.header.is_empty() { MAGIC.len() + 1 } else { 0 };
+            let preamble = if self.header.is_none() { MAGIC.len() + 1 } else { 0 };
             let length = rest
                 .get(preamble..)
                 .and_then(record_length)
@@ -211,10 +216,11 @@ impl Contents {
 
     fn take_record(&mut self, record: &Record, whole: &[u8]) -> Result<()> {
         match (record.kind, self.segments.back_mut()) {
-            (kind::HEADER, _) => self.header = whole.to_vec(),
+            (kind::HEADER, _) => self.header = Some(parse_header(record.payload, self.limits)?),
             (kind::SEGMENT, _) => {
                 let (_, first) = parse_segment(record.payload)?;
-                self.segments.push_back(Segment { first, last: first, bytes: whole.to_vec() });
+                let (bytes, meta) = (whole.to_vec(), Meta::default());
+                self.segments.push_back(Segment { first, last: first, bytes, meta });
                 self.chain = record.checksum;
             }
             (kind::BLOCK, Some(segment)) => {
@@ -228,6 +234,7 @@ impl Contents {
                 self.meta.merge(&meta);
                 if let Some(segment) = segment.filter(|_| tick.is_some()) {
                     segment.bytes.extend(whole);
+                    segment.meta.merge(&meta);
                 }
             }
             _ => {}
@@ -240,7 +247,10 @@ impl Contents {
         while self.segments.get(1).is_some_and(|next| {
             now.saturating_sub(next.first.time) >= micros || self.bytes() > bytes
         }) {
-            self.segments.pop_front();
+            if let (Some(dropped), Some((_, meta))) = (self.segments.pop_front(), &mut self.header)
+            {
+                meta.merge(&dropped.meta);
+            }
         }
     }
 }

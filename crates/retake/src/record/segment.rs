@@ -3,7 +3,7 @@
 use crate::codec::{Encoder, EventCoder, FrameCoder};
 use crate::file::record::Block;
 use crate::time::{SECOND, Stamp};
-use crate::world::delta::Step;
+use crate::world::delta::{Delta, Moment, Step};
 use crate::world::state::State;
 use crate::{Entity, Result};
 
@@ -22,6 +22,27 @@ impl Default for Pacing {
     fn default() -> Self {
         Self { block_micros: SECOND, segment_micros: 300 * SECOND, segment_bytes: u64::MAX }
     }
+}
+
+/// The most that a frame can code to. At its worst, the coder takes under twice what memory does.
+pub(super) fn most_bytes_of_step(moment: &Moment, delta: &Delta) -> u64 {
+    let infos = delta.arrivals.iter().map(|(info, _)| info).chain(&delta.relinks);
+    let names = infos.map(|info| info.words() + 8);
+    let keys = delta.keys.iter().map(|(key, _)| key.name.len() / 8 + 4);
+    let rows = delta.added.len() + delta.changed.len() + delta.removed.len();
+    let words =
+        delta.words.len() + rows + delta.departures.len() + names.chain(keys).sum::<usize>();
+    16 * (words + moment_words(moment)) as u64
+}
+
+/// The same for a checkpoint.
+pub(super) fn most_bytes_of_world(state: &State, moment: &Moment) -> u64 {
+    2 * state.bytes() as u64 + 16 * (4 * state.gone.len() + moment_words(moment)) as u64
+}
+
+fn moment_words(moment: &Moment) -> usize {
+    let events: usize = moment.events.iter().map(|event| event.words.len() + 3).sum();
+    4 + events + moment.teleported.len() + moment.stale.len()
 }
 
 pub(super) struct SegmentCoder {
@@ -90,11 +111,15 @@ impl SegmentCoder {
         Ok(())
     }
 
+    /// What the frames since the last block take.
+    pub fn block_bytes(&self) -> u64 {
+        (self.state_bits.len() + self.event_bits.len()) as u64
+    }
+
     pub fn block_is_due(&self, pacing: &Pacing) -> bool {
-        let bytes = self.state_bits.len() + self.event_bits.len();
         self.last.time - self.flushed.time >= pacing.block_micros.min(pacing.segment_micros)
             || self.block_frames == Block::MAX_FRAMES
-            || bytes as u64 >= pacing.segment_bytes.min(MAX_BLOCK_BYTES as u64)
+            || self.block_bytes() >= pacing.segment_bytes.min(MAX_BLOCK_BYTES as u64)
     }
 
     /// The payload of a block with the frames since the last, if there are any.
@@ -119,7 +144,7 @@ impl SegmentCoder {
 
     /// Bytes, plus the work of decoding, since numbers that code to nothing still cost a seek time.
     fn weight(&self) -> u64 {
-        self.bytes + (self.state_bits.len() + self.event_bits.len()) as u64 + self.words / 16
+        self.bytes + self.block_bytes() + self.words / 16
     }
 
     /// Whether a new checkpoint is worth its bytes.

@@ -1,5 +1,7 @@
 //! Applies a filter and a recording rate, by comparing the whole world with what was written.
 
+mod rate;
+
 use foldhash::{HashMap, HashSet};
 
 use super::Filter;
@@ -7,19 +9,13 @@ use crate::schema::layout::Word;
 use crate::world::delta::{Delta, Moment, Step};
 use crate::world::state::{RowId, State};
 use crate::{Entity, EntityInfo, Event, Key, Result};
+use rate::Sampling;
 
 pub(super) struct Shaper {
     /// The world before any filter.
     pub source: State,
     pub filter: Filter,
-    /// Samples a second, if fewer than the ticks.
-    rate: Option<f64>,
-    /// The period of the last sample, counted from time zero.
-    period: Option<u64>,
-    /// Rows that changed, and wait for the next sample.
-    held: HashSet<RowId>,
-    /// The last frame, if it was passed over.
-    passed: Option<Moment>,
+    sampling: Sampling,
     standings: HashMap<Entity, Standing>,
 }
 
@@ -32,11 +28,10 @@ struct Standing {
 
 impl Shaper {
     pub fn new(source: State, filter: Filter, rate: Option<f64>) -> Self {
-        let (period, held, passed, standings) = Default::default();
-        Self { source, filter, rate, period, held, passed, standings }
+        Self { source, filter, sampling: Sampling::new(rate), standings: HashMap::default() }
     }
 
-    /// What to write for a frame, if anything.
+    /// What to write for a frame, if anything yet. [`Self::release_before`] must come first.
     pub fn shape(&mut self, step: &Step, written: &State) -> Result<Option<Step>> {
         let Step { moment, delta } = step;
         self.source.apply(delta, &mut ())?;
@@ -45,38 +40,11 @@ impl Shaper {
         let mut rows = self.shape_entities(delta, written, &mut out.delta);
         self.shape_keys(delta, written, &mut out.delta);
         rows.extend(delta.removed.iter().copied().chain(delta.added.iter().map(|edit| edit.id)));
-        self.held.extend(delta.changed.iter().map(|edit| edit.id));
-        // Times are rounded, so a tick that starts a period may fall just short of it.
-        let period = self.rate.map(|rate| ((moment.stamp.time + 2) as f64 * rate / 1e6) as u64);
-        let due = period.is_none() || period != self.period || moment.gap;
-        self.period = period;
-        if due {
-            rows.extend(self.held.drain());
-        }
+        let due = self.sampling.take(step, &mut rows);
         rows.extend(moment.teleported.iter().flat_map(|&entity| rows_of(&self.source, entity)));
         self.shape_rows(rows, written, &mut out.delta);
         out.moment = self.shape_moment(moment, written);
-        let Moment { teleported, events, meta, .. } = &out.moment;
-        if due
-            || !(out.delta.is_empty()
-                && teleported.is_empty()
-                && events.is_empty()
-                && meta.is_empty())
-        {
-            self.passed = None;
-            self.mark_held_stale(written, &mut out.moment);
-            return Ok(Some(out));
-        }
-        self.passed = Some(out.moment);
-        Ok(None)
-    }
-
-    /// The last frame as a sample, if it was passed over.
-    pub fn catch_up(&mut self, written: &State) -> Option<Step> {
-        let mut out = Step { moment: self.passed.take()?, ..Step::default() };
-        let rows = self.held.drain().collect();
-        self.shape_rows(rows, written, &mut out.delta);
-        Some(out)
+        Ok(self.sampling.pass_or_hold(out, due))
     }
 
     fn keeps(&mut self, entity: Entity) -> bool {
@@ -150,7 +118,7 @@ impl Shaper {
         rows.dedup();
         let mut scratch = Vec::new();
         for id in rows {
-            self.held.remove(&id);
+            self.sampling.held.remove(&id);
             if !self.keeps(id.entity) {
                 continue;
             }
@@ -195,16 +163,6 @@ impl Shaper {
         };
         let words = self.filter.row(&event.layout, &event.words, owner, &mut Vec::new())?.into();
         Some(Event { words, ..event.clone() })
-    }
-
-    /// Only a change that the filter keeps counts, or the mark would tell of hidden ones.
-    fn mark_held_stale(&mut self, written: &State, moment: &mut Moment) {
-        let mut scratch = Vec::new();
-        let shows = |id: &&RowId| self.kept_row(**id, &mut scratch) != written.row(**id, 0);
-        let waiting: Vec<Entity> = self.held.iter().filter(shows).map(|id| id.entity).collect();
-        moment.stale.extend(waiting.into_iter().filter(|&entity| self.keeps(entity)));
-        moment.stale.sort_unstable();
-        moment.stale.dedup();
     }
 }
 

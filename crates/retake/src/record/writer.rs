@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
-use super::segment::{Pacing, SegmentCoder};
+use super::guard::RECORD_OVERHEAD;
+use super::segment::{Pacing, SegmentCoder, most_bytes_of_step};
 use crate::codec::CODEC;
 use crate::file::attachment::{PIECE_BYTES, Piece};
 use crate::file::bytes::put_json;
 use crate::file::index::{Attached, Index, Segment};
-use crate::file::record::{kind, put_header, put_meta, put_record, segment_payload};
+use crate::file::record::{kind, put_header, put_meta, put_record, put_skipped, segment_payload};
 use crate::world::delta::Step;
 use crate::world::state::State;
 use crate::{Meta, Result, Schema};
@@ -23,6 +24,8 @@ pub(crate) struct Writer<W> {
     /// Records that wait for their block, so that the sink gets one write a block.
     pending: Vec<u8>,
     written: u64,
+    /// Set while the sink is called, so it stays set if that fails or panics.
+    pub sink_failed: bool,
 }
 
 impl<W: Write> Writer<W> {
@@ -41,6 +44,7 @@ impl<W: Write> Writer<W> {
             chain: 0,
             pending,
             written: 0,
+            sink_failed: false,
         })
     }
 
@@ -55,6 +59,7 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn frame(&mut self, step: &Step) -> Result<()> {
+        self.make_room(step)?;
         match &mut self.segment {
             Some(segment) => {
                 segment.push(&self.state, step)?;
@@ -70,6 +75,18 @@ impl<W: Write> Writer<W> {
         }
         if self.segment.as_ref().is_some_and(|segment| segment.block_is_due(&self.pacing)) {
             self.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Ends the block if the frame might take it past the limit, and the segment if it alone might.
+    fn make_room(&mut self, step: &Step) -> Result<()> {
+        let Some(segment) = &self.segment else { return Ok(()) };
+        let most = most_bytes_of_step(&step.moment, &step.delta) + RECORD_OVERHEAD;
+        let limit = self.header.limits().record_bytes as u64;
+        if segment.block_bytes() + most > limit {
+            self.flush()?;
+            self.segment.take_if(|_| most > limit);
         }
         Ok(())
     }
@@ -113,6 +130,14 @@ impl<W: Write> Writer<W> {
         }
     }
 
+    /// Names the ticks after the last frame that the recorder had to skip, if there are any.
+    pub fn skipped(&mut self, ticks: Option<[u64; 2]>) {
+        if let Some(ticks) = ticks.filter(|_| ticks != self.index.skipped) {
+            put_skipped(ticks, &mut self.pending);
+            self.index.skipped = Some(ticks);
+        }
+    }
+
     /// Ends the segment first, so that no seek reads an attachment.
     pub fn attach(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         self.flush()?;
@@ -144,8 +169,10 @@ impl<W: Write> Writer<W> {
             self.segment.take_if(|segment| segment.is_due(&self.pacing));
         }
         if !self.pending.is_empty() {
+            self.sink_failed = true;
             self.sink.write_all(&self.pending)?;
             self.sink.flush()?;
+            self.sink_failed = false;
             self.written = self.offset();
             self.pending.clear();
         }
@@ -154,7 +181,10 @@ impl<W: Write> Writer<W> {
 
     pub fn finish(&mut self) -> Result<()> {
         self.flush()?;
-        self.index.put(&self.header, self.written, &mut self.pending)?;
+        if self.index.put(&self.header, self.written, &mut self.pending).is_err() {
+            // An index that is past the limits is left out, and readers rebuild it.
+            put_record(kind::END, &[0; 8], 0, &mut self.pending);
+        }
         self.flush()
     }
 }

@@ -163,7 +163,7 @@ impl Intake {
                 }
                 self.index_at = Some(offset);
             }
-            kind::END if index_at.is_none_or(|at| record.payload != at.to_le_bytes()) => {
+            kind::END if record.payload != index_at.unwrap_or(0).to_le_bytes() => {
                 return Err(Error::damaged("the end does not point at the index"));
             }
             _ => {}
@@ -193,5 +193,6 @@ fn agree(stated: &Index, found: &Index) -> bool {
     };
     places(stated) == places(found)
         && stated.meta == found.meta
+        && stated.skipped_at_end() == found.skipped_at_end()
         && stated.schema.extends(&found.schema)
 }

@@ -52,7 +52,7 @@ fn discrete_fields_never_change_early() {
         }
     });
     let mut playback = crate::game::playback(&reduced);
-    assert_eq!([139, 140, 170].map(|ms| x_at(&mut playback, ms)), [10.0, 1_014.0, 1_017.0]);
+    assert_eq!([139, 140, 170].map(|ms| x_at(&mut playback, ms)), [13.0, 1_014.0, 1_017.0]);
 }
 
 #[test]

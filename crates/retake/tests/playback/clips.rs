@@ -1,6 +1,6 @@
 //! Replays cut from replays, and what their bytes go to.
 
-use retake::{Clip, ErrorKind, Filter, Replay};
+use retake::{Change, Clip, ErrorKind, Filter, Meta, Replay, Ring, Spawn, World};
 
 use crate::game::*;
 use crate::host::worlds;
@@ -118,4 +118,48 @@ fn sizes_add_up_and_name_the_costly_field() {
         sizes.iter().any(|(name, bytes)| name == "event Kill.killer" && *bytes > 900),
         "{sizes:?}"
     );
+}
+
+#[test]
+fn clip_has_the_metadata_of_its_own_time() {
+    fn play<W>(mut recorder: retake::Recorder<W>) -> W {
+        let mut world = World::new(&schema(10));
+        for tick in 0..200 {
+            match tick {
+                5 => recorder.set_meta("map", "docks").unwrap(),
+                _ if tick % 20 == 0 => recorder.set_meta("round", tick / 20).unwrap(),
+                _ => {}
+            }
+            recorder.record(world.end_tick()).unwrap();
+        }
+        recorder.set_meta("winner", "red").unwrap();
+        recorder.finish().unwrap()
+    }
+    let ring = Ring::new(ms(8_000), 1 << 20);
+    play(recorder(&schema(10)).ring(&ring).unwrap());
+    let file = Replay::from_bytes(play(recorder(&schema(10)).start(Vec::new()).unwrap())).unwrap();
+    let text = |meta: &Meta| serde_json::to_string(meta).unwrap();
+    for replay in [file, ring.replay().unwrap()] {
+        let clip = cut(replay.clip().from_tick(135).to_tick(170));
+        assert_eq!(text(clip.initial_meta()), r#"{"map":"docks","round":6}"#);
+        assert_eq!(text(clip.meta()), r#"{"map":"docks","round":8}"#);
+        assert_eq!(cut(replay.clip().from_tick(135)).meta(), replay.meta());
+    }
+}
+
+#[test]
+fn first_frame_keeps_entering_apart_from_spawning() {
+    let replay = record(70, |world, _| {
+        world.enter(Spawn::new("visitor")).unwrap();
+        world.spawn("native");
+    });
+    for tick in 0..70 {
+        let mut player = player(&cut(replay.clip().from_tick(tick).to_tick(tick)));
+        let entered =
+            player.step().unwrap().unwrap().changes().iter().filter_map(|change| match change {
+                Change::Entered(info) => Some(info.id),
+                _ => None,
+            });
+        assert_eq!(entered.collect::<Vec<_>>(), [id(2 * tick + 1)]);
+    }
 }

@@ -3,6 +3,7 @@
 mod blending;
 mod clips;
 mod controls;
+mod damage;
 mod filters;
 mod game;
 mod host;

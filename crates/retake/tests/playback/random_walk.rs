@@ -36,8 +36,12 @@ fn wander(replay: &Replay, schema: &Schema, seed: u64, memory: Option<usize>) {
         host.apply(frame);
         assert_eq!(host, worlds[&frame.tick()], "{place}");
         assert_eq!(host, Host::of(frame.world()), "{place}");
-        let tick = frame.tick();
 
+        // What the work budget left undone comes in later calls.
+        while playback.is_busy() && !playback.is_seeking() {
+            host.apply(advance(&mut playback, 0));
+        }
+        let tick = playback.frame().unwrap().tick();
         let mut fresh = Playback::new(open());
         fresh.seek(playback.elapsed()).unwrap();
         assert_eq!(advance(&mut fresh, 0).tick(), tick, "{place}");

@@ -75,6 +75,56 @@ fn reverse_works_in_a_tiny_budget_by_reading_more() {
 }
 
 #[test]
+fn work_budget_bounds_what_any_call_reads() {
+    let builder = recorder(&schema(10)).max_segment_duration(ms(60_000)).block_duration(ms(100));
+    let mut random = Random(1);
+    let bytes = record_bytes(&schema(10), builder, 40, |world, tick| {
+        if tick == 0 {
+            (0..3_000).for_each(|_| _ = world.spawn("spark"));
+        }
+        for spark in (2..=3_000).map(id) {
+            world.set(spark, &at(random.below(100_000) as f32)).unwrap();
+        }
+        match tick % 9 {
+            0 => place(world, tick as f32),
+            _ => world.mark_stale(hero()).unwrap(),
+        }
+        true
+    });
+    let read = Arc::new(AtomicU64::new(0));
+    let replay = Replay::from_reader(Counting(Cursor::new(bytes), read.clone())).unwrap();
+    // A call decodes a few frames, and reads ahead by 16 KiB.
+    let most = 3 * replay.bytes() / 40 + (32 << 10);
+    let mut playback = playback(&replay);
+    playback.set_work_budget(Some(1));
+    let settle = |playback: &mut Playback| {
+        for call in 0.. {
+            read.store(0, Relaxed);
+            advance(playback, 0);
+            assert!(read.load(Relaxed) <= most && call < 200, "{read:?} bytes in call {call}");
+            if !playback.is_busy() {
+                break;
+            }
+        }
+        hero_x(playback)
+    };
+    for tick in [11, 20, 29] {
+        playback.seek_tick(tick).unwrap();
+        assert_near(settle(&mut playback), tick as f32);
+    }
+    playback.seek_tick(27).unwrap();
+    settle(&mut playback);
+    for tick in (0..27).rev() {
+        playback.step_back();
+        assert_near(settle(&mut playback), tick as f32);
+    }
+    for tick in 1..=36 {
+        playback.step_forward();
+        assert_near(settle(&mut playback), tick as f32);
+    }
+}
+
+#[test]
 fn reverse_crosses_damage_as_a_gap() {
     let whole = brawl_bytes(3, 300);
     for percent in (25..80).step_by(3) {

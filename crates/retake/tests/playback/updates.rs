@@ -272,3 +272,60 @@ fn containers_carry_their_items_across() {
     );
     assert_eq!(read(&one(after), &holding::<Before>().build().unwrap()).0, [Some(before)]);
 }
+
+#[test]
+fn field_renamed_onto_a_removed_one_follows_the_rename() {
+    #[derive(Replicate, Clone, Debug, Default, PartialEq)]
+    #[retake(name = "Pawn")]
+    struct Before {
+        health: u8,
+        vigour: u8,
+    }
+    #[derive(Replicate, Clone, Debug, Default, PartialEq)]
+    #[retake(name = "Pawn")]
+    struct After {
+        #[retake(was = "vigour")]
+        health: u8,
+    }
+    #[derive(Replicate, Clone, Debug, Default, PartialEq)]
+    #[retake(name = "Pawn")]
+    struct Both {
+        #[retake(was = "vigour")]
+        health: u8,
+        #[retake(was = "stamina")]
+        vigour: u8,
+    }
+    fn through<T: Replicate + PartialEq>(replay: &Replay) -> (Option<T>, Player) {
+        let (mut values, player) = read(replay, &holding::<T>().build().unwrap());
+        (values.remove(0), player)
+    }
+    let (after, player) = through(&one(Before { health: 1, vigour: 2 }));
+    assert_eq!(after, Some(After { health: 2 }));
+    assert!(paths(player.compatibility(), NoteKind::Dropped).contains(&"Pawn.health"));
+    assert_eq!(through(&one(After { health: 2 })).0, Some(Before { health: 0, vigour: 2 }));
+    assert_eq!(through(&one(Both { health: 3, vigour: 4 })).0, Some(After { health: 3 }));
+    assert_eq!(through(&one(After { health: 3 })).0, Some(Both { health: 3, vigour: 0 }));
+}
+
+#[test]
+fn notes_name_both_types_and_tell_narrowing_from_widening() {
+    #[derive(Replicate, Default)]
+    #[retake(name = "N")]
+    struct Before(u8, i64, i16, i32);
+    #[derive(Replicate, Default)]
+    #[retake(name = "N")]
+    struct After(i32, f32, f32, f64);
+    let (before, after) =
+        (Schema::builder().component::<Before>(), Schema::builder().component::<After>());
+    let report = Compatibility::between(&before.build().unwrap(), &after.build().unwrap());
+    let expected = [
+        (NoteKind::Converted, "recorded as u8, read as i32"),
+        (NoteKind::Narrowed, "recorded as i64, read as f32"),
+        (NoteKind::Converted, "recorded as i16, read as f32"),
+        (NoteKind::Converted, "recorded as i32, read as f64"),
+    ];
+    assert_eq!(
+        Vec::from_iter(report.notes().iter().map(|note| (note.kind, &*note.reason))),
+        expected
+    );
+}

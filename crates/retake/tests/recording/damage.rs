@@ -79,24 +79,20 @@ fn damage_costs_one_segment() {
             for at in record.bytes.clone() {
                 let mut file = sound[..length].to_vec();
                 file[at] ^= 1 << (at % 8);
-                // With no index, a wrong length in the last segment can look just like a cut.
-                let as_if_cut = length < sound.len()
-                    && lost.end == TICKS
-                    && (record.bytes.start + 1..record.payload.start).contains(&at);
                 let place = format!("byte {at} of {length}");
-                assert_costs(&Replay::from_bytes(file).unwrap(), &lost, as_if_cut, &place);
+                assert_costs(&Replay::from_bytes(file).unwrap(), &lost, &place);
             }
         }
     }
 }
 
-fn assert_costs(replay: &Replay, lost: &Range<u64>, as_if_cut: bool, place: &str) {
+fn assert_costs(replay: &Replay, lost: &Range<u64>, place: &str) {
     let kept: Vec<_> = (0..TICKS).filter(|tick| !lost.contains(tick)).collect();
     let played = play(replay, 3);
     assert_eq!(played.ticks, kept, "{place}");
     assert!(lost.start == 0 || lost.end == TICKS || played.gaps == [lost.end], "{place}");
     let told = named(replay.damage().iter().chain(&played.errors));
-    assert!(told == [lost.clone()] || as_if_cut && told.is_empty(), "{place}: {told:?}");
+    assert_eq!(told, std::slice::from_ref(lost), "{place}");
     let chimes = replay.events().flatten().map(|event| event.tick());
     assert!(chimes.eq(kept.iter().copied().filter(|tick| tick % 7 == 0)), "{place}");
 

@@ -6,6 +6,7 @@ mod damage;
 mod disk;
 mod extras;
 mod game;
+mod limits;
 mod live;
 mod records;
 mod stalls;

@@ -26,7 +26,8 @@ fn stalled_disk_never_blocks_the_game() {
     assert!(kept <= 7 + 200_000 / 1600, "{kept} ticks were kept");
 
     disk.stall(false);
-    recorder.flush(PATIENCE).unwrap();
+    assert_eq!(recorder.flush(PATIENCE).unwrap_err().kind(), ErrorKind::Skipped);
+    assert_eq!(disk.replay().damage().len(), 1);
     game.run(&mut recorder, 5);
     recorder.flush(PATIENCE).unwrap();
     assert_eq!(recorder.skipped_ticks(), 5000 - kept);
@@ -92,4 +93,24 @@ fn finishing_gives_up_waiting_but_goes_on() {
     let replay = recorder.into_sink().unwrap().replay();
     assert!(replay.is_complete());
     assert_plays(&replay, 3, Some(0..15));
+}
+
+#[test]
+fn ticks_skipped_at_the_very_end_are_reported_and_named_in_the_file() {
+    let (mut game, disk) = (Game::new(3), Disk::default());
+    disk.stall(true);
+    let builder = game.recorder().mode(Mode::Background).queue_bytes(1);
+    let mut recorder = builder.start(disk.clone()).unwrap();
+    game.run(&mut recorder, 20);
+    disk.stall(false);
+    let mut errors = vec![recorder.flush(PATIENCE).unwrap_err()];
+    errors.extend_from_slice(disk.replay().damage());
+    errors.push(recorder.finish_within(PATIENCE).unwrap_err());
+    let replay = recorder.into_sink().unwrap().replay();
+    errors.extend_from_slice(replay.damage());
+    assert_eq!((replay.is_complete(), replay.last_tick(), errors.len()), (true, Some(0), 4));
+    for error in errors {
+        let lost = error.lost_ticks().unwrap();
+        assert_eq!((error.kind(), lost.first, lost.last), (ErrorKind::Skipped, 1, Some(19)));
+    }
 }

@@ -1,0 +1,28 @@
+//! Finds the metadata of a moment without decoding state.
+
+use super::blocks::Blocks;
+use crate::{ErrorKind, Meta, Replay, Result};
+
+impl Replay {
+    /// The metadata as it was before the frame at `tick`. What damage took is passed over.
+    pub(crate) fn meta_before(&self, tick: u64) -> Result<Meta> {
+        let (index, mut meta) = (self.index(), self.initial_meta().clone());
+        if index.meta.is_empty() {
+            return Ok(meta);
+        }
+        for segment in 0..index.segments.partition_point(|segment| segment.first.tick < tick) {
+            let mut blocks = Blocks::new(self, segment);
+            while blocks.last.tick < tick {
+                match blocks.advance(self) {
+                    Ok(true) => {}
+                    Err(error) if error.kind() != ErrorKind::Damaged => {
+                        return Err(self.blame(error));
+                    }
+                    _ => break,
+                }
+            }
+            blocks.meta.iter().filter(|(at, _)| *at < tick).for_each(|(_, set)| meta.merge(set));
+        }
+        Ok(meta)
+    }
+}

@@ -1,0 +1,165 @@
+//! Moves the clock, and the reel with it.
+
+use std::time::Duration;
+
+use super::{News, Playback};
+use crate::play::position::Target;
+use crate::play::seek::Seek;
+use crate::world::delta::Moment;
+use crate::{Error, Result};
+
+impl Playback {
+    pub(super) fn carry_out(&mut self, elapsed: Duration) -> Result<()> {
+        if self.seeking.is_some() {
+            self.continue_seek()?;
+        } else if self.reel.shown.is_none() {
+            self.step_once(true)?;
+            self.late_opening = self.reel.stamp();
+        }
+        if self.playing && self.seeking.is_none() && self.reel.shown.is_some() {
+            self.run(elapsed.as_secs_f64() * 1e6 * self.speed)?;
+        }
+        if self.seeking.is_none() {
+            self.take_steps()?;
+            self.reel.surround()?;
+        }
+        Ok(())
+    }
+
+    fn continue_seek(&mut self) -> Result<()> {
+        // A seek that fails is given up, and the clock stays where it was.
+        let Some(mut seek) = self.seeking.take() else { return Ok(()) };
+        let arrived = self.reel.seek(&mut seek);
+        if arrived.as_ref().map_or_else(Error::would_block, |arrived| !arrived && self.reel.spent) {
+            self.seeking = Some(seek);
+        }
+        if !arrived? {
+            return Ok(());
+        }
+        let landed = self.reel.stamp().unwrap_or_default();
+        if self.replay().first_tick().map(Target::Tick) == Some(seek.asked) {
+            self.late_opening = Some(landed);
+        }
+        (self.news.jumped, self.owes_opening) = (true, true);
+        self.news.passed.gap |= !seek.asked.admits(landed);
+        self.time = match seek.asked {
+            Target::Time(time) => time.max(landed.time),
+            Target::Tick(_) => landed.time,
+        } as f64;
+        Ok(())
+    }
+
+    fn take_steps(&mut self) -> Result<()> {
+        while self.steps != 0 {
+            match self.step_once(self.steps > 0)? {
+                true => self.steps -= self.steps.signum(),
+                false if self.reel.spent => break,
+                false => self.steps = 0,
+            }
+        }
+        Ok(())
+    }
+
+    fn step_once(&mut self, forward: bool) -> Result<bool> {
+        let moved = if forward { self.forward()? } else { self.back()? };
+        if moved || !(forward && self.reel.spent) {
+            self.time = self.reel.stamp().map_or(self.time, |stamp| stamp.time as f64);
+        }
+        Ok(moved)
+    }
+
+    fn forward(&mut self) -> Result<bool> {
+        self.pay_opening();
+        let moved = self.reel.forward()?;
+        if let Some(shown) = self.reel.shown.as_ref().filter(|_| moved) {
+            self.news.pass(shown, true);
+        }
+        Ok(moved)
+    }
+
+    /// Play enters every frame but the first, so that one's events fire as play leaves the start.
+    fn pay_opening(&mut self) {
+        if std::mem::take(&mut self.owes_opening)
+            && let Some(shown) = &self.reel.shown
+            && Some(shown.stamp) == self.opening()
+            && shown.stamp.time == self.now()
+        {
+            self.news.pass(shown, true);
+        }
+    }
+
+    fn back(&mut self) -> Result<bool> {
+        self.owes_opening = true;
+        let moved = self.reel.back()?;
+        if !moved && !self.reel.spent {
+            self.late_opening = self.reel.stamp();
+        }
+        if let Some(left) = self.reel.ahead.front().filter(|_| moved) {
+            self.news.pass(&left.moment, false);
+        }
+        Ok(moved)
+    }
+
+    fn run(&mut self, micros: f64) -> Result<()> {
+        let left = self.run_to_end(micros)?;
+        let Some([first, last]) = self.replay().span().filter(|_| self.looping && left != 0.0)
+        else {
+            return Ok(());
+        };
+        let start = if left > 0.0 { first } else { last };
+        self.seeking = Some(Seek::new(Target::Tick(start.tick)));
+        self.continue_seek()?;
+        if self.seeking.is_some() {
+            return Ok(());
+        }
+        self.run_to_end(left).map(drop)
+    }
+
+    /// Returns the time left over, if it ran into an end.
+    fn run_to_end(&mut self, micros: f64) -> Result<f64> {
+        let [first, last] = self.replay().span().unwrap_or_default().map(|stamp| stamp.time as f64);
+        let mut goal = self.time + micros;
+        if micros > 0.0 {
+            self.pay_opening();
+        }
+        while micros > 0.0
+            && let Some(&Moment { stamp, gap, .. }) = self.reel.peek()?
+        {
+            if gap && self.skips_gaps {
+                goal += stamp.time as f64 - self.time;
+            }
+            if stamp.time as f64 > goal.round() {
+                break;
+            }
+            self.step_once(true)?;
+        }
+        if micros > 0.0 && self.reel.ahead.is_empty() && self.reel.spent {
+            return Ok(0.0);
+        }
+        while let Some(&Moment { stamp, gap, .. }) = self.reel.shown.as_ref()
+            && goal.round() < stamp.time as f64
+        {
+            if !self.step_once(false)? {
+                return Ok(if self.reel.spent { 0.0 } else { goal - self.time });
+            }
+            if gap && self.skips_gaps {
+                goal -= stamp.time as f64 - self.time;
+            }
+        }
+        // Kept unrounded, so that short calls do not drift.
+        self.time = if goal.round() > last { last } else { goal.max(first) };
+        Ok(if goal.round() > last { goal - last } else { 0.0 })
+    }
+}
+
+impl News {
+    /// Takes note of crossing into `moment`, or back out of it.
+    fn pass(&mut self, moment: &Moment, forward: bool) {
+        self.passed.gap |= moment.gap;
+        self.passed.teleported.extend(&moment.teleported);
+        if forward {
+            self.passed.events.extend_from_slice(&moment.events);
+            self.passed.meta.merge(&moment.meta);
+        }
+    }
+}
