@@ -29,7 +29,7 @@
 //! let mut player = Player::new(&replay, &schema);
 //! player.seek(Duration::from_secs(5))?;
 //! assert_eq!(player.world().get::<Body>(hero).unwrap().position[0], 300.0);
-//! # retake::Result::Ok(())
+//! # Ok::<(), retake::Error>(())
 //! ```
 
 // Lets derived code name this crate from within it.

@@ -8,7 +8,7 @@ use crate::{Error, ErrorKind, Result};
 /// let mut limits = retake::Limits::default();
 /// limits.entities = 50_000;
 /// let schema = retake::Schema::builder().limits(limits).build()?;
-/// # retake::Result::Ok(())
+/// # Ok::<(), retake::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

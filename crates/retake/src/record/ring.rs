@@ -31,7 +31,7 @@ const SEGMENTS: u64 = 4;
 /// if let Some(replay) = snapshot.poll()? {
 ///     assert_eq!(replay.last_tick(), Some(0));
 /// }
-/// # retake::Result::Ok(())
+/// # Ok::<(), retake::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Ring {
