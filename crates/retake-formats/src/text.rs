@@ -74,6 +74,8 @@ impl<R: Read> Lines<R> {
     pub(crate) fn next_line(&mut self) -> Result<Option<(usize, &str)>> {
         let encoding = self.encoding()?;
         loop {
+            // The two share one buffer, as a line may be large.
+            self.bytes = std::mem::take(&mut self.line).into_bytes();
             let number = self.number + 1;
             let at_line = |e: Error| e.at(format_args!("line {number}"));
             let end = match encoding {
@@ -146,12 +148,14 @@ impl<R: Read> Lines<R> {
     fn decode(&mut self, encoding: Encoding) -> Result<()> {
         self.line.clear();
         match encoding {
-            Encoding::Utf8 => self.line.push_str(str::from_utf8(&self.bytes).map_err(|e| {
-                let byte = e.valid_up_to() + 1;
-                Error::new(format_args!(
-                    "byte {byte} is not UTF-8: save the file as UTF-8 or UTF-16"
-                ))
-            })?),
+            Encoding::Utf8 => {
+                self.line = String::from_utf8(std::mem::take(&mut self.bytes)).map_err(|e| {
+                    let byte = e.utf8_error().valid_up_to() + 1;
+                    Error::new(format_args!(
+                        "byte {byte} is not UTF-8: save the file as UTF-8 or UTF-16"
+                    ))
+                })?
+            }
             Encoding::Utf16(unit) => {
                 for c in char::decode_utf16(units(&self.bytes, unit)) {
                     self.line.push(c.map_err(|e| Error::new(format_args!("broken UTF-16: {e}")))?);

@@ -169,7 +169,7 @@ fn a_deep_chain_does_not_overflow_the_stack() {
 
 #[test]
 fn errors_name_the_cause_and_the_place() {
-    let cases: [(&str, &str, &[&str]); 14] = [
+    let cases: [(&str, &str, &[&str]); 15] = [
         ("31.5", "NaN", &["line 20", "rig:Hand", "Zrotation", "`NaN`"]),
         ("-2.25", "1e999", &["line 20", "Upper arm", "Xposition", "finite"]),
         (" 30\n", "\n", &["line 19", "rig:Hand", "Zrotation", "expected 4", "found 3"]),
@@ -181,7 +181,8 @@ fn errors_name_the_cause_and_the_place() {
         ("1 Zrotation", "1 Zturn", &["line 9", "rig:Hand", "`Zturn`"]),
         ("1 Zrotation", "2 Zrotation zrotation", &["line 9", "rig:Hand", "twice"]),
         ("CHANNELS 1", "CHANNELS 4000000000", &["line 10", "rig:Hand", "`End`"]),
-        ("OFFSET 2 0 0", "OFFSET 2 0", &["line 9", "rig:Hand", "OFFSET"]),
+        ("OFFSET 2 0 0", "OFFSET 2 0", &["line 9: joint `rig:Hand`: ", "OFFSET"]),
+        ("OFFSET 2 0 0", "OFFSET 2 0 0 OFFSET 1 1 1", &["line 8: joint `rig:Hand`: ", "twice"]),
         ("}\nMOTION", "MOTION", &["line 15", "Upper arm", "`}`"]),
         ("}\nMOTION", "}}\nMOTION", &["line 15", "`MOTION`"]),
     ];
@@ -206,6 +207,9 @@ fn limits_bound_the_joints_and_the_motion() {
     bytes.world_bytes = 40;
     for (limits, name) in [(joints, "`entities`"), (bytes, "`world_bytes`")] {
         let error = Importer::new().limits(limits).import(ARM.as_bytes(), Vec::new()).unwrap_err();
-        assert!(error.to_string().contains(name), "{error}");
+        assert!(
+            error.kind() == retake::ErrorKind::Limit && error.to_string().contains(name),
+            "{error}"
+        );
     }
 }

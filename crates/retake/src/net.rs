@@ -197,7 +197,15 @@ impl Wire {
         let kind = self.schema.0.events.of_type::<T>()?;
         let (layout, mut words) = (self.schema.0.events.layouts[kind].clone(), Vec::new());
         typed::write_row(value, &layout, &mut words, self.schema.limits())?;
-        Ok(Event { layout, kind, stamp: Stamp::default(), late: 0, subject, words: words.into() })
+        Ok(Event {
+            layout,
+            kind,
+            stamp: Stamp::default(),
+            late: 0,
+            subject,
+            reach: None,
+            words: words.into(),
+        })
     }
 
     /// What of an event may be seen with this clearance.
@@ -237,6 +245,7 @@ impl Wire {
             stamp: stamp(&self.schema, tick),
             late: 0,
             subject,
+            reach: None,
             words: words.into(),
         })
     }
@@ -257,17 +266,12 @@ pub fn info(id: Entity, template: Arc<str>) -> EntityInfo {
 
 /// The gone keys of one home.
 pub fn gone_keys(world: &World, home: Option<Entity>) -> impl Iterator<Item = (&Key, Audience)> {
-    let keys = world.state.gone.range(Key::new("", home)..);
-    keys.take_while(move |(key, _)| key.home == home).map(|(key, audience)| (key, *audience))
+    world.state.gone_from(home)
 }
 
 /// Makes the state of `world` that of `other`, which has the same schema.
 pub fn restore(world: &mut World, other: &World) -> Result<()> {
-    let mut delta = Delta::default();
-    world.state.diff(&other.state, &mut delta);
-    // As leaving, so that a rerun may spawn the same id again.
-    delta.departures.iter_mut().for_each(|(_, by_view)| *by_view = true);
-    world.apply(&delta)
+    world.restore(other)
 }
 
 /// Forgets the events of the open tick, as a rerun must.

@@ -88,7 +88,7 @@ fn spawn(joints: &[Joint], world: &mut World) -> Result<Vec<Entity>> {
         }
         let entity = world.spawn_with(spawn)?;
         let fields = [
-            ("offset", Value::from_iter(joint.offset)),
+            ("offset", Value::from_iter(joint.offset.unwrap_or_default())),
             ("channels", joint.channels.iter().map(|channel| channel.name()).collect()),
             ("end_sites", joint.end_sites.iter().copied().map(Value::from_iter).collect()),
         ];

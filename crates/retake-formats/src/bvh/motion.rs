@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use retake::Limits;
+use retake::{ErrorKind, Limits};
 
 use super::skeleton::{Channel, Joint};
 use super::words::{Words, count, mismatch, number};
@@ -65,7 +65,7 @@ impl Motion {
         let (width, most) = (self.width, limits.world_bytes);
         if self.numbers.len() + width > most / size_of::<f64>() {
             let reason = format_args!("the motion is past the limit of {most} (`world_bytes`)");
-            return Err(Error::new(reason));
+            return Err(Error::of_kind(ErrorKind::Limit, reason));
         }
         let miscounted = || {
             let found = line.split_whitespace().count();

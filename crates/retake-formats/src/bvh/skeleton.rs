@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use retake::Limits;
+use retake::{ErrorKind, Limits};
 
 use super::words::{Words, count, mismatch, number, quote};
 use crate::{Error, Result};
@@ -46,7 +46,7 @@ pub(super) struct Joint {
     pub name: String,
     /// The index of an earlier joint.
     pub parent: Option<usize>,
-    pub offset: [f64; 3],
+    pub offset: Option<[f64; 3]>,
     pub channels: Vec<Channel>,
     pub end_sites: Vec<[f64; 3]>,
 }
@@ -54,7 +54,11 @@ pub(super) struct Joint {
 impl Joint {
     /// Names the joint as the place of an error.
     pub fn blame(&self, error: Error) -> Error {
-        error.at(format_args!("joint {}", quote(&self.name)))
+        error.at(self.place())
+    }
+
+    fn place(&self) -> String {
+        format!("joint {}", quote(&self.name))
     }
 }
 
@@ -66,24 +70,25 @@ pub(super) fn read(words: &mut Words<impl Read>, limits: &Limits) -> Result<Vec<
     let mut open: Option<usize> = None;
     loop {
         let word = words.word()?.to_owned();
+        words.joint = open.map(|index| joints[index].place());
         match (word.to_ascii_uppercase().as_str(), open) {
             ("ROOT", None) | ("JOINT", Some(_)) => {
                 if joints.len() >= limits.entities {
                     let most = limits.entities;
                     let reason = format_args!("more joints than the limit of {most} (`entities`)");
-                    return Err(words.blame(Error::new(reason)));
+                    return Err(words.blame(Error::of_kind(ErrorKind::Limit, reason)));
                 }
                 let name = words.name()?.to_owned();
                 let joint = Joint { name, parent: open, ..Joint::default() };
-                words.expect("{").map_err(|error| joint.blame(error))?;
+                words.joint = Some(joint.place());
+                words.expect("{")?;
                 open = Some(joints.len());
                 joints.push(joint);
             }
             ("}", Some(index)) => open = joints[index].parent,
             (_, Some(index)) => {
                 let is_last = index + 1 == joints.len();
-                let joint = &mut joints[index];
-                read_part(words, &word, joint, is_last).map_err(|error| joint.blame(error))?;
+                read_part(words, &word, &mut joints[index], is_last)?;
             }
             (_, None) if joints.is_empty() => return Err(words.blame(mismatch("`ROOT`", &word))),
             ("MOTION", None) => return Ok(joints),
@@ -100,7 +105,8 @@ fn read_part(
     is_last: bool,
 ) -> Result<()> {
     match word.to_ascii_uppercase().as_str() {
-        "OFFSET" => joint.offset = read_point(words)?,
+        "OFFSET" if joint.offset.is_none() => joint.offset = Some(read_point(words)?),
+        "OFFSET" => return Err(words.blame(Error::new("`OFFSET` is given twice"))),
         // Anywhere else, it would be unclear which numbers of a frame they name.
         "CHANNELS" if is_last && joint.channels.is_empty() => {
             for _ in 0..words.parse("a count of channels", count)? {

@@ -15,16 +15,24 @@ pub(super) struct Words<R: Read> {
     line: String,
     /// How much of `line` has been taken.
     taken: usize,
+    /// The name of the joint being read, ready for an error.
+    pub joint: Option<String>,
 }
 
 impl<R: Read> Words<R> {
     pub fn new(input: R, limits: &Limits) -> Self {
-        Self { lines: Lines::new(input, limits), number: 1, line: String::new(), taken: 0 }
+        Self {
+            lines: Lines::new(input, limits),
+            number: 1,
+            line: String::new(),
+            taken: 0,
+            joint: None,
+        }
     }
 
-    /// Names the line last read as the place of an error.
+    /// Names the line last read, and the joint, as the place of an error.
     pub fn blame(&self, error: Error) -> Error {
-        error.at(format_args!("line {}", self.number))
+        self.joint.iter().fold(error, Error::at).at(format_args!("line {}", self.number))
     }
 
     /// What is left of this line, or else the next line. Empty only at the end of the file.

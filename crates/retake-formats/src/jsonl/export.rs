@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
 use retake::{
-    Audience, Change, Entity, ErrorKind, Frame, Key, Meta, Player, Replay, Row, Value, World,
+    Audience, Entity, EntityInfo, ErrorKind, Event, Frame, Key, Meta, Player, Replay, Row, Value,
 };
-use serde::ser::{SerializeMap, Serializer};
+use serde::Serialize;
 
 use super::VERSION;
+use super::edits::{Edits, Set};
+use super::mirror::{Mirror, Unimplied};
 use super::shapes::{audience, key_parent, late, object, seconds};
-use super::structure::{self, Arrival, Passage, Relink};
+use super::structure::Passage;
 use crate::Result;
 
 type MetaKeys = BTreeMap<String, serde_json::Value>;
@@ -50,15 +52,16 @@ impl<'a> Exporter<'a> {
 
     /// Writes the header and every frame. It buffers, and flushes at the end.
     pub fn export(mut self, replay: &Replay, out: impl Write) -> Result<()> {
-        let mut out = BufWriter::with_capacity(64 << 10, out);
+        let mut text = Text { out: BufWriter::with_capacity(64 << 10, out), open: false };
         let mut player = Player::untyped(replay);
-        let mut mirror = World::new(replay.schema());
+        let mut mirror = Mirror::new(replay.schema());
         let mut has_view = false;
         let (mut written, mut done) = (MetaKeys::new(), 0);
-        // Each line waits for the next, as the last takes the metadata that no frame carried.
-        let mut line = Line::header(replay)?;
+        // Each line's end waits for the next, as the last takes the metadata that no frame carried.
+        let mut meta = copy(replay.initial_meta());
+        text.header(replay)?;
         loop {
-            written.extend(line.meta.clone());
+            written.extend(meta.clone());
             let mut after_damage = false;
             let frame = loop {
                 match player.step() {
@@ -73,181 +76,99 @@ impl<'a> Exporter<'a> {
             if after_damage && has_view {
                 edits.assume_view();
             }
-            let next = Line::frame(frame, edits, &mut mirror)?;
-            std::mem::replace(&mut line, next).write(&mut out)?;
+            let unimplied = mirror.follow(frame, &edits)?;
+            text.end_line(&std::mem::replace(&mut meta, copy(frame.meta())))?;
+            text.frame(frame, &edits, &unimplied)?;
             done += 1;
             (self.progress)(done, replay.frames());
         }
-        line.meta.extend(
+        meta.extend(
             copy(replay.meta()).into_iter().filter(|(key, value)| written.get(key) != Some(value)),
         );
-        line.write(&mut out)?;
-        Ok(out.flush()?)
+        text.end_line(&meta)?;
+        Ok(text.out.flush()?)
     }
 }
 
-struct Line {
-    body: Value,
-    meta: MetaKeys,
+/// Writes lines an entry at a time, as one may hold a million entities.
+struct Text<W> {
+    out: W,
+    /// Whether the line has begun.
+    open: bool,
 }
 
-impl Line {
-    fn header(replay: &Replay) -> Result<Self> {
-        let mut fields = vec![("retake".to_owned(), VERSION.into())];
-        fields.extend_from_slice(replay.schema().to_value().to_fields()?);
-        Ok(Self { body: Value::Struct(fields), meta: copy(replay.initial_meta()) })
-    }
-
-    fn frame(frame: Frame<'_>, edits: Edits<'_>, mirror: &mut World) -> Result<Self> {
-        let (gone, restored) = edits.unimplied_keys(frame.world(), mirror)?;
-        let Edits { arrivals, relinks, mut set, remove, despawn, leave, .. } = edits;
-        let arrivals =
-            |passage| list(arrivals.iter().filter(|each| each.passage == passage).map(arrival));
-        let relinks: BTreeMap<_, _> = relinks.iter().map(|relink| (relink.id, relink)).collect();
-        relinks.keys().for_each(|&id| _ = set.entry(id).or_default());
-        let set = set.into_iter().map(|(id, components)| {
-            let relink = relinks.get(&id);
-            object([
-                ("id", Some(id.into())),
-                ("parent", relink.and_then(|each| each.parent).map(Value::from)),
-                ("owner", relink.and_then(|each| each.owner).map(Value::from)),
-                ("audience", relink.and_then(|each| each.audience).map(|each| each.name().into())),
-                ("components", (!components.is_empty()).then(|| Value::fields(components))),
-            ])
-        });
-        let remove = remove
-            .into_iter()
-            .map(|(id, names)| object([("id", Some(id.into())), ("components", list(names))]));
-        let events = frame.events().iter().map(|event| {
-            object([
-                ("name", Some(event.name().into())),
-                ("subject", event.subject().map(Value::from)),
-                ("late", late(event)),
-                ("fields", Some(marked(event.row().to_value(), event.row()))),
-            ])
-        });
-        let default_micros =
-            (frame.tick() as f64 * 1e6 / mirror.schema().tick_rate()).round() as u128;
-        let body = object([
-            ("tick", Some(frame.tick().into())),
-            ("time", (frame.time().as_micros() != default_micros).then(|| seconds(frame.time()))),
-            ("gap", frame.follows_gap().then_some(true.into())),
-            ("spawn", arrivals(Passage::Life)),
-            ("enter", arrivals(Passage::View)),
-            ("set", list(set)),
-            ("remove", list(remove)),
-            ("teleport", list(frame.teleported().iter().copied())),
-            ("stale", list(frame.stale().iter().copied())),
-            ("despawn", list(despawn)),
-            ("leave", list(leave)),
-            ("gone_keys", list(gone)),
-            ("restored_keys", list(restored)),
-            ("events", list(events)),
-        ]);
-        Ok(Self { body, meta: copy(frame.meta()) })
-    }
-
-    fn write(&self, out: &mut impl Write) -> Result<()> {
-        let fields = self.body.to_fields()?;
-        let mut json = serde_json::Serializer::new(&mut *out);
-        let written = json.serialize_map(None).and_then(|mut map| {
-            fields.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
-            if !self.meta.is_empty() {
-                map.serialize_entry("meta", &self.meta)?;
-            }
-            map.end()
-        });
-        written.map_err(io::Error::from)?;
-        Ok(out.write_all(b"\n")?)
-    }
-}
-
-/// A frame's changes, grouped as a line lists them.
-#[derive(Default)]
-struct Edits<'a> {
-    arrivals: Vec<Arrival>,
-    relinks: Vec<Relink>,
-    set: BTreeMap<Entity, Vec<(&'a str, Value)>>,
-    remove: BTreeMap<Entity, Vec<&'a str>>,
-    despawn: Vec<Entity>,
-    leave: Vec<Entity>,
-    touches_keys: bool,
-}
-
-impl<'a> Edits<'a> {
-    fn of(frame: Frame<'a>) -> Self {
-        let mut edits = Self::default();
-        for change in frame.changes().iter() {
-            if let Change::Spawned(info) | Change::Entered(info) | Change::Despawned(info) = change
-            {
-                edits.touches_keys |= info.key.is_some();
-            }
-            match change {
-                Change::Spawned(info) => edits.arrivals.push(Arrival::of(info, Passage::Life)),
-                Change::Entered(info) => edits.arrivals.push(Arrival::of(info, Passage::View)),
-                Change::Relinked { old, new } => edits.relinks.push(Relink::between(old, new)),
-                Change::KeyGone(_) | Change::KeyRestored(_) => edits.touches_keys = true,
-                Change::Added { entity, new } => edits.set(entity, new, new.to_value()),
-                Change::Changed { entity, old, new } => {
-                    edits.set(entity, new, new.changed_since(old))
-                }
-                Change::Removed { entity, old } if frame.world().contains(entity) => {
-                    edits.remove.entry(entity).or_default().push(old.name());
-                }
-                Change::Despawned(info) => edits.despawn.push(info.id),
-                Change::Left(info) => edits.leave.push(info.id),
-                _ => {}
-            }
+impl<W: Write> Text<W> {
+    fn header(&mut self, replay: &Replay) -> Result<()> {
+        self.member("retake", Some(VERSION))?;
+        for (key, value) in replay.schema().to_value().to_fields()? {
+            self.member(key, Some(value))?;
         }
-        edits.despawn.sort_unstable();
-        edits.leave.sort_unstable();
-        edits
+        Ok(())
     }
 
-    fn set(&mut self, entity: Entity, row: Row<'a>, fields: Value) {
-        self.set.entry(entity).or_default().push((row.name(), marked(fields, row)));
-    }
-
-    fn crosses_view(&self) -> bool {
-        !self.leave.is_empty() || self.arrivals.iter().any(|each| each.passage == Passage::View)
-    }
-
-    /// How entities came and went in lost ticks is unknown. Entering and leaving claim the least:
-    /// an import would refuse to spawn one that had left, or to let a despawned one enter.
-    fn assume_view(&mut self) {
-        self.arrivals.iter_mut().for_each(|each| each.passage = Passage::View);
-        self.leave.append(&mut self.despawn);
-    }
-
-    /// The `gone_keys` and `restored_keys` that a line needs.
-    ///
-    /// `mirror` is the world, less its components, that an import has after the lines so far.
-    /// Applying this one to it shows what is implied, with no second copy of the rules for keys.
-    fn unimplied_keys(
-        &self,
-        world: &World,
-        mirror: &mut World,
-    ) -> Result<(Vec<Value>, Vec<Value>)> {
-        structure::arrive(mirror, &self.arrivals)?;
-        structure::relink(mirror, &self.relinks)?;
-        structure::depart(mirror, &self.despawn, &self.leave)?;
-        let (mut gone, mut restored) = (Vec::new(), Vec::new());
-        if self.touches_keys && !world.gone_keys().eq(mirror.gone_keys()) {
-            let mut implied: BTreeMap<_, _> =
-                mirror.gone_keys().map(|(key, each)| (key.clone(), each)).collect();
-            for (key, audience) in world.gone_keys() {
-                if implied.remove(key) != Some(audience) {
-                    gone.push(key_entry(key, audience));
-                    mirror.set_key_gone(key.clone(), Some(audience))?;
-                }
-            }
-            for key in implied.into_keys() {
-                restored.push(key_entry(&key, Audience::All));
-                mirror.set_key_gone(key, None)?;
-            }
+    fn frame(
+        &mut self,
+        frame: Frame<'_>,
+        edits: &Edits<'_>,
+        unimplied: &Unimplied,
+    ) -> io::Result<()> {
+        let tick_rate = frame.world().schema().tick_rate();
+        let default_micros = (frame.tick() as f64 * 1e6 / tick_rate).round() as u128;
+        self.member("tick", Some(frame.tick()))?;
+        self.member(
+            "time",
+            (frame.time().as_micros() != default_micros).then(|| seconds(frame.time())),
+        )?;
+        self.member("gap", frame.follows_gap().then_some(true))?;
+        for (key, passage) in [("spawn", Passage::Life), ("enter", Passage::View)] {
+            let arrivals = edits.arrivals.iter().filter(|(_, each)| *each == passage);
+            self.list(key, arrivals.map(|(info, _)| arrival(info)))?;
         }
-        mirror.end_tick();
-        Ok((gone, restored))
+        self.list("set", edits.set.chunk_by(|a, b| a.0 == b.0).map(set))?;
+        self.list("remove", edits.remove.chunk_by(|a, b| a.0 == b.0).map(remove))?;
+        for (key, ids) in [
+            ("teleport", frame.teleported()),
+            ("stale", frame.stale()),
+            ("despawn", &edits.despawn),
+            ("leave", &edits.leave),
+        ] {
+            self.list(key, ids.iter().map(|&id| id.into()))?;
+        }
+        for (name, gone) in [("gone_keys", true), ("restored_keys", false)] {
+            let keys = unimplied.keys.iter().filter(|(_, each)| each.is_some() == gone);
+            self.list(name, keys.map(|(key, each)| key_entry(key, each.unwrap_or_default())))?;
+        }
+        self.list(
+            "events",
+            frame.events().iter().zip(&unimplied.subjects).map(|(each, &given)| event(each, given)),
+        )
+    }
+
+    fn key(&mut self, key: &str) -> io::Result<()> {
+        let before = if std::mem::replace(&mut self.open, true) { ',' } else { '{' };
+        write!(self.out, "{before}\"{key}\":")
+    }
+
+    fn member(&mut self, key: &str, value: Option<impl Serialize>) -> io::Result<()> {
+        let Some(value) = value else { return Ok(()) };
+        self.key(key)?;
+        Ok(serde_json::to_writer(&mut self.out, &value)?)
+    }
+
+    /// Writes a list, unless it would be empty.
+    fn list(&mut self, key: &str, items: impl Iterator<Item = Value>) -> io::Result<()> {
+        let mut items = items.peekable();
+        if items.peek().is_some() {
+            self.key(key)?;
+            serde::Serializer::collect_seq(&mut serde_json::Serializer::new(&mut self.out), items)?;
+        }
+        Ok(())
+    }
+
+    fn end_line(&mut self, meta: &MetaKeys) -> io::Result<()> {
+        self.member("meta", Some(meta).filter(|meta| !meta.is_empty()))?;
+        self.open = false;
+        self.out.write_all(b"}\n")
     }
 }
 
@@ -255,10 +176,39 @@ fn copy(meta: &Meta) -> MetaKeys {
     meta.iter().map(|(key, value)| (key.to_owned(), value.clone())).collect()
 }
 
-/// A list, unless it would be empty.
-fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Option<Value> {
-    let mut items = items.into_iter().peekable();
-    items.peek().is_some().then(|| items.collect())
+/// An entry of `set`, from the parts of one entity.
+fn set(parts: &[(Entity, Set<'_>)]) -> Value {
+    let relink = parts.iter().find_map(|(_, part)| part.relink());
+    let relink = relink.as_ref();
+    let rows = parts.iter().filter_map(|(_, part)| {
+        let &Set::Row { old, new } = part else { return None };
+        let fields = old.map_or_else(|| new.to_value(), |old| new.changed_since(old));
+        Some((new.name(), marked(fields, new)))
+    });
+    let has_rows = parts.len() > usize::from(relink.is_some());
+    object([
+        ("id", Some(parts[0].0.into())),
+        ("parent", relink.and_then(|each| each.parent).map(Value::from)),
+        ("owner", relink.and_then(|each| each.owner).map(Value::from)),
+        ("audience", relink.and_then(|each| each.audience).map(|each| each.name().into())),
+        ("components", has_rows.then(|| Value::fields(rows))),
+    ])
+}
+
+fn remove(names: &[(Entity, &str)]) -> Value {
+    let components = names.iter().map(|(_, name)| *name).collect();
+    Value::fields([("id", Value::from(names[0].0)), ("components", components)])
+}
+
+fn event(event: &Event, with_audience: bool) -> Value {
+    object([
+        ("name", Some(event.name().into())),
+        ("subject", event.subject().map(Value::from)),
+        ("subject_audience", with_audience.then(|| event.subject_audience().name().into())),
+        ("subject_owner", event.subject_owner().filter(|_| with_audience).map(Value::from)),
+        ("late", late(event)),
+        ("fields", Some(marked(event.row().to_value(), event.row()))),
+    ])
 }
 
 /// Adds to some `fields` of a row the mark that others are withheld.
@@ -269,7 +219,7 @@ fn marked(mut fields: Value, row: Row<'_>) -> Value {
     fields
 }
 
-fn arrival(arrival: &Arrival) -> Value {
+fn arrival(arrival: &EntityInfo) -> Value {
     object([
         ("id", Some(arrival.id.into())),
         ("template", Some((*arrival.template).into())),

@@ -2,12 +2,13 @@
 
 use std::io::{Read, Write};
 
-use retake::{ErrorKind, Limits, Mode, Recorder, Schema, Value, World};
+use retake::{Audience, ErrorKind, Limits, Mode, Recorder, Schema, Value, World};
 
 use super::VERSION;
 use super::ids::Ids;
-use super::parse::{self, each, entries, optional, required};
-use super::structure::{self, Passage, blame, check_live};
+use super::line::{Line, Object, check_count};
+use super::parse::{self, each, optional, required};
+use super::structure::{self, Arrivals, Passage, blame, check_live};
 use crate::text::Lines;
 use crate::{Error, Result};
 
@@ -63,7 +64,7 @@ pub fn schema(input: impl Read, limits: &Limits) -> Result<Schema> {
 }
 
 fn parse_header(line: &str, limits: &Limits) -> Result<(Value, Schema)> {
-    let header = parse::line(line)?;
+    let header = Line::new(line, limits).whole().value()?;
     check_version(&header)?;
     header.expect_keys(&HEADER_KEYS)?;
     let description =
@@ -76,6 +77,8 @@ fn parse_header(line: &str, limits: &Limits) -> Result<(Value, Schema)> {
 struct Import<W> {
     world: World,
     recorder: Recorder<W>,
+    limits: Limits,
+    /// A world forgets old ids to bound its memory, and an import must not.
     used: Ids,
     despawned: Ids,
 }
@@ -84,119 +87,148 @@ impl<W: Write + Send + 'static> Import<W> {
     fn start(line: &str, sink: W, limits: &Limits) -> Result<Self> {
         let (header, schema) = parse_header(line, limits)?;
         let mut builder = Recorder::builder(&schema).mode(Mode::Blocking);
-        for (key, value) in entries(&header, "meta")? {
+        for (key, value) in parse::meta(&header)? {
             builder = builder.meta(key, value);
         }
         let recorder = builder.start(sink)?;
         Ok(Self {
             world: World::new(&schema),
             recorder,
+            limits: *limits,
             used: Ids::default(),
             despawned: Ids::default(),
         })
     }
 
     fn frame(&mut self, line: &str) -> Result<()> {
-        let frame = &parse::line(line)?;
-        if frame.get("retake").is_some() {
-            return Err(Error::new("a second header: a file holds one replay"));
+        let limits = self.limits;
+        let line = Line::new(line, &limits);
+        let frame = &line.whole().object(check_frame_key)?;
+        let head = &frame.pick(&["tick", "time", "gap", "meta"])?;
+        let tick = required(head, "tick", Value::to_integer)?;
+        let time = optional(head, "time", parse::time)?;
+        if optional(head, "gap", Value::to_bool)? == Some(true) {
+            self.world.mark_gap();
         }
-        frame.expect_keys(&FRAME_KEYS)?;
-        let tick = required(frame, "tick", Value::to_integer)?;
-        let time = optional(frame, "time", parse::time)?;
+        for (key, value) in parse::meta(head)? {
+            self.recorder.set_meta(key, value)?;
+        }
         self.arrive(frame)?;
         self.edit(frame)?;
-        self.annotate(frame)?;
+        self.annotate(frame, tick)?;
         self.depart(frame)?;
         Ok(self.recorder.record(self.world.end_tick_at(tick, time)?)?)
     }
 
-    fn arrive(&mut self, frame: &Value) -> Result<()> {
-        let mut arrivals = each(frame, "spawn", |entry| {
+    fn arrive(&mut self, frame: &Object) -> Result<()> {
+        let mut arrivals = Arrivals::default();
+        frame.each("spawn", |entry| {
             let arrival = parse::arrival(entry, Passage::Life)?;
-            match self.used.insert(arrival.id) {
-                true => Ok(arrival),
-                false => Err(blame(
-                    arrival.id,
-                    Error::new("the id is already used, and cannot be spawned twice"),
-                )),
+            if !self.used.insert(arrival.id) {
+                let reason = "the id is already used, and cannot be spawned twice";
+                return Err(blame(arrival.id, Error::new(reason)));
             }
+            arrivals.add(&mut self.world, arrival)
         })?;
-        arrivals.extend(each(frame, "enter", |entry| {
+        frame.each("enter", |entry| {
             let arrival = parse::arrival(entry, Passage::View)?;
             self.used.insert(arrival.id);
-            match self.despawned.contains(arrival.id) {
-                true => Err(blame(
-                    arrival.id,
-                    Error::new("it was despawned, and only what left can enter again"),
-                )),
-                false => Ok(arrival),
+            if self.despawned.contains(arrival.id) {
+                let reason = "it was despawned, and only what left can enter again";
+                return Err(blame(arrival.id, Error::new(reason)));
             }
-        })?);
-        structure::arrive(&mut self.world, &arrivals)
+            arrivals.add(&mut self.world, arrival)
+        })?;
+        arrivals.finish(&mut self.world)
     }
 
-    fn edit(&mut self, frame: &Value) -> Result<()> {
-        let world = &mut self.world;
-        let (relinks, components): (Vec<_>, Vec<_>) =
-            each(frame, "set", parse::set)?.into_iter().unzip();
-        structure::relink(world, &relinks).map_err(|e| e.at("set"))?;
-        for (relink, components) in relinks.iter().zip(components) {
+    fn edit(&mut self, frame: &Object) -> Result<()> {
+        let (world, mut relinks) = (&mut self.world, Vec::new());
+        let in_set = |e: Error| e.at("set");
+        frame.each_unnamed("set", |entry| {
+            let (relink, components) = parse::set(entry).map_err(in_set)?;
+            check_live(world, relink.id).map_err(in_set)?;
             for (name, fields) in components {
                 world.set_value(relink.id, name, fields)?;
             }
-        }
-        each(frame, "remove", |entry| {
+            relinks.extend((!relink.is_empty()).then_some(relink));
+            check_count(relinks.len(), &self.limits).map_err(in_set)
+        })?;
+        structure::relink(world, &relinks).map_err(in_set)?;
+        frame.each("remove", |entry| {
             let (id, names) = parse::about(entry, &["id", "components"], |id| {
                 required(entry, "components", Value::to_list)?;
                 Ok((id, each(entry, "components", Value::to_str)?))
             })?;
             check_live(world, id)?;
-            Result::<()>::Ok(names.iter().try_for_each(|name| world.remove_named(id, name))?)
-        })?;
-        Ok(())
+            Ok(names.iter().try_for_each(|name| world.remove_named(id, name))?)
+        })
     }
 
     /// Comes before the departures, so that it may name entities that go in this frame.
-    fn annotate(&mut self, frame: &Value) -> Result<()> {
-        let world = &mut self.world;
-        each(frame, "teleport", |id| world.teleport(id.to_entity()?))?;
-        each(frame, "stale", |id| world.mark_stale(id.to_entity()?))?;
-        each(frame, "events", |event| {
-            event.expect_keys(&["name", "fields", "subject", "late"])?;
-            let name = required(event, "name", Value::to_str)?;
-            let subject = optional(event, "subject", Value::to_entity)?;
-            let none = Value::Struct(Vec::new());
-            let fields = event.get("fields").filter(|fields| **fields != Value::Null);
-            world.emit_value(name, subject, fields.unwrap_or(&none))?;
-            world.backdate_event(optional(event, "late", Value::to_integer)?.unwrap_or(0));
-            Result::<()>::Ok(())
-        })?;
-        if optional(frame, "gap", Value::to_bool)? == Some(true) {
-            world.mark_gap();
-        }
-        for (key, value) in entries(frame, "meta")? {
-            self.recorder.set_meta(key, value)?;
-        }
-        Ok(())
+    fn annotate(&mut self, frame: &Object, tick: u64) -> Result<()> {
+        let (world, limits) = (&mut self.world, &self.limits);
+        frame.collect("teleport", limits, |id| Ok(world.teleport(id.to_entity()?)?))?;
+        frame.collect("stale", limits, |id| Ok(world.mark_stale(id.to_entity()?)?))?;
+        frame.each("events", |event| emit(world, event, tick))
     }
 
-    fn depart(&mut self, frame: &Value) -> Result<()> {
-        let world = &mut self.world;
-        let despawn = each(frame, "despawn", Value::to_entity)?;
-        let leave = each(frame, "leave", Value::to_entity)?;
-        for id in structure::depart(world, &despawn, &leave)? {
+    fn depart(&mut self, frame: &Object) -> Result<()> {
+        let (world, limits) = (&mut self.world, &self.limits);
+        let ids = |key| frame.collect(key, limits, |id| Ok(id.to_entity()?));
+        for id in structure::depart(world, &ids("despawn")?, &ids("leave")?)? {
             self.despawned.insert(id);
         }
         // These come last, as they correct what the arrivals and departures implied.
-        for key in each(frame, "restored_keys", parse::restored_key)? {
-            world.set_key_gone(key, None)?;
-        }
-        for (key, audience) in each(frame, "gone_keys", parse::gone_key)? {
-            world.set_key_gone(key, Some(audience)).map_err(|e| Error::from(e).at("gone_keys"))?;
-        }
-        Ok(())
+        frame.each("restored_keys", |entry| {
+            Ok(world.set_key_gone(parse::restored_key(entry)?, None)?)
+        })?;
+        let gone = frame.collect("gone_keys", limits, |entry| {
+            let (key, audience) = parse::gone_key(entry)?;
+            Ok(world.set_key_gone(key, Some(audience))?)
+        });
+        gone.map(drop)
     }
+}
+
+fn check_frame_key(key: &str) -> Result<()> {
+    match key {
+        _ if FRAME_KEYS.contains(&key) => Ok(()),
+        "retake" => Err(Error::new("a second header: a file holds one replay")),
+        _ => Ok(Value::fields([(key, Value::Null)]).expect_keys(&FRAME_KEYS)?),
+    }
+}
+
+fn emit(world: &mut World, event: &Value, tick: u64) -> Result<()> {
+    event.expect_keys(&[
+        "name",
+        "fields",
+        "subject",
+        "subject_audience",
+        "subject_owner",
+        "late",
+    ])?;
+    let name = required(event, "name", Value::to_str)?;
+    let subject = optional(event, "subject", Value::to_entity)?;
+    let none = Value::Struct(Vec::new());
+    let fields = event.get("fields").filter(|fields| **fields != Value::Null);
+    world.emit_value(name, subject, fields.unwrap_or(&none))?;
+
+    let late = optional(event, "late", Value::to_integer)?.unwrap_or(0);
+    if late > tick {
+        return Err(Error::new(format_args!(
+            "late: {late} ticks before tick {tick} is before tick 0"
+        )));
+    }
+    world.backdate_event(late);
+    let audience = optional(event, "subject_audience", |name| name.to_str()?.parse::<Audience>())?;
+    match (subject, audience, optional(event, "subject_owner", Value::to_integer)?) {
+        (_, None, None) => {}
+        (Some(_), Some(audience), owner) => world.set_subject_audience(audience, owner),
+        (None, ..) => return Err(Error::new("`subject` is missing")),
+        (_, None, _) => return Err(Error::new("`subject_owner` needs a `subject_audience`")),
+    }
+    Ok(())
 }
 
 /// Comes before any other check, since a newer format may have keys that are unknown here.

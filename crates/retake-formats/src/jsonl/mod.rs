@@ -2,9 +2,13 @@
 //!
 //! [`Importer`](crate::Importer) reads it, and `docs/text-format.md` describes it.
 
+mod bare;
+mod edits;
 mod export;
 mod ids;
 mod import;
+mod line;
+mod mirror;
 mod parse;
 mod shapes;
 mod structure;

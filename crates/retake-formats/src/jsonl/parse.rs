@@ -4,26 +4,9 @@ use std::time::Duration;
 
 use retake::{Audience, Entity, Key, Value};
 
+use super::bare;
 use super::structure::{Arrival, Passage, Relink, blame};
 use crate::{Error, Result};
-
-pub(super) fn line(text: &str) -> Result<Value> {
-    serde_json::from_str(text).map_err(|error| {
-        // serde_json was given one line, so its own line number would mislead.
-        let full = error.to_string();
-        let reason = full.rsplit_once(" at line ").map_or(&*full, |(reason, _)| reason);
-        let before = text.char_indices().take_while(|&(byte, _)| byte < error.column());
-        let rest = &text[before.clone().last().map_or(0, |(byte, _)| byte)..];
-        let hint = if error.is_eof() {
-            "; the header and each frame must be whole, on one line"
-        } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
-            r#"; write a number that is not finite as "NaN", "Infinity" or "-Infinity", in quotes"#
-        } else {
-            ""
-        };
-        Error::new(format_args!("column {}: invalid JSON: {reason}{hint}", before.count()))
-    })
-}
 
 /// Reads a key that may be absent, and tells that from `null`.
 fn nullable<'a, T, E: Into<Error>>(
@@ -66,8 +49,18 @@ pub(super) fn each<'a, T, E: Into<Error>>(
 }
 
 /// The entries of the object under a key.
-pub(super) fn entries<'a>(object: &'a Value, key: &str) -> Result<&'a [(String, Value)]> {
+fn entries<'a>(object: &'a Value, key: &str) -> Result<&'a [(String, Value)]> {
     Ok(optional(object, key, Value::to_fields)?.unwrap_or_default())
+}
+
+/// The keys under `meta`.
+pub(super) fn meta(object: &Value) -> Result<&[(String, Value)]> {
+    let entries = entries(object, "meta")?;
+    match entries.iter().find(|(_, value)| !bare::is_finite(value)) {
+        Some((key, _)) => Err(Error::new("JSON cannot hold NaN or an infinity")
+            .at(format_args!("metadata key `{key}`"))),
+        None => Ok(entries),
+    }
 }
 
 /// Reads an entry that has an `id` and none but the `known` keys. Errors name the entity.

@@ -1,29 +1,50 @@
 //! Worlds and events as JSON, for scripts to read.
 
+use std::fmt::{self, Display};
 use std::time::Duration;
 
-use retake::{Audience, Entity, Event, Frame, Key, Value};
+use retake::{Audience, Entity, EntityInfo, Event, Frame, Key, Value, World};
+use serde::{Serialize, Serializer};
 
 /// The whole world at a frame, as `retake state` prints it. Withheld fields are absent.
-pub fn state(frame: Frame<'_>) -> Value {
-    let world = frame.world();
-    let entities = world.entities().map(|info| {
-        let components = world.rows(info.id).map(|row| (row.name(), row.to_value()));
-        object([
-            ("id", Some(info.id.into())),
-            ("template", Some((*info.template).into())),
-            ("parent", Some(info.parent.into())),
-            ("owner", Some(info.owner.into())),
-            ("key", Some(info.key.as_ref().map(|key| &*key.name).into())),
-            ("key_parent", key_parent(info.key.as_ref(), info.parent)),
-            ("audience", audience(info.audience)),
-            ("components", Some(Value::fields(components))),
-        ])
-    });
-    Value::fields([
-        ("tick", frame.tick().into()),
-        ("time", seconds(frame.time())),
-        ("entities", entities.collect()),
+///
+/// It serialises one entity at a time, so a large world takes little more memory.
+pub fn state(frame: Frame<'_>) -> impl Serialize + Display {
+    State { tick: frame.tick(), time: seconds(frame.time()), entities: Entities(frame.world()) }
+}
+
+#[derive(Serialize)]
+struct State<'a> {
+    tick: u64,
+    time: Value,
+    entities: Entities<'a>,
+}
+
+struct Entities<'a>(&'a World);
+
+impl Display for State<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl Serialize for Entities<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.entities().map(|info| entity(self.0, info)))
+    }
+}
+
+fn entity(world: &World, info: &EntityInfo) -> Value {
+    let components = world.rows(info.id).map(|row| (row.name(), row.to_value()));
+    object([
+        ("id", Some(info.id.into())),
+        ("template", Some((*info.template).into())),
+        ("parent", Some(info.parent.into())),
+        ("owner", Some(info.owner.into())),
+        ("key", Some(info.key.as_ref().map(|key| &*key.name).into())),
+        ("key_parent", key_parent(info.key.as_ref(), info.parent)),
+        ("audience", audience(info.audience)),
+        ("components", Some(Value::fields(components))),
     ])
 }
 

@@ -1,10 +1,11 @@
 //! Arrivals, relinks and departures, applied so that their order within a line does not matter.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use retake::{Audience, Entity, EntityInfo, Key, Spawn, World};
 
+use super::line::check_count;
 use crate::{Error, Result};
 
 /// Whether an entity begins or ends, or only crosses the edge of the view.
@@ -39,7 +40,7 @@ impl Arrival {
         Self { passage, id, template, parent, owner, key, audience }
     }
 
-    fn apply(&self, world: &mut World) -> retake::Result<Entity> {
+    pub fn apply(&self, world: &mut World) -> retake::Result<Entity> {
         let mut spawn = Spawn::new(self.template.clone()).id(self.id).audience(self.audience);
         if let Some(parent) = self.parent {
             spawn = spawn.parent(parent);
@@ -58,6 +59,10 @@ impl Arrival {
 }
 
 impl Relink {
+    pub fn is_empty(&self) -> bool {
+        self.parent.is_none() && self.owner.is_none() && self.audience.is_none()
+    }
+
     pub fn between(old: &EntityInfo, new: &EntityInfo) -> Self {
         Self {
             id: new.id,
@@ -80,28 +85,46 @@ pub(super) fn check_live(world: &World, entity: Entity) -> Result<()> {
 }
 
 /// Adds entities, each after its parent.
-pub(super) fn arrive(world: &mut World, arrivals: &[Arrival]) -> Result<()> {
-    let mut listed = HashMap::with_capacity(arrivals.len());
-    for arrival in arrivals {
-        if world.contains(arrival.id) || listed.insert(arrival.id, arrival).is_some() {
+#[derive(Default)]
+pub(super) struct Arrivals {
+    /// Those whose parents are yet to come.
+    waiting: BTreeMap<Entity, Arrival>,
+}
+
+impl Arrivals {
+    pub fn add(&mut self, world: &mut World, arrival: Arrival) -> Result<()> {
+        if world.contains(arrival.id) || self.waiting.contains_key(&arrival.id) {
             return Err(blame(arrival.id, Error::new("it is in the world already")));
         }
+        if arrival.parent.is_none_or(|parent| world.contains(parent)) {
+            arrival.apply(world)?;
+        } else {
+            check_count(world.len() + self.waiting.len() + 1, world.schema().limits())?;
+            self.waiting.insert(arrival.id, arrival);
+        }
+        Ok(())
     }
-    let mut chain = Vec::new();
-    for arrival in arrivals {
-        let mut next = Some(arrival);
-        while let Some(waiting) = next.filter(|each| !world.contains(each.id)) {
-            if chain.len() == arrivals.len() {
-                return Err(blame(waiting.id, Error::new("parent cycle: it is its own ancestor")));
+
+    pub fn finish(self, world: &mut World) -> Result<()> {
+        let mut chain = Vec::new();
+        for arrival in self.waiting.values() {
+            let mut next = Some(arrival);
+            while let Some(waiting) = next.filter(|each| !world.contains(each.id)) {
+                if chain.len() == self.waiting.len() {
+                    return Err(blame(
+                        waiting.id,
+                        Error::new("parent cycle: it is its own ancestor"),
+                    ));
+                }
+                chain.push(waiting);
+                next = waiting.parent.and_then(|parent| self.waiting.get(&parent));
             }
-            chain.push(waiting);
-            next = waiting.parent.and_then(|parent| listed.get(&parent).copied());
+            while let Some(ready) = chain.pop() {
+                ready.apply(world)?;
+            }
         }
-        while let Some(ready) = chain.pop() {
-            ready.apply(world)?;
-        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// Changes parents, owners and audiences. Only the hierarchy that results must be free of cycles.

@@ -18,7 +18,7 @@ use std::io::{Read, Write};
 use std::time::Duration;
 
 use boxcars::{Attribute, ParserBuilder, Replay};
-use retake::{Entity, Limits, Meta, Mode, Recorder, Schema, World};
+use retake::{Entity, ErrorKind, Limits, Meta, Mode, Recorder, Schema, World};
 
 use self::actors::Actors;
 use self::header::Goal;
@@ -53,7 +53,7 @@ fn parse(input: impl Read, limits: &Limits) -> Result<Replay> {
     input.take((most as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() > most {
         let reason = format_args!("the match is past the limit of {most} bytes (`record_bytes`)");
-        return Err(Error::new(reason));
+        return Err(Error::of_kind(ErrorKind::Limit, reason));
     }
     ParserBuilder::new(&bytes).must_parse_network_data().parse().map_err(|error| {
         // boxcars can go on to list every actor, and quotes the file's own text.

@@ -52,9 +52,25 @@ fn bad_frames() {
     for (rest, parts) in [
         (r#""retake":1"#, &["second header"][..]),
         (r#""tick":8"#, &["`tick` is given twice"]),
-        (r#""time":0.1"#, &["time falls"]),
+        (r#""time":0.1"#, &["time falls", "defaults to tick / tick_rate"]),
         (r#""time":-1"#, &["time: -1"]),
-        (r#""time":NaN"#, &["in quotes"]),
+        (r#""time":NaN"#, &["time: ", "NaN"]),
+        (r#""meta":{"odds":[Infinity]}"#, &["`odds`", "infinity"]),
+        (r#""meta":{"players":[{"owner":1,"name":"a","team":"red"}]}"#, &["`players`", "[0].team"]),
+        (
+            r#""set":[{"id":1,"components":{"Body":{"position":[0,NaN,0]}}}]"#,
+            &["entity 1", "Body.position", "NaN"],
+        ),
+        (
+            r#""set":[{"id":1,"components":{"Body":{"health":-Infinity}}}]"#,
+            &["entity 1", "Body.health", "-Infinity"],
+        ),
+        (r#""spawn":[{"id":9,"template":NaN}]"#, &["entity 9", "template: expected a string"]),
+        (r#""stale":[NaN,?]"#, &["column 24"]),
+        (r#""stale":[{"é":1,"é":2}]"#, &["column 32", "`é` is given twice"]),
+        (r#""enter":[{"id":5,"template":"other"}]"#, &["entity 5", "another template"]),
+        (r#""events":[{"name":"Kill","late":8}]"#, &["late", "before tick 0"]),
+        (r#""events":[{"name":"Kill","subject_audience":"all"}]"#, &["`subject` is missing"]),
         (r#""gap":1"#, &["gap: expected true or false"]),
         (r#""spwan":[]"#, &["`spwan`", "`spawn`"]),
         (r#""\u001b\n":1"#, &["unknown key"]),
@@ -111,4 +127,23 @@ fn a_line_with_no_end_stops_at_the_limit() {
     let error = Importer::new().limits(limits).import(endless, Vec::new()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);
     assert!(error.to_string().starts_with("line 1: "), "{error}");
+}
+
+#[test]
+fn a_long_line_meets_a_limit_before_it_is_parsed() {
+    let mut limits = Limits::default();
+    (limits.value_bytes, limits.fields, limits.entities) = (4000, 100, 50);
+    // The key that comes twice would be the error, if the parser got that far.
+    let entry = format!(r#"{{"id":1,"components":{{"Body":[{}0]}},"id":1}}"#, "0,".repeat(2000));
+    let orphans: Vec<_> =
+        (2..60).map(|id| format!(r#"{{"id":{id},"template":"a","parent":1}}"#)).collect();
+    for (key, entries, name) in [
+        ("set", entry, "`value_bytes`"),
+        ("despawn", "1,".repeat(50) + "1", "`entities`"),
+        ("spawn", orphans.join(","), "`entities`"),
+    ] {
+        let text = script(&[&format!(r#"{{"tick":0,"{key}":[{entries}]}}"#)]);
+        let error = Importer::new().limits(limits).import(text.as_bytes(), Vec::new()).unwrap_err();
+        assert!(error.kind() == ErrorKind::Limit && error.to_string().contains(name), "{error}");
+    }
 }

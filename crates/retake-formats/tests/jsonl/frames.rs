@@ -102,3 +102,41 @@ fn state_and_events_leave_out_what_is_withheld() {
     let event = r#"{"tick":3,"time":0.1,"name":"Kill","fields":{"killer":7}}"#;
     assert_eq!(jsonl::event(&frame.events()[0]).to_string(), event);
 }
+
+#[test]
+fn a_float_with_no_precision_takes_a_bare_nan() {
+    let text = concat!(
+        r#"{"retake":1,"events":{"E":{"fields":{"v":{"type":"vec3"},"s":{"type":"string"}}}}}"#,
+        "\n",
+        r#"{"tick":0,"events":[{"name":"E","fields":{"s":"\\\" NaN","v":[NaN,Infinity,-Infinity]}}]}"#,
+    );
+    let fields = r#"{"v":["NaN","Infinity","-Infinity"],"s":"\\\" NaN"}"#;
+    assert!(export(&import(text)).contains(fields));
+}
+
+#[test]
+fn events_keep_their_lateness_and_the_audience_of_their_subjects() {
+    let kill = |keys| format!(r#"{{"name":"Kill",{keys},"fields":{{"killer":null,"bounty":0}}}}"#);
+    let events = [
+        r#""subject":3,"late":4"#,
+        r#""subject":8"#,
+        r#""subject":9,"subject_audience":"all""#,
+        r#""subject":9,"subject_audience":"team","subject_owner":2"#,
+    ];
+    let frame = format!(r#"{{"tick":5,"events":[{}]}}"#, events.map(kill).join(","));
+    let frames = [FAMILY, r#"{"tick":1,"despawn":[1]}"#, &frame];
+    assert_eq!(last(&frames), frame);
+    let events: Vec<_> = import(script(&frames)).events().flatten().collect();
+    let audiences: Vec<_> = events.iter().map(|event| event.subject_audience().name()).collect();
+    assert_eq!(audiences, ["all", "server", "all", "team"]);
+    assert!(jsonl::event(&events[0]).to_string().contains(r#""late":4"#));
+}
+
+/// This would take minutes if each frame compared all the gone keys.
+#[test]
+fn export_looks_only_at_the_keys_that_changed() {
+    let frames = (0..30_000)
+        .map(|tick| format!(r#"{{"tick":{tick},"gone_keys":[{{"key":"brick {tick}"}}]}}"#));
+    let text = script(&[&frames.collect::<Vec<_>>().join("\n")]);
+    assert!(export(&import(&text)) == text);
+}

@@ -220,3 +220,12 @@ fn a_match_that_is_cut_short_is_refused_in_one_line() {
         assert!(error.contains("Rocket League") && !error.contains('\n'), "{error}");
     }
 }
+
+#[test]
+fn a_match_past_the_limit_is_a_limit_error() {
+    let mut limits = retake::Limits::default();
+    limits.record_bytes = 30;
+    let head = [&[0; 24][..], b"TAGame.Replay_Soccar_TA"].concat();
+    let error = Importer::new().limits(limits).import(&head[..], Vec::new()).unwrap_err();
+    assert_eq!(error.kind(), retake::ErrorKind::Limit, "{error}");
+}

@@ -1,5 +1,7 @@
 //! Codes what a frame says of entities: who came, went and was relinked, and the keys.
 
+use std::sync::Arc;
+
 use super::number::{MaybeNumber, Number};
 use super::range::{Coder, Flag, Symbols};
 use super::text::Texts;
@@ -19,8 +21,8 @@ pub(super) struct EntityCoder {
     home: MaybeNumber,
     gone: Flag,
     audience: Symbols,
-    last_template: String,
-    last_key: String,
+    last_template: Arc<str>,
+    last_key: Arc<str>,
     /// The words of the names read in this frame.
     name_words: usize,
 }
@@ -72,7 +74,7 @@ impl EntityCoder {
             let key = self.key(c, texts, limits, key, None)?;
             let gone = c
                 .flag(&mut self.gone, gone.is_some())
-                .then(|| self.audience(c, gone.unwrap_or_default()));
+                .then(|| audience(c, &mut self.audience, gone.unwrap_or_default()));
             out.keys.extend(C::READS.then_some((key, gone.transpose()?)));
         }
         Ok(())
@@ -87,7 +89,7 @@ impl EntityCoder {
         info: &EntityInfo,
     ) -> Result<EntityInfo> {
         let template = texts.name(c, &self.last_template, &info.template, limits)?;
-        (*template).clone_into(&mut self.last_template);
+        self.last_template = template.clone();
         self.count_name(&template, limits)?;
         let parent = self.parent.entity(c, info.parent)?;
         let owner = self.owner.code(c, info.owner);
@@ -100,7 +102,7 @@ impl EntityCoder {
             parent,
             owner,
             key,
-            audience: self.audience(c, info.audience)?,
+            audience: audience(c, &mut self.audience, info.audience)?,
         })
     }
 
@@ -114,7 +116,7 @@ impl EntityCoder {
     ) -> Result<Key> {
         let (name, home) = key.map_or(("", None), |key| (&*key.name, key.home));
         let name = texts.name(c, &self.last_key, name, limits)?;
-        (*name).clone_into(&mut self.last_key);
+        self.last_key = name.clone();
         self.count_name(&name, limits)?;
         let home = if c.flag(&mut self.at_home, home == parent) {
             parent
@@ -128,9 +130,13 @@ impl EntityCoder {
         self.name_words = limits.check_world_words((self.name_words + name.len() / 8) as u64)?;
         Ok(())
     }
+}
 
-    fn audience<C: Coder>(&mut self, c: &mut C, audience: Audience) -> Result<Audience> {
-        let index = c.symbol(&mut self.audience, audience as usize);
-        Audience::EACH.get(index).copied().ok_or_else(|| Error::damaged("an audience is unknown"))
-    }
+pub(super) fn audience<C: Coder>(
+    c: &mut C,
+    model: &mut Symbols,
+    audience: Audience,
+) -> Result<Audience> {
+    let index = c.symbol(model, audience as usize);
+    Audience::EACH.get(index).copied().ok_or_else(|| Error::damaged("an audience is unknown"))
 }

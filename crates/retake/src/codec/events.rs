@@ -1,13 +1,15 @@
 //! Codes events, apart from state, so that they can be listed alone.
 
 use super::clock::Clock;
+use super::entities::audience;
 use super::meter::Account;
 use super::number::{MaybeNumber, Number};
-use super::range::Coder;
+use super::range::{Coder, Flag, Symbols};
 use super::text::Texts;
 use super::value::{Models, Values};
 use crate::schema::layout::Word;
 use crate::time::Stamp;
+use crate::world::reach::Reach;
 use crate::{Error, Event, Result, Schema};
 
 /// The models of one segment's events.
@@ -15,15 +17,33 @@ pub(crate) struct EventCoder {
     clock: Clock,
     count: Number,
     kind: Number,
-    late: Number,
+    late: MaybeNumber,
     texts: Texts,
     kinds: Vec<Option<Kind>>,
 }
 
 struct Kind {
     subject: MaybeNumber,
+    reach: ReachModel,
     values: Models,
     last: Vec<Word>,
+}
+
+#[derive(Default)]
+struct ReachModel {
+    given: Flag,
+    audience: Symbols,
+    owner: MaybeNumber,
+}
+
+impl ReachModel {
+    fn code<C: Coder>(&mut self, c: &mut C, reach: Reach) -> Result<Reach> {
+        if !c.flag(&mut self.given, reach != Reach::default()) {
+            return Ok(Reach::default());
+        }
+        let audience = audience(c, &mut self.audience, reach.audience)?;
+        Ok(Reach { audience, owner: self.owner.code(c, reach.owner) })
+    }
 }
 
 impl EventCoder {
@@ -56,11 +76,15 @@ impl EventCoder {
             c.charge(Account::Event(kind));
             let model = self.kinds[kind].get_or_insert_with(|| Kind {
                 subject: MaybeNumber::default(),
+                reach: ReachModel::default(),
                 values: Models::new(layout),
                 last: layout.root.default.clone(),
             });
             let subject = model.subject.entity(c, event.and_then(|event| event.subject))?;
-            let late = self.late.unsigned(c, event.map_or(0, |event| event.late));
+            let reach = event.and_then(|event| event.reach).unwrap_or_default();
+            let reach = subject.map(|_| model.reach.code(c, reach)).transpose()?;
+            let late = event.map(|event| event.late).filter(|&late| late > 0);
+            let late = self.late.code(c, late).unwrap_or(0).min(stamp.tick);
             words.clear();
             let mut values = Values {
                 c,
@@ -78,6 +102,7 @@ impl EventCoder {
                     stamp,
                     late,
                     subject,
+                    reach,
                     words: words[..].into(),
                 });
             }

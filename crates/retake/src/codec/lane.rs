@@ -16,6 +16,8 @@ pub(super) struct Lane {
     /// How far the guess from the rate fell short.
     shortfall: Word,
     costs: [i16; 3],
+    /// In the first lane of a cell that shares its leaf: whether it differed in the last changes.
+    pub differed: u8,
 }
 
 /// What the numbers coded so far in a row say about the next.

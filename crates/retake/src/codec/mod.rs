@@ -1,5 +1,6 @@
 //! The state coder. `docs/format.md` specifies it, and must change with it.
 
+mod cell;
 mod clock;
 mod entities;
 mod events;
@@ -13,6 +14,7 @@ mod predict;
 mod range;
 mod roster;
 mod row;
+mod runs;
 mod script;
 mod text;
 mod value;

@@ -103,7 +103,8 @@ impl Packet {
     /// Codes a string.
     pub fn text(&mut self, value: &str) -> Result<Arc<str>> {
         let texts = self.texts.get_or_insert_default();
-        let text = on_either!(&mut self.side, |c| texts.name(c, "", value, &self.limits))?;
+        let text =
+            on_either!(&mut self.side, |c| texts.name(c, &Arc::default(), value, &self.limits))?;
         self.count(text.len() / 8).map(|()| text)
     }
 

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
+use super::cell::{CellModel, Numbers};
 use super::lane::{Lane, Mood};
 use super::meter::Account;
-use super::number::{Miss, Number};
-use super::plan::{Leaf, Plan};
-use super::predict::{Span, largest_part, missing_part, seconds_moved, turn};
+use super::number::Number;
+use super::plan::{Cell, Form, Leaf, Plan};
+use super::predict::{Span, seconds_moved};
 use super::range::{Coder, Flag};
 use super::text::Texts;
-use super::value::{Models, Values, is_number, out_of_range};
+use super::value::{Models, Values};
 use crate::schema::layout::{Layout, Shape, Word};
 use crate::schema::number::round_guess;
 use crate::{Limits, Result};
@@ -19,7 +20,10 @@ const MAX_STEPS: i64 = 4096;
 /// What is remembered of a row that changed lately.
 #[derive(Default)]
 pub(super) struct Track {
+    /// Those of the plain leaves.
     lanes: Vec<Lane>,
+    /// Those of each compound leaf, from when it first moves, so that a null takes no memory.
+    compounds: Vec<Vec<Lane>>,
     /// For each leaf, whether it differed in the last two changes.
     differed: Vec<u8>,
     /// When it last changed, and the seconds that the change spanned.
@@ -45,8 +49,7 @@ pub(super) struct RowCoder {
     pub values: Models,
     plan: Plan,
     leaves: Vec<LeafModel>,
-    /// The latest cost in each lane of any row, for new tracks to start from.
-    usual_costs: Vec<i16>,
+    cells: Vec<CellModel>,
     steps: [Number; 5],
     old_bounds: Vec<usize>,
     new_bounds: Vec<usize>,
@@ -55,25 +58,22 @@ pub(super) struct RowCoder {
     /// The other leaves that differ, each with its place in `other_words`.
     others: Vec<(usize, Range<usize>)>,
     other_words: Vec<Word>,
+    /// Whether each leaf is among `others`.
+    replaced: Vec<bool>,
 }
 
 #[derive(Default)]
 struct LeafModel {
     differs: [Flag; 8],
-    flipped: [Flag; 2],
-    /// One for each lane, then one for the part that a quaternion's other three imply.
-    misses: Vec<Miss>,
+    moved: Flag,
 }
 
-/// One numeric leaf in the midst of being coded.
-struct Numbers<'a> {
-    lanes: &'a mut [Lane],
-    model: &'a mut LeafModel,
-    mood: &'a mut Mood,
-    span: &'a Span,
-    /// How far the rate says that each part has moved.
-    travel: Option<[f64; 4]>,
-    new: [Word; 4],
+/// A row in the midst of being coded.
+struct Change<'a> {
+    old: &'a [Word],
+    new: &'a [Word],
+    span: Span,
+    mood: Mood,
 }
 
 impl RowCoder {
@@ -82,7 +82,8 @@ impl RowCoder {
         Self {
             values: Models::new(layout),
             leaves: plan.leaves.iter().map(|_| LeafModel::default()).collect(),
-            usual_costs: vec![64; plan.lanes],
+            cells: plan.kinds.iter().map(|_| CellModel::default()).collect(),
+            replaced: vec![false; plan.leaves.len()],
             plan,
             steps: Default::default(),
             old_bounds: Vec::new(),
@@ -95,11 +96,26 @@ impl RowCoder {
 
     /// Readies a track, new or used, for a row that has not changed lately.
     pub fn start(&self, track: &mut Track, setting: &Setting) {
-        track.lanes.clear();
-        track.lanes.extend(self.usual_costs.iter().map(|&cost| Lane::starting(cost)));
+        track.lanes.resize(self.plan.lanes, Lane::default());
+        for leaf in &self.plan.leaves {
+            if let Form::Plain(lanes) = &leaf.form {
+                self.start_lanes(leaf, &mut track.lanes[lanes.clone()]);
+            }
+        }
+        track.compounds.clear();
+        track.compounds.resize(self.plan.compounds, Vec::new());
         track.differed.clear();
         track.differed.resize(self.leaves.len(), 0);
         (track.changed_at, track.seconds, track.extra_steps) = (setting.before, 0.0, 0);
+    }
+
+    fn start_lanes(&self, leaf: &Leaf, lanes: &mut [Lane]) {
+        for &cell in &leaf.cells {
+            let lanes = &mut lanes[self.plan.kinds[cell.kind()].words(cell)];
+            for (lane, cost) in lanes.iter_mut().zip(self.cells[cell.kind()].usual_costs) {
+                *lane = Lane::starting(cost);
+            }
+        }
     }
 
     /// Codes `new` against `old`. A reader's `new` is empty, and it appends the row to `out`.
@@ -119,46 +135,44 @@ impl RowCoder {
         old.clone_into(&mut self.row);
         self.others.clear();
         self.other_words.clear();
-        let (mut mood, mut last_differed) = (Mood::default(), false);
-        for &index in &self.plan.order {
+        let (mut change, mut last_differed) =
+            (Change { old, new, span, mood: Mood::default() }, false);
+        for turn in 0..self.plan.order.len() {
+            let index = self.plan.order[turn];
             let (leaf, model) = (&self.plan.leaves[index], &mut self.leaves[index]);
             c.charge(Account::Node(leaf.node.id));
-            let place = bounds(&self.old_bounds, index);
+            let old = &old[bounds(&self.old_bounds, index)];
             let new = if C::READS { new } else { &new[bounds(&self.new_bounds, index)] };
             let context = usize::from(track.differed[index] & 3) * 2 + usize::from(last_differed);
-            last_differed = self.plan.order.len() == 1
-                || c.flag(&mut model.differs[context], old[place.clone()] != *new);
+            last_differed =
+                self.plan.order.len() == 1 || c.flag(&mut model.differs[context], old != new);
             track.differed[index] = track.differed[index] << 1 | u8::from(last_differed);
-            let lanes = &mut track.lanes[leaf.lanes.clone()];
+            let lanes = match &leaf.form {
+                Form::Other => &mut [][..],
+                Form::Plain(lanes) => &mut track.lanes[lanes.clone()],
+                Form::Compound(number) if !last_differed => &mut track.compounds[*number][..],
+                Form::Compound(number) => {
+                    let lanes = &mut track.compounds[*number];
+                    let moves = || !C::READS && self.plan.moves(leaf, old, new);
+                    if old.len() != leaf.width || !c.flag(&mut model.moved, moves()) {
+                        *lanes = Vec::new();
+                    } else if lanes.is_empty() {
+                        lanes.resize(leaf.width, Lane::default());
+                        self.start_lanes(leaf, lanes);
+                    }
+                    &mut lanes[..]
+                }
+            };
+            self.replaced[index] = last_differed && lanes.is_empty();
             if !last_differed {
                 lanes.iter_mut().for_each(Lane::rest);
             } else if lanes.is_empty() {
-                let (start, Setting { texts, limits, .. }) =
-                    (self.other_words.len(), &mut *setting);
-                let mut values = Values {
-                    c,
-                    models: &mut self.values,
-                    texts,
-                    limits,
-                    out: &mut self.other_words,
-                };
-                values.different(&leaf.node, &old[place], new)?;
+                let (models, out) = (&mut self.values, &mut self.other_words);
+                let (start, Setting { texts, limits, .. }) = (out.len(), &mut *setting);
+                Values { c, models, texts, limits, out }.different(&leaf.node, old, new)?;
                 self.others.push((index, start..self.other_words.len()));
             } else {
-                let travel = leaf.rate.map(|(rate, float)| {
-                    let mut travel = [0.0; 4];
-                    for (part, at) in travel.iter_mut().zip(bounds(&self.old_bounds, rate)) {
-                        *part = span.travel(float.to_f64(old[at]), float.to_f64(self.row[at]));
-                    }
-                    travel
-                });
-                let new = std::array::from_fn(|part| new.get(part).copied().unwrap_or(0));
-                let mut numbers =
-                    Numbers { lanes, model, mood: &mut mood, span: &span, travel, new };
-                numbers.code(c, leaf, &mut self.row[place])?;
-                for lane in leaf.lanes.clone() {
-                    self.usual_costs[lane] = track.lanes[lane].best().1;
-                }
+                self.code_cells(c, index, lanes, &mut change)?;
             }
         }
         if C::READS {
@@ -167,6 +181,57 @@ impl RowCoder {
             setting.limits.check_value_words((out.len() - start) as u64)?;
         }
         c.check()
+    }
+
+    #[inline]
+    fn code_cells<C: Coder>(
+        &mut self,
+        c: &mut C,
+        index: usize,
+        lanes: &mut [Lane],
+        Change { old, new, span, mood }: &mut Change,
+    ) -> Result<()> {
+        let (cells, mut differs) = (&self.plan.leaves[index].cells, false);
+        for &cell in cells {
+            let (kind, model) = (&self.plan.kinds[cell.kind()], &mut self.cells[cell.kind()]);
+            let lanes = &mut lanes[kind.words(cell)];
+            let place = shifted(kind.words(cell), self.old_bounds[index]);
+            let new = if C::READS {
+                *new
+            } else {
+                &new[shifted(kind.words(cell), self.new_bounds[index])]
+            };
+            if cells.len() > 1 {
+                let context = usize::from(lanes[0].differed & 3) * 2 + usize::from(differs);
+                differs = c.flag(&mut model.differs[context], old[place.clone()] != *new);
+                lanes[0].differed = lanes[0].differed << 1 | u8::from(differs);
+                if !differs {
+                    lanes.iter_mut().for_each(Lane::rest);
+                    continue;
+                }
+            }
+            let rate = kind.rate.as_ref().filter(|rate| {
+                let is_null =
+                    bounds(&self.old_bounds, rate.leaf).len() != self.plan.leaves[rate.leaf].width;
+                !is_null && !self.replaced[rate.leaf]
+            });
+            let travel = rate.map(|rate| {
+                let (mut travel, float) = ([0.0; 4], rate.float);
+                for (part, at) in
+                    travel.iter_mut().zip(shifted(rate.words(cell), self.old_bounds[rate.leaf]))
+                {
+                    *part = span.travel(float.to_f64(old[at]), float.to_f64(self.row[at]));
+                }
+                travel
+            });
+            let new = std::array::from_fn(|part| new.get(part).copied().unwrap_or(0));
+            Numbers { lanes, model, mood, span, travel, new }.code(
+                c,
+                &kind.node,
+                &mut self.row[place],
+            )?;
+        }
+        Ok(())
     }
 
     fn span<C: Coder>(
@@ -180,7 +245,8 @@ impl RowCoder {
         let mut steps = round_guess(seconds * setting.tick_rate);
         if let (Some(clock), Some(step_rate)) = (self.plan.clock, setting.step_rate) {
             let expected = round_guess(seconds * step_rate).min(MAX_STEPS);
-            let measured = if C::READS { f64::NAN } else { self.measure(clock, rows) * step_rate };
+            let measured = if C::READS { None } else { self.measure(clock, rows) };
+            let measured = measured.unwrap_or(f64::NAN) * step_rate;
             // A body that barely moves, or that jumped, says nothing of the time.
             let plausible = (measured - expected as f64).abs() <= expected as f64 + 8.0;
             steps = if plausible { round_guess(measured).clamp(0, MAX_STEPS) } else { expected };
@@ -193,15 +259,19 @@ impl RowCoder {
         span
     }
 
-    fn measure(&self, clock: usize, [old, new]: [&[Word]; 2]) -> f64 {
-        let both =
-            |leaf| [&old[bounds(&self.old_bounds, leaf)], &new[bounds(&self.new_bounds, leaf)]];
-        match (&self.plan.leaves[clock].node.shape, self.plan.leaves[clock].rate) {
-            (Shape::Floats(value, _), Some((leaf, rate))) => {
-                seconds_moved(*value, both(clock), rate, both(leaf))
-            }
-            _ => f64::NAN,
-        }
+    fn measure(&self, (leaf, cell): (usize, Cell), [old, new]: [&[Word]; 2]) -> Option<f64> {
+        let both = |leaf, words: Range<usize>| {
+            let [old, new] =
+                [&old[bounds(&self.old_bounds, leaf)], &new[bounds(&self.new_bounds, leaf)]];
+            // A null ends before the words.
+            Some([old.get(words.clone())?, new.get(words)?])
+        };
+        let kind = &self.plan.kinds[cell.kind()];
+        let (Shape::Floats(float, _), Some(rate)) = (&kind.node.shape, &kind.rate) else {
+            return None;
+        };
+        let (values, rates) = (both(leaf, kind.words(cell))?, both(rate.leaf, rate.words(cell))?);
+        Some(seconds_moved(*float, values, rate.float, rates))
     }
 
     fn assemble(&mut self, out: &mut Vec<Word>) {
@@ -221,67 +291,7 @@ fn bounds(bounds: &[usize], leaf: usize) -> Range<usize> {
     bounds[leaf]..bounds[leaf + 1]
 }
 
-impl Numbers<'_> {
-    /// Replaces the old `words` with the new.
-    #[inline]
-    fn code<C: Coder>(&mut self, c: &mut C, leaf: &Leaf, words: &mut [Word]) -> Result<()> {
-        let shape = &leaf.node.shape;
-        if self.model.misses.is_empty() {
-            self.model.misses.resize_with(words.len() + 1, Miss::default);
-        }
-        if let Shape::Quat(float) = shape
-            && let (Some(grid), Some(quat)) = (float.grid, words.first_chunk_mut())
-        {
-            self.rotation(c, quat, grid.scale);
-        } else {
-            for (part, word) in words.iter_mut().enumerate() {
-                let by_rate = match (shape, self.travel) {
-                    (Shape::Floats(float, _), Some(travel)) => {
-                        Some(float.moved(*word, travel[part]))
-                    }
-                    _ => None,
-                };
-                *word = self.part(c, part, *word, by_rate);
-            }
-        }
-        match !C::READS || words.iter().all(|&word| is_number(shape, word)) {
-            true => Ok(()),
-            false => Err(out_of_range(&leaf.node)),
-        }
-    }
-
-    #[inline(always)]
-    fn part<C: Coder>(&mut self, c: &mut C, part: usize, old: Word, by_rate: Option<Word>) -> Word {
-        let lane = &mut self.lanes[part];
-        let guesses = lane.guesses(old, by_rate, self.span);
-        let new = lane.code(c, &mut self.model.misses[part], self.mood, &guesses, self.new[part]);
-        lane.learn(&guesses, old, new);
-        new
-    }
-
-    /// Codes the three smallest parts, and then the largest from the length being `one`.
-    fn rotation<C: Coder>(&mut self, c: &mut C, quat: &mut [Word; 4], one: f64) {
-        let mut old = *quat;
-        let mut guess = match self.travel {
-            Some([x, y, z, _]) => turn(old, [x, y, z]),
-            None => std::array::from_fn(|part| self.lanes[part].straight_on(old[part], self.span)),
-        };
-        let largest = largest_part(&guess);
-        let agreement: f64 = (0..4).map(|part| guess[part] as f64 * self.new[part] as f64).sum();
-        if c.flag(&mut self.model.flipped[usize::from(guess[largest] < 0)], agreement < 0.0) {
-            (old, guess) = (old.map(Word::wrapping_neg), guess.map(Word::wrapping_neg));
-            self.lanes.iter_mut().for_each(Lane::negate);
-        }
-        let by_rate = self.travel.map(|_| guess);
-        for part in (0..4).filter(|&part| part != largest) {
-            quat[part] = self.part(c, part, old[part], by_rate.map(|guess| guess[part]));
-        }
-        let size = missing_part(quat, largest, one);
-        let implied = if guess[largest] < 0 { -size } else { size };
-        let miss = self.model.misses[4].code(c, 0, false, self.new[largest].wrapping_sub(implied));
-        quat[largest] = implied.wrapping_add(miss);
-        let lane = &mut self.lanes[largest];
-        let guesses = lane.guesses(old[largest], by_rate.map(|guess| guess[largest]), self.span);
-        lane.learn(&guesses, old[largest], quat[largest]);
-    }
+#[inline]
+fn shifted(words: Range<usize>, by: usize) -> Range<usize> {
+    words.start + by..words.end + by
 }

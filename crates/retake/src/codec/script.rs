@@ -1,6 +1,8 @@
 //! Finds a short way to edit one list into another. Only writers need it.
 
-use crate::schema::layout::Word;
+use std::cmp::Ordering;
+
+use crate::schema::layout::{Node, Word};
 
 /// What to do with the next items. The old items left at the end are dropped.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,14 +52,44 @@ pub(super) fn script(old: &[&[Word]], new: &[&[Word]]) -> Vec<(Action, usize)> {
                 .filter(|&(_, count)| !(1..count.min(16)).any(in_step))
                 .unwrap_or((Action::Change, 1))
         };
-        match script.last_mut() {
-            Some((last, total)) if *last == action => *total += count,
-            _ => script.push((action, count)),
-        }
+        push(&mut script, action, count);
         i += count * usize::from(action.consumes());
         j += count * usize::from(action.produces());
     }
     script
+}
+
+/// The script for a map, whose keys say which entries belong together.
+pub(super) fn merge(entry: &Node, old: &[&[Word]], new: &[&[Word]]) -> Vec<(Action, usize)> {
+    let order = |i: usize, j: usize| match (old.get(i), new.get(j)) {
+        (Some(old), Some(new)) => entry.compare_keys(old, new),
+        (None, _) => Ordering::Greater,
+        (_, None) => Ordering::Less,
+    };
+    let (mut script, mut i, mut j) = (Vec::new(), 0, 0);
+    while j < new.len() {
+        let action = match old.get(i) {
+            None => Action::Insert,
+            Some(old) if *old == new[j] => Action::Keep,
+            Some(_) => match order(i, j) {
+                Ordering::Less if order(i + 1, j).is_le() => Action::Drop,
+                Ordering::Greater if order(i, j + 1).is_ge() => Action::Insert,
+                // The same key, or one that takes another's place.
+                _ => Action::Change,
+            },
+        };
+        push(&mut script, action, 1);
+        i += usize::from(action.consumes());
+        j += usize::from(action.produces());
+    }
+    script
+}
+
+fn push(script: &mut Vec<(Action, usize)>, action: Action, count: usize) {
+    match script.last_mut() {
+        Some((last, total)) if *last == action => *total += count,
+        _ => script.push((action, count)),
+    }
 }
 
 fn run<'a, 'w>(items: &'a [&'w [Word]], start: usize) -> &'a [&'w [Word]] {

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::number::Number;
 use super::range::{Coder, Flag, Symbols};
+use super::runs::{Patch, Run, shared};
 use crate::{Error, Limits, Result};
 
 const MAX_REMEMBERED: usize = 4096;
@@ -20,13 +21,28 @@ pub(super) struct Texts {
     places: HashMap<Arc<[u8]>, usize>,
     base: Number,
     exact: Flag,
-    lengths: [Number; 3],
+    spelling: Spelling,
+}
+
+/// The models of a text that is not one seen before.
+#[derive(Default)]
+struct Spelling {
+    head: Number,
+    tail: Number,
+    count: Number,
+    more: Flag,
+    /// Of kept runs. Made when first used, as a packet starts these models afresh.
+    runs: Option<Box<RunModels>>,
     /// The high half of a byte, by that of the byte before; then the low half, by the high.
     halves: [[Symbols; 16]; 2],
 }
 
-fn shared<'a>(a: impl Iterator<Item = &'a u8>, b: impl Iterator<Item = &'a u8>) -> usize {
-    a.zip(b).take_while(|(a, b)| a == b).count()
+#[derive(Default)]
+struct RunModels {
+    start: Number,
+    length: Number,
+    count: Number,
+    again: Flag,
 }
 
 impl Texts {
@@ -37,7 +53,7 @@ impl Texts {
         new: &[u8],
         limits: &Limits,
     ) -> Result<Vec<u8>> {
-        let back = if C::READS { 0 } else { self.choose_base(old, new) };
+        let (back, patch) = if C::READS { Default::default() } else { self.choose_base(old, new) };
         let base = match self.base.count(c, back) {
             0 => old,
             back if back <= self.seen.len() as u64 => &self.seen[self.seen.len() - back as usize],
@@ -46,25 +62,7 @@ impl Texts {
         if c.flag(&mut self.exact, base == new) {
             return Ok(base.to_vec());
         }
-        let head = shared(base.iter(), new.iter());
-        let tail = shared(base[head..].iter().rev(), new[head..].iter().rev());
-        let fresh = &new[head..new.len() - tail];
-        let head = self.lengths[0].count(c, head);
-        let tail = self.lengths[1].count(c, tail);
-        let count = self.lengths[2].count(c, fresh.len());
-        if head.saturating_add(tail) > base.len() as u64 {
-            return Err(Error::damaged("a text keeps more than there was"));
-        }
-        limits.check_value_bytes(count.saturating_add(head + tail))?;
-        let mut text = base[..head as usize].to_vec();
-        for index in 0..count as usize {
-            let byte = usize::from(fresh.get(index).copied().unwrap_or(0));
-            let before = usize::from(text.last().copied().unwrap_or(0) >> 4);
-            let high = c.symbol(&mut self.halves[0][before], byte >> 4);
-            text.push((high << 4 | c.symbol(&mut self.halves[1][high], byte & 15)) as u8);
-            c.check()?;
-        }
-        text.extend(&base[base.len() - tail as usize..]);
+        let text = self.spelling.code(c, base, new, &patch, limits)?;
         if text.len() <= MAX_REMEMBERED_BYTES && self.seen.len() < MAX_REMEMBERED {
             let shared: Arc<[u8]> = text[..].into();
             if !C::READS {
@@ -78,28 +76,101 @@ impl Texts {
     pub fn name<C: Coder>(
         &mut self,
         c: &mut C,
-        old: &str,
+        old: &Arc<str>,
         new: &str,
         limits: &Limits,
     ) -> Result<Arc<str>> {
-        utf8(&self.code(c, old.as_bytes(), new.as_bytes(), limits)?).map(Arc::from)
+        let name = self.code(c, old.as_bytes(), new.as_bytes(), limits)?;
+        // A crowd shares one copy of its template's name.
+        if name == old.as_bytes() { Ok(old.clone()) } else { utf8(&name).map(Arc::from) }
     }
 
     /// 0 for the old value, or how far back the best of the texts seen is.
-    fn choose_base(&self, old: &[u8], new: &[u8]) -> usize {
+    fn choose_base(&self, old: &[u8], new: &[u8]) -> (usize, Patch) {
         if old == new {
-            return 0;
+            return Default::default();
         }
         if let Some(place) = self.places.get(new) {
-            return self.seen.len() - place;
+            return (self.seen.len() - place, Patch::default());
         }
         let saving = |base: &[u8]| {
             shared(base.iter(), new.iter()) + shared(base.iter().rev(), new.iter().rev())
         };
-        let recent =
-            self.seen.iter().rev().take(SEARCHED).map(|seen| saving(seen).saturating_sub(1));
-        let savings = std::iter::once(saving(old)).chain(recent).enumerate();
-        savings.min_by_key(|&(_, saving)| std::cmp::Reverse(saving)).map_or(0, |(back, _)| back)
+        let patch = Patch::between(old, new);
+        let recent = (1..=SEARCHED).zip(self.seen.iter().rev());
+        let savings = recent.map(|(back, seen)| (saving(seen).saturating_sub(1), back, seen));
+        match savings.min_by_key(|&(saving, ..)| std::cmp::Reverse(saving)) {
+            Some((saving, back, seen)) if saving > patch.saving() => {
+                (back, Patch::between(seen, new))
+            }
+            _ => (0, patch),
+        }
+    }
+}
+
+impl Spelling {
+    fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        base: &[u8],
+        new: &[u8],
+        patch: &Patch,
+        limits: &Limits,
+    ) -> Result<Vec<u8>> {
+        let too_much = || Error::damaged("a text keeps more than there was");
+        let (head, tail) = (self.head.count(c, patch.head), self.tail.count(c, patch.tail));
+        let middle =
+            (base.len() as u64).checked_sub(head.saturating_add(tail)).ok_or_else(too_much)?;
+        let (mut text, mut runs) = (base[..head as usize].to_vec(), patch.runs.iter());
+        let (mut from, mut first) = (head, true);
+        loop {
+            let run = runs.next();
+            let fresh = new.get(text.len()..run.map_or(new.len() - patch.tail, |run| run.new));
+            let fresh = fresh.unwrap_or_default();
+            let (count, more) = match &mut self.runs {
+                Some(runs) if !first => (&mut runs.count, &mut runs.again),
+                _ => (&mut self.count, &mut self.more),
+            };
+            let count = count.count(c, fresh.len());
+            let more = middle >= Patch::LEAST_MIDDLE as u64 && c.flag(more, run.is_some());
+            limits.check_value_bytes(count.saturating_add(text.len() as u64 + tail))?;
+            self.spell(c, fresh, count as usize, &mut text)?;
+            if !more {
+                break;
+            }
+            let (models, Run { old, length, .. }) =
+                (self.runs.get_or_insert_default(), run.copied().unwrap_or_default());
+            let start = models.start.near(c, (from + count) as i64, old as i64) as u64;
+            from = start
+                .saturating_add(models.length.count(c, length.wrapping_sub(1)))
+                .saturating_add(1);
+            if from > base.len() as u64 {
+                return Err(too_much());
+            }
+            limits.check_value_bytes(text.len() as u64 + from - start)?;
+            text.extend(&base[start as usize..from as usize]);
+            first = false;
+            c.check()?;
+        }
+        text.extend(&base[base.len() - tail as usize..]);
+        Ok(text)
+    }
+
+    fn spell<C: Coder>(
+        &mut self,
+        c: &mut C,
+        fresh: &[u8],
+        count: usize,
+        text: &mut Vec<u8>,
+    ) -> Result<()> {
+        for index in 0..count {
+            let byte = usize::from(fresh.get(index).copied().unwrap_or(0));
+            let before = usize::from(text.last().copied().unwrap_or(0) >> 4);
+            let high = c.symbol(&mut self.halves[0][before], byte >> 4);
+            text.push((high << 4 | c.symbol(&mut self.halves[1][high], byte & 15)) as u8);
+            c.check()?;
+        }
+        Ok(())
     }
 }
 

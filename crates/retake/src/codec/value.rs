@@ -3,7 +3,7 @@
 use super::meter::Account;
 use super::number::{MaybeNumber, Number, is_reference};
 use super::range::{Coder, Flag};
-use super::script::{Action, script};
+use super::script::{Action, merge, script};
 use super::text::{Texts, utf8};
 use crate::schema::layout::{Layout, Node, Shape, Word, pack, unpack};
 use crate::{Error, Limits, Result};
@@ -133,7 +133,9 @@ impl<C: Coder> Values<'_, C> {
         let item = &node.children()[0];
         let split = |words| node.parts(words).map(|(_, words)| words).collect::<Vec<_>>();
         let (old, new) = (split(old), if C::READS { Vec::new() } else { split(new) });
-        let mut actions = script(&old, &new).into_iter();
+        let is_map = matches!(node.shape, Shape::Map(_));
+        let mut actions =
+            if is_map { merge(item, &old, &new) } else { script(&old, &new) }.into_iter();
         let count = self.models.of(node).number.near(self.c, old.len() as i64, new.len() as i64);
         let count = self.limits.check_value_words(count as u64)?;
         let start = self.out.len();

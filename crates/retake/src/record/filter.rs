@@ -8,8 +8,9 @@ type Predicate = Arc<dyn Fn(&EntityInfo) -> bool + Send + Sync>;
 
 /// What a recording or a clip keeps. By default, everything.
 ///
-/// An event goes with its subject. If entities are filtered and the subject was not in the world
-/// at that tick or the one before, nothing says that it may be kept, so it is dropped.
+/// An event goes with its subject, and one whose subject is gone has the audience that the subject
+/// last had. [`only_entities`](Self::only_entities) and [`without_entities`](Self::without_entities)
+/// cannot judge a subject that was not in the world at that tick or the one before, so they drop it.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Filter {
@@ -63,6 +64,8 @@ impl Filter {
     }
 
     /// Keeps only what has the audience `all`. A hidden entity hides its descendants.
+    ///
+    /// An entity has no key if the key's home is hidden or gone when the entity is first seen.
     pub fn public(mut self) -> Self {
         self.viewer = Some(Viewer::default());
         self
@@ -86,7 +89,15 @@ impl Filter {
     }
 
     pub(super) fn picks_entities(&self) -> bool {
-        self.only_entities.is_some() || !self.without_entities.is_empty() || self.viewer.is_some()
+        self.has_predicates() || self.has_viewer()
+    }
+
+    pub(super) fn has_predicates(&self) -> bool {
+        self.only_entities.is_some() || !self.without_entities.is_empty()
+    }
+
+    pub(super) fn has_viewer(&self) -> bool {
+        self.viewer.is_some()
     }
 
     /// The narrowest audience that is kept of what belongs to `owner`.
@@ -104,8 +115,11 @@ impl Filter {
     }
 
     pub(super) fn bars(&self, info: &EntityInfo) -> bool {
-        info.audience > self.clearance(info.owner)
-            || self.without_entities.iter().any(|drop| drop(info))
+        self.without_entities.iter().any(|drop| drop(info))
+    }
+
+    pub(super) fn hides(&self, audience: Audience, owner: Option<u64>) -> bool {
+        audience > self.clearance(owner)
     }
 
     pub(super) fn keeps_component(&self, name: &str) -> bool {

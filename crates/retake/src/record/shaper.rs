@@ -17,6 +17,8 @@ pub(super) struct Shaper {
     pub filter: Filter,
     sampling: Sampling,
     standings: HashMap<Entity, Standing>,
+    /// Whether a viewer was shown each entity's key. An entity keeps the answer that it first got.
+    keys_shown: HashMap<Entity, bool>,
 }
 
 /// What an entity and its ancestors make of a filter.
@@ -24,11 +26,13 @@ pub(super) struct Shaper {
 struct Standing {
     chosen: bool,
     barred: bool,
+    hidden: bool,
 }
 
 impl Shaper {
     pub fn new(source: State, filter: Filter, rate: Option<f64>) -> Self {
-        Self { source, filter, sampling: Sampling::new(rate), standings: HashMap::default() }
+        let (standings, keys_shown) = Default::default();
+        Self { source, filter, sampling: Sampling::new(rate), standings, keys_shown }
     }
 
     /// What to write for a frame, if anything yet. [`Self::release_before`] must come first.
@@ -48,10 +52,14 @@ impl Shaper {
     }
 
     fn keeps(&mut self, entity: Entity) -> bool {
-        let Self { source, filter, standings, .. } = self;
-        if !filter.picks_entities() {
-            return source.info(entity).is_some();
+        if !self.filter.picks_entities() {
+            return self.source.info(entity).is_some();
         }
+        self.standing(entity).is_some_and(|it| it.chosen && !it.barred && !it.hidden)
+    }
+
+    fn standing(&mut self, entity: Entity) -> Option<Standing> {
+        let Self { source, filter, standings, .. } = self;
         let line = std::iter::successors(source.info(entity), |info| source.info(info.parent?));
         let unknown: Vec<_> = line.take_while(|info| !standings.contains_key(&info.id)).collect();
         for info in unknown.into_iter().rev() {
@@ -59,14 +67,22 @@ impl Shaper {
                 info.parent.and_then(|parent| standings.get(&parent).copied()).unwrap_or_default();
             let (chosen, barred) =
                 (above.chosen || filter.chooses(info), above.barred || filter.bars(info));
-            standings.insert(info.id, Standing { chosen, barred });
+            let hidden = above.hidden || filter.hides(info.audience, info.owner);
+            standings.insert(info.id, Standing { chosen, barred, hidden });
         }
-        standings.get(&entity).is_some_and(|standing| standing.chosen && !standing.barred)
+        standings.get(&entity).copied()
     }
 
     fn kept_info(&mut self, entity: Entity) -> Option<EntityInfo> {
         let mut info = self.keeps(entity).then(|| self.source.info(entity))??.clone();
         info.parent = info.parent.filter(|&parent| self.keeps(parent));
+        if let Some(home) = info.key.as_ref().and_then(|key| key.home)
+            && self.filter.has_viewer()
+        {
+            let seen = self.standing(home).is_some_and(|home| !home.hidden);
+            let shown = *self.keys_shown.entry(entity).or_insert(seen);
+            info.key = info.key.filter(|_| shown);
+        }
         Some(info)
     }
 
@@ -83,6 +99,9 @@ impl Shaper {
                 family.extend(self.source.children(entity));
             }
         }
+        for (entity, _) in delta.departures.iter().filter(|(_, by_view)| !by_view) {
+            self.keys_shown.remove(entity);
+        }
         let mut rows = Vec::new();
         for (entity, by_view) in by_view {
             match (written.info(entity), self.kept_info(entity)) {
@@ -98,11 +117,12 @@ impl Shaper {
 
     fn shape_keys(&mut self, delta: &Delta, written: &State, out: &mut Delta) {
         let mut keys: Vec<Key> = delta.keys.iter().map(|(key, _)| key.clone()).collect();
-        if !delta.relinks.is_empty() && self.filter.picks_entities() {
-            keys.extend(self.source.gone.keys().cloned());
-            keys.sort_unstable();
-            keys.dedup();
+        let arrivals = out.arrivals.iter().map(|(info, _)| info.id);
+        for home in arrivals.chain(out.departures.iter().map(|(entity, _)| *entity)) {
+            keys.extend(self.source.gone_from(Some(home)).map(|(key, _)| key.clone()));
         }
+        keys.sort_unstable();
+        keys.dedup();
         for key in keys {
             let gone = self.source.gone.get(&key).copied();
             let gone = gone.filter(|&audience| audience <= self.filter.clearance(None));
@@ -159,7 +179,14 @@ impl Shaper {
         let owner = match event.subject.filter(|_| self.filter.picks_entities()) {
             None => None,
             Some(subject) if self.source.info(subject).is_some() => self.kept_info(subject)?.owner,
-            Some(subject) => written.info(subject)?.owner,
+            Some(subject) => {
+                let owner = event.subject_owner();
+                let unjudged = self.filter.has_predicates() && written.info(subject).is_none();
+                if unjudged || self.filter.hides(event.subject_audience(), owner) {
+                    return None;
+                }
+                owner
+            }
         };
         let words = self.filter.row(&event.layout, &event.words, owner, &mut Vec::new())?.into();
         Some(Event { words, ..event.clone() })

@@ -87,7 +87,7 @@ impl Compiler {
         if let Some(value) = &field.default {
             let mut words = Vec::new();
             (node.write(value, None, &mut words, &self.limits)).map_err(|e| e.within("default"))?;
-            self.limits.check_value_words(words.len() as u64)?;
+            self.charge(words.len()).map_err(|e| e.within("default"))?;
             node.default = words;
         }
         Ok(node)
@@ -177,23 +177,28 @@ impl Compiler {
         Ok(node)
     }
 
+    /// Counts a default, since all of them together may take no more than a world.
+    fn charge(&mut self, words: usize) -> Result<()> {
+        self.limits.check_value_words(words as u64)?;
+        self.default_words += words as u64;
+        self.limits.check_world_words(self.default_words).map(drop)
+    }
+
     fn default_of(&mut self, shape: &Shape) -> Result<Vec<i64>> {
-        let mut take = |words: usize| {
-            self.limits.check_value_words(words as u64)?;
-            self.default_words += words as u64;
-            self.limits.check_world_words(self.default_words)
-        };
         Ok(match shape {
             Shape::Integer(integer) => vec![integer.quantise(0.clamp(integer.min, integer.max))?],
             Shape::Floats(_, parts) => vec![0; *parts],
             Shape::Quat(float) => float.quantise_quat([0.0, 0.0, 0.0, 1.0])?.to_vec(),
-            Shape::Enum(variants) => [&[0], &variants[0].default[..]].concat(),
+            Shape::Enum(variants) => {
+                self.charge(1 + variants[0].default.len())?;
+                [&[0], &variants[0].default[..]].concat()
+            }
             Shape::List(item, Some(length)) => {
-                take(length.saturating_mul(item.default.len().max(1)))?;
+                self.charge(length.saturating_mul(item.default.len().max(1)))?;
                 [vec![*length as i64], item.default.repeat(*length)].concat()
             }
             Shape::Struct(fields) => {
-                take(fields.iter().map(|field| field.default.len()).sum())?;
+                self.charge(fields.iter().map(|field| field.default.len()).sum())?;
                 fields.iter().flat_map(|field| &field.default).copied().collect()
             }
             _ => vec![0],

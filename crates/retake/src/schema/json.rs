@@ -277,10 +277,31 @@ fn parse_type(object: &Value, depth: usize, limits: &Limits) -> Result<Type> {
             let known = PLAIN_TYPES.map(|ty| ty.name());
             let known = known.into_iter().chain(["list", "map", "struct", "enum"]);
             let found = PLAIN_TYPES.into_iter().find(|ty| ty.name() == name);
-            let ty = found.ok_or_else(|| unknown("type", name, known))?;
+            let ty = found.ok_or_else(|| match type_meant_by(name) {
+                Some(meant) => unknown("type", name, [meant]),
+                None => unknown("type", name, known),
+            })?;
             allow(&[]).map(|()| ty)
         }
     }
+}
+
+/// The type for a name from another language, where spelling alone would mislead.
+fn type_meant_by(name: &str) -> Option<&'static str> {
+    let name = name.to_ascii_lowercase();
+    Some(match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        _ if name == "float64" => "f64",
+        "i" | "int" | "integer" | "isize" | "short" | "long" => "i64",
+        "u" | "uint" | "unsigned" | "usize" | "ushort" | "ulong" | "byte" => "u64",
+        "float" | "half" => "f32",
+        "double" | "number" => "f64",
+        "str" | "text" | "char" => "string",
+        "array" | "set" => "list",
+        "dict" | "dictionary" => "map",
+        "object" => "struct",
+        "quaternion" => "quat",
+        _ => return None,
+    })
 }
 
 fn parse_variant(variant: &Value, depth: usize, limits: &Limits) -> Result<Variant> {

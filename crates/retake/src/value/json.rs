@@ -61,8 +61,15 @@ pub(super) fn parse_not_finite(text: &str, wide: bool) -> Option<Value> {
         ("-Infinity", _) => Some(Value::F32(f32::NEG_INFINITY)),
         ("NaN", _) if wide => Some(Value::F64(f64::from_bits(NAN_64))),
         ("NaN", _) => Some(Value::F32(f32::from_bits(NAN_32))),
-        (_, Some(bits)) if wide => Some(f64::from_bits(u64::from_str_radix(bits, 16).ok()?).into()),
-        (_, Some(bits)) => Some(f32::from_bits(u32::from_str_radix(bits, 16).ok()?).into()),
+        (_, Some(bits)) if bits.starts_with('+') => None,
+        (_, Some(bits)) if wide => {
+            let x = f64::from_bits(u64::from_str_radix(bits, 16).ok()?);
+            x.is_nan().then_some(x.into())
+        }
+        (_, Some(bits)) => {
+            let x = f32::from_bits(u32::from_str_radix(bits, 16).ok()?);
+            x.is_nan().then_some(x.into())
+        }
         _ => None,
     }
 }

@@ -187,6 +187,10 @@ fn quantise(float: Float, value: &Value) -> Result<Word> {
         Value::F32(x) => float.quantise_f32(*x),
         Value::String(text) => match parse_not_finite(text, float.wide) {
             Some(number) => quantise(float, &number),
+            None if text.starts_with("NaN:") => {
+                let digits = if float.wide { 16 } else { 8 };
+                Err(value.mismatch(&format!("the bits of a NaN, as {digits} hex digits")))
+            }
             None => Err(value.mismatch("a number")),
         },
         _ => float.quantise_any(value.to_f64()?),
@@ -276,6 +280,7 @@ fn write_fields<'a>(
             return Err(Error::invalid(format_args!("the field `{name}` is given twice")));
         }
     }
+    let start = out.len();
     for ((field, old), value) in split(fields, old).zip(values) {
         match value {
             Some(value) => {
@@ -283,6 +288,7 @@ fn write_fields<'a>(
             }
             None => out.extend(old),
         }
+        limits.check_value_words((out.len() - start) as u64)?;
     }
     Ok(())
 }

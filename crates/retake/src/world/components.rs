@@ -2,9 +2,10 @@
 
 use std::borrow::Borrow;
 
+use super::reach::Reach;
 use super::state::RowId;
 use crate::schema::layout::{Layout, Word};
-use crate::{Entity, Event, Limits, Replicate, Result, Row, Value, World, typed};
+use crate::{Audience, Entity, Event, Limits, Replicate, Result, Row, Value, World, typed};
 
 impl World {
     /// Adds or replaces a component.
@@ -88,6 +89,9 @@ impl World {
     }
 
     /// Adds an event about an entity, whose audience it follows.
+    ///
+    /// The entity may be gone, and then its last audience counts. An event about one that the
+    /// world does not [remember](crate::Spawn::id) is for the server alone.
     pub fn emit_about<T: Replicate>(&mut self, subject: Entity, event: &T) -> Result<()> {
         let kind = self.schema().0.events.of_type::<T>()?;
         self.push_event(kind, Some(subject), |layout, out, limits| {
@@ -108,10 +112,17 @@ impl World {
         })
     }
 
-    /// Marks the event added last as having happened this many ticks ago.
+    /// Marks the event added last as having happened this many ticks ago, or else at tick 0.
     pub fn backdate_event(&mut self, ticks: u64) {
         if let Some(event) = self.open.events.last_mut() {
             event.late = ticks;
+        }
+    }
+
+    /// Says who may see the subject of the event added last, for when that is not in the world.
+    pub fn set_subject_audience(&mut self, audience: Audience, owner: Option<u64>) {
+        if let Some(event) = self.open.events.last_mut() {
+            event.reach = event.subject.map(|_| Reach { audience, owner });
         }
     }
 
@@ -156,6 +167,7 @@ impl World {
             kind,
             stamp: Default::default(),
             late: 0,
+            reach: None,
             subject: subject.filter(|&subject| subject != Entity::PLACEHOLDER),
             words: self.scratch[..].into(),
         });

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
-
 use super::state::{RowId, State, Watch};
 use crate::schema::layout::Word;
 use crate::time::Stamp;
@@ -149,13 +147,16 @@ impl Delta {
 impl State {
     /// Applies a delta that may come from a file. After an error, the state is of no use.
     pub fn apply(&mut self, delta: &Delta, watch: &mut impl Watch) -> Result<()> {
+        self.reserve(delta.arrivals.len());
         for (info, by_view) in &delta.arrivals {
             if self.info(info.id).is_some() {
                 return Err(info.id.blame(Error::invalid("it arrives twice")));
             }
             self.insert(info.clone(), *by_view, watch);
         }
+        let mut moved = Vec::new();
         for info in &delta.relinks {
+            moved.extend((self.parent(info.id) != info.parent).then_some(info.id));
             self.relink(info.clone(), watch)?;
         }
         for &(entity, by_view) in &delta.departures {
@@ -170,19 +171,8 @@ impl State {
         for edit in delta.added.iter().chain(&delta.changed) {
             self.put(edit.id, self.slot(edit.id, edit.hint), delta.row(edit), watch)?;
         }
-        self.check_hierarchy(delta)?;
+        self.check_hierarchy(delta, &moved)?;
         self.check_limits()
-    }
-
-    fn check_hierarchy(&self, delta: &Delta) -> Result<()> {
-        let mut known = HashMap::default();
-        for info in delta.arrivals.iter().map(|(info, _)| info).chain(&delta.relinks) {
-            self.depth(info.id, &mut known)?;
-        }
-        match delta.departures.iter().find(|(entity, _)| self.children(*entity).next().is_some()) {
-            Some((entity, _)) => Err(entity.blame(Error::invalid("it goes without its children"))),
-            None => Ok(()),
-        }
     }
 
     /// Fills `delta` with what turns this state into `new`, whose schema extends its own.

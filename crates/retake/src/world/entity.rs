@@ -95,6 +95,11 @@ impl Spawn {
     }
 
     /// Gives it an id of the caller's choosing, which must never have named another entity.
+    ///
+    /// A world refuses to spawn an id that it has held, and to let one enter that was despawned or
+    /// had another template or key. So that its memory is bounded, it is sure of this only for the
+    /// last 2,048 departures, plus one for each entity that it has held at once. Older ids are
+    /// kept as ranges, which is enough to refuse spawning any that were handed out in order.
     pub fn id(mut self, id: Entity) -> Self {
         self.id = Some(id);
         self

@@ -126,11 +126,26 @@ impl World {
     }
 
     fn finish_live_tick(&mut self, stamp: Stamp) -> Frame<'_> {
-        self.open.events.iter_mut().for_each(|event| event.stamp = stamp);
+        for event in &mut self.open.events {
+            (event.stamp, event.late) = (stamp, event.late.min(stamp.tick));
+        }
         self.finish_tick(stamp, false)
     }
 
+    fn settle_subjects(&mut self) {
+        for event in self.open.events.iter_mut().filter(|event| event.reach.is_none()) {
+            event.reach = event.subject.map(|subject| {
+                let (reach, owner) = match self.state.info(subject) {
+                    Some(info) => (self.reaches.of(info, &self.state), info.owner),
+                    None => self.past.reach(subject),
+                };
+                reach.of_event(&event.layout, owner)
+            });
+        }
+    }
+
     pub(crate) fn finish_tick(&mut self, stamp: Stamp, jumped: bool) -> Frame<'_> {
+        self.settle_subjects();
         self.journal.settle(&self.state, &mut self.settled);
         std::mem::swap(&mut self.open, &mut self.ended);
         self.open.clear();
@@ -159,7 +174,9 @@ pub(crate) fn check_order(last: Option<Stamp>, Stamp { tick, time }: Stamp) -> R
         }
         Some(last) if time < last.time => {
             let (now, before) = (time::seconds(time), time::seconds(last.time));
-            format!("the time falls from {before} s to {now} s at tick {tick}")
+            format!(
+                "the time falls from {before} s to {now} s at tick {tick} (where no time is given, it defaults to tick / tick_rate)"
+            )
         }
         _ => return Ok(()),
     };

@@ -1,27 +1,36 @@
 //! Keeps the old value of whatever changes in a tick, and nets that out at its end.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::hierarchy::Depths;
 use super::state::{RowId, State, Watch};
 use crate::schema::layout::Word;
 use crate::{Audience, Entity, EntityInfo, Key};
+
+const KEPT_CAPACITY: usize = 4096;
 
 /// The tick in progress.
 #[derive(Clone, Default)]
 pub(crate) struct Journal {
     /// Counts the ticks ended. A row marked with `epoch + 1` has been noted in this one.
     epoch: u64,
-    entities: HashMap<Entity, Passage>,
+    /// In the order first touched, which is mostly that of their ids.
+    passages: Vec<Passage>,
+    places: HashMap<Entity, usize>,
     keys: HashMap<Key, Option<Audience>>,
     rows: OldRows,
-    depths: HashMap<Entity, usize>,
+    /// How entities were when the tick began. Apart, so that a spawn takes no room for one.
+    olds: Vec<Option<EntityInfo>>,
 }
 
 #[derive(Clone)]
 struct Passage {
-    old: Option<EntityInfo>,
+    id: Entity,
+    /// Its place in `olds`, unless it is new.
+    old: Option<usize>,
     /// Whether its latest arrival or departure was an entering or a leaving.
     by_view: bool,
 }
@@ -62,10 +71,12 @@ pub(crate) struct Note {
 
 impl Watch for Journal {
     fn entity(&mut self, id: Entity, old: Option<&EntityInfo>, by_view: Option<bool>) {
-        let passage = self
-            .entities
-            .entry(id)
-            .or_insert_with(|| Passage { old: old.cloned(), by_view: false });
+        let place = *self.places.entry(id).or_insert(self.passages.len());
+        if place == self.passages.len() {
+            self.passages.push(Passage { id, old: old.map(|_| self.olds.len()), by_view: false });
+            self.olds.extend(old.cloned().map(Some));
+        }
+        let passage = &mut self.passages[place];
         passage.by_view = by_view.unwrap_or(passage.by_view);
     }
 
@@ -96,15 +107,9 @@ impl Watch for Journal {
 }
 
 impl Journal {
-    /// Whether the entity was despawned in this tick.
-    pub fn despawned(&self, entity: Entity, state: &State) -> bool {
-        state.info(entity).is_none()
-            && self.entities.get(&entity).is_some_and(|passage| !passage.by_view)
-    }
-
     /// How the entity was when the tick began, if it has been touched since.
     pub fn before(&self, entity: Entity) -> Option<&EntityInfo> {
-        self.entities.get(&entity)?.old.as_ref()
+        self.olds[self.passages[*self.places.get(&entity)?].old?].as_ref()
     }
 
     /// Ends the tick, moving what is left of its changes to `out`.
@@ -132,45 +137,60 @@ impl Journal {
         out.arrivals.clear();
         out.relinks.clear();
         out.departures.clear();
-        if self.entities.is_empty() {
+        if self.passages.is_empty() {
             return;
         }
-        let count = self.entities.len();
-        for (id, Passage { old, by_view }) in self.entities.drain() {
-            match (old, state.info(id)) {
+        for Passage { id, old, by_view } in self.passages.drain(..) {
+            match (old.and_then(|place| self.olds[place].take()), state.info(id)) {
                 (None, Some(_)) => out.arrivals.push((id, by_view)),
                 (Some(old), None) => out.departures.push((old, by_view)),
                 (Some(old), Some(new)) if old != *new => out.relinks.push(old),
                 _ => {}
             }
         }
-        let mut rank = |id| (state.depth(id, &mut self.depths).unwrap_or(0), id);
-        out.arrivals.sort_by_cached_key(|&(id, _)| rank(id));
-        out.relinks.sort_by_cached_key(|info| rank(info.id));
-        self.depths.clear();
-        sort_children_first(&mut out.departures, &mut self.depths);
-        self.depths.clear();
-        // Draining costs the capacity, so a level load must not tax every later tick.
-        self.entities.shrink_to((count * 4).max(1024));
-        self.depths.shrink_to((count * 4).max(1024));
+        self.olds.clear();
+        self.places.clear();
+        // Clearing costs the capacity, so a level load must not tax every later tick.
+        self.places.shrink_to(KEPT_CAPACITY);
+        self.passages.shrink_to(KEPT_CAPACITY);
+        self.olds.shrink_to(KEPT_CAPACITY);
+        sort_by_depth(&mut out.arrivals, |&(id, _)| id, |&(id, _)| state.parent(id), |depth| depth);
+        sort_by_depth(&mut out.departures, |(info, _)| info.id, |(info, _)| info.parent, Reverse);
+        sort_relinks(&mut out.relinks, state);
     }
 }
 
-fn sort_children_first(departures: &mut [(EntityInfo, bool)], depths: &mut HashMap<Entity, usize>) {
-    departures.sort_unstable_by_key(|(info, _)| info.id);
-    let departing_parent = |info: &EntityInfo| {
-        let index = departures.binary_search_by_key(&info.parent?, |(info, _)| info.id).ok()?;
-        Some(&departures[index].0)
-    };
-    for (info, _) in departures.iter() {
-        let chain = || std::iter::successors(Some(info), |info| departing_parent(info));
-        let unknown = chain().take_while(|info| !depths.contains_key(&info.id)).count();
-        let base = chain().nth(unknown).map_or(0, |known| depths[&known.id]);
-        depths.extend(
-            chain().take(unknown).enumerate().map(|(up, info)| (info.id, base + unknown - up)),
-        );
+/// Sorts by the number of ancestors in the list itself, and then by id.
+fn sort_by_depth<T, R: Ord>(
+    list: &mut [T],
+    id: impl Fn(&T) -> Entity,
+    parent: impl Fn(&T) -> Option<Entity>,
+    rank: impl Fn(usize) -> R,
+) {
+    list.sort_unstable_by_key(&id);
+    if list.len() < 2 || list.iter().all(|each| parent(each).is_none()) {
+        return;
     }
-    departures.sort_by_cached_key(|(info, _)| (std::cmp::Reverse(depths[&info.id]), info.id));
+    let links: Vec<_> = list.iter().map(|each| (id(each), parent(each))).collect();
+    let find = |entity| links.binary_search_by_key(&entity, |link| link.0).ok();
+    let listed_parent = |entity| links[find(entity)?].1.filter(|&parent| find(parent).is_some());
+    let mut depths = Depths::new(links.len(), listed_parent);
+    list.sort_by_cached_key(|each| rank(depths.of(id(each)).unwrap_or(0)));
+}
+
+/// Moves nearer the root come first, so that a host never makes a cycle on the way.
+fn sort_relinks(relinks: &mut [EntityInfo], state: &State) {
+    relinks.sort_unstable_by_key(|old| old.id);
+    // No other relink can be part of a cycle, so those go last.
+    let moves_family =
+        |old: &EntityInfo| old.parent != state.parent(old.id) && state.has_children(old.id);
+    let several = relinks.iter().filter(|old| moves_family(old)).nth(1).is_some();
+    let mut depths = Depths::new(state.len(), |entity| state.parent(entity));
+    relinks.sort_by_cached_key(|old| match moves_family(old) {
+        true if several => depths.of(old.id).unwrap_or(0),
+        true => 0,
+        false => usize::MAX,
+    });
 }
 
 impl OldColumn {

@@ -6,7 +6,10 @@ mod components;
 pub(crate) mod delta;
 mod entity;
 pub(crate) mod frame;
+mod hierarchy;
 mod journal;
+mod past;
+pub(crate) mod reach;
 mod row;
 pub(crate) mod state;
 
@@ -22,7 +25,12 @@ use crate::schema::layout::Word;
 use crate::{Audience, Error, Result, Schema};
 use delta::{Delta, Moment};
 use journal::{Journal, Settled};
+use past::Past;
+use reach::Reaches;
 use state::{State, absent};
+
+/// Fresh ids follow a caller's own only up to here, so that they never run out.
+const HIGHEST_FOLLOWED_ID: u64 = crate::net::FIRST_PREDICTED_ID / 2;
 
 /// The recorded state of a game: entities and their components, with numbers already quantised.
 ///
@@ -40,7 +48,12 @@ pub struct World {
     pub(crate) identity: Arc<()>,
     /// Counts the ticks ended.
     pub(crate) serial: u64,
+    /// Fresh ids lie above it.
     highest_id: u64,
+    past: Past,
+    reaches: Reaches,
+    /// Shared by the entities spawned in a row from one template.
+    last_template: Arc<str>,
     event_words: usize,
     scratch: Vec<Word>,
 }
@@ -58,6 +71,9 @@ impl World {
             identity: Arc::new(()),
             serial: 0,
             highest_id: 0,
+            past: Past::default(),
+            reaches: Reaches::default(),
+            last_template: Arc::default(),
             event_words: 0,
             scratch: Vec::new(),
         }
@@ -114,9 +130,16 @@ impl World {
         self.state.gone.iter().map(|(key, audience)| (key, *audience))
     }
 
+    /// The audience of a part that is remembered as gone.
+    pub fn gone_key(&self, key: &Key) -> Option<Audience> {
+        self.state.gone.get(key).copied()
+    }
+
     /// Adds an entity with a new id. A world past its limits is refused when it is recorded.
     pub fn spawn(&mut self, template: &str) -> Entity {
-        self.admit(EntityInfo::new(self.fresh_id(), template.into()), false)
+        let shared = (*self.last_template == *template).then(|| self.last_template.clone());
+        let info = EntityInfo::new(self.fresh_id(), shared.unwrap_or_else(|| template.into()));
+        self.admit(info, false)
     }
 
     /// Adds an entity with a parent, an owner, a key, an audience or an id of its own.
@@ -143,11 +166,7 @@ impl World {
     pub fn set_parent(&mut self, entity: Entity, parent: Option<Entity>) -> Result<()> {
         if let Some(parent) = parent {
             self.check_parent(parent).map_err(|e| entity.blame(e))?;
-            let mut ancestors =
-                std::iter::successors(Some(parent), |&each| self.info(each)?.parent);
-            if parent == entity
-                || (self.children(entity).next().is_some() && ancestors.any(|each| each == entity))
-            {
+            if self.state.is_within(parent, entity) {
                 let reason =
                     format_args!("parent cycle: {parent} is this entity or its descendant");
                 return Err(entity.blame(Error::invalid(reason)));
@@ -177,7 +196,20 @@ impl World {
     }
 
     pub(crate) fn apply(&mut self, delta: &Delta) -> Result<()> {
+        delta.relinks.iter().for_each(|info| self.reaches.relinked(info.id));
+        delta.departures.iter().for_each(|(entity, _)| self.reaches.departed(*entity));
         self.state.apply(delta, &mut self.journal)
+    }
+
+    /// Takes on the state of `other`, which has the same schema, and its memory of used ids.
+    pub(crate) fn restore(&mut self, other: &Self) -> Result<()> {
+        let mut delta = Delta::default();
+        self.state.diff(&other.state, &mut delta);
+        // As leaving, since a rerun may spawn the same id again.
+        delta.departures.iter_mut().for_each(|(_, by_view)| *by_view = true);
+        self.past.clone_from(&other.past);
+        self.highest_id = self.highest_id.max(other.highest_id);
+        self.apply(&delta)
     }
 
     fn live(&self, entity: Entity) -> Result<&EntityInfo> {
@@ -191,36 +223,38 @@ impl World {
     fn relink(&mut self, entity: Entity, edit: impl FnOnce(&mut EntityInfo)) -> Result<()> {
         let mut info = self.live(entity)?.clone();
         edit(&mut info);
+        if Some(&info) != self.info(entity) {
+            self.reaches.relinked(entity);
+        }
         self.state.relink(info, &mut self.journal)
     }
 
-    fn fresh_id(&self) -> Entity {
-        // Only a caller's own id at the very top leaves none above it.
-        let above = self.highest_id + 1..crate::net::FIRST_PREDICTED_ID;
-        above
-            .chain((1..self.highest_id).rev())
-            .map(Entity)
-            .find(|&id| !self.contains(id))
-            .unwrap_or_default()
+    fn fresh_id(&mut self) -> Entity {
+        let taken = |world: &Self, id| world.contains(id) || world.past.knows(id);
+        while self.highest_id >= HIGHEST_FOLLOWED_ID && taken(self, Entity(self.highest_id + 1)) {
+            self.highest_id += 1;
+        }
+        Entity(self.highest_id + 1)
     }
 
     fn arrive(&mut self, spawn: Spawn, by_view: bool) -> Result<Entity> {
         let Spawn { mut info, id, key_in_parent } = spawn;
         info.id = id.unwrap_or_else(|| self.fresh_id());
         info.key = key_in_parent.map(|name| Key::new(name, info.parent)).or(info.key);
-        self.check_arrival(&info).map_err(|e| info.id.blame(e))?;
+        self.check_arrival(&info, by_view).map_err(|e| info.id.blame(e))?;
         Ok(self.admit(info, by_view))
     }
 
-    fn check_arrival(&self, info: &EntityInfo) -> Result<()> {
+    fn check_arrival(&self, info: &EntityInfo, by_view: bool) -> Result<()> {
         if info.id == Entity::PLACEHOLDER {
             return Err(Error::invalid("the placeholder cannot be spawned"));
         }
+        if !self.contains(info.id) {
+            self.past.check(info, by_view)?;
+        }
+        // After a rollback only the journal knows, and it cannot tell a host of another template.
         let another = |old: &EntityInfo| (&old.template, &old.key) != (&info.template, &info.key);
-        if self.contains(info.id)
-            || self.journal.despawned(info.id, &self.state)
-            || self.journal.before(info.id).is_some_and(another)
-        {
+        if self.contains(info.id) || self.journal.before(info.id).is_some_and(another) {
             return Err(Error::invalid("the id is already used"));
         }
         let limits = self.schema().limits();
@@ -229,10 +263,15 @@ impl World {
         info.parent.map_or(Ok(()), |parent| self.check_parent(parent))
     }
 
-    fn admit(&mut self, info: EntityInfo, by_view: bool) -> Entity {
+    fn admit(&mut self, mut info: EntityInfo, by_view: bool) -> Entity {
         let id = info.id;
-        if id.0 < crate::net::FIRST_PREDICTED_ID {
+        if id.0 <= HIGHEST_FOLLOWED_ID || id.0 == self.highest_id + 1 {
             self.highest_id = self.highest_id.max(id.0);
+        }
+        if info.template == self.last_template {
+            info.template = self.last_template.clone();
+        } else {
+            self.last_template = info.template.clone();
         }
         if let Some(key) = &info.key {
             self.state.set_gone(key, None, &mut self.journal);
@@ -242,24 +281,27 @@ impl World {
     }
 
     fn depart(&mut self, entity: Entity, by_view: bool) -> Result<()> {
-        let mut pending = smallvec::SmallVec::<[Entity; 8]>::from_elem(entity, 1);
-        while let Some(entity) = pending.pop() {
+        let info = self.state.info(entity).ok_or_else(|| absent(entity))?;
+        let mut pending = smallvec::SmallVec::<[_; 8]>::new();
+        pending.push((entity, self.reaches.of(info, &self.state)));
+        while let Some((entity, reach)) = pending.pop() {
             let info = self.state.delete(entity, by_view, &mut self.journal)?;
-            pending.extend(self.state.children(entity));
-            if !self.state.gone.is_empty() {
-                let keys = self.state.gone.range(Key::new("", Some(entity))..).map(|(key, _)| key);
-                for key in
-                    keys.take_while(|key| key.home == Some(entity)).cloned().collect::<Vec<_>>()
-                {
-                    self.state.set_gone(&key, None, &mut self.journal);
-                }
+            self.past.note(&info, reach, by_view, self.len());
+            self.reaches.departed(entity);
+            let children = self.state.children(entity).filter_map(|child| self.state.info(child));
+            pending.extend(children.map(|child| (child.id, reach.of_child(child))));
+            let parts = self.state.gone_from(Some(entity)).map(|(key, _)| key.clone());
+            for key in parts.collect::<Vec<_>>() {
+                self.state.set_gone(&key, None, &mut self.journal);
             }
             if let Some(key) = &info.key
                 && !by_view
                 && !self.state.is_held(key)
                 && key.home.is_none_or(|home| self.contains(home))
             {
-                self.state.set_gone(key, Some(info.audience), &mut self.journal);
+                // A hidden home hides its gone keys for as long as it is hidden itself.
+                let audience = if key.home == info.parent { info.audience } else { reach.audience };
+                self.state.set_gone(key, Some(audience), &mut self.journal);
             }
         }
         Ok(())

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
+use super::reach::Reach;
 use crate::schema::layout::{Layout, Word, split};
 use crate::time::{self, Stamp};
 use crate::{Audience, Entity, Replicate, Value, typed};
@@ -26,6 +27,8 @@ pub struct Event {
     /// The ticks between its happening and its frame.
     pub(crate) late: u64,
     pub(crate) subject: Option<Entity>,
+    /// Who may see its subject. Unless it is given, the end of the tick works it out.
+    pub(crate) reach: Option<Reach>,
     pub(crate) words: SmallVec<[Word; 8]>,
 }
 
@@ -109,6 +112,18 @@ impl Event {
         self.subject
     }
 
+    /// Who could see its subject at that tick, or when the subject went, given its ancestors too.
+    ///
+    /// It is `Server` if the world knew nothing of the subject, and `All` if there is none.
+    pub fn subject_audience(&self) -> Audience {
+        self.reach.unwrap_or_default().audience
+    }
+
+    /// The player that the audiences `team` and `owner` refer to, if any bears on this event.
+    pub fn subject_owner(&self) -> Option<u64> {
+        self.reach?.owner
+    }
+
     /// Its fields.
     pub fn row(&self) -> Row<'_> {
         Row { layout: &self.layout, words: &self.words }
@@ -124,6 +139,7 @@ impl PartialEq for Event {
     fn eq(&self, other: &Self) -> bool {
         (self.stamp, self.late, self.subject, self.row())
             == (other.stamp, other.late, other.subject, other.row())
+            && self.reach.unwrap_or_default() == other.reach.unwrap_or_default()
     }
 }
 

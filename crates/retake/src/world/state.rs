@@ -32,7 +32,9 @@ impl Watch for () {}
 #[derive(Clone)]
 pub(crate) struct State {
     pub schema: Schema,
-    records: HashMap<Entity, Record>,
+    /// Packed, as a table of records this large would be mostly empty space.
+    records: Vec<Record>,
+    places: HashMap<Entity, usize>,
     pub columns: Vec<Column>,
     /// Pairs of parent and child.
     children: BTreeSet<(Entity, Entity)>,
@@ -66,7 +68,8 @@ impl State {
     pub fn new(schema: &Schema) -> Self {
         let mut state = Self {
             schema: schema.clone(),
-            records: HashMap::default(),
+            records: Vec::new(),
+            places: HashMap::default(),
             columns: Vec::new(),
             children: BTreeSet::new(),
             owned: BTreeSet::new(),
@@ -100,13 +103,23 @@ impl State {
         limits.check_world_words(self.words as u64).map(drop)
     }
 
+    #[inline]
+    fn record(&self, entity: Entity) -> Option<&Record> {
+        self.places.get(&entity).map(|&place| &self.records[place])
+    }
+
+    #[inline]
+    fn place(&self, entity: Entity) -> Result<usize> {
+        self.places.get(&entity).copied().ok_or_else(|| absent(entity))
+    }
+
     pub fn info(&self, entity: Entity) -> Option<&EntityInfo> {
-        self.records.get(&entity).map(|record| &record.info)
+        self.record(entity).map(|record| &record.info)
     }
 
     /// In no particular order.
     pub fn infos(&self) -> impl Iterator<Item = &EntityInfo> {
-        self.records.values().map(|record| &record.info)
+        self.records.iter().map(|record| &record.info)
     }
 
     pub fn children(&self, parent: Entity) -> impl Iterator<Item = Entity> {
@@ -115,6 +128,12 @@ impl State {
 
     pub fn owned_by(&self, owner: u64) -> impl Iterator<Item = Entity> {
         self.owned.range((owner, Entity(0))..=(owner, Entity(u64::MAX))).map(|pair| pair.1)
+    }
+
+    /// The gone keys of one home.
+    pub fn gone_from(&self, home: Option<Entity>) -> impl Iterator<Item = (&Key, Audience)> {
+        let keys = self.gone.range(Key { home, name: Default::default() }..);
+        keys.take_while(move |(key, _)| key.home == home).map(|(key, audience)| (key, *audience))
     }
 
     pub fn is_held(&self, key: &Key) -> bool {
@@ -127,7 +146,7 @@ impl State {
         if self.columns.get(id.component)?.entities.get(hint) == Some(&id.entity) {
             return Some(hint);
         }
-        let record = self.records.get(&id.entity)?;
+        let record = self.record(id.entity)?;
         Some(record.rows[record.find(id.component).ok()?].1 as usize)
     }
 
@@ -138,21 +157,29 @@ impl State {
 
     /// An entity's rows, by component.
     pub fn rows(&self, entity: Entity) -> impl Iterator<Item = (usize, &[Word])> {
-        let rows = self.records.get(&entity).into_iter().flat_map(|record| &record.rows);
+        let rows = self.record(entity).into_iter().flat_map(|record| &record.rows);
         rows.map(|&(component, slot)| {
             (component as usize, self.columns[component as usize].row(slot as usize))
         })
+    }
+
+    /// Makes room for more entities at once, which spares moving them as the table grows.
+    pub fn reserve(&mut self, more: usize) {
+        self.records.reserve(more);
+        self.places.reserve(more);
     }
 
     /// Adds an entity that is not there.
     pub fn insert(&mut self, info: EntityInfo, by_view: bool, watch: &mut impl Watch) {
         watch.entity(info.id, None, Some(by_view));
         self.index(&info);
-        self.records.insert(info.id, Record { info, rows: SmallVec::new() });
+        self.places.insert(info.id, self.records.len());
+        self.records.push(Record { info, rows: SmallVec::new() });
     }
 
     pub fn relink(&mut self, info: EntityInfo, watch: &mut impl Watch) -> Result<()> {
-        let record = self.records.get_mut(&info.id).ok_or_else(|| absent(info.id))?;
+        let place = self.place(info.id)?;
+        let record = &mut self.records[place];
         watch.entity(info.id, Some(&record.info), None);
         let old = std::mem::replace(&mut record.info, info.clone());
         self.unindex(&old);
@@ -167,7 +194,9 @@ impl State {
         by_view: bool,
         watch: &mut impl Watch,
     ) -> Result<EntityInfo> {
-        let Record { info, rows } = self.records.remove(&entity).ok_or_else(|| absent(entity))?;
+        let place = self.places.remove(&entity).ok_or_else(|| absent(entity))?;
+        let Record { info, rows } = self.records.swap_remove(place);
+        self.places.extend(self.records.get(place).map(|moved| (moved.info.id, place)));
         watch.entity(entity, Some(&info), Some(by_view));
         self.unindex(&info);
         for (component, slot) in rows {
@@ -231,8 +260,8 @@ impl State {
         row: &[Word],
         watch: &mut impl Watch,
     ) -> Result<usize> {
-        let column = &mut self.columns[id.component];
         if let Some(slot) = slot {
+            let column = &mut self.columns[id.component];
             let mut noted = column.noted[slot];
             let old = column.row(slot);
             if old != row {
@@ -243,7 +272,8 @@ impl State {
             }
             return Ok(slot);
         }
-        let record = self.records.get_mut(&id.entity).ok_or_else(|| absent(id.entity))?;
+        let place = self.place(id.entity)?;
+        let (record, column) = (&mut self.records[place], &mut self.columns[id.component]);
         let slot = column.push(id.entity, row);
         let place = record.find(id.component).unwrap_or_else(|place| place);
         record.rows.insert(place, (id.component as u32, slot as u32));
@@ -254,7 +284,8 @@ impl State {
 
     /// Removes a row, if the entity has it.
     pub fn take(&mut self, id: RowId, watch: &mut impl Watch) -> Result<()> {
-        let record = self.records.get_mut(&id.entity).ok_or_else(|| absent(id.entity))?;
+        let place = self.place(id.entity)?;
+        let record = &mut self.records[place];
         if let Ok(place) = record.find(id.component) {
             let (_, slot) = record.rows.remove(place);
             self.vacate(id, slot as usize, watch);
@@ -266,31 +297,11 @@ impl State {
         let column = &mut self.columns[id.component];
         watch.row(id, slot, Some(column.row(slot)), None);
         self.words -= column.row(slot).len() + ROW_OVERHEAD;
-        if let Some(record) =
-            column.swap_remove(slot).and_then(|moved| self.records.get_mut(&moved))
+        let moved = column.swap_remove(slot).and_then(|moved| self.places.get(&moved));
+        if let Some(record) = moved.map(|&place| &mut self.records[place])
             && let Ok(place) = record.find(id.component)
         {
             record.rows[place].1 = slot as u32;
         }
-    }
-
-    /// How many ancestors an entity has. Fails on a missing parent or a cycle.
-    ///
-    /// `known` remembers each answer, so a whole hierarchy costs one walk.
-    pub fn depth(&self, entity: Entity, known: &mut HashMap<Entity, usize>) -> Result<usize> {
-        let mut chain = SmallVec::<[Entity; 8]>::new();
-        let mut top = entity;
-        let base = loop {
-            if let Some(&depth) = known.get(&top) {
-                break depth;
-            }
-            let Some(parent) = self.info(top).ok_or_else(|| absent(top))?.parent else { break 0 };
-            if chain.len() > self.len() {
-                return Err(entity.blame(Error::invalid("its parents form a cycle")));
-            }
-            chain.push(std::mem::replace(&mut top, parent));
-        };
-        known.extend(chain.iter().rev().copied().zip(base + 1..));
-        Ok(base + chain.len())
     }
 }

@@ -1,8 +1,10 @@
 //! Holds the world, the recorder and the player against a plain map of maps.
 
+mod descriptions;
 mod dice;
 mod files;
 mod history;
+mod identity;
 mod mirror;
 mod properties;
 #[path = "../recording/records.rs"]
@@ -11,4 +13,5 @@ mod refusals;
 mod schemas;
 mod seeking;
 mod sizes;
+mod subjects;
 mod values;

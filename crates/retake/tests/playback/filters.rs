@@ -123,7 +123,7 @@ fn hidden_entity_enters_and_leaves_with_its_owner() {
 }
 
 /// Expects a filter to give, at every tick of a brawl, the whole world after `cut`.
-fn assert_cuts(filter: Filter, cut: impl Fn(&mut Host)) {
+fn assert_cuts(filter: Filter, cut: impl FnMut(&mut Host) + Clone) {
     for seed in 0..4 {
         let whole = Replay::from_bytes(brawl_bytes(seed, 300)).unwrap();
         let builder = recorder(&schema(10)).filter(filter.clone());
@@ -131,6 +131,7 @@ fn assert_cuts(filter: Filter, cut: impl Fn(&mut Host)) {
         let clipped = whole.clip().filter(filter.clone()).write(Vec::new()).unwrap();
         for bytes in [recorded, clipped] {
             let found = worlds(player(&Replay::from_bytes(bytes).unwrap()));
+            let mut cut = cut.clone();
             for (tick, mut expected) in worlds(player(&whole)) {
                 cut(&mut expected);
                 assert_eq!(found[&tick].entities, expected.entities, "tick {tick}");
@@ -164,7 +165,14 @@ fn entities_are_kept_or_dropped_with_their_descendants() {
     let owned = |info: &retake::EntityInfo| info.owner == Some(1);
     assert_cuts(Filter::new().only_entities(owned), |host| keep_families(host, true, owned));
     assert_cuts(Filter::new().without_entities(owned), |host| keep_families(host, false, owned));
-    assert_cuts(Filter::new().seen_by(1, []), |host| {
+    let mut first_keys = std::collections::BTreeMap::new();
+    assert_cuts(Filter::new().seen_by(1, []), move |host| {
         keep_families(host, false, |info| info.audience != Audience::All && !owned(info));
+        let seen = host.entities.clone();
+        for info in host.entities.values_mut() {
+            let key =
+                info.key.take().filter(|key| key.home.is_none_or(|home| seen.contains_key(&home)));
+            info.key = first_keys.entry(info.id).or_insert(key).clone();
+        }
     });
 }

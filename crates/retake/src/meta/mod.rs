@@ -1,3 +1,8 @@
+//! What is known about a replay.
+
+mod finite;
+mod fixed;
+
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
@@ -8,6 +13,7 @@ use crate::{Error, Limits, Result};
 /// What is known about a replay: JSON under any key.
 ///
 /// The keys named by the constants have a fixed meaning and shape, so every tool can show them.
+/// Setting one to anything else but null is an error, and so is a number that is not finite.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Meta(pub(crate) BTreeMap<String, Json>);
 
@@ -75,12 +81,13 @@ impl Meta {
     /// Sets a key, refusing what a reader would refuse.
     pub(crate) fn set(&mut self, key: &str, value: impl Serialize, limits: &Limits) -> Result<()> {
         let read_back = || {
+            finite::check(&value).map_err(Error::invalid)?;
             let text = serde_json::to_vec(&[[value]]).map_err(Error::invalid)?;
             limits.check_value_bytes((key.len() + text.len()) as u64)?;
             // Wrapped as deep as a header wraps it, so that too deep a value fails here.
             let [[value]]: [[Json; 1]; 1] =
                 serde_json::from_slice(&text).map_err(Error::invalid)?;
-            Result::<Json>::Ok(value)
+            fixed::conform(key, value)
         };
         let value = read_back().map_err(|e| e.at(format_args!("metadata key `{key}`")))?;
         self.0.insert(key.to_owned(), value);

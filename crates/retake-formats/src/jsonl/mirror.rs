@@ -1,0 +1,79 @@
+//! Finds what a line must say because an import would not work it out.
+
+use retake::{Audience, Change, Frame, Key, Schema, Value, World};
+
+use super::edits::Edits;
+use super::structure::{self, Arrival, Arrivals, Passage};
+use crate::Result;
+
+/// The world, less its components, that an import has after the lines so far.
+///
+/// Applying a line to it shows what is implied, with no second copy of the world's rules.
+pub(super) struct Mirror(World);
+
+#[derive(Default)]
+pub(super) struct Unimplied {
+    /// In order, each with its audience if it is gone.
+    pub keys: Vec<(Key, Option<Audience>)>,
+    /// For each event, whether its subject's audience must be given.
+    pub subjects: Vec<bool>,
+}
+
+impl Mirror {
+    pub fn new(schema: &Schema) -> Self {
+        Self(World::new(schema))
+    }
+
+    pub fn follow(&mut self, frame: Frame<'_>, edits: &Edits<'_>) -> Result<Unimplied> {
+        if self.apply(edits).is_err() {
+            // An id came back against the rules, as it may after damage. The export goes on.
+            self.start_again(frame.world())?;
+        }
+        for event in frame.events() {
+            self.0.emit_value(event.name(), event.subject(), &Value::Struct(Vec::new()))?;
+        }
+        let implied = self.0.end_tick();
+        let pairs = frame.events().iter().zip(implied.events());
+        let subjects = pairs.map(|(a, b)| {
+            (a.subject_audience(), a.subject_owner()) != (b.subject_audience(), b.subject_owner())
+        });
+        let changes = frame.changes().iter().chain(implied.changes().iter());
+        let keys = changes.filter_map(|change| {
+            let (Change::KeyGone(key) | Change::KeyRestored(key)) = change else { return None };
+            let gone = frame.world().gone_key(key);
+            (gone != implied.world().gone_key(key)).then(|| (key.clone(), gone))
+        });
+        let mut unimplied = Unimplied { keys: keys.collect(), subjects: subjects.collect() };
+        unimplied.keys.sort_unstable();
+        unimplied.keys.dedup();
+        if !unimplied.keys.is_empty() {
+            for (key, gone) in &unimplied.keys {
+                self.0.set_key_gone(key.clone(), *gone)?;
+            }
+            // Or the next frame's changes could cancel these out.
+            self.0.end_tick();
+        }
+        Ok(unimplied)
+    }
+
+    fn apply(&mut self, edits: &Edits<'_>) -> Result<()> {
+        for &(info, passage) in &edits.arrivals {
+            Arrival::of(info, passage).apply(&mut self.0)?;
+        }
+        structure::relink(&mut self.0, &edits.relinks().collect::<Vec<_>>())?;
+        structure::depart(&mut self.0, &edits.despawn, &edits.leave).map(drop)
+    }
+
+    fn start_again(&mut self, world: &World) -> Result<()> {
+        self.0 = World::new(world.schema());
+        let mut arrivals = Arrivals::default();
+        for info in world.entities() {
+            arrivals.add(&mut self.0, Arrival::of(info, Passage::View))?;
+        }
+        arrivals.finish(&mut self.0)?;
+        for (key, audience) in world.gone_keys() {
+            self.0.set_key_gone(key.clone(), Some(audience))?;
+        }
+        Ok(())
+    }
+}

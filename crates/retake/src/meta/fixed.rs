@@ -1,0 +1,84 @@
+//! The shapes of the keys that have a fixed meaning.
+
+use serde_json::Value as Json;
+
+use crate::error::shorten;
+use crate::{Error, Meta, Result, Value};
+
+/// Checks the value of a key, and writes its whole numbers as integers.
+pub(super) fn conform(key: &str, mut value: Json) -> Result<Json> {
+    match key {
+        _ if value.is_null() => {}
+        Meta::ID | Meta::TITLE | Meta::AUTHOR | Meta::BUILD => text(&value)?,
+        Meta::START_TIME if value.as_str().and_then(date_time).is_none() => {
+            return Err(mismatch("a time such as \"2026-03-14T15:09:26Z\"", &value));
+        }
+        Meta::PLAYERS => {
+            let Json::Array(players) = &mut value else { return Err(mismatch("a list", &value)) };
+            for (index, each) in players.iter_mut().enumerate() {
+                player(each).map_err(|e| e.within_item(index))?;
+            }
+        }
+        _ => {}
+    }
+    Ok(value)
+}
+
+/// A game may add keys of its own to a player.
+fn player(player: &mut Json) -> Result<()> {
+    let Json::Object(entries) = player else { return Err(mismatch("an object", player)) };
+    let missing = |key| Error::invalid(format_args!("`{key}` is missing"));
+    text(entries.get("name").ok_or_else(|| missing("name"))?).map_err(|e| e.within("name"))?;
+    whole(entries.get_mut("owner").ok_or_else(|| missing("owner"))?)
+        .map_err(|e| e.within("owner"))?;
+    let team = entries.get_mut("team").filter(|team| !team.is_null());
+    team.map_or(Ok(()), whole).map_err(|e| e.within("team"))
+}
+
+fn text(value: &Json) -> Result<()> {
+    if value.is_string() { Ok(()) } else { Err(mismatch("a string", value)) }
+}
+
+fn whole(value: &mut Json) -> Result<()> {
+    let number = value.as_u64().or_else(|| Value::F64(value.as_f64()?).to_integer().ok());
+    *value = number.ok_or_else(|| mismatch("an integer from 0 up", value))?.into();
+    Ok(())
+}
+
+/// Matches RFC 3339, with the offset optional.
+fn date_time(text: &str) -> Option<()> {
+    let mut rest = text;
+    for (marks, digits, range) in [
+        ("", 4, 0..=9999),
+        ("-", 2, 1..=12),
+        ("-", 2, 1..=31),
+        ("Tt ", 2, 0..=23),
+        (":", 2, 0..=59),
+        (":", 2, 0..=60),
+    ] {
+        rest = number(rest, marks, digits, range)?;
+    }
+    if let Some(fraction) = rest.strip_prefix('.') {
+        rest = number(fraction, "", 1, 0..=9)?.trim_start_matches(|c: char| c.is_ascii_digit());
+    }
+    if !matches!(rest, "" | "Z" | "z") {
+        number(number(rest, "+-", 2, 0..=23)?, ":", 2, 0..=59).filter(|rest| rest.is_empty())?;
+    }
+    Some(())
+}
+
+/// Takes one of `marks`, if there are any, and a number. Returns what is left.
+fn number<'a>(
+    text: &'a str,
+    marks: &str,
+    digits: usize,
+    range: std::ops::RangeInclusive<u16>,
+) -> Option<&'a str> {
+    let text = if marks.is_empty() { text } else { text.strip_prefix(|c| marks.contains(c))? };
+    let (number, rest) = text.split_at_checked(digits)?;
+    (!number.starts_with('+') && range.contains(&number.parse().ok()?)).then_some(rest)
+}
+
+fn mismatch(expected: &str, found: &Json) -> Error {
+    Error::invalid(format_args!("expected {expected}, found {}", shorten(&found.to_string())))
+}
