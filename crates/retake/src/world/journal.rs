@@ -10,8 +10,6 @@ use super::state::{RowId, State, Watch};
 use crate::schema::layout::Word;
 use crate::{Audience, Entity, EntityInfo, Key};
 
-const KEPT_CAPACITY: usize = 4096;
-
 /// The tick in progress.
 #[derive(Clone, Default)]
 pub(crate) struct Journal {
@@ -109,6 +107,9 @@ impl Watch for Journal {
 impl Journal {
     /// How the entity was when the tick began, if it has been touched since.
     pub fn before(&self, entity: Entity) -> Option<&EntityInfo> {
+        if self.olds.is_empty() {
+            return None;
+        }
         self.olds[self.passages[*self.places.get(&entity)?].old?].as_ref()
     }
 
@@ -140,6 +141,7 @@ impl Journal {
         if self.passages.is_empty() {
             return;
         }
+        let kept = (self.passages.len() * 4).clamp(1 << 10, 1 << 16);
         for Passage { id, old, by_view } in self.passages.drain(..) {
             match (old.and_then(|place| self.olds[place].take()), state.info(id)) {
                 (None, Some(_)) => out.arrivals.push((id, by_view)),
@@ -151,9 +153,9 @@ impl Journal {
         self.olds.clear();
         self.places.clear();
         // Clearing costs the capacity, so a level load must not tax every later tick.
-        self.places.shrink_to(KEPT_CAPACITY);
-        self.passages.shrink_to(KEPT_CAPACITY);
-        self.olds.shrink_to(KEPT_CAPACITY);
+        self.places.shrink_to(kept);
+        self.passages.shrink_to(kept);
+        self.olds.shrink_to(kept);
         sort_by_depth(&mut out.arrivals, |&(id, _)| id, |&(id, _)| state.parent(id), |depth| depth);
         sort_by_depth(&mut out.departures, |(info, _)| info.id, |(info, _)| info.parent, Reverse);
         sort_relinks(&mut out.relinks, state);

@@ -104,13 +104,23 @@ impl State {
     }
 
     #[inline]
+    fn find(&self, entity: Entity) -> Option<usize> {
+        // A level that was spawned in order lies in order, which spares a miss in the cache.
+        let guess = entity.0.wrapping_sub(self.records.first()?.info.id.0) as usize;
+        match self.records.get(guess) {
+            Some(record) if record.info.id == entity => Some(guess),
+            _ => self.places.get(&entity).copied(),
+        }
+    }
+
+    #[inline]
     fn record(&self, entity: Entity) -> Option<&Record> {
-        self.places.get(&entity).map(|&place| &self.records[place])
+        self.find(entity).map(|place| &self.records[place])
     }
 
     #[inline]
     fn place(&self, entity: Entity) -> Result<usize> {
-        self.places.get(&entity).copied().ok_or_else(|| absent(entity))
+        self.find(entity).ok_or_else(|| absent(entity))
     }
 
     pub fn info(&self, entity: Entity) -> Option<&EntityInfo> {
