@@ -2,20 +2,29 @@
 //!
 //! A [`Server`] takes the same frames that a recorder does, and a [`Client`] gives them back, so a
 //! game applies live play and replays with the same code. Neither does any I/O or reads a clock:
-//! they take and give messages on two [`Channel`]s. [`udp`] carries those over the internet, and
+//! they take and give messages on two [`Channel`]s. `udp` carries those over the internet, and
 //! [`sim`] over a simulated link for tests. `docs/networking.md` is the guide.
 
+mod bucket;
 mod client;
 mod error;
 mod protocol;
 mod server;
 pub mod sim;
 mod timeline;
+mod turn;
+#[cfg(feature = "udp")]
 pub mod udp;
 mod viewpoint;
 
-pub use client::{Client, ClientBuilder, ClientEvent, ClientStats, Step};
+pub use client::{Client, ClientBuilder, ClientEvent, ClientStats, Correction};
 pub use error::{DisconnectReason, Error, Refusal, Result};
-pub use protocol::{Channel, MAX_MESSAGE_BYTES, predicted_id};
-pub use server::{Input, Policy, Relevancy, Server, ServerBuilder, ServerEvent, Stats};
+pub use protocol::{Channel, MAX_MESSAGE_BYTES};
+pub use server::{Policy, Relevancy, Server, ServerBuilder, ServerEvent, Stats};
+pub use turn::Turn;
 pub use viewpoint::Viewpoint;
+
+/// Has the guide's examples compiled as tests.
+#[cfg(all(doctest, feature = "udp"))]
+#[doc = include_str!("../../../docs/networking.md")]
+struct Guide;

@@ -54,6 +54,11 @@ pub(crate) struct Sample {
     pub state: Arc<State>,
 }
 
+/// The recent past of all entities.
+pub(crate) trait Past: Sync {
+    fn timeline(&self, entity: Entity) -> Option<&Timeline>;
+}
+
 /// The server rewinds with the same code that a client draws with, so the two agree.
 #[derive(Default)]
 pub(crate) struct Timeline(VecDeque<Sample>);

@@ -270,8 +270,9 @@ pub fn gone_keys(world: &World, home: Option<Entity>) -> impl Iterator<Item = (&
 }
 
 /// Makes the state of `world` that of `other`, which has the same schema.
-pub fn restore(world: &mut World, other: &World) -> Result<()> {
-    world.restore(other)
+/// `by_view` says which of those that come or go do so by entering or leaving.
+pub fn restore(world: &mut World, other: &World, by_view: impl Fn(Entity) -> bool) -> Result<()> {
+    world.restore(other, by_view)
 }
 
 /// Forgets the events of the open tick, as a rerun must.
@@ -285,6 +286,11 @@ pub fn end_tick(world: &mut World, tick: u64, received: impl Iterator<Item = Eve
     world.open.events.iter_mut().for_each(|event| event.stamp = stamp);
     world.open.events.extend(received.map(|event| event.moved_to(stamp)));
     world.finish_tick(stamp, false)
+}
+
+/// The tick that a world ended last.
+pub fn last_frame(world: &World) -> Frame<'_> {
+    Frame { world }
 }
 
 /// The entities of one owner, in order of id.

@@ -6,6 +6,7 @@ use retake::{Event, Replay};
 
 use super::{Client, ClientEvent};
 use crate::protocol::down::{Incoming, read_calls};
+use crate::protocol::handshake::Welcome;
 use crate::protocol::kind;
 use crate::{Channel, DisconnectReason, Error, Result};
 
@@ -18,7 +19,7 @@ impl Client {
         self.heard_at = Some(now);
         let handled = match channel {
             // Until the welcome says what kind they are, packets count as lost.
-            Channel::Unreliable if self.owner.is_none() => Ok(()),
+            Channel::Unreliable if self.welcome.is_none() => Ok(()),
             Channel::Unreliable => self.take_packet(message, now).map_err(Into::into),
             Channel::Reliable => self.take_piece(message, now),
         };
@@ -31,12 +32,11 @@ impl Client {
         self.stream_in.take(piece)?;
         let limits = *self.wire.schema().limits();
         while let Some((kind, body)) = self.stream_in.next_message(limits.record_bytes)? {
-            match (kind, self.owner, body.split_last_chunk(), body.split_first_chunk()) {
-                (kind::WELCOME, None, Some((&[snapshots], owner)), _) => {
-                    let owner = u64::from_le_bytes(*owner);
-                    (self.owner, self.snapshots) = (Some(owner), snapshots != 0);
+            match (kind, self.welcome, Welcome::read(&body), body.split_first_chunk()) {
+                (kind::WELCOME, None, Some(welcome), _) => {
+                    self.welcome = Some(welcome);
                     self.clock.handshake_took(now.saturating_sub(self.started_at.unwrap_or(now)));
-                    self.events.push_back(ClientEvent::Connected { owner });
+                    self.events.push_back(ClientEvent::Connected { owner: welcome.owner });
                 }
                 (kind::STATE, Some(_), ..) => self.take_bulk(&body)?,
                 (kind::CALLS, Some(_), ..) => self.take_calls(read_calls(&self.wire, &body)?)?,

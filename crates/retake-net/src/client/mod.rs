@@ -2,6 +2,7 @@
 
 mod builder;
 mod clock;
+mod correction;
 mod incoming;
 mod playing;
 mod prediction;
@@ -15,9 +16,9 @@ use retake::net::{self, Wire};
 use retake::{Entity, Event, Frame, Replay, Schema, World};
 
 pub use builder::ClientBuilder;
-pub use prediction::Step;
+pub use correction::Correction;
 
-use crate::protocol::handshake;
+use crate::protocol::handshake::{self, Welcome};
 use crate::protocol::stream::{self, farewell};
 use crate::protocol::up::{MAX_CALLS, MAX_INPUTS, Report};
 use crate::{Channel, DisconnectReason, MAX_MESSAGE_BYTES, Result};
@@ -37,9 +38,7 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(8);
 pub struct Client {
     wire: Wire,
     settings: ClientBuilder,
-    /// Known from the welcome on.
-    owner: Option<u64>,
-    snapshots: bool,
+    welcome: Option<Welcome>,
     ended: Option<DisconnectReason>,
     receiver: Receiver,
     replica: Replica,
@@ -121,8 +120,7 @@ impl Client {
         let mut stream_out = stream::Sender::default();
         stream_out.push(&handshake::hello(&settings.schema));
         Self {
-            owner: None,
-            snapshots: false,
+            welcome: None,
             ended: None,
             receiver: Receiver::default(),
             replica: Replica::new(&wire, history_ticks),
@@ -151,7 +149,12 @@ impl Client {
 
     /// This player's owner number, once the server has accepted the handshake.
     pub fn owner(&self) -> Option<u64> {
-        self.owner
+        self.welcome.map(|welcome| welcome.owner)
+    }
+
+    /// The last frame that [`update`](Self::update) gave, so that it can be read beside the client.
+    pub fn frame(&self) -> Option<Frame<'_>> {
+        self.shown.filter(|_| self.ready.is_none()).map(|_| net::last_frame(&self.replica.world))
     }
 
     /// The confirmed world: each entity as it was last received.
@@ -177,21 +180,24 @@ impl Client {
             ),
         );
         self.report_due |= now >= self.reported_at + REPORT_INTERVAL;
-        let owner = self.owner?;
-        if let Some(newest) =
-            self.receiver.newest.filter(|_| !self.snapshots && self.ended.is_none())
+        let Welcome { owner, snapshots, .. } = self.welcome?;
+        if let Some(newest) = self.receiver.newest.filter(|_| !snapshots && self.ended.is_none())
             && let Err(error) = self.show(newest, self.receiver.has_owned())
         {
             self.disconnect(error.into());
         }
         let (tick, exact) = self.ready.take()?;
         self.shown = Some(tick);
+        self.prediction.anchored = exact;
+        if exact {
+            self.prediction.check(&self.wire, &mut self.replica.world, owner, tick);
+        }
         let frame = net::end_tick(
             &mut self.replica.world,
             tick,
             self.calls_in.extract_if(.., |call| call.tick() <= tick),
         );
-        self.prediction.confirm(frame, owner, exact);
+        self.prediction.note(frame);
         Some(frame)
     }
 
@@ -245,7 +251,7 @@ impl Client {
 
     /// Repeats every input that the server lacks, so that a lost packet loses none.
     fn report(&mut self) -> Option<Vec<u8>> {
-        self.receiver.newest.or(self.owner)?;
+        self.welcome?;
         let unsent =
             self.prediction.pending.iter().filter(|pending| pending.tick >= self.wanted_input);
         // The newest always goes, since the server's answer to it sets the clock.

@@ -2,11 +2,12 @@
 
 use retake::{Entity, Event, Frame, Replicate, World, net};
 
+use super::Client;
 use super::prediction::Pending;
-use super::{Client, Step};
 use crate::protocol::FRACTION;
 use crate::protocol::up::{Command, write_call};
-use crate::{Channel, Error, MAX_MESSAGE_BYTES, Result};
+use crate::timeline::Past;
+use crate::{Channel, Error, MAX_MESSAGE_BYTES, Result, Turn};
 
 /// The inputs that are kept while the server confirms none.
 const MAX_PENDING: usize = 256;
@@ -62,7 +63,7 @@ impl Client {
         subject: Option<Entity>,
         call: &T,
     ) -> Result<()> {
-        if self.ended.is_some() || self.owner.is_none() {
+        if self.ended.is_some() || self.welcome.is_none() {
             return Err(Error::invalid("the client is not connected"));
         }
         if self.stream_out.backlog() > MAX_BACKLOG_BYTES || self.calls_out.len() >= MAX_UNSENT_CALLS
@@ -80,17 +81,24 @@ impl Client {
 
     /// Runs the new inputs on the predicted world, after a correction if the server disagreed.
     ///
-    /// `step` is the function that the server runs for each input, and must depend on nothing but
-    /// its arguments. The frame has the net changes since the last call and the events of new
-    /// steps. There is none until a confirmed frame has come.
-    pub fn predict<T: Replicate>(
+    /// `step` is the function that the server runs for each turn. It must depend on nothing but
+    /// its arguments, and change only the player's own entities. The frame has the net changes
+    /// since the last call and the events of new steps. There is none until a confirmed frame has come.
+    pub fn predict<T: Replicate, E: From<Error>>(
         &mut self,
-        mut step: impl FnMut(&mut World, Step<T>),
-    ) -> Result<Option<Frame<'_>>> {
-        let Some((owner, shown)) = self.owner.zip(self.shown) else { return Ok(None) };
+        mut step: impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
+    ) -> Result<Option<Frame<'_>>, E> {
+        let Some((welcome, shown)) = self.welcome.zip(self.shown) else { return Ok(None) };
         // In snapshot mode, the world may be ahead of the last frame given.
         if self.ready.is_none() {
-            self.prediction.run(&self.wire, &self.replica.world, owner, &mut step)?;
+            let turn = Turn {
+                owner: Some(welcome.owner),
+                seat: Some(welcome.seat),
+                predicted: true,
+                past: Some((&self.wire, &self.replica)),
+                ..Turn::authority(shown)
+            };
+            self.prediction.run(&self.wire, &self.replica.world, turn, &mut step)?;
         }
         let tick = self.prediction.pending.back().map_or(shown, |pending| pending.tick);
         Ok(Some(net::end_tick(&mut self.prediction.world, tick, std::iter::empty())))
@@ -113,7 +121,7 @@ impl Client {
 
     /// A confirmed entity's `T` at the view tick, with each field blended by its rule.
     pub fn sample<T: Replicate>(&self, entity: Entity) -> Option<T> {
-        self.replica.sample(&self.wire, entity, self.view_tick()?)
+        self.replica.timeline(entity)?.at(&self.wire, self.view_tick()?)
     }
 
     fn small_event<T: Replicate>(&self, subject: Option<Entity>, value: &T) -> Result<Event> {

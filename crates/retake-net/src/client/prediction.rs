@@ -2,26 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use retake::net::{self, Wire};
-use retake::{Change, Entity, Event, Frame, Replicate, World};
+use retake::net::{self, FIRST_PREDICTED_ID, Wire};
+use retake::{Audience, Change, Entity, Frame, Replicate, World};
 
-use crate::Result;
+use super::Correction;
+use crate::protocol::FRACTION;
 use crate::protocol::up::Command;
 use crate::timeline::State;
-
-/// One tick of one player's input, for the game's step function.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Step<T> {
-    /// The player.
-    pub owner: u64,
-    /// The tick being run.
-    pub tick: u64,
-    /// What they pressed, as quantised.
-    pub input: T,
-    /// Whether this tick has been run before. Its events are not fired again.
-    pub rerun: bool,
-}
+use crate::{Error, Turn};
 
 /// An input that the server has not yet confirmed the outcome of.
 pub(super) struct Pending {
@@ -36,16 +24,20 @@ pub(super) struct Pending {
 pub(super) struct Prediction {
     pub world: World,
     pub pending: VecDeque<Pending>,
-    pub always_roll_back: bool,
-    /// The player's entities in the confirmed world.
-    confirmed_owned: BTreeSet<Entity>,
-    /// Others whose values the server has changed since the last prediction.
-    outdated: BTreeSet<Entity>,
+    always_roll_back: bool,
+    /// Whether the player's confirmed entities are all of one tick, so that a rerun can start there.
+    pub anchored: bool,
+    /// Whether there has been a rollback. Until then the world is empty.
+    begun: bool,
+    mispredicted: bool,
     /// Whether more than values has changed, so that only a rollback brings the world up to date.
     restructured: bool,
-    /// The last confirmed tick, if the player's entities are exactly as of it.
-    anchor: Option<u64>,
-    checked: Option<u64>,
+    /// Those whose values the server has changed since the last prediction.
+    outdated: BTreeSet<Entity>,
+    /// Those that came or went since the last rollback, with whether they only entered or left.
+    by_view: BTreeMap<Entity, bool>,
+    /// Those that the server teleported since the last anchor.
+    jumped: BTreeSet<Entity>,
     pub offsets: BTreeMap<Entity, [f32; 3]>,
     pub corrections: u64,
     pub rollbacks: u64,
@@ -53,144 +45,151 @@ pub(super) struct Prediction {
 
 impl Prediction {
     pub fn new(wire: &Wire, always_roll_back: bool) -> Self {
-        let (pending, confirmed_owned, outdated, anchor, checked, offsets, corrections, rollbacks) =
-            Default::default();
-        let world = World::new(wire.schema());
+        let (pending, anchored, begun, mispredicted, outdated, by_view) = Default::default();
         Self {
-            world,
+            world: World::new(wire.schema()),
             pending,
             always_roll_back,
-            confirmed_owned,
-            outdated,
+            anchored,
+            begun,
+            mispredicted,
             restructured: true,
-            anchor,
-            checked,
-            offsets,
-            corrections,
-            rollbacks,
+            outdated,
+            by_view,
+            jumped: BTreeSet::new(),
+            offsets: BTreeMap::new(),
+            corrections: 0,
+            rollbacks: 0,
         }
     }
 
-    /// Takes note of a confirmed frame.
-    pub fn confirm(&mut self, frame: Frame<'_>, owner: u64, exact: bool) {
-        self.anchor = exact.then_some(frame.tick());
+    /// Compares a tick that is about to be confirmed with what was predicted for it.
+    pub fn check(&mut self, wire: &Wire, confirmed: &mut World, owner: u64, tick: u64) {
+        let mut predicted = None;
+        while let Some(pending) = self.pending.pop_front_if(|pending| pending.tick <= tick) {
+            predicted = pending.outcome.filter(|_| pending.tick == tick && !self.mispredicted);
+        }
+        let actual = states(wire, confirmed, net::owned_by(confirmed, owner));
+        self.mispredicted = predicted.as_ref() != Some(&actual);
+        // Something new that the server gave the player is news, and not a mistake.
+        let mut wrong =
+            predicted.iter().flatten().filter(|state| !actual.contains(state)).peekable();
+        self.corrections += u64::from(wrong.peek().is_some());
+        for state in wrong {
+            let actual = actual.iter().find(|actual| actual.info.id == state.info.id);
+            // Refused if the schema lacks the event, which is how a game says that it wants none.
+            _ = confirmed.emit_about(state.info.id, &Correction::between(wire, state, actual));
+        }
+    }
+
+    /// Takes note of what a confirmed frame changed.
+    pub fn note(&mut self, frame: Frame<'_>) {
+        self.jumped
+            .extend(frame.teleported().iter().filter(|&&entity| self.world.contains(entity)));
         for change in frame.changes().iter() {
             match change {
                 Change::Added { entity, .. }
                 | Change::Changed { entity, .. }
                 | Change::Removed { entity, .. } => {
-                    self.outdated.extend((!self.restructured).then_some(entity));
+                    self.outdated.extend(self.begun.then_some(entity));
                     continue;
                 }
-                Change::Spawned(info)
-                | Change::Entered(info)
-                | Change::Relinked { new: info, .. }
-                    if info.owner == Some(owner) =>
-                {
-                    self.confirmed_owned.insert(info.id);
+                Change::Entered(info) | Change::Left(info) => {
+                    _ = self.by_view.insert(info.id, true)
                 }
-                Change::Left(info)
-                | Change::Despawned(info)
-                | Change::Relinked { new: info, .. } => _ = self.confirmed_owned.remove(&info.id),
+                Change::Spawned(info) | Change::Despawned(info) => {
+                    _ = self.by_view.insert(info.id, false)
+                }
                 _ => {}
             }
             self.restructured = true;
         }
+        // Bounds both for a client that never predicts.
+        let shown =
+            |entity: &Entity| frame.world().contains(*entity) || self.world.contains(*entity);
+        if self.by_view.len().max(self.outdated.len())
+            > 2 * (frame.world().len() + self.world.len())
+        {
+            self.by_view.retain(|entity, _| shown(entity));
+            self.outdated.retain(shown);
+        }
     }
 
-    pub fn run<T: Replicate>(
+    pub fn run<T: Replicate, E: From<Error>>(
         &mut self,
         wire: &Wire,
         confirmed: &World,
-        owner: u64,
-        step: &mut impl FnMut(&mut World, Step<T>),
-    ) -> Result<()> {
-        let mispredicted = self.check(wire, confirmed);
-        if self.anchor.is_some() && (mispredicted || self.restructured || self.always_roll_back) {
-            self.roll_back(wire, confirmed, owner, step)?;
+        turn: Turn<'_>,
+        step: &mut impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let run_before = self.pending.partition_point(|pending| pending.outcome.is_some());
+        if self.anchored && (self.mispredicted || self.restructured || self.always_roll_back) {
+            let position = |world: &World, entity| wire.position(&wire.rows(world, entity));
+            let owned = turn.owned(&self.world).into_iter();
+            let before: Vec<_> =
+                owned.map(|entity| (entity, position(&self.world, entity))).collect();
+            self.restore(confirmed)?;
+            (0..run_before).try_for_each(|index| self.run_one(wire, index, turn, step))?;
+            net::discard_events(&mut self.world);
+            for (entity, before) in before {
+                self.glide(entity, before.zip(position(&self.world, entity)));
+            }
+            (self.mispredicted, self.restructured) = (false, false);
         }
         for entity in std::mem::take(&mut self.outdated) {
-            if !self.confirmed_owned.contains(&entity)
-                && self.world.contains(entity)
-                && confirmed.contains(entity)
-            {
-                wire.set_rows(&mut self.world, entity, &wire.rows(confirmed, entity))?;
+            let others =
+                |world: &World| world.info(entity).is_some_and(|info| info.owner != turn.owner);
+            if others(&self.world) && others(confirmed) {
+                let rows = wire.rows(confirmed, entity);
+                wire.set_rows(&mut self.world, entity, &rows).map_err(Error::from)?;
             }
         }
-        if self.checked.is_some() {
-            let first_new = self.pending.partition_point(|pending| pending.outcome.is_some());
-            (first_new..self.pending.len())
-                .for_each(|index| self.run_one(wire, index, owner, step));
+        if self.anchored {
+            for entity in std::mem::take(&mut self.jumped) {
+                // It may have gone since.
+                _ = self.world.teleport(entity);
+            }
         }
-        Ok(())
+        let new = run_before..if self.begun { self.pending.len() } else { 0 };
+        new.into_iter().try_for_each(|index| self.run_one(wire, index, turn, step))
     }
 
-    /// Compares a newly confirmed tick with what was predicted for it.
-    fn check(&mut self, wire: &Wire, confirmed: &World) -> bool {
-        let Some(anchor) = self.anchor.filter(|&anchor| self.checked != Some(anchor)) else {
-            return false;
-        };
-        self.checked = Some(anchor);
-        let predicted = self
-            .pending
-            .iter()
-            .find(|pending| pending.tick == anchor)
-            .and_then(|pending| pending.outcome.as_ref());
-        let actual = states(wire, confirmed, self.confirmed_owned.iter().copied());
-        // Something new that the server gave the player is news, and not a mistake.
-        let wrong =
-            predicted.map(|predicted| predicted.iter().any(|state| !actual.contains(state)));
-        self.corrections += u64::from(wrong == Some(true));
-        let differs = predicted != Some(&actual);
-        self.pending.retain(|pending| pending.tick > anchor);
-        differs
-    }
-
-    fn roll_back<T: Replicate>(
-        &mut self,
-        wire: &Wire,
-        confirmed: &World,
-        owner: u64,
-        step: &mut impl FnMut(&mut World, Step<T>),
-    ) -> Result<()> {
-        let position = |world: &World, entity| wire.position(&wire.rows(world, entity));
-        let before: Vec<_> = net::owned_by(&self.world, owner)
-            .map(|entity| (entity, position(&self.world, entity)))
-            .collect();
-        net::restore(&mut self.world, confirmed)?;
+    fn restore(&mut self, confirmed: &World) -> Result<(), Error> {
+        let by_view = std::mem::take(&mut self.by_view);
+        // What was only predicted leaves, so that the rerun may spawn it again.
+        let predicted =
+            |entity: Entity| entity.id() >= FIRST_PREDICTED_ID && !confirmed.contains(entity);
+        net::restore(&mut self.world, confirmed, |entity| {
+            by_view.get(&entity).copied().unwrap_or_else(|| predicted(entity))
+        })?;
         self.outdated.clear();
-        (self.restructured, self.rollbacks) = (false, self.rollbacks + 1);
-        let run_before = self.pending.partition_point(|pending| pending.outcome.is_some());
-        for index in 0..run_before {
-            self.run_one(wire, index, owner, step);
-        }
-        net::discard_events(&mut self.world);
-        for (entity, before) in before {
-            if let Some((before, after)) =
-                before.zip(position(&self.world, entity)).filter(|(before, after)| before != after)
-            {
-                let offset = self.offsets.entry(entity).or_default();
-                (0..3).for_each(|axis| offset[axis] += before[axis] - after[axis]);
-            }
-        }
+        (self.begun, self.restructured, self.rollbacks) = (true, true, self.rollbacks + 1);
         Ok(())
     }
 
-    fn run_one<T: Replicate>(
+    /// Keeps an entity drawn where it was before a correction, unless the server teleported it.
+    fn glide(&mut self, entity: Entity, positions: Option<([f32; 3], [f32; 3])>) {
+        if self.jumped.contains(&entity) {
+            self.offsets.remove(&entity);
+        } else if let Some((before, after)) = positions.filter(|(before, after)| before != after) {
+            let offset = self.offsets.entry(entity).or_default();
+            (0..3).for_each(|axis| offset[axis] += before[axis] - after[axis]);
+        }
+    }
+
+    fn run_one<T: Replicate, E>(
         &mut self,
         wire: &Wire,
         index: usize,
-        owner: u64,
-        step: &mut impl FnMut(&mut World, Step<T>),
-    ) {
-        let pending = &mut self.pending[index];
-        if let Some(input) = Event::get(&pending.command.input) {
-            step(
-                &mut self.world,
-                Step { owner, tick: pending.tick, input, rerun: pending.outcome.is_some() },
-            );
-        }
-        pending.outcome = Some(states(wire, &self.world, net::owned_by(&self.world, owner)));
+        turn: Turn<'_>,
+        step: &mut impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Pending { tick, command, outcome, .. } = &mut self.pending[index];
+        let turn = Turn { tick: *tick, view_tick: command.view as f64 / FRACTION, ..turn };
+        let stepped =
+            command.input.get().map_or(Ok(()), |input| step(&mut self.world, &turn, input));
+        *outcome = Some(states(wire, &self.world, turn.owned(&self.world).into_iter()));
+        stepped
     }
 
     /// Shrinks what is left of past corrections.
@@ -203,5 +202,8 @@ impl Prediction {
 }
 
 fn states(wire: &Wire, world: &World, entities: impl Iterator<Item = Entity>) -> Vec<State> {
-    entities.filter_map(|entity| State::of(wire, world, entity)).collect()
+    // A step sets whole components, where the server withholds its own fields.
+    entities
+        .filter_map(|entity| Some(State::of(wire, world, entity)?.seen_with(wire, Audience::Owner)))
+        .collect()
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use retake::net::{self, Wire};
-use retake::{Entity, EntityInfo, Key, Replicate, Spawn, World};
+use retake::{Entity, EntityInfo, Key, Spawn, World};
 
 use super::ClientEvent;
 use crate::protocol::BASELINES;
 use crate::protocol::down::Head;
 use crate::protocol::entity::Entry;
-use crate::timeline::{ROOT, Sample, State, Timeline};
+use crate::timeline::{Past, ROOT, Sample, State, Timeline};
 use crate::{Error, Result};
 
 pub(super) struct Replica {
@@ -47,10 +47,6 @@ impl Replica {
             .iter()
             .find(|(at, _)| *at == sequence)
             .map(|(_, state)| state.clone())
-    }
-
-    pub fn sample<T: Replicate>(&self, wire: &Wire, entity: Entity, tick: f64) -> Option<T> {
-        self.known.get(&entity).filter(|_| self.world.contains(entity))?.timeline.at(wire, tick)
     }
 
     pub fn take(&mut self, head: &Head, entries: Vec<(Entity, Entry)>) -> Result<()> {
@@ -188,5 +184,11 @@ impl Replica {
             .map(|(name, audience)| (Key::new(name.clone(), home), Some(*audience)));
         let mut edits = shown.into_iter().map(|key| (key, None)).chain(wanted);
         Ok(edits.try_for_each(|(key, gone)| self.world.set_key_gone(key, gone))?)
+    }
+}
+
+impl Past for Replica {
+    fn timeline(&self, entity: Entity) -> Option<&Timeline> {
+        self.known.get(&entity).filter(|_| self.world.contains(entity)).map(|known| &known.timeline)
     }
 }

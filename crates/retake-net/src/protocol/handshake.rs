@@ -3,9 +3,34 @@
 use retake::{Schema, Value};
 
 use super::kind;
+use crate::turn::Seat;
 use crate::{DisconnectReason, Error};
 
 const VERSION: u8 = 1;
+
+/// The server's answer to a hello that it accepts.
+#[derive(Clone, Copy)]
+pub(crate) struct Welcome {
+    pub owner: u64,
+    pub seat: Seat,
+    pub snapshots: bool,
+}
+
+impl Welcome {
+    pub fn write(self) -> Vec<u8> {
+        let head = [kind::WELCOME, self.snapshots.into()];
+        [&head[..], &self.seat.number().to_le_bytes(), &self.owner.to_le_bytes()].concat()
+    }
+
+    pub fn read(body: &[u8]) -> Option<Self> {
+        let (&[snapshots, low, high], owner) = body.split_first_chunk()?;
+        Some(Self {
+            owner: u64::from_le_bytes(owner.try_into().ok()?),
+            seat: Seat::new(u16::from_le_bytes([low, high]))?,
+            snapshots: snapshots != 0,
+        })
+    }
+}
 
 /// What must agree. Former names and the order of registration need not.
 fn contract(schema: &Schema) -> Value {

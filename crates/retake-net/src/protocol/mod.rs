@@ -6,8 +6,8 @@ pub(crate) mod handshake;
 pub(crate) mod stream;
 pub(crate) mod up;
 
-use retake::net::{FIRST_PREDICTED_ID, Packet, Wire};
-use retake::{Entity, Event};
+use retake::Event;
+use retake::net::{Packet, Wire};
 
 use crate::{Error, Result};
 
@@ -30,23 +30,6 @@ pub enum Channel {
     Unreliable,
     /// Every message arrives once, in order.
     Reliable,
-}
-
-/// The id of the `ordinal`th entity that a player's input spawns at a tick.
-///
-/// The predicting client and the server work out the same id, so a predicted spawn is the server's
-/// and there is nothing to merge. The owner must be below 4096, the tick below 2^34 and the ordinal
-/// below 64.
-pub fn predicted_id(owner: u64, tick: u64, ordinal: u32) -> Result<Entity> {
-    let fits = owner < 1 << 12 && tick < 1 << 34 && ordinal < 1 << 6;
-    let id = fits.then(|| {
-        Entity::from_id(FIRST_PREDICTED_ID | tick << 18 | owner << 6 | u64::from(ordinal))
-    });
-    id.flatten().ok_or_else(|| {
-        Error::invalid(format_args!(
-            "there is no predicted id for owner {owner}, tick {tick} and ordinal {ordinal}"
-        ))
-    })
 }
 
 /// The first byte of a message on the reliable stream.

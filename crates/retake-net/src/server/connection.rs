@@ -11,12 +11,15 @@ use super::builder::Settings;
 use super::inputs::Inputs;
 use super::interest::{Interest, Rules};
 use super::ledger::Sighting;
-use super::pace::{Bucket, Pace};
+use super::pace::Pace;
 use super::scene::{News, Scene};
 use super::sender::Sender;
+use crate::bucket::Bucket;
 use crate::protocol::down::{Head, write_calls};
+use crate::protocol::handshake::{self, Welcome};
 use crate::protocol::up::{self, Report, Seen};
-use crate::protocol::{handshake, kind, stream};
+use crate::protocol::{kind, stream};
+use crate::turn::Seat;
 use crate::{Channel, DisconnectReason, Error, MAX_MESSAGE_BYTES, Refusal};
 
 /// Messages a second that a client may keep up, and the seconds' worth that may come at once.
@@ -35,6 +38,7 @@ pub(super) struct Connection {
     /// Calls for this client alone, to go with the next tick.
     pub calls: Vec<Event>,
     pub welcomed: bool,
+    pub seat: Seat,
     stream: stream::Receiver,
     reports: Seen,
     heard_at: Duration,
@@ -52,18 +56,11 @@ pub(super) struct Context<'a> {
     pub now: Duration,
 }
 
-fn spend(bucket: &mut Bucket, now: Duration, rate: f64, capacity: f64) -> bool {
-    bucket.fill(now, rate, capacity);
-    let enough = bucket.level >= 1.0;
-    bucket.level -= f64::from(u8::from(enough));
-    enough
-}
-
 impl Connection {
-    pub fn new(client: u64, settings: &Settings, now: Duration) -> Self {
+    pub fn new(client: u64, seat: Seat, pace: Pace, now: Duration) -> Self {
         let mut interest = Interest::default();
         interest.client = client;
-        let sender = Sender::new(Pace::new(settings.budget, now));
+        let sender = Sender::new(pace);
         let (inputs, calls, welcomed, stream, reports, rates) = Default::default();
         let (messages, refusals) = (Bucket::full(now), Bucket::full(now));
         Self {
@@ -72,6 +69,7 @@ impl Connection {
             inputs,
             calls,
             welcomed,
+            seat,
             stream,
             reports,
             heard_at: now,
@@ -96,7 +94,7 @@ impl Connection {
             ))
             .into());
         }
-        if !spend(&mut self.messages, context.now, MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS) {
+        if !self.messages.spend(context.now, MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS) {
             return Err(DisconnectReason::Flooding);
         }
         if channel == Channel::Unreliable {
@@ -116,13 +114,10 @@ impl Connection {
             match (kind, self.welcomed) {
                 (kind::HELLO, false) => {
                     handshake::check(&body, wire.schema())?;
-                    self.sender.stream.push(
-                        &[
-                            &[kind::WELCOME, context.settings.snapshots.into()],
-                            &client.to_le_bytes()[..],
-                        ]
-                        .concat(),
-                    );
+                    let snapshots = context.settings.snapshots;
+                    self.sender
+                        .stream
+                        .push(&Welcome { owner: client, seat: self.seat, snapshots }.write());
                     (self.welcomed, self.heard_at) = (true, context.now);
                     context.events.push_back(ServerEvent::Connected { client });
                 }
@@ -153,7 +148,8 @@ impl Connection {
         }
         self.heard_at = context.now;
         self.sender.acknowledge(self.interest.client, &report, context.now);
-        self.inputs.take(report.first_tick, report.commands, context.next_tick);
+        let confirmed = self.sender.acknowledged_tick;
+        self.inputs.take(report.first_tick, report.commands, confirmed, context.next_tick);
         self.take_calls(report.calls, context)
     }
 
@@ -167,8 +163,7 @@ impl Connection {
             let event = match self.judge(&call, context) {
                 Ok(()) => ServerEvent::Call { client, call },
                 Err(_)
-                    if !spend(
-                        &mut self.refusals,
+                    if !self.refusals.spend(
                         context.now,
                         REFUSAL_RATE,
                         REFUSAL_RATE * BURST_SECONDS,
@@ -191,7 +186,7 @@ impl Connection {
         }
         let bucket =
             self.rates.entry(call.name().to_owned()).or_insert_with(|| Bucket::full(context.now));
-        spend(bucket, context.now, rate, rate.max(1.0)).then_some(()).ok_or(Refusal::TooOften)
+        bucket.spend(context.now, rate, rate.max(1.0)).then_some(()).ok_or(Refusal::TooOften)
     }
 
     pub fn check_health(&self, settings: &Settings, now: Duration) -> Result<(), DisconnectReason> {

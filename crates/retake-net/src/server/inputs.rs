@@ -9,34 +9,27 @@ const MAX_AHEAD: u64 = 128;
 /// A missing input is repeated for this many ticks, and then the player has none.
 const MAX_REPEATS: u64 = 30;
 
-/// One player's input for the tick that is about to run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Input<T> {
-    /// The player.
-    pub owner: u64,
-    /// What they pressed, as quantised.
-    pub value: T,
-    /// The tick that they were looking at, within the cap. Pass it to [`Server::rewind`](crate::Server::rewind).
-    pub view_tick: f64,
-    /// Whether their input had not arrived, so that this is their last one again.
-    pub repeated: bool,
-}
-
 #[derive(Default)]
 pub(super) struct Inputs {
-    /// The last one that is due, and those to come.
-    commands: BTreeMap<u64, Command>,
+    /// The last one that is due and those to come, each with how far it was ahead of the client's state.
+    commands: BTreeMap<u64, (Command, u64)>,
     /// The newest tick heard of.
     newest: Option<u64>,
 }
 
 impl Inputs {
-    pub fn take(&mut self, first_tick: u64, commands: Vec<Command>, next_tick: u64) {
+    pub fn take(
+        &mut self,
+        first_tick: u64,
+        commands: Vec<Command>,
+        confirmed: Option<u64>,
+        next_tick: u64,
+    ) {
         for (tick, command) in (first_tick..).zip(commands) {
             self.newest = self.newest.max(Some(tick));
             if tick <= next_tick + MAX_AHEAD {
-                self.commands.entry(tick).or_insert(command);
+                let delay = confirmed.map_or(0, |confirmed| tick.saturating_sub(confirmed));
+                self.commands.entry(tick).or_insert((command, delay));
             }
         }
         self.forget_before(next_tick);
@@ -48,10 +41,10 @@ impl Inputs {
         }
     }
 
-    /// The command for a tick, with how many ticks old it is.
-    pub fn at(&self, tick: u64) -> Option<(&Command, u64)> {
-        let (from, command) = self.commands.range(..=tick).next_back()?;
-        (tick - from <= MAX_REPEATS).then_some((command, tick - from))
+    /// The command for a tick, with how many ticks old it is, and its delay.
+    pub fn at(&self, tick: u64) -> Option<(&Command, u64, u64)> {
+        let (from, (command, delay)) = self.commands.range(..=tick).next_back()?;
+        (tick - from <= MAX_REPEATS).then_some((command, tick - from, *delay))
     }
 
     /// The first tick from `tick` on that has no input.

@@ -15,13 +15,14 @@ pub(super) type Rule = dyn Fn(u64, &EntityInfo, &World) -> bool + Send + Sync;
 pub(super) struct Rules<'a> {
     pub world: &'a World,
     pub teams: &'a HashMap<u64, u64>,
+    pub view_targets: &'a HashMap<u64, Entity>,
     pub custom: Option<&'a Rule>,
 }
 
 #[derive(Default)]
 pub(super) struct Interest {
     pub client: u64,
-    pub target: Option<Entity>,
+
     /// Where the target last was. It outlasts the target, so a dead player still sees.
     point: Option<[f32; 3]>,
     pub visible: BTreeSet<Entity>,
@@ -50,8 +51,8 @@ impl Rules<'_> {
 impl Interest {
     /// Returns the entities that the client sees or saw, and that may have changed for it.
     pub fn update(&mut self, scene: &Scene, news: &News, rules: Rules<'_>) -> BTreeSet<Entity> {
-        let point =
-            self.target.and_then(|target| scene.actors.get(&target)?.position).or(self.point);
+        let target = rules.view_targets.get(&self.client);
+        let point = target.and_then(|target| scene.actors.get(target)?.position).or(self.point);
         let before = std::mem::replace(&mut self.point, point);
         let afresh = !std::mem::replace(&mut self.current, true);
         let mut doubtful: BTreeSet<Entity> = news.changed.union(&scene.custom).copied().collect();

@@ -129,15 +129,17 @@ impl Ledger {
     }
 
     /// A client's own entities, and in `snapshots` all, are repeated until they are acknowledged.
-    pub fn due(&mut self, tick: u64, snapshots: bool) -> Due {
+    /// Others are repeated once they are found lost, or after `repeat_after` ticks.
+    pub fn due(&mut self, tick: u64, snapshots: bool, repeat_after: u64) -> Due {
         let (mut ranked, mut held_up, mut owned_held_up) = (Vec::new(), false, false);
         for entity in &self.unsettled {
             let Some(account) = self.accounts.get_mut(entity) else { continue };
-            let rested = account.wanted.is_err()
-                || account.last_sent.is_none_or(|last| tick - last >= account.policy.interval);
+            let waited = account.last_sent.map_or(u64::MAX, |last| tick - last);
+            let rested = account.wanted.is_err() || waited >= account.policy.interval;
+            let needed = !account.in_flight || waited >= repeat_after;
             if account.in_bulk {
                 (held_up, owned_held_up) = (true, owned_held_up || account.owned);
-            } else if snapshots || account.owned || (!account.in_flight && rested) {
+            } else if snapshots || account.owned || (needed && rested) {
                 account.urgency += account.policy.priority;
                 ranked.push((account.owned, account.urgency, *entity, account.entry(tick)));
             }

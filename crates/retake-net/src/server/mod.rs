@@ -19,31 +19,36 @@ use foldhash::HashMap;
 use retake::{Entity, Event, Frame, Schema};
 
 pub use builder::ServerBuilder;
-pub use inputs::Input;
+
 pub use policy::{Policy, Relevancy};
 
 use crate::protocol::stream::farewell;
+use crate::turn::Seat;
 use crate::{Channel, DisconnectReason, Error, Refusal, Result};
 use builder::Settings;
 use connection::{Connection, Context};
 use interest::Rules;
+use pace::Pace;
 use scene::Scene;
 
 /// Replicates a world to its clients. Each client is known by its owner number.
 ///
 /// On each tick, [`handle`](Self::handle) what has arrived, run the game with its
-/// [`inputs`](Self::inputs), pass the frame to [`update`](Self::update), and send all that
+/// [`turns`](Self::turns), pass the frame to [`update`](Self::update), and send all that
 /// [`poll_message`](Self::poll_message) gives. The frame's events go to all who see their subject.
 pub struct Server {
     scene: Scene,
     settings: Settings,
     connections: BTreeMap<u64, Connection>,
     teams: HashMap<u64, u64>,
-    /// The inputs of players on this machine, for the next tick.
+    view_targets: HashMap<u64, Entity>,
+    /// The inputs of players that have no client, for the next tick.
     local_inputs: BTreeMap<u64, Event>,
     viewpoints: BTreeMap<u64, Entity>,
     events: VecDeque<ServerEvent>,
-    outbox: VecDeque<(u64, Channel, Vec<u8>)>,
+    outboxes: BTreeMap<u64, VecDeque<(Channel, Vec<u8>)>>,
+    /// Clients that were gone by the last tick. What they have not been sent by the next is dropped.
+    departed: Vec<u64>,
 }
 
 /// Something that the game should know of.
@@ -103,22 +108,44 @@ impl Server {
     }
 
     fn over(scene: Scene, settings: Settings) -> Self {
-        let (connections, teams, local_inputs, viewpoints, events, outbox) = Default::default();
-        Self { scene, settings, connections, teams, local_inputs, viewpoints, events, outbox }
+        let (connections, teams, view_targets, local_inputs, viewpoints) = Default::default();
+        let (events, outboxes, departed) = Default::default();
+        Self {
+            scene,
+            settings,
+            connections,
+            teams,
+            view_targets,
+            local_inputs,
+            viewpoints,
+            events,
+            outboxes,
+            departed,
+        }
     }
 
     /// Opens a connection, which waits for its handshake. One with the same number is replaced.
+    ///
+    /// Past 4,096 connections it is closed at once.
     pub fn connect(&mut self, client: u64, now: Duration) {
         self.disconnect(client, DisconnectReason::Closed("it connected again".into()));
-        self.outbox.retain(|(to, ..)| *to != client);
-        self.connections.insert(client, Connection::new(client, &self.settings, now));
+        self.outboxes.remove(&client);
+        self.local_inputs.remove(&client);
+        let pace = Pace::new(self.settings.budget, self.scene.wire.schema().tick_rate(), now);
+        match Seat::first_free(self.connections.values().map(|connection| connection.seat)) {
+            Some(seat) => {
+                _ = self.connections.insert(client, Connection::new(client, seat, pace, now))
+            }
+            None => {
+                self.say_farewell(client, DisconnectReason::Closed("the server is full".into()))
+            }
+        }
     }
 
     /// Ends a connection, and queues a last message with the reason. The player's entities stay.
     pub fn disconnect(&mut self, client: u64, reason: DisconnectReason) {
         if self.connections.remove(&client).is_some() {
-            self.outbox.push_back((client, Channel::Reliable, farewell(&reason)));
-            self.events.push_back(ServerEvent::Disconnected { client, reason });
+            self.say_farewell(client, reason);
         }
     }
 
@@ -158,6 +185,7 @@ impl Server {
         let rules = Rules {
             world: frame.world(),
             teams: &self.teams,
+            view_targets: &self.view_targets,
             custom: self.settings.custom_rule.as_deref(),
         };
         let mut dropped = Vec::new();
@@ -166,7 +194,8 @@ impl Server {
             if connection.welcomed && health.is_ok() {
                 let calls =
                     connection.observe(&self.scene, &news, rules, frame, before.unwrap_or(tick));
-                let mut out = |channel, bytes| self.outbox.push_back((client, channel, bytes));
+                let outbox = self.outboxes.entry(client).or_default();
+                let mut out = |channel, bytes| outbox.push_back((channel, bytes));
                 let sent = connection.send(&self.scene, &self.settings, calls, now, &mut out);
                 health = sent.map_err(|error| {
                     DisconnectReason::Closed(format!("the server cannot send its state: {error}"))
@@ -176,12 +205,13 @@ impl Server {
         }
         dropped.into_iter().for_each(|(client, reason)| self.disconnect(client, reason));
         self.local_inputs.clear();
+        self.forget_departed();
         Ok(())
     }
 
-    /// The next message to send, with the client that it is for.
-    pub fn poll_message(&mut self) -> Option<(u64, Channel, Vec<u8>)> {
-        self.outbox.pop_front()
+    /// The next message to send to a client. Ask once more after it is disconnected, for the reason.
+    pub fn poll_message(&mut self, client: u64) -> Option<(Channel, Vec<u8>)> {
+        self.outboxes.get_mut(&client)?.pop_front()
     }
 
     /// The next thing that the game should know of. Drain these on every tick.
@@ -189,7 +219,7 @@ impl Server {
         self.events.pop_front()
     }
 
-    /// The tick after the last one sent, which [`inputs`](Self::inputs) are for.
+    /// The tick after the last one sent, which [`turns`](Self::turns) are for.
     pub fn next_tick(&self) -> u64 {
         self.scene.tick.map_or(0, |tick| tick + 1)
     }
@@ -200,9 +230,12 @@ impl Server {
         self.scene.touched.insert(entity);
     }
 
-    /// Sets the entity that a client's distances are measured from.
-    pub fn set_view_target(&mut self, client: u64, target: Option<Entity>) -> Result<()> {
-        self.connection(client).map(|connection| connection.interest.target = target)
+    /// Sets the entity that a player, connected or not, views from. Distances are measured from it.
+    pub fn set_view_target(&mut self, owner: u64, target: Option<Entity>) {
+        match target {
+            Some(target) => self.view_targets.insert(owner, target),
+            None => self.view_targets.remove(&owner),
+        };
     }
 
     /// Puts an owner on a team, connected or not, for the audience `team`.
@@ -231,6 +264,17 @@ impl Server {
                 .map(|(&each, &bytes)| (self.scene.wire.name(each).to_owned(), bytes))
                 .collect(),
         })
+    }
+
+    fn say_farewell(&mut self, client: u64, reason: DisconnectReason) {
+        self.outboxes.entry(client).or_default().push_back((Channel::Reliable, farewell(&reason)));
+        self.events.push_back(ServerEvent::Disconnected { client, reason });
+    }
+
+    fn forget_departed(&mut self) {
+        let gone = |client: &u64| !self.connections.contains_key(client);
+        self.departed.drain(..).filter(gone).for_each(|client| drop(self.outboxes.remove(&client)));
+        self.departed.extend(self.outboxes.keys().copied().filter(gone));
     }
 
     fn connection(&mut self, client: u64) -> Result<&mut Connection> {

@@ -2,34 +2,21 @@
 
 use std::time::Duration;
 
+use crate::bucket::Bucket;
+
 /// Loss above this is taken for congestion.
 const TOLERATED_LOSS: f64 = 0.1;
 /// So is a round trip this much longer than the shortest lately, which shows a queue building.
 const TOLERATED_QUEUE: f64 = 0.15;
 const MIN_PERIOD: f64 = 0.25;
-
-/// Fills at a steady rate, up to a capacity.
-pub(super) struct Bucket {
-    pub level: f64,
-    filled_at: Duration,
-}
-
-impl Bucket {
-    pub fn full(now: Duration) -> Self {
-        Self { level: f64::INFINITY, filled_at: now }
-    }
-
-    pub fn fill(&mut self, now: Duration, rate: f64, capacity: f64) {
-        self.level =
-            (self.level + now.saturating_sub(self.filled_at).as_secs_f64() * rate).min(capacity);
-        self.filled_at = self.filled_at.max(now);
-    }
-}
+/// No link is too slow for this, so loss at this rate has another cause.
+const MIN_BUDGET: f64 = 4000.0;
 
 /// Times are in seconds, and budgets in bytes a second.
 pub(super) struct Pace {
     pub budget: f64,
     ceiling: f64,
+    tick_rate: f64,
     pub allowance: Bucket,
     pub round_trip: Option<f64>,
     shortest: f64,
@@ -39,10 +26,11 @@ pub(super) struct Pace {
 }
 
 impl Pace {
-    pub fn new(budget: f64, now: Duration) -> Self {
+    pub fn new(budget: f64, tick_rate: f64, now: Duration) -> Self {
         Self {
             budget,
             ceiling: budget,
+            tick_rate,
             allowance: Bucket::full(now),
             round_trip: None,
             shortest: f64::INFINITY,
@@ -51,9 +39,19 @@ impl Pace {
         }
     }
 
-    pub fn refill(&mut self, now: Duration, tick_rate: f64) {
-        let capacity = (2.0 * self.budget / tick_rate).max(crate::MAX_MESSAGE_BYTES as f64);
+    pub fn refill(&mut self, now: Duration) {
+        let capacity = (2.0 * self.budget / self.tick_rate).max(crate::MAX_MESSAGE_BYTES as f64);
         self.allowance.fill(now, self.budget, capacity);
+    }
+
+    /// In debt, only the packet that every tick has is sent. It must not keep the debt from being paid.
+    pub fn charge(&mut self, bytes: usize) {
+        let most = if self.allowance.level > 0.0 {
+            f64::INFINITY
+        } else {
+            self.budget / self.tick_rate / 2.0
+        };
+        self.allowance.level -= most.min(bytes as f64);
     }
 
     pub fn time(&mut self, sample: f64) {
@@ -65,6 +63,14 @@ impl Pace {
     /// How long a packet may go unacknowledged before it counts as lost.
     pub fn patience(&self) -> Duration {
         Duration::from_secs_f64(self.round_trip.map_or(1.0, |round_trip| 2.0 * round_trip + 0.1))
+    }
+
+    /// The ticks after which to send again without waiting to hear. Only a lossy link is worth it.
+    pub fn repeat_after(&self) -> u64 {
+        match self.round_trip.filter(|_| self.loss > TOLERATED_LOSS) {
+            Some(round_trip) => (round_trip * self.tick_rate / 4.0).max(2.0) as u64,
+            None => u64::MAX,
+        }
     }
 
     /// Takes the counts of packets that were due to arrive, and that did.
@@ -80,7 +86,7 @@ impl Pace {
         self.loss = (self.loss + (1.0 - delivered - self.loss) / 4.0).clamp(0.0, 1.0);
         let congested = self.loss > TOLERATED_LOSS || round_trip > self.shortest + TOLERATED_QUEUE;
         let budget = if congested { self.budget * 0.75 } else { self.budget + self.ceiling / 16.0 };
-        self.budget = budget.clamp(self.ceiling / 16.0, self.ceiling);
+        self.budget = budget.max(self.ceiling / 16.0).max(MIN_BUDGET).min(self.ceiling);
         // Drifts up, so that a route that got longer is not taken for a queue for ever.
         self.shortest += 0.002;
         self.judged = (now, sent, arrived);

@@ -1,23 +1,25 @@
 //! What a game asks of its server about players: inputs, views, calls and kill cams.
 
+use std::collections::BTreeMap;
+
 use retake::{Audience, Clip, Entity, Event, Filter, Replicate, World};
 
-use super::{Input, Server};
+use super::Server;
 use crate::protocol::{FRACTION, kind};
-use crate::{Error, Result, Viewpoint};
+use crate::{Error, Result, Turn, Viewpoint};
 
 impl Server {
-    /// Every player's input for the next tick, local ones too, in order of owner.
-    pub fn inputs<T: Replicate>(&self) -> Vec<Input<T>> {
-        let typed = |Input { owner, value, view_tick, repeated }: Input<&Event>| {
-            Some(Input { owner, value: value.get()?, view_tick, repeated })
+    /// Every player's turn at the next tick, with their input, in order of owner.
+    ///
+    /// A client whose input is late gets its last one again for 30 ticks, and then the default.
+    pub fn turns<T: Replicate + Default>(&self) -> impl Iterator<Item = (Turn<'_>, T)> {
+        let typed = |(turn, input): (_, Option<&Event>)| {
+            (turn, input.and_then(Event::get).unwrap_or_default())
         };
-        let mut inputs: Vec<_> = self.untyped_inputs().filter_map(typed).collect();
-        inputs.sort_by_key(|input| input.owner);
-        inputs
+        self.untyped_turns().into_values().map(typed)
     }
 
-    /// Gives the next tick's input of a player on this machine: a listen server's own, or a bot.
+    /// Gives the next tick's input of a player that has no client, such as a bot.
     pub fn submit<T: Replicate>(&mut self, owner: u64, input: &T) -> Result<()> {
         if self.is_connected(owner) {
             return Err(Error::invalid(format_args!("owner {owner} is a connected client")));
@@ -26,22 +28,14 @@ impl Server {
         Ok(())
     }
 
-    /// An entity's `T` as it was at an [`Input::view_tick`], blended as that player's client drew it.
-    pub fn rewind<T: Replicate>(&self, entity: Entity, view_tick: f64) -> Option<T> {
-        self.scene.actors.get(&entity)?.history.at(&self.scene.wire, self.within_cap(view_tick))
-    }
-
     /// Writes each player's [`Viewpoint`] to the world. Call it before ending the tick.
     pub fn capture_viewpoints(&mut self, world: &mut World) -> Result<()> {
-        let viewpoint = |input: Input<&Event>| Viewpoint {
-            player: input.owner,
-            target: self
-                .connections
-                .get(&input.owner)
-                .and_then(|connection| connection.interest.target),
-            delay: (self.next_tick() as f64 - input.view_tick) as f32,
+        let viewpoint = |(player, (turn, _)): (u64, (Turn<'_>, _))| Viewpoint {
+            player,
+            target: self.view_targets.get(&player).copied(),
+            delay: (turn.tick as f64 - turn.view_tick) as f32,
         };
-        let viewpoints: Vec<_> = self.untyped_inputs().map(viewpoint).collect();
+        let viewpoints: Vec<_> = self.untyped_turns().into_iter().map(viewpoint).collect();
         let absent = |player: &u64, _: &mut Entity| {
             !self.connections.contains_key(player) && !self.local_inputs.contains_key(player)
         };
@@ -103,18 +97,23 @@ impl Server {
         view_tick.max(last - self.scene.history_ticks as f64).min(last)
     }
 
-    fn untyped_inputs(&self) -> impl Iterator<Item = Input<&Event>> {
-        let remote = self.connections.iter().filter_map(|(&owner, connection)| {
-            let (command, age) = connection.inputs.at(self.next_tick())?;
+    fn untyped_turns(&self) -> BTreeMap<u64, (Turn<'_>, Option<&Event>)> {
+        let turn = |owner| Turn {
+            owner: Some(owner),
+            view_tick: self.within_cap(f64::INFINITY),
+            past: Some((&self.scene.wire, &self.scene)),
+            ..Turn::authority(self.next_tick())
+        };
+        let welcomed = self.connections.iter().filter(|(_, connection)| connection.welcomed);
+        let remote = welcomed.map(|(&owner, connection)| {
+            let turn = Turn { seat: Some(connection.seat), guessed: true, ..turn(owner) };
+            let Some((command, age, delay)) = connection.inputs.at(turn.tick) else {
+                return (owner, (turn, None));
+            };
             let view_tick = self.within_cap(command.view as f64 / FRACTION + age as f64);
-            Some(Input { owner, value: &command.input, view_tick, repeated: age > 0 })
+            (owner, (Turn { view_tick, delay, guessed: age > 0, ..turn }, Some(&command.input)))
         });
-        let view_tick = self.within_cap(f64::INFINITY);
-        remote.chain(self.local_inputs.iter().map(move |(&owner, value)| Input {
-            owner,
-            value,
-            view_tick,
-            repeated: false,
-        }))
+        let local = self.local_inputs.iter();
+        remote.chain(local.map(|(&owner, input)| (owner, (turn(owner), Some(input))))).collect()
     }
 }

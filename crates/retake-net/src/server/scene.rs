@@ -1,8 +1,7 @@
 //! What the server knows of the world, shared by all its clients.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use retake::net::Wire;
@@ -10,7 +9,7 @@ use retake::{Audience, Change, Entity, EntityInfo, Frame, World};
 
 use super::grid::Grid;
 use super::{Policy, Relevancy};
-use crate::timeline::{ROOT, Sample, State, Timeline};
+use crate::timeline::{Past, ROOT, Sample, State, Timeline};
 
 /// How much further than its distance an entity that is seen may go.
 pub(super) const HYSTERESIS: f32 = 1.1;
@@ -34,7 +33,7 @@ pub(super) struct Scene {
 pub(super) struct Actor {
     pub state: Arc<State>,
     /// By clearance, each made when a client first needs it.
-    seen: [OnceCell<Arc<State>>; 3],
+    seen: [OnceLock<Arc<State>>; 3],
     pub policy: Policy,
     pub position: Option<[f32; 3]>,
     pub born: Option<u64>,
@@ -134,5 +133,11 @@ impl Scene {
         };
         self.grid.relocate(entity, from, actor.place_in_grid());
         self.actors.insert(entity, actor);
+    }
+}
+
+impl Past for Scene {
+    fn timeline(&self, entity: Entity) -> Option<&Timeline> {
+        self.actors.get(&entity).map(|actor| &actor.history)
     }
 }

@@ -29,12 +29,15 @@ pub(super) struct Sender {
     bulk: VecDeque<(u64, Vec<Receipt>)>,
     /// Bulk updates use up sequence numbers, and are never reported as packets.
     bulk_count: u64,
+    /// The newest tick that the client is known to have.
+    pub acknowledged_tick: Option<u64>,
     pub bytes: u64,
     pub bytes_by_component: BTreeMap<usize, u64>,
 }
 
 struct Flight {
     sequence: u64,
+    tick: u64,
     bulk_before: u64,
     sent_at: Duration,
     /// Its entities were queued again. It is kept in case it did arrive.
@@ -62,6 +65,7 @@ impl Sender {
             flights,
             bulk,
             bulk_count,
+            acknowledged_tick: None,
             bytes,
             bytes_by_component,
         }
@@ -87,6 +91,7 @@ impl Sender {
                 self.flights.extend((flight.sequence + Seen::SPAN > newest).then_some(flight));
                 continue;
             }
+            self.acknowledged_tick = self.acknowledged_tick.max(Some(flight.tick));
             if flight.sequence == newest {
                 let held = Duration::from_millis(report.held_millis);
                 self.pace
@@ -110,13 +115,13 @@ impl Sender {
         now: Duration,
         out: &mut impl FnMut(Channel, Vec<u8>),
     ) -> Result<()> {
-        self.pace.refill(now, wire.schema().tick_rate());
+        self.pace.refill(now);
         let patience = self.pace.patience();
         let overdue = self.flights.iter_mut().take_while(|flight| flight.sent_at + patience < now);
         overdue.for_each(|flight| give_up(flight, &mut self.ledger));
         // The stream goes first with half, so that neither it nor the state starves the other.
         self.send_stream(self.pace.allowance.level.max(0.0) / 2.0, out);
-        let mut due = self.ledger.due(head.tick, snapshots);
+        let mut due = self.ledger.due(head.tick, snapshots, self.pace.repeat_after());
         if snapshots && due.held_up {
             (due.entries, due.owned) = (Vec::new(), None);
         }
@@ -143,17 +148,11 @@ impl Sender {
         let mut allowance = self.pace.allowance.level;
         loop {
             let head = Head { sequence: self.sequence + 1 + plan.parts.len() as u64, ..head };
-            let (mut count, mut written) = (calls.len(), None);
             let rest = if allowance > 0.0 { &due.entries[plan.taken..] } else { &[] };
-            while written
-                .as_ref()
-                .is_none_or(|written: &Written| written.bytes.len() > MAX_MESSAGE_BYTES)
-            {
-                count >>= u32::from(written.is_some());
-                written = Some(write_state(wire, head, &calls[..count], rest, MAX_MESSAGE_BYTES)?);
-            }
+            let (count, had_calls) =
+                (calls_that_fit(wire, head, calls, !rest.is_empty())?, !calls.is_empty());
+            let written = write_state(wire, head, &calls[..count], rest, MAX_MESSAGE_BYTES)?;
             // An unreliable call that fits in no packet is lost, as any may be.
-            let (had_calls, Some(written)) = (!calls.is_empty(), written) else { return Ok(plan) };
             calls = &calls[count.max(usize::from(had_calls))..];
             if written.entries == 0 && !had_calls && !rest.is_empty() {
                 due.owned = due.owned.filter(|&owned| owned <= plan.taken);
@@ -202,6 +201,7 @@ impl Sender {
             );
             self.flights.push_back(Flight {
                 sequence: self.sequence,
+                tick,
                 bulk_before: self.bulk_count,
                 sent_at: now,
                 given_up: false,
@@ -262,9 +262,7 @@ impl Sender {
     }
 
     fn spend(&mut self, channel: Channel, bytes: Vec<u8>, out: &mut impl FnMut(Channel, Vec<u8>)) {
-        // The packet that every tick has must not run up a debt that is never paid off.
-        self.pace.allowance.level =
-            (self.pace.allowance.level - bytes.len() as f64).max(-2.0 * MAX_MESSAGE_BYTES as f64);
+        self.pace.charge(bytes.len());
         self.bytes += bytes.len() as u64;
         out(channel, bytes);
     }
@@ -274,4 +272,17 @@ fn give_up(flight: &mut Flight, ledger: &mut Ledger) {
     if !std::mem::replace(&mut flight.given_up, true) {
         flight.receipts.iter().for_each(|receipt| ledger.lost(receipt));
     }
+}
+
+/// How many of the first calls go in one packet. They leave half of it to state that is waiting.
+fn calls_that_fit(wire: &Wire, head: Head, calls: &[Event], shared: bool) -> Result<usize> {
+    let mut count = calls.len();
+    while count > 0 {
+        let room = if shared && count > 1 { MAX_MESSAGE_BYTES / 2 } else { MAX_MESSAGE_BYTES };
+        if write_state(wire, head, &calls[..count], &[], room)?.bytes.len() <= room {
+            break;
+        }
+        count /= 2;
+    }
+    Ok(count)
 }

@@ -32,6 +32,9 @@ use state::{State, absent};
 /// Fresh ids follow a caller's own only up to here, so that they never run out.
 const HIGHEST_FOLLOWED_ID: u64 = crate::net::FIRST_PREDICTED_ID / 2;
 
+/// Hidden entities are numbered apart, so that the ids of the others do not tell of them.
+const FIRST_HIDDEN_ID: u64 = 3_000_000_000_000_000;
+
 /// The recorded state of a game: entities and their components, with numbers already quantised.
 ///
 /// A game captures into it each tick, and [`end_tick`](Self::end_tick) gives the [`Frame`]. Setting
@@ -50,6 +53,7 @@ pub struct World {
     pub(crate) serial: u64,
     /// Fresh ids lie above it.
     highest_id: u64,
+    highest_hidden_id: u64,
     past: Past,
     reaches: Reaches,
     /// Shared by the entities spawned in a row from one template.
@@ -71,6 +75,7 @@ impl World {
             identity: Arc::new(()),
             serial: 0,
             highest_id: 0,
+            highest_hidden_id: FIRST_HIDDEN_ID - 1,
             past: Past::default(),
             reaches: Reaches::default(),
             last_template: Arc::default(),
@@ -202,11 +207,10 @@ impl World {
     }
 
     /// Takes on the state of `other`, which has the same schema, and its memory of used ids.
-    pub(crate) fn restore(&mut self, other: &Self) -> Result<()> {
+    pub(crate) fn restore(&mut self, other: &Self, by_view: impl Fn(Entity) -> bool) -> Result<()> {
         let mut delta = Delta::default();
         self.state.diff(&other.state, &mut delta);
-        // As leaving, since a rerun may spawn the same id again.
-        delta.departures.iter_mut().for_each(|(_, by_view)| *by_view = true);
+        delta.mark_by_view(by_view);
         self.past.clone_from(&other.past);
         self.highest_id = self.highest_id.max(other.highest_id);
         self.apply(&delta)
@@ -237,9 +241,22 @@ impl World {
         Entity(self.highest_id + 1)
     }
 
+    fn fresh_hidden_id(&mut self) -> Entity {
+        loop {
+            self.highest_hidden_id += 1;
+            let id = Entity(self.highest_hidden_id);
+            if !self.contains(id) && !self.past.knows(id) {
+                return id;
+            }
+        }
+    }
+
     fn arrive(&mut self, spawn: Spawn, by_view: bool) -> Result<Entity> {
         let Spawn { mut info, id, key_in_parent } = spawn;
-        info.id = id.unwrap_or_else(|| self.fresh_id());
+        info.id = id.unwrap_or_else(|| match self.reaches.of(&info, &self.state).audience {
+            Audience::All => self.fresh_id(),
+            _ => self.fresh_hidden_id(),
+        });
         info.key = key_in_parent.map(|name| Key::new(name, info.parent)).or(info.key);
         self.check_arrival(&info, by_view).map_err(|e| info.id.blame(e))?;
         Ok(self.admit(info, by_view))

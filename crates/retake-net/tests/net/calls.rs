@@ -1,0 +1,105 @@
+use retake::Spawn;
+use retake_net::{Channel, Policy, Refusal, Relevancy, ServerEvent};
+
+use crate::game::*;
+
+fn pings(news: &[ServerEvent]) -> Vec<Result<u32, Refusal>> {
+    let ping = |event: &ServerEvent| match event {
+        ServerEvent::Call { call, .. } => Some(Ok(call.get::<Ping>()?.0)),
+        ServerEvent::Refused { reason, .. } => Some(Err(*reason)),
+        _ => None,
+    };
+    news.iter().filter_map(ping).collect()
+}
+
+fn joined(mut table: Table, conditions: retake_net::sim::Conditions) -> Table {
+    [1, 2].into_iter().for_each(|owner| table.join(owner, conditions));
+    table.run_until(300, |table| table.seats.values().all(|seat| seat.frame.is_some()));
+    table
+}
+
+#[test]
+fn reliable_calls_arrive_once_and_in_order_both_ways() {
+    let mut table = joined(Table::with(|server| server.accept::<Ping>(1000.0)), rough(200, 0.3));
+    for number in 0..200 {
+        table.seat(1).client.call(Channel::Reliable, None, &Ping(number)).unwrap();
+        match number % 2 {
+            0 => table.world.emit(&Ping(number)).unwrap(),
+            _ => table.server.send(1, None, &Ping(number)).unwrap(),
+        }
+        table.tick();
+    }
+    table.run(200);
+    assert_eq!(pings(&table.news), (0..200).map(Ok).collect::<Vec<_>>());
+    assert_eq!(table.seat(1).got::<Ping>(), (0..200).map(Ping).collect::<Vec<_>>());
+    assert_eq!(table.seat(2).got::<Ping>(), (0..200).step_by(2).map(Ping).collect::<Vec<_>>());
+}
+
+#[test]
+fn unreliable_calls_may_be_lost_but_never_repeat() {
+    let table = Table::with(|server| server.accept::<Ping>(1000.0).unreliable::<Ping>());
+    let mut table = joined(table, rough(100, 0.3).duplication(0.5));
+    for number in 0..300 {
+        table.seat(1).client.call(Channel::Unreliable, None, &Ping(number)).unwrap();
+        table.world.emit(&Ping(number)).unwrap();
+        table.tick();
+    }
+    table.run(50);
+    let up: Vec<_> = pings(&table.news).into_iter().map(Result::unwrap).collect();
+    for mut got in [up, table.seat(2).got::<Ping>().iter().map(|ping| ping.0).collect()] {
+        got.sort_unstable();
+        assert!((170..250).contains(&got.len()) && got.is_sorted_by(|a, b| a < b), "{got:?}");
+    }
+}
+
+#[test]
+fn the_server_checks_kind_ownership_and_rate() {
+    let mut table = joined(Table::with(|server| server.accept::<Ping>(2.0)), lag(0));
+    let [mine, theirs] = [1, 2].map(|owner| table.pawn(owner));
+    table.tick();
+    let client = &mut table.seat(1).client;
+    client.call(Channel::Reliable, None, &Chat("hi".into())).unwrap();
+    for (number, subject) in [theirs, mine, mine, mine].into_iter().enumerate() {
+        client.call(Channel::Reliable, Some(subject), &Ping(number as u32)).unwrap();
+    }
+    table.run(30);
+    table.seat(1).client.call(Channel::Reliable, None, &Ping(9)).unwrap();
+    table.tick();
+    let refused = [Refusal::NotAccepted, Refusal::NotOwner, Refusal::TooOften].map(Err);
+    assert_eq!(pings(&table.news), [refused[0], refused[1], Ok(1), Ok(2), refused[2], Ok(9)]);
+}
+
+#[test]
+fn an_event_goes_to_those_who_see_its_subject() {
+    let mut table = joined(
+        Table::with(|server| server.policy("crate", Policy::new(Relevancy::Within(10.0)))),
+        lag(40),
+    );
+    let far = table.pawn(2);
+    table.pawn(1);
+    table.world.set(far, &at(100.0)).unwrap();
+    let crate_ = table.spawn(Spawn::new("crate"), 0.0);
+    table.world.emit_about(crate_, &Ping(1)).unwrap();
+    table.tick();
+    table.world.emit_about(crate_, &Ping(2)).unwrap();
+    table.world.despawn(crate_).unwrap();
+    table.run(10);
+    assert_eq!(
+        [1, 2].map(|owner| table.seat(owner).got::<Ping>()),
+        [vec![Ping(1), Ping(2)], vec![]]
+    );
+}
+
+#[test]
+fn a_call_that_is_too_large_is_an_error_and_the_connection_lives() {
+    let mut table = joined(Table::with(|server| server.accept::<Chat>(10.0)), lag(0));
+    let text =
+        |length| Chat(noise(1, length).iter().map(|byte| char::from(b'0' + byte % 64)).collect());
+    assert!(table.seat(1).client.call(Channel::Unreliable, None, &text(2000)).is_err());
+    assert!(table.seat(1).client.call(Channel::Reliable, None, &text(20_000)).is_err());
+    table.seat(1).client.call(Channel::Reliable, None, &text(10_000)).unwrap();
+    table.run(3);
+    assert!(
+        matches!(&table.news[2..], [ServerEvent::Call { client: 1, call }] if call.get() == Some(text(10_000)))
+    );
+}

@@ -1,0 +1,159 @@
+use retake::{Entity, Spawn};
+use retake_net::sim::Conditions;
+use retake_net::{Client, Correction};
+
+use crate::game::*;
+
+fn playing(conditions: Conditions, always_roll_back: bool) -> (Table, Entity) {
+    let mut table = Table::new();
+    table.join_with(1, conditions, Client::builder(&schema()).always_roll_back(always_roll_back));
+    let pawn = table.pawn(1);
+    table.world.set(pawn, &Kit::default()).unwrap();
+    table.run(200);
+    (table, pawn)
+}
+
+fn drawn(table: &mut Table, pawn: Entity) -> f32 {
+    let client = &table.seat(1).client;
+    client.predicted().get::<Body>(pawn).unwrap().position[0] + client.smoothing_offset(pawn)[0]
+}
+
+/// Plays at random, and returns the predicted world after each tick.
+fn wander(table: &mut Table, ticks: u32) -> Vec<String> {
+    let mut dice = fastrand::Rng::with_seed(5);
+    let tick = |_| {
+        table.seat(1).controls = Controls { walk: dice.f32() - 0.5, fire: dice.u8(..8) == 0 };
+        table.tick();
+        let world = table.seat(1).client.predicted();
+        let state = |info: &retake::EntityInfo| {
+            (info.id, world.get::<Body>(info.id), world.get::<Kit>(info.id).map(|kit| kit.ammo))
+        };
+        format!("{:?}", world.entities().map(state).collect::<Vec<_>>())
+    };
+    (0..ticks).map(tick).collect()
+}
+
+#[test]
+fn input_shows_at_once_and_a_steady_link_needs_no_correction() {
+    let (mut table, pawn) = playing(lag(200), false);
+    table.seat(1).controls.walk = 1.0;
+    table.tick();
+    assert_eq!((drawn(&mut table, pawn), table.seen(1).get(pawn)), (1.0, Some(at(0.0))));
+    wander(&mut table, 500);
+    assert_eq!(table.seat(1).client.stats().corrections, 0);
+}
+
+#[test]
+fn rolling_back_on_every_tick_changes_nothing() {
+    let [(usual, few), (forced, many)] = [false, true].map(|always| {
+        let (mut table, _) = playing(lag(200), always);
+        let worlds = wander(&mut table, 300);
+        let seat = table.seats.remove(&1).unwrap();
+        ((worlds, seat.predicted_events, seat.predicted_passages), seat.client.stats().rollbacks)
+    });
+    assert!(usual == forced);
+    assert!(few < 100 && many > 450, "{few} and {many}");
+}
+
+#[test]
+fn a_correction_reruns_inputs_and_only_the_drawing_glides() {
+    let (mut table, pawn) = playing(lag(200), false);
+    table.seat(1).controls.walk = 1.0;
+    table.run(20);
+    let x = table.world.get::<Body>(pawn).unwrap().position[0];
+    table.world.set(pawn, &at(x - 10.0)).unwrap();
+    for _ in 0..60 {
+        let before = drawn(&mut table, pawn);
+        table.tick();
+        assert!((drawn(&mut table, pawn) - before).abs() < 2.0);
+    }
+    let seat = table.seat(1);
+    assert_eq!(seat.client.predicted().get(pawn), Some(at(70.0)));
+    assert_eq!(
+        (seat.client.stats().corrections, seat.client.smoothing_offset(pawn)),
+        (1, [0.0; 3])
+    );
+    assert_eq!(
+        seat.got::<Correction>().iter().map(|each| &each.components[..]).collect::<Vec<_>>(),
+        [["Body"]]
+    );
+}
+
+#[test]
+fn a_teleport_by_the_server_does_not_glide() {
+    let (mut table, pawn) = playing(lag(100), false);
+    table.world.set(pawn, &at(50.0)).unwrap();
+    table.world.teleport(pawn).unwrap();
+    table.run_until(10, |table| table.seen(1).get(pawn) == Some(at(50.0)));
+    assert_eq!(drawn(&mut table, pawn), 50.0);
+}
+
+#[test]
+fn a_predicted_spawn_is_the_servers() {
+    let (mut table, pawn) = playing(lag(200), false);
+    table.seat(1).controls.fire = true;
+    table.tick();
+    table.seat(1).controls.fire = false;
+    let shot = table.seat(1).client.predicted().entities().last().unwrap().id;
+    assert!(!table.world.contains(shot));
+    table.run_until(20, |table| table.seen(1).contains(shot));
+    table.run(50);
+    let seat = table.seat(1);
+    assert_eq!(
+        seat.predicted_passages,
+        [("entered", pawn), ("spawned", shot), ("despawned", shot)]
+    );
+    assert_eq!((seat.predicted_events.len(), seat.client.stats().corrections), (1, 0));
+}
+
+#[test]
+fn a_spawn_that_the_server_never_made_leaves() {
+    let (mut table, pawn) = playing(lag(200), false);
+    table.world.remove::<Body>(pawn).unwrap();
+    table.seat(1).controls.fire = true;
+    table.tick();
+    table.seat(1).controls.fire = false;
+    table.run(30);
+    let kinds: Vec<_> = table.seat(1).predicted_passages.iter().map(|each| each.0).collect();
+    assert_eq!(kinds, ["entered", "spawned", "left"]);
+}
+
+#[test]
+fn prediction_ends_as_the_server_did_on_a_bad_link() {
+    for seed in 0..10 {
+        let mut table = Table { seed, ..Table::new() };
+        // Owner numbers may be as large as a platform's account ids.
+        [1, u64::MAX].into_iter().for_each(|owner| {
+            table.join(owner, rough(300, 0.3));
+            table.pawn(owner);
+        });
+        table.seat(u64::MAX).controls.fire = true;
+        table.run(150);
+        wander(&mut table, 200);
+        table.seats.values_mut().for_each(|seat| seat.controls = Controls::default());
+        table.run(200);
+        table
+            .seats
+            .values()
+            .for_each(|seat| assert_eq!(*seat.client.predicted(), table.world, "seed {seed}"));
+    }
+}
+
+#[test]
+fn a_listen_servers_player_and_a_bot_run_the_same_step() {
+    let (mut table, host) = playing(Conditions::new(), false);
+    let bot = table.spawn(Spawn::new("pawn").owner(2), 0.0);
+    for _ in 0..10 {
+        table.seat(1).controls.walk = 1.0;
+        table.server.submit(2, &Controls { walk: 2.0, fire: false }).unwrap();
+        table.tick();
+    }
+    table.seat(1).controls.walk = 0.0;
+    assert_eq!(drawn(&mut table, host), 10.0);
+    table.run(3);
+    assert_eq!(
+        [host, bot].map(|pawn| table.world.get::<Body>(pawn).unwrap()),
+        [at(10.0), at(20.0)]
+    );
+    assert!(table.server.submit(1, &Controls::default()).is_err());
+}

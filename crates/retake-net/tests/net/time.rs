@@ -1,0 +1,101 @@
+use std::time::Duration;
+
+use retake::Spawn;
+use retake_net::sim::Conditions;
+use retake_net::{Client, Policy};
+
+use crate::game::*;
+
+/// The ticks, of so many, for which the server had to stand in for the input.
+fn guesses(table: &mut Table, ticks: u32) -> usize {
+    let mut guessed = || {
+        table.tick();
+        table.server.turns::<Controls>().all(|(turn, _)| turn.is_guessed())
+    };
+    (0..ticks).filter(|_| guessed()).count()
+}
+
+fn delay(table: &Table) -> u64 {
+    table.server.turns::<Controls>().next().unwrap().0.delay()
+}
+
+fn settled(conditions: Conditions) -> Table {
+    let mut table = Table::new();
+    table.join(1, conditions);
+    table.run(250);
+    table
+}
+
+#[test]
+fn inputs_arrive_just_in_time() {
+    for round_trip in [0, 40, 120, 280, 720] {
+        let mut table = settled(lag(round_trip));
+        assert_eq!(guesses(&mut table, 500), 0, "{round_trip} ms");
+        assert!(
+            (round_trip / 20..=round_trip / 20 + 3).contains(&delay(&table)),
+            "{} at {round_trip} ms",
+            delay(&table)
+        );
+    }
+}
+
+#[test]
+fn redundancy_and_the_buffer_cover_loss_and_jitter() {
+    let mut table = settled(lag(100).loss(0.1).jitter(Duration::from_millis(60)));
+    let guessed = guesses(&mut table, 2000);
+    assert!(guessed <= 20, "{guessed}");
+}
+
+#[test]
+fn the_clock_follows_a_link_that_changes() {
+    let mut table = settled(lag(40));
+    for round_trip in [400, 40] {
+        table.seat(1).link.set_conditions(lag(round_trip));
+        table.run(300);
+        assert_eq!(guesses(&mut table, 200), 0);
+        assert!(delay(&table) <= round_trip / 20 + 3, "{}", delay(&table));
+    }
+}
+
+#[test]
+fn others_move_smoothly_between_sparse_and_lost_updates() {
+    let mut table = Table::with(|server| server.policy("cart", Policy::default().interval(3)));
+    let client = Client::builder(&schema()).interpolation_delay(Duration::from_millis(250));
+    table.join_with(1, lag(100).loss(0.05).jitter(Duration::from_millis(20)), client);
+    let (cart, mut last) = (table.spawn(Spawn::new("cart"), 0.0), 0.0);
+    for tick in 0..500 {
+        table.world.set(cart, &at(tick as f32)).unwrap();
+        table.tick();
+        for third in 0..3 {
+            let now = table.now - TICK + TICK * third / 3;
+            table.seat(1).turn(now);
+            let client = &table.seat(1).client;
+            let x = client.sample::<Body>(cart).map_or(0.0, |body| f64::from(body.position[0]));
+            if tick > 100 {
+                assert!((x - client.view_tick().unwrap()).abs() < 0.01, "{x} at tick {tick}");
+                assert!((0.28..0.39).contains(&(x - last)), "{last} to {x}");
+            }
+            last = x;
+        }
+    }
+}
+
+#[test]
+fn teleports_do_not_blend_and_the_still_do_not_drift() {
+    let mut table = settled(lag(100));
+    let [jumper, walker] = [0.0, 0.0].map(|x| table.spawn(Spawn::new("cart"), x));
+    table.run(50);
+    let moved_at = table.server.next_tick() as f64;
+    [jumper, walker].into_iter().for_each(|cart| table.world.set(cart, &at(100.0)).unwrap());
+    table.world.teleport(jumper).unwrap();
+    for _ in 0..20 {
+        table.tick();
+        let client = &table.seat(1).client;
+        let ([jumper, walker], view) = (
+            [jumper, walker].map(|cart| client.sample::<Body>(cart).unwrap().position[0]),
+            client.view_tick().unwrap(),
+        );
+        assert_eq!(jumper, if view < moved_at { 0.0 } else { 100.0 });
+        assert!((f64::from(walker) - 100.0 * (view + 1.0 - moved_at).clamp(0.0, 1.0)).abs() < 0.01);
+    }
+}

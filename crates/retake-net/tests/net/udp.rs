@@ -1,0 +1,187 @@
+//! Real sockets, on loopback.
+
+use std::net::{SocketAddr, UdpSocket};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use retake::Schema;
+use retake_net::udp::{ClientSocket, Key, ServerSocket, Token};
+use retake_net::{Channel, Client, DisconnectReason, ServerEvent};
+
+use crate::game::*;
+
+const TOKEN: &str = "RETAKE_TEST_TOKEN";
+const MINUTE: Duration = Duration::from_secs(60);
+
+fn bind() -> (UdpSocket, SocketAddr) {
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let address = socket.local_addr().unwrap();
+    (socket, address)
+}
+
+fn serve(table: &mut Table, socket: &mut ServerSocket) {
+    socket.receive(&mut table.server, table.now).unwrap();
+    table.tick();
+    socket.send(&mut table.server);
+}
+
+fn take_turn(client: &mut Client, socket: &mut ClientSocket, now: Duration, walk: f32) {
+    socket.receive(client, now).unwrap();
+    client.update(now);
+    while client.input_due().is_some() {
+        client.submit(&Controls { walk, fire: false }).unwrap();
+    }
+    client.predict(step).unwrap();
+    socket.send(client);
+}
+
+/// Walks until it has seen both pawns pass 10, tells the server, and waits to be sent away.
+fn play_as_child(token: &str) {
+    let bytes: Vec<u8> = serde_json::from_str(token).unwrap();
+    let mut socket = ClientSocket::new(&Token::from_bytes(&bytes).unwrap()).unwrap();
+    let (mut client, started, mut told) = (Client::new(&schema()).unwrap(), Instant::now(), false);
+    while client.disconnect_reason().is_none() {
+        take_turn(&mut client, &mut socket, started.elapsed(), 1.0);
+        if !told
+            && client.world().iter::<Body>().filter(|(_, body)| body.position[0] > 10.0).count()
+                == 2
+        {
+            client.call(Channel::Reliable, None, &Chat("I see both".into())).unwrap();
+            told = true;
+        }
+        std::thread::sleep(TICK / 4);
+    }
+    assert_eq!(client.disconnect_reason(), Some(&DisconnectReason::Closed("well played".into())));
+}
+
+#[test]
+fn a_server_and_two_clients_play_as_separate_processes() {
+    if let Ok(token) = std::env::var(TOKEN) {
+        return play_as_child(&token);
+    }
+    let ((socket, address), key) = (bind(), Key::random());
+    let mut socket = ServerSocket::new(socket, &[address], &key, 8).unwrap();
+    let mut table = Table::with(|server| server.accept::<Chat>(1.0));
+    let mut children = [1, 2].map(|owner| {
+        table.pawn(owner);
+        Command::new(std::env::current_exe().unwrap())
+            .args([
+                "--exact",
+                "udp::a_server_and_two_clients_play_as_separate_processes",
+                "--nocapture",
+            ])
+            .env(TOKEN, format!("{:?}", key.token(owner, address, MINUTE).unwrap().to_bytes()))
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap()
+    });
+    let started = Instant::now();
+    while started.elapsed() < MINUTE
+        && children.iter_mut().any(|child| child.try_wait().unwrap().is_none())
+    {
+        serve(&mut table, &mut socket);
+        if table.news.iter().filter(|event| matches!(event, ServerEvent::Call { .. })).count() == 2
+        {
+            [1, 2].into_iter().for_each(|owner| {
+                table.server.disconnect(owner, DisconnectReason::Closed("well played".into()))
+            });
+        }
+        std::thread::sleep(table.now.saturating_sub(started.elapsed()));
+    }
+    drop(socket);
+    assert_eq!(
+        children.map(|mut child| child.wait().unwrap().success()),
+        [true; 2],
+        "{:?}",
+        table.news
+    );
+}
+
+/// Runs both ends in this process, on virtual time, until `done`.
+fn pump(
+    table: &mut Table,
+    server: &mut ServerSocket,
+    client: &mut Client,
+    socket: &mut ClientSocket,
+    done: impl Fn(&Client) -> bool,
+) {
+    for _ in 0..2000 {
+        serve(table, server);
+        take_turn(client, socket, table.now, 0.0);
+        if done(client) {
+            return;
+        }
+    }
+    panic!("{:?}", table.news);
+}
+
+fn refusal(
+    server: &mut ServerSocket,
+    mut socket: ClientSocket,
+    schema: &Schema,
+) -> (String, Vec<ServerEvent>) {
+    let (mut table, mut client) = (Table::new(), Client::new(schema).unwrap());
+    pump(&mut table, server, &mut client, &mut socket, |client| {
+        client.disconnect_reason().is_some()
+    });
+    (client.disconnect_reason().unwrap().to_string(), table.news)
+}
+
+#[test]
+fn only_a_token_from_the_servers_key_connects() {
+    let with_token = |key: &Key, address, valid_for| {
+        ClientSocket::new(&key.token(1, address, valid_for).unwrap())
+    };
+    for case in 0..3 {
+        let ((socket, address), key) = (bind(), Key::random());
+        let mut server = ServerSocket::new(socket, &[address], &key, 8).unwrap();
+        let (socket, expected) = match case {
+            0 => (with_token(&Key::random(), address, MINUTE), "timed out"),
+            1 => (ClientSocket::insecure(address, 1), "timed out"),
+            _ => (with_token(&key, address, Duration::ZERO), "the connect token has expired"),
+        };
+        assert_eq!(refusal(&mut server, socket.unwrap(), &schema()), (expected.into(), vec![]));
+    }
+    assert!(
+        Token::from_bytes(&noise(1, 2000))
+            .unwrap_err()
+            .to_string()
+            .starts_with("not a connect token")
+    );
+}
+
+#[test]
+fn a_refused_client_hears_why() {
+    let (socket, address) = bind();
+    let (mut server, other) =
+        (ServerSocket::insecure(socket, 8).unwrap(), describe().tick_rate(30).build().unwrap());
+    let (reason, _) = refusal(&mut server, ClientSocket::insecure(address, 1).unwrap(), &other);
+    assert!(reason.starts_with("incompatible: `tick_rate`"), "{reason}");
+}
+
+#[test]
+fn a_large_entity_arrives_amid_junk_and_again_after_a_reconnect() {
+    let ((socket, address), (stranger, _)) = (bind(), bind());
+    let (mut server, mut table) = (ServerSocket::insecure(socket, 8).unwrap(), Table::new());
+    let map = table.world.spawn("map");
+    table.world.set(map, &Extra { target: None, bytes: noise(1, 400_000) }).unwrap();
+    for _ in 0..2 {
+        let (mut client, mut socket) =
+            (Client::new(&schema()).unwrap(), ClientSocket::insecure(address, 1).unwrap());
+        (0..40).for_each(|seed| {
+            _ = stranger.send_to(&noise(seed, seed as usize * 50), address).unwrap()
+        });
+        pump(&mut table, &mut server, &mut client, &mut socket, |client| {
+            client.world().contains(map)
+        });
+        assert!(*client.world() == table.world);
+    }
+    let left = ServerEvent::Disconnected {
+        client: 1,
+        reason: DisconnectReason::Closed("the client left".into()),
+    };
+    assert_eq!(
+        table.news,
+        [ServerEvent::Connected { client: 1 }, left, ServerEvent::Connected { client: 1 }]
+    );
+}
