@@ -20,7 +20,7 @@
 //!     client.update(now);
 //! }
 //! assert!(client.world().contains(tree));
-//! # retake_net::Result::Ok(())
+//! # Ok::<(), retake_net::Error>(())
 //! ```
 
 mod pipe;

@@ -1,0 +1,117 @@
+use super::Step;
+
+definition! {
+    /// Something that an actor can do: checks, a cost, a wind-up and then steps.
+    Ability {
+        /// Who starts it. The default is `predicted`, or with a trigger `server_initiated`.
+        policy: maybe<NetworkPolicy>,
+        /// The most that the server takes off a compensated wind-up. The default is 0.4.
+        max_compensation: maybe<f64>,
+        /// Makes it passive: this starts it, and input does not.
+        trigger: maybe<Trigger>,
+        /// What starting it takes from an attribute's base value.
+        cost: named<f64>,
+        /// The time that a charge takes to come back, from when the ability starts.
+        cooldown: one<f64>,
+        /// The uses that can be saved up. The default is 1.
+        charges: one<u32> = 1,
+        /// Starts it again for as long as its input is held.
+        repeat: one<bool>,
+        /// Cancels it when its input is released.
+        channel: one<bool>,
+        /// The time before its first step.
+        wind_up: one<f64>,
+        /// Cues that run during the wind-up.
+        wind_up_cues: list<String>,
+        /// What it is, for other abilities to cancel.
+        tags: list<String>,
+        /// Tags that the actor must have to start it.
+        requires: list<String>,
+        /// Tags that the actor must lack to start it.
+        blocked_by: list<String>,
+        /// Tags that the actor must lack to start it, and that end it.
+        interrupted_by: list<String>,
+        /// Starting it cancels the actor's abilities with these tags.
+        cancels: list<String>,
+        /// Tags that the actor has while it runs.
+        grants_tags: list<String>,
+        /// What it does, in order.
+        steps: list<Step>,
+    }
+}
+
+impl Ability {
+    pub(crate) fn network_policy(&self) -> NetworkPolicy {
+        let passive = self.trigger.is_some();
+        self.policy.unwrap_or(if passive {
+            NetworkPolicy::ServerInitiated
+        } else {
+            NetworkPolicy::Predicted
+        })
+    }
+
+    pub(crate) fn compensation_cap(&self) -> f64 {
+        self.max_compensation.unwrap_or(0.4)
+    }
+}
+
+choice! {
+    /// Where an ability runs. With no network, all but `LocalOnly` are the same.
+    pub NetworkPolicy {
+        /// It starts at once on the owner's client, and the server confirms or rejects it.
+        Predicted = "predicted",
+        /// It starts when the server says so. The owner predicts the rest.
+        ServerInitiated = "server_initiated",
+        /// Its wind-up starts at once, and the server shortens its own by the owner's delay.
+        /// The owner sees its steps only once they are confirmed.
+        Compensated = "compensated",
+        /// The owner predicts none of it.
+        ServerOnly = "server_only",
+        /// It runs in a [`Local`](crate::Local) on the owner's machine, and nobody else knows.
+        LocalOnly = "local_only",
+    }
+}
+
+/// What starts a passive ability.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trigger {
+    pub(crate) cause: Cause,
+    /// Of the event, tag or attribute.
+    pub(crate) name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cause {
+    Event,
+    TagAdded,
+    TagRemoved,
+    Below(f64),
+    Above(f64),
+}
+
+impl Trigger {
+    /// The actor is sent this event.
+    pub fn event(event: &str) -> Self {
+        Self { cause: Cause::Event, name: event.to_owned() }
+    }
+
+    /// The actor gains this tag, not having had it.
+    pub fn tag_added(tag: &str) -> Self {
+        Self { cause: Cause::TagAdded, name: tag.to_owned() }
+    }
+
+    /// The actor loses the last of this tag.
+    pub fn tag_removed(tag: &str) -> Self {
+        Self { cause: Cause::TagRemoved, name: tag.to_owned() }
+    }
+
+    /// An attribute's current value falls below this, not having been.
+    pub fn below(attribute: &str, value: f64) -> Self {
+        Self { cause: Cause::Below(value), name: attribute.to_owned() }
+    }
+
+    /// An attribute's current value rises above this, not having been.
+    pub fn above(attribute: &str, value: f64) -> Self {
+        Self { cause: Cause::Above(value), name: attribute.to_owned() }
+    }
+}

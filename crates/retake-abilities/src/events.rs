@@ -1,0 +1,86 @@
+//! What abilities add to a frame's events. Each is about the actor.
+
+use std::fmt;
+
+use retake::Replicate;
+
+/// An ability started.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Replicate)]
+#[retake(name = "abilities:Activated")]
+#[non_exhaustive]
+pub struct Activated {
+    /// Its name.
+    pub ability: String,
+}
+
+/// An ability was asked for and did not start. Only the actor's owner is told.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Replicate)]
+#[retake(name = "abilities:Rejected", audience = "owner")]
+#[non_exhaustive]
+pub struct Rejected {
+    /// Its name.
+    pub ability: String,
+    /// Why.
+    pub reason: Rejection,
+}
+
+/// An ability ended before its last step.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Replicate)]
+#[retake(name = "abilities:Stopped")]
+#[non_exhaustive]
+pub struct Stopped {
+    /// Its name.
+    pub ability: String,
+    /// The tag that interrupted it, unless it was cancelled.
+    pub interrupted_by: Option<String>,
+}
+
+/// Passive abilities kept setting each other off, and this one was not started again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Replicate)]
+#[retake(name = "abilities:TriggerLoop", audience = "server")]
+#[non_exhaustive]
+pub struct TriggerLoop {
+    /// Its name.
+    pub ability: String,
+}
+
+/// Why an ability cannot start.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Replicate)]
+#[non_exhaustive]
+pub enum Rejection {
+    /// The actor does not have it.
+    #[default]
+    NotGranted,
+    /// It is running already.
+    Running,
+    /// It has no charge left.
+    Cooldown,
+    /// The actor cannot pay.
+    Cost {
+        /// What they are short of.
+        attribute: String,
+    },
+    /// The actor lacks a tag that it requires.
+    Missing {
+        /// The tag.
+        tag: String,
+    },
+    /// The actor has a tag that blocks it.
+    Blocked {
+        /// The tag.
+        tag: String,
+    },
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotGranted => f.write_str("not granted"),
+            Self::Running => f.write_str("already running"),
+            Self::Cooldown => f.write_str("on cooldown"),
+            Self::Cost { attribute } => write!(f, "not enough {attribute}"),
+            Self::Missing { tag } => write!(f, "needs {tag}"),
+            Self::Blocked { tag } => write!(f, "blocked by {tag}"),
+        }
+    }
+}

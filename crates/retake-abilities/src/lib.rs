@@ -1,0 +1,67 @@
+//! Abilities, effects, attributes and tags that replicate, roll back and replay.
+//!
+//! Designers write definitions, which a [`Rulebook`] checks. A [`Run`] applies them to a world for
+//! one [`Turn`], the same on a server, a predicting client or a game with no network. All that they
+//! remember is in ordinary components. A [`CueTracker`] turns frames into sounds and visuals.
+//!
+//! ```
+//! use retake::{Schema, World};
+//! use retake_abilities::{Rulebook, Turn, attribute};
+//!
+//! let rules = Rulebook::builder()
+//!     .toml("spells.toml", r#"
+//!         [attributes]
+//!         health = { base = 50, min = 0, max = 100 }
+//!
+//!         [effects.mend]
+//!         modifiers = [{ attribute = "health", add = 10 }]
+//!
+//!         [abilities.heal]
+//!         cooldown = 1
+//!         repeat = true
+//!         steps = [{ do = "apply", effect = "mend" }]
+//!     "#)
+//!     .build()?;
+//! let mut world = World::new(&rules.describe(Schema::builder().tick_rate(60)).build()?);
+//! let hero = world.spawn("hero");
+//! let mut run = rules.run(&mut world, Turn::authority(0));
+//! run.add_attribute(hero, "health")?;
+//! run.grant(hero, "heal")?;
+//! for tick in 0..120 {
+//!     rules.run(&mut world, Turn::authority(tick)).tick(hero, &["heal"])?;
+//!     world.end_tick();
+//! }
+//! assert_eq!(attribute(&world, hero, "health").unwrap().current, 70.0);
+//! # Ok::<(), retake_abilities::Error>(())
+//! ```
+
+mod data;
+mod error;
+mod events;
+mod load;
+mod local;
+mod rulebook;
+mod run;
+mod state;
+mod tracker;
+
+pub use data::{
+    Ability, Attribute, Bound, Effect, Expiry, Lifetime, Magnitude, Modifier, NetworkPolicy,
+    Parameter, Refresh, StackBy, Stacking, Step, Trigger,
+};
+pub use error::{Error, Fault, Result};
+pub use events::{Activated, Rejected, Rejection, Stopped, TriggerLoop};
+pub use load::RulebookBuilder;
+pub use local::Local;
+pub use retake_net::Turn;
+pub use rulebook::Rulebook;
+pub use run::{Action, Outcome, Progress, Run};
+pub use state::{
+    Abilities, ActiveEffect, AttributeValue, Effects, Origin, Slot, Tags, attribute, has_tag,
+};
+pub use tracker::{CueKind, CueNotice, CueTracker};
+
+/// Has the reference's examples compiled as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/abilities.md")]
+struct Reference;

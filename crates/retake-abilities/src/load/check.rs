@@ -1,0 +1,274 @@
+//! Checks that definitions make sense together.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use super::Choice;
+use super::steps::{self, BUILT_IN};
+use crate::data::{Basis, Cause, Operation};
+use crate::error::shorten;
+use crate::rulebook::{Contents, Kind, MAX_VALUE};
+use crate::state::ancestors;
+use crate::{Ability, Attribute, Bound, Effect, Fault, Lifetime, NetworkPolicy};
+
+pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=1e7;
+pub(super) const SOME_SECONDS: RangeInclusive<f64> = 1e-6..=1e7;
+pub(super) const VALUES: RangeInclusive<f64> = -MAX_VALUE..=MAX_VALUE;
+pub(super) const COUNTS: RangeInclusive<f64> = 1.0..=10_000.0;
+
+/// Gathers the faults of one definition.
+pub(super) struct Checker<'a> {
+    pub contents: &'a Contents,
+    path: String,
+    faults: &'a mut Vec<Fault>,
+}
+
+pub(super) fn name(name: &str) -> Result<(), String> {
+    let word = |word: &str| {
+        !word.is_empty() && word.chars().all(|each| each.is_alphanumeric() || "_-".contains(each))
+    };
+    let valid = name.chars().count() <= 80 && name.split('.').all(word);
+    valid.then_some(()).ok_or_else(|| format!("`{}` is not a name: use up to 80 letters, digits, `_` and `-`, with dots between words", shorten(name)))
+}
+
+/// Also completes the names, and turns steps into instructions.
+pub(super) fn check(contents: &mut Contents) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    let declared = [
+        ("tags", &contents.tags),
+        ("cues", &contents.cues),
+        ("events", &contents.events),
+        ("values", &contents.values),
+    ];
+    for (path, names) in declared {
+        let reasons = names.iter().filter_map(|each| name(each).err());
+        faults.extend(reasons.map(|reason| Fault { line: None, path: path.into(), reason }));
+    }
+    contents.tags = contents
+        .tags
+        .iter()
+        .flat_map(|tag| ancestors(tag))
+        .map(str::to_owned)
+        .collect::<BTreeSet<_>>();
+    contents.values.extend(["charge", "amount"].map(String::from));
+    let mut checker = Checker { contents, path: "steps".into(), faults: &mut faults };
+    for name in contents.steps.keys() {
+        checker.require(!BUILT_IN.contains(&&**name), name, "a built-in step has this name");
+    }
+    for (name, attribute) in &contents.attributes {
+        checker.path = format!("attributes.{name}");
+        checker.attribute(attribute);
+    }
+    for (name, effect) in &contents.effects {
+        checker.path = format!("effects.{name}");
+        checker.effect(effect);
+    }
+    let program = |(name, ability): (&String, &Ability)| {
+        checker.path = format!("abilities.{name}");
+        checker.ability(ability);
+        (name.clone(), steps::compile(&mut checker, ability))
+    };
+    contents.programs = contents.abilities.iter().map(program).collect();
+    faults
+}
+
+impl Checker<'_> {
+    pub fn fault(&mut self, key: &str, reason: impl Into<String>) {
+        self.faults.push(Fault {
+            line: None,
+            path: format!("{}.{key}", self.path),
+            reason: reason.into(),
+        });
+    }
+
+    pub fn require(&mut self, holds: bool, key: &str, reason: &str) {
+        if !holds {
+            self.fault(key, reason);
+        }
+    }
+
+    pub fn number(&mut self, key: &str, number: f64, range: RangeInclusive<f64>) {
+        if !range.contains(&number) {
+            self.fault(key, format!("{number} is not from {} to {}", range.start(), range.end()));
+        }
+    }
+
+    pub fn name(&mut self, key: &str, kind: Kind, name: &str) {
+        // Finding the nearest name takes time, and nobody reads a thousand faults.
+        if self.faults.len() < 100
+            && let Err(error) = self.contents.expect(kind, name)
+        {
+            self.fault(key, error.to_string());
+        }
+    }
+
+    fn names(&mut self, kind: Kind, lists: &[(&str, &Vec<String>)]) {
+        for (key, names) in lists {
+            names
+                .iter()
+                .enumerate()
+                .for_each(|(index, name)| self.name(&format!("{key}[{index}]"), kind, name));
+        }
+    }
+
+    fn attribute(&mut self, attribute: &Attribute) {
+        self.number("precision", attribute.precision, 1e-6..=1e6);
+        let mut range = [-MAX_VALUE, MAX_VALUE];
+        for (end, key, bound) in [(0, "min", &attribute.min), (1, "max", &attribute.max)] {
+            match bound {
+                Some(Bound::Constant(number)) => {
+                    self.number(key, *number, VALUES);
+                    range[end] = *number;
+                }
+                Some(Bound::Attribute(name)) => {
+                    self.name(key, Kind::Attribute, name);
+                    let other = self.contents.attributes.get(name);
+                    self.require(
+                        !other.is_some_and(Attribute::is_dependent),
+                        key,
+                        "an attribute that limits another must have numbers as its own limits",
+                    );
+                }
+                None => {}
+            }
+        }
+        if range[0] > range[1] {
+            return self.fault("max", "it is below `min`");
+        }
+        self.number("base", attribute.base, range[0]..=range[1]);
+    }
+
+    fn effect(&mut self, effect: &Effect) {
+        let Effect {
+            tags, requires, blocked_by, lasts_while, grants_tags, immunity, dispels, ..
+        } = effect;
+        self.names(
+            Kind::Tag,
+            &[
+                ("tags", tags),
+                ("requires", requires),
+                ("blocked_by", blocked_by),
+                ("dispels", dispels),
+            ],
+        );
+        self.names(
+            Kind::Tag,
+            &[("lasts_while", lasts_while), ("grants_tags", grants_tags), ("immunity", immunity)],
+        );
+        self.names(Kind::Ability, &[("grants_abilities", &effect.grants_abilities)]);
+        self.names(Kind::Cue, &[("cues", &effect.cues)]);
+        let lasting = [
+            ("period", effect.period.is_some()),
+            ("stacking", effect.stacking.is_some()),
+            ("lasts_while", !lasts_while.is_empty()),
+            ("grants_tags", !grants_tags.is_empty()),
+            ("grants_abilities", !effect.grants_abilities.is_empty()),
+            ("immunity", !immunity.is_empty()),
+        ];
+        match effect.duration {
+            Lifetime::Instant => lasting
+                .iter()
+                .for_each(|(key, set)| self.require(!set, key, "it needs a `duration`")),
+            Lifetime::Seconds(seconds) => self.number("duration", seconds, SOME_SECONDS),
+            Lifetime::Endless => {}
+        }
+        effect.period.into_iter().for_each(|period| self.number("period", period, SOME_SECONDS));
+        effect
+            .stacking
+            .iter()
+            .for_each(|stacking| self.number("stacking.limit", stacking.limit.into(), COUNTS));
+        for (index, modifier) in effect.modifiers.iter().enumerate() {
+            self.name(
+                &format!("modifiers[{index}].attribute"),
+                Kind::Attribute,
+                &modifier.attribute,
+            );
+            let word = Operation::WORDS
+                .iter()
+                .find(|each| each.1 == modifier.operation)
+                .map_or("", |each| each.0);
+            let (key, magnitude) = (format!("modifiers[{index}].{word}"), &modifier.magnitude);
+            [magnitude.times, magnitude.plus]
+                .into_iter()
+                .for_each(|number| self.number(&key, number, VALUES));
+            if let Some((basis, name)) = &magnitude.basis {
+                self.name(
+                    &key,
+                    if *basis == Basis::Caller { Kind::Value } else { Kind::Attribute },
+                    name,
+                );
+            }
+        }
+    }
+
+    fn ability(&mut self, ability: &Ability) {
+        let Ability { tags, requires, blocked_by, interrupted_by, cancels, grants_tags, .. } =
+            ability;
+        self.names(
+            Kind::Tag,
+            &[
+                ("tags", tags),
+                ("requires", requires),
+                ("blocked_by", blocked_by),
+                ("cancels", cancels),
+            ],
+        );
+        self.names(Kind::Tag, &[("interrupted_by", interrupted_by), ("grants_tags", grants_tags)]);
+        self.names(Kind::Cue, &[("wind_up_cues", &ability.wind_up_cues)]);
+        for (attribute, amount) in &ability.cost {
+            let key = format!("cost.{}", shorten(attribute));
+            self.name(&key, Kind::Attribute, attribute);
+            self.number(&key, *amount, 0.0..=MAX_VALUE);
+        }
+        self.number("cooldown", ability.cooldown, SECONDS);
+        self.number("wind_up", ability.wind_up, SECONDS);
+        self.number("max_compensation", ability.compensation_cap(), SECONDS);
+        self.number("charges", ability.charges.into(), COUNTS);
+        let (policy, winds_up) = (ability.network_policy(), ability.wind_up > 0.0);
+        let compensated = policy == NetworkPolicy::Compensated;
+        self.require(
+            ability.charges <= 1 || ability.cooldown > 0.0,
+            "charges",
+            "it needs a `cooldown`",
+        );
+        self.require(
+            ability.wind_up_cues.is_empty() || winds_up,
+            "wind_up_cues",
+            "it needs a `wind_up`",
+        );
+        self.require(!compensated || winds_up, "policy", "it needs a `wind_up`");
+        self.require(
+            compensated || ability.max_compensation.is_none(),
+            "max_compensation",
+            "it needs the policy `compensated`",
+        );
+        if let Some(trigger) = &ability.trigger {
+            let kind = match trigger.cause {
+                Cause::Event => Kind::Event,
+                Cause::TagAdded | Cause::TagRemoved => Kind::Tag,
+                Cause::Below(value) | Cause::Above(value) => {
+                    self.number("trigger", value, VALUES);
+                    Kind::Attribute
+                }
+            };
+            self.name("trigger", kind, &trigger.name);
+            for (key, set) in
+                [("repeat", ability.repeat), ("channel", ability.channel), ("policy", compensated)]
+            {
+                self.require(!set, key, "it needs an input, which a passive ability does not have");
+            }
+        }
+        let shared = [
+            ("cost", !ability.cost.is_empty()),
+            ("grants_tags", !grants_tags.is_empty()),
+            ("trigger", ability.trigger.is_some()),
+        ];
+        for (key, set) in shared {
+            self.require(
+                !set || policy != NetworkPolicy::LocalOnly,
+                key,
+                "a local ability has no part in what the server holds",
+            );
+        }
+    }
+}

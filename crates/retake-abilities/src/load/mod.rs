@@ -1,0 +1,189 @@
+//! From TOML and Rust to a rulebook that has been checked.
+
+mod check;
+mod node;
+mod shapes;
+mod steps;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+pub(crate) use node::{Choice, Node, Read};
+
+use crate::rulebook::{Contents, CustomStep};
+use crate::{
+    Ability, Action, Attribute, Effect, Error, Fault, Parameter, Progress, Result, Rulebook,
+};
+
+/// Far above any real file, and small enough to parse in a moment.
+const MAX_FILE_BYTES: usize = 16 << 20;
+
+/// Collects the parts of a [`Rulebook`]. Mistakes are reported by [`build`](Self::build).
+#[derive(Default)]
+#[must_use]
+pub struct RulebookBuilder {
+    contents: Contents,
+    /// The file and line of each path that was read.
+    lines: BTreeMap<String, (String, usize)>,
+    faults: Vec<Fault>,
+}
+
+impl RulebookBuilder {
+    /// Adds the definitions in a file. `name` is for errors, and `contents` is UTF-8 or UTF-16.
+    pub fn toml(mut self, name: &str, contents: impl AsRef<[u8]>) -> Self {
+        let read = node::with_document(name, contents.as_ref(), |root| self.read_file(root));
+        match read {
+            Ok(lines) => self
+                .lines
+                .extend(lines.into_iter().map(|(path, line)| (path, (name.to_owned(), line)))),
+            Err(fault) => self.faults.push(fault),
+        }
+        self
+    }
+
+    /// Adds an attribute.
+    pub fn attribute(mut self, name: &str, attribute: Attribute) -> Self {
+        self.faults
+            .extend(define(&mut self.contents.attributes, "attributes", name, attribute).err());
+        self
+    }
+
+    /// Adds an effect.
+    pub fn effect(mut self, name: &str, effect: Effect) -> Self {
+        self.faults.extend(define(&mut self.contents.effects, "effects", name, effect).err());
+        self
+    }
+
+    /// Adds an ability.
+    pub fn ability(mut self, name: &str, ability: Ability) -> Self {
+        self.faults.extend(define(&mut self.contents.abilities, "abilities", name, ability).err());
+        self
+    }
+
+    /// Declares tags. `state.frozen` declares `state` too.
+    pub fn tags(mut self, tags: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.contents.tags.extend(tags.into_iter().map(Into::into));
+        self
+    }
+
+    /// Declares cues.
+    pub fn cues(mut self, cues: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.contents.cues.extend(cues.into_iter().map(Into::into));
+        self
+    }
+
+    /// Declares the events that actors can be sent.
+    pub fn events(mut self, events: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.contents.events.extend(events.into_iter().map(Into::into));
+        self
+    }
+
+    /// Declares the values that steps and callers set, besides `charge` and `amount`.
+    pub fn values(mut self, values: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.contents.values.extend(values.into_iter().map(Into::into));
+        self
+    }
+
+    /// Registers a step of the game's own, with each parameter's default, which also sets its type.
+    ///
+    /// `run` is called once a tick until it is done. Like any step function, it must keep its state
+    /// in the world, since a rollback runs it again.
+    ///
+    /// A text parameter called `attribute`, `effect`, `ability`, `tag`, `cue`, `event` or `value`
+    /// is checked as such a name. With an empty default, it must be given.
+    pub fn step<'a>(
+        mut self,
+        name: &str,
+        parameters: impl IntoIterator<Item = (&'a str, Parameter)>,
+        run: impl Fn(&mut Action<'_, '_>) -> Result<Progress> + Send + Sync + 'static,
+    ) -> Self {
+        let defaults =
+            parameters.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let step = CustomStep { defaults, run: Box::new(run) };
+        self.faults.extend(define(&mut self.contents.steps, "steps", name, step).err());
+        self
+    }
+
+    /// Checks everything and makes the rulebook. The error lists all the faults that were found.
+    pub fn build(self) -> Result<Rulebook> {
+        let Self { mut contents, lines, mut faults } = self;
+        // A definition that could not be read would make every use of its name a fault too.
+        if faults.is_empty() {
+            faults = check::check(&mut contents);
+            for fault in &mut faults {
+                let mut paths = std::iter::successors(Some(&*fault.path), |path| {
+                    Some(&path[..path.rfind(['.', '['])?])
+                });
+                fault.line = paths
+                    .find_map(|path| lines.get(path).filter(|_| path.contains(['.', '['])))
+                    .cloned();
+            }
+            faults.sort_by(|a, b| a.line.cmp(&b.line));
+        }
+        if faults.is_empty() {
+            Ok(Rulebook(Arc::new(contents)))
+        } else {
+            Err(Error::Definitions(faults))
+        }
+    }
+
+    fn read_file(&mut self, root: &Node<'_>) -> Result<(), Fault> {
+        fn table<T: Read>(
+            node: &Node<'_>,
+            into: &mut BTreeMap<String, T>,
+            faults: &mut Vec<Fault>,
+        ) -> Result<(), Fault> {
+            for (name, node) in node.table()? {
+                let defined = node.read().and_then(|each| {
+                    define(into, "", name, each).map_err(|fault| node.fault(fault.reason))
+                });
+                faults.extend(defined.err());
+            }
+            Ok(())
+        }
+        fn names(node: &Node<'_>, into: &mut BTreeSet<String>) -> Result<(), Fault> {
+            let checked = |node: &Node<'_>| {
+                let name: String = node.read()?;
+                check::name(&name).map(|()| name).map_err(|reason| node.fault(reason))
+            };
+            node.list()?.iter().try_for_each(|node| checked(node).map(|name| _ = into.insert(name)))
+        }
+        let Self { contents, faults, .. } = self;
+        for (key, node) in root.entries(&[
+            "attributes",
+            "effects",
+            "abilities",
+            "tags",
+            "cues",
+            "events",
+            "values",
+        ])? {
+            match key {
+                "attributes" => table(&node, &mut contents.attributes, faults),
+                "effects" => table(&node, &mut contents.effects, faults),
+                "abilities" => table(&node, &mut contents.abilities, faults),
+                "tags" => names(&node, &mut contents.tags),
+                "cues" => names(&node, &mut contents.cues),
+                "events" => names(&node, &mut contents.events),
+                _ => names(&node, &mut contents.values),
+            }?;
+        }
+        Ok(())
+    }
+}
+
+fn define<T>(
+    table: &mut BTreeMap<String, T>,
+    section: &str,
+    name: &str,
+    value: T,
+) -> Result<(), Fault> {
+    let taken = table.contains_key(name).then(|| Err("it is defined twice".to_owned()));
+    let checked = taken.unwrap_or_else(|| check::name(name));
+    let path = format!("{section}.{}", crate::error::shorten(name));
+    checked.map(|()| drop(table.insert(name.to_owned(), value))).map_err(|reason| Fault {
+        line: None,
+        path,
+        reason,
+    })
+}

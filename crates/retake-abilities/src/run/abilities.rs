@@ -1,0 +1,317 @@
+//! Granting, starting and ending abilities.
+
+use retake::Entity;
+
+use super::Run;
+use super::cues::Span;
+use crate::state::{Activation, Phase, any_within};
+use crate::{
+    Abilities, Ability, Activated, NetworkPolicy, Rejected, Rejection, Result, Slot, Stopped, Tags,
+    attribute,
+};
+
+/// What came of asking for an ability.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It started, and may have finished.
+    Started,
+    /// It could not start.
+    Rejected(Rejection),
+    /// It is not for this turn to start: it is the server's, or a [`Local`](crate::Local)'s.
+    #[default]
+    Elsewhere,
+}
+
+/// How an ability comes to its end.
+#[derive(Clone, Copy)]
+pub(super) enum Ending<'a> {
+    Finished,
+    Cancelled,
+    Interrupted(&'a str),
+}
+
+impl Run<'_> {
+    /// Gives an actor an ability. Grants are counted.
+    pub fn grant(&mut self, actor: Entity, ability: &str) -> Result<()> {
+        let (name, _) = self.rules.ability(ability)?;
+        self.act_on(actor, |run| {
+            run.edit_slot(actor, name, |slot| slot.grants = slot.grants.saturating_add(1))
+        })
+    }
+
+    /// Takes one grant of an ability away. The last cancels it.
+    pub fn revoke(&mut self, actor: Entity, ability: &str) -> Result<()> {
+        let (name, _) = self.rules.ability(ability)?;
+        self.act_on(actor, |run| {
+            run.edit_slot(actor, name, |slot| slot.grants = slot.grants.saturating_sub(1))?;
+            if run.slot(actor, name).grants == 0 {
+                run.stop(actor, name, Ending::Cancelled)
+            } else {
+                Ok(())
+            }
+        })
+    }
+
+    /// Starts an ability with no input, at targets that the game chose, as in a card game.
+    pub fn activate(
+        &mut self,
+        actor: Entity,
+        ability: &str,
+        targets: &[Entity],
+    ) -> Result<Outcome> {
+        let (name, ability) = self.rules.ability(ability)?;
+        self.act_on(actor, |run| {
+            let outcome = run.try_start(
+                actor,
+                name,
+                ability,
+                Activation { targets: targets.to_vec(), ..Activation::default() },
+            )?;
+            if let Outcome::Rejected(reason) = &outcome {
+                run.world.emit_about(
+                    actor,
+                    &Rejected { ability: name.to_owned(), reason: reason.clone() },
+                )?;
+            }
+            Ok(outcome)
+        })
+    }
+
+    /// Ends an ability now, if it is running. Its cost and cooldown stand.
+    pub fn cancel(&mut self, actor: Entity, ability: &str) -> Result<()> {
+        let (name, _) = self.rules.ability(ability)?;
+        self.act_on(actor, |run| run.stop(actor, name, Ending::Cancelled))
+    }
+
+    pub(super) fn slot(&self, actor: Entity, name: &str) -> Slot {
+        self.get::<Abilities>(actor).slots.remove(name).unwrap_or_default()
+    }
+
+    pub(super) fn edit_slot<R>(
+        &mut self,
+        actor: Entity,
+        name: &str,
+        edit: impl FnOnce(&mut Slot) -> R,
+    ) -> Result<R> {
+        self.edit(actor, |abilities: &mut Abilities| {
+            let result = edit(abilities.slots.entry(name.to_owned()).or_default());
+            abilities.slots.retain(|_, slot| slot.is_needed());
+            result
+        })
+    }
+
+    /// Whether this run keeps an ability's slot at all.
+    fn keeps(&self, ability: &Ability) -> bool {
+        (ability.network_policy() == NetworkPolicy::LocalOnly) == self.local
+    }
+
+    /// Whether it runs the steps too.
+    pub(super) fn runs_ability(&self, ability: &Ability) -> bool {
+        self.keeps(ability)
+            && !(self.turn.is_predicted() && ability.network_policy() == NetworkPolicy::ServerOnly)
+    }
+
+    /// Goes on with what is running, and then starts what is held, in the order given.
+    pub(super) fn tick_abilities(&mut self, actor: Entity, held: &[&str]) -> Result<()> {
+        let (rules, now, mut abilities) = (self.rules, self.now(), self.get::<Abilities>(actor));
+        let (mut running, mut wanted) = (Vec::new(), Vec::new());
+        for (name, slot) in &mut abilities.slots {
+            let Some((name, ability)) = rules.ability(name).ok().filter(|each| self.keeps(each.1))
+            else {
+                continue;
+            };
+            while slot.spent > 0 && slot.recharges_at <= now {
+                (slot.spent, slot.recharges_at) =
+                    (slot.spent - 1, self.after(slot.recharges_at, ability.cooldown));
+            }
+            let place =
+                held.iter().position(|each| *each == name).filter(|_| ability.trigger.is_none());
+            let was_held = std::mem::replace(&mut slot.held, place.is_some());
+            slot.refused = slot.refused.take().filter(|_| slot.held);
+            running.extend(slot.running.is_some().then_some((
+                name,
+                ability,
+                was_held && !slot.held,
+            )));
+            wanted.extend(
+                place
+                    .filter(|_| !was_held || ability.repeat)
+                    .map(|place| (place, name, ability, !was_held)),
+            );
+        }
+        abilities.slots.retain(|_, slot| slot.is_needed());
+        self.put(actor, &abilities)?;
+        for (name, ability, released) in running {
+            if ability.channel && released {
+                self.stop(actor, name, Ending::Cancelled)
+            } else {
+                self.advance(actor, name, ability)
+            }?;
+        }
+        wanted.sort_by_key(|each| each.0);
+        wanted
+            .into_iter()
+            .try_for_each(|(_, name, ability, pressed)| self.press(actor, name, ability, pressed))
+    }
+
+    fn press(&mut self, actor: Entity, name: &str, ability: &Ability, pressed: bool) -> Result<()> {
+        let refused = match self.try_start(actor, name, ability, Activation::default())? {
+            // Holding an input through a cooldown is waiting, and not asking.
+            Outcome::Rejected(Rejection::Cooldown | Rejection::Running) if !pressed => {
+                return Ok(());
+            }
+            Outcome::Rejected(reason) => Some(reason),
+            _ => None,
+        };
+        let told = self
+            .edit_slot(actor, name, |slot| std::mem::replace(&mut slot.refused, refused.clone()))?;
+        match refused.filter(|reason| told.as_ref() != Some(reason)) {
+            Some(reason) => {
+                Ok(self.world.emit_about(actor, &Rejected { ability: name.to_owned(), reason })?)
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn objection(&self, actor: Entity, name: &str, ability: &Ability) -> Option<Rejection> {
+        let slot = self.slot(actor, name);
+        if slot.grants == 0 {
+            return Some(Rejection::NotGranted);
+        } else if slot.running.is_some() {
+            return Some(Rejection::Running);
+        } else if slot.spent >= ability.charges {
+            return Some(Rejection::Cooldown);
+        }
+        let tags: Tags = self.get(actor);
+        let blocked =
+            ability.blocked_by.iter().chain(&ability.interrupted_by).find(|tag| tags.has(tag));
+        let missing = ability.requires.iter().find(|tag| !tags.has(tag));
+        let short = ability.cost.iter().find(|(name, cost)| {
+            attribute(self.world, actor, name).is_none_or(|value| value.base < **cost)
+        });
+        (blocked.map(|tag| Rejection::Blocked { tag: tag.clone() }))
+            .or(missing.map(|tag| Rejection::Missing { tag: tag.clone() }))
+            .or(short.map(|(name, _)| Rejection::Cost { attribute: name.clone() }))
+    }
+
+    /// `activation` has what the ability starts with: its targets, instigator and values.
+    pub(super) fn try_start(
+        &mut self,
+        actor: Entity,
+        name: &str,
+        ability: &Ability,
+        mut activation: Activation,
+    ) -> Result<Outcome> {
+        let (now, policy) = (self.now(), ability.network_policy());
+        if let Some(reason) = self.objection(actor, name, ability) {
+            return Ok(Outcome::Rejected(reason));
+        }
+        if !self.runs_ability(ability)
+            || (self.turn.is_predicted() && policy == NetworkPolicy::ServerInitiated)
+        {
+            return Ok(Outcome::Elsewhere);
+        }
+        self.world.emit_about(actor, &Activated { ability: name.to_owned() })?;
+        if !ability.cancels.is_empty() {
+            self.stop_where(actor, |other| {
+                any_within(&other.tags, &ability.cancels).then_some(Ending::Cancelled)
+            })?;
+        }
+        if !ability.cost.is_empty() {
+            let paid = ability.cost.iter().filter_map(|(name, cost)| {
+                Some((&**name, attribute(self.world, actor, name)?.base - cost))
+            });
+            self.recompute(actor, &paid.collect::<Vec<_>>(), Some(actor))?;
+        }
+        self.count_tags(actor, &ability.grants_tags, 1, Some(actor))?;
+        for cue in &ability.wind_up_cues {
+            activation
+                .cues
+                .push((actor, self.start_cue(actor, cue, Some(actor), Span::UntilStopped)?));
+        }
+        if policy == NetworkPolicy::Compensated {
+            activation.shortened_by = self.turn.delay().min(self.ticks(ability.compensation_cap()));
+        }
+        let recharged = self.after(now, ability.cooldown);
+        self.edit_slot(actor, name, |slot| {
+            if recharged > now {
+                slot.recharges_at = if slot.spent == 0 { recharged } else { slot.recharges_at };
+                slot.spent += 1;
+            }
+            slot.running = Some(Activation {
+                started: now,
+                since: now,
+                winding_up: ability.wind_up > 0.0,
+                ..activation
+            });
+        })?;
+        self.advance(actor, name, ability).map(|()| Outcome::Started)
+    }
+
+    /// Ends each running ability for which `ending` gives a way.
+    pub(super) fn stop_where<'e>(
+        &mut self,
+        actor: Entity,
+        ending: impl Fn(&Ability) -> Option<Ending<'e>>,
+    ) -> Result<()> {
+        let running = self
+            .get::<Abilities>(actor)
+            .slots
+            .into_iter()
+            .filter(|(_, slot)| slot.running.is_some());
+        running.into_iter().try_for_each(|(name, _)| {
+            match self.rules.abilities.get(&name).and_then(&ending) {
+                Some(ending) => self.stop(actor, &name, ending),
+                None => Ok(()),
+            }
+        })
+    }
+
+    pub(super) fn stop(&mut self, actor: Entity, name: &str, ending: Ending<'_>) -> Result<()> {
+        let (_, ability) = self.rules.ability(name)?;
+        if !self.runs_ability(ability) {
+            return Ok(());
+        }
+        let Some(activation) = self.edit_slot(actor, name, |slot| slot.running.take())? else {
+            return Ok(());
+        };
+        self.release(
+            actor,
+            &activation,
+            if matches!(ending, Ending::Finished) { Phase::Ended } else { Phase::Cancelled },
+        )?;
+        self.count_tags(actor, &ability.grants_tags, -1, Some(actor))?;
+        let interrupted_by = match ending {
+            Ending::Finished => return Ok(()),
+            Ending::Cancelled => None,
+            Ending::Interrupted(tag) => Some(tag.to_owned()),
+        };
+        Ok(self.world.emit_about(actor, &Stopped { ability: name.to_owned(), interrupted_by })?)
+    }
+
+    /// Ends the cues and effects that were to last only while an ability ran.
+    pub(super) fn release(
+        &mut self,
+        actor: Entity,
+        activation: &Activation,
+        phase: Phase,
+    ) -> Result<()> {
+        for &(entity, id) in &activation.cues {
+            self.may_change(entity).then(|| self.stop_cue(entity, id, phase)).transpose()?;
+        }
+        for (entity, effect) in &activation.effects {
+            let its_own = |active: &crate::ActiveEffect, _: &_| {
+                active.name == *effect && active.source == Some(actor)
+            };
+            self.may_change(*entity).then(|| self.remove_effects(*entity, its_own)).transpose()?;
+        }
+        Ok(())
+    }
+}
+
+impl Slot {
+    fn is_needed(&self) -> bool {
+        self.grants > 0 || self.spent > 0 || self.running.is_some()
+    }
+}

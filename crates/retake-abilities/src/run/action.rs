@@ -1,0 +1,115 @@
+//! What a game's own step is given.
+
+use std::collections::BTreeMap;
+
+use retake::Entity;
+
+use super::Run;
+use crate::error::unknown;
+use crate::rulebook::Kind;
+use crate::state::Activation;
+use crate::{Error, Parameter, Result};
+
+/// One call of a step that the game [registered](crate::RulebookBuilder::step).
+pub struct Action<'a, 'r> {
+    pub(super) run: &'a mut Run<'r>,
+    pub(super) actor: Entity,
+    pub(super) activation: &'a mut Activation,
+    pub(super) parameters: &'a BTreeMap<String, Parameter>,
+}
+
+/// What a step says when it returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Go on to the next step.
+    Done,
+    /// Call it again at the next tick.
+    Waiting,
+    /// End the ability.
+    Cancel,
+}
+
+impl<'r> Action<'_, 'r> {
+    /// The run, with its world and its turn.
+    pub fn run(&mut self) -> &mut Run<'r> {
+        self.run
+    }
+
+    /// Whose ability it is.
+    pub fn actor(&self) -> Entity {
+        self.actor
+    }
+
+    /// Who set off its trigger, or sent the event that it last waited for.
+    pub fn instigator(&self) -> Option<Entity> {
+        self.activation.instigator
+    }
+
+    /// What its last `spawn` step made.
+    pub fn spawned(&self) -> Option<Entity> {
+        self.activation.spawned
+    }
+
+    /// Its targets. Some may have gone since they were chosen.
+    pub fn targets(&self) -> &[Entity] {
+        &self.activation.targets
+    }
+
+    /// Chooses the targets for the steps that follow.
+    pub fn set_targets(&mut self, targets: impl IntoIterator<Item = Entity>) {
+        self.activation.targets = targets.into_iter().collect();
+    }
+
+    /// The seconds since this step was first called.
+    pub fn elapsed(&self) -> f64 {
+        self.run.now().saturating_sub(self.activation.since) as f64
+            / self.run.world.schema().tick_rate()
+    }
+
+    /// One of the ability's values, such as `charge`, if it is set.
+    pub fn value(&self, name: &str) -> Option<f64> {
+        self.activation.values.get(name).copied()
+    }
+
+    /// Sets a value for the steps that follow, and for the `caller` magnitudes of their effects.
+    pub fn set_value(&mut self, name: &str, value: f64) -> Result<()> {
+        self.run.rules.expect(Kind::Value, name)?;
+        self.activation.values.insert(name.to_owned(), value);
+        Ok(())
+    }
+
+    /// A parameter that was registered as a number.
+    pub fn number(&self, name: &str) -> Result<f64> {
+        self.parameter(name, "number", |each| {
+            if let Parameter::Number(number) = each { Some(*number) } else { None }
+        })
+    }
+
+    /// A parameter that was registered as text.
+    pub fn text(&self, name: &str) -> Result<&str> {
+        self.parameter(name, "text", |each| {
+            if let Parameter::Text(text) = each { Some(&**text) } else { None }
+        })
+    }
+
+    /// A parameter that was registered as a flag.
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        self.parameter(name, "flag", |each| {
+            if let Parameter::Flag(flag) = each { Some(*flag) } else { None }
+        })
+    }
+
+    fn parameter<'a, T>(
+        &'a self,
+        name: &str,
+        what: &str,
+        read: impl Fn(&'a Parameter) -> Option<T>,
+    ) -> Result<T> {
+        self.parameters.get(name).and_then(&read).ok_or_else(|| {
+            let known =
+                self.parameters.iter().filter(|each| read(each.1).is_some()).map(|each| each.0);
+            Error::Invalid(unknown(&format!("{what} parameter"), name, known))
+        })
+    }
+}

@@ -1,0 +1,65 @@
+use retake::Entity;
+
+use super::Run;
+use crate::Result;
+use crate::rulebook::Kind;
+use crate::state::{Cue, Cues, LINGER_SECONDS, Phase};
+
+/// How long a cue runs.
+#[derive(Clone, Copy)]
+pub(super) enum Span {
+    Instant,
+    Until(u64),
+    UntilStopped,
+}
+
+impl Run<'_> {
+    /// Fires a cue on an entity, as no ability does.
+    pub fn fire_cue(&mut self, entity: Entity, cue: &str, source: Option<Entity>) -> Result<()> {
+        self.rules.expect(Kind::Cue, cue)?;
+        self.act_on(entity, |run| run.start_cue(entity, cue, source, Span::Instant).map(drop))
+    }
+
+    /// Returns its id.
+    pub(super) fn start_cue(
+        &mut self,
+        entity: Entity,
+        name: &str,
+        source: Option<Entity>,
+        span: Span,
+    ) -> Result<u32> {
+        let started = self.now();
+        let (phase, ends) = match span {
+            Span::Instant => (Phase::Fired, Some(started)),
+            Span::Until(tick) => (Phase::Running, Some(tick)),
+            Span::UntilStopped => (Phase::Running, None),
+        };
+        self.edit(entity, |cues: &mut Cues| {
+            let id = cues.list.last().map_or(0, |last| last.id.wrapping_add(1));
+            cues.list.push(Cue { id, name: name.to_owned(), source, started, ends, phase });
+            id
+        })
+    }
+
+    pub(super) fn stop_cue(&mut self, entity: Entity, id: u32, phase: Phase) -> Result<()> {
+        let now = self.now();
+        self.edit(entity, |cues: &mut Cues| {
+            let running =
+                cues.list.iter_mut().find(|cue| cue.id == id && cue.phase == Phase::Running);
+            running.into_iter().for_each(|cue| (cue.phase, cue.ends) = (phase, Some(now)));
+        })
+    }
+
+    pub(super) fn tick_cues(&mut self, entity: Entity) -> Result<()> {
+        let (now, linger) = (self.now(), self.ticks(LINGER_SECONDS));
+        self.edit(entity, |cues: &mut Cues| {
+            for cue in cues.list.iter_mut().filter(|cue| cue.phase == Phase::Running) {
+                if cue.ends.is_some_and(|ends| ends <= now) {
+                    (cue.phase, cue.ends) = (Phase::Ended, Some(now));
+                }
+            }
+            cues.list.retain(|cue| cue.ends.is_none_or(|ends| now < ends.saturating_add(linger)));
+            cues.hold_until = if cues.hold_until > now { cues.hold_until } else { 0 };
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! Applies a rulebook to a world. Nothing is kept between calls but what is in the world.
+
+mod abilities;
+mod action;
+mod attributes;
+mod cues;
+mod effects;
+mod signals;
+mod steps;
+mod tags;
+mod targets;
+
+use std::collections::{BTreeSet, VecDeque};
+
+use retake::{Entity, Replicate, World};
+
+pub use abilities::Outcome;
+pub use action::{Action, Progress};
+
+use crate::rulebook::Contents;
+use crate::state::Cues;
+use crate::{Abilities, Effects, Error, Result, Turn};
+use signals::Signal;
+
+/// A rulebook at work on a world, within one turn.
+///
+/// In a predicted turn it changes only the player's own entities, and leaves out effects that are
+/// not predicted, so the same calls serve on a client and on the server. Passive abilities that a
+/// call sets off have run by the time that it returns.
+pub struct Run<'a> {
+    rules: &'a Contents,
+    world: &'a mut World,
+    turn: Turn<'a>,
+    /// Whether it runs the local abilities, and only those.
+    local: bool,
+    signals: VecDeque<Signal>,
+    /// How many signals led to what is being done. `None` outside any call.
+    depth: Option<u32>,
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn new(
+        rules: &'a Contents,
+        world: &'a mut World,
+        turn: Turn<'a>,
+        local: bool,
+    ) -> Self {
+        Self { rules, world, turn, local, signals: VecDeque::new(), depth: None }
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World {
+        self.world
+    }
+
+    /// The world, for the game's own components.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.world
+    }
+
+    /// The turn.
+    pub fn turn(&self) -> Turn<'a> {
+        self.turn
+    }
+
+    /// Moves an entity's effects, cooldowns and abilities on to this tick, with these inputs held.
+    ///
+    /// An ability starts when its name first appears in `held`. Call this once a tick for each of
+    /// the [`actors`](Self::actors): a player's in their turn, and the others in the authority's.
+    pub fn tick(&mut self, actor: Entity, held: &[&str]) -> Result<()> {
+        held.iter().try_for_each(|name| self.rules.ability(name).map(drop))?;
+        self.act_on(actor, |run| {
+            run.tick_cues(actor)?;
+            run.tick_effects(actor)
+        })?;
+        // Apart, so that what the effects set off, such as an interrupt, comes before any input.
+        if self.world.contains(actor) {
+            self.act_on(actor, |run| run.tick_abilities(actor, held))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The entities that have anything for [`tick`](Self::tick) to do, in order of id.
+    pub fn actors(&self) -> Vec<Entity> {
+        let with_abilities = self.world.iter::<Abilities>().map(|each| each.0);
+        let (with_effects, with_cues) = (
+            self.world.iter::<Effects>().map(|each| each.0),
+            self.world.iter::<Cues>().map(|each| each.0),
+        );
+        with_abilities
+            .chain(with_effects)
+            .chain(with_cues)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    /// Does something to an entity if this turn may, and then all that it sets off.
+    fn act_on<T: Default>(
+        &mut self,
+        entity: Entity,
+        act: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if !self.world.contains(entity) && !self.turn.is_predicted() {
+            return Err(Error::Invalid(format!("entity {entity} is not in the world")));
+        }
+        if !self.may_change(entity) {
+            return Ok(T::default());
+        }
+        if self.depth.is_some() {
+            return act(self);
+        }
+        self.depth = Some(0);
+        let (done, settled) = (act(self), self.settle());
+        self.depth = None;
+        done.and_then(|done| settled.map(|()| done))
+    }
+
+    fn may_change(&self, entity: Entity) -> bool {
+        self.world
+            .info(entity)
+            .is_some_and(|info| !self.turn.is_predicted() || info.owner == self.turn.owner())
+    }
+
+    fn now(&self) -> u64 {
+        self.turn.tick()
+    }
+
+    /// The nearest number of ticks. Any time at all is at least one.
+    fn ticks(&self, seconds: f64) -> u64 {
+        ((seconds * self.world.schema().tick_rate()).round() as u64).max(u64::from(seconds > 0.0))
+    }
+
+    /// The tick that is so long after another.
+    fn after(&self, tick: u64, seconds: f64) -> u64 {
+        tick.saturating_add(self.ticks(seconds))
+    }
+
+    fn get<T: Replicate + Default>(&self, entity: Entity) -> T {
+        self.world.get(entity).unwrap_or_default()
+    }
+
+    /// A component that holds nothing is removed, so that equal states are equal worlds.
+    fn put<T: Replicate + Default + PartialEq>(&mut self, entity: Entity, value: &T) -> Result<()> {
+        match self.world.contains(entity) {
+            true if *value == T::default() => Ok(self.world.remove::<T>(entity)?),
+            true => Ok(self.world.set(entity, value)?),
+            false => Ok(()),
+        }
+    }
+
+    fn edit<T: Replicate + Default + PartialEq, R>(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut T) -> R,
+    ) -> Result<R> {
+        let mut value = self.get(entity);
+        let result = edit(&mut value);
+        self.put(entity, &value).map(|()| result)
+    }
+}

@@ -1,0 +1,175 @@
+//! What one change sets off: interrupts, effects that lapse, waits that end, and passives.
+
+use retake::Entity;
+
+use super::Run;
+use super::abilities::Ending;
+use crate::data::{Cause, Instruction};
+use crate::rulebook::Kind;
+use crate::state::{Activation, ancestors};
+use crate::{Abilities, Error, Result, Tags, Trigger, TriggerLoop};
+
+/// A chain of more abilities than this, each set off by the last, is taken for a loop.
+const MAX_DEPTH: u32 = 16;
+/// So are more than this in all from one call, apart from those that it sets off itself.
+const MAX_CHAINED: u32 = 4096;
+
+pub(super) struct Signal {
+    entity: Entity,
+    /// Of the event, tag or attribute.
+    name: String,
+    what: What,
+    instigator: Option<Entity>,
+    depth: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum What {
+    Event { amount: f64 },
+    TagAdded,
+    TagRemoved,
+    Attribute { old: f64, new: f64 },
+}
+
+/// How far one call has gone.
+#[derive(Default)]
+struct Chain {
+    length: u32,
+    reported: bool,
+}
+
+impl Signal {
+    fn fires(&self, trigger: &Trigger) -> bool {
+        trigger.name == self.name
+            && match (trigger.cause, self.what) {
+                (Cause::Event, What::Event { .. })
+                | (Cause::TagAdded, What::TagAdded)
+                | (Cause::TagRemoved, What::TagRemoved) => true,
+                (Cause::Below(value), What::Attribute { old, new }) => old >= value && new < value,
+                (Cause::Above(value), What::Attribute { old, new }) => old <= value && new > value,
+                _ => false,
+            }
+    }
+
+    /// Tells an ability who and how much it was.
+    fn inform(&self, activation: &mut Activation) {
+        activation.instigator = self.instigator;
+        let amount = match self.what {
+            What::Event { amount } => amount,
+            What::Attribute { old, new } => (new - old).abs(),
+            What::TagAdded | What::TagRemoved => 0.0,
+        };
+        activation.values.insert("amount".into(), amount);
+    }
+}
+
+impl Run<'_> {
+    /// Sends an actor an event, for its triggers and waiting steps. They get the value `amount`.
+    pub fn send(
+        &mut self,
+        actor: Entity,
+        event: &str,
+        instigator: Option<Entity>,
+        amount: f64,
+    ) -> Result<()> {
+        self.rules.expect(Kind::Event, event)?;
+        if !amount.is_finite() {
+            return Err(Error::Invalid(format!("the amount of `{event}` cannot be {amount}")));
+        }
+        self.act_on(actor, |run| {
+            run.signal(actor, event, What::Event { amount }, instigator);
+            Ok(())
+        })
+    }
+
+    pub(super) fn signal(
+        &mut self,
+        entity: Entity,
+        name: &str,
+        what: What,
+        instigator: Option<Entity>,
+    ) {
+        self.signals.push_back(Signal {
+            entity,
+            name: name.to_owned(),
+            what,
+            instigator,
+            depth: self.depth.unwrap_or(0),
+        });
+    }
+
+    /// Answers every signal, also after an error, and returns the first error.
+    pub(super) fn settle(&mut self) -> Result<()> {
+        let (mut chain, mut result) = (Chain::default(), Ok(()));
+        while let Some(signal) = self.signals.pop_front() {
+            self.depth = Some(signal.depth + 1);
+            result = result.and(self.answer(&signal, &mut chain));
+        }
+        result
+    }
+
+    fn answer(&mut self, signal: &Signal, chain: &mut Chain) -> Result<()> {
+        let (rules, actor) = (self.rules, signal.entity);
+        match signal.what {
+            What::TagAdded => self.interrupt_by(actor, &signal.name)?,
+            What::TagRemoved if !self.get::<Tags>(actor).has(&signal.name) => {
+                self.remove_effects(actor, |_, effect| effect.lasts_while.contains(&signal.name))?
+            }
+            _ => {}
+        }
+        for name in self.get::<Abilities>(actor).iter().map(|each| each.0) {
+            let Some(ability) = rules.abilities.get(name) else { continue };
+            let is_event = matches!(signal.what, What::Event { .. });
+            let waiting = is_event.then(|| self.slot(actor, name).running).flatten().filter(|running| {
+                let step = rules.programs[name].get(running.step as usize).filter(|_| !running.winding_up);
+                matches!(step, Some(Instruction::WaitEvent { event, .. }) if *event == signal.name)
+            });
+            let triggered = ability.trigger.as_ref().is_some_and(|trigger| signal.fires(trigger));
+            if !(triggered || waiting.is_some())
+                || !self.runs_ability(ability)
+                || !self.goes_on(signal, name, chain)?
+            {
+                continue;
+            }
+            let resumes = waiting.is_some();
+            let mut activation = waiting.unwrap_or_default();
+            signal.inform(&mut activation);
+            if resumes {
+                (activation.step, activation.since) = (activation.step + 1, self.now());
+                self.edit_slot(actor, name, |slot| slot.running = Some(activation))?;
+                self.advance(actor, name, ability)?;
+            } else {
+                self.try_start(actor, name, ability, activation)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the abilities that an actor's tags interrupt, where those were not added by this run.
+    pub(crate) fn interrupt(&mut self, actor: Entity) -> Result<()> {
+        let tags: Tags = self.get(actor);
+        tags.iter()
+            .flat_map(|each| ancestors(each.0))
+            .try_for_each(|tag| self.interrupt_by(actor, tag))
+    }
+
+    fn interrupt_by(&mut self, actor: Entity, tag: &str) -> Result<()> {
+        self.stop_where(actor, |ability| {
+            ability
+                .interrupted_by
+                .iter()
+                .any(|each| each == tag)
+                .then_some(Ending::Interrupted(tag))
+        })
+    }
+
+    /// Cuts a loop off, and reports the first ability that it stops.
+    fn goes_on(&mut self, signal: &Signal, ability: &str, chain: &mut Chain) -> Result<bool> {
+        chain.length += u32::from(signal.depth > 0);
+        let looping = signal.depth >= MAX_DEPTH || chain.length > MAX_CHAINED;
+        if looping && !std::mem::replace(&mut chain.reported, true) {
+            self.world.emit_about(signal.entity, &TriggerLoop { ability: ability.to_owned() })?;
+        }
+        Ok(!looping)
+    }
+}

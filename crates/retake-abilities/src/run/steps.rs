@@ -1,0 +1,225 @@
+//! Takes a running ability through its wind-up and its steps.
+
+use retake::{Entity, Spawn};
+
+use super::abilities::Ending;
+use super::cues::Span;
+use super::{Action, Progress, Run};
+use crate::data::{Instruction, Who};
+use crate::state::{Activation, Cues, Phase};
+use crate::{Ability, Error, NetworkPolicy, Origin, Result};
+
+/// More steps than this in one tick are a loop with no wait in it.
+const MAX_STEPS_A_TICK: usize = 100_000;
+
+impl Run<'_> {
+    /// Runs steps until one waits. An error ends the ability, so that it does not come every tick.
+    pub(super) fn advance(&mut self, actor: Entity, name: &str, ability: &Ability) -> Result<()> {
+        let Some(mut activation) =
+            self.slot(actor, name).running.filter(|_| self.runs_ability(ability))
+        else {
+            return Ok(());
+        };
+        let progress = self.run_steps(actor, name, ability, &mut activation);
+        let stored = self.edit_slot(actor, name, |slot| {
+            slot.running.as_mut().map(|running| running.clone_from(&activation))
+        })?;
+        match progress {
+            // A step ended the ability or despawned the actor.
+            _ if stored.is_none() => self.release(actor, &activation, Phase::Cancelled),
+            Ok(Progress::Waiting) => Ok(()),
+            Ok(Progress::Done) => self.stop(actor, name, Ending::Finished),
+            Ok(Progress::Cancel) | Err(_) => self.stop(actor, name, Ending::Cancelled),
+        }?;
+        progress.map(drop).map_err(|error| match error {
+            Error::Invalid(reason) => {
+                Error::Invalid(format!("entity {actor}, ability `{name}`: {reason}"))
+            }
+            other => other,
+        })
+    }
+
+    fn run_steps(
+        &mut self,
+        actor: Entity,
+        name: &str,
+        ability: &Ability,
+        activation: &mut Activation,
+    ) -> Result<Progress> {
+        if activation.winding_up && !self.wind_up(actor, ability, activation)? {
+            return Ok(Progress::Waiting);
+        }
+        let program = self.rules.programs.get(name).map_or(&[][..], Vec::as_slice);
+        for _ in 0..MAX_STEPS_A_TICK {
+            let Some(instruction) = program.get(activation.step as usize) else {
+                return Ok(Progress::Done);
+            };
+            if let Instruction::Repeat { steps, times } = *instruction {
+                let again = times.is_none_or(|times| activation.repeats < times);
+                (activation.step, activation.repeats) = match again {
+                    true => (
+                        activation.step - steps as u32,
+                        activation.repeats + u32::from(times.is_some()),
+                    ),
+                    false => (activation.step + 1, 0),
+                };
+                continue;
+            }
+            match self.run_step(actor, name, instruction, activation)? {
+                Progress::Done if self.slot(actor, name).running.is_none() => {
+                    return Ok(Progress::Cancel);
+                }
+                Progress::Done => {
+                    (activation.step, activation.since) = (activation.step + 1, self.now())
+                }
+                other => return Ok(other),
+            }
+        }
+        Err(Error::Invalid("its steps repeat without waiting".into()))
+    }
+
+    /// Ends the wind-up, if it is time.
+    fn wind_up(
+        &mut self,
+        actor: Entity,
+        ability: &Ability,
+        activation: &mut Activation,
+    ) -> Result<bool> {
+        let (now, whole) = (self.now(), self.after(activation.started, ability.wind_up));
+        // The owner never predicts the end, so what follows cannot show before the server has it.
+        let awaits_server =
+            self.turn.is_predicted() && ability.network_policy() == NetworkPolicy::Compensated;
+        if awaits_server || now < whole.saturating_sub(activation.shortened_by) {
+            return Ok(false);
+        }
+        if now < whole {
+            self.edit(actor, |cues: &mut Cues| cues.hold_until = whole)?;
+        }
+        activation
+            .cues
+            .drain(..)
+            .try_for_each(|(entity, id)| self.stop_cue(entity, id, Phase::Ended))?;
+        (activation.winding_up, activation.shortened_by, activation.since) = (false, 0, now);
+        Ok(true)
+    }
+
+    fn run_step(
+        &mut self,
+        actor: Entity,
+        name: &str,
+        instruction: &Instruction,
+        activation: &mut Activation,
+    ) -> Result<Progress> {
+        let waited = self.now().saturating_sub(activation.since);
+        let is_over = |run: &Self, seconds: Option<f64>| {
+            seconds.is_some_and(|seconds| waited >= run.ticks(seconds))
+        };
+        match instruction {
+            Instruction::Wait { seconds } if !is_over(self, Some(*seconds)) => {
+                return Ok(Progress::Waiting);
+            }
+            Instruction::Wait { .. } | Instruction::Repeat { .. } => {}
+            Instruction::WaitRelease { timeout, .. }
+                if self.slot(actor, name).held && !is_over(self, *timeout) =>
+            {
+                return Ok(Progress::Waiting);
+            }
+            Instruction::WaitRelease { full, .. } => {
+                let charge =
+                    full.map_or(1.0, |full| (waited as f64 / self.ticks(full) as f64).min(1.0));
+                activation.values.insert("charge".into(), charge);
+            }
+            // The event itself moves the ability on.
+            Instruction::WaitEvent { timeout, .. } => {
+                return Ok(if is_over(self, *timeout) {
+                    Progress::Cancel
+                } else {
+                    Progress::Waiting
+                });
+            }
+            Instruction::Apply { effect, to, while_running } => {
+                for target in self.chosen(actor, *to, activation) {
+                    let values: Vec<_> =
+                        activation.values.iter().map(|(name, value)| (&**name, *value)).collect();
+                    let tie = (target, effect.clone());
+                    if self.apply(target, effect, Some(actor), &values)?
+                        && *while_running
+                        && !activation.effects.contains(&tie)
+                    {
+                        activation.effects.push(tie);
+                    }
+                }
+            }
+            Instruction::Remove { effect, from } => self
+                .chosen(actor, *from, activation)
+                .into_iter()
+                .try_for_each(|target| self.remove(target, effect))?,
+            Instruction::Spawn { template } => {
+                activation.spawned = Some(self.spawn(actor, name, template, activation)?)
+            }
+            Instruction::Cue { cue, on, seconds, while_running } => {
+                let span = match seconds {
+                    Some(seconds) => Span::Until(self.after(self.now(), *seconds)),
+                    None if *while_running => Span::UntilStopped,
+                    None => Span::Instant,
+                };
+                for target in self.chosen(actor, *on, activation) {
+                    let id = self.start_cue(target, cue, Some(actor), span)?;
+                    activation.cues.extend(while_running.then_some((target, id)));
+                }
+            }
+            Instruction::Targets(selection) => {
+                activation.targets = self.select(actor, selection, activation)
+            }
+            Instruction::Send { event, to } => {
+                let amount = activation.values.get("amount").copied().unwrap_or(0.0);
+                self.chosen(actor, *to, activation)
+                    .into_iter()
+                    .try_for_each(|target| self.send(target, event, Some(actor), amount))?;
+            }
+            Instruction::Set { value, to } => _ = activation.values.insert(value.clone(), *to),
+            Instruction::Custom { name, parameters } => {
+                let rules = self.rules;
+                return (rules.steps[name].run)(&mut Action {
+                    run: self,
+                    actor,
+                    activation,
+                    parameters,
+                });
+            }
+        }
+        Ok(Progress::Done)
+    }
+
+    /// Those of the actor or its targets that this turn may change.
+    fn chosen(&self, actor: Entity, who: Who, activation: &Activation) -> Vec<Entity> {
+        let entities = if who == Who::Actor { &[actor][..] } else { &activation.targets };
+        entities.iter().copied().filter(|&entity| self.may_change(entity)).collect()
+    }
+
+    fn spawn(
+        &mut self,
+        actor: Entity,
+        ability: &str,
+        template: &str,
+        activation: &Activation,
+    ) -> Result<Entity> {
+        let owner = self.world.info(actor).and_then(|info| info.owner);
+        // One player's turn may set off the passive of another's actor.
+        let entity = match owner == self.turn.owner() {
+            true => self.turn.spawn(self.world, Spawn::new(template))?,
+            false => {
+                self.world.spawn_with(owner.into_iter().fold(Spawn::new(template), Spawn::owner))?
+            }
+        };
+        self.world.set(
+            entity,
+            &Origin {
+                source: actor,
+                ability: ability.to_owned(),
+                values: activation.values.clone(),
+            },
+        )?;
+        Ok(entity)
+    }
+}

@@ -1,0 +1,52 @@
+//! Each attribute is a component of its own, so that it has its own audience, precision and role.
+
+use retake::{Definition, Entity, Field, Type, Value, World};
+
+use crate::Attribute;
+
+const PREFIX: &str = "attribute:";
+
+/// An entity's attribute.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AttributeValue {
+    /// What costs, instant effects and periods change.
+    pub base: f64,
+    /// The base with the modifiers of lasting effects.
+    pub current: f64,
+}
+
+/// An entity's attribute, if it has it. It is the component `attribute:NAME`.
+pub fn attribute(world: &World, entity: Entity, name: &str) -> Option<AttributeValue> {
+    let fields = world.row(entity, &[PREFIX, name].concat())?.to_value();
+    let number = |name| fields.get(name)?.to_f64().ok();
+    Some(AttributeValue { base: number("base")?, current: number("current")? })
+}
+
+pub(crate) fn set_attribute(
+    world: &mut World,
+    entity: Entity,
+    name: &str,
+    value: AttributeValue,
+) -> retake::Result<()> {
+    world.set_value(
+        entity,
+        &[PREFIX, name].concat(),
+        &Value::fields([("base", value.base), ("current", value.current)]),
+    )
+}
+
+pub(crate) fn has_attributes(world: &World, entity: Entity) -> bool {
+    world.rows(entity).any(|row| row.name().starts_with(PREFIX))
+}
+
+pub(crate) fn attribute_definition(name: &str, attribute: &Attribute) -> Definition {
+    let field = |name| {
+        Field::new(name, Type::F64)
+            .precision(attribute.precision)
+            .default(attribute.base)
+            .blend(retake::Blend::Step)
+    };
+    let current = attribute.role.iter().fold(field("current"), Field::role);
+    Definition::new([PREFIX, name].concat(), [field("base"), current]).audience(attribute.audience)
+}
