@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Unsupported,
     /// Part of a replay cannot be read. See [`Error::lost_ticks`].
     Damaged,
+    /// The rules that a player reruns have failed, or no longer give the match that was recorded.
+    Rerun,
     /// A flush or a finish did not end in time.
     TimedOut,
     /// A recording ends in ticks that its writer was too far behind to take. See [`Error::lost_ticks`].

@@ -59,7 +59,7 @@ pub use file::{Attachment, Replay, ReplayBuilder};
 pub use limits::Limits;
 pub use meta::{Meta, Participant};
 pub use migrate::{Compatibility, Note, NoteKind};
-pub use play::{Playback, Player};
+pub use play::{Playback, Player, Rerun};
 pub use record::{Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring, RingSink, Snapshot};
 pub use retake_derive::Replicate;
 pub use schema::{Audience, Blend, Definition, Field, Schema, SchemaBuilder, Type, Variant};

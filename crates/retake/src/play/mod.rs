@@ -9,6 +9,7 @@ mod player;
 pub(crate) mod position;
 pub(crate) mod reader;
 mod reel;
+mod rerun;
 mod rewind;
 mod sample;
 pub(crate) mod seek;
@@ -16,3 +17,4 @@ mod sizes;
 
 pub use playback::Playback;
 pub use player::Player;
+pub use rerun::Rerun;

@@ -1,9 +1,12 @@
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::position::Target;
 use super::reader::Reader;
+use super::rerun::{Rerun, STRETCH, stretch_of};
 use crate::migrate::Migration;
 use crate::world::delta::{Delta, Moment};
 use crate::world::state::State;
@@ -46,6 +49,14 @@ impl Player {
         Self { own_schema: true, ..Self::new(replay, replay.schema()) }
     }
 
+    /// Plays a replay of inputs: the frames are the file's, but `rules` give their worlds and events.
+    ///
+    /// Games get this through `retake-lockstep`.
+    pub fn rerun(replay: &Replay, schema: &Schema, rules: impl Rerun + 'static) -> Self {
+        let reader = Reader::rerunning(replay, schema, Arc::new(Mutex::new(rules)));
+        Self { reader, migration: Migration::new(schema, schema), ..Self::new(replay, schema) }
+    }
+
     /// The replay that it plays.
     pub fn replay(&self) -> &Replay {
         &self.reader.replay
@@ -68,17 +79,38 @@ impl Player {
 
     /// Every event, read through the player's schema. See [`Replay::events`].
     pub fn events(&self) -> impl Iterator<Item = Result<Event>> + use<> {
-        self.events_in(0..self.replay().segments())
+        self.events_in(self.event_parts())
+    }
+
+    /// Events are searched part by part: a segment, or a stretch of ticks if they must be rerun.
+    pub(super) fn event_parts(&self) -> Range<usize> {
+        match self.replay().span().filter(|_| self.reader.rerun.is_some()) {
+            Some([first, last]) => stretch_of(first.tick)..stretch_of(last.tick) + 1,
+            None => 0..self.replay().segments(),
+        }
+    }
+
+    /// The parts that a target may lie in.
+    pub(super) fn event_parts_at(&self, target: Target) -> Result<Range<usize>> {
+        let segment = self.replay().segment_of(target)?;
+        Ok(match target {
+            _ if self.reader.rerun.is_none() => segment..segment + 1,
+            Target::Tick(tick) => stretch_of(tick)..stretch_of(tick) + 1,
+            Target::Time(_) => self.event_parts(),
+        })
     }
 
     pub(super) fn events_in(
         &self,
-        segments: std::ops::Range<usize>,
+        parts: Range<usize>,
     ) -> impl Iterator<Item = Result<Event>> + use<> {
+        let rerun =
+            self.reader.rerun_events(parts.start as u64 * STRETCH..parts.end as u64 * STRETCH);
         let mut migration = Migration::new(self.replay().schema(), self.world.schema());
-        self.replay()
-            .events_in(segments)
+        let stored = self.replay().events_in(if rerun.is_some() { 0..0 } else { parts });
+        stored
             .filter_map(move |event| event.map(|event| migration.event(&event)).transpose())
+            .chain(rerun.into_iter().flatten())
     }
 
     /// Moves to the next frame, if there is one.
@@ -121,7 +153,7 @@ impl Player {
         let before = self.replay().schema().clone();
         let grown = self.reader.refresh();
         let schema = self.reader.replay.schema();
-        if !schema.is(&before) {
+        if !schema.is(&before) && self.reader.rerun.is_none() {
             if self.own_schema {
                 self.world.extend(schema)?;
             }

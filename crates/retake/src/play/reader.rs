@@ -2,6 +2,7 @@
 
 use super::blocks::Blocks;
 use super::position::Target;
+use super::rerun::Rerunning;
 use crate::codec::{FrameCoder, Meter};
 use crate::time::Stamp;
 use crate::world::delta::{Delta, Step};
@@ -29,6 +30,8 @@ pub(crate) struct Reader {
     pub keeps_undo: bool,
     pub undo: Delta,
     pub meter: Option<Meter>,
+    /// If present, the frames are made by the game's rules, and are in its schema.
+    pub(super) rerun: Option<Box<Rerunning>>,
 }
 
 struct Open {
@@ -59,17 +62,29 @@ impl Reader {
             keeps_undo,
             undo,
             meter,
+            rerun: None,
         }
     }
 
     /// Goes to just before a segment, with an empty world.
     pub fn rewind(&mut self, segment: usize) {
+        if let Some(rerun) = &mut self.rerun {
+            rerun.file.rewind(segment);
+            (self.state, self.at) = (State::new(&self.state.schema), None);
+            (rerun.ahead, rerun.start) = (false, None);
+            return;
+        }
         (self.state, self.at) = (State::new(self.replay.schema()), None);
         (self.open, self.upcoming, self.peeked, self.gap, self.deferred) =
             (None, segment, false, false, None);
     }
 
     pub fn refresh(&mut self) -> Result<bool> {
+        if let Some(rerun) = &mut self.rerun {
+            let grown = rerun.file.refresh();
+            self.replay = rerun.file.replay.clone();
+            return grown;
+        }
         let grown = self.replay.refresh();
         self.state.extend(self.replay.schema());
         grown
@@ -77,6 +92,9 @@ impl Reader {
 
     /// Moves to the next frame. False at the end. After damage, it goes on with the next segment.
     pub fn advance(&mut self) -> Result<bool> {
+        if let Some(moved) = self.with_rerun(Self::advance_rerun) {
+            return moved;
+        }
         self.deferred.take().map_or(Ok(()), Err)?;
         while !self.peek()? {
             if self.upcoming >= self.replay.segments() {
@@ -90,6 +108,9 @@ impl Reader {
     /// Goes toward `target`, spending `budget` in rows. True once it is there.
     pub fn seek(&mut self, target: Target, budget: &mut u64) -> Result<bool> {
         let segment = self.replay.segment_of(target)?;
+        if let Some(there) = self.with_rerun(|this, rerun| this.seek_rerun(rerun, target, budget)) {
+            return there;
+        }
         let within = self
             .open
             .as_ref()

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::reader::{Reader, work_of};
 use super::reel::{Reel, advance_past_damage};
+use super::rerun::STRETCH;
 use crate::Result;
 use crate::time::Stamp;
 use crate::world::delta::{Moment, Step};
@@ -82,9 +83,14 @@ impl Reel {
     }
 
     fn rewind_before(&self, segment: usize, end: Stamp) -> Option<Rewind> {
-        let (segment, mut reader) = (segment.checked_sub(1)?, Reader::new(self.player.replay()));
+        let segment = segment.checked_sub(1)?;
+        let mut reader =
+            self.player.reader.rerun_from(end.tick.saturating_sub(STRETCH)).unwrap_or_else(|| {
+                let mut reader = Reader::new(self.player.replay());
+                reader.rewind(segment);
+                reader
+            });
         reader.keeps_undo = true;
-        reader.rewind(segment);
         Some(Rewind { end, segment, reader, trail: Trail::default(), previous: None })
     }
 

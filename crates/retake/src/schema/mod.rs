@@ -105,6 +105,13 @@ impl Schema {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Whether the components and events of `other` mean the same here, bit for bit.
+    pub(crate) fn holds_rows_of(&self, other: &Self) -> bool {
+        self.components().len() == other.components().len()
+            && self.0.components.starts_with(&other.0.components)
+            && self.0.events.starts_with(&other.0.events)
+    }
+
     /// Whether this is `older` with nothing changed but components and events added at the end.
     pub(crate) fn extends(&self, older: &Self) -> bool {
         let (new, old) = (&self.0, &older.0);

@@ -202,6 +202,16 @@ impl State {
         delta.sort();
     }
 
+    /// Checks that a [`diff`](Self::diff) from this state gives no id to another thing.
+    pub fn check_identities(&self, delta: &Delta) -> Result<()> {
+        let reused = delta.relinks.iter().find(|new| {
+            self.info(new.id)
+                .is_some_and(|old| (&old.template, &old.key) != (&new.template, &new.key))
+        });
+        let reason = "the id now has another template or key, but an id names one thing for good";
+        reused.map_or(Ok(()), |info| Err(info.id.blame(Error::invalid(reason))))
+    }
+
     /// What would undo `delta`, once that is applied to this state.
     pub fn inverse(&self, delta: &Delta) -> Delta {
         let mut undo = Delta::default();

@@ -3,6 +3,7 @@
 mod changes;
 mod column;
 mod components;
+mod copy;
 pub(crate) mod delta;
 mod entity;
 pub(crate) mod frame;

@@ -41,7 +41,7 @@ impl Reach {
 
 /// The reach of the parents that were asked for, and of their ancestors.
 #[derive(Default)]
-pub(super) struct Reaches(HashMap<Entity, Reach>);
+pub(crate) struct Reaches(HashMap<Entity, Reach>);
 
 impl Reaches {
     pub fn of(&mut self, info: &EntityInfo, state: &State) -> Reach {

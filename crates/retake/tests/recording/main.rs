@@ -1,6 +1,7 @@
 //! Recording through pauses, slow disks, damage and crashes.
 
 mod controls;
+mod copying;
 mod crash;
 mod damage;
 mod disk;

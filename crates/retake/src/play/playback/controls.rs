@@ -124,19 +124,23 @@ impl Playback {
             .seeking
             .map(|seek| seek.asked)
             .or(self.reel.stamp().map(|stamp| Target::Tick(stamp.tick)));
-        let at = here.map_or(Ok(0), |here| self.replay().segment_of(here))?;
+        let all = self.player().event_parts();
+        let at =
+            here.map_or(Ok(all.start..all.start), |here| self.player().event_parts_at(here))?;
         let beyond = |event: &Event| match here {
             None => forward,
             Some(here) if forward => !here.admits(event.stamp),
             Some(Target::Tick(tick)) => event.stamp.tick < tick,
             Some(Target::Time(time)) => event.stamp.time < time,
         };
-        let count = self.replay().segments();
-        let segments: Vec<usize> =
-            if forward { (at..count).collect() } else { (0..count.min(at + 1)).rev().collect() };
+        let parts: Vec<usize> = if forward {
+            (at.start..all.end).collect()
+        } else {
+            (all.start..at.end).rev().collect()
+        };
         let mut found = None;
-        for segment in segments {
-            for event in self.player().events_in(segment..segment + 1) {
+        for part in parts {
+            for event in self.player().events_in(part..part + 1) {
                 match event {
                     Ok(event)
                         if beyond(&event) && (!forward || found.is_none()) && wanted(&event) =>
