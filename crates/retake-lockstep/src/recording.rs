@@ -1,0 +1,200 @@
+use std::fs::File;
+use std::time::Duration;
+
+use retake::{Flusher, Frame, Recorder, Schema, World};
+use serde::Serialize;
+
+use crate::builder::check_meta_key;
+use crate::hash::hash;
+use crate::layout::{self, Hash, Input, Layout, Save, Start};
+use crate::run::Run;
+use crate::tape::too_long;
+use crate::{Error, RecordingBuilder, Result, Simulation, Tick};
+
+/// A match that is being played and recorded.
+///
+/// It owns the simulation, so nothing reaches the rules without reaching the file. Writing is done
+/// on another thread. No input is ever dropped: if 64 MiB wait for the disk, so does `end_tick`.
+pub struct Recording<S: Simulation, W = File> {
+    run: Run<S>,
+    tick: Tick,
+    pub(crate) layout: Layout,
+    keeps: Keeps,
+    recorder: Recorder<W>,
+    /// What is written.
+    track: World,
+    /// What the game is shown.
+    view: World,
+    /// Whether the open tick holds anything that `finish` would lose.
+    pending: bool,
+    was_over: bool,
+    /// Set once a tick has been left half done, after which the file would not verify.
+    failure: Option<String>,
+}
+
+/// What is kept besides the inputs.
+#[derive(Clone, Copy)]
+pub(crate) struct Keeps {
+    pub hash_every: u64,
+    pub save_every: u64,
+    pub state: bool,
+}
+
+impl<S: Simulation> Recording<S> {
+    /// Starts on a recording.
+    pub fn builder() -> RecordingBuilder<S> {
+        RecordingBuilder::new()
+    }
+}
+
+impl<S: Simulation, W> Recording<S, W> {
+    pub(crate) fn over(
+        recorder: Recorder<W>,
+        schema: &Schema,
+        layout: Layout,
+        keeps: Keeps,
+        run: Run<S>,
+        start: &Start<S::Setup>,
+    ) -> Result<Self> {
+        let (mut track, view) = (World::new(schema), World::new(&layout.game));
+        track.emit(start)?;
+        Ok(Self {
+            run,
+            tick: Tick::watched(0, &layout.game),
+            layout,
+            keeps,
+            recorder,
+            track,
+            view,
+            pending: true,
+            was_over: false,
+            failure: None,
+        })
+    }
+
+    /// The simulation, with every input so far applied.
+    pub fn simulation(&self) -> &S {
+        &self.run.simulation
+    }
+
+    /// The tick that inputs now go to.
+    pub fn tick(&self) -> u64 {
+        self.run.next
+    }
+
+    /// Whether the match has an outcome.
+    pub fn is_over(&self) -> bool {
+        self.run.is_over()
+    }
+
+    /// Checks an input, applies it and records it.
+    ///
+    /// The rules get it as the file will hold it, rounded to any precision. After an
+    /// [`Illegal`](Error::Illegal) error nothing has changed, and the match can go on.
+    pub fn input(&mut self, player: u64, input: S::Input) -> Result<()> {
+        let input = self.round(player, input)?;
+        self.rounded_input(&input)
+    }
+
+    /// Runs the rest of the tick and records it. The frame is the one that playback will give.
+    pub fn end_tick(&mut self) -> Result<Frame<'_>> {
+        let world = self.record_tick()?;
+        self.view.copy_from(&world)?;
+        Ok(self.view.end_tick())
+    }
+
+    /// Sets a metadata key, as of this tick.
+    pub fn set_meta(&mut self, key: &str, value: impl Serialize) -> Result<()> {
+        check_meta_key(key)?;
+        Ok(self.recorder.set_meta(key, value)?)
+    }
+
+    /// Stores a named file, such as a thumbnail.
+    pub fn attach(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        Ok(self.recorder.attach(name, bytes)?)
+    }
+
+    /// Makes the ticks that have ended durable, as [`Recorder::flush`] does.
+    pub fn flush(&self, timeout: Duration) -> Result<()> {
+        Ok(self.recorder.flush(timeout)?)
+    }
+
+    /// A handle that flushes from any thread.
+    pub fn flusher(&self) -> Flusher {
+        self.recorder.flusher()
+    }
+
+    /// Ends a tick that has inputs, claims the result, and gives the sink back.
+    ///
+    /// A match that is not over claims `null`. A recording that is only dropped claims nothing: it
+    /// plays, but does not verify.
+    pub fn finish(mut self) -> Result<W> {
+        self.check_health()?;
+        if self.pending {
+            self.record_tick()?;
+        }
+        self.recorder.set_meta(layout::RESULT, self.run.simulation.outcome())?;
+        Ok(self.recorder.finish()?)
+    }
+
+    /// An input that no file can hold, such as NaN where there is a precision, is illegal too.
+    pub(crate) fn round(&mut self, player: u64, input: S::Input) -> Result<Input<S::Input>> {
+        self.layout.round(&Input { player, input }).map_err(|error| Error::Illegal {
+            tick: self.run.next,
+            player: Some(player),
+            reason: error.to_string(),
+        })
+    }
+
+    pub(crate) fn rounded_input(&mut self, input: &Input<S::Input>) -> Result<()> {
+        self.guarded(|this| {
+            this.run.input(input.player, &input.input, &mut this.tick)?;
+            this.pending = true;
+            Ok(this.track.emit(input)?)
+        })
+    }
+
+    /// Returns the world after the tick, with its events still open.
+    pub(crate) fn record_tick(&mut self) -> Result<World> {
+        self.guarded(|this| {
+            let Self { run, track, keeps, layout, .. } = this;
+            let number = run.next;
+            let mut tick =
+                std::mem::replace(&mut this.tick, Tick::watched(number + 1, &layout.game));
+            run.end_tick(&mut tick)?;
+            let world = run.capture(tick, &layout.game)?;
+            if keeps.state {
+                track.copy_from(&world)?;
+            }
+            let ends = run.is_over() && !std::mem::replace(&mut this.was_over, true);
+            let due = |every: u64| every > 0 && number.is_multiple_of(every);
+            let saves = due(keeps.save_every) && number > 0;
+            if ends || saves || due(keeps.hash_every) {
+                track.emit(&Hash { hash: hash(&world) })?;
+            }
+            if saves {
+                track.emit(&Save { state: run.simulation.save() })?;
+            }
+            this.recorder.record(track.end_tick())?;
+            this.pending = false;
+            Ok(world)
+        })
+    }
+
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.check_health()?;
+        if self.run.next >= S::MAX_TICKS {
+            return Err(too_long::<S>(self.run.next));
+        }
+        work(self).inspect_err(|error| {
+            if !matches!(error, Error::Illegal { .. }) {
+                self.failure = Some(error.to_string());
+            }
+        })
+    }
+
+    fn check_health(&self) -> Result<()> {
+        let stopped = |cause| Error::Stopped(String::clone(cause));
+        self.failure.as_ref().map(stopped).map_or(Ok(()), Err)
+    }
+}

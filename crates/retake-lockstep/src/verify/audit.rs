@@ -1,0 +1,113 @@
+//! One rerun, held against all that a replay claims.
+
+use std::time::Duration;
+
+use retake::{Frame, Player, Replay, Value};
+
+use super::Finding;
+use super::compare::{Found, in_frames, in_values, plain};
+use crate::layout::{self, Save, has_state_track};
+use crate::run::Run;
+use crate::tape::Tape;
+use crate::{Error, Result, Simulation, Tick, Verdict};
+
+pub(super) fn audit<S: Simulation>(replay: &Replay, tape: &mut Tape<S>) -> Finding {
+    let run = match tape.begin() {
+        Ok(run) => run,
+        Err(error) => return Verdict::of_error(error).into(),
+    };
+    let (has_state, same_schema) = (has_state_track(replay), *replay.schema() == tape.layout.full);
+    let mut audit = Audit { tape, run, has_state, same_schema, unproven: 0 };
+    let verdict = audit.judge(replay).unwrap_or_else(Verdict::of_error);
+    let hash = verdict.accuses_at().and_then(|_| audit.run.hash(&audit.tape.layout.game).ok());
+    Finding { verdict, hash }
+}
+
+struct Audit<'a, S: Simulation> {
+    tape: &'a mut Tape<S>,
+    run: Run<S>,
+    has_state: bool,
+    same_schema: bool,
+    /// The first tick since the state was last seen to agree.
+    unproven: u64,
+}
+
+impl<S: Simulation> Audit<'_, S> {
+    fn judge(&mut self, replay: &Replay) -> Result<Verdict> {
+        let claimed = replay.meta().get(layout::RESULT).filter(|_| replay.is_complete());
+        let claimed = claimed.ok_or_else(|| {
+            Error::Malformed("the recording is unfinished, or has no `meta.result`".into())
+        })?;
+        let mut player = Player::untyped(replay);
+        while let Some(frame) = player.step()? {
+            if frame.follows_gap() {
+                return Err(Error::malformed(frame.tick(), "ticks are missing before it"));
+            }
+            while self.run.next < frame.tick() {
+                self.run.step([], None)?;
+            }
+            self.check_frame(frame)?;
+        }
+        let last = self.tape.last_tick;
+        let result = plain(&self.run.simulation.outcome()).map_err(|e| Error::failed(last, e))?;
+        let claimed = plain(claimed).map_err(|e| Error::malformed(last, e))?;
+        mismatch(last, last, in_values(layout::RESULT, [claimed, result.clone()]))?;
+        let setup = plain(&self.tape.setup()?).map_err(|e| Error::malformed(0, e))?;
+        Ok(Verdict::Valid { seed: self.tape.seed, setup, ticks: last + 1, result })
+    }
+
+    fn check_frame(&mut self, frame: Frame<'_>) -> Result<()> {
+        let (number, schema) = (frame.tick(), &self.tape.layout.game.clone());
+        // A file with no components can still show entities.
+        let shows_state = self.has_state || !frame.world().is_empty();
+        let tick = self.run.step(self.tape.inputs(number), shows_state.then_some(schema))?;
+        self.check_time(frame)?;
+        if shows_state {
+            self.check_state(frame, tick)?;
+        }
+        if let Some(&recorded) = self.tape.hashes.get(&number) {
+            if recorded != self.run.hash(schema)? {
+                return Err(unverified(self.unproven, number, None));
+            }
+            self.unproven = number + 1;
+        }
+        if shows_state {
+            self.unproven = number + 1;
+        }
+        self.check_save(number)
+    }
+
+    /// A forged clock would shorten a speed run.
+    fn check_time(&self, frame: Frame<'_>) -> Result<()> {
+        let number = frame.tick();
+        let micros = (number as f64 * 1e6 / self.tape.layout.game.tick_rate()).round();
+        let times = [frame.time(), Duration::from_micros(micros as u64)];
+        mismatch(number, number, in_values("time", times.map(|time| time.as_secs_f64().into())))
+    }
+
+    fn check_state(&self, frame: Frame<'_>, tick: Tick) -> Result<()> {
+        let mut world = self.run.capture(tick, &self.tape.layout.game)?;
+        let found = in_frames([frame, world.end_tick()], self.same_schema);
+        mismatch(self.unproven, frame.tick(), found)
+    }
+
+    /// A forged save would show another match to whoever seeks.
+    fn check_save(&mut self, number: u64) -> Result<()> {
+        let Some(recorded) = self.tape.saves.get(&number) else { return Ok(()) };
+        let own = self.tape.layout.store(&Save { state: self.run.simulation.save() });
+        let own = own.map_err(|e| Error::failed(number, e))?;
+        let state = |event: &retake::Event| -> Value {
+            event.row().to_value().get("state").cloned().unwrap_or_default()
+        };
+        let first = self.tape.saves.range(..number).next_back().map_or(0, |(at, _)| at + 1);
+        mismatch(first, number, in_values("saved", [recorded, &own].map(state)))
+    }
+}
+
+fn mismatch(first_tick: u64, last_tick: u64, found: Found) -> Result<()> {
+    found.map_or(Ok(()), |found| Err(unverified(first_tick, last_tick, Some(found))))
+}
+
+fn unverified(first_tick: u64, last_tick: u64, difference: Found) -> Error {
+    Error::Unverified(Box::new(Verdict::Mismatch { first_tick, last_tick, difference }))
+}

@@ -1,0 +1,120 @@
+//! Judging replays.
+
+mod audit;
+mod compare;
+mod pool;
+mod verdict;
+mod worker;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use retake::Replay;
+use serde::{Deserialize, Serialize};
+
+pub use pool::Verifier;
+pub use verdict::{Difference, Verdict};
+
+use crate::layout::Save;
+use crate::run::Run;
+use crate::tape::Tape;
+use crate::{Error, Result, Simulation};
+use audit::audit;
+use compare::in_frames;
+
+/// A verdict, with what two reruns that accuse a player must also agree on.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Finding {
+    verdict: Verdict,
+    /// Of the state that the rerun stopped in.
+    hash: Option<u32>,
+}
+
+impl From<Verdict> for Finding {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, hash: None }
+    }
+}
+
+/// Reruns a replay in this process, and holds it to its hashes, saved states, state and result.
+///
+/// A valid replay takes one rerun. Before a player is blamed there are three more, which must all
+/// agree. A panic is caught, but time and memory are not limited: for strangers' files, use a
+/// [`Verifier`].
+pub fn verify<S: Simulation>(replay: &Replay) -> Verdict {
+    examine::<S>(replay).verdict
+}
+
+/// Tests the rules rather than the replay: for a game's own tests, on a match that it recorded.
+///
+/// Two reruns go side by side, and one is saved and loaded at every tick. The first difference is
+/// [`Nondeterministic`](Verdict::Nondeterministic), so that also shows what `save` leaves out. If
+/// there is none, the verdict is that of [`verify`].
+pub fn check_determinism<S: Simulation>(replay: &Replay) -> Verdict {
+    let compared = contained(|| {
+        let mut tape = Tape::<S>::read(replay)?;
+        let last = tape.last_tick;
+        let verdict = side_by_side(&mut tape, last, true)?;
+        Ok(verdict.unwrap_or_else(|| verify::<S>(replay)).into())
+    });
+    compared.verdict
+}
+
+fn examine<S: Simulation>(replay: &Replay) -> Finding {
+    contained(|| {
+        replay.damage().first().map_or(Ok(()), |damage| Err(damage.clone()))?;
+        let mut tape = Tape::<S>::read(replay)?;
+        let first = audit(replay, &mut tape);
+        let Some(tick) = first.verdict.accuses_at() else { return Ok(first) };
+        Ok(match side_by_side(&mut tape, tick, false)? {
+            Some(verdict) => verdict.into(),
+            None if audit(replay, &mut tape) == first => first,
+            None => Verdict::Nondeterministic { tick, difference: None }.into(),
+        })
+    })
+}
+
+fn contained(work: impl FnOnce() -> Result<Finding>) -> Finding {
+    // Nothing that the rules touched is used after a panic.
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(finding) => finding.unwrap_or_else(|error| Verdict::of_error(error).into()),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            Verdict::Crashed { reason: format!("panicked: {text}") }.into()
+        }
+    }
+}
+
+/// Runs a match twice over, up to the tick `last`, and reports the first difference.
+fn side_by_side<S: Simulation>(
+    tape: &mut Tape<S>,
+    last: u64,
+    reloads: bool,
+) -> Result<Option<Verdict>> {
+    let differ = |tick, difference| Ok(Some(Verdict::Nondeterministic { tick, difference }));
+    let schema = tape.layout.game.clone();
+    let mut runs = match [tape.begin(), tape.begin()] {
+        [Ok(a), Ok(b)] => [a, b],
+        [Err(_), Err(_)] => return Ok(None),
+        _ => return differ(0, None),
+    };
+    for number in 0..=last {
+        let worlds = runs.each_mut().map(|run| {
+            let tick = run.step(tape.inputs(number), Some(&schema))?;
+            run.capture(tick, &schema)
+        });
+        match worlds {
+            [Ok(mut a), Ok(mut b)] => match in_frames([a.end_tick(), b.end_tick()], true) {
+                None => {}
+                found => return differ(number, found),
+            },
+            [Err(_), Err(_)] => break,
+            _ => return differ(number, None),
+        }
+        if reloads {
+            let saved = tape.layout.round(&Save { state: runs[1].simulation.save() });
+            runs[1] = Run::load(&saved.map_err(|e| Error::failed(number, e))?.state, number + 1)?;
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,10 @@
+//! Recording, rerunning and verifying a small real-time game.
+
+mod game;
+mod peers;
+mod playback;
+mod random;
+mod recording;
+mod text;
+mod verdicts;
+mod workers;
