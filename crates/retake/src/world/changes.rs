@@ -119,6 +119,18 @@ impl<'a> Changes<'a> {
         })
     }
 
+    /// Like [`of`](Self::of), by the component's name.
+    pub fn of_named(
+        self,
+        component: &str,
+    ) -> impl Iterator<Item = (Entity, Option<Row<'a>>, Option<Row<'a>>)> + use<'a> {
+        let component = self.state.schema.0.components.find(component);
+        component.into_iter().flat_map(move |component| self.column(component)).map(move |change| {
+            let row = |words| Row { layout: self.state.schema.layout(change.id.component), words };
+            (change.id.entity, change.old.map(row), change.new.map(row))
+        })
+    }
+
     fn rows(self) -> impl Iterator<Item = RowChange<'a>> {
         self.settled.rows.touched.iter().flat_map(move |&component| self.column(component))
     }

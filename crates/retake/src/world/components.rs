@@ -71,6 +71,16 @@ impl World {
         })
     }
 
+    /// Like [`iter`](Self::iter), by the component's name.
+    pub fn iter_named(&self, component: &str) -> impl Iterator<Item = (Entity, Row<'_>)> + use<'_> {
+        self.schema().0.components.find(component).into_iter().flat_map(|component| {
+            let (layout, column) =
+                (self.schema().layout(component), &self.state.columns[component]);
+            let entities = column.entities.iter().enumerate();
+            entities.map(move |(slot, &entity)| (entity, Row { layout, words: column.row(slot) }))
+        })
+    }
+
     /// An entity's component by name, if it has it.
     pub fn row(&self, entity: Entity, component: &str) -> Option<Row<'_>> {
         self.row_of(entity, self.schema().0.components.find(component)?)

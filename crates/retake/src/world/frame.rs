@@ -121,6 +121,11 @@ impl World {
         Ok(self.finish_live_tick(stamp))
     }
 
+    /// The tick that ended last, unless the world has changed since.
+    pub fn frame(&self) -> Option<Frame<'_>> {
+        (self.serial > 0 && self.journal.is_untouched()).then_some(Frame { world: self })
+    }
+
     pub(crate) fn last_stamp(&self) -> Option<Stamp> {
         (self.serial > 0).then_some(self.ended.stamp)
     }

@@ -113,6 +113,11 @@ impl Journal {
         self.olds[self.passages[*self.places.get(&entity)?].old?].as_ref()
     }
 
+    /// Whether nothing has been touched in this tick.
+    pub fn is_untouched(&self) -> bool {
+        self.passages.is_empty() && self.keys.is_empty() && self.rows.touched.is_empty()
+    }
+
     /// Ends the tick, moving what is left of its changes to `out`.
     pub fn settle(&mut self, state: &State, out: &mut Settled) {
         self.epoch += 1;

@@ -49,6 +49,13 @@ impl<'a> Row<'a> {
         self.layout.to_value(self.words)
     }
 
+    /// The value of each field, in the definition's order. Withheld ones hold their defaults.
+    ///
+    /// Unlike [`to_value`](Self::to_value), it allocates nothing for numbers and vectors.
+    pub fn values(self) -> impl Iterator<Item = Value> {
+        split(self.layout.fields(), self.words).map(|(field, words)| field.to_value(words, None))
+    }
+
     /// If fields are withheld, the widest audience among them. Narrower ones are withheld too.
     pub fn withheld(self) -> Option<Audience> {
         self.layout.withheld(self.words)

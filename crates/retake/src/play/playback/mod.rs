@@ -12,7 +12,7 @@ use crate::schema::layout::{Layout, Word};
 use crate::time::{self, Stamp};
 use crate::world::delta::Moment;
 use crate::world::state::RowId;
-use crate::{Entity, Error, Frame, Replay, Replicate, Result, Value, World, typed};
+use crate::{Entity, Error, Frame, Replay, Replicate, Result, Row, Value, World, typed};
 
 const DEFAULT_MEMORY_BUDGET: usize = 64 << 20;
 
@@ -130,9 +130,19 @@ impl Playback {
 
     /// Like [`sample`](Self::sample), by the component's name.
     pub fn sample_value(&self, entity: Entity, component: &str) -> Option<Value> {
+        self.sample_with(entity, component, |row| row.to_value())
+    }
+
+    /// Like [`sample_value`](Self::sample_value), but lends the blended row to `read`.
+    pub fn sample_with<T>(
+        &self,
+        entity: Entity,
+        component: &str,
+        read: impl FnOnce(Row<'_>) -> T,
+    ) -> Option<T> {
         let (layout, row) =
             self.sample_row(entity, self.world().schema().0.components.find(component)?)?;
-        Some(layout.to_value(&row))
+        Some(read(Row { layout, words: &row }))
     }
 
     /// Whether a seek has yet to end.
