@@ -9,11 +9,12 @@ use anyhow::{Context, Result, bail};
 use retake::{ErrorKind, Limits, Replay, Schema};
 use retake_formats::{Format, jsonl};
 
-use crate::terminal;
+use crate::{remote, terminal};
 
-/// A file, or standard input for `-`.
+/// A file, a server's URL for a replay, or standard input for `-`.
 pub struct Input {
     pub name: String,
+    url: Option<String>,
     file: Option<File>,
     /// Known for a regular file, which can also seek.
     pub length: Option<u64>,
@@ -27,7 +28,16 @@ impl Input {
                     "`-` reads standard input, but that is a terminal: pipe a file in, or name it"
                 );
             }
-            return Ok(Self { name: "standard input".to_owned(), file: None, length: None });
+            return Ok(Self {
+                name: "standard input".to_owned(),
+                url: None,
+                file: None,
+                length: None,
+            });
+        }
+        if let Some(url) = path.to_str().filter(|text| remote::is_url(text)) {
+            let name = remote::shown(url);
+            return Ok(Self { name, url: Some(url.to_owned()), file: None, length: None });
         }
         let name = path.display().to_string();
         if path.is_dir() {
@@ -35,12 +45,15 @@ impl Input {
         }
         let file = File::open(path).with_context(|| name.clone())?;
         let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-        Ok(Self { name, file: Some(file), length })
+        Ok(Self { name, url: None, file: Some(file), length })
     }
 
     /// Takes enough of its start to tell the format.
     fn head(&mut self) -> Result<Vec<u8>> {
         let mut head = Vec::new();
+        if self.url.is_some() {
+            return Ok(head);
+        }
         self.take(Format::HEAD_BYTES as u64)
             .read_to_end(&mut head)
             .with_context(|| self.name.clone())?;
@@ -49,6 +62,9 @@ impl Input {
 
     /// Opens it as a replay, after `head` has been taken.
     fn into_replay(mut self, mut head: Vec<u8>, limits: Limits) -> Result<Replay> {
+        if let Some(url) = &self.url {
+            return remote::client(limits)?.open(url).map_err(remote::explain);
+        }
         let (format, builder) = (Format::detect(&head), Replay::builder().limits(limits));
         let replay = match self.file.take_if(|_| self.length.is_some()) {
             Some(mut file) => {
@@ -74,6 +90,7 @@ impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match &mut self.file {
             Some(file) => file.read(buffer),
+            None if self.url.is_some() => Err(io::Error::other("expected a file, not a URL")),
             None => io::stdin().read(buffer),
         }
     }

@@ -5,6 +5,8 @@ mod input;
 mod limit;
 mod output;
 mod position;
+mod remote;
+mod seconds;
 mod terminal;
 
 use std::io;
@@ -56,6 +58,14 @@ enum Command {
     Diff(diff::Args),
     /// Show how one schema reads through another, and exit with 1 if a field cannot be converted
     Compat(compat::Args),
+    /// Send a replay to a server, and print its URL
+    Upload(commands::upload::Args),
+    /// Run the replay server: uploads, live viewing and a searchable library
+    #[cfg(feature = "serve")]
+    Serve(Box<commands::serve::Args>),
+    /// Make a server's catalogue again from its store
+    #[cfg(feature = "serve")]
+    RebuildCatalog(commands::serve::Storage),
 }
 
 fn main() -> ExitCode {
@@ -76,6 +86,11 @@ fn main() -> ExitCode {
         Command::Clip(args) => clip::run(&args, limits),
         Command::Diff(args) => diff::run(&args, limits),
         Command::Compat(args) => compat::run(&args, limits),
+        Command::Upload(args) => commands::upload::run(&args, limits),
+        #[cfg(feature = "serve")]
+        Command::Serve(args) => commands::serve::run(*args, &cli.limit),
+        #[cfg(feature = "serve")]
+        Command::RebuildCatalog(args) => commands::serve::rebuild(args, &cli.limit),
     };
     result.unwrap_or_else(|error| fail(&error))
 }
@@ -98,6 +113,10 @@ fn fail(error: &anyhow::Error) -> ExitCode {
         (Some(error.kind()), error.io_kind())
     } else if let Some(error) = error.downcast_ref::<retake::Error>() {
         (Some(error.kind()), None)
+    } else if let Some(retake_http::ErrorKind::Replay(kind)) =
+        error.downcast_ref().map(retake_http::Error::kind)
+    {
+        (Some(kind), None)
     } else {
         (None, error.downcast_ref().map(io::Error::kind))
     };

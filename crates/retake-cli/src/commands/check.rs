@@ -11,7 +11,7 @@ use crate::terminal::{self, count, escaped};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The replay, or - for standard input
+    /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
 }
 

@@ -11,7 +11,7 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The replay, or - for standard input
+    /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
     /// The first frame: seconds (83.5 or 1:23.5), a tick (tick:2500), end or end-5
     #[arg(long, value_name = "POS", allow_negative_numbers = true)]

@@ -11,7 +11,7 @@ use crate::output::{Output, json_line};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The replay, or - for standard input
+    /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
     /// Print only the events with this name
     #[arg(long)]

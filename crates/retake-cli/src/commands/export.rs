@@ -13,7 +13,7 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The replay, or - for standard input
+    /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
     #[command(flatten)]
     destination: Destination,

@@ -11,7 +11,7 @@ use crate::output::{Output, json_line};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The replay, or - for standard input
+    /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
     /// The entity's id
     #[arg(long, value_name = "ID")]

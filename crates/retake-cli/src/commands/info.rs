@@ -15,7 +15,7 @@ const VALUE_WIDTH: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The replay, or - for standard input
+    /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
     /// Print one line of JSON
     #[arg(long)]

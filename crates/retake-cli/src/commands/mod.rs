@@ -10,4 +10,7 @@ pub mod history;
 pub mod import;
 pub mod info;
 pub mod repair;
+#[cfg(feature = "serve")]
+pub mod serve;
 pub mod state;
+pub mod upload;

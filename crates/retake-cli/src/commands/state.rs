@@ -13,7 +13,7 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[command(override_usage = "retake state [OPTIONS] <REPLAY> --at <POS>...")]
 pub struct Args {
-    /// The replay, or - for standard input
+    /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
     /// Seconds from the first frame (83.5 or 1:23.5), a tick (tick:2500), end or end-5
     #[arg(long, value_name = "POS", required = true, num_args = 1.., allow_negative_numbers = true)]

@@ -1,0 +1,68 @@
+//! From a recorder or a file to a server.
+
+mod file;
+mod live;
+mod sender;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use live::{Monitor, Upload};
+
+use crate::address::{Address, random_id};
+use crate::endpoint::Endpoint;
+use crate::{Client, Result};
+
+/// Settings for an upload.
+#[derive(Debug)]
+#[must_use]
+pub struct UploadBuilder {
+    client: Client,
+    server: String,
+    id: Option<String>,
+    delay: Option<Duration>,
+    spool: Option<PathBuf>,
+}
+
+impl UploadBuilder {
+    pub(crate) fn new(client: &Client, server: &str) -> Self {
+        let (id, delay, spool) = Default::default();
+        Self { client: client.clone(), server: server.to_owned(), id, delay, spool }
+    }
+
+    /// Names the replay, with up to 64 of `a-z`, `0-9`, `-` and `_`. The default is random.
+    ///
+    /// An upload of the same bytes under the same id goes on where the last one stopped.
+    pub fn id(self, id: impl Into<String>) -> Self {
+        Self { id: Some(id.into()), ..self }
+    }
+
+    /// Has the server keep each block from viewers for this long after it arrives.
+    pub fn delay(self, delay: Duration) -> Self {
+        Self { delay: Some(delay), ..self }
+    }
+
+    /// Writes the recording to this file too, replacing any that is there, and keeps it.
+    ///
+    /// By default it goes to a temporary file, which is removed once the server has all of it.
+    pub fn keep(self, path: impl Into<PathBuf>) -> Self {
+        Self { spool: Some(path.into()), ..self }
+    }
+
+    /// Starts an upload for a recorder to write to. It does not wait for the server.
+    pub fn start(self) -> Result<Upload> {
+        Upload::start(self.endpoint()?, self.delay, self.spool)
+    }
+
+    /// Checks and uploads a file, waits for that, and returns the replay's URL.
+    ///
+    /// `progress` gets the bytes that the server has. It finishes a replay that was cut short.
+    pub fn send_file(self, path: impl AsRef<Path>, progress: impl FnMut(u64)) -> Result<String> {
+        file::send(&self, path.as_ref(), progress)
+    }
+
+    fn endpoint(&self) -> Result<Endpoint> {
+        let id = self.id.clone().map_or_else(random_id, Ok)?;
+        Ok(self.client.endpoint(Address::on_server(&self.server, &id)?))
+    }
+}

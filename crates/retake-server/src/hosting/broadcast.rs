@@ -1,0 +1,248 @@
+//! Gives out what is released. Every route that reads starts from [`Library::released`].
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+use retake_http::protocol::Code;
+use tokio::runtime::Handle;
+use tokio::sync::{Mutex, watch};
+use tokio::time::Instant;
+
+use super::catalog::{BlockRow, Entry, Stage};
+use super::error::{Failure, Result};
+use super::library::Library;
+use super::metrics::Counted;
+
+/// How often the catalogue is asked about a replay that viewers wait for, however many they are.
+const POLL: Duration = Duration::from_millis(200);
+const FEEDS: usize = 16_384;
+const CACHE_BYTES: u64 = 64 << 20;
+
+pub(super) struct Broadcast {
+    feeds: Cache<String, Arc<Feed>>,
+    /// With their offsets. Ids are not reused, so these never go stale.
+    blocks: Cache<(String, u64), (u64, Bytes), ByLength>,
+}
+
+/// What the viewers of one replay share.
+#[derive(Default)]
+struct Feed {
+    /// Counts the changes made through this server, which need no polling.
+    version: watch::Sender<u64>,
+    /// With its version, and when it is too old.
+    seen: Mutex<Option<(Entry, u64, Instant)>>,
+}
+
+#[derive(Clone)]
+struct ByLength;
+
+impl Weighter<(String, u64), (u64, Bytes)> for ByLength {
+    fn weight(&self, _: &(String, u64), (_, bytes): &(u64, Bytes)) -> u64 {
+        200 + bytes.len() as u64
+    }
+}
+
+impl Broadcast {
+    pub fn new() -> Self {
+        Self {
+            feeds: Cache::new(FEEDS),
+            blocks: Cache::with_weighter(32_768, CACHE_BYTES, ByLength),
+        }
+    }
+
+    /// Wakes those who wait for a replay.
+    pub fn announce(&self, id: &str) {
+        if let Some(feed) = self.feeds.peek(id) {
+            feed.version.send_modify(|version| *version += 1);
+        }
+    }
+}
+
+impl Library {
+    /// A replay as a viewer may see it now.
+    pub async fn released(&self, id: &str) -> Result<Entry> {
+        self.released_at(id, self.now()).await
+    }
+
+    pub async fn released_at(&self, id: &str, now: i64) -> Result<Entry> {
+        let entry = self.catalog.entry_at(id, now).await?;
+        entry.filter(|entry| entry.stage != Stage::Deleted).ok_or_else(|| Failure::no_replay(id))
+    }
+
+    /// A released block and its offset. It waits for up to `patience` for the release.
+    pub async fn released_block(
+        &self,
+        id: &str,
+        number: u64,
+        patience: Duration,
+    ) -> Result<(u64, Bytes)> {
+        let entry = match patience {
+            Duration::ZERO => self.released(id).await?,
+            _ => self.wait_for(id, number, Instant::now() + patience).await?,
+        };
+        check_block(&entry, number)?;
+        let key = (id.to_owned(), number);
+        let load = async {
+            let row = match entry.last.filter(|last| last.number == number) {
+                Some(last) => last,
+                None => self.catalog.block(id, number).await?.ok_or_else(finished)?,
+            };
+            self.load(id, row).await
+        };
+        self.broadcast.blocks.get_or_insert_async(&key, load).await
+    }
+
+    /// The outline at a released block.
+    pub async fn released_outline(&self, id: &str, number: u64) -> Result<Bytes> {
+        check_block(&self.released(id).await?, number)?;
+        match self.store.block(id, number).await?.ok_or_else(finished)?.outline {
+            outline if outline.is_empty() => {
+                Err(Failure::new(Code::NotFound, format_args!("block {number} has no checkpoint")))
+            }
+            outline => Ok(outline),
+        }
+    }
+
+    pub async fn block_bytes(&self, id: &str, row: BlockRow) -> Result<Bytes> {
+        let key = (id.to_owned(), row.number);
+        Ok(self.broadcast.blocks.get_or_insert_async(&key, self.load(id, row)).await?.1)
+    }
+
+    /// A range within `entry`'s bytes.
+    pub async fn read(
+        self: &Arc<Self>,
+        entry: &Entry,
+        range: Range<u64>,
+    ) -> Result<BoxStream<'static, Result<Bytes>>> {
+        if entry.stage >= Stage::Packed {
+            return self.store.read_replay(&entry.id, range).await;
+        }
+        let (library, id) = (self.clone(), entry.id.clone());
+        let rows = self.catalog.blocks_over(&id, &range).await?;
+        // It may have settled since `entry` was read.
+        if rows.first().is_none_or(|first| first.start > range.start) {
+            return self.store.read_replay(&id, range).await;
+        }
+        let Range { start, end } = range;
+        let cut = move |row: BlockRow| {
+            let (library, id) = (library.clone(), id.clone());
+            let wanted =
+                start.saturating_sub(row.start) as usize..(end.min(row.end) - row.start) as usize;
+            async move { Ok(library.block_bytes(&id, row).await?.slice(wanted)) }
+        };
+        Ok(stream::iter(rows).map(cut).buffered(8).boxed())
+    }
+
+    /// `entry`'s bytes, for a blocking thread.
+    pub fn reader(self: &Arc<Self>, entry: Entry) -> BlockingReader {
+        let (library, runtime) = (self.clone(), Handle::current());
+        BlockingReader { library, runtime, entry, position: 0, held: (0, Vec::new()) }
+    }
+
+    async fn load(&self, id: &str, row: BlockRow) -> Result<(u64, Bytes)> {
+        let bytes = match self.store.block(id, row.number).await? {
+            // A copy, so that the cache does not keep the outline alive.
+            Some(block) => Bytes::copy_from_slice(&block.bytes),
+            None => join(self.store.read_replay(id, row.start..row.end).await?).await?.into(),
+        };
+        match bytes.len() as u64 == row.end - row.start {
+            true => Ok((row.start, bytes)),
+            false => Err(Failure::of(
+                "store",
+                format_args!("block {} of `{id}` has changed", row.number),
+            )),
+        }
+    }
+
+    async fn wait_for(&self, id: &str, number: u64, deadline: Instant) -> Result<Entry> {
+        let feed =
+            self.broadcast.feeds.get_or_insert_with::<_, Failure>(id, || Ok(Arc::default()))?;
+        let (mut changes, _waiting) =
+            (feed.version.subscribe(), Counted::new(&self.metrics.waiting_viewers));
+        loop {
+            let mut seen = feed.seen.lock().await;
+            let version = *changes.borrow_and_update();
+            let (entry, _, expiry) = match &mut *seen {
+                Some(seen) if seen.1 == version && Instant::now() < seen.2 => seen,
+                seen => seen.insert((self.released(id).await?, version, Instant::now() + POLL)),
+            }
+            .clone();
+            drop(seen);
+            if number < entry.blocks() || entry.is_complete() || Instant::now() >= deadline {
+                return Ok(entry);
+            }
+            tokio::select! {
+                () = self.stopped() => return Ok(entry),
+                _ = tokio::time::timeout_at(expiry.min(deadline), changes.changed()) => {}
+            }
+        }
+    }
+}
+
+/// A block that is held back, and one that will never be, get the same answer.
+fn check_block(entry: &Entry, number: u64) -> Result<()> {
+    match (number < entry.blocks(), entry.is_complete()) {
+        (true, _) if entry.stage != Stage::Settled => Ok(()),
+        (_, true) => Err(finished()),
+        _ => Err(Failure::new(Code::NotReleased, format_args!("block {number} is not released"))),
+    }
+}
+
+fn finished() -> Failure {
+    Failure::new(Code::Finished, "the replay is finished: read the rest by range")
+}
+
+async fn join(parts: BoxStream<'_, Result<Bytes>>) -> Result<Vec<u8>> {
+    Ok(parts.try_collect::<Vec<_>>().await?.concat())
+}
+
+pub(super) struct BlockingReader {
+    library: Arc<Library>,
+    runtime: Handle,
+    entry: Entry,
+    position: u64,
+    /// The last range fetched, with its offset.
+    held: (u64, Vec<u8>),
+}
+
+impl Read for BlockingReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const AHEAD: usize = 256 << 10;
+        let (start, length) = (self.position, self.entry.bytes());
+        if start >= length {
+            return Ok(0);
+        }
+        if !(self.held.0..self.held.0 + self.held.1.len() as u64).contains(&start) {
+            let range = start..length.min(start + buffer.len().max(AHEAD) as u64);
+            let fetch = async { join(self.library.read(&self.entry, range).await?).await };
+            let bytes = self.runtime.block_on(fetch).map_err(|failure| {
+                // The viewer's routes would pass the cause on to whoever asked.
+                tracing::error!(replay = self.entry.id, %failure, "a read failed");
+                io::Error::other("the replay cannot be fetched")
+            })?;
+            self.held = (start, bytes);
+        }
+        let count = (&self.held.1[(start - self.held.0) as usize..]).read(buffer)?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for BlockingReader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::Current(by) => self.position.checked_add_signed(by),
+            SeekFrom::End(by) => self.entry.bytes().checked_add_signed(by),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,26 @@
+//! The replay server.
+//!
+//! The `store` holds every block, and the `catalog` says what is in them and when each may be
+//! shown. Whatever a server keeps in memory is a cache, so any server can take any request.
+//! `ingest` is the way in, `broadcast` the way out, and `upkeep` does what falls due with time.
+
+mod access;
+mod broadcast;
+mod catalog;
+mod error;
+mod ingest;
+mod library;
+mod listen;
+mod metrics;
+mod rebuild;
+mod recording;
+mod routes;
+mod server;
+mod settings;
+mod store;
+mod upkeep;
+
+pub use error::Error;
+pub use rebuild::Rebuilt;
+pub use server::Server;
+pub use settings::ServerBuilder;

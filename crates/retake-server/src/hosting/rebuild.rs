@@ -1,0 +1,109 @@
+//! Makes the catalogue again from the store.
+
+use std::io::{Seek, SeekFrom};
+use std::sync::Arc;
+
+use futures_util::{StreamExt, stream};
+use retake::transfer::read_part;
+use retake::{Limits, Meta};
+use retake_http::protocol::{Code, Digest, check_id};
+
+use super::broadcast::BlockingReader;
+use super::catalog::{BlockRow, Entry, Facts, Stage};
+use super::error::{Failure, Result};
+use super::library::Library;
+use super::recording::{Allowance, Recording};
+
+/// What rebuilding a catalogue found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Rebuilt {
+    /// How many replays were entered.
+    pub replays: u64,
+    /// How many entries were dropped because the store has no such replay.
+    pub dropped: u64,
+    /// The ids that could not be entered, each with the reason. Their objects are left as they are.
+    pub failures: Vec<(String, String)>,
+}
+
+impl Library {
+    pub async fn rebuild(self: &Arc<Self>) -> Result<Rebuilt> {
+        // Read first, so that an upload which begins meanwhile is not taken for a stray entry.
+        let known = self.catalog.ids().await?;
+        let (stored, misnamed) = self.store.ids().await?;
+        let mut rebuilt = Rebuilt::default();
+        for id in known.iter().filter(|id| !stored.contains(*id)) {
+            self.catalog.forget(id).await?;
+            rebuilt.dropped += 1;
+        }
+        for name in misnamed {
+            rebuilt.failures.extend(check_id(&name).err().map(|rule| (name, rule.to_owned())));
+        }
+        let one = |id: String| async move { (self.rebuild_one(&id).await, id) };
+        let mut outcomes = stream::iter(stored).map(one).buffered(4);
+        while let Some((outcome, id)) = outcomes.next().await {
+            match outcome {
+                Ok(entered) => rebuilt.replays += u64::from(entered),
+                Err(failure) => rebuilt.failures.push((id, failure.to_string())),
+            }
+        }
+        Ok(rebuilt)
+    }
+
+    async fn rebuild_one(self: &Arc<Self>, id: &str) -> Result<bool> {
+        if self.store.is_deleted(id).await? {
+            return self.purge(id).await.map(|()| false);
+        }
+        if self.restore(id).await? {
+            return Ok(true);
+        }
+        self.catalog.forget(id).await?;
+        let mut ingest = self.ingest(id).await?;
+        ingest.catch_up().await?;
+        Ok(ingest.entry.is_some())
+    }
+
+    /// Enters a replay that is one object. False if the store has none.
+    pub async fn restore(self: &Arc<Self>, id: &str) -> Result<bool> {
+        let Some((end, times)) = self.store.replay(id).await? else { return Ok(false) };
+        let reader = self.reader(Entry {
+            id: id.to_owned(),
+            created_at: times.created_at,
+            delay: times.delay,
+            stage: Stage::Settled,
+            active_at: times.ended_at,
+            last: Some(BlockRow { end, ..BlockRow::default() }),
+        });
+        let limits = self.settings.limits;
+        let (row, facts) = self.decode(move || read_whole(reader, limits)).await?;
+        if !row.complete || row.end != end {
+            return Err(Failure::new(
+                Code::InvalidReplay,
+                "the file does not end well: repair it first",
+            ));
+        }
+        self.catalog.restore(id, times, &row, facts).await?;
+        self.store.remove_blocks(id).await.map(|()| true)
+    }
+}
+
+fn read_whole(mut reader: BlockingReader, limits: Limits) -> Result<(BlockRow, Facts)> {
+    let (mut recording, mut facts, mut digest) =
+        (None::<Recording>, Facts::default(), Digest::EMPTY);
+    loop {
+        let offset = recording.as_ref().map_or(0, |recording| recording.intake.bytes());
+        reader.seek(SeekFrom::Start(offset)).map_err(retake::Error::from)?;
+        let part = read_part(&mut reader, 4 << 20, usize::MAX)?;
+        if let Some(whole) = recording.as_ref().filter(|_| part.is_empty()) {
+            facts.add_meta(&Meta::default(), whole.intake.replay().meta())?;
+            return Ok((
+                BlockRow { digest: digest.0, ..BlockRow::after(whole.intake.replay()) },
+                facts,
+            ));
+        }
+        digest = digest.then(&part);
+        recording =
+            Some(Recording::take(recording, &part, limits, Allowance::UNLIMITED, &mut facts)?);
+        facts.forget_meta();
+    }
+}

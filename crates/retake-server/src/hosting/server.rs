@@ -1,0 +1,92 @@
+use std::fmt;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use retake::Limits;
+use tokio::task::JoinHandle;
+
+use super::access::Access;
+use super::library::Library;
+use super::listen::Listener;
+use super::{Error, ServerBuilder, routes};
+
+/// A running replay server. Dropping it stops it at once, and loses nothing that it acknowledged.
+///
+/// ```no_run
+/// # async fn run() -> Result<(), retake_server::Error> {
+/// let server = retake_server::Server::builder().store("replays").start().await?;
+/// println!("upload to {}", server.url());
+/// server.shutdown().await;
+/// # Ok(())
+/// # }
+/// ```
+pub struct Server {
+    library: Arc<Library>,
+    address: SocketAddr,
+    listening: JoinHandle<()>,
+    keeping_up: JoinHandle<()>,
+}
+
+impl Server {
+    /// Starts on a server's settings.
+    pub fn builder() -> ServerBuilder {
+        ServerBuilder::new()
+    }
+
+    /// Lower than a player's, since a server decodes many uploads at once.
+    pub fn default_limits() -> Limits {
+        let mut limits = Limits::default();
+        (limits.entities, limits.value_bytes) = (1 << 20, 8 << 20);
+        (limits.world_bytes, limits.record_bytes) = (256 << 20, 32 << 20);
+        limits
+    }
+
+    pub(super) async fn start(settings: ServerBuilder) -> Result<Self, Error> {
+        let access = Access::new(&settings)?;
+        let listener = Listener::bind(&settings).await?;
+        let library = Library::open(settings, true).await?;
+        let (address, app) = (listener.address, routes::app(library.clone(), access));
+        let listening = tokio::spawn(listener.serve(app, library.clone()));
+        let keeping_up = tokio::spawn(library.clone().keep_up());
+        Ok(Self { library, address, listening, keeping_up })
+    }
+
+    /// The address that it listens on.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// That address as a URL.
+    pub fn url(&self) -> String {
+        let scheme = if self.library.settings.tls.is_some() { "https" } else { "http" };
+        format!("{scheme}://{}", self.address)
+    }
+
+    /// Does now what it otherwise does every few seconds: closes abandoned recordings, joins the
+    /// blocks of finished ones, and deletes those past retention.
+    pub async fn upkeep(&self) -> Result<(), Error> {
+        Ok(self.library.upkeep().await?)
+    }
+
+    /// Stops listening, and lets requests under way end, for up to the request time-out.
+    pub async fn shutdown(mut self) {
+        self.library.stopping.send_replace(true);
+        let ended = async { tokio::join!(&mut self.listening, &mut self.keeping_up) };
+        if tokio::time::timeout(self.library.settings.request_timeout, ended).await.is_ok() {
+            self.library.catalog.close().await;
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.listening.abort();
+        self.keeping_up.abort();
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}
