@@ -1,6 +1,6 @@
 //! Lists events without decoding state.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::blocks::Blocks;
 use crate::{Event, Replay, Result};
@@ -11,6 +11,18 @@ impl Replay {
     /// Damage is an error in the list, which goes on with the next segment.
     pub fn events(&self) -> impl Iterator<Item = Result<Event>> + use<> {
         self.events_in(0..self.segments())
+    }
+
+    /// The events of some ticks, in order. Only the segments that hold those ticks are read.
+    ///
+    /// Damage anywhere in those segments is an error in the list.
+    pub fn events_during(
+        &self,
+        ticks: RangeInclusive<u64>,
+    ) -> impl Iterator<Item = Result<Event>> + use<> {
+        let begun = |tick| self.index().segments.partition_point(|it| it.first.tick <= tick);
+        self.events_in(begun(*ticks.start()).saturating_sub(1)..begun(*ticks.end()))
+            .filter(move |event| event.as_ref().map_or(true, |it| ticks.contains(&it.tick())))
     }
 
     pub(super) fn events_in(
