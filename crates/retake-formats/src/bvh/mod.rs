@@ -62,14 +62,15 @@ fn schema(joints: &[Joint], motion: &Motion, limits: &Limits) -> Result<Schema> 
         let mut field = Field::new(channel.name(), Type::F64);
         field.precision = motion.precision(channel);
         field.blend = channel.is_rotation().then_some(Blend::Angle);
+        field.role = channel.role().map(str::to_owned);
         field
     });
     // A `vec3` would round what the file gives to single precision.
     let point = || Field::from(Type::list(Type::F64)).length(3);
     let joint = [
-        point().named("offset"),
-        Field::new("channels", Type::list(Type::String)),
-        Field::new("end_sites", Type::list(point())),
+        point().named("offset").role("offset"),
+        Field::new("channels", Type::list(Type::String)).role("channels"),
+        Field::new("end_sites", Type::list(point())).role("tips"),
     ];
     let builder = Schema::builder()
         .limits(*limits)

@@ -36,6 +36,13 @@ impl Channel {
         Self::NAMES[self.0]
     }
 
+    /// What it means to the viewer.
+    pub fn role(self) -> Option<&'static str> {
+        let roles =
+            ["position.x", "position.y", "position.z", "rotation.x", "rotation.y", "rotation.z"];
+        roles.get(self.0).copied()
+    }
+
     pub fn is_rotation(self) -> bool {
         self.name().ends_with("rotation")
     }

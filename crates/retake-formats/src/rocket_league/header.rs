@@ -51,6 +51,7 @@ pub(super) fn metadata(replay: &Replay) -> Map<String, Json> {
         "tick_marks": replay.tick_marks,
     });
     meta.insert("rocket_league".into(), file);
+    meta.insert(Meta::VIEW.into(), view());
 
     let owned = |key| text(header, key).map(str::to_owned);
     let build_id = || Some(get(header, "BuildID")?.as_i32()?.to_string());
@@ -63,6 +64,20 @@ pub(super) fn metadata(replay: &Replay) -> Map<String, Json> {
     ];
     meta.extend(fixed.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into()))));
     meta
+}
+
+/// A match holds no shapes, so the viewer is told the usual sizes, in centimetres.
+fn view() -> Json {
+    let car = json!({"size": [118, 84, 36], "label": true});
+    json!({
+        "up": "z",
+        "left_handed": true,
+        "styles": {
+            "Archetypes.Ball.*": {"radius": 93, "color": "#f2f4f8"},
+            "Archetypes.Car.*": car,
+            "*:CarArchetype": car,
+        },
+    })
 }
 
 /// A name that is given more than once holds the items of an array, and becomes a list.
