@@ -49,7 +49,7 @@ impl Input {
     }
 
     /// Takes enough of its start to tell the format.
-    fn head(&mut self) -> Result<Vec<u8>> {
+    pub fn head(&mut self) -> Result<Vec<u8>> {
         let mut head = Vec::new();
         if self.url.is_some() {
             return Ok(head);
@@ -61,7 +61,7 @@ impl Input {
     }
 
     /// Opens it as a replay, after `head` has been taken.
-    fn into_replay(mut self, mut head: Vec<u8>, limits: Limits) -> Result<Replay> {
+    pub fn into_replay(mut self, mut head: Vec<u8>, limits: Limits) -> Result<Replay> {
         if let Some(url) = &self.url {
             return remote::client(limits)?.open(url).map_err(remote::explain);
         }

@@ -15,7 +15,9 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use retake::{ErrorKind, Limits};
 
-use commands::{check, clip, compat, diff, events, export, history, import, info, repair, state};
+use commands::{
+    check, clip, compat, diff, events, export, history, import, info, repair, state, view,
+};
 use limit::Limit;
 
 /// The exit code when the answer is no.
@@ -58,6 +60,8 @@ enum Command {
     Diff(diff::Args),
     /// Show how one schema reads through another, and exit with 1 if a field cannot be converted
     Compat(compat::Args),
+    /// Watch and inspect a replay in the browser
+    View(view::Args),
     /// Send a replay to a server, and print its URL
     Upload(commands::upload::Args),
     /// Run the replay server: uploads, live viewing and a searchable library
@@ -86,6 +90,7 @@ fn main() -> ExitCode {
         Command::Clip(args) => clip::run(&args, limits),
         Command::Diff(args) => diff::run(&args, limits),
         Command::Compat(args) => compat::run(&args, limits),
+        Command::View(args) => view::run(&args, limits),
         Command::Upload(args) => commands::upload::run(&args, limits),
         #[cfg(feature = "serve")]
         Command::Serve(args) => commands::serve::run(*args, &cli.limit),

@@ -14,6 +14,11 @@ pub fn warn(message: impl Display) {
     say("warning", message);
 }
 
+/// Says what is going on, where that is no result.
+pub fn note(message: impl Display) {
+    _ = writeln!(io::stderr(), "{}", escaped(message));
+}
+
 fn say(level: &str, message: impl Display) {
     // With standard error gone, there is nowhere left to complain.
     _ = writeln!(io::stderr(), "{level}: {}", escaped(message));

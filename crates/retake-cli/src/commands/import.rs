@@ -1,3 +1,4 @@
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -21,16 +22,26 @@ pub struct Args {
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     args.destination.refuse_terminal()?;
     let input = Input::open(&args.input)?;
-    args.destination.write(|output| {
-        let (name, bar) = (input.name.clone(), terminal::progress("Reading", input.length));
-        let mut converting = false;
-        let importer = Importer::new().limits(limits).progress(|done, total| {
-            if !std::mem::replace(&mut converting, true) {
-                terminal::restart(&bar, "Converting", total);
-            }
-            bar.set_position(done);
-        });
-        importer.import(bar.wrap_read(input), output).map(drop).context(name)
-    })?;
+    let (name, length) = (input.name.clone(), input.length);
+    args.destination
+        .write(|output| convert(input, length, output, limits).map(drop).context(name))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Imports `input`, which has `length` bytes if that is known, and shows the progress.
+pub fn convert<W: Write + Send + 'static>(
+    input: impl Read,
+    length: Option<u64>,
+    output: W,
+    limits: Limits,
+) -> retake_formats::Result<W> {
+    let bar = terminal::progress("Reading", length);
+    let mut converting = false;
+    let importer = Importer::new().limits(limits).progress(|done, total| {
+        if !std::mem::replace(&mut converting, true) {
+            terminal::restart(&bar, "Converting", total);
+        }
+        bar.set_position(done);
+    });
+    importer.import(bar.wrap_read(input), output)
 }

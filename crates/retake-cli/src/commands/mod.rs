@@ -14,3 +14,4 @@ pub mod repair;
 pub mod serve;
 pub mod state;
 pub mod upload;
+pub mod view;

@@ -1,52 +1,122 @@
 //! The viewer on its own, for one replay.
 
-use std::convert::Infallible;
 use std::io;
-use std::net::TcpListener;
+use std::net::{IpAddr, TcpListener};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
-use axum::extract::FromRequestParts;
+use axum::Router;
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::middleware::map_request_with_state;
+use axum::routing::get;
 use retake::Replay;
 
+use super::refusal::Refusal;
 use super::{Budget, Opened, pages, routes};
 
-/// Serves the browser viewer for one replay.
+/// Serves the browser viewer for one replay, and follows the replay if it grows.
+///
+/// It asks for no token. It answers only to `localhost` and to numeric addresses, so a web page
+/// cannot reach it by pointing a name of its own at this machine.
+///
+/// ```no_run
+/// let replay = retake::Replay::open("match.retake")?;
+/// let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
+/// println!("http://{}/", listener.local_addr()?);
+/// retake_server::Viewer::new(replay).name("match.retake").serve(listener)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Viewer {
     replay: Replay,
+    name: String,
 }
 
 impl Viewer {
     /// Prepares to show a replay.
     pub fn new(replay: Replay) -> Self {
-        Self { replay }
+        Self { replay, name: "Replay".to_owned() }
     }
 
-    /// Answers requests on the calling thread, until the process ends.
+    /// Sets what the page calls the replay if its metadata has no title.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Answers requests until the process ends. It blocks, and runs an async runtime of its own.
     pub fn serve(self, listener: TcpListener) -> io::Result<()> {
-        let shown = Shown(Opened { identity: "replay".into(), replay: self.replay });
-        let app = pages(false).nest("/v1/view", routes::<Shown, _>(Budget::default()));
+        let app = self.router(listener.local_addr()?.ip());
         listener.set_nonblocking(true)?;
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            axum::serve(tokio::net::TcpListener::from_std(listener)?, app.with_state(shown)).await
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(async {
+            axum::serve(tokio::net::TcpListener::from_std(listener)?, app).await
         })
     }
-}
 
-#[derive(Clone)]
-struct Shown(Opened);
-
-impl FromRequestParts<Shown> for Shown {
-    type Rejection = Infallible;
-
-    async fn from_request_parts(_: &mut Parts, shown: &Self) -> Result<Self, Infallible> {
-        Ok(shown.clone())
+    fn router(self, listening: IpAddr) -> Router {
+        // The only work that a clip holds up here is its user's own.
+        let budget = Budget { clip_time: Duration::MAX, clip_bytes: 2 << 30, ..Budget::default() };
+        pages(false)
+            .route("/v1/name", get(axum::Json(self.name)))
+            .nest("/v1/view", routes::<Latest, _>(budget))
+            .layer(map_request_with_state(listening, check_origin))
+            .with_state(Arc::new(Mutex::new(self.replay)))
     }
 }
 
-impl From<Shown> for Opened {
-    fn from(shown: Shown) -> Self {
-        shown.0
+/// The replay, with all that has been written to it so far.
+struct Latest(Replay);
+
+impl FromRequestParts<Arc<Mutex<Replay>>> for Latest {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(
+        _: &mut Parts,
+        shared: &Arc<Mutex<Replay>>,
+    ) -> Result<Self, Refusal> {
+        let shared = shared.clone();
+        let refreshed = tokio::task::spawn_blocking(move || {
+            let mut replay = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            replay.refresh()?;
+            Ok(Self(replay.clone()))
+        });
+        refreshed.await.map_err(Refusal::internal)?
+    }
+}
+
+impl From<Latest> for Opened {
+    fn from(Latest(replay): Latest) -> Self {
+        Self { identity: "".into(), replay }
+    }
+}
+
+async fn check_origin(
+    State(listening): State<IpAddr>,
+    request: Request,
+) -> Result<Request, Refusal> {
+    let value = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
+    let forbid = |reason| Err(Refusal::new(StatusCode::FORBIDDEN, reason));
+    if !value("host").is_some_and(|host| names_this_machine(host, listening)) {
+        return forbid("the viewer answers only to `localhost` and to its numeric address");
+    }
+    // Another site may link to the page, but may not make this machine decode for it.
+    let is_foreign = matches!(value("sec-fetch-site"), Some("cross-site" | "same-site"));
+    if is_foreign && request.uri().path() != "/" {
+        return forbid("the viewer answers only to its own page");
+    }
+    Ok(request)
+}
+
+fn names_this_machine(host: &str, listening: IpAddr) -> bool {
+    let Some(authority) = host.parse::<Authority>().ok().filter(|_| !host.contains('@')) else {
+        return false;
+    };
+    match authority.host().trim_matches(['[', ']']).parse::<IpAddr>() {
+        Ok(address) => address.is_loopback() || !listening.is_loopback(),
+        Err(_) => authority.host().eq_ignore_ascii_case("localhost"),
     }
 }

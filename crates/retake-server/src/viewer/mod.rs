@@ -3,17 +3,27 @@
 //! The pages use relative addresses. `watch?replay=ID` asks `v1/replays/ID/view/`, and sends the
 //! read token as a bearer token. With no `replay`, it asks `v1/view/`.
 
+mod clip;
+mod cursor;
 mod decoder;
+mod entity;
+mod events;
 mod local;
+mod outline;
 mod pages;
+mod point;
 mod refusal;
+mod scene;
+mod series;
 mod summary;
+mod survey;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::FromRequestParts;
-use axum::routing::get;
 use retake::Replay;
 
 pub(crate) use decoder::Budget;
@@ -40,6 +50,13 @@ where
     Open: FromRequestParts<S> + Into<Opened> + Send + 'static,
     S: Clone + Send + Sync + 'static,
 {
-    let decoder = Decoder::new(budget);
-    Router::new().route("/summary", get(|open: Open| decoder.answer(open.into(), summary::get)))
+    let decoder = Decoder::<Open>::new(budget);
+    Router::new()
+        .route("/summary", decoder.route(summary::get))
+        .route("/scene", decoder.route(scene::get))
+        .route("/entity", decoder.route(entity::get))
+        .route("/series", decoder.route(series::get))
+        .route("/events", decoder.route(events::get))
+        .route("/survey", decoder.route(survey::get))
+        .route("/clip", decoder.route(clip::get))
 }

@@ -1,0 +1,81 @@
+//! The looks that the `view` metadata gives to templates.
+
+use retake::Value;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::space::numbers;
+
+/// More would make matching a template slow.
+const MOST_STYLES: usize = 4096;
+
+pub(super) struct Styles<'a> {
+    view: &'a Json,
+    /// The longest pattern first.
+    patterns: Vec<(&'a str, &'a Json)>,
+}
+
+impl<'a> Styles<'a> {
+    pub fn new(view: &'a Json) -> Self {
+        let styles = view["styles"].as_object().into_iter().flatten().take(MOST_STYLES);
+        let mut patterns: Vec<_> = styles.map(|(name, style)| (name.as_str(), style)).collect();
+        patterns.sort_by_key(|(name, _)| std::cmp::Reverse(name.replace('*', "").len()));
+        Self { view, patterns }
+    }
+
+    /// A template's style, which is null if it has none.
+    pub fn of(&self, template: &str) -> Value {
+        let matching = || self.patterns.iter().find(|(pattern, _)| matches(pattern, template));
+        let style = self.view["styles"].get(template).or_else(|| Some(matching()?.1));
+        style.and_then(|style| Value::deserialize(style).ok()).unwrap_or_default()
+    }
+
+    pub fn teams(&self) -> Vec<Option<String>> {
+        let listed = self.view["teams"].as_array().into_iter().flatten();
+        listed.map(|each| color(&Value::deserialize(each).ok()?)).collect()
+    }
+}
+
+/// Whether a name fits a pattern in which `*` stands for anything.
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, tail) = tail.rsplit_once('*').unwrap_or(("", tail));
+    let between = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
+    let find =
+        |rest| middle.split('*').try_fold(rest, |it: &str, part| Some(it.split_once(part)?.1));
+    between.and_then(find).is_some()
+}
+
+/// A colour as `#rrggbbaa`. Nothing else from a replay reaches a style in the page.
+pub(super) fn color(value: &Value) -> Option<String> {
+    let opaque = |rgb: u32| rgb << 8 | 0xff;
+    let rgba = match value {
+        Value::String(text) => {
+            let is_hex = |digits: &&str| digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+            let digits = text.strip_prefix('#').filter(is_hex)?;
+            let parse = |digits: &str| u32::from_str_radix(digits, 16).ok();
+            match digits.len() {
+                3 => opaque(parse(&digits.chars().flat_map(|it| [it, it]).collect::<String>())?),
+                6 => opaque(parse(digits)?),
+                8 => parse(digits)?,
+                _ => return None,
+            }
+        }
+        Value::I64(_) | Value::U64(_) => opaque(value.to_integer().ok()?),
+        _ => {
+            let parts = numbers(value)?;
+            let full = if parts.iter().any(|&part| part > 1.0) && value.to_list().is_ok() {
+                255.0
+            } else {
+                1.0
+            };
+            let bytes: Vec<_> = parts.iter().map(|it| (it / full * 255.0).round() as u8).collect();
+            match bytes[..] {
+                [r, g, b] => u32::from_be_bytes([r, g, b, 0xff]),
+                [r, g, b, a] => u32::from_be_bytes([r, g, b, a]),
+                _ => return None,
+            }
+        }
+    };
+    Some(format!("#{rgba:08x}"))
+}

@@ -1,0 +1,75 @@
+// What the server lists, and how the page words it.
+
+/**
+ * The released part of a replay.
+ * @typedef {object} Entry
+ * @property {string} id
+ * @property {number} created_ms
+ * @property {number} delay
+ * @property {boolean} complete
+ * @property {number} bytes
+ * @property {number} duration
+ * @property {Record<string, unknown>} meta
+ */
+
+/**
+ * @typedef {object} FoundEvent
+ * @property {string} replay
+ * @property {number} tick
+ * @property {string} name
+ * @property {number | null} subject
+ * @property {Record<string, unknown> | null} fields Null if they are too large.
+ */
+
+const MOST_PLAYERS = 16;
+const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * @param {string} id
+ * @returns {string} The address of its file, which its other routes extend.
+ */
+export function routeOf(id) {
+  return `v1/replays/${encodeURIComponent(id)}`;
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {string}
+ */
+export function titleOf({ id, meta: { title } }) {
+  return typeof title === "string" && title !== "" ? title : id;
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {string}
+ */
+export function addedText(entry) {
+  return DATES.format(entry.created_ms);
+}
+
+/**
+ * Metadata may hold anything, so what is not a player is passed over.
+ * @param {Entry} entry
+ * @returns {{name: string, side: number | null}[]} Each with the number that picks its colour.
+ */
+export function playersOf({ meta: { players } }) {
+  return (Array.isArray(players) ? players.slice(0, MOST_PLAYERS) : []).flatMap((player) => {
+    const [name, side] = [player?.name ?? player, player?.team ?? player?.owner];
+    return typeof name === "string"
+      ? [{ name, side: Number.isSafeInteger(side) && side >= 0 ? side : null }]
+      : [];
+  });
+}
+
+/**
+ * @param {FoundEvent} event
+ * @returns {string}
+ */
+export function fieldsText({ fields }) {
+  const text = (/** @type {unknown} */ value) =>
+    typeof value === "string" ? value : JSON.stringify(value);
+  return Object.entries(fields ?? {})
+    .map(([name, value]) => `${name} ${text(value)}`)
+    .join(" · ");
+}

@@ -1,0 +1,78 @@
+// What the page says about itself: passing remarks, a lost server, and the need for a token.
+
+import { element, setText, show } from "./dom.js";
+
+const toasts = element("div", "toasts");
+const banner = element("div", "banner");
+toasts.setAttribute("role", "status");
+banner.setAttribute("role", "alert");
+show(banner, false);
+document.body.append(toasts, banner);
+
+/**
+ * Says something for a few seconds.
+ * @param {string} text
+ * @param {"plain" | "error"} tone
+ */
+export function toast(text, tone = "plain") {
+  if (toasts.lastChild?.textContent === text) return;
+  const note = element("div", `toast ${tone}`, text);
+  toasts.append(note);
+  setTimeout(() => note.remove(), tone === "error" ? 8000 : 2500);
+}
+
+/**
+ * @param {unknown} error
+ * @returns {string}
+ */
+export function reason(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** @param {unknown} error */
+export function complain(error) {
+  toast(reason(error), "error");
+}
+
+/**
+ * Says something until it is taken back with an empty text.
+ * @param {string} text
+ */
+export function announce(text) {
+  setText(banner, text);
+  show(banner, text !== "");
+}
+
+/**
+ * Asks for the server's read token.
+ * @param {string} fault What went wrong the last time, if anything.
+ * @returns {Promise<string>}
+ */
+export function askForToken(fault) {
+  const input = Object.assign(element("input"), {
+    type: "password",
+    required: true,
+    pattern: "[ -~]+",
+  });
+  input.setAttribute("aria-label", "Read token");
+  const advice = fault || "This server shows replays only to those who have one.";
+  const form = element("form", "token", input, element("button", "primary", "Continue"));
+  const dialog = element(
+    "dialog",
+    "",
+    element("h2", "", "Enter the read token"),
+    element("p", fault ? "error" : "", advice),
+    form,
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  // Nothing works without a token, so Escape does not dismiss the question.
+  dialog.addEventListener("close", () => dialog.isConnected && dialog.showModal());
+  return new Promise((resolve) => {
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      dialog.remove();
+      resolve(input.value.trim());
+    });
+  });
+}
