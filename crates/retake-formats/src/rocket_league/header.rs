@@ -7,6 +7,7 @@ use retake::{Definition, Field, Meta, Type, Value};
 use serde_json::{Map, Value as Json, json};
 
 use super::players::Players;
+use super::view;
 
 type Entries = [(String, HeaderProp)];
 
@@ -51,7 +52,7 @@ pub(super) fn metadata(replay: &Replay) -> Map<String, Json> {
         "tick_marks": replay.tick_marks,
     });
     meta.insert("rocket_league".into(), file);
-    meta.insert(Meta::VIEW.into(), view());
+    meta.insert(Meta::VIEW.into(), view::describe(text(header, "MapName").unwrap_or_default()));
 
     let owned = |key| text(header, key).map(str::to_owned);
     let build_id = || Some(get(header, "BuildID")?.as_i32()?.to_string());
@@ -64,20 +65,6 @@ pub(super) fn metadata(replay: &Replay) -> Map<String, Json> {
     ];
     meta.extend(fixed.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into()))));
     meta
-}
-
-/// A match holds no shapes, so the viewer is told the usual sizes, in centimetres.
-fn view() -> Json {
-    let car = json!({"size": [118, 84, 36], "label": true});
-    json!({
-        "up": "z",
-        "left_handed": true,
-        "styles": {
-            "Archetypes.Ball.*": {"radius": 93, "color": "#f2f4f8"},
-            "Archetypes.Car.*": car,
-            "*:CarArchetype": car,
-        },
-    })
 }
 
 /// A name that is given more than once holds the items of an array, and becomes a list.

@@ -12,6 +12,7 @@ mod players;
 mod properties;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use std::collections::BTreeMap;
 use std::io::{Read, Write};

@@ -1,6 +1,6 @@
 // The name and the colour of an entity, which are the same in the scene and in the panels.
 
-import { colorOfName, paletteColor } from "../shared/colors.js";
+import { FAINT, colorOfName, paletteColor } from "../shared/colors.js";
 import { shortName } from "../shared/format.js";
 
 /** @import { Summary } from "./session.js" */
@@ -99,7 +99,9 @@ export class Identities {
    */
   ownerColor(owner) {
     const team = this.player(owner)?.team ?? null;
-    return team === null ? paletteColor(owner) : this.teamColor(team);
+    if (team !== null) return this.teamColor(team);
+    // Where there are teams, a colour from the palette would put a spectator in one.
+    return this.summary.players.some((it) => it.team !== null) ? FAINT : paletteColor(owner);
   }
 
   /**

@@ -85,6 +85,7 @@ function run(session) {
     const elapsed = Math.min(Math.max(now - last, 0) / 1000, LONGEST_FRAME);
     last = now;
     document.body.classList.toggle("sceneless", session.summary.stage === null);
+    document.body.classList.toggle("eventless", session.summary.events.length === 0);
     session.update(elapsed);
     stage.update(elapsed, saving.isRecording);
     for (const part of parts) part.update();

@@ -12,7 +12,15 @@ import { Windows } from "./windows.js";
 
 /**
  * How the replay asks to be drawn, in the page's axes: right-handed, with z up.
- * @typedef {{flat: boolean, axes: number[][], forward: number[], teams: (string | null)[]}} Staging
+ * @typedef {object} Staging
+ * @property {boolean} flat
+ * @property {number[][]} axes
+ * @property {number[]} forward
+ * @property {(string | null)[]} teams
+ * @property {{points: number[][], color: string | null}[]} markings
+ */
+
+/**
  * @typedef {{tick: number, time: number}} Moment
  */
 

@@ -53,6 +53,7 @@ impl<'a> Staging<'a> {
                 "axes": self.space.axes(),
                 "forward": self.space.point(self.space.forward()),
                 "teams": self.styles.teams(),
+            "markings": self.styles.markings(&self.space),
             })
         })
     }

@@ -2,12 +2,15 @@
 
 use retake::Value;
 use serde::Deserialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-use super::space::numbers;
+use super::space::{Space, numbers};
 
 /// More would make matching a template slow.
 const MOST_STYLES: usize = 4096;
+/// Markings are drawn in every picture.
+const MOST_MARKINGS: usize = 256;
+const MOST_POINTS: usize = 256;
 
 pub(super) struct Styles<'a> {
     view: &'a Json,
@@ -33,6 +36,18 @@ impl<'a> Styles<'a> {
     pub fn teams(&self) -> Vec<Option<String>> {
         let listed = self.view["teams"].as_array().into_iter().flatten();
         listed.map(|each| color(&Value::deserialize(each).ok()?)).collect()
+    }
+
+    /// The fixed lines of the level, in the page's axes.
+    pub fn markings(&self, space: &Space) -> Vec<Json> {
+        let read = |json: &Json| Value::deserialize(json).unwrap_or_default();
+        let listed = self.view["markings"].as_array().into_iter().flatten().take(MOST_MARKINGS);
+        let line = |marking: &Json| {
+            let points = marking["points"].as_array().into_iter().flatten().take(MOST_POINTS);
+            let points = points.filter_map(|it| Some(space.point(space.read(&read(it), 0.0)?)));
+            json!({"points": Vec::from_iter(points), "color": color(&read(&marking["color"]))})
+        };
+        listed.map(line).collect()
     }
 }
 

@@ -167,3 +167,19 @@ fn a_replay_with_no_positions_has_no_stage() {
     assert_eq!(stage(import(json!({}), [json!({"tick": 0})])), Value::Null);
     assert_eq!(stage(walk(1))["flat"], true);
 }
+
+#[test]
+fn markings_are_in_the_axes_of_the_page_and_what_is_malformed_is_left_out() {
+    let line = json!({"points": [[1, 2], "far", [1, 2, 3]], "color": "#fff"});
+    let header = json!({
+        "meta": {"view": {"up": "y", "markings": [line, 7]}},
+        "components": {"Body": {"fields": {"at": field("vec3", "position")}}},
+    });
+    assert_eq!(
+        ask(&job(import(header, [])), summary::get, json!({}))["stage"]["markings"],
+        json!([
+            {"points": [[1.0, -2.0, 0.0], [1.0, -3.0, 2.0]], "color": "#ffffffff"},
+            {"points": [], "color": null},
+        ]),
+    );
+}

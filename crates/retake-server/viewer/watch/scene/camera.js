@@ -96,12 +96,12 @@ export class Camera {
    * The distance from a target at which all these points are within a margin of the screen.
    * @param {Vector} target
    * @param {Vector[]} points
-   * @param {number} margin In pixels.
+   * @param {number[]} margins Across and down, in pixels.
    * @returns {number}
    */
-  distanceToFit(target, points, margin) {
-    const [across, down] = [this.width, this.height].map((side) =>
-      Math.max(side / 2 - margin, side / 4),
+  distanceToFit(target, points, margins) {
+    const [across, down] = [this.width, this.height].map((side, axis) =>
+      Math.max(side / 2 - margins[axis], side / 4),
     );
     return points.reduce((most, point) => {
       const offset = add(point, target, -1);

@@ -9,8 +9,8 @@ import { ONE, add, mix } from "./vector.js";
 /** @import { Vector } from "./vector.js" */
 /** @typedef {{low: Vector, high: Vector}} Bounds */
 
-/** Leaves room for labels and bars, in pixels. */
-const MARGIN = 44;
+/** Leaves room for labels at the sides, and for the buttons too above. In pixels. */
+const MARGINS = [44, 72];
 /** The seconds in which each of these goes most of the way. */
 const [TURNING, MOVING, CLOSING_IN] = [0.12, 0.3, 2.5];
 const MOST_MEASURED = 2000;
@@ -166,7 +166,7 @@ export class Director {
     );
     this.#goal = {
       target,
-      distance: clamp(this.camera.distanceToFit(target, points, MARGIN), 1e-4, 1e15),
+      distance: clamp(this.camera.distanceToFit(target, points, MARGINS), 1e-4, 1e15),
     };
   }
 

@@ -1,13 +1,15 @@
-// The backdrop: a grid on the ground, and a key to its axes and scale.
+// The backdrop: a grid on the ground, the level's markings, and a key to the axes and scale.
 
 import { FAINT, FONT } from "../../shared/colors.js";
 import { clamp, shortNumber } from "../../shared/format.js";
 import { dot } from "./vector.js";
 
 /** @import { Camera } from "./camera.js" */
+/** @import { Brush } from "./shapes.js" */
 /** @import { Vector } from "./vector.js" */
 
 const BACKDROP = "#12161e";
+const MARKING = "#59647a";
 const AXIS_COLORS = ["#f2777a", "#7ccf8a", "#6fa8f5"];
 /** The finest lines fade in once they are this many pixels apart. */
 const FINEST = 16;
@@ -56,6 +58,16 @@ export function paintGround(pen, camera, ground) {
     pen.stroke();
   }
   pen.globalAlpha = 1;
+}
+
+/** @param {Brush} brush */
+export function paintMarkings(brush) {
+  for (const { points, color } of brush.staging.markings) {
+    // Each stretch is cut by itself where it passes behind the camera.
+    points.slice(1).forEach((to, index) => {
+      brush.stroke(brush.camera.outline([points[index], to]), color ?? MARKING, 1.5);
+    });
+  }
 }
 
 /**

@@ -4,7 +4,7 @@ import { Surface, Watch, byId, onClick, setAttribute } from "../../shared/dom.js
 import { toast } from "../../shared/notices.js";
 import { Captions } from "./captions.js";
 import { Director } from "./director.js";
-import { paintGround, paintKey } from "./ground.js";
+import { paintGround, paintKey, paintMarkings } from "./ground.js";
 import { CROWD, locateAll, paintAll, paintSelection, pick } from "./picture.js";
 import { Brush } from "./shapes.js";
 import { Steering } from "./steering.js";
@@ -118,6 +118,7 @@ export class Stage {
     const brush = new Brush(pen, camera, staging);
     const marks = (this.#marks = locateAll(brush, this.#drawn));
     paintGround(pen, camera, ground);
+    paintMarkings(brush);
     if (!staging.flat && camera.perspective > 0.01 && marks.length <= CROWD) {
       for (const mark of marks) brush.shadow(mark, ground);
     }
