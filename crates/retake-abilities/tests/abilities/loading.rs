@@ -1,0 +1,150 @@
+use retake::{Schema, World};
+use retake_abilities::{
+    Ability, Attribute, Effect, Error, Magnitude, Modifier, Progress, Rulebook, Stacking, Step,
+    Trigger,
+};
+use retake_net::sim::{Conditions, Link};
+use retake_net::{Client, Server};
+
+use crate::solo::common;
+
+fn faults(toml: impl AsRef<[u8]>) -> String {
+    let rules = common()
+        .step("hurl", [("speed", 1.0.into()), ("effect", "".into())], |_| Ok(Progress::Done));
+    rules.toml("spells.toml", toml).build().unwrap_err().to_string()
+}
+
+#[test]
+fn a_fault_names_the_file_the_line_and_the_nearest_name() {
+    let toml = r#"
+[effects.burn]
+modifiers = [{ attribute = "helth", add = -1 }]
+
+[abilities.fireball]
+blocked_by = ["state.froze"]
+steps = [
+    { do = "aply", effect = "burn" },
+    { do = "apply", effect = "brun" },
+    { do = "hurl", effect = "burn", sped = 3 },
+    { do = "hurl", effect = "stin" },
+    { do = "hurl" },
+]"#;
+    let expected = [
+        "spells.toml:3: effects.burn.modifiers[0].attribute: unknown attribute `helth` (the nearest is `health`)",
+        "spells.toml:6: abilities.fireball.blocked_by[0]: unknown tag `state.froze` (the nearest is `state.frozen`)",
+        "spells.toml:8: abilities.fireball.steps[0].do: unknown step `aply` (the nearest is `apply`)",
+        "spells.toml:9: abilities.fireball.steps[1].effect: unknown effect `brun` (the nearest is `burn`)",
+        "spells.toml:10: abilities.fireball.steps[2].sped: unknown key `sped` (the nearest is `speed`)",
+        "spells.toml:11: abilities.fireball.steps[3].effect: unknown effect `stin` (the nearest is `sting`)",
+        "spells.toml:12: abilities.fireball.steps[4]: it needs `effect`",
+    ];
+    assert_eq!(faults(toml), expected.join("\n"));
+}
+
+#[test]
+fn each_kind_of_mistake_is_found_on_its_line() {
+    for (toml, reason) in [
+        ("abilities.a.coldown = 1", "the nearest is `cooldown`"),
+        ("abilities.a.cooldown = 'long'", "expected a number"),
+        ("abilities.a.cooldown = -1", "-1 is not from 0"),
+        ("abilities.a.cooldown = nan", "NaN is not from 0"),
+        ("abilities.a.charges = 2", "it needs a `cooldown`"),
+        ("abilities.a.policy = 'predict'", "the nearest is `predicted`"),
+        ("abilities.a.policy = 'compensated'", "it needs a `wind_up`"),
+        ("abilities.a = { policy = 'local_only', cost = { mana = 1 } }", "a local ability"),
+        ("abilities.a.steps = [{ do = 'wait' }]", "it needs `seconds`"),
+        ("abilities.a.steps = [{ do = 'cue', cue = 'flash' }, { do = 'repeat' }]", "or a wait"),
+        ("abilities.a.steps = [{ do = 'remove', effect = 'sting' }]", "it cannot be removed"),
+        ("abilities.a.trigger = { below = 3 }", "it needs `attribute`"),
+        ("effects.e.period = 1", "it needs a `duration`"),
+        ("effects.e.modifiers = [{ attribute = 'mana', add = 1, multiply = 2 }]", "exactly one of"),
+        ("effects.sting = {}", "it is defined twice"),
+        ("attributes.a = { min = 2, max = 1 }", "it is below `min`"),
+        ("attributes.a = { max = 'health' }", "must have numbers as its own limits"),
+        ("tags = ['two words']", "is not a name"),
+        ("ability.a = {}", "the nearest is `abilities`"),
+        ("[abilities", ""),
+    ] {
+        let found = faults(format!("\n{toml}"));
+        assert!(found.starts_with("spells.toml:2: ") && found.contains(reason), "{toml}: {found}");
+    }
+}
+
+#[test]
+fn files_load_as_editors_save_them() {
+    let text = "\u{feff}[abilities.wave]\r\ncooldown = 1\r\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    for bytes in [text.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        let rules = Rulebook::builder().toml("wave.toml", bytes).build().unwrap();
+        assert!(format!("{rules:?}").contains("wave"));
+    }
+    assert!(faults(b"\n# caf\xe9").starts_with("spells.toml:2: "));
+}
+
+#[test]
+fn damaged_files_never_panic() {
+    let mut dice = fastrand::Rng::with_seed(1);
+    let whole = crate::table::RULES.as_bytes();
+    for _ in 0..500 {
+        let mut bytes = whole.to_vec();
+        let (at, from) = (dice.usize(..whole.len() - 9), dice.usize(..whole.len() - 9));
+        bytes.splice(at..at + dice.usize(..9), whole[from..from + dice.usize(..9)].iter().copied());
+        if let Err(error) = Rulebook::builder().toml("rules.toml", bytes).build() {
+            let Error::Definitions(faults) = error else { panic!("{error}") };
+            assert!(faults.iter().all(|fault| fault.line.is_some()), "{faults:?}");
+        }
+    }
+}
+
+const POISON: &str = r#"
+events = ["hit"]
+attributes.health = { base = 100, min = 0 }
+
+[effects.poison]
+duration = 3
+period = 0.5
+stacking = { limit = 5 }
+modifiers = [{ attribute = "health", add = { caller = "amount", times = -1 } }]
+
+[abilities.fester]
+trigger = { event = "hit" }
+cooldown = 2
+steps = [{ do = "apply", effect = "poison" }]
+"#;
+
+fn poison_in_rust(cooldown: f64) -> Rulebook {
+    let drain = Modifier::add("health", Magnitude::caller("amount").times(-1.0));
+    let poison = Effect::new().duration(3.0).period(0.5).stacking(Stacking::new().limit(5_u32));
+    let fester = Ability::new().trigger(Trigger::event("hit")).cooldown(cooldown);
+    Rulebook::builder()
+        .ability("fester", fester.steps([Step::new("apply").with("effect", "poison")]))
+        .effect("poison", poison.modifiers([drain]))
+        .attribute("health", Attribute::new().base(100).min(0.0))
+        .events(["hit"])
+        .build()
+        .unwrap()
+}
+
+/// Why a client with these rules is refused by a server that read them from TOML.
+fn refusal(rules: &Rulebook) -> Option<String> {
+    let schema = |rules: &Rulebook| rules.describe(Schema::builder()).build().unwrap();
+    let servers = schema(&Rulebook::builder().toml("poison.toml", POISON).build().unwrap());
+    let (mut world, mut server) =
+        (World::new(&servers), Server::builder(&servers).build().unwrap());
+    let (mut client, mut link) =
+        (Client::new(&schema(rules)).unwrap(), Link::new(1, Conditions::new(), 0));
+    for now in (0..10).map(|tick| crate::table::TICK * tick) {
+        server.update(world.end_tick(), now).unwrap();
+        link.exchange(&mut server, &mut client, now);
+        client.update(now);
+    }
+    assert_eq!(client.owner().is_some(), client.disconnect_reason().is_none());
+    client.disconnect_reason().map(ToString::to_string)
+}
+
+#[test]
+fn rust_builds_the_same_definitions_and_the_handshake_checks_them() {
+    assert_eq!(refusal(&poison_in_rust(2.0)), None);
+    let reason = refusal(&poison_in_rust(1.9)).unwrap();
+    assert!(reason.contains("ability fester"), "{reason}");
+}

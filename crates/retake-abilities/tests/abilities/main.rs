@@ -1,0 +1,14 @@
+//! Abilities as a game uses them: alone, and over a simulated link.
+
+mod activation;
+mod attributes;
+mod convergence;
+mod cues;
+mod effects;
+mod loading;
+mod passives;
+mod policies;
+mod prediction;
+mod solo;
+mod steps;
+mod table;

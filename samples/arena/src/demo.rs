@@ -1,0 +1,137 @@
+//! A match of bots, each on a client of its own, over a simulated link and on virtual time.
+
+use std::time::Duration;
+
+use retake::{Event, Meta, Mode, Participant, Recorder};
+use retake_abilities::{Activated, Rejected, Result};
+use retake_net::sim::{Conditions, Link};
+use retake_net::{Client, ClientEvent, Server};
+
+use crate::{Arena, Bot, Fighter, Host, TICK};
+
+/// A bot match that is being played, and recorded in memory. The same arguments give the same bytes.
+pub struct Demo {
+    arena: Arena,
+    host: Host,
+    recorder: Recorder<Vec<u8>>,
+    seats: Vec<Seat>,
+    now: Duration,
+}
+
+/// How one bot's match went.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PlayerSummary {
+    /// Its owner number.
+    pub owner: u64,
+    /// How many others it killed.
+    pub kills: u32,
+    /// How often it died.
+    pub deaths: u32,
+    /// The abilities that its client started ahead of the server.
+    pub predictions: u64,
+    /// Those that it asked for and the server refused.
+    pub rejections: u64,
+    /// How often the server's state differed from the prediction.
+    pub corrections: u64,
+    /// The kill cams that it was sent.
+    pub kill_cams: u64,
+    /// The bytes that it was sent.
+    pub bytes: u64,
+    /// Why it lost its connection, if it did.
+    pub dropped: Option<String>,
+    /// What its client recorded.
+    pub replay: Vec<u8>,
+}
+
+struct Seat {
+    bot: Bot,
+    client: Client,
+    link: Link,
+    recorder: Recorder<Vec<u8>>,
+    summary: PlayerSummary,
+}
+
+impl Demo {
+    /// Starts a match of so many bots, whose owner numbers count from 1.
+    pub fn new(bots: u64, seed: u64, conditions: Conditions) -> Result<Self> {
+        let (arena, mut dice) = (Arena::new()?, fastrand::Rng::with_seed(seed));
+        let players: Vec<_> =
+            (1..=bots).map(|owner| Participant::new(owner, Host::name(owner), None)).collect();
+        // It runs faster than real time, so the recorders must not skip ticks to keep up.
+        let recorder = |title: String| {
+            arena
+                .recorder()
+                .mode(Mode::Inline)
+                .meta(Meta::TITLE, title)
+                .meta(Meta::PLAYERS, &players)
+                .meta("seed", seed)
+        };
+        let seat = |owner| -> Result<_> {
+            let title = format!("Arena, as {} received it", Host::name(owner));
+            Ok(Seat {
+                bot: Bot::new(owner, dice.u64(..)),
+                client: Client::new(arena.schema())?,
+                link: Link::new(owner, conditions, dice.u64(..)),
+                recorder: recorder(title).meta("client", owner).start(Vec::new())?,
+                summary: PlayerSummary { owner, ..PlayerSummary::default() },
+            })
+        };
+        let seats = (1..=bots).map(seat).collect::<Result<_>>()?;
+        let mut host = Host::new(&arena)?;
+        players.iter().try_for_each(|player| host.join(player.owner).map(drop))?;
+        let recorder = recorder("Arena".into()).start(Vec::new())?;
+        Ok(Self { arena, host, recorder, seats, now: Duration::ZERO })
+    }
+
+    /// Plays one tick.
+    pub fn tick(&mut self) -> Result<()> {
+        self.recorder.record(self.host.tick(self.now)?)?;
+        for seat in &mut self.seats {
+            seat.tick(&self.arena, self.host.server(), self.now)?;
+        }
+        self.now += TICK;
+        Ok(())
+    }
+
+    /// Ends the match, and gives the server's replay and each bot's summary.
+    pub fn finish(mut self) -> Result<(Vec<u8>, Vec<PlayerSummary>)> {
+        let finish = |Seat { client, recorder, summary, .. }: Seat| {
+            let replay = recorder.finish()?;
+            let fighter = Host::fighter_of(self.host.world(), summary.owner);
+            let Fighter { kills, deaths, .. } =
+                fighter.and_then(|fighter| self.host.world().get(fighter)).unwrap_or_default();
+            let bytes = self.host.server().stats(summary.owner).map_or(0, |stats| stats.bytes);
+            let (corrections, dropped) =
+                (client.stats().corrections, client.disconnect_reason().map(ToString::to_string));
+            Ok(PlayerSummary { kills, deaths, corrections, bytes, dropped, replay, ..summary })
+        };
+        Ok((self.recorder.finish()?, self.seats.into_iter().map(finish).collect::<Result<_>>()?))
+    }
+}
+
+impl Seat {
+    fn tick(&mut self, arena: &Arena, server: &mut Server, now: Duration) -> Result<()> {
+        self.link.exchange(server, &mut self.client, now);
+        if let Some(frame) = self.client.update(now) {
+            self.recorder.record(frame)?;
+            self.summary.rejections += count::<Rejected>(frame.events());
+        }
+        while let Some(event) = self.client.poll_event() {
+            self.summary.kill_cams += u64::from(matches!(event, ClientEvent::KillCam { .. }));
+        }
+        while self.client.input_due().is_some() {
+            self.client.submit(&self.bot.think(self.client.predicted()))?;
+        }
+        if let Some(frame) =
+            self.client.predict(|world, turn, controls| arena.step(world, turn, controls))?
+        {
+            self.summary.predictions += count::<Activated>(frame.events());
+        }
+        self.link.exchange(server, &mut self.client, now);
+        Ok(())
+    }
+}
+
+fn count<T: retake::Replicate>(events: &[Event]) -> u64 {
+    events.iter().filter_map(Event::get::<T>).count() as u64
+}
