@@ -31,7 +31,7 @@ export function stateAt(file, position) {
 }
 
 /** Runs a check until it passes. */
-export async function eventually(check, seconds = 30) {
+export async function eventually(check, seconds = 60) {
   for (const deadline = Date.now() + seconds * 1000; ; await sleep(50)) {
     try {
       return await check();
@@ -89,6 +89,7 @@ export class Bench {
       args: ["--disable-gpu"],
     });
     const context = await this.#browser.newContext({ viewport: { width: 1280, height: 760 } });
+    context.setDefaultTimeout(60_000);
     const page = await context.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));

@@ -54,8 +54,10 @@ export function addedText(entry) {
  * @returns {{name: string, side: number | null}[]} Each with the number that picks its colour.
  */
 export function playersOf({ meta: { players } }) {
-  return (Array.isArray(players) ? players.slice(0, MOST_PLAYERS) : []).flatMap((player) => {
-    const [name, side] = [player?.name ?? player, player?.team ?? player?.owner];
+  const listed = Array.isArray(players) ? players.slice(0, MOST_PLAYERS) : [];
+  const hasTeams = listed.some((player) => Number.isInteger(player?.team));
+  return listed.flatMap((player) => {
+    const [name, side] = [player?.name ?? player, hasTeams ? player?.team : player?.owner];
     return typeof name === "string"
       ? [{ name, side: Number.isSafeInteger(side) && side >= 0 ? side : null }]
       : [];

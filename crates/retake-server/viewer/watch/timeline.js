@@ -233,7 +233,7 @@ export class Timeline {
       ];
       Object.assign(pen, {
         fillStyle: this.events.color(events[0]),
-        globalAlpha: isDense ? 0.6 : 1,
+        globalAlpha: isDense ? 0.4 : 1,
       });
       for (const x of new Set(events.map(({ time }) => Math.round(this.xOf(time)))))
         pen.fillRect(x - 1, top, isDense ? 1 : 2, depth - 2);
