@@ -61,10 +61,10 @@ impl Arena {
     pub fn recorder(&self) -> RecorderBuilder {
         let styles = json!({
             "fighter": {"radius": FIGHTER_RADIUS},
-            "fireball": {"radius": 0.28, "color": "#ff8a3d"},
+            "fireball": {"radius": 0.28, "color": "#ff4f3d"},
             "dart": {"radius": 0.14, "color": "#8fe34b"},
             "bolt": {"radius": 0.36, "color": "#ffe45c"},
-            "beam": {"size": 0.16, "color": "#ff5ca8", "trail": false},
+            "beam": {"size": 0.16, "color": "#d8f4ff", "trail": false},
             "nova": {"radius": 4, "color": "#8fdcff", "opacity": 0.25, "trail": false},
             "haste": {"shape": "ring", "radius": 0.5, "color": "#4be3c3"},
             "wall": {"color": "#566074"},

@@ -88,6 +88,15 @@ export function shortName(name) {
 }
 
 /**
+ * An id, or the end of one that is too long for a list, as those of predicted spawns are.
+ * @param {number} id
+ * @returns {string}
+ */
+export function shortId(id) {
+  return id < 1e7 ? String(id) : `…${String(id).slice(-6)}`;
+}
+
+/**
  * A title as the start of a file's name.
  * @param {string} title
  * @returns {string}

@@ -1,7 +1,7 @@
 // The name and the colour of an entity, which are the same in the scene and in the panels.
 
 import { FAINT, colorOfName, paletteColor } from "../shared/colors.js";
-import { shortName } from "../shared/format.js";
+import { shortId, shortName } from "../shared/format.js";
 
 /** @import { Summary } from "./session.js" */
 /** @import { Instant, Look } from "./window.js" */
@@ -54,10 +54,11 @@ export class Identities {
    */
   nameOf(instant, id) {
     const look = instant?.lookOf(id);
-    if (!instant || !look) return `#${id}`;
+    if (!instant || !look) return `#${shortId(id)}`;
     const owner = this.player(look.owner)?.name;
     return (
-      this.label(instant, look) ?? `${this.name(instant, look)} ${owner ? `(${owner})` : `#${id}`}`
+      this.label(instant, look) ??
+      `${this.name(instant, look)} ${owner ? `(${owner})` : `#${shortId(id)}`}`
     );
   }
 

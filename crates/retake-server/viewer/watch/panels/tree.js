@@ -1,7 +1,7 @@
 // The entities at the playhead, under their parents.
 
 import { Watch, byId, element, icon, setAttribute, setText, show } from "../../shared/dom.js";
-import { clamp, countText, shortName } from "../../shared/format.js";
+import { clamp, countText, shortId, shortName } from "../../shared/format.js";
 import { Things } from "../scene/things.js";
 import { LongList } from "./list.js";
 
@@ -74,7 +74,7 @@ export class Tree {
           identities.player(line.look.owner)?.name,
         ];
         node.dataset.id = String(line.id);
-        node.title = line.look.template;
+        node.title = `${line.look.template} #${line.id}`;
         node.style.paddingLeft = `${4 + 10 * Math.min(line.depth, MOST_INDENTS)}px`;
         setAttribute(node, "aria-selected", line.id === selected);
         setAttribute(node, "aria-level", line.depth + 1);
@@ -85,7 +85,7 @@ export class Tree {
         dot.style.background = thing?.shape ? thing.color : "";
         setText(name, line.name);
         setText(detail, line.name === template ? (owner ?? "") : template);
-        setText(id, String(line.id));
+        setText(id, shortId(line.id));
       },
     );
     if (reselected && selected !== null)

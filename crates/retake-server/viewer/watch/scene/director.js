@@ -22,7 +22,7 @@ export class Director {
   /** The height of the grid. */
   ground = 0;
   #yaw = -0.45;
-  #pitch = 0.55;
+  #pitch;
   /** @type {Bounds | null} Where the action has lately been. */
   #bounds = null;
   /** @type {{things: Thing[], bounds: Bounds | null}} */
@@ -34,6 +34,8 @@ export class Director {
   /** @param {"top" | "orbit"} view */
   constructor(view) {
     this.view = view;
+    // A game that opens from the top is flat, and reads best from high up.
+    this.#pitch = view === "top" ? 0.8 : 0.55;
   }
 
   /**

@@ -2,6 +2,7 @@
 
 import { ACCENT } from "../../shared/colors.js";
 import { clamp } from "../../shared/format.js";
+import { haloRadius } from "./shapes.js";
 import { dot } from "./vector.js";
 
 /** @import { Spot } from "./camera.js" */
@@ -50,7 +51,8 @@ export function paintAll(brush, marks) {
   const layer = (/** @type {Mark} */ { thing, radius }) => {
     if (thing.shape === "ring" || (radius > camera.height / 4 && thing.shape === "box")) return 0;
     if (!staging.flat) return 2;
-    return thing.shape === "box" || thing.shape === "line" ? 1 : thing.opacity < 1 ? 3 : 2;
+    if (thing.shape === "box") return 0;
+    return thing.shape === "line" ? 1 : thing.opacity < 1 ? 3 : 2;
   };
   const keyed = detailed.map((mark) => ({
     mark,
@@ -63,20 +65,27 @@ export function paintAll(brush, marks) {
       a.layer - b.layer ||
       (isPlan || a.layer === 0 ? b.mark.radius - a.mark.radius : a.near - b.near),
   );
-  for (const { mark } of keyed) brush.paint(mark);
+  const [scenery, rest] = [true, false].map((wanted) =>
+    keyed.filter(({ layer }) => (layer === 0) === wanted).map(({ mark }) => mark),
+  );
+  for (const mark of scenery) brush.paint(mark);
+  if (staging.flat && !isPlan) for (const mark of scenery) brush.cap(mark);
+  for (const mark of rest) brush.paint(mark);
 }
 
 /**
  * @param {Brush} brush
  * @param {Mark} mark
  */
-export function paintSelection(brush, { thing, x, y, radius, outlines }) {
+export function paintSelection(brush, mark) {
+  const { thing, x, y, radius, outlines } = mark;
   if (thing.shape === "line" || (thing.shape === "box" && radius > 24)) {
     for (const spots of outlines.filter((each) => each.length > 0))
       brush.stroke([...spots, spots[0]], ACCENT, 1.5);
     return;
   }
-  brush.circle(x, y, radius * (thing.shape === "box" ? 1.3 : 1) + 4);
+  const around = thing.look.halo ? haloRadius(mark) : radius * (thing.shape === "box" ? 1.3 : 1);
+  brush.circle(x, y, around + 4);
   Object.assign(brush.pen, { strokeStyle: ACCENT, lineWidth: 1.5 });
   brush.pen.stroke();
 }

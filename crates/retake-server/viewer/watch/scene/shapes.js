@@ -24,9 +24,12 @@ const FACES = [
   { at: [4, 5, 7, 6], normal: [0, 0, 1] },
   { at: [0, 2, 3, 1], normal: [0, 0, -1] },
 ];
+const TOPS = FACES.filter(({ normal }) => normal[2] === 1);
 const LIGHT = [0.25, -0.4, 0.88];
 /** In pixels: the radius of a thing with no size, and the least of one that has. */
 const [DOT, SMALLEST] = [6, 2.5];
+/** A sphere with a smaller radius has no room for the mark that shows where it faces. */
+const LEAST_FACING = 9;
 /** @type {Spot[][]} */
 const NO_OUTLINES = [];
 
@@ -79,6 +82,14 @@ export class Brush {
     else this.#sphere(mark);
     if (thing.look.halo) this.#bubble(mark.x, mark.y, haloRadius(mark), thing.color, 0.3);
     this.pen.globalAlpha = 1;
+  }
+
+  /**
+   * Paints a box's top again, over the sides of any that it runs into.
+   * @param {Mark} mark
+   */
+  cap(mark) {
+    if (mark.outlines.length > 0 && mark.thing.opacity === 1) this.#box(mark, TOPS);
   }
 
   /**
@@ -169,7 +180,11 @@ export class Brush {
     light.addColorStop(1, shade(thing.color, this.staging.flat ? -0.15 : -0.35));
     this.#fill(light);
     // A ball rolls, and faces nowhere.
-    if (thing.turned && Math.abs(rotate(thing.rotation, [0, 0, 1])[2]) > 0.9999)
+    if (
+      thing.turned &&
+      (radius >= LEAST_FACING || thing.shape === "dot") &&
+      Math.abs(rotate(thing.rotation, [0, 0, 1])[2]) > 0.9999
+    )
       this.#heading(mark);
   }
 
@@ -201,8 +216,11 @@ export class Brush {
     this.pen.stroke();
   }
 
-  /** @param {Mark} mark */
-  #box(mark) {
+  /**
+   * @param {Mark} mark
+   * @param {{at: number[], normal: Vector}[]} faces
+   */
+  #box(mark, faces = FACES) {
     const { pen, camera, staging } = this;
     const { thing } = mark;
     const [across, along, height] = thing.size;
@@ -215,18 +233,21 @@ export class Brush {
     const grown = Math.max(1, 4 / (mark.radius || 1));
     const size = [across * grown, along * grown, (height || raised) * grown];
     const points = corners(thing, size).map((corner) => add(corner, [0, 0, raised / 2]));
-    mark.outlines = [];
-    for (const { at, normal } of FACES) {
+    if (faces === FACES) mark.outlines = [];
+    for (const { at, normal } of faces) {
       const spots = camera.outline(at.map((corner) => points[corner]));
       if (signedArea(spots) > -0.01) continue;
       // The front of a thing that turns is lighter.
       const front = thing.turned && height > 0 && dot(normal, staging.forward) > 0.5 ? 0.6 : 0;
       this.#path(spots);
       pen.closePath();
-      this.#fill(
-        shade(thing.color, front || 0.42 * (dot(rotate(thing.rotation, normal), LIGHT) - 0.88)),
-      );
-      Object.assign(pen, { strokeStyle: shade(thing.color, 0.22), lineWidth: 1 });
+      const light = front || 0.42 * (dot(rotate(thing.rotation, normal), LIGHT) - 0.88);
+      this.#fill(shade(thing.color, light));
+      // Flat walls have no edges, so that those which overlap look like one.
+      Object.assign(pen, {
+        strokeStyle: shade(thing.color, height > 0 ? 0.22 : light),
+        lineWidth: 1,
+      });
       pen.stroke();
       mark.outlines.push(spots);
     }

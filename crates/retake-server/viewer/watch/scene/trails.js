@@ -10,6 +10,10 @@ import { Things } from "./things.js";
 
 const STEPS = 24;
 const MOST_TRAILS = 100;
+/** A trail ends after this many of its thing's radii, or a fast shot would look like a beam. */
+const REACH = 24;
+/** In pixels. */
+const LEAST_REACH = 140;
 
 /**
  * @param {Brush} brush
@@ -44,6 +48,8 @@ export function paintTrails(brush, marks, { windows, identities, selected }, pre
   pen.lineCap = "butt";
   for (const { thing, x, y, radius } of trailed) {
     let from = { x, y };
+    let travelled = 0;
+    const reach = Math.max(REACH * radius, LEAST_REACH);
     let jumped = present.lastJump(thing.track);
     for (const things of past) {
       const { time } = things.instant;
@@ -51,8 +57,11 @@ export function paintTrails(brush, marks, { windows, identities, selected }, pre
       const to = then?.placed ? camera.project(then.position) : null;
       if (!then || !to) break;
       jumped = Math.max(jumped, things.instant.lastJump(then.track));
-      if (Math.hypot(to.x - from.x, to.y - from.y) < 0.5) continue;
-      const freshness = 1 - (now - time) / TRAIL_SECONDS;
+      const length = Math.hypot(to.x - from.x, to.y - from.y);
+      if (length < 0.5) continue;
+      const freshness = 1 - Math.max((now - time) / TRAIL_SECONDS, travelled / reach);
+      if (freshness <= 0) break;
+      travelled += length;
       pen.globalAlpha = 0.7 * freshness ** 1.5 * thing.opacity;
       brush.stroke([from, to], thing.color, clamp(radius * 0.6, 1.5, 4) * (0.4 + 0.6 * freshness));
       from = to;
