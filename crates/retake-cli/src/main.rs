@@ -16,7 +16,7 @@ use clap::{Parser, Subcommand};
 use retake::{ErrorKind, Limits};
 
 use commands::{
-    check, clip, compat, diff, events, export, history, import, info, repair, state, view,
+    check, clip, compat, demo, diff, events, export, history, import, info, repair, state, view,
 };
 use limit::Limit;
 
@@ -60,6 +60,8 @@ enum Command {
     Diff(diff::Args),
     /// Show how one schema reads through another, and exit with 1 if a field cannot be converted
     Compat(compat::Args),
+    /// Have bots play a networked match, record it and open the viewer
+    Demo(demo::Args),
     /// Watch and inspect a replay in the browser
     View(view::Args),
     /// Send a replay to a server, and print its URL
@@ -90,6 +92,7 @@ fn main() -> ExitCode {
         Command::Clip(args) => clip::run(&args, limits),
         Command::Diff(args) => diff::run(&args, limits),
         Command::Compat(args) => compat::run(&args, limits),
+        Command::Demo(args) => demo::run(&args, limits),
         Command::View(args) => view::run(&args, limits),
         Command::Upload(args) => commands::upload::run(&args, limits),
         #[cfg(feature = "serve")]

@@ -20,6 +20,10 @@ pub struct Destination {
 }
 
 impl Destination {
+    pub fn new(path: &Path, force: bool) -> Self {
+        Self { output: path.to_owned(), force }
+    }
+
     pub fn is_stdout(&self) -> bool {
         self.output == Path::new("-")
     }

@@ -59,7 +59,7 @@ fn a_seed_gives_one_match() {
     assert!(first.1.iter().any(|each| each.kill_cams > 0), "the kill cam's thread is part of it");
     assert!(first == demo(2, 20));
     let moves = |seed| demo(seed, 2).1.into_iter().map(|each| each.bytes).collect::<Vec<_>>();
-assert_ne!(moves(2), moves(3));
+    assert_ne!(moves(2), moves(3));
 }
 
 /// Player 1 on a client, and whoever else the test submits input for.

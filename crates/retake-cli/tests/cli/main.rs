@@ -3,6 +3,7 @@
 mod comparing;
 mod cutting;
 mod damage;
+mod demo;
 mod importing;
 mod outputs;
 mod reading;
