@@ -77,8 +77,15 @@ impl Timeline {
         self.0.push_back(sample);
     }
 
-    /// Holds the first sample before it, and the last after it.
     pub fn at<T: Replicate>(&self, wire: &Wire, tick: f64) -> Option<T> {
+        let (from, to, share) = self.around(tick)?;
+        wire.blend(from, to, share)
+    }
+
+    /// The rows on each side of a tick, and how far between them it is.
+    ///
+    /// Holds the first sample before it, and the last after it.
+    pub fn around(&self, tick: f64) -> Option<(&[OwnedRow], &[OwnedRow], f64)> {
         let next = self.0.partition_point(|sample| sample.tick as f64 <= tick).max(1);
         let from = self.0.get(next - 1)?;
         let to = self.0.get(next).filter(|to| to.state.info.parent == from.state.info.parent);
@@ -86,6 +93,6 @@ impl Timeline {
             let start = from.tick.max(to.still_until) as f64;
             if tick > start { (tick - start) / (to.tick as f64 - start) } else { 0.0 }
         });
-        wire.blend(&from.state.rows, &to.unwrap_or(from).state.rows, share)
+        Some((&from.state.rows, &to.unwrap_or(from).state.rows, share))
     }
 }

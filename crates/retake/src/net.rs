@@ -151,13 +151,38 @@ impl Wire {
     /// The `T` that is `share` of the way between two sets of rows, by its fields' blend rules.
     pub fn blend<T: Replicate>(&self, from: &[OwnedRow], to: &[OwnedRow], share: f64) -> Option<T> {
         let component = self.component_numbers[self.schema.0.components.find_type::<T>()?];
+        Some(typed::read_row(
+            &self.unquantised[component],
+            &self.blend_words(component, from, to, share)?,
+        ))
+    }
+
+    /// Like [`blend`](Self::blend), by the component's name.
+    pub fn blend_value(
+        &self,
+        name: &str,
+        from: &[OwnedRow],
+        to: &[OwnedRow],
+        share: f64,
+    ) -> Option<crate::Value> {
+        let component = self.component_numbers[self.schema.0.components.find(name)?];
+        Some(self.unquantised[component].to_value(&self.blend_words(component, from, to, share)?))
+    }
+
+    fn blend_words(
+        &self,
+        component: usize,
+        from: &[OwnedRow],
+        to: &[OwnedRow],
+        share: f64,
+    ) -> Option<Vec<Word>> {
         let layout = self.layout(component);
         let from = &from.iter().find(|row| row.component == component)?.words;
         let to = to.iter().find(|row| row.component == component).map(|row| &row.words);
         let to = to.filter(|to| layout.withheld(to) == layout.withheld(from)).unwrap_or(from);
         let mut words = Vec::with_capacity(from.len());
         blend(&layout.root, from, to, share, &mut words);
-        Some(typed::read_row(&self.unquantised[component], &words))
+        Some(words)
     }
 
     /// The first field with the role `position`.

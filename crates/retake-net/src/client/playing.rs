@@ -1,6 +1,6 @@
 //! What a game asks of its client on each turn: inputs, calls, prediction and drawing.
 
-use retake::{Entity, Event, Frame, Replicate, World, net};
+use retake::{Entity, Event, Frame, Replicate, Value, World, net};
 
 use super::Client;
 use super::prediction::Pending;
@@ -122,6 +122,12 @@ impl Client {
     /// A confirmed entity's `T` at the view tick, with each field blended by its rule.
     pub fn sample<T: Replicate>(&self, entity: Entity) -> Option<T> {
         self.replica.timeline(entity)?.at(&self.wire, self.view_tick()?)
+    }
+
+    /// Like [`sample`](Self::sample), by the component's name.
+    pub fn sample_value(&self, entity: Entity, component: &str) -> Option<Value> {
+        let (from, to, share) = self.replica.timeline(entity)?.around(self.view_tick()?)?;
+        self.wire.blend_value(component, from, to, share)
     }
 
     fn small_event<T: Replicate>(&self, subject: Option<Entity>, value: &T) -> Result<Event> {

@@ -32,6 +32,23 @@ impl Reel {
         None
     }
 
+    /// The rows that have a next sample, in order.
+    pub(super) fn blending(&self, time: u64) -> Vec<RowId> {
+        let (mut rows, horizon) = (Vec::new(), self.stamp().map_or(0, |it| it.time + HORIZON));
+        for step in &self.ahead {
+            rows.extend(step.delta.changed.iter().map(|edit| edit.id));
+            if step.moment.stale.is_empty() || step.moment.stamp.time > horizon {
+                break;
+            }
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        rows.retain(|&id| {
+            self.player.world.state.row(id, 0).is_some() && self.next_sample(id, time).is_some()
+        });
+        rows
+    }
+
     /// When the row's present value was last known to be true.
     fn last_sampled(&self, shown: &Moment, id: RowId) -> u64 {
         let mut moment = shown;

@@ -145,6 +145,14 @@ impl Playback {
         Some(read(Row { layout, words: &row }))
     }
 
+    /// The components whose samples may differ from the world's values, each with its entity.
+    ///
+    /// A host that samples these, and those that it last sampled, can leave the rest alone.
+    pub fn blending(&self) -> impl Iterator<Item = (Entity, &str)> {
+        let rows = self.reel.blending(self.now()).into_iter();
+        rows.map(|id| (id.entity, self.world().schema().layout(id.component).name()))
+    }
+
     /// Whether a seek has yet to end.
     pub fn is_seeking(&self) -> bool {
         self.seeking.is_some()
