@@ -1,0 +1,81 @@
+use bevy_ecs::prelude::*;
+use retake_abilities::{Run, Turn};
+
+use super::Rules;
+use crate::events::report;
+use crate::net::Predictor;
+use crate::{Id, LiveWorld};
+
+type Order = Box<dyn FnOnce(&mut Run, Id) -> retake_abilities::Result<()> + Send + Sync>;
+
+/// Gives orders to the abilities of a [`Recorded`](crate::Recorded) entity in the live game.
+///
+/// They are carried out at the end of the fixed step. If the app has a predicted step, that step
+/// must tick the entities that players own, and what is held here counts only for the others.
+#[derive(Component, Default)]
+#[must_use]
+pub struct Actor {
+    held: Vec<String>,
+    orders: Vec<Order>,
+}
+
+impl Actor {
+    /// Starts with these attributes and abilities.
+    pub fn new(
+        attributes: impl IntoIterator<Item: Into<String>>,
+        abilities: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        let mut actor = Self::default();
+        for name in attributes.into_iter().map(Into::<String>::into) {
+            actor.queue(move |run, id| run.add_attribute(id, &name));
+        }
+        for name in abilities.into_iter().map(Into::<String>::into) {
+            actor.queue(move |run, id| run.grant(id, &name));
+        }
+        actor
+    }
+
+    /// Holds or releases an ability's input. The ability starts when it is first held.
+    pub fn hold(&mut self, ability: &str, is_held: bool) {
+        self.held.retain(|name| name != ability);
+        self.held.extend(is_held.then(|| ability.to_owned()));
+    }
+
+    /// Has anything else done, such as applying an effect. The order is given this entity's id.
+    pub fn queue(
+        &mut self,
+        order: impl FnOnce(&mut Run, Id) -> retake_abilities::Result<()> + Send + Sync + 'static,
+    ) {
+        self.orders.push(Box::new(order));
+    }
+}
+
+pub(super) fn run(
+    rules: Res<Rules>,
+    live: ResMut<LiveWorld>,
+    predictor: Option<Res<Predictor>>,
+    mut actors: Query<(Entity, &mut Actor)>,
+    mut commands: Commands,
+) {
+    let turn = Turn::authority(live.tick());
+    let LiveWorld { world, mirror, .. } = live.into_inner();
+    let mut run = rules.0.run(world, turn);
+    for (entity, mut actor) in actors.iter_mut().filter(|(_, actor)| !actor.orders.is_empty()) {
+        let Some(id) = mirror.id(entity) else { continue };
+        for error in actor.orders.drain(..).filter_map(|order| order(&mut run, id).err()) {
+            report(&mut commands, Some(entity), error);
+        }
+    }
+    for id in run.actors() {
+        // An earlier actor's ability may have despawned this one.
+        let Some(info) = run.world().info(id) else { continue };
+        if predictor.is_some() && info.owner.is_some() {
+            continue;
+        }
+        let actor = mirror.entity(id).and_then(|entity| actors.get(entity).ok());
+        let held: Vec<_> = actor.iter().flat_map(|(_, it)| &it.held).map(String::as_str).collect();
+        if let Err(error) = run.tick(id, &held) {
+            report(&mut commands, mirror.entity(id), error);
+        }
+    }
+}

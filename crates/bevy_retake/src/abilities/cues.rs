@@ -1,0 +1,63 @@
+use bevy_ecs::prelude::*;
+use retake::{Frame, Replicate, Schema};
+use retake_abilities::{CueKind, CueNotice, CueTracker, Tags};
+
+use crate::Id;
+use crate::events::Trigger;
+
+/// Says to start or stop a sound or a visual. Each comes once, through rollbacks and seeks.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct Cue {
+    /// The entity that it is on.
+    pub entity: Entity,
+    /// Its name in the rulebook.
+    pub name: String,
+    /// What happened to it.
+    pub kind: CueKind,
+    /// Who caused it, if they are shown.
+    pub cause: Option<Entity>,
+    /// How many ticks ago it began.
+    pub age: u64,
+    /// The player or client that it came from, unless it is of the live game.
+    pub source: Option<Entity>,
+}
+
+/// The cues of one mirror.
+pub(crate) struct Cues {
+    /// Absent in a game with no abilities.
+    tracker: Option<CueTracker>,
+    player: Option<u64>,
+    notices: Vec<CueNotice>,
+}
+
+impl Cues {
+    pub fn new(schema: &Schema) -> Self {
+        let tracker = schema.component(&Tags::definition().name).ok().map(|_| CueTracker::new());
+        Self { tracker, player: None, notices: Vec::new() }
+    }
+
+    /// A client learns who it is before its first frame.
+    pub fn play_as(&mut self, player: Option<u64>) {
+        if let (Some(tracker), None, Some(player)) = (&mut self.tracker, self.player, player) {
+            (*tracker, self.player) = (CueTracker::for_player(player), Some(player));
+        }
+    }
+
+    pub fn note(&mut self, frame: Frame) {
+        self.notices.extend(self.tracker.iter_mut().flat_map(|tracker| tracker.update(frame)));
+    }
+
+    pub fn take(
+        &mut self,
+        source: Option<Entity>,
+        entities: impl Fn(Id) -> Option<Entity>,
+    ) -> impl Iterator<Item = Trigger> {
+        self.notices.drain(..).filter_map(move |notice| {
+            let (entity, cause) = (entities(notice.entity)?, notice.source.and_then(&entities));
+            let cue =
+                Cue { entity, name: notice.cue, kind: notice.kind, cause, age: notice.age, source };
+            Some(Box::new(move |world: &mut World| world.trigger(cue)) as Trigger)
+        })
+    }
+}

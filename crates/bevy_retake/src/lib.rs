@@ -1,0 +1,63 @@
+//! Replays, kill cams and multiplayer for Bevy.
+//!
+//! Add the [`RetakePlugin`], [register](RetakeAppExt) each component type, and mark entities as
+//! [`Recorded`]. A [`Recording`] then writes them down, and a [`ReplayPlayer`] brings them back.
+//! Recording needs no networking, and works beside any. `docs/bevy.md` is the guide.
+//!
+//! | Cargo feature | Adds |
+//! |---|---|
+//! | `visibility` (default) | Recording of `Visibility`, which needs `bevy_camera` |
+//! | `net` | The module `net`: replication with prediction, over UDP or your own transport |
+//! | `abilities` | The module `abilities`: attributes, effects and cues |
+//! | `http` | Uploading a recording as it is made, and playing a URL |
+
+#[cfg(feature = "abilities")]
+pub mod abilities;
+mod asset;
+mod events;
+mod live;
+mod markers;
+mod mirror;
+#[cfg(feature = "net")]
+pub mod net;
+mod player;
+mod plugin;
+mod recording;
+mod reflect;
+mod register;
+mod registry;
+mod synced;
+
+pub use asset::ReplayAsset;
+pub use events::{Played, ReplayEnded, ReplayJumped, RetakeError, TemplateSpawned};
+pub use live::LiveWorld;
+pub use markers::{Recorded, Replayed, SpawnParts};
+pub use player::{ReplayClock, ReplayPlayer, ReplaySource, replaying};
+pub use plugin::{RetakePlugin, RetakeSystems};
+pub use recording::{Recording, RecordingFinished};
+pub use reflect::Options;
+pub use register::RetakeAppExt;
+pub use retake;
+#[cfg(feature = "http")]
+pub use retake_http;
+pub use synced::Synced;
+
+/// What names an entity in a recording, as opposed to Bevy's `Entity`.
+pub type Id = retake::Entity;
+
+/// What most games use.
+pub mod prelude {
+    // Not `Ring`, which is a shape in the prelude of Bevy.
+    pub use retake::{Recorder, Replay};
+
+    pub use crate::{
+        LiveWorld, Options, Played, Recorded, Recording, RecordingFinished, ReplayAsset,
+        ReplayClock, ReplayEnded, ReplayJumped, ReplayPlayer, Replayed, RetakeAppExt, RetakeError,
+        RetakePlugin, RetakeSystems, SpawnParts, Synced, TemplateSpawned, replaying,
+    };
+}
+
+/// Has the guide's examples compiled as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Guide;

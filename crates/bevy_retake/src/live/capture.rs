@@ -1,0 +1,194 @@
+//! Copies what changed in Bevy to the live world.
+
+use std::mem;
+
+use bevy_ecs::entity::{EntityHashMap, EntityHashSet, EntityIndexSet};
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashSet;
+use retake::Spawn;
+
+use super::{LiveWorld, Pending};
+use crate::events::report;
+use crate::mirror::{GonePart, ancestors};
+use crate::{Id, Recorded, Replayed};
+
+/// At least this many despawned entities keep their ids, for references that outlive them.
+const REMEMBERED: usize = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct Capture {
+    /// The newer and the older of the despawned.
+    departed: [EntityHashMap<Id>; 2],
+    /// Components that refer to an entity which exists, and is not recorded yet.
+    unresolved: HashSet<(Entity, usize)>,
+}
+
+impl Capture {
+    fn remember(&mut self, entity: Entity, id: Id) {
+        if self.departed[0].len() == REMEMBERED {
+            self.departed[1] = mem::take(&mut self.departed[0]);
+        }
+        self.departed[0].insert(entity, id);
+    }
+
+    fn former_id(&self, entity: Entity) -> Option<Id> {
+        self.departed.iter().find_map(|ids| ids.get(&entity)).copied()
+    }
+}
+
+pub(super) fn capture(world: &mut World) {
+    mark_named_parts(world);
+    let Pending { entities, mut rows, events } = mem::take(&mut *world.resource_mut::<Pending>());
+    world.resource_scope(|world, live: Mut<LiveWorld>| {
+        let live = live.into_inner();
+        let (mut staying, mut gone) = (Vec::new(), Vec::new());
+        for entity in with_descendants(world, &entities) {
+            match standing(world, entity) {
+                Standing::Recorded(depth) => staying.push((depth, entity)),
+                Standing::Absent => gone.extend(live.id(entity).map(|id| (entity, id))),
+                Standing::Lent => {}
+            }
+        }
+        // From here on these are no one's parent, but they stay until their children have moved.
+        for &(entity, id) in &gone {
+            live.mirror.unpair(id);
+            live.capture.remember(entity, id);
+        }
+        staying.sort_by_key(|(depth, _)| *depth);
+        let before = rows.len();
+        for (_, entity) in staying {
+            match live.link(world, entity) {
+                Ok(true) => {
+                    rows.extend((0..live.mirror.codecs.components.len()).map(|n| (entity, n)))
+                }
+                Ok(false) => {}
+                Err(error) => report(&mut world.commands(), Some(entity), error),
+            }
+        }
+        if rows.len() > before {
+            rows.extend(live.capture.unresolved.drain());
+            rows.sort_unstable();
+            rows.dedup();
+        }
+        for (entity, component) in rows {
+            live.capture_row(world, entity, component);
+        }
+        for emit in events {
+            let mut ids =
+                |entity| live.mirror.id(entity).or_else(|| live.capture.former_id(entity));
+            if let Err(error) = emit(&mut live.world, &mut ids) {
+                report(&mut world.commands(), None, error);
+            }
+        }
+        for (_, id) in gone {
+            // It fails only for one that has gone already, with its parent or by the rules.
+            _ = live.world.despawn(id);
+        }
+    });
+    world.flush();
+}
+
+impl LiveWorld {
+    /// Whether an entity is recorded with the parent, owner and audience that it has in Bevy.
+    pub(super) fn is_linked(&self, world: &World, entity: Entity) -> bool {
+        let info = self.id(entity).and_then(|id| self.world.info(id));
+        info.zip(world.get::<Recorded>(entity)).is_some_and(|(info, marker)| {
+            matches!(standing(world, entity), Standing::Recorded(_))
+                && (info.owner, info.audience) == (marker.owner, marker.audience)
+                && info.parent == self.mirror.ancestor(world, entity)
+        })
+    }
+
+    /// Spawns an entity or renews its parent, owner and audience. Returns whether it is new.
+    fn link(&mut self, world: &World, entity: Entity) -> retake::Result<bool> {
+        let Some(marker) = world.get::<Recorded>(entity) else { return Ok(false) };
+        let parent = self.mirror.ancestor(world, entity).filter(|id| self.world.contains(*id));
+        if let Some(id) = self.id(entity) {
+            if self.world.contains(id) {
+                self.world.set_parent(id, parent)?;
+                self.world.set_owner(id, marker.owner)?;
+                self.world.set_audience(id, marker.audience)?;
+            }
+            return Ok(false);
+        }
+        let spawn = Spawn::new(marker.template.clone()).audience(marker.audience);
+        let spawn = parent.into_iter().fold(spawn, Spawn::parent);
+        let spawn = marker.owner.into_iter().fold(spawn, Spawn::owner);
+        let spawn = marker.key.as_deref().into_iter().fold(spawn, Spawn::key);
+        self.mirror.pair(self.world.spawn_with(spawn)?, entity);
+        Ok(true)
+    }
+
+    fn capture_row(&mut self, world: &mut World, entity: Entity, component: usize) {
+        let Some(id) = self.id(entity).filter(|id| self.world.contains(*id)) else { return };
+        let Ok(mut source) = world.get_entity_mut(entity) else { return };
+        let mut unknown = Vec::new();
+        let mut ids = |target| {
+            let id = self.mirror.id(target).or_else(|| self.capture.former_id(target));
+            unknown.extend(id.is_none().then_some(target));
+            id
+        };
+        let codec = &self.mirror.codecs.components[component];
+        if let Err(error) = codec.capture(&mut source, id, &mut self.world, &mut ids) {
+            report(&mut world.commands(), Some(entity), error);
+        }
+        if unknown.into_iter().any(|target| world.get_entity(target).is_ok()) {
+            self.capture.unresolved.insert((entity, component));
+        }
+        // The rules may undo this change, which the frame would then not show.
+        self.mirror.touch_row((id, component));
+    }
+}
+
+enum Standing {
+    /// With this many ancestors.
+    Recorded(usize),
+    /// A replay has it, and the recording keeps it as it was.
+    Lent,
+    Absent,
+}
+
+fn standing(world: &World, entity: Entity) -> Standing {
+    let Some(own) = world.get_entity(entity).ok().filter(|it| it.contains::<Recorded>()) else {
+        return Standing::Absent;
+    };
+    let mut depth = 0;
+    for each in std::iter::once(entity).chain(ancestors(world, entity)) {
+        if world.get::<Replayed>(each).is_some() || world.get::<GonePart>(each).is_some() {
+            return Standing::Lent;
+        }
+        depth += 1;
+    }
+    if own.contains::<Disabled>() { Standing::Absent } else { Standing::Recorded(depth) }
+}
+
+/// Each entity once, in the order noted. What a replay drives is not gone into.
+fn with_descendants(world: &World, roots: &EntityIndexSet) -> Vec<Entity> {
+    let (mut all, mut seen): (Vec<_>, EntityHashSet) = roots.iter().map(|it| (*it, *it)).unzip();
+    let mut next = 0;
+    while let Some(&entity) = all.get(next) {
+        let children =
+            world.get::<Children>(entity).filter(|_| world.get::<Replayed>(entity).is_none());
+        all.extend(children.into_iter().flat_map(|it| it.iter()).filter(|it| seen.insert(*it)));
+        next += 1;
+    }
+    all
+}
+
+/// Marks the named descendants of those who asked for it.
+fn mark_named_parts(world: &mut World) {
+    let noted = with_descendants(world, &world.resource::<Pending>().entities);
+    for entity in noted {
+        let name = world.get::<Name>(entity).filter(|_| world.get::<Recorded>(entity).is_none());
+        let Some(name) = name else { continue };
+        let home = ancestors(world, entity).find_map(|it| Some((it, world.get::<Recorded>(it)?)));
+        if let Some((home, marker)) = home.filter(|(_, marker)| marker.named_parts)
+            && matches!(standing(world, home), Standing::Recorded(_))
+        {
+            let part = Recorded::new("part").key(name.as_str()).named_parts();
+            let part = Recorded { owner: marker.owner, ..part };
+            world.entity_mut(entity).insert(part);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Gathers what changed between two captures.
+
+use bevy_app::{App, FixedLast, Last};
+use bevy_ecs::entity::{Entities, EntityIndexSet};
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+
+use crate::registry::ToId;
+use crate::{LiveWorld, Recorded, RetakeSystems};
+
+type Emit = Box<dyn FnOnce(&mut retake::World, ToId) -> retake::Result<()> + Send + Sync>;
+
+/// The systems that fill [`Pending`] just before a capture.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct NoteChanges;
+
+#[derive(Resource, Default)]
+pub(crate) struct Pending {
+    /// Entities that may have come, gone or moved within the hierarchy, with all below them.
+    pub entities: EntityIndexSet,
+    /// Components that changed or were removed, by their place among the codecs.
+    pub rows: Vec<(Entity, usize)>,
+    pub events: Vec<Emit>,
+}
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Pending>()
+        .configure_sets(FixedLast, NoteChanges.in_set(RetakeSystems::Capture))
+        .add_observer(note::<Insert, (Recorded, ChildOf, Name, Disabled)>)
+        .add_observer(note::<Remove, (Recorded, ChildOf, Disabled)>)
+        .add_systems(Last, forget_unrecorded);
+}
+
+fn note<E: EntityEvent, B: Bundle>(event: On<E, B>, mut pending: ResMut<Pending>) {
+    pending.entities.insert(event.event_target());
+}
+
+/// Nothing is captured while the game is paused, but menus and replays still come and go.
+fn forget_unrecorded(mut pending: ResMut<Pending>, live: Res<LiveWorld>, all: &Entities) {
+    if pending.entities.len() > 2 * all.len() as usize {
+        pending.entities.retain(|&entity| all.contains(entity) || live.id(entity).is_some());
+    }
+}
+
+impl Pending {
+    /// Drops what only copied the rules' own changes to Bevy, lest it undo their next ones.
+    pub(super) fn forget_echoes(&mut self, mark: usize, world: &World) {
+        let live = world.resource::<LiveWorld>();
+        self.entities.retain(|&entity| !live.is_linked(world, entity));
+        let codecs = &live.mirror.codecs;
+        let rows = self.rows.split_off(mark);
+        self.rows.extend(rows.into_iter().filter(|row| !codecs.components[row.1].is_synced()));
+    }
+}

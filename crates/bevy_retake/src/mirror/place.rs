@@ -1,0 +1,154 @@
+//! Spawns, attaches and despawns.
+
+use std::mem;
+
+use bevy_ecs::prelude::*;
+use retake::EntityInfo;
+
+use super::parts::Search;
+use super::{Mirror, View};
+use crate::events::Trigger;
+use crate::{Id, Recorded, Replayed, TemplateSpawned};
+
+impl Mirror {
+    /// Gives an entity to each that waits and can have one.
+    pub(super) fn place(&mut self, world: &mut World, view: View) -> Vec<Id> {
+        let (mut placed, mut search) = (Vec::new(), Search::default());
+        let mut rebound = Vec::new();
+        for id in mem::take(&mut self.waiting) {
+            let info = view.world().info(id).filter(|_| self.entity(id).is_none());
+            let Some(info) = info else { continue };
+            let entity = match info.key.as_ref().filter(|key| self.binds(world, key, view)) {
+                Some(key) => self.bind(world, &mut search, id, key, view),
+                None if info.parent.is_some_and(|parent| self.entity(parent).is_none()) => None,
+                None => Some(world.spawn_empty().id()),
+            };
+            let Some(entity) = entity else {
+                self.waiting.push(id);
+                continue;
+            };
+            self.pair(id, entity);
+            self.link(world, info);
+            self.touch_all(id, view);
+            self.rows.extend(self.references.holders(id));
+            self.relinked.extend(view.world().children(id));
+            rebound.extend(self.parts.arrive(info));
+            placed.push(id);
+        }
+        // These outlived their home, which is now back with parts of its own to take their place.
+        for id in rebound {
+            self.remove(world, id);
+            self.waiting.push(id);
+        }
+        placed
+    }
+
+    pub(super) fn announce(&mut self, placed: &[Id], view: View) -> Vec<Trigger> {
+        self.fresh.extend(placed.iter().filter(|id| !self.parts.is_bound(**id)));
+        let spawned = self.fresh.iter().filter_map(|&id| {
+            let (entity, template) = (self.entity(id)?, view.world().info(id)?.template.clone());
+            let event = TemplateSpawned { entity, template, source: self.source };
+            Some(Box::new(move |world: &mut World| {
+                if world.get_entity(entity).is_ok() {
+                    world.trigger(event);
+                }
+            }) as Trigger)
+        });
+        spawned.collect()
+    }
+
+    pub(super) fn relink(&mut self, world: &mut World, view: View) {
+        for id in mem::take(&mut self.relinked) {
+            if let Some(info) = view.world().info(id) {
+                self.link(world, info);
+            }
+        }
+    }
+
+    fn link(&self, world: &mut World, info: &EntityInfo) {
+        let Some(entity) = self.entity(info.id) else { return };
+        let parent = match self.parts.own_parent(info) {
+            Some(own) => own,
+            None => info.parent.and_then(|parent| self.entity(parent)).or(self.source),
+        };
+        match self.source {
+            Some(source) => {
+                put(world, entity, Replayed { source, id: info.id, owner: info.owner });
+                attach(world, entity, parent);
+            }
+            None => {
+                let known = world.get::<Recorded>(entity).cloned();
+                let marker = known.unwrap_or_else(|| Recorded::new(info.template.clone()));
+                put(
+                    world,
+                    entity,
+                    Recorded { owner: info.owner, audience: info.audience, ..marker },
+                );
+                // Unrecorded entities may lie between the two, and must stay there.
+                if self.ancestor(world, entity) != info.parent {
+                    attach(world, entity, parent);
+                }
+            }
+        }
+    }
+
+    /// The nearest ancestor that has an id.
+    pub fn ancestor(&self, world: &World, entity: Entity) -> Option<Id> {
+        ancestors(world, entity).find_map(|ancestor| self.id(ancestor))
+    }
+
+    pub(super) fn remove_departed(&mut self, world: &mut World) {
+        for id in mem::take(&mut self.departed) {
+            self.remove(world, id);
+        }
+    }
+
+    fn remove(&mut self, world: &mut World, id: Id) {
+        let Some(entity) = self.unpair(id) else { return };
+        for component in 0..self.codecs.components.len() {
+            self.references.set((id, component), Vec::new());
+        }
+        if self.parts.release(world, id, entity) && self.source.is_some() {
+            return;
+        }
+        // Children that stay are taken out of the way, and linked again when their parent is back.
+        let children = world.get::<Children>(entity).map_or(Vec::new(), |it| it.to_vec());
+        for child in children.into_iter().filter(|child| self.id(*child).is_some()) {
+            attach(world, child, self.source);
+        }
+        _ = world.try_despawn(entity);
+    }
+
+    /// Takes away all that it spawned, and gives back what it bound.
+    pub fn clear(mut self, world: &mut World) {
+        let mut shown: Vec<_> = self.entities.drain().collect();
+        shown.retain(|&(id, entity)| !self.parts.release(world, id, entity));
+        self.parts.give_back(world);
+        for (_, entity) in shown {
+            _ = world.try_despawn(entity);
+        }
+    }
+}
+
+/// Stops at a cycle, which Bevy allows and a recording does not.
+pub(crate) fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    const DEEPEST: usize = 1 << 16;
+    let parent = |child: &Entity| world.get::<ChildOf>(*child).map(ChildOf::parent);
+    std::iter::successors(parent(&entity), parent).take(DEEPEST)
+}
+
+pub(super) fn attach(world: &mut World, entity: Entity, parent: Option<Entity>) {
+    match parent.filter(|parent| world.get_entity(*parent).is_ok()) {
+        Some(parent) => put(world, entity, ChildOf(parent)),
+        None => _ = world.get_entity_mut(entity).map(|mut it| _ = it.remove::<ChildOf>()),
+    }
+}
+
+/// Inserts a component unless it is there, since inserting runs hooks.
+fn put<C: Component + PartialEq>(world: &mut World, entity: Entity, component: C) {
+    if let Ok(mut entity) = world.get_entity_mut(entity)
+        && entity.get::<C>() != Some(&component)
+    {
+        entity.insert(component);
+    }
+}

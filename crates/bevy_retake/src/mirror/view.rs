@@ -1,0 +1,73 @@
+use retake::{Playback, Replicate, Value, World};
+
+use crate::Id;
+
+/// Where a mirror reads values from.
+#[derive(Clone, Copy)]
+pub(crate) enum View<'a> {
+    Live(&'a World),
+    Playback(&'a Playback),
+    #[cfg(feature = "net")]
+    Client {
+        client: &'a retake_net::Client,
+        predicts: bool,
+    },
+}
+
+impl<'a> View<'a> {
+    /// The entities to show, and their values at a whole tick.
+    pub fn world(self) -> &'a World {
+        match self {
+            Self::Live(world) => world,
+            Self::Playback(playback) => playback.world(),
+            #[cfg(feature = "net")]
+            Self::Client { client, predicts: true } => client.predicted(),
+            #[cfg(feature = "net")]
+            Self::Client { client, .. } => client.world(),
+        }
+    }
+
+    /// `is_synced` says whether a client may have predicted it.
+    pub fn value(self, id: Id, component: &str, is_synced: bool) -> Option<Value> {
+        let row = self.world().row(id, component)?;
+        let blended = match self {
+            _ if is_synced && self.predicts(id) => None,
+            Self::Live(_) => None,
+            Self::Playback(playback) => playback.sample_value(id, component),
+            #[cfg(feature = "net")]
+            Self::Client { client, .. } => client.sample_value(id, component),
+        };
+        Some(blended.unwrap_or_else(|| row.to_value()))
+    }
+
+    pub fn typed<T: Replicate>(self, id: Id) -> Option<T> {
+        match self {
+            _ if self.predicts(id) => self.world().get(id),
+            Self::Live(world) => world.get(id),
+            Self::Playback(playback) => playback.sample(id),
+            #[cfg(feature = "net")]
+            Self::Client { client, .. } => {
+                self.world().get(id).map(|it| client.sample(id).unwrap_or(it))
+            }
+        }
+    }
+
+    fn predicts(self, id: Id) -> bool {
+        let player = match self {
+            #[cfg(feature = "net")]
+            Self::Client { client, predicts: true } => client.owner(),
+            _ => None,
+        };
+        player.is_some() && self.world().info(id).is_some_and(|info| info.owner == player)
+    }
+
+    /// Whether an entity that lacks this component truly had none. An old replay cannot say.
+    pub fn knows(self, component: &str) -> bool {
+        match self {
+            Self::Playback(playback) => {
+                playback.player().replay().schema().components().any(|it| it.name == component)
+            }
+            _ => true,
+        }
+    }
+}

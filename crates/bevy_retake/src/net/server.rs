@@ -1,0 +1,102 @@
+use std::ops::{Deref, DerefMut};
+
+use bevy_app::{App, FixedFirst, FixedLast};
+use bevy_ecs::prelude::*;
+use bevy_time::{Real, Time};
+use retake::{Frame, Replicate};
+use retake_net::udp::ServerSocket;
+use retake_net::{Server, ServerEvent, Viewpoint};
+
+use super::RunTurns;
+use crate::events::report;
+use crate::{LiveWorld, RetakeSystems};
+
+pub(super) fn plugin(app: &mut App) {
+    app.add_systems(FixedFirst, receive)
+        .add_systems(FixedLast, capture_viewpoints.in_set(RetakeSystems::Rules).after(RunTurns));
+}
+
+/// Sends the [`LiveWorld`] to players on each fixed step. Remove it to disconnect them.
+///
+/// It derefs to the [`Server`], for relevancy, teams, calls and kill cams. Its clock is
+/// `Time<Real>::elapsed`, which a transport of your own must use too.
+#[derive(Resource)]
+pub struct NetServer {
+    server: Server,
+    socket: Option<ServerSocket>,
+    pub(super) local_player: Option<u64>,
+}
+
+/// A client connected, left or made a call. It is triggered in `FixedFirst`.
+#[derive(Event, Clone, Debug)]
+pub struct ServerNotice(pub ServerEvent);
+
+impl NetServer {
+    /// Takes a server that was made with [`LiveWorld::schema`].
+    pub fn new(server: Server) -> Self {
+        Self { server, socket: None, local_player: None }
+    }
+
+    /// Serves over UDP.
+    #[must_use]
+    pub fn socket(self, socket: ServerSocket) -> Self {
+        Self { socket: Some(socket), ..self }
+    }
+
+    /// Gives this machine's [`PlayerInput`](super::PlayerInput) a turn under this owner number.
+    #[must_use]
+    pub fn local_player(self, owner: u64) -> Self {
+        Self { local_player: Some(owner), ..self }
+    }
+}
+
+impl Deref for NetServer {
+    type Target = Server;
+
+    fn deref(&self) -> &Server {
+        &self.server
+    }
+}
+
+impl DerefMut for NetServer {
+    fn deref_mut(&mut self) -> &mut Server {
+        &mut self.server
+    }
+}
+
+fn receive(mut net: If<ResMut<NetServer>>, time: Res<Time<Real>>, mut commands: Commands) {
+    let NetServer { server, socket, .. } = &mut **net;
+    if let Some(Err(error)) = socket.as_mut().map(|it| it.receive(server, time.elapsed())) {
+        report(&mut commands, None, error);
+    }
+    while let Some(event) = server.poll_event() {
+        commands.trigger(ServerNotice(event));
+    }
+}
+
+fn capture_viewpoints(
+    mut server: If<ResMut<NetServer>>,
+    mut live: ResMut<LiveWorld>,
+    mut is_wanted: Local<Option<bool>>,
+    mut commands: Commands,
+) {
+    let is_in_schema = || live.schema().component(&Viewpoint::definition().name).is_ok();
+    if *is_wanted.get_or_insert_with(is_in_schema)
+        && let Err(error) = server.capture_viewpoints(live.world_mut())
+    {
+        report(&mut commands, None, error);
+    }
+}
+
+pub(crate) fn send(world: &mut World, frame: Frame) {
+    let now = world.resource::<Time<Real>>().elapsed();
+    let Some(mut net) = world.get_resource_mut::<NetServer>() else { return };
+    let NetServer { server, socket, .. } = &mut *net;
+    let sent = server.update(frame, now);
+    if let Some(socket) = socket {
+        socket.send(server);
+    }
+    if let Err(error) = sent {
+        report(&mut world.commands(), None, error);
+    }
+}

@@ -1,0 +1,126 @@
+//! Where a player's replay comes from, and how it is opened without waiting.
+
+use std::error::Error;
+use std::time::Duration;
+
+use bevy_asset::{AssetServer, Assets, Handle, LoadState};
+use bevy_ecs::prelude::*;
+use retake::{Frame, Playback, Player, Replay, Schema, Snapshot};
+
+use crate::ReplayAsset;
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+/// What a [`ReplayPlayer`](crate::ReplayPlayer) plays. Make one with `into`.
+pub struct ReplaySource(Source);
+
+enum Source {
+    Replay(Replay),
+    Asset(Handle<ReplayAsset>),
+    Snapshot(Snapshot),
+    Open(Box<Playback>),
+    #[cfg(feature = "http")]
+    Url(Box<retake_http::Spectator>),
+}
+
+impl From<Replay> for ReplaySource {
+    fn from(replay: Replay) -> Self {
+        Self(Source::Replay(replay))
+    }
+}
+
+impl From<Handle<ReplayAsset>> for ReplaySource {
+    fn from(handle: Handle<ReplayAsset>) -> Self {
+        Self(Source::Asset(handle))
+    }
+}
+
+impl From<Snapshot> for ReplaySource {
+    fn from(snapshot: Snapshot) -> Self {
+        Self(Source::Snapshot(snapshot))
+    }
+}
+
+#[cfg(feature = "http")]
+impl From<retake_http::Spectator> for ReplaySource {
+    fn from(spectator: retake_http::Spectator) -> Self {
+        Self(Source::Url(Box::new(spectator)))
+    }
+}
+
+#[cfg(feature = "http")]
+impl super::ReplayPlayer {
+    /// The spectator, if it plays a URL: whether that is live, and how far behind it is.
+    pub fn spectator(&self) -> Option<&retake_http::Spectator> {
+        match &self.show.as_ref()?.source.0 {
+            Source::Url(spectator) => Some(spectator),
+            _ => None,
+        }
+    }
+
+    /// The spectator, to go live again. Leave `advance` to the plugin.
+    pub fn spectator_mut(&mut self) -> Option<&mut retake_http::Spectator> {
+        match &mut self.show.as_mut()?.source.0 {
+            Source::Url(spectator) => Some(spectator),
+            _ => None,
+        }
+    }
+}
+
+impl ReplaySource {
+    pub(super) fn playback(&self) -> Option<&Playback> {
+        match &self.0 {
+            Source::Open(playback) => Some(playback),
+            #[cfg(feature = "http")]
+            Source::Url(spectator) => spectator.playback(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn playback_mut(&mut self) -> Option<&mut Playback> {
+        match &mut self.0 {
+            Source::Open(playback) => Some(playback),
+            #[cfg(feature = "http")]
+            Source::Url(spectator) => spectator.playback_mut(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn frame(&self) -> Option<Frame<'_>> {
+        match &self.0 {
+            #[cfg(feature = "http")]
+            Source::Url(spectator) => spectator.frame(),
+            _ => self.playback()?.frame(),
+        }
+    }
+
+    /// Opens it if it has arrived.
+    pub(super) fn open(&mut self, world: &World, schema: &Schema) -> Result<(), Failure> {
+        let replay = match &self.0 {
+            Source::Replay(replay) => Some(replay.clone()),
+            Source::Snapshot(snapshot) => snapshot.poll()?,
+            Source::Asset(handle) => {
+                let server =
+                    world.get_resource::<AssetServer>().ok_or("there is no `AssetPlugin`")?;
+                if let LoadState::Failed(error) = server.load_state(handle) {
+                    return Err(error.into());
+                }
+                world.resource::<Assets<ReplayAsset>>().get(handle).map(|asset| asset.0.clone())
+            }
+            _ => None,
+        };
+        if let Some(replay) = replay {
+            self.0 = Source::Open(Box::new(Playback::new(Player::new(&replay, schema))));
+        }
+        Ok(())
+    }
+
+    pub(super) fn advance(&mut self, elapsed: Duration) -> Result<(), Failure> {
+        match &mut self.0 {
+            Source::Open(playback) => Ok(playback.advance(elapsed)?),
+            #[cfg(feature = "http")]
+            Source::Url(spectator) => Ok(spectator.advance(elapsed)?),
+            _ => Ok(()),
+        }
+    }
+}

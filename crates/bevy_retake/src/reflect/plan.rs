@@ -1,0 +1,201 @@
+//! What a reflected type is made of, worked out once at registration.
+
+use std::any::TypeId;
+
+use bevy_ecs::entity::Entity;
+use bevy_reflect::enums::VariantInfo;
+use bevy_reflect::{NamedField, TypeInfo, TypeRegistry, UnnamedField};
+use retake::{Field, Type, Variant};
+
+use super::leaf::Leaf;
+
+pub(super) enum Plan {
+    Leaf(Leaf),
+    Entity,
+    Optional(Box<Plan>),
+    /// A tuple struct with one field, which is recorded as that field.
+    Newtype(Box<Plan>),
+    Struct(Members),
+    Enum(Vec<(&'static str, Members)>),
+    List(Box<Plan>),
+    Array(Box<Plan>, usize),
+    Map(Box<Plan>, Box<Plan>),
+    Set(Box<Plan>),
+}
+
+pub(super) struct Members {
+    pub kind: Kind,
+    pub list: Vec<Member>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Named,
+    Numbered,
+    Tuple,
+    Unit,
+}
+
+pub(super) struct Member {
+    pub name: String,
+    /// Its place among the reflected fields, skipped ones included.
+    pub index: usize,
+    pub plan: Plan,
+}
+
+pub(super) struct Planner<'a> {
+    /// The paths to leave out that have not been met yet.
+    pub skips: Vec<&'a str>,
+    types: &'a TypeRegistry,
+    enclosing: Vec<TypeId>,
+    path: Vec<String>,
+    /// Within a collection or an enum, a skipped field would have nothing to take its value from.
+    may_skip: bool,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(types: &'a TypeRegistry, skips: Vec<&'a str>) -> Self {
+        Self { skips, types, enclosing: Vec::new(), path: Vec::new(), may_skip: true }
+    }
+
+    pub fn plan(&mut self, info: Option<&'static TypeInfo>) -> Result<Plan, String> {
+        let info = info.ok_or_else(|| self.refuse("a dynamic value"))?;
+        if let Some(leaf) = Leaf::find(info.type_id()) {
+            return Ok(Plan::Leaf(leaf));
+        }
+        if self.enclosing.contains(&info.type_id()) {
+            return Err(self.refuse(&format!("`{}`, which contains itself,", info.type_path())));
+        }
+        let may_skip = self.may_skip;
+        self.may_skip &=
+            matches!(info, TypeInfo::Struct(_) | TypeInfo::TupleStruct(_) | TypeInfo::Tuple(_));
+        self.enclosing.push(info.type_id());
+        let plan = self.take_apart(info)?;
+        self.enclosing.pop();
+        self.may_skip = may_skip;
+        Ok(plan)
+    }
+
+    fn take_apart(&mut self, info: &'static TypeInfo) -> Result<Plan, String> {
+        Ok(match info {
+            _ if info.is::<Entity>() => Plan::Entity,
+            TypeInfo::Struct(info) => Plan::Struct(self.named(info.iter())?),
+            TypeInfo::TupleStruct(info) => match info.iter().as_slice() {
+                [only] => Plan::Newtype(self.boxed(only.type_info())?),
+                all => Plan::Struct(self.numbered(Kind::Numbered, all.iter())?),
+            },
+            TypeInfo::Tuple(info) => Plan::Struct(self.numbered(Kind::Tuple, info.iter())?),
+            TypeInfo::List(info) => Plan::List(self.boxed(info.item_info())?),
+            TypeInfo::Array(info) => Plan::Array(self.boxed(info.item_info())?, info.capacity()),
+            TypeInfo::Map(info) => {
+                Plan::Map(self.boxed(info.key_info())?, self.boxed(info.value_info())?)
+            }
+            TypeInfo::Set(info) => {
+                Plan::Set(self.boxed(self.types.get_type_info(info.value_ty().id()))?)
+            }
+            TypeInfo::Enum(choices) => {
+                let variants = choices.iter().map(|variant| self.variant(variant));
+                let mut variants = variants.collect::<Result<Vec<_>, _>>()?;
+                let is_option = info.type_path().starts_with("core::option::Option<");
+                // Null can stand for only one level of `None`.
+                let some = variants.last_mut().filter(|_| is_option);
+                match some.and_then(|(_, some)| some.list.pop_if(|it| !it.plan.is_optional())) {
+                    Some(inner) => Plan::Optional(Box::new(inner.plan)),
+                    None => Plan::Enum(variants),
+                }
+            }
+            TypeInfo::Opaque(_) => return Err(self.refuse(&format!("`{}`", info.type_path()))),
+        })
+    }
+
+    fn boxed(&mut self, info: Option<&'static TypeInfo>) -> Result<Box<Plan>, String> {
+        self.plan(info).map(Box::new)
+    }
+
+    fn variant(&mut self, variant: &VariantInfo) -> Result<(&'static str, Members), String> {
+        self.path.push(variant.name().to_owned());
+        let members = match variant {
+            VariantInfo::Struct(info) => self.named(info.iter())?,
+            VariantInfo::Tuple(info) => self.numbered(Kind::Tuple, info.iter())?,
+            VariantInfo::Unit(_) => Members { kind: Kind::Unit, list: Vec::new() },
+        };
+        self.path.pop();
+        Ok((variant.name(), members))
+    }
+
+    fn named<'f>(
+        &mut self,
+        fields: impl Iterator<Item = &'f NamedField>,
+    ) -> Result<Members, String> {
+        self.members(Kind::Named, fields.map(|field| (field.name().to_owned(), field.type_info())))
+    }
+
+    fn numbered<'f>(
+        &mut self,
+        kind: Kind,
+        fields: impl Iterator<Item = &'f UnnamedField>,
+    ) -> Result<Members, String> {
+        self.members(kind, fields.map(|field| (field.index().to_string(), field.type_info())))
+    }
+
+    fn members(
+        &mut self,
+        kind: Kind,
+        fields: impl Iterator<Item = (String, Option<&'static TypeInfo>)>,
+    ) -> Result<Members, String> {
+        let mut list = Vec::new();
+        for (index, (name, info)) in fields.enumerate() {
+            self.path.push(name.clone());
+            let path = self.path.join(".");
+            match self.may_skip && self.skips.contains(&&*path) {
+                true => self.skips.retain(|skip| *skip != path),
+                false => list.push(Member { name, index, plan: self.plan(info)? }),
+            }
+            self.path.pop();
+        }
+        Ok(Members { kind, list })
+    }
+
+    fn refuse(&self, what: &str) -> String {
+        match self.path.join(".") {
+            path if path.is_empty() => format!("{what} cannot be recorded"),
+            path => format!(
+                "{what} in `{path}` cannot be recorded: leave its field out with `Options::skip`"
+            ),
+        }
+    }
+}
+
+impl Plan {
+    /// Describes it, with no name.
+    pub fn field(&self) -> Field {
+        match self {
+            Self::Leaf(leaf) => (leaf.field)(),
+            Self::Entity => Type::Entity.into(),
+            Self::Optional(inner) => inner.field().optional(),
+            Self::Newtype(inner) => inner.field(),
+            Self::Struct(members) => Type::Struct(members.fields()).into(),
+            Self::Enum(variants) => {
+                let variants = variants.iter().map(|(name, it)| Variant::new(*name, it.fields()));
+                Type::Enum(variants.collect()).into()
+            }
+            Self::List(item) => Type::list(item.field()).into(),
+            Self::Array(item, length) => Field::from(Type::list(item.field())).length(*length),
+            Self::Map(key, value) => Type::map(key.field(), value.field()).into(),
+            Self::Set(item) => Type::map(item.field(), Type::Struct(Vec::new())).into(),
+        }
+    }
+
+    fn is_optional(&self) -> bool {
+        match self {
+            Self::Newtype(inner) => inner.is_optional(),
+            other => matches!(other, Self::Optional(_)),
+        }
+    }
+}
+
+impl Members {
+    pub fn fields(&self) -> Vec<Field> {
+        self.list.iter().map(|member| member.plan.field().named(&member.name)).collect()
+    }
+}

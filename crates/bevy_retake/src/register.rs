@@ -1,0 +1,157 @@
+use std::any::TypeId;
+use std::sync::Arc;
+
+use bevy_app::{App, FixedLast};
+use bevy_ecs::prelude::*;
+use bevy_reflect::{FromReflect, Reflectable};
+use retake::{Replicate, SchemaBuilder};
+
+use crate::live::{NoteChanges, Pending};
+use crate::reflect::{ReflectedComponent, ReflectedEvent};
+use crate::registry::{ComponentCodec, EventCodec, Registrations, Registry};
+use crate::synced::{SyncedComponent, SyncedEvent};
+use crate::{Options, Recorded, Replayed, Synced};
+
+/// Says what is recorded. The same registrations serve playback and replication.
+///
+/// # Panics
+///
+/// Each method panics if the app has started, or if the type cannot be recorded with its options.
+pub trait RetakeAppExt {
+    /// Records a component on every [`Recorded`] entity, with its floats exact.
+    fn record<C: Component + FromReflect + Reflectable>(&mut self) -> &mut Self {
+        self.record_with::<C>(Options::new())
+    }
+
+    /// Records a component with precisions, roles and so on. It replaces an earlier registration.
+    fn record_with<C: Component + FromReflect + Reflectable>(
+        &mut self,
+        options: Options,
+    ) -> &mut Self;
+
+    /// Records an event each time that it is triggered. It plays as a [`Played`](crate::Played).
+    fn record_event<E: Event + FromReflect + Reflectable>(&mut self) -> &mut Self {
+        self.record_event_with::<E>(Options::new())
+    }
+
+    /// Records an event with precisions, an audience and so on.
+    fn record_event_with<E: Event + FromReflect + Reflectable>(
+        &mut self,
+        options: Options,
+    ) -> &mut Self;
+
+    /// Records a message each time that it is written. It plays as a [`Played`](crate::Played).
+    fn record_message<M: Message + FromReflect + Reflectable>(&mut self) -> &mut Self {
+        self.record_message_with::<M>(Options::new())
+    }
+
+    /// Records a message with precisions, an audience and so on.
+    fn record_message_with<M: Message + FromReflect + Reflectable>(
+        &mut self,
+        options: Options,
+    ) -> &mut Self;
+
+    /// Records the component [`Synced<T>`], which rules may change too.
+    fn sync<T: Replicate + Clone + PartialEq + Send + Sync>(&mut self) -> &mut Self;
+
+    /// Triggers a [`Played<T>`](crate::Played) for each `T` that rules emit, live or in a replay.
+    fn sync_event<T: Replicate + Send + Sync>(&mut self) -> &mut Self;
+
+    /// Adds to the schema directly: former templates, conversions, limits, or what rules alone use.
+    fn describe(
+        &mut self,
+        describe: impl FnOnce(SchemaBuilder) -> SchemaBuilder + Send + Sync + 'static,
+    ) -> &mut Self;
+}
+
+impl RetakeAppExt for App {
+    fn record_with<C: Component + FromReflect + Reflectable>(
+        &mut self,
+        options: Options,
+    ) -> &mut Self {
+        add_component::<C>(self, ReflectedComponent::<C>::new(options))
+    }
+
+    fn record_event_with<E: Event + FromReflect + Reflectable>(
+        &mut self,
+        options: Options,
+    ) -> &mut Self {
+        let codec = ReflectedEvent::<E>::new(options);
+        add_event::<E>(self, codec.clone()).add_observer(
+            move |event: On<E>,
+                  replayed: Query<(), With<Replayed>>,
+                  mut pending: ResMut<Pending>| {
+                codec.queue(event.event(), &replayed, &mut pending);
+            },
+        )
+    }
+
+    fn record_message_with<M: Message + FromReflect + Reflectable>(
+        &mut self,
+        options: Options,
+    ) -> &mut Self {
+        let codec = ReflectedEvent::<M>::new(options);
+        add_event::<M>(self, codec.clone());
+        let read = move |mut messages: MessageReader<M>,
+                         replayed: Query<(), With<Replayed>>,
+                         mut pending: ResMut<Pending>| {
+            messages.read().for_each(|message| codec.queue(message, &replayed, &mut pending));
+        };
+        self.add_message::<M>().add_systems(FixedLast, read.in_set(NoteChanges))
+    }
+
+    fn sync<T: Replicate + Clone + PartialEq + Send + Sync>(&mut self) -> &mut Self {
+        add_component::<Synced<T>>(self, SyncedComponent::<T>::new())
+    }
+
+    fn sync_event<T: Replicate + Send + Sync>(&mut self) -> &mut Self {
+        if registrations(self).events.iter().any(|(id, _)| *id == TypeId::of::<T>()) {
+            return self;
+        }
+        add_event::<T>(self, Arc::new(SyncedEvent::<T>::new()))
+    }
+
+    fn describe(
+        &mut self,
+        describe: impl FnOnce(SchemaBuilder) -> SchemaBuilder + Send + Sync + 'static,
+    ) -> &mut Self {
+        registrations(self).descriptions.push(Box::new(describe));
+        self
+    }
+}
+
+pub(crate) fn registrations(app: &mut App) -> Mut<'_, Registrations> {
+    let world = app.world_mut();
+    assert!(!world.contains_resource::<Registry>(), "register with Retake before the app starts");
+    world.init_resource::<Pending>();
+    world.get_resource_or_init::<Registrations>()
+}
+
+fn add_component<C: Component>(app: &mut App, codec: impl ComponentCodec) -> &mut App {
+    let components = &mut registrations(app).into_inner().components;
+    if let Some((_, old)) = components.iter_mut().find(|(id, _)| *id == TypeId::of::<C>()) {
+        *old = Box::new(codec);
+        return app;
+    }
+    let index = components.len();
+    components.push((TypeId::of::<C>(), Box::new(codec)));
+
+    let note_changes = move |changed: Query<Entity, (Changed<C>, Live)>,
+                             mut pending: ResMut<Pending>| {
+        pending.rows.extend(changed.iter().map(|entity| (entity, index)));
+    };
+    let note_removal =
+        move |removed: On<Remove, C>, live: Query<(), Live>, mut pending: ResMut<Pending>| {
+            if live.contains(removed.entity) {
+                pending.rows.push((removed.entity, index));
+            }
+        };
+    app.add_systems(FixedLast, note_changes.in_set(NoteChanges)).add_observer(note_removal)
+}
+
+type Live = (With<Recorded>, Without<Replayed>);
+
+fn add_event<E: 'static>(app: &mut App, codec: Arc<dyn EventCodec>) -> &mut App {
+    registrations(app).events.push((TypeId::of::<E>(), codec));
+    app
+}

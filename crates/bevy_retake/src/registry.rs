@@ -1,0 +1,109 @@
+//! What is registered, and the schema that it makes.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashMap;
+use retake::{Schema, SchemaBuilder};
+
+use crate::Id;
+use crate::events::{Occasion, Trigger};
+use crate::mirror::View;
+
+pub(crate) type ToId<'a> = &'a mut dyn FnMut(Entity) -> Option<Id>;
+pub(crate) type ToEntity<'a> = &'a mut dyn FnMut(Id) -> Entity;
+/// Puts a component back as it was.
+pub(crate) type Restore = Box<dyn FnOnce(&mut EntityWorldMut) + Send + Sync>;
+type Description = Box<dyn FnOnce(SchemaBuilder) -> SchemaBuilder + Send + Sync>;
+
+pub(crate) trait Described: Send + Sync + 'static {
+    fn name(&self) -> &str;
+
+    /// Adds itself to a schema that extends `given`, which holds what the game described itself.
+    fn describe(&self, schema: SchemaBuilder, given: &Schema) -> SchemaBuilder;
+}
+
+pub(crate) trait ComponentCodec: Described {
+    /// Whether rules may change it in the live world.
+    fn is_synced(&self) -> bool;
+
+    /// Sets or removes the row, by what the entity has.
+    fn capture(
+        &self,
+        entity: &mut EntityWorldMut,
+        id: Id,
+        world: &mut retake::World,
+        ids: ToId,
+    ) -> retake::Result<()>;
+
+    /// Sets or removes the component, by what the view has.
+    fn apply(
+        &self,
+        entity: &mut EntityWorldMut,
+        id: Id,
+        view: View,
+        to: ToEntity,
+    ) -> Result<(), String>;
+
+    fn save(&self, entity: EntityRef) -> Restore;
+}
+
+pub(crate) trait EventCodec: Described {
+    /// Whether rules emit it, so that the live game has not seen it yet.
+    fn is_synced(&self) -> bool;
+
+    fn decode(&self, row: retake::Row, occasion: Occasion, to: ToEntity)
+    -> Result<Trigger, String>;
+}
+
+pub(crate) fn restore<C: Component>(saved: Option<C>) -> Restore {
+    Box::new(|entity| match saved {
+        Some(component) => _ = entity.insert(component),
+        None => _ = entity.remove::<C>(),
+    })
+}
+
+/// Gathers registrations until the app starts.
+#[derive(Resource, Default)]
+pub(crate) struct Registrations {
+    pub components: Vec<(TypeId, Box<dyn ComponentCodec>)>,
+    pub events: Vec<(TypeId, Arc<dyn EventCodec>)>,
+    pub descriptions: Vec<Description>,
+    /// Bevy's own components, which a bound part keeps even if a replay lacks them.
+    pub builtins: Vec<TypeId>,
+}
+
+#[derive(Resource, Clone)]
+pub(crate) struct Registry(pub Arc<Codecs>);
+
+pub(crate) struct Codecs {
+    pub schema: Schema,
+    pub components: Vec<Box<dyn ComponentCodec>>,
+    pub is_builtin: Vec<bool>,
+    pub indices: HashMap<String, usize>,
+    pub events: HashMap<String, Arc<dyn EventCodec>>,
+}
+
+impl Registrations {
+    pub fn seal(mut self, tick_rate: f64) -> retake::Result<Registry> {
+        let start = Schema::builder().tick_rate(tick_rate);
+        let given = self.descriptions.drain(..).fold(start, |all, more| more(all)).build()?;
+        #[cfg(feature = "abilities")]
+        self.components.extend(crate::abilities::attribute_codecs(&given));
+        let components = self.components.iter().map(|(_, it)| &**it as &dyn Described);
+        let events = self.events.iter().map(|(_, it)| &**it as &dyn Described);
+        let schema =
+            components.chain(events).fold(given.extend(), |all, it| it.describe(all, &given));
+
+        let is_builtin = self.components.iter().map(|(id, _)| self.builtins.contains(id)).collect();
+        let components: Vec<_> = self.components.into_iter().map(|(_, it)| it).collect();
+        Ok(Registry(Arc::new(Codecs {
+            schema: schema.build()?,
+            indices: components.iter().map(|it| it.name().to_owned()).zip(0..).collect(),
+            components,
+            is_builtin,
+            events: self.events.into_iter().map(|(_, it)| (it.name().to_owned(), it)).collect(),
+        })))
+    }
+}

@@ -1,0 +1,206 @@
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy_camera::visibility::Visibility;
+use bevy_retake::prelude::*;
+use bevy_retake::retake::{Audience, Filter};
+
+use crate::game::*;
+
+#[derive(Reflect, Clone, Debug, PartialEq)]
+enum Order {
+    Wait,
+    Go(Vec2, bool),
+    Carry { load: Vec<String> },
+}
+
+#[derive(Reflect, Clone, Debug, PartialEq, Eq, Hash)]
+struct Cell(i8, i8);
+
+#[derive(Component, Reflect, Clone, Debug, PartialEq)]
+struct Everything {
+    small: (u8, i64, char),
+    bytes: Vec<u8>,
+    orders: Vec<Order>,
+    slots: [Option<u16>; 2],
+    twice: Option<Option<bool>>,
+    grid: HashMap<Cell, BTreeMap<String, Vec<u32>>>,
+    flags: HashSet<u64>,
+    turn: Quat,
+    wait: Duration,
+    timer: Timer,
+}
+
+/// Plays back each value after each other one.
+fn round_trip<C>(register: impl Fn(&mut App), values: &[C])
+where
+    C: Component + Clone + PartialEq + std::fmt::Debug,
+{
+    let mut live = game_with(&register);
+    let ada = live.spawn(ship("Ada"));
+    for value in values {
+        live.edit(ada).insert(value.clone());
+        live.ticks(1);
+    }
+    let replay = live.replay();
+    let mut app = game_with(&register);
+    for (first, expected) in values.iter().enumerate() {
+        let back = TICK * (values.len() - 1 - first) as u32;
+        let player = app.play(ReplayPlayer::new(replay.clone()).last(back));
+        let ada = app.named(player, "Ada");
+        assert_eq!(app.get(ada), Some(expected));
+        for (tick, expected) in values.iter().enumerate() {
+            app.seek(player, first as u64);
+            app.seek(player, tick as u64);
+            assert_eq!(app.get(ada), Some(expected));
+        }
+    }
+}
+
+#[test]
+fn every_kind_of_reflected_value_comes_back() {
+    let full = Everything {
+        small: (255, i64::MIN, 'é'),
+        bytes: vec![0, 255],
+        orders: vec![Order::Carry { load: vec!["a".into(), "b".into()] }, Order::Go(Vec2::X, true)],
+        slots: [Some(7), None],
+        twice: Some(None),
+        grid: [(Cell(1, -1), [("k".into(), vec![1, 2])].into()), (Cell(0, 0), [].into())].into(),
+        flags: [3, u64::MAX].into(),
+        turn: Quat::from_rotation_y(1.0),
+        wait: Duration::new(3, 5),
+        timer: Timer::from_seconds(2.0, TimerMode::Repeating),
+    };
+    let shorter = Everything {
+        orders: vec![Order::Carry { load: vec!["c".into()] }],
+        slots: [None, Some(1)],
+        twice: Some(Some(true)),
+        grid: [(Cell(1, -1), [("m".into(), vec![])].into())].into(),
+        flags: [4].into(),
+        ..full.clone()
+    };
+    let other =
+        Everything { orders: vec![Order::Wait], twice: None, grid: [].into(), ..full.clone() };
+    round_trip(|app| _ = app.record::<Everything>(), &[full, shorter, other]);
+}
+
+#[test]
+fn markers_enums_and_immutable_components_come_back() {
+    #[derive(Component, Reflect, Clone, Debug, PartialEq)]
+    struct Boss;
+
+    #[derive(Component, Reflect, Clone, Debug, PartialEq)]
+    #[component(immutable)]
+    enum Team {
+        Red,
+        Numbered(u8),
+    }
+    round_trip(|app| _ = app.record::<Boss>(), &[Boss]);
+    round_trip(|app| _ = app.record::<Team>(), &[Team::Red, Team::Numbered(1), Team::Numbered(2)]);
+    round_trip(|_| {}, &[Visibility::Hidden, Visibility::Visible]);
+}
+
+/// Stands for a type from another crate.
+#[derive(Component, Reflect, Default, Debug)]
+#[reflect(Default)]
+struct Lamp {
+    beam: Beam,
+    image: Handle<ReplayAsset>,
+    cached: u32,
+    battery: u8,
+}
+
+#[derive(Reflect, Default, Debug)]
+struct Beam {
+    reach: f32,
+    offset: Vec3,
+}
+
+#[test]
+fn a_foreign_type_takes_its_options_at_registration() {
+    let register = |app: &mut App| {
+        let options = Options::new()
+            .name("Light")
+            .precision(0.5)
+            .field("beam.reach", |field| field.precision(0.1).role("radius"))
+            .field("battery", |field| field.audience(Audience::Server).default(9_u8))
+            .skip("image")
+            .skip("cached");
+        app.record_with::<Lamp>(options);
+    };
+    let mut live = game_with(register);
+    let beam = Beam { reach: 1.234, offset: Vec3::splat(1.3) };
+    let ada = live.spawn((ship("Ada"), Lamp { beam, cached: 5, battery: 1, ..default() }));
+    live.ticks(2);
+    live.edit(ada).get_mut::<Lamp>().unwrap().beam.reach = 3.0;
+    live.ticks(2);
+    let public = live.replay().clip().filter(Filter::new().public()).write(Vec::new()).unwrap();
+    let public = Replay::from_bytes(public).unwrap();
+    assert!(format!("{:?}", public.schema().component("Light").unwrap()).contains("radius"));
+
+    let mut app = game_with(register);
+    let player = app.play(ReplayPlayer::new(public));
+    let ada = app.named(player, "Ada");
+    let lamp = app.get::<Lamp>(ada).unwrap();
+    assert_eq!((lamp.beam.reach, lamp.beam.offset.x, lamp.cached, lamp.battery), (1.2, 1.5, 0, 9));
+    app.edit(ada).get_mut::<Lamp>().unwrap().cached = 77;
+    app.seek(player, 3);
+    let lamp = app.get::<Lamp>(ada).unwrap();
+    assert_eq!((lamp.beam.reach, lamp.cached), (3.0, 77));
+}
+
+#[test]
+fn old_replay_plays_in_new_build() {
+    #[derive(Component, Reflect, Debug, PartialEq)]
+    #[reflect(Default)]
+    struct Hull {
+        points: i64,
+        armour: f32,
+    }
+    impl Default for Hull {
+        fn default() -> Self {
+            Self { points: 0, armour: 2.5 }
+        }
+    }
+    #[derive(Component, Reflect)]
+    struct Body {
+        hp: u8,
+        rust: bool,
+    }
+    let mut old = game_with(|app| _ = app.record::<Body>());
+    old.spawn((ship("Ada"), Body { hp: 40, rust: true }));
+    old.ticks(2);
+
+    let mut new = game_with(|app| {
+        app.record_with::<Hull>(Options::new().was("Body").field("points", |it| it.was("hp")));
+        app.describe(|schema| schema.template_was("vessel", "ship")).listen::<TemplateSpawned>();
+    });
+    let player = new.play(ReplayPlayer::new(old.replay()));
+    let ada = new.named(player, "Ada");
+    assert_eq!(new.get(ada), Some(&Hull { points: 40, armour: 2.5 }));
+    assert_eq!(&*new.seen::<TemplateSpawned>()[0].template, "vessel");
+}
+
+#[test]
+#[should_panic(expected = "in `image.Strong.0` cannot be recorded: leave its field out")]
+fn a_field_that_cannot_be_recorded_is_named() {
+    App::new().record::<Lamp>();
+}
+
+#[test]
+#[should_panic(expected = "cannot record `Health`: there is no field `hp` among [value]")]
+fn a_misspelt_field_is_named() {
+    App::new().record_with::<Health>(Options::new().field("hp", |field| field));
+}
+
+#[test]
+#[should_panic(expected = "which contains itself")]
+fn a_recursive_type_is_refused() {
+    #[derive(Component, Reflect)]
+    #[reflect(no_field_bounds)]
+    struct Tree {
+        branches: Vec<Tree>,
+    }
+    App::new().record::<Tree>();
+}
