@@ -21,8 +21,8 @@ export class Clock {
   open = false;
   /** Whether it keeps up with the end of a replay that grows. */
   live = false;
-  /** Steps that wait for the frames around the playhead. */
-  steps = 0;
+  /** @type {(1 | -1)[]} Steps that wait for their frames. No sum will do: one past an end is lost. */
+  steps = [];
   /** Rises each time that the user moves the playhead. */
   jumps = 0;
 
@@ -34,7 +34,7 @@ export class Clock {
   /** @param {number} time */
   seek(time) {
     this.time = clamp(toMicrosecond(time), 0, this.duration);
-    [this.tick, this.live, this.steps] = [null, false, 0];
+    [this.tick, this.live, this.steps] = [null, false, []];
     this.jumps++;
   }
 
@@ -44,20 +44,20 @@ export class Clock {
    */
   seekTick(tick) {
     this.pause();
-    [this.tick, this.steps] = [tick, 0];
+    [this.tick, this.steps] = [tick, []];
     this.jumps++;
   }
 
   /** @param {1 | -1} direction */
   step(direction) {
     this.pause();
-    this.steps += direction;
+    this.steps.push(direction);
   }
 
   play() {
     if (this.reversed && this.time <= 0) this.seek(this.duration);
     else if (!this.reversed && !this.open && this.time >= this.duration) this.seek(0);
-    [this.playing, this.tick, this.steps] = [true, null, 0];
+    [this.playing, this.tick, this.steps] = [true, null, []];
   }
 
   pause() {

@@ -112,7 +112,7 @@ export class Session {
     if (this.summary.frames === 0 || this.isGone) return;
     if (windows.find(clock)) clock.advance(elapsed, this.gaps);
     let found = windows.find(clock);
-    while (found && clock.steps !== 0) found = this.#step(found);
+    while (found && clock.steps.length > 0) found = this.#step(found);
     if (found && clock.tick !== null) [clock.time, clock.tick] = [found.time, found.tick];
     const arrived = windows.version !== this.#shownVersion && !clock.playing;
     this.instant = found ?? (arrived || !this.instant ? windows.newest() : this.instant);
@@ -159,7 +159,7 @@ export class Session {
    */
   #step({ window, index, tick }) {
     const { clock } = this;
-    const direction = Math.sign(clock.steps);
+    const direction = clock.steps.shift() ?? 0;
     const beyond =
       direction < 0
         ? Math.max(tick - 1, this.summary.firstTick)
@@ -167,7 +167,6 @@ export class Session {
           ? tick
           : tick + 1;
     clock.tick = window.data.ticks[index + direction] ?? beyond;
-    clock.steps -= direction;
     return this.windows.find(clock);
   }
 
