@@ -16,6 +16,7 @@ after(() => bench.close());
 async function open(t, query) {
   const viewer = new Viewer(await bench.open(t, `${url}?${query}`), file);
   await viewer.runsUntil(Number.isFinite);
+  await eventually(async () => assert.ok((await viewer.find(RED_PART)).count > 0));
   return viewer;
 }
 
@@ -97,7 +98,12 @@ test("a click in the scene selects, and the camera follows, orbits and goes free
     );
   const isAt = (right, down) =>
     eventually(async () => {
+      const earlier = await viewer.find(RED_PART);
+      await viewer.page.evaluate(
+        () => new Promise((next) => requestAnimationFrame(() => requestAnimationFrame(next))),
+      );
       const red = await viewer.find(RED_PART);
+      assert.deepEqual(red, earlier, "the camera is still moving");
       assert.ok(Math.hypot(red.right - right, red.down - down) < 12, JSON.stringify(red));
     });
   const { x, y } = await viewer.find(RED_PART);
@@ -105,6 +111,7 @@ test("a click in the scene selects, and the camera follows, orbits and goes free
   await viewer.shows("#inspector-title", /South/);
   await viewer.press("f", "ArrowRight");
   await isPressed("#follow");
+  await viewer.reaches(280);
   await isAt(0, 0);
   await viewer.drag([500, 200], [600, 250]);
   await isAt(100, 50);
