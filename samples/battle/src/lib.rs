@@ -1,0 +1,8 @@
+//! A card battle for two, to show `retake-lockstep` and `retake-abilities` at work.
+//!
+//! The [`rules`] know nothing of who plays or how a match is shown. The [`bot`] only gives them
+//! commands, and the [`narrator`] only reads frames.
+
+pub mod bot;
+pub mod narrator;
+pub mod rules;

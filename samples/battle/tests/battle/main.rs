@@ -1,0 +1,5 @@
+//! The rules, their replays and the command.
+
+mod command;
+mod replays;
+mod rules;
