@@ -111,8 +111,10 @@ fn hidden_entity_enters_and_leaves_with_its_owner() {
     let builder = recorder(&schema(10)).filter(Filter::new().seen_by(2, []));
     let replay = record_with(&schema(10), builder, 3, |world, tick| match tick {
         0 => {
-            world.spawn_with(Spawn::new("bag").owner(1).audience(Audience::Owner)).unwrap();
-            world.spawn_with(Spawn::new("gem").parent(id(1))).unwrap();
+            world
+                .spawn_with(Spawn::new("bag").id(id(1)).owner(1).audience(Audience::Owner))
+                .unwrap();
+            world.spawn_with(Spawn::new("gem").id(id(2)).parent(id(1))).unwrap();
         }
         _ => world.set_owner(id(1), Some(tick + 1)).unwrap(),
     });
