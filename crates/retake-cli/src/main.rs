@@ -1,6 +1,7 @@
 //! The `retake` command: argument parsing and printing only.
 
 mod commands;
+mod folder;
 mod input;
 mod limit;
 mod output;
@@ -40,7 +41,7 @@ struct Cli {
 enum Command {
     /// Convert JSON Lines, a Rocket League match or BVH to a replay
     Import(import::Args),
-    /// Write a replay as JSON Lines
+    /// Write a replay as JSON Lines, or as Parquet tables
     Export(export::Args),
     /// Show a replay's metadata, schema, length and size
     Info(info::Args),

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 
 #[derive(clap::Args)]
 pub struct Destination {
@@ -26,6 +26,18 @@ impl Destination {
 
     pub fn is_stdout(&self) -> bool {
         self.output == Path::new("-")
+    }
+
+    pub fn has_extension(&self, extension: &str) -> bool {
+        self.output.extension().is_some_and(|it| it == extension)
+    }
+
+    /// Like [`write`](Self::write), for a folder of tables.
+    pub fn write_folder(&self, work: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        if self.is_stdout() {
+            bail!("tables cannot go to standard output: name a folder with -o");
+        }
+        crate::folder::write(&self.output, self.force, work)
     }
 
     /// For commands that write a replay.
@@ -76,14 +88,14 @@ impl Destination {
     }
 }
 
-fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
+fn create_beside(target: &Path) -> io::Result<(PathBuf, (File, TempPath))> {
     let folder = target.parent().unwrap_or(Path::new("."));
     // `tempfile` would make it private to its owner, where a plain file follows the umask.
     let made = tempfile::Builder::new()
         .prefix(".retake-")
         .suffix(".tmp")
         .make_in(folder, |path| File::create_new(path));
-    made.map(NamedTempFile::into_parts)
+    made.map(|file| (file.path().to_owned(), file.into_parts()))
 }
 
 /// A writer whose errors name it.
@@ -132,34 +144,33 @@ pub fn answer(yes: bool, report: String) -> Result<ExitCode> {
 }
 
 #[cfg(unix)]
-mod interrupt {
+pub mod interrupt {
     use signal_hook::consts::{SIGINT, SIGTERM};
     use signal_hook::iterator::Signals;
     use signal_hook::low_level::emulate_default_handler;
 
-    use super::{File, TempPath, fs, io};
+    use super::{PathBuf, fs, io};
 
-    /// Makes a temporary file that is removed on Ctrl-C, when no destructor runs.
-    pub fn guard(
-        create: impl FnOnce() -> io::Result<(File, TempPath)>,
-    ) -> io::Result<(File, TempPath)> {
+    /// Makes a temporary file or folder that is removed on Ctrl-C, when no destructor runs.
+    pub fn guard<T>(create: impl FnOnce() -> io::Result<(PathBuf, T)>) -> io::Result<T> {
         // Listening starts first, so a signal never finds the file unguarded.
         let mut signals = Signals::new([SIGINT, SIGTERM])?;
-        let (file, path) = create()?;
-        let doomed = path.to_path_buf();
+        let (doomed, made) = create()?;
         std::thread::Builder::new().spawn(move || {
             for signal in signals.forever() {
-                _ = fs::remove_file(&doomed);
+                _ = fs::remove_file(&doomed).or_else(|_| fs::remove_dir_all(&doomed));
                 _ = emulate_default_handler(signal);
             }
         })?;
-        Ok((file, path))
+        Ok(made)
     }
 }
 
 #[cfg(not(unix))]
-mod interrupt {
-    pub fn guard<T>(create: impl FnOnce() -> T) -> T {
-        create()
+pub mod interrupt {
+    use super::{PathBuf, io};
+
+    pub fn guard<T>(create: impl FnOnce() -> io::Result<(PathBuf, T)>) -> io::Result<T> {
+        create().map(|(_, made)| made)
     }
 }

@@ -1,7 +1,8 @@
-//! Converts other formats to Retake replays, and replays to text.
+//! Converts other formats to Retake replays, and replays to text and tables.
 //!
 //! [`Importer`] reads JSON Lines, Rocket League matches and BVH. [`jsonl`] writes JSON Lines, and
-//! [`inspect`] compares replays and follows entities.
+//! [`inspect`] compares replays and follows entities. With the feature `parquet`, the module of that
+//! name writes tables.
 //!
 //! ```
 //! use retake_formats::{Importer, jsonl::Exporter};
@@ -24,6 +25,8 @@ mod error;
 mod import;
 pub mod inspect;
 pub mod jsonl;
+#[cfg(feature = "parquet")]
+pub mod parquet;
 mod rocket_league;
 mod text;
 

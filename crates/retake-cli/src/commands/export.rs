@@ -1,44 +1,77 @@
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use retake::Limits;
-use retake_formats::jsonl::Exporter;
+use retake_formats::{jsonl, parquet};
 
 use crate::input::Source;
-use crate::output::Destination;
+use crate::output::{Destination, Output};
 use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
+    /// What to write [default: parquet if OUT ends in .parquet, or else jsonl]
+    #[arg(long)]
+    format: Option<Format>,
     #[command(flatten)]
     destination: Destination,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// JSON Lines, which import reads back
+    Jsonl,
+    /// A folder with a table for each component and event
+    Parquet,
+}
+
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
-    args.destination.write(|output| {
-        let source = Source::open(&args.replay, limits)?;
-        let mut warn = source.warn();
-        for attachment in source.replay.attachments() {
-            let (file, name) = (&source.name, attachment.name());
-            terminal::warn(format_args!(
-                "{file}: the attachment `{name}` is left out: text holds none"
-            ));
-        }
-        // A bar would be drawn through the lines.
-        let bar = match args.destination.is_stdout() && io::stdout().is_terminal() {
-            true => ProgressBar::hidden(),
-            false => terminal::progress("Exporting", Some(source.replay.frames())),
-        };
-        Exporter::new()
-            .progress(|done, _| bar.set_position(done))
-            .skip_damage(|damage| bar.suspend(|| warn(damage)))
-            .export(&source.replay, output)
-            .with_context(|| source.name.clone())
-    })?;
+    let implied =
+        if args.destination.has_extension("parquet") { Format::Parquet } else { Format::Jsonl };
+    let open = || Source::open(&args.replay, limits);
+    match args.format.unwrap_or(implied) {
+        Format::Jsonl => args.destination.write(|output| {
+            text(&open()?, output, args.destination.is_stdout() && io::stdout().is_terminal())
+        }),
+        Format::Parquet => args.destination.write_folder(|folder| tables(&open()?, folder)),
+    }?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn text(source: &Source, output: Output, to_terminal: bool) -> Result<()> {
+    let mut warn = source.warn();
+    warn_of_attachments(source, "text holds none");
+    // A bar would be drawn through the lines.
+    let bar = match to_terminal {
+        true => ProgressBar::hidden(),
+        false => terminal::progress("Exporting", Some(source.replay.frames())),
+    };
+    jsonl::Exporter::new()
+        .progress(|done, _| bar.set_position(done))
+        .skip_damage(|damage| bar.suspend(|| warn(damage)))
+        .export(&source.replay, output)
+        .with_context(|| source.name.clone())
+}
+
+fn tables(source: &Source, folder: &Path) -> Result<()> {
+    let mut warn = source.warn();
+    warn_of_attachments(source, "tables hold none");
+    let bar = terminal::progress("Exporting", Some(source.replay.frames()));
+    parquet::Exporter::new()
+        .progress(|done, _| bar.set_position(done))
+        .skip_damage(|damage| bar.suspend(|| warn(damage)))
+        .export(&source.replay, folder)
+        .with_context(|| source.name.clone())
+}
+
+fn warn_of_attachments(source: &Source, reason: &str) {
+    for attachment in source.replay.attachments() {
+        let (file, name) = (&source.name, attachment.name());
+        terminal::warn(format_args!("{file}: the attachment `{name}` is left out: {reason}"));
+    }
 }

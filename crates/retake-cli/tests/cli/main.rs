@@ -7,6 +7,7 @@ mod demo;
 mod importing;
 mod outputs;
 mod reading;
+mod tables;
 
 use std::fs;
 use std::path::PathBuf;
