@@ -50,6 +50,16 @@ impl Library {
         Ok(rebuilt)
     }
 
+    /// A lost catalogue would otherwise look like lost replays.
+    pub async fn warn_of_lost_catalog(&self) -> Result<()> {
+        if self.catalog.is_empty().await? && !self.store.ids().await?.0.is_empty() {
+            tracing::warn!(
+                "the store has replays and the catalogue none: run `retake rebuild-catalog`"
+            );
+        }
+        Ok(())
+    }
+
     async fn rebuild_one(self: &Arc<Self>, id: &str) -> Result<bool> {
         if self.store.is_deleted(id).await? {
             return self.purge(id).await.map(|()| false);

@@ -45,6 +45,7 @@ impl Server {
         let access = Access::new(&settings)?;
         let listener = Listener::bind(&settings).await?;
         let library = Library::open(settings, true).await?;
+        library.warn_of_lost_catalog().await?;
         let (address, app) = (listener.address, routes::app(library.clone(), access));
         let listening = tokio::spawn(listener.serve(app, library.clone()));
         let keeping_up = tokio::spawn(library.clone().keep_up());

@@ -77,7 +77,11 @@ impl Catalog {
 
     /// Whether it answers.
     pub async fn check(&self) -> Result<()> {
-        sql!("SELECT id FROM replays LIMIT 1").rows(&self.readers).await.map(drop)
+        self.is_empty().await.map(drop)
+    }
+
+    pub async fn is_empty(&self) -> Result<bool> {
+        Ok(sql!("SELECT id FROM replays LIMIT 1").rows(&self.readers).await?.is_empty())
     }
 
     pub async fn close(&self) {
