@@ -1,0 +1,12 @@
+# Reads retake.h, and writes a test that passes null and zero to every function in it.
+BEGIN { print "#include \"support.h\"\nint main(void) {" }
+/^(retake_status|void) retake_/, /;/ { declaration = declaration $0 }
+declaration ~ /;/ {
+    split(declaration, words, /[ (]/)
+    call = words[2] "(0"
+    for (commas = gsub(/,/, "", declaration); commas > 0; commas--) call = call ", 0"
+    print words[1] == "void" ? call ");" : "FAILS(" call "), INVALID, \"is null\");"
+    declaration = ""
+    functions++
+}
+END { print "CHECK(" functions " > 50);\n}" }

@@ -1,0 +1,31 @@
+//! The C interface to Retake, from which `bindings/c/retake.h` is generated.
+//!
+//! The comments on public items are written for that header.
+//!
+//! # Safety
+//!
+//! Every unsafe operation here rests on one contract, which the header states: a pointer is null or
+//! valid for what it is declared as, and a handle that is not `const` is used by one call at a time.
+//! Handles arrive as `Option<&T>`. Other memory of the caller's is touched only in `boundary` and
+//! `layout::rows`.
+
+#![allow(non_camel_case_types, reason = "an item has the same name here as in C")]
+#![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc, reason = "see above")]
+#![allow(
+    clippy::too_many_arguments,
+    reason = "C passes an array as a pointer, a stride and a count"
+)]
+
+pub mod boundary;
+pub mod clip;
+pub mod events;
+pub mod filter;
+pub mod layout;
+pub mod playback;
+pub mod recorder;
+pub mod replay;
+pub mod ring;
+pub mod schema;
+pub mod status;
+pub mod text;
+pub mod world;

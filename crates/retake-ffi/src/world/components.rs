@@ -1,0 +1,209 @@
+//! Setting and reading components, and emitting events.
+
+use std::ffi::{c_char, c_void};
+
+use retake::{Entity, Row, Value};
+
+use super::{Source, entity as to_entity, live, optional_entity, retake_entity, retake_world};
+use crate::boundary::{Strided, give, given, json as to_json, text};
+use crate::layout::retake_layout;
+use crate::layout::rows::{Reader, read, write};
+use crate::status::{Failure, Result, guard, retake_status};
+use crate::text::retake_buffer;
+
+/// A caller's entities, each with its row.
+pub(crate) struct Batch<'a> {
+    layout: &'a retake_layout,
+    entities: Strided,
+    rows: Strided,
+    count: usize,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(
+        layout: Option<&'a retake_layout>,
+        (entities, entity_stride): (*const retake_entity, usize),
+        (rows, row_stride): (*const c_void, usize),
+        count: usize,
+    ) -> Result<Self> {
+        let (layout, id_size) = (given(layout, "layout")?, size_of::<retake_entity>());
+        let entities = Strided::new(entities.cast(), entity_stride, id_size, count, "entities")?;
+        let rows = Strided::new(rows.cast(), row_stride, layout.0.row_size, count, "rows")?;
+        Ok(Self { layout, entities, rows, count })
+    }
+
+    /// Goes on past a row that fails, and returns the first failure.
+    unsafe fn each(
+        &self,
+        mut visit: impl FnMut(usize, retake_entity, *mut u8) -> Result,
+    ) -> Result {
+        let mut first = Ok(());
+        for index in 0..self.count {
+            first = first.and(visit(index, read(self.entities.at(index)), self.rows.at(index)));
+        }
+        first
+    }
+
+    /// Fills the rows, with blended values if `blended` and the world is a playback's.
+    pub unsafe fn read(&self, world: &mut retake_world, found: *mut bool, blended: bool) -> Result {
+        let (retake_world { source, loans, .. }, name) = (world, self.layout.0.name());
+        let reader = Reader::new(&self.layout.0, source.world().schema().component(name)?)?;
+        // The entities may be a list that the last read lent.
+        let _lent_before = std::mem::take(loans);
+        self.each(|index, id, to| {
+            let store = |row: Row<'_>| reader.store(row, to, loans);
+            let stored = Entity::from_id(id).and_then(|entity| match &*source {
+                Source::Played(playback) if blended => playback.sample_with(entity, name, store),
+                _ => source.world().row(entity, name).map(store),
+            });
+            if !found.is_null() {
+                write(found.add(index).cast(), matches!(stored, Some(Ok(()))));
+            }
+            match stored {
+                Some(stored) => stored.map_err(|e| e.at(format_args!("entity {id}"))),
+                None if found.is_null() => Err(lacks(id, name)),
+                None => Ok(()),
+            }
+        })
+    }
+}
+
+fn lacks(entity: retake_entity, component: &str) -> Failure {
+    Failure::not_found(format_args!("entity {entity} has no `{component}`"))
+}
+
+/// Sets a component on `count` entities, adding it where it is absent. Call it once for each
+/// component in each tick: the world works out what changed.
+///
+/// A stride is the bytes from one item to the next, or 0 if they are packed, so both arrays may lie
+/// within the game's own structs. Fields that the layout lacks keep their values. A row that is
+/// refused changes nothing and does not stop the others; the first such failure is returned.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_set(
+    world: Option<&mut retake_world>,
+    layout: Option<&retake_layout>,
+    entities: *const retake_entity,
+    entity_stride: usize,
+    rows: *const c_void,
+    row_stride: usize,
+    count: usize,
+) -> retake_status {
+    guard(|| {
+        let world = live(world)?;
+        let batch = Batch::new(layout, (entities, entity_stride), (rows, row_stride), count)?;
+        let (layout, limits, mut value) = (&batch.layout.0, *world.schema().limits(), Value::Null);
+        world.schema().component(layout.name())?;
+        batch.each(|_, id, row| {
+            let loaded = layout.load(row, &mut value, &limits);
+            loaded.map_err(|e| e.at(format_args!("entity {id}: {}", layout.name())))?;
+            Ok(world.set_value(to_entity(id)?, layout.name(), &value)?)
+        })
+    })
+}
+
+/// Reads a component of `count` entities as it is recorded, with strides as in `retake_world_set`.
+///
+/// The row of an entity that lacks it is left alone. `found` is optional, and gets a flag for each
+/// entity; without it, such an entity is `RETAKE_ERROR_NOT_FOUND`. Withheld fields hold their
+/// defaults.
+///
+/// The world lends the strings and lists in rows. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_get(
+    world: Option<&mut retake_world>,
+    layout: Option<&retake_layout>,
+    entities: *const retake_entity,
+    entity_stride: usize,
+    rows: *mut c_void,
+    row_stride: usize,
+    count: usize,
+    found: *mut bool,
+) -> retake_status {
+    guard(|| {
+        let batch = Batch::new(layout, (entities, entity_stride), (rows, row_stride), count)?;
+        batch.read(given(world, "world")?, found, false)
+    })
+}
+
+/// Removes a component from an entity, if it has it.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_remove(
+    world: Option<&mut retake_world>,
+    entity: retake_entity,
+    component: *const c_char,
+) -> retake_status {
+    guard(|| Ok(live(world)?.remove_named(to_entity(entity)?, text(component, "component")?)?))
+}
+
+/// Adds an event to this tick. It follows the audience of its `subject`, which may be 0.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_emit(
+    world: Option<&mut retake_world>,
+    layout: Option<&retake_layout>,
+    subject: retake_entity,
+    row: *const c_void,
+) -> retake_status {
+    guard(|| {
+        let (world, layout, mut value) = (live(world)?, &given(layout, "layout")?.0, Value::Null);
+        let row = Strided::new(row.cast(), 0, layout.row_size, 1, "row")?.at(0);
+        layout.load(row, &mut value, world.schema().limits()).map_err(|e| e.at(layout.name()))?;
+        Ok(world.emit_value(layout.name(), optional_entity(subject)?, &value)?)
+    })
+}
+
+/// Sets some fields of a component from a JSON object, as the text format writes them.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_set_json(
+    world: Option<&mut retake_world>,
+    entity: retake_entity,
+    component: *const c_char,
+    json: *const c_char,
+) -> retake_status {
+    guard(|| {
+        let (component, fields) = (text(component, "component")?, to_json(json, "json")?);
+        Ok(live(world)?.set_value(to_entity(entity)?, component, &fields)?)
+    })
+}
+
+/// Reads a component as a JSON object, without the fields that are withheld. Fails with
+/// `RETAKE_ERROR_NOT_FOUND` if the entity lacks it.
+///
+/// Free the result with `retake_buffer_free`. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_get_json(
+    world: Option<&mut retake_world>,
+    entity: retake_entity,
+    component: *const c_char,
+    json: *mut retake_buffer,
+) -> retake_status {
+    give(json, "json", || {
+        let world = given(world, "world")?.source.world();
+        let name = &world.schema().component(text(component, "component")?)?.name;
+        let row = world.row(to_entity(entity)?, name).ok_or_else(|| lacks(entity, name))?;
+        Ok(retake_buffer::new(row.to_value().to_string()))
+    })
+}
+
+/// Adds an event from a JSON object. Fields that are not given hold their defaults.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_emit_json(
+    world: Option<&mut retake_world>,
+    name: *const c_char,
+    subject: retake_entity,
+    json: *const c_char,
+) -> retake_status {
+    guard(|| {
+        let (name, fields) = (text(name, "name")?, to_json(json, "json")?);
+        Ok(live(world)?.emit_value(name, optional_entity(subject)?, &fields)?)
+    })
+}

@@ -1,0 +1,162 @@
+//! The world that a game captures into, which is also how it reads a playback's.
+
+mod components;
+mod entities;
+mod frame;
+
+pub use components::*;
+pub use entities::*;
+pub use frame::*;
+use retake::{Entity, Frame, Playback, World};
+
+use crate::boundary::{given, make, seconds};
+use crate::schema::retake_schema;
+use crate::status::{Failure, Result, guard, release, retake_status};
+use crate::text::{Loans, Names};
+
+/// Names one thing for good: an id from 1 to 2^53 - 1, or 0 for none.
+pub type retake_entity = u64;
+
+/// All entities at one tick, and what changed in it. That of a playback can only be read.
+///
+/// It lends two kinds of memory. Names last until it next ends a tick, or its playback advances.
+/// The strings and lists in rows last until rows are next read from it or from its playback.
+pub struct retake_world {
+    pub(crate) source: Source,
+    pub(crate) loans: Loans,
+    names: Names,
+    /// The frame's changes to entities and keys, once they are asked for.
+    changes: Option<Vec<Listed>>,
+}
+
+pub(crate) enum Source {
+    Live(Box<World>),
+    Played(Box<Playback>),
+}
+
+/// For `retake_world_end_tick_at`: the time is `tick / tick_rate`.
+pub const RETAKE_TIME_OF_TICK: f64 = -1.0;
+
+impl Source {
+    pub fn world(&self) -> &World {
+        match self {
+            Self::Live(world) => world,
+            Self::Played(playback) => playback.world(),
+        }
+    }
+
+    pub fn frame(&self) -> Result<Frame<'_>> {
+        let (frame, reason) = match self {
+            Self::Live(world) => (world.frame(), "the world's tick has not been ended"),
+            Self::Played(playback) => (playback.frame(), "the playback has not reached one"),
+        };
+        frame.ok_or_else(|| Failure::not_found(format_args!("there is no frame: {reason}")))
+    }
+}
+
+impl retake_world {
+    pub(crate) fn new(source: Source) -> Self {
+        Self { source, loans: Loans::default(), names: Names::default(), changes: None }
+    }
+
+    /// Ends what was lent for the last frame.
+    pub(crate) fn forget_frame(&mut self) {
+        self.changes = None;
+        self.names.trim();
+    }
+
+    fn live(&mut self) -> Result<&mut World> {
+        match &mut self.source {
+            Source::Live(world) => Ok(world),
+            Source::Played(_) => Err(Failure::invalid("a playback's world can only be read")),
+        }
+    }
+}
+
+/// The world of a call that changes it.
+fn live(world: Option<&mut retake_world>) -> Result<&mut World> {
+    given(world, "world")?.live()
+}
+
+pub(crate) fn entity(id: retake_entity) -> Result<Entity> {
+    let invalid = || Failure::invalid(format_args!("{id} is not an entity: ids are 1 to 2^53 - 1"));
+    Entity::from_id(id).ok_or_else(invalid)
+}
+
+pub(crate) fn optional_entity(id: retake_entity) -> Result<Option<Entity>> {
+    (id != 0).then(|| entity(id)).transpose()
+}
+
+/// Makes an empty world.
+///
+/// Keeps no pointer. Free the result with `retake_world_free`. Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_new(
+    schema: Option<&retake_schema>,
+    world: *mut *mut retake_world,
+) -> retake_status {
+    make(world, "world", || {
+        Ok(retake_world::new(Source::Live(Box::new(World::new(&given(schema, "schema")?.0)))))
+    })
+}
+
+/// Frees a world. Does nothing to a playback's, which goes with the playback.
+///
+/// Takes the handle. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_free(world: *mut retake_world) {
+    if world.as_ref().is_some_and(|world| matches!(world.source, Source::Live(_))) {
+        release(Some(Box::from_raw(world)));
+    }
+}
+
+/// Takes on the components and events of a schema whose `base` was the world's. Recorders follow.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub extern "C" fn retake_world_extend(
+    world: Option<&mut retake_world>,
+    schema: Option<&retake_schema>,
+) -> retake_status {
+    guard(|| Ok(live(world)?.extend(&given(schema, "schema")?.0)?))
+}
+
+/// Marks that ticks are missing before this one, so that nothing blends into it.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub extern "C" fn retake_world_mark_gap(world: Option<&mut retake_world>) -> retake_status {
+    guard(|| live(world).map(World::mark_gap))
+}
+
+/// Ends the tick after the last one, or tick 0. The world then has a frame, until it next changes.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub extern "C" fn retake_world_end_tick(world: Option<&mut retake_world>) -> retake_status {
+    guard(|| {
+        let world = given(world, "world")?;
+        world.live()?.end_tick();
+        world.forget_frame();
+        Ok(())
+    })
+}
+
+/// Ends a tick with the game's own number, and its own time or `RETAKE_TIME_OF_TICK`. Ticks must
+/// rise and time must not fall. After a failure the tick is still open.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub extern "C" fn retake_world_end_tick_at(
+    world: Option<&mut retake_world>,
+    tick: u64,
+    time: f64,
+) -> retake_status {
+    guard(|| {
+        let world = given(world, "world")?;
+        let time = (time != RETAKE_TIME_OF_TICK).then(|| seconds(time, "time")).transpose()?;
+        world.live()?.end_tick_at(tick, time)?;
+        world.forget_frame();
+        Ok(())
+    })
+}
