@@ -1,0 +1,32 @@
+using System;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace Retake.Interop
+{
+    /// <summary>A string as C takes it, outside the managed heap. Null stays null.</summary>
+    internal readonly unsafe struct Utf8 : IDisposable
+    {
+        private readonly byte* bytes;
+
+        public Utf8(string text)
+        {
+            bytes = null;
+            if (text == null)
+            {
+                return;
+            }
+            if (text.IndexOf('\0') >= 0)
+            {
+                throw new RetakeException(ErrorKind.Invalid, "a name, a path or JSON cannot hold a zero character");
+            }
+            int length = Encoding.UTF8.GetByteCount(text);
+            bytes = (byte*)Marshal.AllocHGlobal(length + 1);
+            bytes[Encoding.UTF8.GetBytes(text, new Span<byte>(bytes, length))] = 0;
+        }
+
+        public static implicit operator byte*(Utf8 text) => text.bytes;
+
+        public void Dispose() => Marshal.FreeHGlobal((IntPtr)bytes);
+    }
+}

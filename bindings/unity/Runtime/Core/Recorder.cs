@@ -1,0 +1,134 @@
+using System;
+using Retake.Interop;
+using static Retake.Interop.Native;
+
+namespace Retake
+{
+    /// <summary>Writes the frames of one world to a replay. One thread at a time may use it.</summary>
+    public sealed unsafe class Recorder : IDisposable
+    {
+        private readonly RecorderHandle handle;
+
+        private Recorder(IntPtr pointer) => handle = new RecorderHandle(pointer);
+
+        /// <summary>How many frames were left out because the writer had fallen behind.</summary>
+        public ulong SkippedTicks
+        {
+            get
+            {
+                ulong ticks;
+                Check(retake_recorder_skipped_ticks(handle, &ticks));
+                return ticks;
+            }
+        }
+
+        /// <summary>Starts recording to a file, replacing any that is there.</summary>
+        public static Recorder Create(string path, Schema schema, RecorderOptions options = null)
+        {
+            using var arena = new Arena();
+            Check(retake_recorder_create(arena.Text(path), schema.Handle, RecorderOptions.ToNative(options, arena), out IntPtr made));
+            return new Recorder(made);
+        }
+
+        /// <summary>Starts recording to a ring, replacing what it holds.</summary>
+        public static Recorder ToRing(Ring ring, Schema schema, RecorderOptions options = null)
+        {
+            using var arena = new Arena();
+            Check(retake_recorder_to_ring(ring.Handle, schema.Handle, RecorderOptions.ToNative(options, arena), out IntPtr made));
+            return new Recorder(made);
+        }
+
+        /// <summary>Records a frame. Once the file has failed every call throws, and what was written still plays.</summary>
+        public void Record(in Frame frame) => Check(retake_recorder_record(handle, frame.World?.Handle ?? WorldHandle.Null));
+
+        /// <summary>Sets a metadata key to a string, as of the next frame.</summary>
+        public void SetMeta(string key, string text)
+        {
+            using var name = new Utf8(key);
+            using var value = new Utf8(text);
+            Check(retake_recorder_set_meta_text(handle, name, value));
+        }
+
+        /// <summary>Sets a metadata key to any JSON, as of the next frame.</summary>
+        public void SetMetaJson(string key, string json)
+        {
+            using var name = new Utf8(key);
+            using var value = new Utf8(json);
+            Check(retake_recorder_set_meta(handle, name, value));
+        }
+
+        /// <summary>Stores a named file, such as a thumbnail.</summary>
+        public void Attach(string name, ReadOnlySpan<byte> bytes)
+        {
+            using var text = new Utf8(name);
+            fixed (byte* start = bytes)
+            {
+                Check(retake_recorder_attach(handle, text, start, (nuint)bytes.Length));
+            }
+        }
+
+        /// <summary>Ignores frames until it is resumed. They become a gap.</summary>
+        public void Pause() => Check(retake_recorder_pause(handle));
+
+        /// <summary>Records again, starting with the net change since the pause.</summary>
+        public void Resume() => Check(retake_recorder_resume(handle));
+
+        /// <summary>Makes all that is recorded durable, waiting for up to so many seconds. With 0 it only starts.</summary>
+        public void Flush(double timeout) => Check(retake_recorder_flush(handle, timeout));
+
+        /// <summary>Writes the rest and the index, waiting for up to so many seconds. After a timeout the writer goes on.</summary>
+        public void Finish(double timeout = double.PositiveInfinity) => Check(retake_recorder_finish(handle, timeout));
+
+        /// <summary>Frees it. That also finishes the replay, but reports nothing and waits for 100 ms at most.</summary>
+        public void Dispose() => handle.Dispose();
+    }
+
+    /// <summary>Settings for a <see cref="Recorder"/>. Zero leaves one at its default.</summary>
+    public sealed unsafe class RecorderOptions
+    {
+        /// <summary>A JSON object of metadata for the header.</summary>
+        public string MetaJson { get; set; }
+
+        /// <summary>What is kept.</summary>
+        public Filter Filter { get; set; }
+
+        /// <summary>Where the work is done.</summary>
+        public Mode Mode { get; set; }
+
+        /// <summary>The memory that frames may take while they wait for the writer. The default is 64 MiB.</summary>
+        public int QueueBytes { get; set; }
+
+        /// <summary>Samples changed values only this many times a second. By default, at every tick.</summary>
+        public double Rate { get; set; }
+
+        /// <summary>The seconds between flushes, which is what a crash can lose. The default is 1.</summary>
+        public double BlockDuration { get; set; }
+
+        /// <summary>The most seconds between checkpoints. The default is 300.</summary>
+        public double MaxSegmentDuration { get; set; }
+
+        internal static retake_recorder_options* ToNative(RecorderOptions options, Arena arena) =>
+            options == null ? null : arena.Array(new retake_recorder_options
+            {
+                size = (nuint)sizeof(retake_recorder_options),
+                meta = arena.Text(options.MetaJson),
+                filter = Filter.ToNative(options.Filter, arena),
+                queue_bytes = checked((nuint)options.QueueBytes),
+                mode = (uint)options.Mode,
+                rate = options.Rate,
+                block_duration = options.BlockDuration,
+                max_segment_duration = options.MaxSegmentDuration,
+            });
+    }
+
+    /// <summary>Where a recorder does its work, and what happens when that falls behind.</summary>
+    public enum Mode : uint
+    {
+        /// <summary>On a thread of its own. If the queue fills, ticks are skipped and marked as a gap.</summary>
+        Background = RETAKE_MODE_BACKGROUND,
+        /// <summary>On a thread of its own. If the queue fills, recording waits.</summary>
+        Blocking = RETAKE_MODE_BLOCKING,
+        /// <summary>Within <see cref="Recorder.Record"/>.</summary>
+        Inline = RETAKE_MODE_INLINE,
+    }
+}

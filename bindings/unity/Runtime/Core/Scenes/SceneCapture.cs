@@ -1,0 +1,216 @@
+using System;
+using System.Collections.Generic;
+using System.Runtime.CompilerServices;
+
+namespace Retake.Scenes
+{
+    /// <summary>Keeps a world in step with some objects of a scene.</summary>
+    /// <remarks>
+    /// An object has an entity while it and its ancestors are switched on. Each time it comes back, as from a
+    /// pool, it is a new entity.
+    /// </remarks>
+    public sealed class SceneCapture<T> where T : class
+    {
+        private readonly IScene<T> scene;
+        private readonly Rosters<T> rosters;
+        // Kept while the outline lives, so that a pooled object comes back with no garbage.
+        private readonly ConditionalWeakTable<Outline<T>, Root> known = new ConditionalWeakTable<Outline<T>, Root>();
+        private readonly List<Root> roots = new List<Root>();
+        private readonly Dictionary<T, Node> nodes = new Dictionary<T, Node>(Identity<T>.Comparer);
+        private readonly List<Entity> ending = new List<Entity>();
+        private readonly List<Node> moved = new List<Node>();
+
+        /// <summary>Captures these tracks into a world whose schema has their components.</summary>
+        public SceneCapture(World world, IScene<T> scene, IEnumerable<Track> tracks) =>
+            (World, this.scene, rosters) = (world, scene, new Rosters<T>(scene, tracks));
+
+        /// <summary>The world, for events and for components of the game's own.</summary>
+        public World World { get; }
+
+        /// <summary>Starts capturing a root and its parts. With a key, a playback binds it and does not create it.</summary>
+        public void Add(T root, string template, string key = null)
+        {
+            Outline<T> outline = scene.OutlineOf(root);
+            if (!known.TryGetValue(outline, out Root state))
+            {
+                known.Add(outline, state = new Root(outline));
+            }
+            (state.Template, state.Key) = (template ?? throw new ArgumentNullException(nameof(template)), key);
+            foreach (Node node in state.Nodes)
+            {
+                nodes[node.Part.Item] = node;
+            }
+            if (!state.IsListed)
+            {
+                roots.Add(state);
+            }
+            state.IsListed = state.IsWanted = state.IsFresh = true;
+        }
+
+        /// <summary>Despawns a root and its parts in the next capture, even if it is added again before that.</summary>
+        public void Remove(T root)
+        {
+            if (nodes.TryGetValue(root, out Node found) && found == found.Root.Nodes[0])
+            {
+                found.Root.IsWanted = false;
+                foreach (Node node in found.Root.Nodes)
+                {
+                    End(node);
+                    nodes.Remove(node.Part.Item);
+                }
+            }
+        }
+
+        /// <summary>Despawns one part, which is spawned anew once it is switched on. For a pooled part.</summary>
+        public void Despawn(T part)
+        {
+            if (nodes.TryGetValue(part, out Node node) && node != node.Root.Nodes[0])
+            {
+                End(node);
+            }
+        }
+
+        /// <summary>The entity of an object, or none if it is not being captured.</summary>
+        public Entity EntityOf(T item)
+        {
+            if (!nodes.TryGetValue(item, out Node node))
+            {
+                return Entity.None;
+            }
+            if (node.Entity == Entity.None)
+            {
+                Populate(node.Root);
+            }
+            return node.Entity;
+        }
+
+        /// <summary>Brings the world up to date. Call it once before ending each tick.</summary>
+        /// <remarks>If a value is refused, all the others are captured before it throws.</remarks>
+        public void Capture()
+        {
+            foreach (Root root in roots)
+            {
+                if (root.IsWanted && !scene.Exists(root.Nodes[0].Part.Item))
+                {
+                    Remove(root.Nodes[0].Part.Item);
+                }
+                root.IsListed = root.IsWanted;
+            }
+            roots.RemoveAll(root => !root.IsListed);
+            foreach (Root root in roots)
+            {
+                Populate(root);
+            }
+            // First, or a despawn would take along the children that have moved away.
+            Relink();
+            foreach (Entity entity in ending)
+            {
+                if (World.Contains(entity))
+                {
+                    World.Despawn(entity);
+                }
+            }
+            ending.Clear();
+            foreach (Root root in roots)
+            {
+                foreach (Node node in root.Nodes)
+                {
+                    if (node.Entity != Entity.None)
+                    {
+                        rosters.Add(node.Entity, node.Part, node.Parent != Entity.None);
+                    }
+                }
+            }
+            rosters.Drain(World, (track, world, roster) => track.Capture(world, roster));
+        }
+
+        private void Populate(Root root)
+        {
+            Node home = root.Nodes[0];
+            bool isNew = home.Entity == Entity.None;
+            foreach (Node node in root.Nodes)
+            {
+                bool hasHome = node == home || home.Entity != Entity.None;
+                if (!hasHome || !IsShown(node.Part.Item))
+                {
+                    End(node);
+                    // A playback would show what it finds in the prefab or the scene, unless it is told.
+                    if (isNew && hasHome && node != home)
+                    {
+                        World.SetKeyGone(home.Entity, node.Part.Key);
+                    }
+                    else if (node == home && root.IsFresh && root.Key != null)
+                    {
+                        World.SetKeyGone(Entity.None, root.Key);
+                    }
+                }
+                else if (node.Entity == Entity.None)
+                {
+                    node.Entity = node == home
+                        ? World.Spawn(root.Template, new Spawn { Key = root.Key })
+                        : World.Spawn(root.Template, new Spawn { Key = node.Part.Key, KeyHome = home.Entity });
+                }
+            }
+            root.IsFresh = false;
+        }
+
+        private bool IsShown(T item)
+        {
+            bool shown = scene.Exists(item);
+            for (; shown && item != null; item = scene.ParentOf(item))
+            {
+                shown = scene.IsActive(item);
+            }
+            return shown;
+        }
+
+        private void End(Node node)
+        {
+            if (node.Entity != Entity.None)
+            {
+                ending.Add(node.Entity);
+                node.Entity = node.Parent = Entity.None;
+            }
+        }
+
+        private void Relink()
+        {
+            moved.Clear();
+            foreach (Root root in roots)
+            {
+                foreach (Node node in root.Nodes)
+                {
+                    T above = node.Entity == Entity.None ? null : scene.ParentOf(node.Part.Item);
+                    Entity parent = above != null && nodes.TryGetValue(above, out Node found) ? found.Entity : Entity.None;
+                    if (parent != node.Parent)
+                    {
+                        // All let go first, since a parent and its child may have changed places.
+                        World.SetParent(node.Entity, Entity.None);
+                        node.Parent = parent;
+                        moved.Add(node);
+                    }
+                }
+            }
+            foreach (Node node in moved)
+            {
+                World.SetParent(node.Entity, node.Parent);
+            }
+        }
+
+        private sealed class Root
+        {
+            public readonly Node[] Nodes;
+            public string Template, Key;
+            public bool IsWanted, IsListed, IsFresh;
+
+            public Root(Outline<T> outline) => Nodes = Array.ConvertAll(outline.Parts, part => new Node { Root = this, Part = part });
+        }
+
+        private sealed class Node
+        {
+            public Root Root;
+            public Outline<T>.Part Part;
+            public Entity Entity, Parent;
+        }
+    }
+}

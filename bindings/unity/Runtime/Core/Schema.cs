@@ -1,0 +1,122 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Retake.Interop;
+using static Retake.Interop.Native;
+
+namespace Retake
+{
+    /// <summary>The components and events that a game records, by stable name. Any thread may use it.</summary>
+    public sealed unsafe class Schema : IDisposable
+    {
+        internal Schema(IntPtr pointer) => Handle = new SchemaHandle(pointer);
+
+        internal SchemaHandle Handle { get; }
+
+        /// <summary>Starts an empty schema at 60 ticks a second.</summary>
+        public static SchemaBuilder Builder() => new SchemaBuilder(null);
+
+        /// <summary>Starts a schema that adds to this one, for <see cref="World.Extend"/>.</summary>
+        public SchemaBuilder Extend() => new SchemaBuilder(this);
+
+        /// <summary>Describes it in the shape of the text format's header.</summary>
+        public string ToJson()
+        {
+            retake_buffer json;
+            Check(retake_schema_json(Handle, &json));
+            return TakeText(json);
+        }
+
+        /// <summary>The version of the component, or else the event, with this name. Null if there is neither.</summary>
+        public uint? VersionOf(string name)
+        {
+            using var text = new Utf8(name);
+            uint version;
+            return Found(retake_schema_version_of(Handle, text, &version)) ? version : (uint?)null;
+        }
+
+        /// <summary>Frees it. What was made from it goes on working.</summary>
+        public void Dispose() => Handle.Dispose();
+    }
+
+    /// <summary>Collects the parts of a <see cref="Schema"/>.</summary>
+    public sealed unsafe class SchemaBuilder
+    {
+        private readonly Schema extended;
+        private readonly List<Layout> components = new List<Layout>(), events = new List<Layout>();
+        private string description;
+        private Limits bounds;
+        private double ticksPerSecond;
+
+        internal SchemaBuilder(Schema extended) => this.extended = extended;
+
+        /// <summary>Adds a component.</summary>
+        public SchemaBuilder Component(Layout layout) => With(() => components.Add(layout));
+
+        /// <summary>Adds an event.</summary>
+        public SchemaBuilder Event(Layout layout) => With(() => events.Add(layout));
+
+        /// <summary>Sets the ticks a second.</summary>
+        public SchemaBuilder TickRate(double rate) => With(() => ticksPerSecond = rate);
+
+        /// <summary>Sets the limits on the schema and on the worlds that use it.</summary>
+        public SchemaBuilder Limits(Limits limits) => With(() => bounds = limits);
+
+        /// <summary>
+        /// Sets what else it has, in the shape of the text format's header: lists, maps, optional fields,
+        /// former names of templates, and audiences of metadata.
+        /// </summary>
+        public SchemaBuilder Json(string json) => With(() => description = json);
+
+        /// <summary>Checks everything and makes the schema.</summary>
+        public Schema Build()
+        {
+            using var arena = new Arena();
+            var options = new retake_schema_options
+            {
+                size = (nuint)sizeof(retake_schema_options),
+                components = arena.Array(components.Select(layout => arena.Hold(layout?.Handle)).ToArray()),
+                component_count = (nuint)components.Count,
+                events = arena.Array(events.Select(layout => arena.Hold(layout?.Handle)).ToArray()),
+                event_count = (nuint)events.Count,
+                json = arena.Text(description),
+                @base = arena.Hold(extended?.Handle),
+                limits = Retake.Limits.ToNative(bounds, arena),
+                tick_rate = ticksPerSecond,
+            };
+            Check(retake_schema_new(&options, out IntPtr schema));
+            return new Schema(schema);
+        }
+
+        private SchemaBuilder With(Action change)
+        {
+            change();
+            return this;
+        }
+    }
+
+    /// <summary>How what was recorded with one schema reads through another.</summary>
+    public sealed unsafe class Compatibility
+    {
+        internal Compatibility(byte hasLoss, retake_buffer report)
+        {
+            HasLoss = hasLoss != 0;
+            Notes = TakeText(report).Split('\n', StringSplitOptions.RemoveEmptyEntries);
+        }
+
+        /// <summary>Whether anything is dropped or holds a default, as opposed to being carried over.</summary>
+        public bool HasLoss { get; }
+
+        /// <summary>Every difference, in words.</summary>
+        public IReadOnlyList<string> Notes { get; }
+
+        /// <summary>Compares two schemas, which suits a test before a release.</summary>
+        public static Compatibility Between(Schema recorded, Schema reader)
+        {
+            byte hasLoss;
+            retake_buffer report;
+            Check(retake_schema_compatibility(recorded.Handle, reader.Handle, &hasLoss, &report));
+            return new Compatibility(hasLoss, report);
+        }
+    }
+}
