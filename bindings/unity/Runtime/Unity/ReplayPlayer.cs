@@ -1,0 +1,67 @@
+using System;
+using System.IO;
+using Retake.Scenes;
+using UnityEngine;
+
+namespace Retake.Unity
+{
+    /// <summary>Plays a replay in the scene.</summary>
+    [AddComponentMenu("Retake/Replay Player")]
+    public sealed class ReplayPlayer : MonoBehaviour
+    {
+        /// <summary>What it may create, each under its <see cref="Recordable.template"/> or else its name.</summary>
+        public GameObject[] prefabs = Array.Empty<GameObject>();
+
+        private ScenePlayer<Transform> player;
+        private PrefabFactory ownFactory;
+
+        /// <summary>Raised each time the scene has been brought up to date. The frame has the events.</summary>
+        public event Action<Frame> Advanced;
+
+        /// <summary>Replaces <see cref="prefabs"/> from the next replay on, as with a pool.</summary>
+        public IFactory<Transform> Factory { get; set; }
+
+        /// <summary>The controls. Null unless a replay is open.</summary>
+        public Playback Playback => player?.Playback;
+
+        /// <summary>The object that shows an entity, or null.</summary>
+        public Transform ObjectOf(Entity entity) => player?.ObjectOf(entity);
+
+        /// <summary>Plays a file, from <c>Application.persistentDataPath</c>.</summary>
+        public void Play(string path)
+        {
+            using Replay replay = Replay.Open(Path.Combine(Application.persistentDataPath, path));
+            Play(replay);
+        }
+
+        /// <summary>Plays a replay, such as a ring's. The caller may dispose of it at once.</summary>
+        public void Play(Replay replay)
+        {
+            Stop();
+            // A playback keeps to the replay's own times, whatever the rate is here.
+            using Schema schema = Tracks.BuildSchema(60);
+            IFactory<Transform> factory = Factory ?? (ownFactory = new PrefabFactory(prefabs));
+            player = new ScenePlayer<Transform>(new Playback(replay, schema), UnityScene.Instance, factory, Tracks.All);
+            player.Missing += info => Debug.LogWarning(
+                info.Key == null ? $"Retake has no prefab {info.Template}." : $"Retake found no {info.Key} of {info.Template}.", this);
+        }
+
+        /// <summary>Releases what it created, and gives the scene's objects back to the game.</summary>
+        public void Stop()
+        {
+            using PrefabFactory factory = ownFactory;
+            using ScenePlayer<Transform> ended = player;
+            (player, ownFactory) = (null, null);
+        }
+
+        private void LateUpdate()
+        {
+            if (player != null && player.Advance(Time.unscaledDeltaTime, out Frame frame))
+            {
+                Advanced?.Invoke(frame);
+            }
+        }
+
+        private void OnDisable() => Stop();
+    }
+}

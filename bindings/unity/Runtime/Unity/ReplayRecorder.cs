@@ -1,0 +1,108 @@
+using System.Collections.Generic;
+using System.IO;
+using Retake.Scenes;
+using UnityEngine;
+
+namespace Retake.Unity
+{
+    /// <summary>Records every <see cref="Recordable"/>, at the end of each frame.</summary>
+    [AddComponentMenu("Retake/Replay Recorder")]
+    [DefaultExecutionOrder(30000)]
+    public sealed class ReplayRecorder : MonoBehaviour
+    {
+        // A phone gives an app about five seconds as it is suspended.
+        private const double Patience = 2;
+
+        /// <summary>The file, from <c>Application.persistentDataPath</c>. Empty for none.</summary>
+        [Tooltip("From Application.persistentDataPath. Empty for no file.")]
+        public string path = "last.retake";
+
+        /// <summary>The seconds to keep in <see cref="Ring"/>. Zero for no ring.</summary>
+        [Tooltip("The seconds to keep in memory, as for a kill cam. 0 for none.")]
+        public float ringSeconds;
+
+        /// <summary>The most ticks a second.</summary>
+        public float tickRate = 60;
+
+        /// <summary>Whether it starts by itself.</summary>
+        public bool recordOnStart = true;
+
+        private SceneRecorder<Transform> recording;
+
+        /// <summary>Settings for the next recording, or null.</summary>
+        public RecorderOptions Options { get; set; }
+
+        /// <summary>The world, for events and for components of the game's own. Null unless it is recording.</summary>
+        public World World => recording?.Capture.World;
+
+        /// <summary>The recorder of the file, for metadata and pauses. Null unless there is one.</summary>
+        public Recorder Recorder { get; private set; }
+
+        /// <summary>The last seconds. Null unless it is recording and <see cref="ringSeconds"/> is set.</summary>
+        public Ring Ring { get; private set; }
+
+        internal static List<SceneCapture<Transform>> Captures { get; } = new List<SceneCapture<Transform>>();
+
+        /// <summary>The entity of an object, or none if it is not being recorded.</summary>
+        public Entity EntityOf(Transform item) => recording?.Capture.EntityOf(item) ?? Entity.None;
+
+        /// <summary>Starts a recording, after finishing any that is running.</summary>
+        public void StartRecording()
+        {
+            StopRecording();
+            using Schema schema = Tracks.BuildSchema(tickRate);
+            recording = new SceneRecorder<Transform>(schema, UnityScene.Instance, Tracks.All, tickRate);
+            try
+            {
+                if (!string.IsNullOrEmpty(path))
+                {
+                    recording.Add(Recorder = Recorder.Create(Path.Combine(Application.persistentDataPath, path), schema, Options));
+                }
+                if (ringSeconds > 0)
+                {
+                    recording.Add(Recorder.ToRing(Ring = new Ring(ringSeconds), schema, Options));
+                }
+            }
+            catch
+            {
+                StopRecording();
+                throw;
+            }
+            Captures.Add(recording.Capture);
+            foreach (Recordable marked in Recordable.Enabled)
+            {
+                marked.AddTo(recording.Capture);
+            }
+        }
+
+        /// <summary>Finishes the recording, waiting for the disk for up to two seconds.</summary>
+        public void StopRecording()
+        {
+            using SceneRecorder<Transform> ended = recording;
+            using Ring ring = Ring;
+            (recording, Recorder, Ring) = (null, null, null);
+            Captures.Remove(ended?.Capture);
+            ended?.Finish(Patience);
+        }
+
+        private void Start()
+        {
+            if (recordOnStart && recording == null)
+            {
+                StartRecording();
+            }
+        }
+
+        private void LateUpdate() => recording?.Update(Time.timeAsDouble);
+
+        private void OnApplicationPause(bool paused)
+        {
+            if (paused)
+            {
+                recording?.Flush(Patience);
+            }
+        }
+
+        private void OnDisable() => StopRecording();
+    }
+}

@@ -1,0 +1,59 @@
+using System.Collections.Generic;
+using System.Linq;
+using Retake.Scenes;
+using UnityEngine;
+
+namespace Retake.Unity
+{
+    internal sealed class UnityScene : IScene<Transform>
+    {
+        public static readonly UnityScene Instance = new UnityScene();
+
+        private readonly Dictionary<string, Recordable> byKey = new Dictionary<string, Recordable>();
+
+        public static Recordable OptionsOf(Transform item) => item.GetComponentInParent<Recordable>(true);
+
+        public bool Exists(object target) => target is Object engineObject ? engineObject != null : target != null;
+
+        public string NameOf(Transform item) => item.name;
+
+        public IEnumerable<Transform> PartsOf(Transform item) =>
+            Enumerable.Range(0, OptionsOf(item) is { recordChildren: true } ? item.childCount : 0).Select(item.GetChild);
+
+        public IEnumerable<(Track Track, object Target)> TracksOf(Transform item) => Tracks.Of(item, OptionsOf(item));
+
+        public Transform ParentOf(Transform item) => item.parent;
+
+        public void SetParent(Transform item, Transform parent) => item.SetParent(parent, false);
+
+        public bool IsActive(Transform item) => item.gameObject.activeSelf;
+
+        public void SetActive(Transform item, bool active) => item.gameObject.SetActive(active);
+
+        public Outline<Transform> OutlineOf(Transform root) => MarkerOf(root).Outline;
+
+        public void SetPlayed(Transform root, bool played) => MarkerOf(root).SetPlayed(played);
+
+        public Transform Find(string key)
+        {
+            if (!byKey.TryGetValue(key, out Recordable found) || found == null || found.sceneKey != key)
+            {
+                byKey.Clear();
+                // This also finds what is switched off, and prefabs, which are in no scene.
+                foreach (Recordable marked in Resources.FindObjectsOfTypeAll<Recordable>())
+                {
+                    if (marked.gameObject.scene.IsValid() && !string.IsNullOrEmpty(marked.sceneKey))
+                    {
+                        byKey[marked.sceneKey] = marked;
+                    }
+                }
+                byKey.TryGetValue(key, out found);
+            }
+            return found != null ? found.transform : null;
+        }
+
+        // A stand-in, such as a ghost's prefab, need not be marked.
+        private static Recordable MarkerOf(Transform root) =>
+            root.TryGetComponent(out Recordable marked) ? marked : root.gameObject.AddComponent<Recordable>();
+    }
+}
