@@ -13,16 +13,31 @@ use crate::{Client, Error, Result, lock};
 /// How far behind the newest frame live play starts, so that a late block need not stop it.
 const MARGIN: Duration = Duration::from_millis(250);
 
+/// Live play that has fallen behind runs faster by one part in this many.
+const HURRY: u32 = 10;
+
+#[derive(Clone, Copy)]
+enum Pace {
+    /// The game has taken the controls, or the replay was finished from the start.
+    Free,
+    /// On its way to the newest frames.
+    Joining,
+    /// At the newest frames, but for this much time to make up.
+    Following(Duration),
+}
+
 /// Plays a URL from a game loop. No call waits for the network.
 ///
 /// A finished replay plays from its start, and a live one from its newest frames. It tries again
-/// for as long as the server is away, and [`is_buffering`](Self::is_buffering) meanwhile.
+/// for as long as the server is away, and [`is_buffering`](Self::is_buffering) meanwhile. Live play
+/// then runs a tenth faster until it has caught up, unless the game pauses, seeks or sets a speed.
 pub struct Spectator {
     remote: Arc<Remote>,
     /// Locked only so that a spectator is `Sync`.
     joining: Mutex<Receiver<Joined>>,
     schema: Option<Schema>,
     playback: Option<Playback>,
+    pace: Pace,
 }
 
 impl Spectator {
@@ -30,7 +45,7 @@ impl Spectator {
         let limits = client.limits.or(schema.map(|schema| *schema.limits())).unwrap_or_default();
         let remote = Remote::new(client.endpoint(Address::of_replay(url)?), client.cache_bytes);
         let joining = Mutex::new(remote.follow(limits)?);
-        Ok(Self { remote, joining, schema: schema.cloned(), playback: None })
+        Ok(Self { remote, joining, schema: schema.cloned(), playback: None, pace: Pace::Free })
     }
 
     /// Takes in what has arrived, and does what [`Playback::advance`] does.
@@ -42,15 +57,38 @@ impl Spectator {
         if let Ok(Joined { replay, early }) = joined {
             let typed = self.schema.as_ref().map(|schema| Player::new(&replay, schema));
             self.playback = Some(Playback::new(typed.unwrap_or_else(|| Player::untyped(&replay))));
-            if !early && self.is_live() {
+            if early {
+                self.pace = Pace::Joining;
+            } else if self.is_live() {
                 self.go_live()?;
             }
         }
-        if let Some(playback) = &mut self.playback {
-            playback.refresh()?;
-            playback.advance(elapsed)?;
-        }
+        self.play(elapsed)?;
         self.trouble().filter(|error| !error.may_pass() && self.is_buffering()).map_or(Ok(()), Err)
+    }
+
+    fn play(&mut self, mut elapsed: Duration) -> Result<()> {
+        let in_hand = self.behind();
+        let Some(playback) = &mut self.playback else { return Ok(()) };
+        let grown = playback.refresh()?;
+        if !playback.is_playing() || playback.speed() != 1.0 {
+            self.pace = Pace::Free;
+        }
+        if let Pace::Following(excess) = &mut self.pace {
+            // What is still unplayed when more arrives was not needed as a reserve.
+            if grown {
+                *excess = in_hand.saturating_sub(MARGIN);
+            }
+            let extra = (elapsed / HURRY).min(*excess);
+            (elapsed, *excess) = (elapsed.saturating_add(extra), *excess - extra);
+        }
+        playback.advance(elapsed)?;
+        self.pace = match (self.pace, playback.frame()) {
+            (Pace::Joining, Some(_)) if !playback.is_seeking() => Pace::Following(Duration::ZERO),
+            (Pace::Following(_), Some(frame)) if frame.jumped() => Pace::Free,
+            (pace, _) => pace,
+        };
+        Ok(())
     }
 
     /// What the last [`advance`](Self::advance) did. See [`Playback::frame`].
@@ -81,7 +119,7 @@ impl Spectator {
         self.playback.as_ref().is_some_and(|playback| !playback.player().replay().is_complete())
     }
 
-    /// How much has been released after the moment shown. It grows with each pause and outage.
+    /// How much has been released after the moment shown.
     pub fn behind(&self) -> Duration {
         let behind = |it: &Playback| it.player().replay().duration().saturating_sub(it.elapsed());
         self.playback.as_ref().map(behind).unwrap_or_default()
@@ -95,6 +133,7 @@ impl Spectator {
             playback.seek(replay.duration().saturating_sub(MARGIN))?;
         }
         playback.play();
+        self.pace = Pace::Joining;
         Ok(playback.set_speed(1.0)?)
     }
 
