@@ -49,3 +49,8 @@ pub use upload::{Monitor, Upload, UploadBuilder};
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+/// Has the examples in the server's manual compiled as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/server.md")]
+struct Manual;

@@ -1,0 +1,60 @@
+//! The `retake` command, with a server.
+
+use assert_cmd::assert::OutputAssertExt;
+
+use crate::support::{Backend, Http, Process, WRITE_TOKEN, recorded, retake};
+
+#[track_caller]
+fn run(backend: &Backend, arguments: &str, token: &str, code: i32) -> String {
+    let mut command = retake(backend);
+    let done = command.args(arguments.split(' ')).env("RETAKE_TOKEN", token).assert().code(code);
+    let output = done.get_output();
+    String::from_utf8_lossy(if code == 0 { &output.stdout } else { &output.stderr }).into_owned()
+}
+
+#[test]
+fn every_command_that_reads_a_replay_takes_a_url() {
+    let backend = Backend::new();
+    let server = Process::serve(&backend);
+    std::fs::write(backend.path("cup.retake"), recorded(8, 2)).unwrap();
+    let upload = format!("upload cup.retake {}", server.url);
+    assert!(run(&backend, &upload, "", 2).contains("RETAKE_TOKEN"));
+    let url = run(&backend, &upload, WRITE_TOKEN, 0).trim().to_owned();
+    for command in [
+        "info @ --json --sizes",
+        "state @ --at 6.5 --as @",
+        "events @",
+        "history @ --entity 1",
+        "check @",
+        "export @ -o -",
+        "clip @ --from 2 -o -",
+        "repair @ -o -",
+        "diff @ cup.retake",
+        "compat @ cup.retake",
+    ] {
+        let [local, remote] = ["cup.retake", &url]
+            .map(|it| run(&backend, &command.replace('@', it), "", 0).replace(it, "@"));
+        assert_eq!(local, remote, "{command}");
+    }
+    assert!(run(&backend, &format!("info {url}x"), "", 2).contains("there is no replay"));
+
+    let public = run(&backend, &format!("{upload} --public"), WRITE_TOKEN, 0);
+    let state = |url: &str| run(&backend, &format!("state {} --at 1", url.trim()), "", 0);
+    assert!(state(&url).contains("ammo") && !state(&public).contains("ammo"));
+}
+
+#[test]
+fn serve_needs_no_setup_and_its_catalogue_can_be_rebuilt() {
+    let (backend, file) = (Backend::new(), recorded(2, 1));
+    let serve = || Process::start(retake(&backend).arg("serve"), &backend);
+    let server = serve();
+    Http::new(server.url.clone()).put("/v1/replays/cup/blocks/0", &file).json();
+    drop(server);
+    for ending in ["", "-wal", "-shm"] {
+        std::fs::remove_file(backend.path(&format!("retake-data/catalog.sqlite{ending}"))).unwrap();
+    }
+    assert!(serve().log().contains("rebuild-catalog"));
+    assert_eq!(run(&backend, "rebuild-catalog", "", 0), "entered 1 replay\n");
+    let server = serve();
+    assert!(Http::new(server.url.clone()).get("/v1/replays/cup").body == file);
+}

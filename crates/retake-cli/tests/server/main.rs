@@ -1,0 +1,13 @@
+//! The replay server, with `retake-http` and the `retake` command as its clients.
+//!
+//! Most tests upload through one server and watch through another. Those share a folder and SQLite,
+//! or else MinIO and PostgreSQL: see [`support::Backend`].
+
+mod access;
+mod broadcast;
+mod commands;
+mod library;
+mod limits;
+mod operations;
+mod support;
+mod uploads;

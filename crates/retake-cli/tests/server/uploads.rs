@@ -1,0 +1,163 @@
+//! What is acknowledged is kept, once.
+
+use retake::transfer::read_part;
+use retake_http::ErrorKind;
+
+use crate::support::{
+    Backend, Game, Http, Process, Relay, Site, WRITE_TOKEN, eventually, recorded, uploader,
+};
+
+/// A file as an uploader would cut it.
+pub fn parts(mut file: &[u8]) -> Vec<&[u8]> {
+    let next = || file.split_off(..read_part(file, usize::MAX, 1).unwrap().len());
+    std::iter::from_fn(next).take_while(|part| !part.is_empty()).collect()
+}
+
+#[test]
+fn upload_survives_server_restart() {
+    let backend = Backend::new();
+    let server = Process::serve(&backend);
+    let (relay, path) = (Relay::new(server.address()), backend.path("local.retake"));
+    let (mut game, monitor) = Game::start(uploader().upload(&relay.url).id("cup").keep(&path));
+    game.send(7, &monitor);
+    relay.point_at(None);
+    drop(server);
+    game.play(30);
+    eventually(|| monitor.trouble().is_some_and(|it| it.kind() == ErrorKind::Unavailable));
+    assert!(monitor.pending_bytes() > 0);
+
+    let server = Process::serve(&backend);
+    relay.point_at(Some(server.address()));
+    game.play(3);
+    game.finish();
+    let stored = Http::new(server.url.clone()).get("/v1/replays/cup").body;
+    assert!(stored == std::fs::read(path).unwrap());
+}
+
+#[test]
+fn nothing_acknowledged_is_lost_when_the_server_is_killed_in_mid_request() {
+    let (backend, file) = (Backend::new(), recorded(100, 20));
+    let parts = parts(&file);
+    let mut acknowledged = 0;
+    while acknowledged < parts.len() {
+        let server = Process::serve(&backend);
+        let http = Http::new(server.url.clone()).token(WRITE_TOKEN);
+        if acknowledged > 0 {
+            let stored = http.get("/v1/replays/cup").body;
+            assert!(
+                stored.starts_with(&parts[..acknowledged].concat()) && file.starts_with(&stored)
+            );
+        }
+        let relay = Relay::new(server.address());
+        let (url, parts, from) = (relay.url.clone(), &parts, acknowledged);
+        let (acknowledge, acknowledgements) = std::sync::mpsc::channel();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+                let stored = |number: &usize| {
+                    let request = agent.put(format!("{url}/v1/replays/cup/blocks/{number}"));
+                    request
+                        .header("authorization", format!("Bearer {WRITE_TOKEN}"))
+                        .send(parts[*number])
+                        .is_ok()
+                };
+                (from..parts.len()).take_while(stored).for_each(|_| acknowledge.send(()).unwrap());
+            });
+            acknowledged += acknowledgements.iter().take(13).count();
+            // The next request is under way.
+            std::thread::sleep(std::time::Duration::from_micros(from as u64 * 50));
+            drop(server);
+            relay.point_at(None);
+            acknowledged += acknowledgements.iter().count();
+        });
+        assert!(acknowledged > from);
+    }
+    let server = Process::serve(&backend);
+    assert!(Http::new(server.url.clone()).get("/v1/replays/cup").body == file);
+}
+
+#[test]
+fn lost_answers_and_a_change_of_server_store_nothing_twice() {
+    let site = Site::new();
+    let relay = Relay::new(site.servers[0].address());
+    let upload = uploader().upload(&relay.url).id("cup").keep(site.backend.path("cup.retake"));
+    let (mut game, monitor) = Game::start(upload);
+    for round in 0..8 {
+        relay.point_at(Some(site.servers[round % 2].address()));
+        relay.lose_answers(1);
+        game.score("Blue");
+        // Another block is written before the first is tried again, so the part differs.
+        game.play(1);
+        game.send(1, &monitor);
+    }
+    game.finish();
+    assert!(site.viewer().get("/v1/replays/cup").body == site.local("cup"));
+    assert_eq!(site.viewer().get("/v1/events").json()["events"].as_array().unwrap().len(), 8);
+}
+
+#[test]
+fn two_servers_that_get_each_block_at_once_agree() {
+    let (site, file) = (Site::new(), recorded(12, 1));
+    let writers = [site.writer(), site.viewer().token(WRITE_TOKEN)];
+    for (number, part) in parts(&file).into_iter().enumerate() {
+        let path = format!("/v1/replays/cup/blocks/{number}");
+        std::thread::scope(|scope| {
+            for writer in &writers {
+                scope.spawn(|| assert_eq!(writer.put(&path, part).json()["blocks"], number + 1));
+            }
+        });
+    }
+    assert!(site.viewer().get("/v1/replays/cup").body == file);
+}
+
+#[test]
+fn a_block_that_does_not_fit_is_refused_and_harms_nothing() {
+    let (site, file, other) = (Site::new(), recorded(3, 1), recorded(3, 2));
+    let (parts, other) = (parts(&file), parts(&other));
+    let put = |number: usize, bytes: &[u8]| {
+        site.writer().put(&format!("/v1/replays/cup/blocks/{number}"), bytes)
+    };
+    put(0, b"<html>not a replay</html>").refused(422, "invalid_replay");
+    put(0, b"").refused(400, "empty");
+    site.writer().put("/v1/replays/cup/blocks/0?dealy=5", parts[0]).refused(400, "delay");
+    assert!(site.find("").is_empty());
+    put(0, parts[0]).json();
+    put(0, other[0]).refused(409, "other bytes");
+    put(2, parts[2]).refused(409, "expected block 1");
+    put(1, &parts[1][..parts[1].len() - 1]).refused(422, "cut short");
+    for place in (0..parts[1].len()).step_by(7) {
+        let mut damaged = parts[1].to_vec();
+        damaged[place] ^= 0x10;
+        assert!(matches!(put(1, &damaged).status, 413 | 422));
+    }
+    for (number, part) in parts.iter().enumerate() {
+        put(number, part).json();
+    }
+    put(parts.len(), parts[1]).refused(409, "finished");
+    assert!(site.viewer().get("/v1/replays/cup").body == file);
+}
+
+#[test]
+fn a_file_resumes_under_its_id_and_never_replaces_another() {
+    let (site, file) = (Site::new(), recorded(40, 1));
+    site.writer().put("/v1/replays/cup/blocks/0", parts(&file)[0]).json();
+    let path = site.backend.path("file.retake");
+    let send = |bytes: &[u8]| {
+        std::fs::write(&path, bytes).unwrap();
+        site.upload("cup").send_file(&path, |_| {})
+    };
+    assert_eq!(send(&file).unwrap(), send(&file).unwrap());
+    assert!(send(&recorded(40, 2)).unwrap_err().to_string().contains("another replay"));
+    assert!(site.viewer().get("/v1/replays/cup").body == file);
+}
+
+#[test]
+fn a_temporary_spool_goes_once_the_server_has_it_all() {
+    let site = Site::new();
+    let (mut game, monitor) = Game::start(uploader().upload(&site.servers[0].url()));
+    game.play(2);
+    assert!(monitor.path().exists());
+    game.finish();
+    assert!(monitor.is_finished() && !monitor.path().exists());
+    assert_eq!(uploader().open(monitor.url()).unwrap().last_tick(), Some(19));
+}
