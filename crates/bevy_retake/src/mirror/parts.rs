@@ -7,6 +7,7 @@ use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
+use bevy_transform::components::Transform;
 use retake::{EntityInfo, Key};
 
 use super::place::{ancestors, attach};
@@ -213,7 +214,16 @@ fn set_hidden(world: &mut World, entity: Entity, hidden: bool) {
     let children = entity.get::<Children>().map_or(Vec::new(), |it| it.to_vec());
     match hidden {
         true if !entity.contains::<Disabled>() => _ = entity.insert((GonePart, Disabled)),
-        false if entity.contains::<GonePart>() => _ = entity.remove::<(GonePart, Disabled)>(),
+        false if entity.contains::<GonePart>() => {
+            entity.remove::<(GonePart, Disabled)>();
+            // Propagation passed it by while it was disabled.
+            entity.get_mut::<Transform>().into_iter().for_each(|mut it| it.set_changed());
+            #[cfg(feature = "visibility")]
+            entity
+                .get_mut::<bevy_camera::visibility::Visibility>()
+                .into_iter()
+                .for_each(|mut it| it.set_changed());
+        }
         _ => {}
     }
     children.into_iter().for_each(|child| set_hidden(world, child, hidden));
