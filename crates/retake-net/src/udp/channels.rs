@@ -11,7 +11,14 @@ const CHANNELS: [Channel; 2] = [Channel::Unreliable, Channel::Reliable];
 /// Twice what either end leaves unacknowledged.
 const MEMORY: usize = 256 << 10;
 
-pub(super) struct Channels(RenetClient);
+/// `renet` has an acknowledgement to send whenever it is asked, so a fast loop would be a flood.
+const IDLE_INTERVAL: Duration = Duration::from_millis(8);
+
+pub(super) struct Channels {
+    renet: RenetClient,
+    /// The time since it was last asked for packets.
+    idle: Duration,
+}
 
 impl Channels {
     pub fn new() -> Self {
@@ -32,7 +39,7 @@ impl Channels {
             client_channels_config: channels,
         });
         connection.set_connected();
-        Self(connection)
+        Self { renet: connection, idle: Duration::ZERO }
     }
 
     /// Takes a packet, and hands over its messages.
@@ -46,30 +53,36 @@ impl Channels {
                 "a packet is cut short, sliced or empty".into(),
             ));
         }
-        self.0.process_packet(packet);
+        self.renet.process_packet(packet);
         for channel in CHANNELS.into_iter().rev() {
-            while let Some(message) = self.0.receive_message(channel as u8) {
+            while let Some(message) = self.renet.receive_message(channel as u8) {
                 take(channel, &message);
             }
         }
-        self.0
+        self.renet
             .disconnect_reason()
             .map_or(Ok(()), |reason| Err(DisconnectReason::Malformed(reason.to_string())))
     }
 
     pub fn advance(&mut self, elapsed: Duration) {
-        self.0.update(elapsed);
+        self.renet.update(elapsed);
+        self.idle += elapsed;
     }
 
     /// Takes messages, and returns the packets to send.
     pub fn send(&mut self, messages: impl Iterator<Item = (Channel, Vec<u8>)>) -> Vec<Vec<u8>> {
-        messages.for_each(|(channel, message)| self.0.send_message(channel as u8, message));
-        self.0.get_packets_to_send()
+        let mut messages = messages.peekable();
+        if messages.peek().is_none() && self.idle < IDLE_INTERVAL {
+            return Vec::new();
+        }
+        self.idle = Duration::ZERO;
+        messages.for_each(|(channel, message)| self.renet.send_message(channel as u8, message));
+        self.renet.get_packets_to_send()
     }
 
     /// Whether the other end has left more unacknowledged than there is room for.
     pub fn is_broken(&self) -> bool {
-        self.0.is_disconnected()
+        self.renet.is_disconnected()
     }
 }
 

@@ -23,6 +23,15 @@ fn unix_time() -> std::time::Duration {
     std::time::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
+/// Before it authenticates a datagram, `renetcode` 2.0 panics if its sequence number is longer than
+/// 8 bytes, near overflow, or leaves no room for the tag.
+fn is_sound(datagram: &[u8]) -> bool {
+    const TAG_BYTES: usize = 16;
+    let sequence_bytes = datagram.first().map_or(0, |prefix| usize::from(prefix >> 4));
+    (1 + sequence_bytes + TAG_BYTES..=renetcode::NETCODE_MAX_PACKET_BYTES).contains(&datagram.len())
+        && (sequence_bytes < 8 || (sequence_bytes == 8 && datagram[8] != u8::MAX))
+}
+
 /// Hands the waiting datagrams to `take`.
 fn drain(
     socket: &std::net::UdpSocket,
@@ -33,7 +42,7 @@ fn drain(
     let mut buffer = [0; 1 << 16];
     for _ in 0..MAX_DATAGRAMS {
         match socket.recv_from(&mut buffer) {
-            Ok((length, _)) if length > renetcode::NETCODE_MAX_PACKET_BYTES => {}
+            Ok((length, _)) if !is_sound(&buffer[..length]) => {}
             Ok((length, from)) => take(from, &mut buffer[..length]),
             Err(error) if error.kind() == WouldBlock => break,
             // The first two tell of an earlier datagram that found nobody.

@@ -7,7 +7,7 @@ use renetcode::ConnectToken;
 use super::{PROTOCOL_ID, unix_time};
 use crate::{Error, Result};
 
-/// Longer than a server's own time-out, so that its reason is the one given.
+/// Longer than a server's default time-out, so that its reason is the one given.
 const TIMEOUT_SECONDS: i32 = 15;
 
 /// The secret that a server shares with whoever makes its tokens. It never goes to a player.
@@ -58,6 +58,9 @@ impl Token {
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Self> {
         let token = ConnectToken::read(&mut bytes).map_err(|error| error.to_string());
         match token {
+            Ok(token) if token.expire_timestamp < token.create_timestamp => {
+                Err(Error::invalid("the connect token expires before it was made"))
+            }
             Ok(token) if token.server_addresses[0].is_some() => Ok(Self(token.into())),
             Ok(_) => Err(Error::invalid("the connect token names no server")),
             Err(error) => Err(Error::invalid(format_args!("not a connect token: {error}"))),

@@ -185,3 +185,53 @@ fn a_large_entity_arrives_amid_junk_and_again_after_a_reconnect() {
         [ServerEvent::Connected { client: 1 }, left, ServerEvent::Connected { client: 1 }]
     );
 }
+
+#[test]
+fn junk_from_a_peers_own_address_panics_neither_end() {
+    let ((socket, address), (relay, relay_address)) = (bind(), bind());
+    let (mut server, mut table) = (ServerSocket::insecure(socket, 8).unwrap(), Table::new());
+    let mut socket = ClientSocket::insecure(relay_address, 1).unwrap();
+    let (mut client, mut client_address) = (Client::new(&schema()).unwrap(), None);
+    let (pawn, mut buffer) = (table.pawn(1), [0; 2000]);
+    relay.set_nonblocking(true).unwrap();
+    for prefix in (0..=255).cycle().take(512) {
+        take_turn(&mut client, &mut socket, table.now, 1.0);
+        serve(&mut table, &mut server);
+        while let Ok((length, from)) = relay.recv_from(&mut buffer) {
+            client_address = client_address.or(Some(from));
+            let to = if from == address { client_address.unwrap() } else { address };
+            relay.send_to(&buffer[..length], to).unwrap();
+        }
+        for to in client_address.into_iter().chain([address]) {
+            for length in [17, 40] {
+                relay.send_to(&[vec![prefix], vec![255; length]].concat(), to).unwrap();
+            }
+        }
+    }
+    assert_eq!(table.news, [ServerEvent::Connected { client: 1 }]);
+    assert!(client.world().get::<Body>(pawn).unwrap().position[0] > 100.0);
+}
+
+#[test]
+fn a_fast_game_loop_is_no_flood() {
+    let (socket, address) = bind();
+    let (mut server, mut table) = (ServerSocket::insecure(socket, 8).unwrap(), Table::new());
+    let (mut client, mut socket) =
+        (Client::new(&schema()).unwrap(), ClientSocket::insecure(address, 1).unwrap());
+    for _ in 0..150 {
+        (0..100).for_each(|turn| {
+            take_turn(&mut client, &mut socket, table.now + TICK * turn / 100, 0.0)
+        });
+        serve(&mut table, &mut server);
+    }
+    assert_eq!(table.news, [ServerEvent::Connected { client: 1 }]);
+}
+
+#[test]
+fn a_token_that_expires_before_it_was_made_is_refused() {
+    let mut bytes = Key::random().token(1, bind().1, MINUTE).unwrap().to_bytes();
+    // The time of making follows the owner, the version and the protocol.
+    bytes[29..37].fill(255);
+    let error = Token::from_bytes(&bytes).unwrap_err();
+    assert_eq!(error.to_string(), "the connect token expires before it was made");
+}
