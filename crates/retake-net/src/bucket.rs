@@ -25,3 +25,30 @@ impl Bucket {
         enough
     }
 }
+
+/// How long a client was last unheard. What it sent meanwhile comes all at once, and is no flood.
+pub(crate) struct Silence {
+    heard_at: Duration,
+    length: Duration,
+    ended_at: Duration,
+}
+
+impl Silence {
+    /// The time in which a transport sends again what it had to hold.
+    const CATCH_UP: Duration = Duration::from_secs(2);
+
+    pub fn new(now: Duration) -> Self {
+        Self { heard_at: now, length: Duration::ZERO, ended_at: now }
+    }
+
+    pub fn hear(&mut self, now: Duration) {
+        let length = now.saturating_sub(std::mem::replace(&mut self.heard_at, now));
+        if length >= self.length || now.saturating_sub(self.ended_at) > Self::CATCH_UP {
+            (self.length, self.ended_at) = (length, now);
+        }
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.length.as_secs_f64()
+    }
+}

@@ -31,10 +31,12 @@ impl Seat {
         (0..).map_while(Self::new).find(|seat| !taken.contains(seat))
     }
 
-    fn ids(self, tick: u64) -> impl Iterator<Item = Entity> {
+    /// The `hidden` count down from the top, so that the ids of the others do not tell of them.
+    fn ids(self, tick: u64, hidden: bool) -> impl Iterator<Item = Entity> {
         let first = FIRST_PREDICTED_ID | (tick << SEAT_BITS | u64::from(self.0)) << ORDINAL_BITS;
         let count = if tick < 1 << TICK_BITS { 1 << ORDINAL_BITS } else { 0 };
-        (0..count).filter_map(move |ordinal| Entity::from_id(first | ordinal))
+        let ordinals = (0..count).map(move |nth| if hidden { count - 1 - nth } else { nth });
+        ordinals.filter_map(move |ordinal| Entity::from_id(first | ordinal))
     }
 }
 
@@ -118,7 +120,7 @@ impl Turn<'_> {
         let mut refusal =
             Error::invalid(format_args!("tick {} has no ids left to predict", self.tick));
         // An id is also refused if its entity came and went within this turn.
-        for id in seat.ids(self.tick) {
+        for id in seat.ids(self.tick, net::is_hidden(world, &spawn)) {
             match (!world.contains(id)).then(|| world.spawn_with(spawn.clone().id(id))) {
                 Some(Ok(entity)) => return Ok(entity),
                 Some(Err(error)) => refusal = error.into(),

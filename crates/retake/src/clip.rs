@@ -113,6 +113,11 @@ impl Clip {
         Self { filter, ..self }
     }
 
+    /// Changes the filter that it has, such as to narrow one that another has set.
+    pub fn map_filter(self, change: impl FnOnce(Filter) -> Filter) -> Self {
+        Self { filter: change(self.filter), ..self }
+    }
+
     /// Leaves out what is damaged, with a gap in its place. By default, that is an error.
     pub fn skip_damage(self) -> Self {
         Self { skips_damage: true, ..self }

@@ -12,7 +12,8 @@ use crate::time::{self, Stamp};
 use crate::world::delta::Delta;
 use crate::world::state::RowId;
 use crate::{
-    Audience, Entity, EntityInfo, Error, Event, Frame, Key, Replicate, Result, Schema, World, typed,
+    Audience, Entity, EntityInfo, Error, Event, Frame, Key, Replicate, Result, Schema, Spawn,
+    World, typed,
 };
 
 /// The ids from here up are left for predicted spawns. `World::spawn` keeps below it.
@@ -284,9 +285,35 @@ fn stamp(schema: &Schema, tick: u64) -> Stamp {
     Stamp { tick, time: time::of_tick(tick, schema.tick_rate()) }
 }
 
+/// Where a frame stands among those of its world.
+pub struct Place {
+    world: Arc<()>,
+    serial: u64,
+}
+
+impl Place {
+    /// The place of this frame.
+    pub fn of(frame: Frame<'_>) -> Self {
+        Self { world: frame.world().identity.clone(), serial: frame.world().serial }
+    }
+
+    /// How many frames lie between it and a later one, if that is of the same world.
+    pub fn frames_until(&self, frame: Frame<'_>) -> Option<u64> {
+        let world = frame.world();
+        Arc::ptr_eq(&self.world, &world.identity)
+            .then(|| world.serial.saturating_sub(self.serial + 1))
+    }
+}
+
 /// Describes an entity.
 pub fn info(id: Entity, template: Arc<str>) -> EntityInfo {
     EntityInfo::new(id, template)
+}
+
+/// Whether anyone is outside the audience of what would be spawned, or of one of its ancestors.
+pub fn is_hidden(world: &World, spawn: &Spawn) -> bool {
+    std::iter::successors(Some(&spawn.info), |info| world.info(info.parent?))
+        .any(|info| info.audience != Audience::All)
 }
 
 /// The gone keys of one home.

@@ -9,6 +9,10 @@ const MAX_DRIFT: f64 = 0.25;
 /// The ticks of input that should be waiting at the server, besides those for jitter.
 const SPARE_INPUTS: f64 = 1.0;
 
+/// Inputs stop this many seconds after the server's ticks do. A server that stalls must run them all
+/// before it takes fresh ones.
+const MAX_UNHEARD: f64 = 0.5;
+
 /// All values are in ticks.
 pub(super) struct Clock {
     tick_rate: f64,
@@ -20,6 +24,9 @@ pub(super) struct Clock {
     lead: f64,
     lead_jitter: f64,
     updated_at: Duration,
+    newest: u64,
+    /// What `input` would be if it did not wait for the server.
+    ahead: Option<f64>,
     pub view: Option<f64>,
     pub input: Option<f64>,
 }
@@ -35,6 +42,8 @@ impl Clock {
             lead,
             lead_jitter,
             updated_at,
+            newest: 0,
+            ahead: None,
             view,
             input,
         }
@@ -50,6 +59,7 @@ impl Clock {
     }
 
     pub fn tick_arrived(&mut self, tick: u64, now: Duration) {
+        self.newest = tick;
         let sample = tick as f64 - self.ticks(now);
         let error = self
             .offset
@@ -84,7 +94,9 @@ impl Clock {
             };
         self.view =
             Some(follow(self.view, (heard - self.delay.max(1.0 + 3.0 * self.jitter)).max(0.0)));
-        self.input =
-            Some(follow(self.input, heard + self.lead + SPARE_INPUTS + 3.0 * self.lead_jitter));
+        let lead = self.lead + SPARE_INPUTS + 3.0 * self.lead_jitter;
+        self.ahead = Some(follow(self.ahead, heard + lead));
+        let furthest = self.newest as f64 + lead + MAX_UNHEARD * self.tick_rate + 2.0;
+        self.input = self.ahead.map(|ahead| ahead.min(furthest));
     }
 }

@@ -13,7 +13,8 @@ use crate::{Channel, DisconnectReason, Error, Result};
 impl Client {
     /// Takes a message from the server. One that breaks the protocol ends the connection.
     pub fn handle(&mut self, channel: Channel, message: &[u8], now: Duration) {
-        if self.ended.is_some() {
+        // The server's last packets may come just after its farewell.
+        if self.ended.is_some() && !(self.dismissed && channel == Channel::Unreliable) {
             return;
         }
         self.heard_at = Some(now);
@@ -24,6 +25,7 @@ impl Client {
             Channel::Reliable => self.take_piece(message, now),
         };
         if let Err(reason) = handled {
+            self.dismissed = matches!(reason, DisconnectReason::Closed(_));
             self.disconnect(reason);
         }
     }

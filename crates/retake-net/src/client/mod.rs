@@ -7,6 +7,7 @@ mod incoming;
 mod playing;
 mod prediction;
 mod receiver;
+mod references;
 mod replica;
 
 use std::collections::VecDeque;
@@ -40,6 +41,8 @@ pub struct Client {
     settings: ClientBuilder,
     welcome: Option<Welcome>,
     ended: Option<DisconnectReason>,
+    /// Whether the server's game ended it, so that what came last is still to be shown.
+    dismissed: bool,
     receiver: Receiver,
     replica: Replica,
     /// The tick that the world has been brought to, and whether the player's entities are exact.
@@ -76,7 +79,7 @@ pub enum ClientEvent {
     },
     /// The connection ended.
     Disconnected(DisconnectReason),
-    /// An entity that another already referred to has arrived.
+    /// An entity that another already referred to has arrived, or come back into view.
     Resolved {
         /// The entity with the reference.
         holder: Entity,
@@ -122,6 +125,7 @@ impl Client {
         Self {
             welcome: None,
             ended: None,
+            dismissed: false,
             receiver: Receiver::default(),
             replica: Replica::new(&wire, history_ticks),
             ready: None,
@@ -181,15 +185,21 @@ impl Client {
         );
         self.report_due |= now >= self.reported_at + REPORT_INTERVAL;
         let Welcome { owner, snapshots, .. } = self.welcome?;
-        if let Some(newest) = self.receiver.newest.filter(|_| !snapshots && self.ended.is_none())
+        if let Some(newest) = self.receiver.newest.filter(|_| !snapshots && self.takes_state())
             && let Err(error) = self.show(newest, self.receiver.has_owned())
         {
             self.disconnect(error.into());
         }
+        if self.dismissed
+            && let Some(last) = self.calls_in.iter().map(Event::tick).max()
+        {
+            // No later packet will bring these calls their tick.
+            let next = self.ready.map(|(tick, _)| tick).or(self.shown.map(|shown| shown + 1));
+            self.ready = Some((last.max(next.unwrap_or(0)), false));
+        }
         let (tick, exact) = self.ready.take()?;
         self.shown = Some(tick);
-        self.prediction.anchored = exact;
-        if exact {
+        if self.prediction.anchor(exact) {
             self.prediction.check(&self.wire, &mut self.replica.world, owner, tick);
         }
         let frame = net::end_tick(
@@ -203,11 +213,14 @@ impl Client {
 
     /// The next message to send.
     pub fn poll_message(&mut self) -> Option<(Channel, Vec<u8>)> {
+        let leaving = matches!(self.ended, Some(DisconnectReason::Closed(_))) && !self.dismissed;
+        if (self.ended.is_none() || leaving)
+            && let Some(piece) = self.stream_out.next_piece(MAX_MESSAGE_BYTES)
+        {
+            return Some((Channel::Reliable, piece));
+        }
         if self.ended.is_some() {
             return self.farewell.take().map(|message| (Channel::Reliable, message));
-        }
-        if let Some(piece) = self.stream_out.next_piece() {
-            return Some((Channel::Reliable, piece));
         }
         let due = std::mem::take(&mut self.report_due) || !self.calls_out.is_empty();
         due.then(|| self.report()).flatten().map(|message| (Channel::Unreliable, message))
@@ -219,6 +232,8 @@ impl Client {
     }
 
     /// Ends the connection, and queues a last message with the reason.
+    ///
+    /// With [`DisconnectReason::Closed`], the reliable calls that are waiting go first.
     pub fn disconnect(&mut self, reason: DisconnectReason) {
         if self.ended.is_none() {
             self.farewell = Some(farewell(&reason));
@@ -238,6 +253,10 @@ impl Client {
             corrections: self.prediction.corrections,
             rollbacks: self.prediction.rollbacks,
         }
+    }
+
+    fn takes_state(&self) -> bool {
+        self.ended.is_none() || self.dismissed
     }
 
     /// Brings the world to a tick that has not been shown.

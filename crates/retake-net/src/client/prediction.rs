@@ -11,6 +11,9 @@ use crate::protocol::up::Command;
 use crate::timeline::State;
 use crate::{Error, Turn};
 
+/// After this many frames without all of the player's entities, prediction starts from what there is.
+const MAX_UNANCHORED: u32 = 30;
+
 /// An input that the server has not yet confirmed the outcome of.
 pub(super) struct Pending {
     pub tick: u64,
@@ -26,7 +29,9 @@ pub(super) struct Prediction {
     pub pending: VecDeque<Pending>,
     always_roll_back: bool,
     /// Whether the player's confirmed entities are all of one tick, so that a rerun can start there.
-    pub anchored: bool,
+    anchored: bool,
+    /// The frames since they last were.
+    unanchored: u32,
     /// Whether there has been a rollback. Until then the world is empty.
     begun: bool,
     mispredicted: bool,
@@ -51,6 +56,7 @@ impl Prediction {
             pending,
             always_roll_back,
             anchored,
+            unanchored: 0,
             begun,
             mispredicted,
             restructured: true,
@@ -61,6 +67,15 @@ impl Prediction {
             corrections: 0,
             rollbacks: 0,
         }
+    }
+
+    /// Takes whether a frame has the player's entities exactly, and says whether to go by it.
+    ///
+    /// Those that outgrow the budget or a packet may never all be of one tick.
+    pub fn anchor(&mut self, exact: bool) -> bool {
+        self.unanchored = if exact { 0 } else { self.unanchored.saturating_add(1) };
+        self.anchored = exact || self.unanchored > MAX_UNANCHORED;
+        self.anchored
     }
 
     /// Compares a tick that is about to be confirmed with what was predicted for it.
@@ -123,7 +138,10 @@ impl Prediction {
         step: &mut impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
     ) -> Result<(), E> {
         let run_before = self.pending.partition_point(|pending| pending.outcome.is_some());
-        if self.anchored && (self.mispredicted || self.restructured || self.always_roll_back) {
+        if self.anchored
+            && (self.mispredicted || self.restructured || self.always_roll_back)
+            && !self.withdraw_mistaken(confirmed, turn)
+        {
             let position = |world: &World, entity| wire.position(&wire.rows(world, entity));
             let owned = turn.owned(&self.world).into_iter();
             let before: Vec<_> =
@@ -152,6 +170,22 @@ impl Prediction {
         }
         let new = run_before..if self.begun { self.pending.len() } else { 0 };
         new.into_iter().try_for_each(|index| self.run_one(wire, index, turn, step))
+    }
+
+    /// Takes out the predicted spawns whose ids the server gave to other things, and says if any were.
+    ///
+    /// A host must see them leave before it sees the server's, so the rollback waits a frame.
+    fn withdraw_mistaken(&mut self, confirmed: &World, turn: Turn<'_>) -> bool {
+        let mut mistaken = turn.owned(&self.world);
+        mistaken.retain(|&entity| {
+            let both = self.world.info(entity).zip(confirmed.info(entity));
+            both.is_some_and(|(ours, real)| {
+                (&ours.template, &ours.key) != (&real.template, &real.key)
+            })
+        });
+        // One may have left with its parent.
+        mistaken.iter().for_each(|&entity| _ = self.world.leave(entity));
+        !mistaken.is_empty()
     }
 
     fn restore(&mut self, confirmed: &World) -> Result<(), Error> {

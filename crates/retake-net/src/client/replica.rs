@@ -8,6 +8,7 @@ use retake::net::{self, Wire};
 use retake::{Entity, EntityInfo, Key, Spawn, World};
 
 use super::ClientEvent;
+use super::references::References;
 use crate::protocol::BASELINES;
 use crate::protocol::down::Head;
 use crate::protocol::entity::Entry;
@@ -21,8 +22,7 @@ pub(super) struct Replica {
     ///
     /// Packets come in any order, so a child may wait here for its parent, or a parent for its children.
     pending: BTreeMap<Entity, bool>,
-    /// For each entity, those it refers to that are not in the world.
-    unresolved: BTreeMap<Entity, Vec<Entity>>,
+    references: References,
     history_ticks: u64,
 }
 
@@ -36,8 +36,8 @@ struct Known {
 
 impl Replica {
     pub fn new(wire: &Wire, history_ticks: u64) -> Self {
-        let (known, pending, unresolved) = Default::default();
-        Self { world: World::new(wire.schema()), known, pending, unresolved, history_ticks }
+        let (known, pending, references) = Default::default();
+        Self { world: World::new(wire.schema()), known, pending, references, history_ticks }
     }
 
     pub fn baseline(&self, entity: Entity, sequence: u64) -> Option<Arc<State>> {
@@ -117,11 +117,7 @@ impl Replica {
             }
         }
         homes.into_iter().try_for_each(|home| self.show_gone_keys(home))?;
-        self.unresolved.retain(|&holder, targets| {
-            let resolved = targets.extract_if(.., |target| self.world.contains(*target));
-            events.extend(resolved.map(|target| ClientEvent::Resolved { holder, target }));
-            !targets.is_empty()
-        });
+        self.references.report(events);
         Ok(())
     }
 
@@ -135,6 +131,7 @@ impl Replica {
             let spawn = Spawn::new(state.info.template.clone()).id(*id);
             let spawn = state.info.key.iter().cloned().fold(spawn, Spawn::key_in);
             if entered { world.enter(spawn) } else { world.spawn_with(spawn) }?;
+            self.references.arrive(*id);
         }
         let shown = world.info(*id).map(|info| (info.parent, info.owner, info.audience));
         let mut attached = true;
@@ -148,13 +145,7 @@ impl Replica {
         if self.known.get_mut(id).is_some_and(|known| std::mem::take(&mut known.teleported)) {
             world.teleport(*id)?;
         }
-        let waited_for = self.unresolved.remove(id).unwrap_or_default();
-        let mut targets = wire.references(&state.rows);
-        targets.retain(|target| {
-            waited_for.contains(target)
-                || !(world.contains(*target) || self.known.contains_key(target))
-        });
-        self.unresolved.extend((!targets.is_empty()).then_some((*id, targets)));
+        self.references.set(*id, wire.references(&state.rows));
         Ok(attached)
     }
 
@@ -162,7 +153,7 @@ impl Replica {
         if self.world.children(entity).next().is_some() {
             return Ok(false);
         }
-        self.unresolved.remove(&entity);
+        self.references.set(entity, Vec::new());
         if self.world.contains(entity) {
             if by_view { self.world.leave(entity) } else { self.world.despawn(entity) }?;
         }

@@ -1,5 +1,6 @@
 //! One entity's part of a state packet.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use retake::net::{self, OwnedRow, Packet, Wire};
@@ -106,7 +107,7 @@ impl Entries<'_> {
         let unchanged = same(|old, new| old.info == new.info && old.gone == new.gone);
         let (info, gone) = match old.filter(|_| self.packet.flag(slot::SAME, unchanged)) {
             Some(old) => (old.info.clone(), old.gone.clone()),
-            None => (info(self.packet, entity, new.map(|new| &new.info))?, self.gone(new)?),
+            None => (info(self.packet, entity, new.map(|new| &new.info))?, self.gone(old, new)?),
         };
         let unchanged = same(|old, new| {
             old.rows.iter().map(OwnedRow::component).eq(new.rows.iter().map(OwnedRow::component))
@@ -145,18 +146,32 @@ impl Entries<'_> {
         (0..count).map(each).collect()
     }
 
-    fn gone(&mut self, new: Option<&State>) -> Result<Vec<(Arc<str>, Audience)>> {
-        let given = new.map_or(&[][..], |new| &new.gone);
-        let count = bounded(
-            self.packet,
-            slot::RARE,
-            given.len() as u64,
-            self.wire.schema().limits().entities as u64,
-        )?;
-        (0..count as usize)
-            .map(|index| {
-                Ok((self.packet.text(given.get(index).map_or("", |key| &key.0))?, Audience::All))
-            })
+    /// Codes the keys that were restored and those that went, since a level may have lost thousands.
+    fn gone(
+        &mut self,
+        old: Option<&State>,
+        new: Option<&State>,
+    ) -> Result<Vec<(Arc<str>, Audience)>> {
+        let [old, new] = [old, new].map(|state| state.map_or(&[][..], |state| &state.gone));
+        let (restored, added) = (self.keys_apart(old, new)?, self.keys_apart(new, old)?);
+        let kept = old.iter().filter(|key| !restored.contains(&key.0)).map(|key| key.0.clone());
+        let names: BTreeSet<_> = kept.chain(added).collect();
+        if names.len() > self.wire.schema().limits().entities {
+            return Err(Error::invalid("an entity has more gone keys than the limit"));
+        }
+        Ok(names.into_iter().map(|name| (name, Audience::All)).collect())
+    }
+
+    /// Codes the names that `these` have and `those` lack. Both are in order.
+    fn keys_apart(
+        &mut self,
+        these: &[(Arc<str>, Audience)],
+        those: &[(Arc<str>, Audience)],
+    ) -> Result<BTreeSet<Arc<str>>> {
+        let given: Vec<_> = these.iter().filter(|key| those.binary_search(key).is_err()).collect();
+        let most = self.wire.schema().limits().entities as u64;
+        (0..bounded(self.packet, slot::RARE, given.len() as u64, most)? as usize)
+            .map(|index| Ok(self.packet.text(given.get(index).map_or("", |key| &key.0))?))
             .collect()
     }
 }

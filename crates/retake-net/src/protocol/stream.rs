@@ -16,7 +16,7 @@ const FAREWELL: u8 = 1;
 #[derive(Default)]
 pub(crate) struct Sender {
     waiting: VecDeque<u8>,
-    sent: u64,
+    pub sent: u64,
     pub acknowledged: u64,
 }
 
@@ -36,9 +36,10 @@ impl Sender {
         self.acknowledged = self.acknowledged.max(offset.min(self.sent));
     }
 
-    pub fn next_piece(&mut self) -> Option<Vec<u8>> {
+    /// The next piece, of `most` bytes or fewer.
+    pub fn next_piece(&mut self, most: usize) -> Option<Vec<u8>> {
         let room = (self.acknowledged + WINDOW - self.sent) as usize;
-        let length = self.waiting.len().min(MAX_MESSAGE_BYTES - 1).min(room);
+        let length = self.waiting.len().min(most.clamp(1, MAX_MESSAGE_BYTES) - 1).min(room);
         self.sent += length as u64;
         (length > 0).then(|| std::iter::once(DATA).chain(self.waiting.drain(..length)).collect())
     }

@@ -89,7 +89,9 @@ impl ServerBuilder {
         self
     }
 
-    /// Lets each client send the event `T`, so many times a second. A second's worth may come at once.
+    /// Lets each client send the event `T`, so many times a second.
+    ///
+    /// A second's worth may come at once, and after an outage, what was held up by it.
     pub fn accept<T: Replicate>(mut self, per_second: f64) -> Self {
         self.settings.accepted.insert(T::definition().name, per_second);
         self
@@ -112,7 +114,9 @@ impl ServerBuilder {
         self
     }
 
-    /// Sets the reliable data that may wait for one client before it is dropped. The default is 16 MiB.
+    /// Sets the data that may wait for one client before it is dropped. The default is 16 MiB.
+    ///
+    /// Calls and kill cams count, and entities do not.
     pub fn backlog_bytes(mut self, bytes: usize) -> Self {
         self.settings.backlog_bytes = bytes;
         self
@@ -144,6 +148,7 @@ impl ServerBuilder {
             grid,
             reach,
             tick,
+            place: None,
             history_ticks,
         };
         Ok(Server::over(scene, settings))

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use retake::net::Wire;
 use retake::{Event, Frame};
 
 use super::ServerEvent;
@@ -14,7 +15,7 @@ use super::ledger::Sighting;
 use super::pace::Pace;
 use super::scene::{News, Scene};
 use super::sender::Sender;
-use crate::bucket::Bucket;
+use crate::bucket::{Bucket, Silence};
 use crate::protocol::down::{Head, write_calls};
 use crate::protocol::handshake::{self, Welcome};
 use crate::protocol::up::{self, Report, Seen};
@@ -42,6 +43,7 @@ pub(super) struct Connection {
     stream: stream::Receiver,
     reports: Seen,
     heard_at: Duration,
+    silence: Silence,
     messages: Bucket,
     refusals: Bucket,
     rates: HashMap<String, Bucket>,
@@ -73,6 +75,7 @@ impl Connection {
             stream,
             reports,
             heard_at: now,
+            silence: Silence::new(now),
             messages,
             refusals,
             rates,
@@ -94,7 +97,9 @@ impl Connection {
             ))
             .into());
         }
-        if !self.messages.spend(context.now, MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS) {
+        self.silence.hear(context.now);
+        let burst = MESSAGE_RATE * (BURST_SECONDS + self.silence.seconds());
+        if !self.messages.spend(context.now, MESSAGE_RATE, burst) {
             return Err(DisconnectReason::Flooding);
         }
         if channel == Channel::Unreliable {
@@ -186,7 +191,8 @@ impl Connection {
         }
         let bucket =
             self.rates.entry(call.name().to_owned()).or_insert_with(|| Bucket::full(context.now));
-        bucket.spend(context.now, rate, rate.max(1.0)).then_some(()).ok_or(Refusal::TooOften)
+        let burst = rate.max(1.0) + rate * self.silence.seconds();
+        bucket.spend(context.now, rate, burst).then_some(()).ok_or(Refusal::TooOften)
     }
 
     pub fn check_health(&self, settings: &Settings, now: Duration) -> Result<(), DisconnectReason> {
@@ -194,7 +200,7 @@ impl Connection {
             return Err(DisconnectReason::TimedOut);
         }
         let unsettled = self.sender.ledger.len() > 2 * self.interest.visible.len() + MAX_UNSETTLED;
-        if unsettled || self.sender.stream.backlog() > settings.backlog_bytes {
+        if unsettled || self.sender.backlog() > settings.backlog_bytes {
             return Err(DisconnectReason::Backlogged);
         }
         Ok(())
@@ -228,7 +234,7 @@ impl Connection {
                 None => self
                     .sender
                     .ledger
-                    .hide(entity, news.departed.get(&entity).is_none_or(|(_, left)| *left)),
+                    .hide(entity, news.departed.get(&entity).is_none_or(|left| *left)),
             }
         }
         let visible = |event: &Event| {
@@ -237,13 +243,26 @@ impl Connection {
                 Some(subject) if self.interest.visible.contains(&subject) => {
                     scene.actors.get(&subject)?.state.info.owner
                 }
-                Some(subject) => {
-                    news.departed.get(&subject).filter(|_| affected.contains(&subject))?.0.owner
+                Some(subject) if self.interest.saw_go(subject, scene) => {
+                    // It may have been hidden, or given away, in the tick that it went.
+                    let clearance = rules.clearance(client, event.subject_owner());
+                    (event.subject_audience() <= clearance).then(|| event.subject_owner())?
                 }
+                Some(_) => return None,
             };
             scene.wire.visible_event(event, rules.clearance(client, owner))
         };
         frame.events().iter().filter_map(visible).chain(self.calls.drain(..)).collect()
+    }
+
+    /// The reliable messages still to be sent, as far as the stream has room for them at once.
+    pub fn last_words(mut self, wire: &Wire, tick: u64) -> impl Iterator<Item = Vec<u8>> + use<> {
+        if !self.calls.is_empty()
+            && let Ok(calls) = write_calls(wire, tick, &self.calls)
+        {
+            self.sender.stream.push(&calls);
+        }
+        std::iter::from_fn(move || self.sender.stream.next_piece(MAX_MESSAGE_BYTES))
     }
 
     pub fn send(

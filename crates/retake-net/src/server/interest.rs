@@ -1,12 +1,15 @@
 //! Decides which entities one client is sent.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use retake::{Audience, Entity, EntityInfo, World};
 
 use super::Relevancy;
 use super::scene::{Actor, HYSTERESIS, News, Scene};
+
+/// For how many of the latest to go in its sight a client still gets events.
+const MAX_GONE: usize = 2048;
 
 pub(super) type Rule = dyn Fn(u64, &EntityInfo, &World) -> bool + Send + Sync;
 
@@ -22,12 +25,14 @@ pub(super) struct Rules<'a> {
 #[derive(Default)]
 pub(super) struct Interest {
     pub client: u64,
-
     /// Where the target last was. It outlasts the target, so a dead player still sees.
     point: Option<[f32; 3]>,
     pub visible: BTreeSet<Entity>,
     /// Cleared when everything must be judged again.
     pub current: bool,
+    /// Those that went from the world while the client saw them, and the order in which they did.
+    gone: HashSet<Entity>,
+    gone_in_order: VecDeque<Entity>,
 }
 
 impl Rules<'_> {
@@ -64,13 +69,13 @@ impl Interest {
                 .flatten()
                 .for_each(|at| scene.grid.near(at, scene.reach * HYSTERESIS, &mut doubtful));
         }
-        let mut affected = BTreeSet::new();
+        self.note_departures(news);
+        let (mut affected, mut ancestors) = (BTreeSet::new(), HashMap::default());
         while let Some(entity) = doubtful.pop_first() {
-            let mut line = std::iter::successors(scene.actors.get(&entity), |actor| {
-                scene.actors.get(&actor.state.info.parent?)
+            let sees = scene.actors.get(&entity).is_some_and(|actor| {
+                self.sees_ancestors(actor, scene, rules, &mut ancestors)
+                    && self.admits(actor, rules)
             });
-            let sees =
-                scene.actors.contains_key(&entity) && line.all(|actor| self.admits(actor, rules));
             let flipped =
                 if sees { self.visible.insert(entity) } else { self.visible.remove(&entity) };
             if flipped {
@@ -81,6 +86,45 @@ impl Interest {
             }
         }
         affected
+    }
+
+    /// Whether an entity is gone from the world, and the client saw it to the last.
+    pub fn saw_go(&self, entity: Entity, scene: &Scene) -> bool {
+        self.gone.contains(&entity) && !scene.actors.contains_key(&entity)
+    }
+
+    fn note_departures(&mut self, news: &News) {
+        let excess = self.gone_in_order.len().saturating_sub(MAX_GONE);
+        self.gone_in_order.drain(..excess).for_each(|entity| _ = self.gone.remove(&entity));
+        for &entity in news.changed.iter().filter(|entity| news.departed.contains_key(entity)) {
+            if self.visible.contains(&entity) {
+                self.gone.insert(entity);
+                self.gone_in_order.push_back(entity);
+            } else {
+                self.gone.remove(&entity);
+            }
+        }
+    }
+
+    /// Keeps its verdicts in `known`, so that a whole hierarchy costs one walk.
+    fn sees_ancestors(
+        &self,
+        actor: &Actor,
+        scene: &Scene,
+        rules: Rules<'_>,
+        known: &mut HashMap<Entity, bool>,
+    ) -> bool {
+        let parent = |actor: &Actor| scene.actors.get(&actor.state.info.parent?);
+        let line = std::iter::successors(parent(actor), |each| parent(each));
+        let unknown: Vec<_> =
+            line.take_while(|each| !known.contains_key(&each.state.info.id)).collect();
+        let top = parent(unknown.last().unwrap_or(&actor));
+        let mut sees = top.is_none_or(|top| known[&top.state.info.id]);
+        for ancestor in unknown.into_iter().rev() {
+            sees = sees && self.admits(ancestor, rules);
+            known.insert(ancestor.state.info.id, sees);
+        }
+        sees
     }
 
     fn admits(&self, actor: &Actor, rules: Rules<'_>) -> bool {

@@ -17,6 +17,8 @@ pub(super) struct Ledger {
     unsettled: BTreeSet<Entity>,
     /// Counts versions over all entities, so that none is ever taken for an earlier one.
     versions: u64,
+    /// Set after the client's own entities took all of a tick's room.
+    pub others_first: bool,
 }
 
 struct Account {
@@ -29,13 +31,15 @@ struct Account {
     in_flight: bool,
     /// Whether a version is on the reliable stream, which no other may overtake.
     in_bulk: bool,
+    /// Whether it was found to fit in no packet, and has not been sent since.
+    oversized: bool,
     acknowledged: Option<Receipt>,
     sends: usize,
     last_sent: Option<u64>,
     owned: bool,
     entered: bool,
     policy: Policy,
-    urgency: f32,
+    urgency: f64,
     changed_at: u64,
     still_until: u64,
     teleported_at: Option<u64>,
@@ -65,8 +69,10 @@ pub(super) struct Sighting<'a> {
 /// The entries to send in a tick, most urgent first.
 pub(super) struct Due {
     pub entries: Vec<(Entity, Entry)>,
-    /// How many of the first concern the client's own entities, unless one of those is held up.
+    /// How many of the first it takes to have the client's own entities, unless one is held up.
     pub owned: Option<usize>,
+    /// How many of the client's own go ahead of all others, if there are others.
+    pub ahead_of_others: usize,
     pub held_up: bool,
 }
 
@@ -83,6 +89,7 @@ impl Ledger {
             first_version: 0,
             in_flight: false,
             in_bulk: false,
+            oversized: false,
             acknowledged: None,
             sends: 0,
             last_sent: None,
@@ -114,7 +121,7 @@ impl Ledger {
         self.unsettled.insert(entity);
     }
 
-    /// `by_view` is false for a despawn, which replaces a leaving that has not arrived.
+    /// `by_view` is false for a despawn.
     pub fn hide(&mut self, entity: Entity, by_view: bool) {
         let Some(account) = self.accounts.get_mut(&entity) else { return };
         if account.sends == 0 {
@@ -124,32 +131,42 @@ impl Ledger {
         }
         self.versions += 1;
         (account.wanted, account.version, account.in_flight) = (Err(by_view), self.versions, false);
-        account.entered = true;
+        (account.entered, account.oversized) = (true, false);
         self.unsettled.insert(entity);
     }
 
     /// A client's own entities, and in `snapshots` all, are repeated until they are acknowledged.
     /// Others are repeated once they are found lost, or after `repeat_after` ticks.
-    pub fn due(&mut self, tick: u64, snapshots: bool, repeat_after: u64) -> Due {
+    /// The oversized wait while the stream is `busy` with earlier ones.
+    pub fn due(&mut self, tick: u64, snapshots: bool, repeat_after: u64, busy: bool) -> Due {
         let (mut ranked, mut held_up, mut owned_held_up) = (Vec::new(), false, false);
         for entity in &self.unsettled {
             let Some(account) = self.accounts.get_mut(entity) else { continue };
             let waited = account.last_sent.map_or(u64::MAX, |last| tick - last);
             let rested = account.wanted.is_err() || waited >= account.policy.interval;
             let needed = !account.in_flight || waited >= repeat_after;
-            if account.in_bulk {
+            if account.in_bulk || (account.oversized && busy) {
                 (held_up, owned_held_up) = (true, owned_held_up || account.owned);
             } else if snapshots || account.owned || (needed && rested) {
-                account.urgency += account.policy.priority;
+                account.urgency += f64::from(account.policy.priority);
                 ranked.push((account.owned, account.urgency, *entity, account.entry(tick)));
             }
         }
-        ranked.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
-        let owned = (!owned_held_up).then(|| ranked.partition_point(|each| each.0));
+        let later = |owned: bool| owned == self.others_first;
+        ranked.sort_by(|a, b| later(a.0).cmp(&later(b.0)).then(b.1.total_cmp(&a.1)));
+        let owned = ranked.iter().rposition(|each| each.0).map_or(0, |last| last + 1);
+        let ahead_of_others = ranked.iter().position(|each| !each.0).unwrap_or(0);
         Due {
             entries: ranked.into_iter().map(|(.., entity, entry)| (entity, entry)).collect(),
-            owned,
+            owned: (!owned_held_up).then_some(owned),
+            ahead_of_others,
             held_up,
+        }
+    }
+
+    pub fn mark_oversized(&mut self, entity: Entity) {
+        if let Some(account) = self.accounts.get_mut(&entity) {
+            account.oversized = true;
         }
     }
 
@@ -161,7 +178,8 @@ impl Ledger {
         bulk: bool,
     ) -> Option<Receipt> {
         let account = self.accounts.get_mut(&entity)?;
-        (account.in_flight, account.in_bulk, account.urgency) = (true, bulk, 0.0);
+        (account.in_flight, account.in_bulk, account.oversized) = (true, bulk, false);
+        account.urgency = 0.0;
         (account.last_sent, account.sends) = (Some(tick), account.sends + 1);
         Some(Receipt {
             entity,

@@ -143,10 +143,18 @@ impl Server {
     }
 
     /// Ends a connection, and queues a last message with the reason. The player's entities stay.
+    ///
+    /// With [`DisconnectReason::Closed`], up to 128 KiB of reliable calls that are waiting go first.
     pub fn disconnect(&mut self, client: u64, reason: DisconnectReason) {
-        if self.connections.remove(&client).is_some() {
-            self.say_farewell(client, reason);
+        let Some(connection) = self.connections.remove(&client) else { return };
+        if matches!(reason, DisconnectReason::Closed(_)) {
+            let pieces = connection.last_words(&self.scene.wire, self.next_tick());
+            self.outboxes
+                .entry(client)
+                .or_default()
+                .extend(pieces.map(|piece| (Channel::Reliable, piece)));
         }
+        self.say_farewell(client, reason);
     }
 
     /// Whether a connection is open.
@@ -170,7 +178,10 @@ impl Server {
         }
     }
 
-    /// Sends a frame. It must be given every frame of one world, in order, from any first one.
+    /// Sends a frame. Give it every frame of one world, in order, from any first one.
+    ///
+    /// After frames were left out, it costs the size of the world. Their events are not sent, and
+    /// what they despawned is reported as having left.
     pub fn update(&mut self, frame: Frame<'_>, now: Duration) -> Result<()> {
         let (tick, before) = (frame.tick(), self.scene.tick);
         if !self.scene.wire.fits(frame.world()) {
@@ -180,6 +191,9 @@ impl Server {
             return Err(Error::invalid(format_args!(
                 "tick {tick} follows tick {before}, but ticks must rise"
             )));
+        }
+        if self.scene.place.as_ref().is_some_and(|last| last.frames_until(frame).is_none()) {
+            return Err(Error::invalid("the frame is of another world than those before it"));
         }
         let news = self.scene.take(frame);
         let rules = Rules {
@@ -231,6 +245,8 @@ impl Server {
     }
 
     /// Sets the entity that a player, connected or not, views from. Distances are measured from it.
+    ///
+    /// While there is none, or it is gone, a client goes on seeing from where it last was.
     pub fn set_view_target(&mut self, owner: u64, target: Option<Entity>) {
         match target {
             Some(target) => self.view_targets.insert(owner, target),

@@ -72,23 +72,29 @@ impl Server {
 
     /// Sends a clip to a victim, to be watched from the killer's [`Viewpoint`].
     ///
-    /// The clip's filter is replaced by the victim's audiences. It is coded within this call.
+    /// Of what the clip's own filter keeps, the victim gets what their audiences allow, less the
+    /// entities whose policy is now [`Never`](crate::Relevancy::Never), or
+    /// [`Owner`](crate::Relevancy::Owner) for another player. It is coded within this call.
     pub fn send_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) -> Result<()> {
         self.connection(victim)?;
         let team = self.teams.get(&victim);
         let teammates =
             self.teams.iter().filter(|(_, each)| Some(*each) == team).map(|(&owner, _)| owner);
         let head = [&[kind::KILL_CAM], &killer.to_le_bytes()[..]].concat();
-        let message = clip.filter(Filter::new().seen_by(victim, teammates)).write(head)?;
+        let withheld = self.scene.withheld_from(victim);
+        let narrow = |filter: Filter| {
+            withheld.into_iter().fold(filter.seen_by(victim, teammates), Filter::without_entities)
+        };
+        let message = clip.map_filter(narrow).write(head)?;
         let most = self.settings.backlog_bytes;
-        let stream = &mut self.connection(victim)?.sender.stream;
-        if stream.backlog() + message.len() > most {
+        let sender = &mut self.connection(victim)?.sender;
+        if sender.backlog() + message.len() > most {
             return Err(Error::invalid(format_args!(
                 "a kill cam of {} bytes is past the backlog of {most}",
                 message.len()
             )));
         }
-        stream.push(&message);
+        sender.stream.push(&message);
         Ok(())
     }
 

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-use retake::net::Wire;
+use retake::net::{Place, Wire};
 use retake::{Audience, Change, Entity, EntityInfo, Frame, World};
 
 use super::grid::Grid;
 use super::{Policy, Relevancy};
+use crate::Viewpoint;
 use crate::timeline::{Past, ROOT, Sample, State, Timeline};
 
 /// How much further than its distance an entity that is seen may go.
@@ -27,6 +28,7 @@ pub(super) struct Scene {
     pub reach: f32,
     /// The last tick taken.
     pub tick: Option<u64>,
+    pub place: Option<Place>,
     pub history_ticks: u64,
 }
 
@@ -43,8 +45,8 @@ pub(super) struct Actor {
 /// What one tick did.
 pub(super) struct News {
     pub changed: BTreeSet<Entity>,
-    /// Those that are gone, as they last were, and whether they only left.
-    pub departed: HashMap<Entity, (EntityInfo, bool)>,
+    /// Those that are gone, and whether they only left.
+    pub departed: HashMap<Entity, bool>,
 }
 
 impl Actor {
@@ -63,7 +65,14 @@ impl Scene {
         let (tick, world) = (frame.tick(), frame.world());
         let mut news =
             News { changed: std::mem::take(&mut self.touched), departed: HashMap::default() };
-        if self.tick.is_none() {
+        let missed = self.place.replace(Place::of(frame)).and_then(|last| last.frames_until(frame));
+        if missed != Some(0) {
+            // The frame's changes are not from the last one taken, so everything is in doubt.
+            // Nothing says how an entity went meanwhile, and leaving is the answer that is never final.
+            let gone =
+                self.actors.keys().filter(|&&entity| entity != ROOT && !world.contains(entity));
+            news.departed.extend(gone.map(|&entity| (entity, true)));
+            news.changed.extend(news.departed.keys());
             news.changed.extend(world.entities().map(|info| info.id).chain([ROOT]));
         }
         let mut spawned = BTreeSet::new();
@@ -79,8 +88,7 @@ impl Scene {
                 | Change::Changed { entity, .. }
                 | Change::Removed { entity, .. } => entity,
                 Change::Left(info) | Change::Despawned(info) => {
-                    news.departed
-                        .insert(info.id, (info.clone(), matches!(change, Change::Left(_))));
+                    news.departed.insert(info.id, matches!(change, Change::Left(_)));
                     info.id
                 }
                 _ => continue,
@@ -93,6 +101,22 @@ impl Scene {
         }
         self.tick = Some(tick);
         news
+    }
+
+    /// Picks the entities that a client is not sent from any viewpoint, if there can be such.
+    pub fn withheld_from(&self, client: u64) -> Option<impl Fn(&EntityInfo) -> bool + use<>> {
+        let (overrides, mut by_template) = (self.overrides.clone(), self.by_template.clone());
+        by_template.remove(Viewpoint::TEMPLATE);
+        let narrow =
+            |policy: &Policy| matches!(policy.relevancy, Relevancy::Never | Relevancy::Owner);
+        let any = overrides.values().chain(by_template.values()).any(narrow);
+        any.then_some(move |info: &EntityInfo| {
+            let policy = overrides.get(&info.id).or(by_template.get(&*info.template));
+            policy.is_some_and(|policy| match policy.relevancy {
+                Relevancy::Owner => info.owner != Some(client),
+                relevancy => relevancy == Relevancy::Never,
+            })
+        })
     }
 
     fn refresh(

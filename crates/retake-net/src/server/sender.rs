@@ -1,6 +1,7 @@
 //! Fills one client's packets, and learns what became of them.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 use std::time::Duration;
 
 use retake::net::Wire;
@@ -29,6 +30,10 @@ pub(super) struct Sender {
     bulk: VecDeque<(u64, Vec<Receipt>)>,
     /// Bulk updates use up sequence numbers, and are never reported as packets.
     bulk_count: u64,
+    /// Where the latest lies in the stream. No other is added until it has all been sent.
+    last_bulk: Range<u64>,
+    /// What packets took of the allowance since the stream last had its turn.
+    owed_to_stream: f64,
     /// The newest tick that the client is known to have.
     pub acknowledged_tick: Option<u64>,
     pub bytes: u64,
@@ -65,6 +70,8 @@ impl Sender {
             flights,
             bulk,
             bulk_count,
+            last_bulk: 0..0,
+            owed_to_stream: 0.0,
             acknowledged_tick: None,
             bytes,
             bytes_by_component,
@@ -73,6 +80,15 @@ impl Sender {
 
     pub fn sequence(&self) -> u64 {
         self.sequence
+    }
+
+    /// The reliable data that waits, apart from state, which the size of the world bounds.
+    pub fn backlog(&self) -> usize {
+        self.stream.backlog() - self.unsent_bulk()
+    }
+
+    fn unsent_bulk(&self) -> usize {
+        self.last_bulk.end.saturating_sub(self.last_bulk.start.max(self.stream.sent)) as usize
     }
 
     pub fn acknowledge(&mut self, client: u64, report: &Report, now: Duration) {
@@ -119,14 +135,25 @@ impl Sender {
         let patience = self.pace.patience();
         let overdue = self.flights.iter_mut().take_while(|flight| flight.sent_at + patience < now);
         overdue.for_each(|flight| give_up(flight, &mut self.ledger));
-        // The stream goes first with half, so that neither it nor the state starves the other.
-        self.send_stream(self.pace.allowance.level.max(0.0) / 2.0, out);
-        let mut due = self.ledger.due(head.tick, snapshots, self.pace.repeat_after());
-        if snapshots && due.held_up {
+        if self.pace.allowance.level > 0.0 {
+            // The stream goes first with half, or with as much as the packets overdrew their half
+            // for, so that neither it nor the state starves the other.
+            let owed = std::mem::take(&mut self.owed_to_stream).min(MAX_MESSAGE_BYTES as f64);
+            self.send_stream(owed.max(self.pace.allowance.level / 2.0), out);
+        }
+        let (busy, in_debt) = (self.unsent_bulk() > 0, self.pace.allowance.level <= 0.0);
+        let mut due = self.ledger.due(head.tick, snapshots, self.pace.repeat_after(), busy);
+        let mut whole = snapshots && !due.held_up && (!in_debt || due.entries.is_empty());
+        if snapshots && !whole {
             (due.entries, due.owned) = (Vec::new(), None);
         }
         let mut plan = self.plan(wire, head, &calls, &mut due)?;
-        let mut whole = snapshots && !due.held_up;
+        if let handled @ 1.. = plan.taken + plan.oversized.len() {
+            self.ledger.others_first = handled <= due.ahead_of_others;
+        }
+        if !in_debt {
+            self.owed_to_stream = plan.parts.iter().map(|part| part.bytes.len() as f64).sum();
+        }
         if whole && (plan.taken < due.entries.len() || !plan.oversized.is_empty()) {
             // Too much for one tick's packets, so this tick goes whole on the stream.
             due.entries.append(&mut plan.oversized);
@@ -135,14 +162,15 @@ impl Sender {
             plan = self.plan(wire, head, &calls, &mut due)?;
         }
         self.send_parts(&plan, &due, whole, head.tick, now, out);
-        if !plan.oversized.is_empty() {
+        plan.oversized.iter().for_each(|(entity, _)| self.ledger.mark_oversized(*entity));
+        if !plan.oversized.is_empty() && !busy {
             self.send_bulk(wire, head, &plan.oversized, false)?;
         }
-        self.send_stream(0.0, out);
+        self.send_stream(self.pace.allowance.level, out);
         Ok(())
     }
 
-    /// Moves the entries that fit in no packet out of `due`.
+    /// Moves the entries that fit in no packet out of `due`. Each takes a packet's allowance.
     fn plan(&self, wire: &Wire, head: Head, mut calls: &[Event], due: &mut Due) -> Result<Plan> {
         let mut plan = Plan { parts: Vec::new(), taken: 0, oversized: Vec::new() };
         let mut allowance = self.pace.allowance.level;
@@ -157,6 +185,10 @@ impl Sender {
             if written.entries == 0 && !had_calls && !rest.is_empty() {
                 due.owned = due.owned.filter(|&owned| owned <= plan.taken);
                 plan.oversized.push(due.entries.remove(plan.taken));
+                allowance -= MAX_MESSAGE_BYTES as f64;
+                if allowance <= 0.0 && !plan.parts.is_empty() {
+                    return Ok(plan);
+                }
                 continue;
             }
             allowance -= written.bytes.len() as f64;
@@ -228,10 +260,11 @@ impl Sender {
             usize::MAX,
         )?;
         Part { index: 0, owned: whole.into(), whole: whole.into() }.mark(&mut written.bytes);
+        let start = self.stream.sent + self.stream.backlog() as u64;
         let end = self.stream.push(&[&[kind::STATE], &written.bytes[..]].concat());
         let receipts = self.commit(&written, entries, head.tick, true);
         self.bulk.push_back((end, receipts));
-        self.bulk_count += 1;
+        (self.bulk_count, self.last_bulk) = (self.bulk_count + 1, start..end);
         Ok(())
     }
 
@@ -252,11 +285,10 @@ impl Sender {
             .collect()
     }
 
-    /// Sends from the stream while more than `reserve` is left of the allowance.
-    fn send_stream(&mut self, reserve: f64, out: &mut impl FnMut(Channel, Vec<u8>)) {
-        while self.pace.allowance.level > reserve
-            && let Some(piece) = self.stream.next_piece()
-        {
+    fn send_stream(&mut self, most_bytes: f64, out: &mut impl FnMut(Channel, Vec<u8>)) {
+        let mut left = most_bytes as usize;
+        while let Some(piece) = self.stream.next_piece(left) {
+            left -= piece.len();
             self.spend(Channel::Reliable, piece, out);
         }
     }

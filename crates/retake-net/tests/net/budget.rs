@@ -121,3 +121,52 @@ fn state_gets_through_a_tiny_budget_and_a_storm_of_calls() {
     }
     assert_eq!(table.seen(1).len(), 300);
 }
+
+#[test]
+fn a_player_who_owns_more_than_the_budget_sees_others_and_predicts() {
+    let mut table = Table::with(|server| server.budget(20_000));
+    table.join(1, lag(60));
+    let army = (0..1000).map(|_| table.spawn(Spawn::new("unit").owner(1), 0.0)).collect();
+    let entities = [army, crowd(&mut table, "crate", 5)].concat();
+    churn(&mut table, &entities, 100);
+    let updates = churn(&mut table, &entities, 200);
+    assert!(updates.iter().all(|&count| count >= 5), "{:?}", &updates[995..]);
+    assert_eq!(table.seat(1).client.predicted().len(), 1005);
+}
+
+#[test]
+fn state_and_a_long_transfer_share_a_small_budget() {
+    for (crates, least_updates) in [(1, 90), (1000, 3)] {
+        let mut table = Table::with(|server| server.budget(32_000));
+        table.join(1, lag(60));
+        let entities = crowd(&mut table, "crate", crates);
+        table.run(50);
+        let map = table.world.spawn("map");
+        table.world.set(map, &Extra { target: None, bytes: noise(1, 100_000) }).unwrap();
+        let updates = churn(&mut table, &entities, 100);
+        assert!(!table.seen(1).contains(map));
+        assert!(updates.iter().all(|&count| count >= least_updates), "{updates:?}");
+        churn(&mut table, &entities, 350);
+        assert!(table.seen(1).contains(map), "{crates} crates");
+    }
+}
+
+#[test]
+fn a_world_larger_than_the_backlog_can_be_joined() {
+    for snapshots in [false, true] {
+        let mut table = Table::with(|server| server.backlog_bytes(50_000).snapshots(snapshots));
+        for (seed, length) in (0..).zip([3000; 60].into_iter().chain([100_000])) {
+            let chunk = table.world.spawn("chunk");
+            table.world.set(chunk, &Extra { target: None, bytes: noise(seed, length) }).unwrap();
+        }
+        table.join(1, lag(60));
+        table.run(30);
+        table.server.send(1, None, &Ping(1)).unwrap();
+        table.run(15);
+        if !snapshots {
+            assert!((1..60).contains(&table.seen(1).len()), "it comes bit by bit");
+            assert_eq!(table.seat(1).got::<Ping>(), [Ping(1)], "a call need not wait for it all");
+        }
+        table.run_until(200, |table| *table.seen(1) == table.world);
+    }
+}

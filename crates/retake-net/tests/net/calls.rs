@@ -1,5 +1,5 @@
-use retake::Spawn;
-use retake_net::{Channel, Policy, Refusal, Relevancy, ServerEvent};
+use retake::{Audience, Spawn};
+use retake_net::{Channel, DisconnectReason, Policy, Refusal, Relevancy, ServerEvent};
 
 use crate::game::*;
 
@@ -102,4 +102,58 @@ fn a_call_that_is_too_large_is_an_error_and_the_connection_lives() {
     assert!(
         matches!(&table.news[2..], [ServerEvent::Call { client: 1, call }] if call.get() == Some(text(10_000)))
     );
+}
+
+#[test]
+fn calls_that_an_outage_held_up_are_not_too_often() {
+    let mut table = joined(Table::with(|server| server.accept::<Ping>(50.0)), lag(60));
+    for number in 0..400 {
+        (number == 50).then(|| table.cut(1, 250));
+        table.seat(1).client.call(Channel::Reliable, None, &Ping(number)).unwrap();
+        table.tick();
+    }
+    table.run(100);
+    assert_eq!(pings(&table.news), (0..400).map(Ok).collect::<Vec<_>>());
+    table.news.clear();
+    (0..100).for_each(|_| table.seat(1).client.call(Channel::Reliable, None, &Ping(0)).unwrap());
+    table.run(10);
+    assert!((50..55).contains(&pings(&table.news).iter().flatten().count()));
+}
+
+#[test]
+fn an_event_about_what_is_gone_goes_to_those_who_saw_it_last() {
+    let table = Table::with(|server| server.policy("diary", Policy::new(Relevancy::Owner)));
+    let mut table = joined(table, lag(40));
+    let [diary, spy] = ["diary", "spy"].map(|name| table.spawn(Spawn::new(name).owner(1), 0.0));
+    table.run(10);
+    table.world.set_audience(spy, Audience::Owner).unwrap();
+    table.world.emit_about(spy, &Ping(1)).unwrap();
+    [diary, spy].into_iter().for_each(|entity| table.world.despawn(entity).unwrap());
+    table.run(10);
+    table.world.emit_about(diary, &Ping(2)).unwrap();
+    table.run(10);
+    assert_eq!(
+        [1, 2].map(|owner| table.seat(owner).got::<Ping>()),
+        [vec![Ping(1), Ping(2)], vec![]]
+    );
+}
+
+#[test]
+fn last_calls_arrive_before_a_connection_closes() {
+    for snapshots in [false, true] {
+        let table = Table::with(|server| server.accept::<Ping>(5.0).snapshots(snapshots));
+        let (mut table, bye) = (joined(table, lag(40)), DisconnectReason::Closed("bye".into()));
+        table.seat(2).client.call(Channel::Reliable, None, &Ping(3)).unwrap();
+        table.seat(2).client.disconnect(bye.clone());
+        let trophy = table.spawn(Spawn::new("trophy"), 0.0);
+        table.world.emit(&Ping(1)).unwrap();
+        table.serve();
+        table.server.send(1, None, &Ping(2)).unwrap();
+        table.server.disconnect(1, bye.clone());
+        table.run_until(10, |table| table.seats[&1].client.disconnect_reason() == Some(&bye));
+        assert_eq!(table.seat(1).got::<Ping>(), [Ping(1), Ping(2)]);
+        assert!(table.seen(1).contains(trophy));
+        table.run(5);
+        assert_eq!(pings(&table.news), [Ok(3)]);
+    }
 }

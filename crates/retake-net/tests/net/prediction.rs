@@ -157,3 +157,22 @@ fn a_listen_servers_player_and_a_bot_run_the_same_step() {
     );
     assert!(table.server.submit(1, &Controls::default()).is_err());
 }
+
+#[test]
+fn a_spawn_that_the_server_made_otherwise_leaves_before_the_real_one_comes() {
+    let (mut table, _) = playing(lag(200), false);
+    table.seat(1).controls.fire = true;
+    table.tick();
+    table.seat(1).controls.fire = false;
+    let id = table.seat(1).client.predicted().entities().last().unwrap().id;
+    for _ in 0..30 {
+        for (turn, _) in table.server.turns::<Controls>().filter(|(_, controls)| controls.fire) {
+            assert_eq!(turn.spawn(&mut table.world, Spawn::new("rocket")).unwrap(), id);
+        }
+        table.tick();
+    }
+    let seat = table.seat(1);
+    let kinds = seat.predicted_passages.iter().filter(|each| each.1 == id).map(|each| each.0);
+    assert_eq!(kinds.collect::<Vec<_>>(), ["spawned", "left", "spawned"]);
+    assert_eq!(&*seat.client.predicted().info(id).unwrap().template, "rocket");
+}

@@ -1,3 +1,7 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
 use retake::{Audience, Entity, Player, Spawn};
 use retake_net::{Client, Policy, Relevancy};
 
@@ -137,6 +141,13 @@ fn overheard(secret: u64) -> Vec<Vec<u8>> {
         if tick % 25 == 0 {
             table.spawn(Spawn::new("crate"), tick as f32);
         }
+        if tick % 50 == 20 {
+            let (turn, _) = table.server.turns::<Controls>().next().unwrap();
+            for _ in 0..secret {
+                turn.spawn(&mut table.world, Spawn::new("mine").audience(Audience::Owner)).unwrap();
+            }
+            turn.spawn(&mut table.world, Spawn::new("smoke")).unwrap();
+        }
         if tick == 100 {
             assert!(table.seen(1).get::<Kit>(pawn).unwrap().ammo > 0);
             table.world.set_owner(pawn, Some(2)).unwrap();
@@ -156,7 +167,7 @@ fn overheard(secret: u64) -> Vec<Vec<u8>> {
     assert_eq!(table.seen(2).get(pawn), Some(Kit { suspicion: 0, ..kit }));
     assert_eq!(
         (bystander.world().len(), bystander.world().get(pawn)),
-        (9, table.seen(1).get::<Kit>(pawn))
+        (13, table.seen(1).get::<Kit>(pawn))
     );
     heard
 }
@@ -164,4 +175,21 @@ fn overheard(secret: u64) -> Vec<Vec<u8>> {
 #[test]
 fn hidden_fields_never_leave_the_server() {
     assert!(overheard(1) == overheard(2));
+}
+
+#[test]
+fn an_ancestor_is_not_judged_again_for_each_descendant() {
+    let asked = Arc::new(AtomicU32::new(0));
+    let count = asked.clone();
+    let mut table = Table::with(|server| {
+        let server = server.policy("link", Policy::new(Relevancy::Custom));
+        server.custom_rule(move |_, _, _| count.fetch_add(1, Relaxed) < u32::MAX)
+    });
+    let first = table.spawn(Spawn::new("link"), 0.0);
+    (1..100).fold(first, |parent, _| table.spawn(Spawn::new("link").parent(parent), 0.0));
+    table.join(1, lag(0));
+    table.run_until(20, |table| *table.seen(1) == table.world);
+    asked.store(0, Relaxed);
+    table.tick();
+    assert!((100..200).contains(&asked.load(Relaxed)), "{asked:?}");
 }

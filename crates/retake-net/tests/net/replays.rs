@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use retake::{Entity, Playback, Player, Spawn};
-use retake_net::{Client, ClientEvent, Viewpoint};
+use retake::{Entity, Filter, Playback, Player, Spawn};
+use retake_net::{Client, ClientEvent, Policy, Relevancy, Viewpoint};
 
 use crate::game::*;
 
@@ -133,4 +133,29 @@ fn a_kill_cam_has_the_killers_view_and_none_of_their_secrets() {
     assert!(viewpoint.target == Some(killer) && viewpoint.delay > 5.0, "{viewpoint:?}");
     assert_eq!(frame.world().get(killer), Some(Kit { score: 1, ..Kit::default() }));
     assert_eq!(frame.world().get(victim), Some(Kit { score: 1, plan: 2, ammo: 3, suspicion: 0 }));
+}
+
+#[test]
+fn a_kill_cam_keeps_the_games_filter_and_lacks_what_is_never_sent() {
+    let mut table = Table::with(|server| server.policy("diary", Policy::new(Relevancy::Owner)));
+    table.tape = Some(Tape::new(&schema()));
+    [1, 2].into_iter().for_each(|owner| table.join(owner, lag(0)));
+    let [_, own_diary] = [1, 2].map(|owner| table.spawn(Spawn::new("diary").owner(owner), 0.0));
+    let [trigger, _, crate_] =
+        ["crate", "flanker", "crate"].map(|name| table.spawn(Spawn::new(name), 0.0));
+    table.server.set_policy(trigger, Policy::new(Relevancy::Never));
+    table.run(20);
+    let filter = Filter::new().without_entities(|info| &*info.template == "flanker");
+    let clip = table.tape.take().unwrap().finish().clip().filter(filter);
+    table.server.send_kill_cam(2, 1, clip).unwrap();
+    table.run(20);
+    let Some(ClientEvent::KillCam { replay, .. }) = table.seat(2).news.pop() else {
+        panic!("no kill cam")
+    };
+    let mut player = Player::new(&replay, &schema());
+    let frame = player.seek_tick(19).unwrap();
+    let mut shown: Vec<_> = frame.world().iter::<Body>().map(|(entity, _)| entity).collect();
+    shown.sort_unstable();
+    assert_eq!(shown, [own_diary, crate_]);
+    assert!(Viewpoint::of(frame, 1).is_some());
 }

@@ -149,3 +149,53 @@ fn a_frame_out_of_order_or_of_another_schema_is_refused() {
     assert!(table.server.update(other.end_tick_at(9, None).unwrap(), table.now).is_err());
     table.tick();
 }
+
+#[test]
+fn a_reference_resolves_each_time_its_target_comes() {
+    let mut table = Table::new();
+    table.join(1, lag(0));
+    let [a, b] = [5.0, 0.0].map(|x| table.spawn(Spawn::new("crate"), x));
+    table.world.set(b, &Extra { target: Some(a), ..Extra::default() }).unwrap();
+    for relevancy in [Relevancy::Always, Relevancy::Never].repeat(3) {
+        table.server.set_policy(a, Policy::new(relevancy));
+        table.run(5);
+    }
+    let resolved = |news: &&ClientEvent| matches!(news, ClientEvent::Resolved { holder, target } if (*holder, *target) == (b, a));
+    assert_eq!(table.seat(1).news.iter().filter(resolved).count(), 2);
+}
+
+#[test]
+fn a_broken_wall_costs_the_same_however_many_broke_before() {
+    let mut table = Table::new();
+    table.join(1, lag(40));
+    let (level, mut dice) = (table.world.spawn("level"), fastrand::Rng::with_seed(1));
+    let keys: Vec<_> = (0..1000).map(|_| Key::new(dice.u64(..).to_string(), Some(level))).collect();
+    let mut set = |keys: &[Key], gone| {
+        keys.iter().for_each(|key| table.world.set_key_gone(key.clone(), gone).unwrap());
+        let before = table.server.stats(1).map_or(0, |stats| stats.bytes);
+        table.run(30);
+        assert!(*table.seen(1) == table.world);
+        table.bytes(1) - before
+    };
+    let all = Some(retake::Audience::All);
+    let bytes = [set(&keys[1..], all), set(&keys[..1], all), set(&keys[5..7], None)];
+    assert!(bytes[0] > 5000 && bytes[1] < 1000 && bytes[2] < 1000, "{bytes:?}");
+}
+
+#[test]
+fn frames_that_the_server_was_not_given_leave_no_stale_state() {
+    let mut table = Table::new();
+    table.join(1, lag(40));
+    let [moved, removed] = [1.0, 2.0].map(|x| table.spawn(Spawn::new("crate"), x));
+    table.run(20);
+    table.world.set(moved, &at(3.0)).unwrap();
+    table.world.despawn(removed).unwrap();
+    table.spawn(Spawn::new("crate"), 4.0);
+    table.world.end_tick();
+    table.run(20);
+    assert_eq!(*table.seen(1), table.world);
+
+    let mut other = retake::World::new(table.world.schema());
+    let error = table.server.update(other.end_tick_at(99, None).unwrap(), table.now).unwrap_err();
+    assert_eq!(error.to_string(), "the frame is of another world than those before it");
+}

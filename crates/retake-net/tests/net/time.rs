@@ -99,3 +99,19 @@ fn teleports_do_not_blend_and_the_still_do_not_drift() {
         assert!((f64::from(walker) - 100.0 * (view + 1.0 - moved_at).clamp(0.0, 1.0)).abs() < 0.01);
     }
 }
+
+#[test]
+fn control_returns_soon_after_the_server_stalls() {
+    let mut table = settled(lag(60));
+    let pawn = table.pawn(1);
+    for _ in 0..250 {
+        let seat = table.seats.get_mut(&1).unwrap();
+        seat.link.exchange(&mut table.server, &mut seat.client, table.now);
+        seat.turn(table.now);
+        table.now += TICK;
+    }
+    table.seat(1).controls.walk = 1.0;
+    table.run_until(50, |table| table.world.get(pawn) != Some(at(0.0)));
+    table.run(100);
+    assert_eq!(guesses(&mut table, 100), 0);
+}

@@ -39,7 +39,7 @@ pub struct Key {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Spawn {
-    pub(super) info: EntityInfo,
+    pub(crate) info: EntityInfo,
     pub(super) id: Option<Entity>,
     pub(super) key_in_parent: Option<Arc<str>>,
 }
