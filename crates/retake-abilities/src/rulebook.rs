@@ -148,6 +148,11 @@ impl Contents {
 }
 
 impl Attribute {
+    /// Numbers as near as this differ only by the error of binary fractions.
+    pub(crate) fn slack(&self) -> f64 {
+        self.precision / 1024.0
+    }
+
     /// Whether another attribute limits it.
     pub(crate) fn is_dependent(&self) -> bool {
         [&self.min, &self.max]

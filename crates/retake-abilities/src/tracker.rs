@@ -103,6 +103,7 @@ impl CueTracker {
                 tick,
                 jumped: jumped || info.is_none(),
                 entered,
+                is_client: self.owner.is_some(),
                 retime: ticks(RETIME_SECONDS),
                 recent: ticks(RECENT_SECONDS).max(1),
             };
@@ -126,6 +127,7 @@ struct Moment {
     tick: u64,
     jumped: bool,
     entered: bool,
+    is_client: bool,
     retime: u64,
     recent: u64,
 }
@@ -139,12 +141,15 @@ impl Moment {
     ) -> impl Iterator<Item = (CueKind, &'a Cue)> {
         let (mut unmatched, mut matches): (Vec<_>, _) =
             (old.iter().collect(), vec![None; new.len()]);
-        for tolerance in [0, if self.jumped { 0 } else { self.retime }] {
+        // Those that are unchanged pair off first, since two may have begun alike.
+        let retime = if self.jumped { 0 } else { self.retime };
+        for (unchanged, tolerance) in [(true, 0), (false, 0), (false, retime)] {
             for (cue, found) in new.iter().zip(&mut matches).filter(|each| each.1.is_none()) {
                 let same = |old: &&Cue| {
                     (&old.name, old.source, old.phase == Phase::Fired)
                         == (&cue.name, cue.source, cue.phase == Phase::Fired)
                         && old.started.abs_diff(cue.started) <= tolerance
+                        && (!unchanged || (old.phase, old.ends) == (cue.phase, cue.ends))
                 };
                 *found = unmatched.iter().position(same).map(|index| unmatched.remove(index));
             }
@@ -170,7 +175,9 @@ impl Moment {
     fn became(self, old: Option<&Cue>, cue: &Cue) -> &'static [CueKind] {
         use CueKind::{Cancelled, Ended, Fired, Running, Started};
         let witnessed = !self.jumped && (!self.entered || cue.started >= self.tick);
-        let stale = cue.ends.is_some_and(|ends| self.tick.saturating_sub(ends) >= self.recent);
+        // Only a client hears late. Elsewhere the turns may be on a clock of their own.
+        let stale = self.is_client
+            && cue.ends.is_some_and(|ends| self.tick.saturating_sub(ends) >= self.recent);
         match (old.map(|old| old.phase), cue.phase) {
             (Some(Phase::Running), Phase::Ended) => &[Ended],
             (Some(Phase::Running), Phase::Cancelled) => &[Cancelled],

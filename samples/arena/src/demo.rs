@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use retake::{Event, Meta, Mode, Participant, Recorder};
+use retake::{Entity, Event, Meta, Mode, Participant, Recorder};
 use retake_abilities::{Activated, Rejected, Result};
 use retake_net::sim::{Conditions, Link};
 use retake_net::{Client, ClientEvent, Server};
 
-use crate::{Arena, Bot, Fighter, Host, TICK};
+use crate::{Arena, Bot, Host, Kill, TICK};
 
 /// A bot match that is being played, and recorded in memory. The same arguments give the same bytes.
 pub struct Demo {
@@ -44,6 +44,7 @@ pub struct PlayerSummary {
 }
 
 struct Seat {
+    fighter: Entity,
     bot: Bot,
     client: Client,
     link: Link,
@@ -66,9 +67,11 @@ impl Demo {
                 .meta(Meta::PLAYERS, &players)
                 .meta("seed", seed)
         };
+        let mut host = Host::new(&arena)?;
         let seat = |owner| -> Result<_> {
             let title = format!("Arena, as {} received it", Host::name(owner));
             Ok(Seat {
+                fighter: host.join(owner)?,
                 bot: Bot::new(owner, dice.u64(..)),
                 client: Client::new(arena.schema())?,
                 link: Link::new(owner, conditions, dice.u64(..)),
@@ -77,15 +80,22 @@ impl Demo {
             })
         };
         let seats = (1..=bots).map(seat).collect::<Result<_>>()?;
-        let mut host = Host::new(&arena)?;
-        players.iter().try_for_each(|player| host.join(player.owner).map(drop))?;
+
         let recorder = recorder("Arena".into()).start(Vec::new())?;
         Ok(Self { arena, host, recorder, seats, now: Duration::ZERO })
     }
 
     /// Plays one tick.
     pub fn tick(&mut self) -> Result<()> {
-        self.recorder.record(self.host.tick(self.now)?)?;
+        let frame = self.host.tick(self.now)?;
+        self.recorder.record(frame)?;
+        // Counted as they happen, since a bot that is dropped takes its fighter along.
+        for kill in frame.events().iter().filter_map(Event::get::<Kill>) {
+            for Seat { fighter, summary, .. } in &mut self.seats {
+                summary.kills += u32::from(kill.killer == Some(*fighter));
+                summary.deaths += u32::from(kill.victim == *fighter);
+            }
+        }
         for seat in &mut self.seats {
             seat.tick(&self.arena, self.host.server(), self.now)?;
         }
@@ -94,16 +104,12 @@ impl Demo {
     }
 
     /// Ends the match, and gives the server's replay and each bot's summary.
-    pub fn finish(mut self) -> Result<(Vec<u8>, Vec<PlayerSummary>)> {
+    pub fn finish(self) -> Result<(Vec<u8>, Vec<PlayerSummary>)> {
         let finish = |Seat { client, recorder, summary, .. }: Seat| {
             let replay = recorder.finish()?;
-            let fighter = Host::fighter_of(self.host.world(), summary.owner);
-            let Fighter { kills, deaths, .. } =
-                fighter.and_then(|fighter| self.host.world().get(fighter)).unwrap_or_default();
-            let bytes = self.host.server().stats(summary.owner).map_or(0, |stats| stats.bytes);
             let (corrections, dropped) =
                 (client.stats().corrections, client.disconnect_reason().map(ToString::to_string));
-            Ok(PlayerSummary { kills, deaths, corrections, bytes, dropped, replay, ..summary })
+            Ok(PlayerSummary { corrections, dropped, replay, ..summary })
         };
         Ok((self.recorder.finish()?, self.seats.into_iter().map(finish).collect::<Result<_>>()?))
     }
@@ -128,10 +134,34 @@ impl Seat {
             self.summary.predictions += count::<Activated>(frame.events());
         }
         self.link.exchange(server, &mut self.client, now);
+        if let Some(stats) = server.stats(self.summary.owner) {
+            self.summary.bytes = stats.bytes;
+        }
         Ok(())
     }
 }
 
 fn count<T: retake::Replicate>(events: &[Event]) -> u64 {
     events.iter().filter_map(Event::get::<T>).count() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use retake_net::DisconnectReason;
+
+    use super::*;
+
+    #[test]
+    fn a_bot_that_is_dropped_keeps_its_score() {
+        let mut demo = Demo::new(4, 2, Conditions::new()).unwrap();
+        let killed =
+            |demo: &Demo| demo.host.world().iter::<crate::Fighter>().any(|it| it.1.deaths > 0);
+        assert!((0..3600).any(|_| demo.tick().map(|()| killed(&demo)).unwrap()));
+        (1..=4).for_each(|owner| demo.host.server().disconnect(owner, DisconnectReason::TimedOut));
+        (0..5).for_each(|_| demo.tick().unwrap());
+        assert_eq!(Host::fighter_of(demo.host.world(), 1), None);
+        let (_, players) = demo.finish().unwrap();
+        assert!(players.iter().any(|it| it.kills > 0) && players.iter().any(|it| it.deaths > 0));
+        assert!(players.iter().all(|player| player.bytes > 0));
+    }
 }

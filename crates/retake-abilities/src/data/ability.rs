@@ -14,7 +14,7 @@ definition! {
         /// The time that a charge takes to come back, from when the ability starts.
         cooldown: one<f64>,
         /// The uses that can be saved up. The default is 1.
-        charges: one<u32> = 1,
+        charges: count<u32> = 1,
         /// Starts it again for as long as its input is held.
         repeat: one<bool>,
         /// Cancels it when its input is released.

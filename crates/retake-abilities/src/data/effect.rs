@@ -57,7 +57,7 @@ definition! {
         /// Which applications share a stack.
         by: one<StackBy> = StackBy::Target,
         /// The most in a stack. The default is 1, so that applying it again only refreshes it.
-        limit: one<u32> = 1,
+        limit: count<u32> = 1,
         /// What another application does to the time left.
         refresh: one<Refresh> = Refresh::Restart,
         /// What happens when the time is up.

@@ -40,6 +40,7 @@ macro_rules! definition {
     (@default) => { Default::default() };
     (@default $default:expr) => { $default };
     (@type one $type:ty) => { $type };
+    (@type count $type:ty) => { $type };
     (@type maybe $type:ty) => { Option<$type> };
     (@type list $type:ty) => { Vec<$type> };
     (@type named $type:ty) => { std::collections::BTreeMap<String, $type> };
@@ -47,6 +48,12 @@ macro_rules! definition {
         $(#[$doc])*
         pub fn $field(self, $field: impl Into<$type>) -> Self {
             Self { $field: $field.into(), ..self }
+        }
+    };
+    (@method $(#[$doc:meta])* $field:ident count $type:ty) => {
+        $(#[$doc])*
+        pub fn $field(self, $field: $type) -> Self {
+            Self { $field, ..self }
         }
     };
     (@method $(#[$doc:meta])* $field:ident maybe $type:ty) => {
@@ -85,6 +92,19 @@ macro_rules! choice {
         }
     };
 }
+
+/// Lets a whole number stand where an `f64` does, as it can in TOML.
+macro_rules! from_whole_number {
+    ($($name:ident),*) => {
+        $(impl From<i32> for $name {
+            fn from(number: i32) -> Self {
+                f64::from(number).into()
+            }
+        })*
+    };
+}
+
+from_whole_number!(Bound, Lifetime, Magnitude, Parameter);
 
 mod ability;
 mod attribute;

@@ -8,7 +8,7 @@ use super::steps::{self, BUILT_IN};
 use crate::data::{Basis, Cause, Operation};
 use crate::error::shorten;
 use crate::rulebook::{Contents, Kind, MAX_VALUE};
-use crate::state::ancestors;
+use crate::state::{ancestors, any_within};
 use crate::{Ability, Attribute, Bound, Effect, Fault, Lifetime, NetworkPolicy};
 
 pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=1e7;
@@ -111,6 +111,17 @@ impl Checker<'_> {
         }
     }
 
+    /// A base value is rounded at each change, so a smaller one would be lost every time.
+    fn change(&mut self, key: &str, attribute: &str, amount: f64) {
+        if let Some(definition) = self.contents.attributes.get(attribute)
+            && amount != 0.0
+            && amount.abs() + definition.slack() < definition.precision
+        {
+            let precision = definition.precision;
+            self.fault(key, format!("it is less than the precision of `{attribute}`, {precision}"));
+        }
+    }
+
     fn attribute(&mut self, attribute: &Attribute) {
         self.number("precision", attribute.precision, 1e-6..=1e6);
         let mut range = [-MAX_VALUE, MAX_VALUE];
@@ -177,6 +188,14 @@ impl Checker<'_> {
             .stacking
             .iter()
             .for_each(|stacking| self.number("stacking.limit", stacking.limit.into(), COUNTS));
+        if let (Lifetime::Seconds(seconds), Some(period), None) =
+            (effect.duration, effect.period, &effect.stacking)
+            && period > seconds
+        {
+            self.fault("period", "it is longer than the `duration`, so it never comes");
+        }
+        let changes_base = effect.duration == Lifetime::Instant || effect.period.is_some();
+        let stacks = effect.stacking.as_ref().map_or(1, |stacking| stacking.limit);
         for (index, modifier) in effect.modifiers.iter().enumerate() {
             self.name(
                 &format!("modifiers[{index}].attribute"),
@@ -197,6 +216,9 @@ impl Checker<'_> {
                     if *basis == Basis::Caller { Kind::Value } else { Kind::Attribute },
                     name,
                 );
+            } else if changes_base && modifier.operation == Operation::Add {
+                let amount = magnitude.plus * f64::from(stacks);
+                self.change(&key, &modifier.attribute, amount);
             }
         }
     }
@@ -219,7 +241,13 @@ impl Checker<'_> {
             let key = format!("cost.{}", shorten(attribute));
             self.name(&key, Kind::Attribute, attribute);
             self.number(&key, *amount, 0.0..=MAX_VALUE);
+            self.change(&key, attribute, *amount);
         }
+        self.require(
+            !any_within(grants_tags, interrupted_by),
+            "interrupted_by",
+            "it grants such a tag, so it would interrupt itself: use `blocked_by`",
+        );
         self.number("cooldown", ability.cooldown, SECONDS);
         self.number("wind_up", ability.wind_up, SECONDS);
         self.number("max_compensation", ability.compensation_cap(), SECONDS);

@@ -104,7 +104,7 @@ impl RulebookBuilder {
         self
     }
 
-    /// Checks everything and makes the rulebook. The error lists all the faults that were found.
+    /// Checks everything and makes the rulebook. The error lists the faults that were found.
     pub fn build(self) -> Result<Rulebook> {
         let Self { mut contents, lines, mut faults } = self;
         // A definition that could not be read would make every use of its name a fault too.

@@ -58,11 +58,24 @@ pub(super) fn with_document(
     let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
     let document = Document { name, line_ends, lines: RefCell::default() };
     let table = DeTable::parse(text).map_err(|error| {
-        fault(document.line(error.span().unwrap_or_default().start), error.message())
+        let at = error.span().unwrap_or_default().start;
+        fault(document.line(at), &[error.message(), &strange_character(text, at)].concat())
     })?;
     let value = DeValue::Table(table.into_inner());
     read(&Node { document: &document, value: &value, path: String::new(), line: 1 })?;
     Ok(document.lines.take())
+}
+
+/// Points out what an editor hides or passes for ASCII, such as a no-break space or a curly quote.
+fn strange_character(text: &str, at: usize) -> String {
+    let (before, after) = text.split_at_checked(at).unwrap_or((text, ""));
+    let lone_return = before.ends_with('\r') && !after.starts_with('\n');
+    let is_strange =
+        |each: &char| !(each.is_ascii_graphic() || each.is_alphanumeric() || " \t".contains(*each));
+    let found = after.lines().next().and_then(|rest| rest.chars().find(is_strange));
+    lone_return.then_some('\r').or(found).map_or_else(String::new, |each| {
+        format!(" (the line has `{}`, U+{:04X})", each.escape_debug(), u32::from(each))
+    })
 }
 
 /// Fails with the line of the first bad character.
@@ -138,7 +151,12 @@ impl<'a> Node<'a> {
     pub fn entries(&self, known: &[&str]) -> Result<Vec<(&'a str, Self)>, Fault> {
         let entries = self.table()?;
         match entries.iter().find(|(key, _)| !known.contains(key)) {
-            Some((key, node)) => Err(node.fault(unknown("key", key, known))),
+            Some((key, node)) => {
+                // TOML reads `[effects.fire.big]` as the key `big` of `fire`.
+                let dotted = node.value.is_table() && self.path.matches('.').count() == 1;
+                let hint = if dotted { "; a name with dots needs quotes" } else { "" };
+                Err(node.fault(unknown("key", key, known) + hint))
+            }
             None => Ok(entries),
         }
     }

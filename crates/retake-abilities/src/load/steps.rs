@@ -1,12 +1,12 @@
 //! Checks an ability's steps, and turns them into instructions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 use std::ops::RangeInclusive;
 
 use super::Choice;
 use super::check::{COUNTS, Checker, SECONDS, SOME_SECONDS, VALUES};
-use crate::data::{Instruction, Pool, Selection, Who};
+use crate::data::{Basis, Instruction, Pool, Selection, Who};
 use crate::error::{shorten, unknown};
 use crate::rulebook::Kind;
 use crate::{Ability, Lifetime, NetworkPolicy, Parameter, Step};
@@ -36,19 +36,27 @@ const NAMING_KEYS: [(&str, Kind); 7] = [
     ("value", Kind::Value),
 ];
 
+/// Each step is checked against those before it, so their number has to be bounded.
+const MAX_STEPS: usize = 1000;
+
 pub(super) fn compile(checker: &mut Checker<'_>, ability: &Ability) -> Vec<Instruction> {
     let mut program = Vec::new();
+    if ability.steps.len() > MAX_STEPS {
+        checker.fault("steps", format!("there are more than the limit of {MAX_STEPS}"));
+        return program;
+    }
     for (index, step) in ability.steps.iter().enumerate() {
         let mut reader = Reader {
             checker,
             step,
             path: format!("steps[{index}]"),
-            asked: Vec::new(),
+            asked: BTreeSet::new(),
             missing: Vec::new(),
         };
         let instruction = reader.instruction(index);
         reader.finish();
         reader.check_fit(&instruction, &program, ability);
+        reader.check_values(&instruction, &program, ability);
         program.push(instruction);
     }
     program
@@ -59,7 +67,7 @@ struct Reader<'a, 'b> {
     checker: &'a mut Checker<'b>,
     step: &'a Step,
     path: String,
-    asked: Vec<String>,
+    asked: BTreeSet<String>,
     missing: Vec<&'static str>,
 }
 
@@ -154,7 +162,7 @@ impl Reader<'_, '_> {
     /// A misspelt key is one fault, and not also a missing one.
     fn finish(&mut self) {
         let strange: Vec<_> =
-            self.step.parameters.keys().filter(|key| !self.asked.contains(key)).collect();
+            self.step.parameters.keys().filter(|key| !self.asked.contains(*key)).collect();
         strange.iter().for_each(|key| self.fault(key, unknown("key", key, &self.asked)));
         if let Some(key) = self
             .missing
@@ -221,6 +229,39 @@ impl Reader<'_, '_> {
         self.checker.fault(&self.path, reason);
     }
 
+    /// Checks that the values which an effect takes from its caller are set by then.
+    fn check_values(
+        &mut self,
+        instruction: &Instruction,
+        earlier: &[Instruction],
+        ability: &Ability,
+    ) {
+        let contents = self.checker.contents;
+        let Instruction::Apply { effect: name, .. } = instruction else { return };
+        let Some(effect) = contents.effects.get(name) else { return };
+        let is_set = |value: &str| {
+            let sets = |step: &Instruction| match step {
+                Instruction::Set { value: set, .. } => set == value,
+                Instruction::WaitRelease { .. } => value == "charge",
+                Instruction::WaitEvent { .. } => value == "amount",
+                other => matches!(other, Instruction::Custom { .. }),
+            };
+            (value == "amount" && ability.trigger.is_some()) || earlier.iter().any(sets)
+        };
+        let unset = effect.modifiers.iter().find_map(|modifier| match &modifier.magnitude.basis {
+            Some((Basis::Caller, value)) if contents.values.contains(value) && !is_set(value) => {
+                Some(value)
+            }
+            _ => None,
+        });
+        if let Some(value) = unset {
+            self.fault(
+                "effect",
+                format!("`{name}` needs the value `{value}`, which no earlier step sets"),
+            );
+        }
+    }
+
     fn key(&self, key: &str) -> String {
         format!("{}.{}", self.path, shorten(key))
     }
@@ -231,7 +272,7 @@ impl Reader<'_, '_> {
 
     /// The parameter, if it is given and is of the same type as `like`.
     fn get(&mut self, key: &str, like: &Parameter) -> Option<Parameter> {
-        self.asked.push(key.to_owned());
+        self.asked.insert(key.to_owned());
         let given = self.step.parameters.get(key)?;
         if discriminant(given) == discriminant(like) {
             return Some(given.clone());

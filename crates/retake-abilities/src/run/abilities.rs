@@ -6,7 +6,7 @@ use super::Run;
 use super::cues::Span;
 use crate::state::{Activation, Phase, any_within};
 use crate::{
-    Abilities, Ability, Activated, NetworkPolicy, Rejected, Rejection, Result, Slot, Stopped, Tags,
+    Abilities, Ability, Activated, NetworkPolicy, Rejected, Rejection, Result, Slot, Stopped,
     attribute,
 };
 
@@ -85,7 +85,11 @@ impl Run<'_> {
     }
 
     pub(super) fn slot(&self, actor: Entity, name: &str) -> Slot {
-        self.get::<Abilities>(actor).slots.remove(name).unwrap_or_default()
+        let mut slot = self.get::<Abilities>(actor).slots.remove(name).unwrap_or_default();
+        if self.is_secret(name) {
+            slot.swap_secret();
+        }
+        slot
     }
 
     pub(super) fn edit_slot<R>(
@@ -94,11 +98,24 @@ impl Run<'_> {
         name: &str,
         edit: impl FnOnce(&mut Slot) -> R,
     ) -> Result<R> {
+        let is_secret = self.is_secret(name);
         self.edit(actor, |abilities: &mut Abilities| {
-            let result = edit(abilities.slots.entry(name.to_owned()).or_default());
+            let slot = abilities.slots.entry(name.to_owned()).or_default();
+            if is_secret {
+                slot.swap_secret();
+            }
+            let result = edit(slot);
+            if is_secret {
+                slot.swap_secret();
+            }
             abilities.slots.retain(|_, slot| slot.is_needed());
             result
         })
+    }
+
+    fn is_secret(&self, name: &str) -> bool {
+        let ability = self.rules.abilities.get(name);
+        ability.is_some_and(|ability| ability.network_policy() == NetworkPolicy::ServerOnly)
     }
 
     /// Whether this run keeps an ability's slot at all.
@@ -121,10 +138,7 @@ impl Run<'_> {
             else {
                 continue;
             };
-            while slot.spent > 0 && slot.recharges_at <= now {
-                (slot.spent, slot.recharges_at) =
-                    (slot.spent - 1, self.after(slot.recharges_at, ability.cooldown));
-            }
+            slot.recharge(now, self.ticks(ability.cooldown));
             let place =
                 held.iter().position(|each| *each == name).filter(|_| ability.trigger.is_none());
             let was_held = std::mem::replace(&mut slot.held, place.is_some());
@@ -142,17 +156,21 @@ impl Run<'_> {
         }
         abilities.slots.retain(|_, slot| slot.is_needed());
         self.put(actor, &abilities)?;
+        let mut result = Ok(());
         for (name, ability, released) in running {
-            if ability.channel && released {
+            result = result.and(if ability.channel && released {
                 self.stop(actor, name, Ending::Cancelled)
             } else {
-                self.advance(actor, name, ability)
-            }?;
+                self.resume(actor, name, ability)
+            });
         }
         wanted.sort_by_key(|each| each.0);
-        wanted
-            .into_iter()
-            .try_for_each(|(_, name, ability, pressed)| self.press(actor, name, ability, pressed))
+        for (_, name, ability, pressed) in wanted {
+            if self.world.contains(actor) {
+                result = result.and(self.press(actor, name, ability, pressed));
+            }
+        }
+        result
     }
 
     fn press(&mut self, actor: Entity, name: &str, ability: &Ability, pressed: bool) -> Result<()> {
@@ -174,27 +192,6 @@ impl Run<'_> {
         }
     }
 
-    fn objection(&self, actor: Entity, name: &str, ability: &Ability) -> Option<Rejection> {
-        let slot = self.slot(actor, name);
-        if slot.grants == 0 {
-            return Some(Rejection::NotGranted);
-        } else if slot.running.is_some() {
-            return Some(Rejection::Running);
-        } else if slot.spent >= ability.charges {
-            return Some(Rejection::Cooldown);
-        }
-        let tags: Tags = self.get(actor);
-        let blocked =
-            ability.blocked_by.iter().chain(&ability.interrupted_by).find(|tag| tags.has(tag));
-        let missing = ability.requires.iter().find(|tag| !tags.has(tag));
-        let short = ability.cost.iter().find(|(name, cost)| {
-            attribute(self.world, actor, name).is_none_or(|value| value.base < **cost)
-        });
-        (blocked.map(|tag| Rejection::Blocked { tag: tag.clone() }))
-            .or(missing.map(|tag| Rejection::Missing { tag: tag.clone() }))
-            .or(short.map(|(name, _)| Rejection::Cost { attribute: name.clone() }))
-    }
-
     /// `activation` has what the ability starts with: its targets, instigator and values.
     pub(super) fn try_start(
         &mut self,
@@ -204,7 +201,12 @@ impl Run<'_> {
         mut activation: Activation,
     ) -> Result<Outcome> {
         let (now, policy) = (self.now(), ability.network_policy());
-        if let Some(reason) = self.objection(actor, name, ability) {
+        // This tick's charges are due even if the actor has yet to be ticked.
+        let (mut slot, cooldown) = (self.slot(actor, name), self.ticks(ability.cooldown));
+        slot.recharge(now, cooldown);
+        let objection = self.rules.objection(self.world, actor, ability, &slot);
+        let reentered = self.is_stepping(actor, name).then_some(Rejection::Running);
+        if let Some(reason) = objection.or(reentered) {
             return Ok(Outcome::Rejected(reason));
         }
         if !self.runs_ability(ability)
@@ -228,13 +230,14 @@ impl Run<'_> {
         for cue in &ability.wind_up_cues {
             activation
                 .cues
-                .push((actor, self.start_cue(actor, cue, Some(actor), Span::UntilStopped)?));
+                .push((actor, self.start_cue(actor, cue, Some(actor), Span::WhileRunning)?));
         }
         if policy == NetworkPolicy::Compensated {
             activation.shortened_by = self.turn.delay().min(self.ticks(ability.compensation_cap()));
         }
         let recharged = self.after(now, ability.cooldown);
         self.edit_slot(actor, name, |slot| {
+            slot.recharge(now, cooldown);
             if recharged > now {
                 slot.recharges_at = if slot.spent == 0 { recharged } else { slot.recharges_at };
                 slot.spent += 1;
@@ -278,6 +281,7 @@ impl Run<'_> {
         };
         self.release(
             actor,
+            name,
             &activation,
             if matches!(ending, Ending::Finished) { Phase::Ended } else { Phase::Cancelled },
         )?;
@@ -294,24 +298,18 @@ impl Run<'_> {
     pub(super) fn release(
         &mut self,
         actor: Entity,
+        name: &str,
         activation: &Activation,
         phase: Phase,
     ) -> Result<()> {
         for &(entity, id) in &activation.cues {
             self.may_change(entity).then(|| self.stop_cue(entity, id, phase)).transpose()?;
         }
-        for (entity, effect) in &activation.effects {
-            let its_own = |active: &crate::ActiveEffect, _: &_| {
-                active.name == *effect && active.source == Some(actor)
-            };
-            self.may_change(*entity).then(|| self.remove_effects(*entity, its_own)).transpose()?;
+        for &entity in &activation.affected {
+            if self.may_change(entity) {
+                self.let_go(entity, |_, holder| holder.actor == actor && holder.ability == name)?;
+            }
         }
         Ok(())
-    }
-}
-
-impl Slot {
-    fn is_needed(&self) -> bool {
-        self.grants > 0 || self.spent > 0 || self.running.is_some()
     }
 }

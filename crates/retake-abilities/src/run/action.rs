@@ -75,6 +75,9 @@ impl<'r> Action<'_, 'r> {
     /// Sets a value for the steps that follow, and for the `caller` magnitudes of their effects.
     pub fn set_value(&mut self, name: &str, value: f64) -> Result<()> {
         self.run.rules.expect(Kind::Value, name)?;
+        if !value.is_finite() {
+            return Err(Error::Invalid(format!("the value `{name}` cannot be {value}")));
+        }
         self.activation.values.insert(name.to_owned(), value);
         Ok(())
     }

@@ -1,4 +1,4 @@
-use retake::Entity;
+use retake::{Entity, World};
 
 use super::Run;
 use super::signals::What;
@@ -78,7 +78,8 @@ impl Run<'_> {
             let old = attribute(self.world, entity, name);
             let given = bases.iter().find(|each| each.0 == name).map(|each| each.1);
             let Some(base) = given.or(old.map(|old| old.base)) else { continue };
-            let clamp = self.limits(entity, definition);
+            let (min, max) = limits(self.world, entity, definition);
+            let clamp = |value: f64| value.min(max).max(min);
             // As it will be stored, so that working it out again gives the same.
             let base = (clamp(base) / definition.precision).round() * definition.precision;
             let terms = lasting.iter().flat_map(|(effect, active)| {
@@ -100,16 +101,17 @@ impl Run<'_> {
         }
         Ok(())
     }
+}
 
-    fn limits(&self, entity: Entity, definition: &Attribute) -> impl Fn(f64) -> f64 + use<> {
-        let limit = |bound: &Option<Bound>| match bound.as_ref()? {
-            Bound::Constant(number) => Some(*number),
-            Bound::Attribute(name) => Some(attribute(self.world, entity, name)?.current),
-        };
-        let (min, max) = (
-            limit(&definition.min).unwrap_or(-MAX_VALUE),
-            limit(&definition.max).unwrap_or(MAX_VALUE),
-        );
-        move |value| value.min(max).max(min)
-    }
+/// An attribute's least and most, moved inward to its precision so that rounding cannot pass them.
+pub(super) fn limits(world: &World, entity: Entity, definition: &Attribute) -> (f64, f64) {
+    let limit = |bound: &Option<Bound>| match bound.as_ref()? {
+        Bound::Constant(number) => Some(*number),
+        Bound::Attribute(name) => Some(attribute(world, entity, name)?.current),
+    };
+    let (step, slack) = (definition.precision, definition.slack());
+    (
+        ((limit(&definition.min).unwrap_or(-MAX_VALUE) - slack) / step).ceil() * step,
+        ((limit(&definition.max).unwrap_or(MAX_VALUE) + slack) / step).floor() * step,
+    )
 }

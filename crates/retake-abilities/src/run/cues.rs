@@ -5,12 +5,17 @@ use crate::Result;
 use crate::rulebook::Kind;
 use crate::state::{Cue, Cues, LINGER_SECONDS, Phase};
 
+/// The most cues of one name on an entity, past which instant ones are left out.
+const MAX_ALIKE: usize = 512;
+
 /// How long a cue runs.
 #[derive(Clone, Copy)]
 pub(super) enum Span {
     Instant,
     Until(u64),
     UntilStopped,
+    /// Until an ability of its source stops it, or the source is despawned.
+    WhileRunning,
 }
 
 impl Run<'_> {
@@ -32,13 +37,23 @@ impl Run<'_> {
         let (phase, ends) = match span {
             Span::Instant => (Phase::Fired, Some(started)),
             Span::Until(tick) => (Phase::Running, Some(tick)),
-            Span::UntilStopped => (Phase::Running, None),
+            Span::UntilStopped | Span::WhileRunning => (Phase::Running, None),
         };
         self.edit(entity, |cues: &mut Cues| {
             let id = cues.list.last().map_or(0, |last| last.id.wrapping_add(1));
-            cues.list.push(Cue { id, name: name.to_owned(), source, started, ends, phase });
+            let alike = cues.list.iter().filter(|cue| cue.name == name);
+            if phase != Phase::Fired || alike.count() < MAX_ALIKE {
+                let (name, held) = (name.to_owned(), matches!(span, Span::WhileRunning));
+                cues.list.push(Cue { id, name, source, started, ends, phase, held });
+            }
             id
         })
+    }
+
+    /// Whether one of these cues is on this entity and has this name.
+    pub(super) fn has_cue(&self, among: &[(Entity, u32)], entity: Entity, name: &str) -> bool {
+        let cues = self.get::<Cues>(entity).list;
+        cues.iter().any(|cue| cue.name == name && among.contains(&(entity, cue.id)))
     }
 
     pub(super) fn stop_cue(&mut self, entity: Entity, id: u32, phase: Phase) -> Result<()> {
@@ -52,14 +67,16 @@ impl Run<'_> {
 
     pub(super) fn tick_cues(&mut self, entity: Entity) -> Result<()> {
         let (now, linger) = (self.now(), self.ticks(LINGER_SECONDS));
-        self.edit(entity, |cues: &mut Cues| {
-            for cue in cues.list.iter_mut().filter(|cue| cue.phase == Phase::Running) {
-                if cue.ends.is_some_and(|ends| ends <= now) {
-                    (cue.phase, cue.ends) = (Phase::Ended, Some(now));
-                }
+        let mut cues: Cues = self.get(entity);
+        for cue in cues.list.iter_mut().filter(|cue| cue.phase == Phase::Running) {
+            if cue.ends.is_some_and(|ends| ends <= now) {
+                (cue.phase, cue.ends) = (Phase::Ended, Some(now));
+            } else if cue.held && cue.source.is_some_and(|source| self.is_despawned(source)) {
+                (cue.phase, cue.ends) = (Phase::Cancelled, Some(now));
             }
-            cues.list.retain(|cue| cue.ends.is_none_or(|ends| now < ends.saturating_add(linger)));
-            cues.hold_until = if cues.hold_until > now { cues.hold_until } else { 0 };
-        })
+        }
+        cues.list.retain(|cue| cue.ends.is_none_or(|ends| now < ends.saturating_add(linger)));
+        cues.hold_until = if cues.hold_until > now { cues.hold_until } else { 0 };
+        self.put(entity, &cues)
     }
 }

@@ -8,7 +8,7 @@ use super::cues::Span;
 use crate::data::Basis;
 use crate::error::shorten;
 use crate::rulebook::{Kind, MAX_VALUE};
-use crate::state::{Phase, any_within};
+use crate::state::{Holder, Phase, any_within};
 use crate::{
     ActiveEffect, Effect, Effects, Error, Expiry, Lifetime, Magnitude, Refresh, Result, StackBy,
     Tags, attribute,
@@ -16,6 +16,8 @@ use crate::{
 
 /// The most lasting effects on one entity. Only an effect that should stack comes near it.
 const MAX_EFFECTS: usize = 1024;
+/// The most periods of one effect in a tick, after the game skipped many. The rest wait their turn.
+const MAX_PERIODS: u32 = 10_000;
 
 impl Run<'_> {
     /// Applies an effect, and says whether it took. `values` are for its `caller` magnitudes.
@@ -27,6 +29,18 @@ impl Run<'_> {
         effect: &str,
         source: Option<Entity>,
         values: &[(&str, f64)],
+    ) -> Result<bool> {
+        self.apply_held(target, effect, source, values, None)
+    }
+
+    /// With a holder, this application ends when that ability does.
+    pub(super) fn apply_held(
+        &mut self,
+        target: Entity,
+        effect: &str,
+        source: Option<Entity>,
+        values: &[(&str, f64)],
+        holder: Option<Holder>,
     ) -> Result<bool> {
         let (name, effect) = self.rules.effect(effect)?;
         values.iter().try_for_each(|(value, _)| self.rules.expect(Kind::Value, value))?;
@@ -45,7 +59,7 @@ impl Run<'_> {
                     run.start_cue(target, cue, source, Span::Instant).map(drop)
                 })?;
             } else {
-                run.attach(target, name, effect, source, magnitudes)?;
+                run.attach(target, name, effect, source, magnitudes, holder)?;
             }
             Ok(true)
         })
@@ -73,15 +87,17 @@ impl Run<'_> {
         let tags: Tags = self.get(target);
         effect.requires.iter().chain(&effect.lasts_while).all(|tag| tags.has(tag))
             && !effect.blocked_by.iter().any(|tag| tags.has(tag))
-            && !self.is_immune(target, effect)
+            && !self.is_immune(target, effect, None)
     }
 
-    fn is_immune(&self, target: Entity, effect: &Effect) -> bool {
+    fn is_immune(&self, target: Entity, effect: &Effect, except_by: Option<&str>) -> bool {
         let shields = |active: &ActiveEffect| {
-            self.rules
-                .effects
-                .get(&active.name)
-                .is_some_and(|other| any_within(&effect.tags, &other.immunity))
+            Some(&*active.name) != except_by
+                && self
+                    .rules
+                    .effects
+                    .get(&active.name)
+                    .is_some_and(|other| any_within(&effect.tags, &other.immunity))
         };
         !effect.tags.is_empty() && self.get::<Effects>(target).iter().any(shields)
     }
@@ -140,6 +156,7 @@ impl Run<'_> {
         effect: &Effect,
         source: Option<Entity>,
         magnitudes: Vec<f64>,
+        holder: Option<Holder>,
     ) -> Result<()> {
         let (now, mut effects) = (self.now(), self.get::<Effects>(target));
         let ends = |run: &Self, from| {
@@ -157,7 +174,7 @@ impl Run<'_> {
         });
         if let Some((stacking, active)) = stack {
             (active.source, active.magnitudes) = (source, magnitudes);
-            active.stacks = active.stacks.saturating_add(1).min(stacking.limit);
+            active.add_stack(holder, stacking.limit);
             active.ends = match stacking.refresh {
                 Refresh::Restart => ends(self, now),
                 Refresh::Keep => active.ends,
@@ -177,16 +194,18 @@ impl Run<'_> {
             .map(|cue| self.start_cue(target, cue, source, Span::UntilStopped))
             .collect::<Result<_>>()?;
         let next_period = effect.period.map(|period| self.after(now, period));
-        effects.active.push(ActiveEffect {
+        let mut active = ActiveEffect {
             name: name.to_owned(),
             source,
             started: now,
             ends: ends(self, now),
-            stacks: 1,
             next_period,
             magnitudes,
             cues,
-        });
+            ..ActiveEffect::default()
+        };
+        active.add_stack(holder, 1);
+        effects.active.push(active);
         self.put(target, &effects)?;
         self.count_tags(target, &effect.grants_tags, 1, source)?;
         effect.grants_abilities.iter().try_for_each(|ability| self.grant(target, ability))?;
@@ -219,8 +238,28 @@ impl Run<'_> {
         self.recompute(target, &[], None)
     }
 
+    /// Takes away the stacks that were kept only by abilities that have ended.
+    pub(super) fn let_go(
+        &mut self,
+        target: Entity,
+        ended: impl Fn(&Self, &Holder) -> bool,
+    ) -> Result<()> {
+        let (mut effects, mut changed) = (self.get::<Effects>(target), false);
+        for active in &mut effects.active {
+            let runs = self.rules.effects.get(&active.name).is_some_and(|it| self.runs_effect(it));
+            changed |= runs && active.let_go(|holder| ended(self, holder));
+        }
+        if !changed {
+            return Ok(());
+        }
+        self.put(target, &effects)?;
+        self.remove_effects(target, |active, _| active.stacks == 0)?;
+        self.recompute(target, &[], None)
+    }
+
     /// Runs the periods that are due, and then ends what has had its time.
     pub(super) fn tick_effects(&mut self, target: Entity) -> Result<()> {
+        self.let_go(target, |run, holder| run.is_despawned(holder.actor))?;
         let (rules, now, mut effects) = (self.rules, self.now(), self.get::<Effects>(target));
         let is_due = |tick: Option<u64>| tick.is_some_and(|tick| tick <= now);
         if !effects.iter().any(|active| is_due(active.next_period) || is_due(active.ends)) {
@@ -233,18 +272,20 @@ impl Run<'_> {
                 continue;
             };
             // More than one is due if the game skipped ticks.
+            let mut periods = 0;
             while let Some(at) = [active.next_period, active.ends]
                 .into_iter()
                 .flatten()
                 .min()
-                .filter(|&at| at <= now && at < u64::MAX)
+                .filter(|&at| at <= now && at < u64::MAX && periods < MAX_PERIODS)
             {
                 let one_goes =
                     effect.stacking.as_ref().is_some_and(|stacking| stacking.expiry == Expiry::One)
                         && active.stacks > 1;
                 if active.next_period == Some(at) {
+                    periods += 1;
                     active.next_period = effect.period.map(|period| self.after(at, period));
-                    if !self.is_immune(target, effect) {
+                    if !self.is_immune(target, effect, Some(&active.name)) {
                         self.execute(
                             target,
                             effect,
@@ -262,7 +303,9 @@ impl Run<'_> {
             }
         }
         self.put(target, &effects)?;
-        self.remove_effects(target, |active, _| is_due(active.ends))?;
+        self.remove_effects(target, |active, _| {
+            is_due(active.ends) && active.next_period.is_none_or(|next| Some(next) > active.ends)
+        })?;
         self.recompute(target, &[], None)
     }
 }

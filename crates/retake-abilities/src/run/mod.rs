@@ -3,6 +3,7 @@
 mod abilities;
 mod action;
 mod attributes;
+mod checks;
 mod cues;
 mod effects;
 mod signals;
@@ -36,6 +37,8 @@ pub struct Run<'a> {
     signals: VecDeque<Signal>,
     /// How many signals led to what is being done. `None` outside any call.
     depth: Option<u32>,
+    /// The abilities whose custom steps are being called, which those steps must not enter again.
+    stepping: Vec<(Entity, String)>,
 }
 
 impl<'a> Run<'a> {
@@ -45,7 +48,15 @@ impl<'a> Run<'a> {
         turn: Turn<'a>,
         local: bool,
     ) -> Self {
-        Self { rules, world, turn, local, signals: VecDeque::new(), depth: None }
+        Self {
+            rules,
+            world,
+            turn,
+            local,
+            signals: VecDeque::new(),
+            depth: None,
+            stepping: Vec::new(),
+        }
     }
 
     /// The world.
@@ -67,18 +78,22 @@ impl<'a> Run<'a> {
     ///
     /// An ability starts when its name first appears in `held`. Call this once a tick for each of
     /// the [`actors`](Self::actors): a player's in their turn, and the others in the authority's.
+    ///
+    /// An actor that has gone, as when an earlier one despawned it, is passed over. An error, such
+    /// as an unknown name in `held`, does not keep the rest of the tick from running.
     pub fn tick(&mut self, actor: Entity, held: &[&str]) -> Result<()> {
-        held.iter().try_for_each(|name| self.rules.ability(name).map(drop))?;
-        self.act_on(actor, |run| {
-            run.tick_cues(actor)?;
-            run.tick_effects(actor)
-        })?;
+        let mut result = held.iter().try_for_each(|name| self.rules.ability(name).map(drop));
+        if self.world.contains(actor) {
+            result = result.and(self.act_on(actor, |run| {
+                run.tick_cues(actor)?;
+                run.tick_effects(actor)
+            }));
+        }
         // Apart, so that what the effects set off, such as an interrupt, comes before any input.
         if self.world.contains(actor) {
-            self.act_on(actor, |run| run.tick_abilities(actor, held))
-        } else {
-            Ok(())
+            result = result.and(self.act_on(actor, |run| run.tick_abilities(actor, held)));
         }
+        result
     }
 
     /// The entities that have anything for [`tick`](Self::tick) to do, in order of id.
@@ -121,6 +136,15 @@ impl<'a> Run<'a> {
         self.world
             .info(entity)
             .is_some_and(|info| !self.turn.is_predicted() || info.owner == self.turn.owner())
+    }
+
+    /// Only the server can tell a despawned entity from one that is out of view.
+    fn is_despawned(&self, entity: Entity) -> bool {
+        !self.turn.is_predicted() && !self.world.contains(entity)
+    }
+
+    fn is_stepping(&self, actor: Entity, ability: &str) -> bool {
+        self.stepping.iter().any(|each| each.0 == actor && each.1 == ability)
     }
 
     fn now(&self) -> u64 {

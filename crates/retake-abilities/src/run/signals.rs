@@ -117,7 +117,8 @@ impl Run<'_> {
             }
             _ => {}
         }
-        for name in self.get::<Abilities>(actor).iter().map(|each| each.0) {
+        // One that has lost its grant may still be running.
+        for name in self.get::<Abilities>(actor).slots.keys() {
             let Some(ability) = rules.abilities.get(name) else { continue };
             let is_event = matches!(signal.what, What::Event { .. });
             let waiting = is_event.then(|| self.slot(actor, name).running).flatten().filter(|running| {

@@ -6,13 +6,27 @@ use super::abilities::Ending;
 use super::cues::Span;
 use super::{Action, Progress, Run};
 use crate::data::{Instruction, Who};
-use crate::state::{Activation, Cues, Phase};
+use crate::state::{Activation, Cues, Holder, Phase};
 use crate::{Ability, Error, NetworkPolicy, Origin, Result};
 
 /// More steps than this in one tick are a loop with no wait in it.
 const MAX_STEPS_A_TICK: usize = 100_000;
 
 impl Run<'_> {
+    /// Moves a running ability on to this tick. A custom step that began in it has had its call.
+    pub(super) fn resume(&mut self, actor: Entity, name: &str, ability: &Ability) -> Result<()> {
+        let called = self.slot(actor, name).running.is_some_and(|running| {
+            let step = self.rules.programs[name].get(running.step as usize);
+            running.since == self.now()
+                && !running.winding_up
+                && matches!(step, Some(Instruction::Custom { .. }))
+        });
+        if called || self.is_stepping(actor, name) {
+            return Ok(());
+        }
+        self.advance(actor, name, ability)
+    }
+
     /// Runs steps until one waits. An error ends the ability, so that it does not come every tick.
     pub(super) fn advance(&mut self, actor: Entity, name: &str, ability: &Ability) -> Result<()> {
         let Some(mut activation) =
@@ -26,7 +40,7 @@ impl Run<'_> {
         })?;
         match progress {
             // A step ended the ability or despawned the actor.
-            _ if stored.is_none() => self.release(actor, &activation, Phase::Cancelled),
+            _ if stored.is_none() => self.release(actor, name, &activation, Phase::Cancelled),
             Ok(Progress::Waiting) => Ok(()),
             Ok(Progress::Done) => self.stop(actor, name, Ending::Finished),
             Ok(Progress::Cancel) | Err(_) => self.stop(actor, name, Ending::Cancelled),
@@ -141,12 +155,12 @@ impl Run<'_> {
                 for target in self.chosen(actor, *to, activation) {
                     let values: Vec<_> =
                         activation.values.iter().map(|(name, value)| (&**name, *value)).collect();
-                    let tie = (target, effect.clone());
-                    if self.apply(target, effect, Some(actor), &values)?
+                    let holder = while_running.then(|| Holder { actor, ability: name.to_owned() });
+                    if self.apply_held(target, effect, Some(actor), &values, holder)?
                         && *while_running
-                        && !activation.effects.contains(&tie)
+                        && !activation.affected.contains(&target)
                     {
-                        activation.effects.push(tie);
+                        activation.affected.push(target);
                     }
                 }
             }
@@ -160,10 +174,14 @@ impl Run<'_> {
             Instruction::Cue { cue, on, seconds, while_running } => {
                 let span = match seconds {
                     Some(seconds) => Span::Until(self.after(self.now(), *seconds)),
-                    None if *while_running => Span::UntilStopped,
+                    None if *while_running => Span::WhileRunning,
                     None => Span::Instant,
                 };
                 for target in self.chosen(actor, *on, activation) {
+                    // A `repeat` comes back to this step for as long as a player likes.
+                    if *while_running && self.has_cue(&activation.cues, target, cue) {
+                        continue;
+                    }
                     let id = self.start_cue(target, cue, Some(actor), span)?;
                     activation.cues.extend(while_running.then_some((target, id)));
                 }
@@ -178,14 +196,17 @@ impl Run<'_> {
                     .try_for_each(|target| self.send(target, event, Some(actor), amount))?;
             }
             Instruction::Set { value, to } => _ = activation.values.insert(value.clone(), *to),
-            Instruction::Custom { name, parameters } => {
+            Instruction::Custom { name: step, parameters } => {
                 let rules = self.rules;
-                return (rules.steps[name].run)(&mut Action {
+                self.stepping.push((actor, name.to_owned()));
+                let progress = (rules.steps[step].run)(&mut Action {
                     run: self,
                     actor,
                     activation,
                     parameters,
                 });
+                self.stepping.pop();
+                return progress;
             }
         }
         Ok(Progress::Done)

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::mem::swap;
 
 use retake::{Entity, Replicate};
 
@@ -40,9 +41,24 @@ pub(crate) struct Activation {
     pub spawned: Option<Entity>,
     #[retake(blend = "step")]
     pub values: BTreeMap<String, f64>,
-    /// What ends with it, each with the entity that it is on.
+    /// The cues that end with it, each with the entity that it is on.
     pub cues: Vec<(Entity, u32)>,
-    pub effects: Vec<(Entity, String)>,
+    /// The entities that it holds effects on.
+    pub affected: Vec<Entity>,
+    #[retake(audience = "server")]
+    pub secret: Secret,
+}
+
+/// Where a `server_only` ability stores the fields of the same names, which its owner may not see.
+#[derive(Clone, Debug, Default, PartialEq, Replicate)]
+pub(crate) struct Secret {
+    instigator: Option<Entity>,
+    targets: Vec<Entity>,
+    spawned: Option<Entity>,
+    #[retake(blend = "step")]
+    values: BTreeMap<String, f64>,
+    cues: Vec<(Entity, u32)>,
+    affected: Vec<Entity>,
 }
 
 /// Says which ability spawned an entity.
@@ -72,6 +88,29 @@ impl Abilities {
 }
 
 impl Slot {
+    pub(crate) fn is_needed(&self) -> bool {
+        self.grants > 0 || self.spent > 0 || self.running.is_some()
+    }
+
+    /// Gives back the charges that are due. Each takes `cooldown` ticks.
+    pub(crate) fn recharge(&mut self, now: u64, cooldown: u64) {
+        while self.spent > 0 && self.recharges_at <= now {
+            self.spent -= 1;
+            self.recharges_at = self.recharges_at.saturating_add(cooldown);
+        }
+    }
+
+    /// Hides what a running ability knows from its owner, or brings it back.
+    pub(crate) fn swap_secret(&mut self) {
+        let Some(running) = &mut self.running else { return };
+        swap(&mut running.instigator, &mut running.secret.instigator);
+        swap(&mut running.targets, &mut running.secret.targets);
+        swap(&mut running.spawned, &mut running.secret.spawned);
+        swap(&mut running.values, &mut running.secret.values);
+        swap(&mut running.cues, &mut running.secret.cues);
+        swap(&mut running.affected, &mut running.secret.affected);
+    }
+
     /// How many charges have been used and have not come back.
     pub fn spent_charges(&self) -> u32 {
         self.spent

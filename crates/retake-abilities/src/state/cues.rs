@@ -22,6 +22,8 @@ pub(crate) struct Cue {
     /// When it was over, or while it runs, when it will be.
     pub ends: Option<u64>,
     pub phase: Phase,
+    /// Whether it ends with an ability of its source.
+    pub held: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Replicate)]

@@ -26,6 +26,53 @@ pub struct ActiveEffect {
     #[retake(audience = "owner", blend = "step")]
     pub(crate) magnitudes: Vec<f64>,
     pub(crate) cues: Vec<u32>,
+    /// Whose its stacks are. It is empty unless a running ability holds some.
+    #[retake(audience = "owner")]
+    pub(crate) shares: Vec<Share>,
+}
+
+/// Stacks that end with one ability, or with none.
+#[derive(Clone, Debug, Default, PartialEq, Replicate)]
+pub(crate) struct Share {
+    holder: Option<Holder>,
+    stacks: u32,
+}
+
+/// A running ability that an effect ends with.
+#[derive(Clone, Debug, Default, PartialEq, Replicate)]
+pub(crate) struct Holder {
+    pub actor: Entity,
+    pub ability: String,
+}
+
+impl ActiveEffect {
+    pub(crate) fn add_stack(&mut self, holder: Option<Holder>, limit: u32) {
+        if holder.is_some() && self.shares.is_empty() && self.stacks > 0 {
+            self.shares.push(Share { holder: None, stacks: self.stacks });
+        }
+        if holder.is_some() || !self.shares.is_empty() {
+            match self.shares.iter_mut().find(|share| share.holder == holder) {
+                Some(share) => share.stacks = share.stacks.saturating_add(1).min(limit),
+                None => self.shares.push(Share { holder, stacks: 1 }),
+            }
+        }
+        self.stacks = self.stacks.saturating_add(1).min(limit);
+    }
+
+    /// Drops the stacks that only these holders kept, and says whether it had any such holder.
+    pub(crate) fn let_go(&mut self, ended: impl Fn(&Holder) -> bool) -> bool {
+        let before = self.shares.len();
+        self.shares.retain(|share| !share.holder.as_ref().is_some_and(&ended));
+        if self.shares.len() == before {
+            return false;
+        }
+        let kept = self.shares.iter().fold(0_u32, |sum, share| sum.saturating_add(share.stacks));
+        self.stacks = self.stacks.min(kept);
+        if self.shares.iter().all(|share| share.holder.is_none()) {
+            self.shares.clear();
+        }
+        true
+    }
 }
 
 impl Effects {

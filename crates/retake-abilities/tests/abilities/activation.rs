@@ -179,3 +179,48 @@ fn a_wrong_argument_is_an_error() {
     let error = game.run().apply(foe, "sting", None, &[]).unwrap_err();
     assert_eq!(error.to_string(), format!("entity {foe} is not in the world"));
 }
+
+#[test]
+fn a_cost_is_paid_in_full_from_above_the_least() {
+    let toml = r#"
+    attributes.blood = { base = 1.3, min = 1, precision = 0.1 }
+    abilities.pact = { cost = { blood = 0.1 } }"#;
+    let mut game = Solo::new(toml, &["pact"]);
+    let hero = game.hero;
+    game.run().add_attribute(hero, "blood").unwrap();
+    (0..4).for_each(|_| game.tap("pact"));
+    assert_eq!(starts(&game).len(), 3);
+    assert_eq!(game.rejections(), [Rejection::Cost { attribute: "blood".into() }]);
+}
+
+#[test]
+fn a_cooldown_is_over_whether_or_not_the_actor_has_been_ticked() {
+    let mut game = game();
+    let hero = game.hero;
+    let started = [1, 3, 4, 6, 7].map(|tick| {
+        game.tick = tick;
+        game.run().activate(hero, "rapid", &[]).unwrap() == Outcome::Started
+    });
+    assert_eq!(started, [true, false, true, false, true]);
+}
+
+#[test]
+fn an_unknown_input_does_not_stop_the_clock() {
+    let mut game = game();
+    let hero = game.hero;
+    game.suffer("freeze");
+    game.tick += 10;
+    game.run().tick(hero, &["nonsense", "bolt"]).unwrap_err();
+    assert!(!game.has("state.frozen") && game.value("mana") == 30.0);
+}
+
+#[test]
+fn a_game_may_ask_without_starting() {
+    let mut game = game();
+    let ask = |game: &Solo| game.rules.objection(&game.world, game.hero, "bolt").unwrap();
+    assert_eq!(ask(&game), None);
+    game.tap("bolt");
+    assert_eq!(ask(&game), Some(Rejection::Cooldown));
+    game.wait(4);
+    assert_eq!(ask(&game), None);
+}

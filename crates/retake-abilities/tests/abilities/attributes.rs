@@ -84,3 +84,15 @@ fn a_magnitude_comes_from_the_source_the_target_or_the_caller() {
     }
     assert_eq!(game.value("health"), 25.0);
 }
+
+#[test]
+fn rounding_never_passes_a_limit() {
+    let mut game =
+        Solo::new("attributes.armour = { precision = 1, min = -0.6, max = 'power' }", &[]);
+    let hero = game.hero;
+    game.run().set_base(hero, "power", 10.7).unwrap();
+    for (base, kept) in [(50.0, 10.0), (-50.0, 0.0)] {
+        game.run().set_base(hero, "armour", base).unwrap();
+        assert_eq!(game.value("armour"), kept);
+    }
+}

@@ -153,3 +153,32 @@ fn effects_that_pile_up_are_refused_at_a_limit() {
     let error = (0..2000).find_map(|_| game.run().apply(hero, "venom", None, &[]).err());
     assert!(error.unwrap().to_string().contains("give `venom` a `stacking`"));
 }
+
+#[test]
+fn an_effect_that_keeps_its_like_off_still_has_its_periods() {
+    let toml = r#"[effects.plague]
+    duration = 1
+    period = 0.5
+    tags = ["harm.poison"]
+    immunity = ["harm.poison"]
+    modifiers = [{ attribute = "health", add = -1 }]"#;
+    let mut game = Solo::new(toml, &[]);
+    assert!(game.suffer("plague") && !game.suffer("plague"));
+    game.wait(20);
+    assert_eq!(game.value("health"), 98.0);
+}
+
+#[test]
+fn a_leap_in_time_is_caught_up_with_a_part_at_a_time() {
+    let toml = r#"[effects.growth]
+    duration = 1100
+    period = 0.1
+    modifiers = [{ attribute = "mana", add = 1 }]"#;
+    let mut game = Solo::new(toml, &[]);
+    game.suffer("growth");
+    game.tick += 1 << 40;
+    game.wait(1);
+    assert_eq!(game.value("mana"), 10_050.0);
+    game.wait(1);
+    assert_eq!((game.value("mana"), game.stacks("growth")), (11_050.0, 0));
+}

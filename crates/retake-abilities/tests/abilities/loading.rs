@@ -63,7 +63,23 @@ fn each_kind_of_mistake_is_found_on_its_line() {
         ("attributes.a = { max = 'health' }", "must have numbers as its own limits"),
         ("tags = ['two words']", "is not a name"),
         ("ability.a = {}", "the nearest is `abilities`"),
-        ("[abilities", ""),
+        ("[abilities", "expected `]`"),
+        ("[abilities.fire.big]", "a name with dots needs quotes"),
+        ("tags = [\u{201c}a\u{201d}]", "U+201C"),
+        ("abilities.a.cooldown\u{a0}= 1", "U+00A0"),
+        ("abilities.a.cost.mana = 0.0004", "less than the precision of `mana`"),
+        (
+            "effects.e.modifiers = [{ attribute = 'mana', add = -0.0004 }]",
+            "less than the precision",
+        ),
+        ("effects.e = { duration = 1, period = 2 }", "it never comes"),
+        ("abilities.a = { grants_tags = ['state.busy'], interrupted_by = ['state'] }", "itself"),
+        (
+            "abilities.a.steps = [{ do = 'apply', effect = 'e' }, { do = 'wait_release' }]
+            effects.e.modifiers = [{ attribute = 'mana', add = { caller = 'charge' } }]",
+            "`e` needs the value `charge`",
+        ),
+        (&*format!("abilities.a.steps = [{}]", "{ do = 'targets' },".repeat(1001)), "limit of 1000"),
     ] {
         let found = faults(format!("\n{toml}"));
         assert!(found.starts_with("spells.toml:2: ") && found.contains(reason), "{toml}: {found}");
@@ -79,6 +95,28 @@ fn files_load_as_editors_save_them() {
         assert!(format!("{rules:?}").contains("wave"));
     }
     assert!(faults(b"\n# caf\xe9").starts_with("spells.toml:2: "));
+}
+
+#[test]
+fn numbers_may_be_written_in_any_way_that_toml_allows() {
+    let rules = |number: &str| {
+        let toml = format!("abilities.wave.cooldown = {number}");
+        let rules = Rulebook::builder().toml("wave.toml", toml).build().unwrap();
+        let schema = rules.describe(Schema::builder()).build().unwrap();
+        format!("{:?}", schema.component("abilities:Rulebook").unwrap())
+    };
+    for number in ["1_000", "+1000", "1e3", "1_000.0", "0x3e8"] {
+        assert_eq!(rules(number), rules("1000"), "{number}");
+    }
+    assert_ne!(rules("1001"), rules("1000"));
+}
+
+#[test]
+fn a_large_rulebook_with_long_names_makes_a_schema() {
+    let names = (0..5000).map(|index| format!("{}{index:04}", "火".repeat(76)));
+    let rules = names.fold(common(), |rules, name| rules.effect(&name, Effect::new()));
+    let schema = rules.build().unwrap().describe(Schema::builder()).build().unwrap();
+    assert!(schema.component("abilities:Rulebook").unwrap().fields.len() > 5000);
 }
 
 #[test]
@@ -114,12 +152,12 @@ steps = [{ do = "apply", effect = "poison" }]
 
 fn poison_in_rust(cooldown: f64) -> Rulebook {
     let drain = Modifier::add("health", Magnitude::caller("amount").times(-1.0));
-    let poison = Effect::new().duration(3.0).period(0.5).stacking(Stacking::new().limit(5_u32));
+    let poison = Effect::new().duration(3).period(0.5).stacking(Stacking::new().limit(5));
     let fester = Ability::new().trigger(Trigger::event("hit")).cooldown(cooldown);
     Rulebook::builder()
         .ability("fester", fester.steps([Step::new("apply").with("effect", "poison")]))
         .effect("poison", poison.modifiers([drain]))
-        .attribute("health", Attribute::new().base(100).min(0.0))
+        .attribute("health", Attribute::new().base(100).min(0))
         .events(["hit"])
         .build()
         .unwrap()

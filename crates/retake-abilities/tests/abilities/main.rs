@@ -5,6 +5,7 @@ mod attributes;
 mod convergence;
 mod cues;
 mod effects;
+mod holding;
 mod loading;
 mod passives;
 mod policies;

@@ -1,6 +1,6 @@
 use retake_abilities::{Abilities, Activated, CueKind, CueTracker, Local, Origin, has_tag};
 
-use crate::table::{Table, got, kinds, lag, shots};
+use crate::table::{Table, got, kinds, lag, owned_state, shots};
 
 struct Shielding {
     /// Ticks from the press until the owner sees the shield.
@@ -89,6 +89,20 @@ fn nothing_of_a_server_only_ability_is_predicted() {
     let waited = table.run_until(|table| !table.seats[0].cues.is_empty());
     assert!(waited >= 25 + 8, "{waited}");
     assert!(table.seats[0].predicted_events.is_empty());
+}
+
+#[test]
+fn what_a_server_only_ability_knows_is_kept_from_its_owner() {
+    let mut table = Table::new(&[lag(100)]);
+    table.tap("secret");
+    table.run(15);
+    let seat = &table.seats[0];
+    let abilities = seat.client.world().get::<Abilities>(seat.pawn).unwrap();
+    assert!(abilities.get("secret").unwrap().running_since().is_some());
+    let knows = |world| owned_state(world, 1).concat().contains("4321");
+    assert!(knows(&table.world) && !knows(seat.client.world()));
+    table.run(30);
+    assert_eq!(table.seats[0].shown("health").round(), 996.0);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use retake_abilities::{Error, Origin, Progress, Stopped};
+use retake_abilities::{Error, Origin, Outcome, Progress, Rejection, Stopped};
 
 use crate::solo::{Place, Solo, common};
 
@@ -102,13 +102,67 @@ fn a_step_that_fails_ends_its_ability() {
 
 #[test]
 fn a_step_may_despawn_its_actor() {
-    let toml = r#"abilities.burst.steps = [{ do = "vanish" }, { do = "cue", cue = "flash" }]"#;
+    let toml = r#"
+    abilities.burst.steps = [{ do = "vanish" }, { do = "cue", cue = "flash" }]
+    abilities.wave = {}"#;
     let rules = common().toml("test.toml", toml).step("vanish", [], |action| {
         let actor = action.actor();
         action.run().world_mut().despawn(actor)?;
         Ok(Progress::Done)
     });
-    let mut game = Solo::with(rules, &["burst"]);
-    game.tap("burst");
+    let mut game = Solo::with(rules, &["burst", "wave"]);
+    game.hold(&["burst", "wave"], 1);
     assert!(!game.world.contains(game.hero) && game.cues.is_empty());
+    assert_eq!(game.rejections(), []);
+    let hero = game.hero;
+    game.run().tick(hero, &[]).unwrap();
+}
+
+#[test]
+fn a_custom_step_is_called_once_in_the_tick_that_it_begins_in() {
+    let rules = common().toml("test.toml", "abilities.dash.steps = [{ do = 'slide' }]");
+    let rules = rules.step("slide", [], |action| {
+        let actor = action.actor();
+        action.run().apply(actor, "sting", None, &[]).map(|_| Progress::Waiting)
+    });
+    let mut game = Solo::with(rules, &["dash"]);
+    let hero = game.hero;
+    game.run().activate(hero, "dash", &[]).unwrap();
+    game.wait(3);
+    assert_eq!(game.value("health"), 70.0);
+}
+
+#[test]
+fn a_step_cannot_enter_its_own_ability_again() {
+    let toml = "abilities.loop = { grants_tags = ['state.busy'], steps = [{ do = 'again' }] }";
+    let rules = common().toml("test.toml", toml).step("again", [], |action| {
+        assert!(action.set_value("damage", f64::NAN).is_err());
+        let (actor, run) = (action.actor(), action.run());
+        run.cancel(actor, "loop")?;
+        assert_eq!(run.activate(actor, "loop", &[])?, Outcome::Rejected(Rejection::Running));
+        Ok(Progress::Done)
+    });
+    let mut game = Solo::with(rules, &["loop"]);
+    game.tap("loop");
+    assert!(!game.has("state.busy") && game.got::<Stopped>().len() == 1);
+}
+
+#[test]
+fn an_ability_that_cancels_what_granted_it_still_hears_events() {
+    let toml = r#"
+    effects.opening = { duration = "endless", grants_abilities = ["riposte"] }
+    [abilities.stance]
+    tags = ["spell"]
+    steps = [{ do = "apply", effect = "opening", while_running = true }, { do = "wait", seconds = 9 }]
+    [abilities.riposte]
+    cancels = ["spell"]
+    grants_tags = ["state.busy"]
+    steps = [{ do = "wait_event", event = "hit" }]"#;
+    let mut game = Solo::new(toml, &["stance"]);
+    let hero = game.hero;
+    game.tap("stance");
+    game.tap("riposte");
+    assert!(game.has("state.busy"));
+    game.run().send(hero, "hit", None, 0.0).unwrap();
+    assert!(!game.has("state.busy"));
 }

@@ -24,6 +24,7 @@ stamina = { base = 50, min = 0, max = 50 }
 sting = { tags = ["harm"], modifiers = [{ attribute = "health", add = -1 }] }
 freeze = { duration = 1, grants_tags = ["state.frozen"], predicted = false }
 dashing = { duration = 0.5, grants_tags = ["state.dashing"], cues = ["dash"] }
+drain = { modifiers = [{ attribute = "health", add = { caller = "amount", times = -0.001 } }] }
 glow = { duration = 1, cues = ["glow"] }
 spark = { duration = 0.04, cues = ["spark"] }
 shield = { duration = 3, immunity = ["harm"], grants_tags = ["state.shielded"], cues = ["shield"] }
@@ -44,8 +45,20 @@ wake = { cooldown = 3, steps = [{ do = "remove", effect = "rest" }] }
 pray = { cooldown = 2, steps = [{ do = "apply", effect = "blessing" }] }
 dash = { cost = { stamina = 30 }, steps = [{ do = "apply", effect = "dashing" }] }
 slash = { requires = ["state.dashing"], cooldown = 1, steps = [{ do = "cue", cue = "slash" }] }
-secret = { policy = "server_only", steps = [{ do = "wait", seconds = 0.5 }, { do = "apply", effect = "glow" }] }
 rally = { trigger = { attribute = "mana", below = 50 }, steps = [{ do = "apply", effect = "rest" }] }
+
+[abilities.secret]
+policy = "server_only"
+steps = [
+    { do = "set", value = "amount", to = 4321 },
+    { do = "wait", seconds = 0.5 },
+    { do = "apply", effect = "glow" },
+    { do = "apply", effect = "drain" },
+]
+
+[abilities.meditate]
+channel = true
+steps = [{ do = "apply", effect = "rest", while_running = true }, { do = "wait", seconds = 0.2 }, { do = "repeat" }]
 
 [abilities.zoom]
 policy = "local_only"
@@ -77,8 +90,8 @@ steps = [{ do = "apply", effect = "shield" }]
 "#;
 
 /// Those whose every part the owner predicts.
-pub const PREDICTED: [&str; 8] =
-    ["rapid", "glow", "spark", "rest", "wake", "dash", "slash", "fireball"];
+pub const PREDICTED: [&str; 9] =
+    ["meditate", "rapid", "glow", "spark", "rest", "wake", "dash", "slash", "fireball"];
 pub const OTHERS: [&str; 5] = ["pray", "secret", "zoom", "charged", "shield"];
 
 #[derive(Clone, Default, Replicate)]
@@ -180,6 +193,9 @@ pub struct Table {
     /// The owner of each is its index plus one.
     pub seats: Vec<Seat>,
     pub events: Vec<Event>,
+    /// What a listen server shows its own player.
+    pub cues: Vec<CueNotice>,
+    tracker: CueTracker,
     recorder: Recorder<Vec<u8>>,
     now: Duration,
 }
@@ -200,6 +216,8 @@ impl Table {
             server: Server::builder(&schema).build().unwrap(),
             seats: Vec::new(),
             events: Vec::new(),
+            cues: Vec::new(),
+            tracker: CueTracker::new(),
             recorder: Recorder::builder(&schema).mode(Mode::Inline).start(Vec::new()).unwrap(),
             now: Duration::ZERO,
         };
@@ -258,6 +276,7 @@ impl Table {
             }
             let frame = self.world.end_tick();
             self.events.extend_from_slice(frame.events());
+            self.cues.extend(self.tracker.update(frame));
             self.recorder.record(frame).unwrap();
             self.server.update(frame, self.now).unwrap();
             for seat in &mut self.seats {

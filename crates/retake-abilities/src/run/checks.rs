@@ -1,0 +1,58 @@
+//! Whether an ability may start.
+
+use retake::{Entity, World};
+
+use super::attributes::limits;
+use crate::rulebook::Contents;
+use crate::{Abilities, Ability, Rejection, Result, Rulebook, Slot, Tags, attribute};
+
+impl Rulebook {
+    /// Why an actor could not start an ability as the world stands, or `None` if they could.
+    ///
+    /// It changes nothing, so it suits greying a button out, or a bot's choice.
+    pub fn objection(
+        &self,
+        world: &World,
+        actor: Entity,
+        ability: &str,
+    ) -> Result<Option<Rejection>> {
+        let (name, ability) = self.0.ability(ability)?;
+        let slot = world.get::<Abilities>(actor).and_then(|mut all| all.slots.remove(name));
+        Ok(self.0.objection(world, actor, ability, &slot.unwrap_or_default()))
+    }
+}
+
+impl Contents {
+    pub(super) fn objection(
+        &self,
+        world: &World,
+        actor: Entity,
+        ability: &Ability,
+        slot: &Slot,
+    ) -> Option<Rejection> {
+        if slot.grants == 0 {
+            return Some(Rejection::NotGranted);
+        } else if slot.running.is_some() {
+            return Some(Rejection::Running);
+        } else if slot.spent >= ability.charges {
+            return Some(Rejection::Cooldown);
+        }
+        let tags: Tags = world.get(actor).unwrap_or_default();
+        let blocked =
+            ability.blocked_by.iter().chain(&ability.interrupted_by).find(|tag| tags.has(tag));
+        let missing = ability.requires.iter().find(|tag| !tags.has(tag));
+        let short = ability.cost.iter().find(|each| !self.can_pay(world, actor, each.0, *each.1));
+        (blocked.map(|tag| Rejection::Blocked { tag: tag.clone() }))
+            .or(missing.map(|tag| Rejection::Missing { tag: tag.clone() }))
+            .or(short.map(|(name, _)| Rejection::Cost { attribute: name.clone() }))
+    }
+
+    /// What lies below an attribute's `min` cannot be spent, since the limit would give it back.
+    fn can_pay(&self, world: &World, actor: Entity, name: &str, cost: f64) -> bool {
+        let found = attribute(world, actor, name).zip(self.attributes.get(name));
+        found.is_some_and(|(value, definition)| {
+            let (min, _) = limits(world, actor, definition);
+            value.base - cost + definition.slack() >= min.max(0.0)
+        })
+    }
+}
