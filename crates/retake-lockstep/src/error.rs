@@ -35,6 +35,9 @@ pub enum Error {
         /// What the rules say.
         reason: String,
     },
+    /// The match has had its last tick. Nothing has changed.
+    #[error("the match is over, so it has no more ticks: finish the recording")]
+    Over,
     /// The simulation returned an error, and cannot go on.
     #[error("tick {tick}: the simulation failed: {reason}")]
     #[non_exhaustive]

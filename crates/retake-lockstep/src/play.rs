@@ -60,8 +60,9 @@ where
         budget: &mut u64,
     ) -> Fallible<Option<World>> {
         if tick > self.tape.last_tick {
-            self.tape = Tape::read(replay)?;
+            self.tape.refresh(replay)?;
         }
+        self.tape.check_reaches(tick)?;
         let mut run = self.resume(tick)?;
         let mut world = None;
         while run.next <= tick && *budget > 0 {

@@ -27,7 +27,7 @@ pub struct Recording<S: Simulation, W = File> {
     view: World,
     /// Whether the open tick holds anything that `finish` would lose.
     pending: bool,
-    was_over: bool,
+
     /// Set once a tick has been left half done, after which the file would not verify.
     failure: Option<String>,
 }
@@ -67,7 +67,7 @@ impl<S: Simulation, W> Recording<S, W> {
             track,
             view,
             pending: true,
-            was_over: false,
+
             failure: None,
         })
     }
@@ -97,6 +97,8 @@ impl<S: Simulation, W> Recording<S, W> {
     }
 
     /// Runs the rest of the tick and records it. The frame is the one that playback will give.
+    ///
+    /// The tick that ends the match is its last. Another is an [`Over`](Error::Over) error.
     pub fn end_tick(&mut self) -> Result<Frame<'_>> {
         let world = self.record_tick()?;
         self.view.copy_from(&world)?;
@@ -154,8 +156,16 @@ impl<S: Simulation, W> Recording<S, W> {
         })
     }
 
+    /// Whether the last tick of the match is recorded.
+    pub(crate) fn has_ended(&self) -> bool {
+        self.run.length.is_some()
+    }
+
     /// Returns the world after the tick, with its events still open.
     pub(crate) fn record_tick(&mut self) -> Result<World> {
+        if self.has_ended() {
+            return Err(Error::Over);
+        }
         self.guarded(|this| {
             let Self { run, track, keeps, layout, .. } = this;
             let number = run.next;
@@ -166,10 +176,10 @@ impl<S: Simulation, W> Recording<S, W> {
             if keeps.state {
                 track.copy_from(&world)?;
             }
-            let ends = run.is_over() && !std::mem::replace(&mut this.was_over, true);
+
             let due = |every: u64| every > 0 && number.is_multiple_of(every);
             let saves = due(keeps.save_every) && number > 0;
-            if ends || saves || due(keeps.hash_every) {
+            if run.length.is_some() || saves || due(keeps.hash_every) {
                 track.emit(&Hash { hash: hash(&world) })?;
             }
             if saves {

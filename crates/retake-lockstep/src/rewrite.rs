@@ -24,9 +24,11 @@ impl<S: Simulation> RecordingBuilder<S> {
     ///
     /// Its hashes, state and result are ignored and made anew, which is what edited inputs need.
     /// That would also clear a cheat, so verify a stranger's replay first. Metadata and
-    /// attachments are kept.
+    /// attachments are kept. An input that the rules now refuse is an [`Illegal`](Error::Illegal)
+    /// error.
     pub fn redo<W: Write + Send + 'static>(mut self, replay: &Replay, sink: W) -> Result<W> {
         let mut tape = Tape::<S>::read_any_rules(replay)?;
+        tape.check_reaches(tape.last_tick)?;
         let overridden: Vec<String> = self.meta.keys().cloned().collect();
         let kept = |meta: &Meta| -> Vec<(String, serde_json::Value)> {
             let keys = meta.iter().map(|(key, value)| (key.to_owned(), value.clone()));
@@ -42,7 +44,7 @@ impl<S: Simulation> RecordingBuilder<S> {
         }
         let mut player = Player::untyped(replay);
         while let Some(frame) = player.step()? {
-            while recording.tick() < frame.tick() {
+            while recording.tick() < frame.tick() && !recording.has_ended() {
                 recording.record_tick()?;
             }
             for (key, value) in kept(frame.meta()) {
@@ -50,7 +52,9 @@ impl<S: Simulation> RecordingBuilder<S> {
                 written.insert(key, value);
             }
             tape.inputs(frame.tick()).try_for_each(|input| recording.rounded_input(input))?;
-            recording.record_tick()?;
+            if !recording.has_ended() {
+                recording.record_tick()?;
+            }
         }
         for (key, value) in kept(replay.meta()) {
             if written.get(&key) != Some(&value) {

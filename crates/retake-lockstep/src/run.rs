@@ -10,12 +10,15 @@ pub(crate) struct Run<S> {
     pub simulation: S,
     /// The tick that has yet to end.
     pub next: u64,
+    /// How many ticks the match took, once it has ended. Time then stands still, or else a player
+    /// could wait for a better outcome.
+    pub length: Option<u64>,
 }
 
 impl<S: Simulation> Run<S> {
     pub fn start(seed: u64, setup: &S::Setup) -> Result<Self> {
         match S::start(seed, setup) {
-            Ok(simulation) => Ok(Self { simulation, next: 0 }),
+            Ok(simulation) => Ok(Self { simulation, next: 0, length: None }),
             Err(reason) => {
                 Err(Error::Illegal { tick: 0, player: None, reason: reason.to_string() })
             }
@@ -25,7 +28,9 @@ impl<S: Simulation> Run<S> {
     /// Goes on from a state that was saved just before the tick `next`.
     pub fn load(saved: &S::Saved, next: u64) -> Result<Self> {
         let blame = |e| Error::failed(next.saturating_sub(1), format_args!("in loading: {e}"));
-        Ok(Self { simulation: S::load(saved).map_err(blame)?, next })
+        let simulation = S::load(saved).map_err(blame)?;
+        let length = (next > 0 && simulation.outcome().is_some()).then_some(next);
+        Ok(Self { simulation, next, length })
     }
 
     pub fn is_over(&self) -> bool {
@@ -46,7 +51,10 @@ impl<S: Simulation> Run<S> {
     }
 
     pub fn end_tick(&mut self, tick: &mut Tick) -> Result<()> {
-        self.simulation.advance(tick).map_err(|e| Error::failed(self.next, e))?;
+        if self.length.is_none() {
+            self.simulation.advance(tick).map_err(|e| Error::failed(self.next, e))?;
+            self.length = self.is_over().then_some(self.next + 1);
+        }
         self.next += 1;
         Ok(())
     }

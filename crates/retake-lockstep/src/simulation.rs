@@ -54,7 +54,8 @@ pub trait Simulation: Sized + 'static {
         Ok(())
     }
 
-    /// How the match ended, once it has. From then on every input is refused.
+    /// How the match ended, once it has. From then on every input is refused, and the tick that
+    /// ends with an outcome is the last.
     fn outcome(&self) -> Option<Self::Outcome>;
 
     /// Describes the present state in an empty world. This is what is shown, hashed and compared.

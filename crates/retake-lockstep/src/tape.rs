@@ -18,6 +18,8 @@ pub(crate) struct Tape<S: Simulation> {
     pub hashes: BTreeMap<u64, u32>,
     /// Left unread, as a seek needs only one.
     pub saves: BTreeMap<u64, Event>,
+    /// The first tick that cannot be read, and why.
+    damage: Option<(u64, retake::Error)>,
 }
 
 impl<S: Simulation> Tape<S> {
@@ -32,34 +34,67 @@ impl<S: Simulation> Tape<S> {
     pub fn read_any_rules(replay: &Replay) -> Result<Self> {
         let seed = replay.meta().get(layout::SEED).and_then(serde_json::Value::as_u64);
         let seed = seed.ok_or_else(|| malformed("`meta.seed` must be from 0 to 2^64 - 1"))?;
-        let last_tick = replay.last_tick().ok_or_else(|| malformed("the replay has no frames"))?;
-        if last_tick >= S::MAX_TICKS {
-            return Err(too_long::<S>(last_tick));
-        }
+        let last_tick = last_tick::<S>(replay)?;
         let mut layout = Layout::of::<S>()?;
-        let (mut start, mut inputs, mut hashes, mut saves) =
-            (None, Vec::new(), BTreeMap::new(), BTreeMap::new());
-        for event in replay.events() {
-            let event = event?;
-            let tick = event.tick();
-            let repeats = match event.name() {
-                layout::INPUT => {
-                    inputs.push((tick, layout.read(&event)?));
-                    false
-                }
-                layout::START => start.replace(layout.read(&event)?).is_some() || tick > 0,
-                layout::HASH => hashes.insert(tick, layout.read::<Hash>(&event)?.hash).is_some(),
-                layout::SAVE => saves.insert(tick, event.clone()).is_some(),
-                _ => false,
-            };
-            if repeats {
-                return Err(Error::malformed(tick, format!("`{}` is out of place", event.name())));
-            }
-        }
+        let is_start = |event: &Event| event.name() == layout::START;
+        let start = replay.events_during(0..=0).find(|event| event.as_ref().map_or(true, is_start));
         let start = start.ok_or_else(|| {
             malformed("there is no `lockstep.Start` at tick 0, so this is not a whole match")
         })?;
-        Ok(Self { layout, seed, start, last_tick, inputs, hashes, saves })
+        let start = layout.read(&start?)?;
+        let (inputs, hashes, saves, damage) = Default::default();
+        let mut tape = Self { layout, seed, start, last_tick, inputs, hashes, saves, damage };
+        tape.take_in(replay, 0).map(|()| tape)
+    }
+
+    /// Reads the ticks that a growing replay has gained.
+    pub fn refresh(&mut self, replay: &Replay) -> Result<()> {
+        let (known, inputs) = (self.last_tick, self.inputs.len());
+        self.last_tick = last_tick::<S>(replay)?;
+        self.take_in(replay, known + 1).inspect_err(|_| {
+            // A source that failed may do better next time.
+            self.last_tick = known;
+            self.inputs.truncate(inputs);
+            self.hashes.retain(|&tick, _| tick <= known);
+            self.saves.retain(|&tick, _| tick <= known);
+        })
+    }
+
+    /// Fails if damage took inputs from this tick or an earlier one.
+    pub fn check_reaches(&self, tick: u64) -> Result<()> {
+        let damage = self.damage.as_ref().filter(|(first_lost, _)| *first_lost <= tick);
+        damage.map_or(Ok(()), |(_, error)| Err(error.clone().into()))
+    }
+
+    fn take_in(&mut self, replay: &Replay, first_tick: u64) -> Result<()> {
+        let mut started = first_tick > 0;
+        for event in replay.events_during(first_tick..=self.last_tick) {
+            let event = match event {
+                Ok(event) => event,
+                Err(error) => {
+                    let lost = error.lost_ticks().ok_or_else(|| error.clone())?;
+                    self.damage.get_or_insert((lost.first, error));
+                    break;
+                }
+            };
+            let tick = event.tick();
+            let repeats = match event.name() {
+                layout::INPUT => {
+                    self.inputs.push((tick, self.layout.read(&event)?));
+                    false
+                }
+                layout::START => std::mem::replace(&mut started, true),
+                layout::HASH => {
+                    self.hashes.insert(tick, self.layout.read::<Hash>(&event)?.hash).is_some()
+                }
+                layout::SAVE => self.saves.insert(tick, event.clone()).is_some(),
+                _ => continue,
+            };
+            if repeats || event.origin_tick() != tick || event.subject().is_some() {
+                return Err(Error::malformed(tick, format!("`{}` is out of place", event.name())));
+            }
+        }
+        Ok(())
     }
 
     pub fn begin(&self) -> Result<Run<S>> {
@@ -75,6 +110,11 @@ impl<S: Simulation> Tape<S> {
         let fields = self.layout.store(&self.start)?.row().to_value();
         Ok(fields.get("setup").cloned().unwrap_or_default())
     }
+}
+
+fn last_tick<S: Simulation>(replay: &Replay) -> Result<u64> {
+    let tick = replay.last_tick().ok_or_else(|| malformed("the replay has no frames"))?;
+    if tick < S::MAX_TICKS { Ok(tick) } else { Err(too_long::<S>(tick)) }
 }
 
 fn rules(replay: &Replay) -> Result<&str> {

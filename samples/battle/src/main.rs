@@ -1,6 +1,8 @@
 //! The `battle` command: arguments, files and printing.
 
-use std::fs::{self, File};
+mod output;
+
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -12,6 +14,8 @@ use clap::Parser;
 use retake::Replay;
 use retake_formats::{Format, Importer};
 use retake_lockstep::{Fallible, Verifier};
+
+use crate::output::Destination;
 
 /// A card battle that is recorded as inputs, and verified by rerunning them.
 #[derive(Parser)]
@@ -25,9 +29,8 @@ enum Arguments {
         /// Also record the state, which `retake view` and later rules can play
         #[arg(long)]
         state: bool,
-        /// The replay to write or replace
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
+        #[command(flatten)]
+        output: Destination,
     },
     /// Narrate a match
     Show {
@@ -44,9 +47,8 @@ enum Arguments {
     AddState {
         /// A replay
         file: PathBuf,
-        /// The replay to write or replace
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
+        #[command(flatten)]
+        output: Destination,
     },
 }
 
@@ -69,14 +71,13 @@ fn main() -> ExitCode {
     }
 }
 
-fn play(seed: u64, state: bool, output: &Path) -> Fallible {
-    let bytes = bot::play(bot::recording().state(state), seed)?;
-    fs::write(output, bytes).map_err(about(output))
+fn play(seed: u64, state: bool, output: &Destination) -> Fallible {
+    output.write(&bot::play(bot::recording().state(state), seed)?)
 }
 
-fn add_state(file: &Path, output: &Path) -> Fallible {
+fn add_state(file: &Path, output: &Destination) -> Fallible {
     let bytes = retake_lockstep::add_state::<Battle, _>(&open(file)?, Vec::new());
-    fs::write(output, bytes.map_err(about(file))?).map_err(about(output))
+    output.write(&bytes.map_err(about(file))?)
 }
 
 fn show(file: &Path) -> Fallible {

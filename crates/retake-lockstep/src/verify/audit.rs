@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use retake::{Frame, Player, Replay, Value};
+use retake::{Frame, Player, Replay, Value, World};
 
 use super::Finding;
 use super::compare::{Found, in_frames, in_values, plain};
+use super::form::{check_declarations, check_meta};
 use crate::layout::{self, Save, has_state_track};
 use crate::run::Run;
 use crate::tape::Tape;
@@ -17,7 +18,8 @@ pub(super) fn audit<S: Simulation>(replay: &Replay, tape: &mut Tape<S>) -> Findi
         Err(error) => return Verdict::of_error(error).into(),
     };
     let (has_state, same_schema) = (has_state_track(replay), *replay.schema() == tape.layout.full);
-    let mut audit = Audit { tape, run, has_state, same_schema, unproven: 0 };
+    let view = World::new(&tape.layout.game);
+    let mut audit = Audit { tape, run, view, has_state, same_schema, unproven: 0 };
     let verdict = audit.judge(replay).unwrap_or_else(Verdict::of_error);
     let hash = verdict.accuses_at().and_then(|_| audit.run.hash(&audit.tape.layout.game).ok());
     Finding { verdict, hash }
@@ -26,6 +28,8 @@ pub(super) fn audit<S: Simulation>(replay: &Replay, tape: &mut Tape<S>) -> Findi
 struct Audit<'a, S: Simulation> {
     tape: &'a mut Tape<S>,
     run: Run<S>,
+    /// Follows the captured worlds, to give the frames that a recording would.
+    view: World,
     has_state: bool,
     same_schema: bool,
     /// The first tick since the state was last seen to agree.
@@ -38,28 +42,41 @@ impl<S: Simulation> Audit<'_, S> {
         let claimed = claimed.ok_or_else(|| {
             Error::Malformed("the recording is unfinished, or has no `meta.result`".into())
         })?;
+        let mut flaw = check_meta(replay, 0, replay.initial_meta())
+            .and_then(|()| check_declarations(replay.schema(), &self.tape.layout.full));
         let mut player = Player::untyped(replay);
         while let Some(frame) = player.step()? {
+            let missing = || Error::malformed(frame.tick(), "ticks are missing before it");
             if frame.follows_gap() {
-                return Err(Error::malformed(frame.tick(), "ticks are missing before it"));
+                return Err(missing());
             }
+            // Playback shows no events of a tick that has no frame.
+            if self.run.next < frame.tick() {
+                flaw = flaw.and(Err(missing()));
+            }
+            flaw = flaw.and(check_meta(replay, frame.tick(), frame.meta()));
             while self.run.next < frame.tick() {
                 self.run.step([], None)?;
             }
             self.check_frame(frame)?;
         }
-        let last = self.tape.last_tick;
-        let result = plain(&self.run.simulation.outcome()).map_err(|e| Error::failed(last, e))?;
+        let (last, ticks) = (self.tape.last_tick, self.run.length.unwrap_or(self.run.next));
+        mismatch(ticks, ticks, in_values("ticks", [last + 1, ticks].map(Value::from)))?;
+        let outcome = self.run.simulation.outcome();
+        let result = plain(&outcome).map_err(|e| Error::failed(last, e))?;
         let claimed = plain(claimed).map_err(|e| Error::malformed(last, e))?;
         mismatch(last, last, in_values(layout::RESULT, [claimed, result.clone()]))?;
+        // It comes last, so that a flaw of form hides no evidence.
+        flaw?;
         let setup = plain(&self.tape.setup()?).map_err(|e| Error::malformed(0, e))?;
-        Ok(Verdict::Valid { seed: self.tape.seed, setup, ticks: last + 1, result })
+        Ok(Verdict::Valid { seed: self.tape.seed, setup, ticks, ended: outcome.is_some(), result })
     }
 
     fn check_frame(&mut self, frame: Frame<'_>) -> Result<()> {
         let (number, schema) = (frame.tick(), &self.tape.layout.game.clone());
         // A file with no components can still show entities.
-        let shows_state = self.has_state || !frame.world().is_empty();
+        let world = frame.world();
+        let shows_state = self.has_state || !world.is_empty() || world.gone_keys().next().is_some();
         let tick = self.run.step(self.tape.inputs(number), shows_state.then_some(schema))?;
         self.check_time(frame)?;
         if shows_state {
@@ -85,10 +102,12 @@ impl<S: Simulation> Audit<'_, S> {
         mismatch(number, number, in_values("time", times.map(|time| time.as_secs_f64().into())))
     }
 
-    fn check_state(&self, frame: Frame<'_>, tick: Tick) -> Result<()> {
-        let mut world = self.run.capture(tick, &self.tape.layout.game)?;
-        let found = in_frames([frame, world.end_tick()], self.same_schema);
-        mismatch(self.unproven, frame.tick(), found)
+    fn check_state(&mut self, frame: Frame<'_>, tick: Tick) -> Result<()> {
+        let number = frame.tick();
+        let world = self.run.capture(tick, &self.tape.layout.game)?;
+        self.view.copy_from(&world).map_err(|e| Error::failed(number, e))?;
+        let found = in_frames([frame, self.view.end_tick_at(number, None)?], self.same_schema);
+        mismatch(self.unproven, number, found)
     }
 
     /// A forged save would show another match to whoever seeks.

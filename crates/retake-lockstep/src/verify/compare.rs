@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use retake::{Entity, Frame, Value, World};
+use retake::{Change, Entity, Frame, Value, World};
 use serde::Serialize;
 
 use crate::Difference;
@@ -24,11 +24,28 @@ pub(super) fn in_frames(frames: [Frame<'_>; 2], same_schema: bool) -> Found {
             Value::fields([
                 ("name", event.name().into()),
                 ("subject", event.subject().into()),
+                ("subject_audience", event.subject_audience().name().into()),
+                ("subject_owner", event.subject_owner().into()),
+                ("late", (event.tick() - event.origin_tick()).into()),
                 ("fields", event.row().to_value()),
             ])
         });
-        let teleported = frame.teleported().iter().copied();
-        Value::fields([("events", events.collect::<Value>()), ("teleport", teleported.collect())])
+        // The worlds are the same whether an entity was despawned or only left the view.
+        let (mut entered, mut left) = (BTreeSet::new(), BTreeSet::new());
+        for change in frame.changes().iter() {
+            match change {
+                Change::Entered(info) => _ = entered.insert(info.id),
+                Change::Left(info) => _ = left.insert(info.id),
+                _ => {}
+            }
+        }
+        Value::fields([
+            ("events", events.collect::<Value>()),
+            ("teleport", frame.teleported().iter().copied().collect()),
+            ("stale", frame.stale().iter().copied().collect()),
+            ("enter", entered.into_iter().collect()),
+            ("leave", left.into_iter().collect()),
+        ])
     };
     (if equal { None } else { in_worlds(worlds) }).or_else(|| in_values("", frames.map(rest)))
 }

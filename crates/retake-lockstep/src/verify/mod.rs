@@ -2,11 +2,13 @@
 
 mod audit;
 mod compare;
+mod form;
 mod pool;
 mod verdict;
 mod worker;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 
 use retake::Replay;
 use serde::{Deserialize, Serialize};
@@ -53,36 +55,45 @@ pub fn check_determinism<S: Simulation>(replay: &Replay) -> Verdict {
     let compared = contained(|| {
         let mut tape = Tape::<S>::read(replay)?;
         let last = tape.last_tick;
+        tape.check_reaches(last)?;
         let verdict = side_by_side(&mut tape, last, true)?;
         Ok(verdict.unwrap_or_else(|| verify::<S>(replay)).into())
     });
     compared.verdict
 }
 
+fn examine_file<S: Simulation>(path: &Path) -> Finding {
+    contained(|| Ok(examine::<S>(&Replay::builder().limits(*S::schema()?.limits()).open(path)?)))
+}
+
 fn examine<S: Simulation>(replay: &Replay) -> Finding {
     contained(|| {
         replay.damage().first().map_or(Ok(()), |damage| Err(damage.clone()))?;
         let mut tape = Tape::<S>::read(replay)?;
+        tape.check_reaches(tape.last_tick)?;
         let first = audit(replay, &mut tape);
         let Some(tick) = first.verdict.accuses_at() else { return Ok(first) };
-        Ok(match side_by_side(&mut tape, tick, false)? {
-            Some(verdict) => verdict.into(),
-            None if audit(replay, &mut tape) == first => first,
-            None => Verdict::Nondeterministic { tick, difference: None }.into(),
-        })
+        if (0..3).all(|_| audit(replay, &mut tape) == first) {
+            return Ok(first);
+        }
+        // Capturing every tick costs far more than running it, so it waits until reruns differ.
+        let located = side_by_side(&mut tape, tick, false)?;
+        Ok(located.unwrap_or(Verdict::Nondeterministic { tick, difference: None }).into())
     })
 }
 
 fn contained(work: impl FnOnce() -> Result<Finding>) -> Finding {
     // Nothing that the rules touched is used after a panic.
-    match catch_unwind(AssertUnwindSafe(work)) {
+    let mut finding = match catch_unwind(AssertUnwindSafe(work)) {
         Ok(finding) => finding.unwrap_or_else(|error| Verdict::of_error(error).into()),
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
             Verdict::Crashed { reason: format!("panicked: {text}") }.into()
         }
-    }
+    };
+    finding.verdict.abridge();
+    finding
 }
 
 /// Runs a match twice over, up to the tick `last`, and reports the first difference.

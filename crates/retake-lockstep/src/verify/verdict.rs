@@ -6,11 +6,18 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::error::refused;
 
+/// The most that a verdict gives of a setup or a result, and of any other value or text.
+const WHOLE_BYTES: usize = 1 << 20;
+const SAMPLE_BYTES: usize = 1000;
+
 /// What a rerun says of a replay.
 ///
 /// It serialises as one JSON object, whose `verdict` is the variant's name in snake case. Only
 /// [`Mismatch`](Self::Mismatch) and [`IllegalInput`](Self::IllegalInput) are evidence against a
 /// player.
+///
+/// No file can make it large. A long text is cut off with `…`, and a long value becomes the start of
+/// its JSON, as a string that ends so. A setup and a result are whole up to 1 MiB.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -26,7 +33,9 @@ pub enum Verdict {
         setup: Value,
         /// How many ticks it lasted.
         ticks: u64,
-        /// Its [`Outcome`](crate::Simulation::Outcome), or null if it was given up before the end.
+        /// Whether it was played to its end. Anybody can cut a match short and claim no result.
+        ended: bool,
+        /// Its [`Outcome`](crate::Simulation::Outcome), or null if it has not `ended`.
         result: Value,
     },
     /// The inputs give another match than the replay claims.
@@ -79,7 +88,7 @@ pub enum Verdict {
         /// The limit.
         seconds: f64,
     },
-    /// The file is missing, damaged or cut short, or is no input replay.
+    /// The file is missing, damaged or cut short, or is not as a recording writes it.
     #[non_exhaustive]
     Unreadable {
         /// What is wrong, and where.
@@ -115,6 +124,28 @@ impl Verdict {
         }
     }
 
+    /// Bounds all that a file has a say in, as a service holds the verdicts of a whole batch.
+    pub(super) fn abridge(&mut self) {
+        match self {
+            Self::Valid { setup, result, .. } => {
+                abridge_value(setup, WHOLE_BYTES);
+                abridge_value(result, WHOLE_BYTES);
+            }
+            Self::Mismatch { difference, .. } | Self::Nondeterministic { difference, .. } => {
+                if let Some(difference) = difference {
+                    abridge_text(&mut difference.field, SAMPLE_BYTES);
+                    abridge_value(&mut difference.recorded, SAMPLE_BYTES);
+                    abridge_value(&mut difference.rerun, SAMPLE_BYTES);
+                }
+            }
+            Self::IllegalInput { reason: text, .. }
+            | Self::OtherRules { recorded: text, .. }
+            | Self::Crashed { reason: text }
+            | Self::Unreadable { reason: text } => abridge_text(text, SAMPLE_BYTES),
+            Self::TimedOut { .. } => {}
+        }
+    }
+
     pub(super) fn of_error(error: Error) -> Self {
         match error {
             Error::Unverified(verdict) => *verdict,
@@ -128,9 +159,27 @@ impl Verdict {
     }
 }
 
+fn abridge_text(text: &mut String, bytes: usize) {
+    if text.len() > bytes {
+        *text = format!("{}…", &text[..text.floor_char_boundary(bytes - '…'.len_utf8())]);
+    }
+}
+
+fn abridge_value(value: &mut Value, bytes: usize) {
+    let mut json = serde_json::to_string(value).unwrap_or_default();
+    if json.len() > bytes {
+        // Half, so that it is still within the bound once its quotes are escaped.
+        abridge_text(&mut json, SAMPLE_BYTES / 2 - 1);
+        *value = Value::String(json);
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Valid { ticks, ended: false, .. } => {
+                write!(f, "valid, but given up after {ticks} ticks")
+            }
             Self::Valid { ticks, result, .. } => write!(f, "valid: {result} after {ticks} ticks"),
             Self::Mismatch { first_tick, last_tick, difference } => {
                 write!(f, "the rerun parts from the replay ")?;

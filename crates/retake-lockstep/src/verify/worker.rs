@@ -12,9 +12,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{env, process, thread};
 
-use retake::Replay;
-
-use super::{Finding, examine};
+use super::{Finding, examine_file};
 use crate::{Simulation, Verdict};
 
 const FILE: &str = "RETAKE_WORKER_FILE";
@@ -24,6 +22,7 @@ const MEMORY: &str = "RETAKE_WORKER_MEMORY";
 const READY: &str = "ready";
 /// How long a program may take to become a worker. It is not counted against the replay.
 const STARTUP: Duration = Duration::from_secs(30);
+/// An abridged verdict fits.
 const MAX_LINE_BYTES: u64 = 4 << 20;
 /// How much of a dead worker's output is kept.
 const LAST_LINES: usize = 4;
@@ -43,11 +42,7 @@ pub(super) fn serve_if_asked<S: Simulation>() {
         process::exit(1);
     }
     say(&mark, READY);
-    let limits = S::schema().map(|schema| *schema.limits()).unwrap_or_default();
-    let finding = match Replay::builder().limits(limits).open(file) {
-        Ok(replay) => examine::<S>(&replay),
-        Err(error) => Verdict::of_error(error.into()).into(),
-    };
+    let finding = examine_file::<S>(Path::new(&file));
     say(&mark, &serde_json::to_string(&finding).unwrap_or_default());
     process::exit(0);
 }

@@ -24,6 +24,8 @@ pub type Game = Skirmish<SOUND>;
 thread_local! {
     /// The ticks that this thread has simulated.
     pub static TICKS_RUN: std::cell::Cell<u64> = const { std::cell::Cell::new(0) };
+    /// The worlds that it has captured.
+    pub static CAPTURES: std::cell::Cell<u64> = const { std::cell::Cell::new(0) };
 }
 
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, Serialize)]
@@ -164,6 +166,7 @@ impl<const BUILD: u8> Simulation for Skirmish<BUILD> {
     }
 
     fn capture(&self, world: &mut World) -> Fallible {
+        CAPTURES.set(CAPTURES.get() + 1);
         for (player, body) in (0..).zip(&self.bodies) {
             let spawn = Spawn::new("fighter").id(fighter(player)).owner(player);
             let entity = world.spawn_with(spawn)?;

@@ -143,6 +143,20 @@ fn a_desync_is_an_error_and_what_came_before_still_plays() {
 }
 
 #[test]
+fn what_comes_before_damage_still_plays() {
+    let mut bytes = record_with(builder::<SOUND>(), 2000, |_, _| {});
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 4;
+    let (mut rerun, mut state) = (rerun::<Game>(&open(bytes)).unwrap(), state_player(2000));
+    while let Ok(frame) = rerun.step() {
+        assert_eq!(told(frame.unwrap()), told(state.step().unwrap().unwrap()));
+    }
+    assert!(rerun.frame().unwrap().tick() > 500);
+    assert!(!matches!(rerun.step(), Ok(Some(_))) && rerun.seek_tick(1999).is_err());
+    assert_eq!(rerun.seek_tick(100).unwrap().world(), state.seek_tick(100).unwrap().world());
+}
+
+#[test]
 fn a_match_plays_while_it_is_recorded() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("live.retake");

@@ -54,8 +54,10 @@ fn a_refused_input_leaves_no_trace() {
     }
     let late = recording.input(0, Order::default()).unwrap_err();
     assert_eq!(late.to_string(), "tick 10: the input of player 0 is refused: the match is over");
-    let expected =
-        json!({"verdict": "valid", "seed": 7, "setup": 10, "ticks": 10, "result": {"score": 0}});
+    assert!(matches!(recording.end_tick(), Err(Error::Over)));
+    let expected = json!({
+        "verdict": "valid", "seed": 7, "setup": 10, "ticks": 10, "ended": true, "result": {"score": 0}
+    });
     assert_eq!(verdict(&open(recording.finish().unwrap())), expected);
 }
 
@@ -64,8 +66,9 @@ fn a_match_that_is_given_up_keeps_its_last_input_and_claims_nothing() {
     let mut recording = builder::<SOUND>().start(Vec::new(), u64::MAX, 100).unwrap();
     recording.end_tick().unwrap();
     recording.input(0, order(0, 1)).unwrap();
-    let expected =
-        json!({"verdict": "valid", "seed": u64::MAX, "setup": 100, "ticks": 2, "result": null});
+    let expected = json!({
+        "verdict": "valid", "seed": u64::MAX, "setup": 100, "ticks": 2, "ended": false, "result": null
+    });
     assert_eq!(verdict(&open(recording.finish().unwrap())), expected);
 }
 

@@ -45,6 +45,18 @@ fn an_honest_match_is_valid_after_one_rerun_whatever_it_keeps() {
     }
 }
 
+/// If a cheat cost much more than an honest match, it would be timed out and not be caught.
+#[test]
+fn a_cheat_costs_four_times_what_an_honest_match_does() {
+    let cost = |replay: retake::Replay, expected: &str| {
+        let before = [TICKS_RUN.get(), CAPTURES.get()];
+        assert_eq!(verdict(&replay)["verdict"], expected);
+        [TICKS_RUN.get() - before[0], CAPTURES.get() - before[1]]
+    };
+    let [ticks, captures] = cost(record(builder::<SOUND>(), 600), "valid");
+    assert_eq!(cost(record(builder::<BOASTS>(), 600), "mismatch"), [4 * ticks, 4 * (captures + 1)]);
+}
+
 #[test]
 fn an_illegal_input_or_setup_is_named() {
     let speeds = |tick, order: &mut Order| order.steer *= if tick == 33 { 1000.0 } else { 1.0 };

@@ -85,6 +85,17 @@ fn what_a_worker_prints_or_how_it_exits_decides_nothing() {
 }
 
 #[test]
+fn a_huge_claim_is_still_a_mismatch_and_is_not_repeated() {
+    let boast = crate::text::edited_bytes(&open(honest::<SOUND>()), |lines| {
+        lines[100]["meta"]["result"]["score"] = json!("é\u{1}".repeat(600_000));
+    });
+    let [verdict] = judge(verifier().time_limit(Duration::from_secs(600)), [boast]);
+    assert_eq!(verdict["verdict"], "mismatch");
+    let recorded = verdict["difference"]["recorded"].as_str().unwrap();
+    assert!(recorded.len() < 1000 && recorded.ends_with('…'), "{recorded}");
+}
+
+#[test]
 fn rules_that_differ_only_between_processes_are_nondeterministic() {
     let [verdict] = judge(verifier(), [trapped(Trap::ProcessId)]);
     assert_eq!(verdict, json!({"verdict": "nondeterministic", "tick": 60}));

@@ -107,6 +107,30 @@ fn the_scripted_fight_is_told_as_text_and_once_imported() {
 }
 
 #[test]
+fn a_file_is_replaced_only_by_force() {
+    let folder = Folder::new();
+    let read = || fs::read(folder.0.path().join("match")).unwrap();
+    let mut before = read();
+    for command in ["play --seed 2 -o match", "add-state match -o match"] {
+        assert_eq!(folder.run(command, 2), "error: match exists: pass --force to replace it\n");
+        assert_eq!(read(), before);
+        folder.run(&format!("{command} --force"), 0);
+        assert_ne!(read(), before);
+        before = read();
+    }
+    assert_eq!(parse(&folder.run("verify match", 0))[0]["seed"], 2);
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
+}
+
+#[test]
+fn a_dash_is_standard_output() {
+    let folder = Folder::new();
+    let mut command = cargo_bin_cmd!("battle");
+    let done = command.current_dir(&folder.0).args(["play", "--seed=1", "-o", "-"]).assert();
+    done.success().stdout(fs::read(folder.0.path().join("match")).unwrap());
+}
+
+#[test]
 fn an_unusable_file_is_named() {
     let folder = Folder::new();
     folder.write("junk", "junk");
