@@ -127,5 +127,5 @@ fn show(
     let (now, end) = (playback.elapsed(), playback.player().replay().duration());
     let (now, end, speed) = (now.as_secs_f32(), end.as_secs_f32(), playback.speed());
     let paused = if playback.is_playing() { "" } else { "   paused" };
-    caption.0 = format!("{now:.1} / {end:.1} s   {speed}x{paused}\n{HELP}");
+    caption.set_if_neq(Text(format!("{now:.1} / {end:.1} s   {speed}x{paused}\n{HELP}")));
 }

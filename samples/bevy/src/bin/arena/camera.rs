@@ -28,7 +28,7 @@ pub struct Shot {
 }
 
 fn spawn(mut commands: Commands) {
-    let scaling_mode = ScalingMode::AutoMin { min_width: 36.0, min_height: 29.0 };
+    let scaling_mode = ScalingMode::AutoMin { min_width: 36.0, min_height: 30.0 };
     let projection =
         OrthographicProjection { scaling_mode, ..OrthographicProjection::default_2d() };
     let shot = Shot { follows: None, centre: Vec2::ZERO, zoom: 1.0 };

@@ -84,7 +84,7 @@ fn show_status(
             format!("THEATRE   Camera: {camera}\nTab follow   WASD move freely   Wheel zoom")
         }
     };
-    text.0 = format!("{status}\n{}", news.0);
+    text.set_if_neq(Text(format!("{status}\n{}", news.0)));
 }
 
 fn show_scores(
@@ -97,18 +97,24 @@ fn show_scores(
     ranking.sort_by_key(|it| (Reverse(it.kills), it.deaths, &it.name));
     let line =
         |it: &&Fighter| format!("{:<12} {:>2} kills {:>2} deaths", it.name, it.kills, it.deaths);
-    text.0 = ranking.iter().map(line).collect::<Vec<_>>().join("\n");
+    text.set_if_neq(Text(ranking.iter().map(line).collect::<Vec<_>>().join("\n")));
 }
 
 fn show_abilities(
     me: Option<Single<(&Attributes, &Synced<Abilities>), With<Mine>>>,
     mut text: Single<&mut Text, With<Kit>>,
 ) {
-    let Some((attributes, abilities)) = me.as_deref() else { return text.0.clear() };
+    let Some((attributes, abilities)) = me.as_deref() else {
+        text.set_if_neq(Text::default());
+        return;
+    };
     let slots = BINDINGS.map(|(ability, _, button)| {
         let spent = abilities.get(ability).map_or(0, |slot| slot.spent_charges());
         format!("{button} {}{}", ability.replace('_', " "), "*".repeat(spent as usize))
     });
     let [health, mana] = ["health", "mana"].map(|name| attributes.get(name).unwrap_or(0.0));
-    text.0 = format!("Health {health}   Mana {mana}   (* recharging)\n{}", slots.join("   "));
+    text.set_if_neq(Text(format!(
+        "Health {health}   Mana {mana}   (* recharging)\n{}",
+        slots.join("   ")
+    )));
 }

@@ -90,5 +90,5 @@ fn update_screen(
         _ => format!("Enter record   L load and play\n{}", control::HELP),
     };
     let pause = if time.is_paused() { "GAME PAUSED   P resume" } else { "P pause the whole game" };
-    caption.0 = format!("{mode}\n{pause}\n{}", news.0);
+    caption.set_if_neq(Text(format!("{mode}\n{pause}\n{}", news.0)));
 }
