@@ -66,7 +66,7 @@ pub(crate) struct Symbols {
 
 impl Default for Symbols {
     fn default() -> Self {
-        Self::expecting([8; 16], 0)
+        const { Self::expecting([8; 16], 0) }
     }
 }
 
@@ -84,8 +84,12 @@ static TARGETS: [[i16; 16]; 16] = {
 
 impl Symbols {
     /// Starts from `weights` that sum to 128, trusting them as if `seen` symbols had shown them.
-    pub fn expecting(weights: [u8; 16], seen: u8) -> Self {
-        let below = std::array::from_fn(|i| weights[..i].iter().map(|&w| i16::from(w) << 8).sum());
+    pub const fn expecting(weights: [u8; 16], seen: u8) -> Self {
+        let (mut below, mut symbol) = ([0; 16], 1);
+        while symbol < 16 {
+            below[symbol] = below[symbol - 1] + ((weights[symbol - 1] as i16) << 8);
+            symbol += 1;
+        }
         Self { below, seen }
     }
 
