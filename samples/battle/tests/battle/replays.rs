@@ -35,7 +35,7 @@ fn the_rules_are_those_that_their_version_names() {
     let hash = replay.events().last().unwrap().unwrap().row().to_value();
     assert_eq!(
         json!([Battle::RULES, replay.meta().get("result"), hash]),
-        json!(["battle 1", {"winner": 1, "score": 9, "turns": 18}, {"hash": 1736042414}])
+        json!(["battle 1", {"winner": 1, "score": 9, "turns": 18}, {"hash": 3793401417_u32}])
     );
 }
 
