@@ -82,7 +82,8 @@ fn a_subject_that_went_long_ago_keeps_its_audience() -> Result<()> {
         }
         (0..10_000).try_for_each(|number| {
             let audience = if number == 1 { Audience::Team } else { Audience::All };
-            let entity = world.spawn_with(Spawn::new("spark").audience(audience))?;
+            let entity =
+                world.spawn_with(Spawn::new("spark").id(id(number + 1)).audience(audience))?;
             world.despawn(entity)
         })
     })?;
@@ -97,7 +98,7 @@ fn a_public_clip_has_no_key_that_tells_of_something_hidden() -> Result<()> {
         match tick {
             0 => {
                 world.spawn("level");
-                world.spawn_with(Spawn::new("bag").audience(Audience::Server))?;
+                world.spawn_with(Spawn::new("bag").id(bag).audience(Audience::Server))?;
                 world.spawn_with(Spawn::new("strap").key_in(Key::new("strap", Some(bag))))?;
                 for name in ["stolen", "broken"] {
                     world.spawn_with(Spawn::new("vase").parent(level).key(name))?;
