@@ -55,9 +55,9 @@ fn bots_use_everything() {
 
 #[test]
 fn a_seed_gives_one_match() {
-    let first = demo(2, 20);
+    let first = demo(1, 45);
     assert!(first.1.iter().any(|each| each.kill_cams > 0), "the kill cam's thread is part of it");
-    assert!(first == demo(2, 20));
+    assert!(first == demo(1, 45));
     let moves = |seed| demo(seed, 2).1.into_iter().map(|each| each.bytes).collect::<Vec<_>>();
     assert_ne!(moves(2), moves(3));
 }
