@@ -36,6 +36,8 @@ impl Recorded {
     }
 
     /// Also records each descendant that has a `Name`, keyed by it. This suits a scene's root.
+    ///
+    /// They have its owner, also when that changes.
     pub fn named_parts(self) -> Self {
         Self { named_parts: true, ..self }
     }

@@ -1,7 +1,8 @@
 use std::time::Duration;
 
-use bevy_app::{App, AppExit, Last};
+use bevy_app::{App, AppExit, Last, MainScheduleOrder};
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleLabel;
 use retake::{ErrorKind, Frame, Recorder};
 use serde::Serialize;
 
@@ -10,8 +11,13 @@ use crate::events::report;
 /// How long quitting waits for each recording to reach its sink.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 
+/// Closing the window asks to quit in `Last`, and no frame follows.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct AfterLast;
+
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(Last, finish);
+    app.add_systems(AfterLast, finish);
+    app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Last, AfterLast);
 }
 
 /// Gives each tick of the live game to a [`Recorder`]: to a file, a ring or an upload.

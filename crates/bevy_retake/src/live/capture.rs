@@ -8,7 +8,7 @@ use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
 use retake::Spawn;
 
-use super::{LiveWorld, Pending};
+use super::{LiveWorld, Pending, named_parts};
 use crate::events::report;
 use crate::mirror::{GonePart, ancestors};
 use crate::{Id, Recorded, Replayed};
@@ -38,7 +38,7 @@ impl Capture {
 }
 
 pub(super) fn capture(world: &mut World) {
-    mark_named_parts(world);
+    named_parts::mark(world);
     let Pending { entities, mut rows, events } = mem::take(&mut *world.resource_mut::<Pending>());
     world.resource_scope(|world, live: Mut<LiveWorld>| {
         let live = live.into_inner();
@@ -60,7 +60,8 @@ pub(super) fn capture(world: &mut World) {
         for (_, entity) in staying {
             match live.link(world, entity) {
                 Ok(true) => {
-                    rows.extend((0..live.mirror.codecs.components.len()).map(|n| (entity, n)))
+                    rows.extend((0..live.mirror.codecs.components.len()).map(|n| (entity, n)));
+                    rows.extend(live.rows_with_former_id(entity));
                 }
                 Ok(false) => {}
                 Err(error) => report(&mut world.commands(), Some(entity), error),
@@ -120,12 +121,20 @@ impl LiveWorld {
         Ok(true)
     }
 
+    /// An entity that is back has a new id, though the components that name it have not changed.
+    fn rows_with_former_id(&self, entity: Entity) -> impl Iterator<Item = (Entity, usize)> {
+        let former = self.capture.former_id(entity).into_iter();
+        let holders = former.flat_map(|id| self.mirror.references.holders(id));
+        holders.filter_map(|(id, component)| Some((self.entity(id)?, component)))
+    }
+
     fn capture_row(&mut self, world: &mut World, entity: Entity, component: usize) {
         let Some(id) = self.id(entity).filter(|id| self.world.contains(*id)) else { return };
         let Ok(mut source) = world.get_entity_mut(entity) else { return };
-        let mut unknown = Vec::new();
+        let (mut known, mut unknown) = (Vec::new(), Vec::new());
         let mut ids = |target| {
             let id = self.mirror.id(target).or_else(|| self.capture.former_id(target));
+            known.extend(id);
             unknown.extend(id.is_none().then_some(target));
             id
         };
@@ -133,6 +142,7 @@ impl LiveWorld {
         if let Err(error) = codec.capture(&mut source, id, &mut self.world, &mut ids) {
             report(&mut world.commands(), Some(entity), error);
         }
+        self.mirror.references.set((id, component), known);
         if unknown.into_iter().any(|target| world.get_entity(target).is_ok()) {
             self.capture.unresolved.insert((entity, component));
         }
@@ -141,7 +151,7 @@ impl LiveWorld {
     }
 }
 
-enum Standing {
+pub(super) enum Standing {
     /// With this many ancestors.
     Recorded(usize),
     /// A replay has it, and the recording keeps it as it was.
@@ -149,7 +159,7 @@ enum Standing {
     Absent,
 }
 
-fn standing(world: &World, entity: Entity) -> Standing {
+pub(super) fn standing(world: &World, entity: Entity) -> Standing {
     let Some(own) = world.get_entity(entity).ok().filter(|it| it.contains::<Recorded>()) else {
         return Standing::Absent;
     };
@@ -164,7 +174,7 @@ fn standing(world: &World, entity: Entity) -> Standing {
 }
 
 /// Each entity once, in the order noted. What a replay drives is not gone into.
-fn with_descendants(world: &World, roots: &EntityIndexSet) -> Vec<Entity> {
+pub(super) fn with_descendants(world: &World, roots: &EntityIndexSet) -> Vec<Entity> {
     let (mut all, mut seen): (Vec<_>, EntityHashSet) = roots.iter().map(|it| (*it, *it)).unzip();
     let mut next = 0;
     while let Some(&entity) = all.get(next) {
@@ -174,21 +184,4 @@ fn with_descendants(world: &World, roots: &EntityIndexSet) -> Vec<Entity> {
         next += 1;
     }
     all
-}
-
-/// Marks the named descendants of those who asked for it.
-fn mark_named_parts(world: &mut World) {
-    let noted = with_descendants(world, &world.resource::<Pending>().entities);
-    for entity in noted {
-        let name = world.get::<Name>(entity).filter(|_| world.get::<Recorded>(entity).is_none());
-        let Some(name) = name else { continue };
-        let home = ancestors(world, entity).find_map(|it| Some((it, world.get::<Recorded>(it)?)));
-        if let Some((home, marker)) = home.filter(|(_, marker)| marker.named_parts)
-            && matches!(standing(world, home), Standing::Recorded(_))
-        {
-            let part = Recorded::new("part").key(name.as_str()).named_parts();
-            let part = Recorded { owner: marker.owner, ..part };
-            world.entity_mut(entity).insert(part);
-        }
-    }
 }

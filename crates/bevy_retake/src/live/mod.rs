@@ -1,6 +1,7 @@
 //! The live game, as a Retake world.
 
 mod capture;
+mod named_parts;
 mod pending;
 
 use std::time::Duration;
@@ -18,7 +19,7 @@ use capture::Capture;
 pub(crate) use pending::{NoteChanges, Pending};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_plugins(pending::plugin).add_systems(
+    app.add_plugins(pending::plugin).add_observer(named_parts::pass_on_owner).add_systems(
         FixedLast,
         (
             capture::capture.after(NoteChanges).in_set(RetakeSystems::Capture),

@@ -6,7 +6,7 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 
 use crate::registry::ToId;
-use crate::{LiveWorld, Recorded, RetakeSystems};
+use crate::{LiveWorld, Recorded, Replayed, RetakeSystems};
 
 type Emit = Box<dyn FnOnce(&mut retake::World, ToId) -> retake::Result<()> + Send + Sync>;
 
@@ -27,7 +27,7 @@ pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Pending>()
         .configure_sets(FixedLast, NoteChanges.in_set(RetakeSystems::Capture))
         .add_observer(note::<Insert, (Recorded, ChildOf, Name, Disabled)>)
-        .add_observer(note::<Remove, (Recorded, ChildOf, Disabled)>)
+        .add_observer(note::<Remove, (Recorded, ChildOf, Disabled, Replayed)>)
         .add_systems(Last, forget_unrecorded);
 }
 

@@ -41,11 +41,13 @@ pub(crate) struct Mirror {
     waiting: Vec<Id>,
     /// Entities that were just made, and whose observers may since have overwritten their values.
     fresh: Vec<Id>,
+    /// Parts that were placed anew in this frame. Once is all, as keys from a file may form a cycle.
+    rebound: BTreeSet<Id>,
     relinked: Vec<Id>,
     departed: Vec<Id>,
     rows: BTreeSet<RowId>,
     events: Vec<(retake::Event, bool)>,
-    references: References,
+    pub references: References,
     pub parts: Parts,
     #[cfg(feature = "abilities")]
     pub cues: crate::abilities::Cues,
@@ -65,6 +67,7 @@ impl Mirror {
             ids: EntityHashMap::new(),
             waiting: Vec::new(),
             fresh: Vec::new(),
+            rebound: BTreeSet::new(),
             relinked: Vec::new(),
             departed: Vec::new(),
             rows: BTreeSet::new(),
@@ -185,6 +188,7 @@ pub(crate) fn settle(world: &mut World, lend: Lend) {
     }
     // Departures come last, so that an event can still name what it ended.
     lend(world, &mut |world, mirror, view| {
+        mirror.rebound.clear();
         mirror.remove_departed(world);
         mirror.hide_gone_parts(world, view);
     });

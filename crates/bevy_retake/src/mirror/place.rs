@@ -37,8 +37,10 @@ impl Mirror {
         }
         // These outlived their home, which is now back with parts of its own to take their place.
         for id in rebound {
-            self.remove(world, id);
-            self.waiting.push(id);
+            if self.rebound.insert(id) {
+                self.remove(world, id);
+                self.waiting.push(id);
+            }
         }
         placed
     }
@@ -104,10 +106,10 @@ impl Mirror {
     }
 
     fn remove(&mut self, world: &mut World, id: Id) {
-        let Some(entity) = self.unpair(id) else { return };
         for component in 0..self.codecs.components.len() {
             self.references.set((id, component), Vec::new());
         }
+        let Some(entity) = self.unpair(id) else { return };
         if self.parts.release(world, id, entity) && self.source.is_some() {
             return;
         }

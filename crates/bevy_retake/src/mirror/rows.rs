@@ -13,7 +13,7 @@ use crate::events::report;
 /// Who refers to whom. A target that a seek brings back is a new Bevy entity, though the rows
 /// that name it have not changed.
 #[derive(Default)]
-pub(super) struct References {
+pub(crate) struct References {
     targets: HashMap<RowId, Vec<Id>>,
     holders: BTreeSet<(Id, RowId)>,
 }

@@ -124,8 +124,7 @@ impl Show {
     }
 
     fn has_just_ended(&mut self) -> bool {
-        let is_at_end = |it: &Playback| it.is_at_end() && !it.is_buffering();
-        let is_at_end = !self.is_held && self.source.playback().is_some_and(is_at_end);
+        let is_at_end = !self.is_held && self.source.is_at_end();
         is_at_end & !mem::replace(&mut self.was_at_end, is_at_end)
     }
 }

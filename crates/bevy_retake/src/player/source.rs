@@ -94,6 +94,14 @@ impl ReplaySource {
         }
     }
 
+    /// Only a URL brings more by itself. A file that a crash left unfinished ends where it stops.
+    pub(super) fn is_at_end(&self) -> bool {
+        let is_whole = |it: &Playback| it.player().replay().is_complete() && !it.is_buffering();
+        let is_local = matches!(self.0, Source::Open(_));
+        self.playback()
+            .is_some_and(|it| it.is_at_end() && (is_local || it.speed() < 0.0 || is_whole(it)))
+    }
+
     /// Opens it if it has arrived.
     pub(super) fn open(&mut self, world: &World, schema: &Schema) -> Result<(), Failure> {
         let replay = match &self.0 {

@@ -1,6 +1,7 @@
 use bevy::prelude::*;
 use bevy::world_serialization::WorldSerializationPlugin;
 use bevy_retake::prelude::*;
+use bevy_retake::retake::{self, Key, Spawn};
 
 use crate::game::*;
 
@@ -165,4 +166,58 @@ fn a_part_that_never_comes_is_named_and_play_goes_on() {
     assert!(app.playback(player).is_at_end());
     let [error] = &app.errors()[..] else { panic!("one error was due") };
     assert!(error.contains("`arm`"), "{error}");
+}
+
+#[test]
+fn named_parts_change_owner_with_their_root() {
+    let mut app = game();
+    let marker = |owner| Recorded::new("robot").named_parts().owner(owner);
+    let robot = app.spawn(marker(1));
+    let arm = app.spawn((Name::new("arm"), ChildOf(robot)));
+    let joint = app.spawn(ChildOf(arm));
+    let hand = app.spawn((Name::new("hand"), ChildOf(joint)));
+    let rider = app.spawn((Recorded::new("rider").owner(7), ChildOf(robot)));
+    app.ticks(1);
+    app.edit(robot).insert(marker(2));
+    app.ticks(1);
+    let live = app.live();
+    let owners = [arm, hand, rider].map(|it| live.world().info(live.id(it)?)?.owner);
+    assert_eq!(owners, [Some(2), Some(2), Some(7)]);
+}
+
+#[test]
+fn what_joins_a_borrowed_level_is_recorded_once_that_is_given_back() {
+    let mut app = game();
+    let wall = app.spawn(Recorded::new("wall").key("north"));
+    app.ticks(2);
+    let replay = app.replay();
+    let player = app.play(ReplayPlayer::new(replay).bind_level());
+    let torch = app.spawn((Recorded::new("torch"), ChildOf(wall)));
+    app.ticks(1);
+    assert_eq!(app.live().id(torch), None);
+    app.edit(player).despawn();
+    app.ticks(1);
+    assert!(app.live().id(torch).is_some());
+}
+
+#[test]
+fn parts_that_are_each_others_home_do_not_hang_the_game() {
+    let mut app = game();
+    let mut world = retake::World::new(app.live().schema());
+    let mut recorder = Recorder::new(Vec::new(), app.live().schema()).unwrap();
+    let [egg, hen] = [1, 2].map(|id| retake::Entity::from_id(id).unwrap());
+    for (id, home) in [(egg, hen), (hen, egg)] {
+        world.spawn_with(Spawn::new("part").id(id).key_in(Key::new("in", Some(home)))).unwrap();
+        recorder.record(world.end_tick()).unwrap();
+    }
+    let replay = Replay::from_bytes(recorder.finish().unwrap()).unwrap();
+
+    app.add_observer(|it: On<TemplateSpawned>, mut made: Local<u32>, mut commands: Commands| {
+        *made += 1;
+        assert!(*made < 10, "they are made without end");
+        commands.entity(it.entity).insert(SpawnParts);
+    });
+    app.play(ReplayPlayer::new(replay));
+    app.ticks(3);
+    assert_eq!(app.count::<Replayed>(), 2);
 }

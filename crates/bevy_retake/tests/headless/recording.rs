@@ -46,8 +46,9 @@ fn quitting_finishes_the_file() {
     let recorder = Recorder::builder(app.live().schema()).mode(Mode::Inline).create(&path);
     app.spawn(Recording::new(recorder.unwrap()));
     app.ticks(3);
-    app.world_mut().write_message(AppExit::Success);
-    app.ticks(1);
+    // As late as it can be asked for, which is where closing the window does.
+    let quit = |mut commands: Commands| _ = commands.write_message(AppExit::Success);
+    app.add_systems(Last, quit).ticks(1);
     assert!(Replay::open(path).unwrap().is_complete());
 }
 
@@ -151,4 +152,23 @@ fn a_full_disk_ends_only_its_own_recording() {
     assert_eq!(app.errors().len(), 1);
     assert!(app.get::<Recording>(recording).is_none());
     assert_eq!(app.replay().frames(), 200);
+}
+
+#[test]
+fn a_file_that_was_never_finished_plays_to_an_end() {
+    let (mut app, folder) = (game(), tempfile::tempdir().unwrap());
+    app.listen::<ReplayEnded>();
+    let path = folder.path().join("match.retake");
+    let recorder = Recorder::builder(app.live().schema()).mode(Mode::Inline).create(&path);
+    app.spawn(Recording::new(recorder.unwrap()));
+    app.spawn(ship("Ada"));
+    app.ticks(70);
+    let replay = Replay::from_bytes(std::fs::read(path).unwrap()).unwrap();
+    assert!(!replay.is_complete() && replay.frames() > 20);
+
+    app.play(ReplayPlayer::new(replay).despawn_at_end());
+    app.ticks(20);
+    assert_eq!((app.seen::<ReplayEnded>().len(), app.count::<Replayed>()), (0, 1));
+    app.ticks(50);
+    assert_eq!((app.seen::<ReplayEnded>().len(), app.count::<Replayed>()), (1, 0));
 }

@@ -1,3 +1,4 @@
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_retake::prelude::*;
 
@@ -81,5 +82,26 @@ fn relationships_are_kept_on_both_sides() {
         let (dog, leader) = (app.named(player, "dog"), app.named(player, leader));
         assert_eq!(app.get::<Followers>(leader).unwrap().0, [dog]);
         assert_eq!(app.count::<Followers>(), 1);
+    }
+}
+
+#[test]
+fn a_target_that_is_disabled_and_comes_back_is_found_again() {
+    let mut live = game();
+    let bob = live.spawn(ship("Bob"));
+    live.spawn((ship("Ada"), Target(Some(bob))));
+    for _ in 0..3 {
+        live.ticks(1);
+        live.edit(bob).insert(Disabled);
+        live.ticks(1);
+        live.edit(bob).remove::<Disabled>();
+    }
+
+    let mut app = game();
+    let player = app.play(ReplayPlayer::new(live.replay()));
+    for tick in [2, 4, 0, 4] {
+        app.seek(player, tick);
+        let (ada, bob) = (app.named(player, "Ada"), app.named(player, "Bob"));
+        assert_eq!(app.get::<Target>(ada).unwrap().0, Some(bob), "at tick {tick}");
     }
 }
