@@ -194,6 +194,9 @@ namespace Retake.Tests
                         Capture.Remove(toy);
                         Capture.Add(toy, "puppet");
                         break;
+                    case 1:
+                        Capture.Despawn(toy);
+                        break;
                     case 2:
                         toy.Active = !toy.Active;
                         break;
