@@ -151,6 +151,35 @@ fn a_viewer_buffers_through_an_outage_and_misses_no_event() {
     assert_eq!(goals, [20]);
 }
 
+/// Otherwise a viewer on a slow link chases the end by range, and is a block short each time.
+#[test]
+fn blocks_that_follow_a_missed_stretch_play_with_no_further_request() {
+    let site = Site::new();
+    let (mut game, monitor) = Game::start(site.upload("cup"));
+    game.send(2, &monitor);
+    let relay = Relay::new(site.servers[1].address());
+    let mut spectator =
+        Client::new().watch(&format!("{}/v1/replays/cup", relay.url), &schema()).unwrap();
+    advance_to(&mut spectator, STEP, 19);
+    relay.point_at(None);
+    game.send(2, &monitor);
+
+    let reaches = |line: &str| {
+        eventually(|| site.writer().get("/metrics").text().lines().any(|it| it.ends_with(line)));
+    };
+    let blocks = || site.writer().put("/v1/replays/cup/upload", &[]).json()["blocks"].as_u64();
+    relay.point_at(Some(site.servers[0].address()));
+    reaches("waiting_viewers 1");
+    let before = blocks().unwrap();
+    game.send(2, &monitor);
+    let route = r#"method="GET",route="/v1/replays/{id}/blocks/{number}",status="200"}"#;
+    reaches(&format!("{route} {}", blocks().unwrap() - before));
+    reaches("waiting_viewers 1");
+
+    relay.point_at(None);
+    advance_to(&mut spectator, STEP, 59);
+}
+
 #[test]
 fn live_play_makes_up_for_a_stall_but_not_for_a_seek() {
     let site = Site::new();

@@ -7,6 +7,7 @@ use std::time::Duration;
 use retake::{Limits, Replay};
 
 use super::Remote;
+use super::cache::CHUNK;
 use crate::backoff::Backoff;
 use crate::endpoint::Next;
 use crate::{Error, ErrorKind, Result, lock};
@@ -38,6 +39,23 @@ impl Remote {
         std::thread::Builder::new().name("retake follow".into()).spawn(|| follower.run(remote))?;
         Ok(joined)
     }
+
+    /// Takes in a block. The cache drops one that follows a hole, so that is filled first: left to
+    /// the reader, a fetch that is slower than the blocks come would never catch up with them.
+    fn append(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let mut state = lock(&self.state);
+        let end = offset.checked_add(bytes.len() as u64).filter(|_| offset <= state.length);
+        let end = end.ok_or_else(|| Error::new(ErrorKind::Refused, "a block is out of place"))?;
+        if let Some(hole) = state.cache.first_hole(offset - offset % CHUNK..offset) {
+            drop(state);
+            let missed = self.endpoint.range(hole..offset)?;
+            state = lock(&self.state);
+            state.cache.insert(hole, &missed);
+        }
+        state.length = state.length.max(end);
+        state.cache.insert(offset, bytes);
+        Ok(())
+    }
 }
 
 impl Follower {
@@ -66,11 +84,7 @@ impl Follower {
         let Some(number) = self.next.take() else { return self.catch_up(remote) };
         match remote.endpoint.block(number)? {
             Next::Block { offset, bytes } => {
-                let mut state = lock(&remote.state);
-                let end = offset.checked_add(bytes.len() as u64).filter(|_| offset <= state.length);
-                let astray = || Error::new(ErrorKind::Refused, "a block is out of place");
-                state.length = state.length.max(end.ok_or_else(astray)?);
-                state.cache.insert(offset, &bytes);
+                remote.append(offset, &bytes)?;
                 self.next = self.spectator.is_none().then_some(number.saturating_add(1));
             }
             Next::NotYet => {
