@@ -26,6 +26,8 @@ const MIGRATIONS: [(&str, &str); 1] =
 
 pub(super) struct Catalog {
     readers: AnyPool,
+    /// A search may read the whole library, and must not keep uploads and viewers waiting.
+    searchers: AnyPool,
     /// SQLite has one writer at a time, and a queue here is fairer than its lock.
     writers: AnyPool,
 }
@@ -62,8 +64,8 @@ impl Catalog {
         // A pool would try in silence until its time-out, and then not say why.
         sqlx::Connection::close(<sqlx::AnyConnection as sqlx::Connection>::connect(url).await?)
             .await?;
-        let (readers, writers) = (pool(8).connect_lazy(url)?, pool(8).connect_lazy(url)?);
-        Ok(Self { readers, writers })
+        let lazy = |connections| pool(connections).connect_lazy(url);
+        Ok(Self { readers: lazy(8)?, searchers: lazy(4)?, writers: lazy(8)? })
     }
 
     async fn sqlite(path: &Path) -> sqlx::Result<Self> {
@@ -72,7 +74,8 @@ impl Catalog {
         let url = format!("sqlite:{path}?mode=rwc");
         let writers = pool(1).connect(&url).await?;
         writers.execute("PRAGMA journal_mode = WAL").await?;
-        Ok(Self { readers: pool(4).connect_lazy(&url)?, writers })
+        let lazy = |connections| pool(connections).connect_lazy(&url);
+        Ok(Self { readers: lazy(4)?, searchers: lazy(4)?, writers })
     }
 
     /// Whether it answers.
@@ -86,6 +89,7 @@ impl Catalog {
 
     pub async fn close(&self) {
         self.readers.close().await;
+        self.searchers.close().await;
         self.writers.close().await;
     }
 }
@@ -95,4 +99,26 @@ impl Catalog {
 fn pool(connections: u32) -> AnyPoolOptions {
     let options = AnyPoolOptions::new().max_connections(connections).test_before_acquire(false);
     options.acquire_timeout(Duration::from_secs(10))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn searches_and_broadcasts_do_not_share_connections() {
+        let folder = std::env::temp_dir().join(format!("retake-catalog-{}", std::process::id()));
+        std::fs::create_dir_all(&folder).unwrap();
+        let catalog = Catalog::open(None, Some(&folder)).await.unwrap();
+        let search = Search::parse(Vec::new()).unwrap();
+        assert!(catalog.find_events(&search, 0).await.is_ok());
+
+        // As if slow searches held every connection that they may.
+        catalog.searchers.close().await;
+        assert!(catalog.find_events(&search, 0).await.is_err());
+        assert!(catalog.find_replays(&search, 0).await.is_err());
+        assert!(catalog.entry("cup").await.is_ok() && catalog.check().await.is_ok());
+        catalog.close().await;
+        std::fs::remove_dir_all(folder).unwrap();
+    }
 }

@@ -175,7 +175,7 @@ impl Catalog {
             query.push(sql!("AND (r.created_at, r.id) < (?, ?)", *created_at, &**id));
         }
         query.push(sql!("ORDER BY r.created_at DESC, r.id DESC LIMIT ?", search.limit as u64 + 1));
-        let rows = query.rows(&self.readers).await?;
+        let rows = query.rows(&self.searchers).await?;
         let entries: Vec<_> =
             rows.iter().take(search.limit).map(Entry::read).collect::<Result<_>>()?;
         let last = entries.last().filter(|_| rows.len() > search.limit);
@@ -205,7 +205,7 @@ impl Catalog {
             "ORDER BY r.created_at DESC, r.id DESC, e.ordinal LIMIT ?",
             search.limit as u64 + 1
         ));
-        let rows = query.rows(&self.readers).await?;
+        let rows = query.rows(&self.searchers).await?;
         let mut page = EventPage { events: Vec::new(), next: None };
         for row in rows.iter().take(search.limit) {
             let place = Cursor {
