@@ -12,8 +12,9 @@ pub(crate) const ROOT: Entity = Entity::PLACEHOLDER;
 /// All that is replicated of one entity.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct State {
-    pub info: EntityInfo,
+    /// First, since a comparison mostly ends here.
     pub rows: Vec<OwnedRow>,
+    pub info: EntityInfo,
     /// The parts of its template that are gone.
     pub gone: Vec<(Arc<str>, Audience)>,
 }
@@ -29,6 +30,11 @@ impl State {
         let gone = net::gone_keys(world, Some(entity).filter(|&entity| entity != ROOT));
         let gone = gone.map(|(key, audience)| (key.name.clone(), audience)).collect();
         Some(Self { info, rows: wire.rows(world, entity), gone })
+    }
+
+    /// Whether it is sure to look the same with any clearance.
+    pub fn is_public(&self, wire: &Wire) -> bool {
+        self.gone.is_empty() && self.rows.iter().all(|row| wire.is_public(row))
     }
 
     pub fn seen_with(&self, wire: &Wire, clearance: Audience) -> Self {

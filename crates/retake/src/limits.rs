@@ -65,7 +65,8 @@ impl Limits {
 
     #[inline]
     pub(crate) fn check_value_bytes(&self, bytes: u64) -> Result<usize> {
-        check(bytes, self.value_bytes, "bytes in a value", "value_bytes")
+        // A row's length is noted in 32 bits.
+        check(bytes, self.value_bytes.min(u32::MAX as usize), "bytes in a value", "value_bytes")
     }
 
     #[inline]
@@ -89,6 +90,11 @@ fn check(amount: u64, limit: usize, what: &str, name: &str) -> Result<usize> {
     if amount <= limit as u64 {
         return Ok(amount as usize);
     }
+    Err(exceeded(amount, limit, what, name))
+}
+
+#[cold]
+fn exceeded(amount: u64, limit: usize, what: &str, name: &str) -> Error {
     let reason = format_args!("{amount} {what}, past the limit of {limit} (`{name}`)");
-    Err(Error::new(ErrorKind::Limit, reason))
+    Error::new(ErrorKind::Limit, reason)
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub use crate::codec::Packet;
+use crate::codec::Patch;
 use crate::play::blend::{blend, unquantised};
 use crate::schema::layout::{Layout, Node, Shape, Word, split};
 use crate::time::{self, Stamp};
@@ -26,6 +27,13 @@ pub struct OwnedRow {
     words: SmallVec<[Word; 12]>,
 }
 
+/// A change to the numbers in an entity's rows, which can be copied into any packet.
+pub struct RowsPatch {
+    patch: Patch,
+    /// Each component that changed, with the bits that it takes.
+    shares: SmallVec<[(u32, u32); 2]>,
+}
+
 /// A schema with its components and events numbered by name, so that two builds agree.
 pub struct Wire {
     schema: Schema,
@@ -42,6 +50,15 @@ impl OwnedRow {
     /// Its component's number on the wire.
     pub fn component(&self) -> usize {
         self.component
+    }
+}
+
+impl RowsPatch {
+    /// Adds it to a packet, and tells `spent` each changed component and its bits.
+    #[inline]
+    pub fn write(&self, packet: &mut Packet, mut spent: impl FnMut(usize, usize)) {
+        packet.write_patch(&self.patch);
+        self.shares.iter().for_each(|&(component, bits)| spent(component as usize, bits as usize));
     }
 }
 
@@ -96,7 +113,7 @@ impl Wire {
     pub fn rows(&self, world: &World, entity: Entity) -> Vec<OwnedRow> {
         let own = |(index, words): (usize, &[Word])| OwnedRow {
             component: self.component_numbers[index],
-            words: words.into(),
+            words: SmallVec::from_slice(words),
         };
         let mut rows: Vec<_> = world.state.rows(entity).map(own).collect();
         rows.sort_unstable_by_key(OwnedRow::component);
@@ -120,6 +137,12 @@ impl Wire {
             );
         }
         world.apply(&delta)
+    }
+
+    /// Whether everyone may see all of a row.
+    pub fn is_public(&self, row: &OwnedRow) -> bool {
+        let layout = self.layout(row.component);
+        layout.definition.audience == Audience::All && !layout.root.restricts
     }
 
     /// What of a row may be seen with this clearance.
@@ -147,6 +170,30 @@ impl Wire {
             new.map_or(&[], |row| &row.words),
         )?;
         Ok(OwnedRow { component, words: words.into() })
+    }
+
+    /// The patch from one set of rows to another, if they differ in numbers alone.
+    pub fn patch(&self, old: &[OwnedRow], new: &[OwnedRow]) -> Option<RowsPatch> {
+        let (mut patch, mut shares) = (Patch::default(), SmallVec::new());
+        let mut add = |(old, new): (&OwnedRow, &OwnedRow)| {
+            let (root, start) = (&self.layout(old.component).root, patch.bits());
+            let fits = old.component == new.component && patch.add(root, &old.words, &new.words);
+            if patch.bits() > start + 1 {
+                shares.push((old.component as u32, patch.bits() - start));
+            }
+            fits
+        };
+        (old.len() == new.len() && old.iter().zip(new).all(&mut add))
+            .then_some(RowsPatch { patch, shares })
+    }
+
+    /// Reads a patch, and gives what it makes of `old`.
+    pub fn read_patch(&self, packet: &mut Packet, old: &[OwnedRow]) -> Result<Vec<OwnedRow>> {
+        let mut rows = old.to_vec();
+        for row in &mut rows {
+            packet.read_patch(self.layout(row.component), &mut row.words)?;
+        }
+        Ok(rows)
     }
 
     /// The `T` that is `share` of the way between two sets of rows, by its fields' blend rules.

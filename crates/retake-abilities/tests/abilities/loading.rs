@@ -79,7 +79,10 @@ fn each_kind_of_mistake_is_found_on_its_line() {
             effects.e.modifiers = [{ attribute = 'mana', add = { caller = 'charge' } }]",
             "`e` needs the value `charge`",
         ),
-        (&*format!("abilities.a.steps = [{}]", "{ do = 'targets' },".repeat(1001)), "limit of 1000"),
+        (
+            &*format!("abilities.a.steps = [{}]", "{ do = 'targets' },".repeat(1001)),
+            "limit of 1000",
+        ),
     ] {
         let found = faults(format!("\n{toml}"));
         assert!(found.starts_with("spells.toml:2: ") && found.contains(reason), "{toml}: {found}");

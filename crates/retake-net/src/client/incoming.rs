@@ -71,8 +71,8 @@ impl Client {
             return Ok(());
         }
         if !self.receiver.is_late(&head) {
-            let entries = incoming
-                .entries(&self.wire, |entity, sequence| self.replica.baseline(entity, sequence))?;
+            let entries =
+                incoming.entries(&self.wire, |entity, tick| self.replica.baseline(entity, tick))?;
             self.replica.take(&head, entries)?;
             if self.receiver.newest < Some(head.tick) {
                 self.clock.tick_arrived(head.tick, now);
@@ -100,8 +100,8 @@ impl Client {
     /// Takes what was too large for packets. The server sends no more of it until this has come.
     fn take_bulk(&mut self, bytes: &[u8]) -> Result<()> {
         let mut incoming = Incoming::open(&self.wire, bytes)?;
-        let entries = incoming
-            .entries(&self.wire, |entity, sequence| self.replica.baseline(entity, sequence))?;
+        let entries =
+            incoming.entries(&self.wire, |entity, tick| self.replica.baseline(entity, tick))?;
         self.replica.take(&incoming.head, entries)?;
         self.receiver.reach(incoming.head.tick);
         if incoming.part.whole > 0 { self.show(incoming.head.tick, true) } else { Ok(()) }

@@ -11,7 +11,7 @@ use super::ClientEvent;
 use super::references::References;
 use crate::protocol::BASELINES;
 use crate::protocol::down::Head;
-use crate::protocol::entity::Entry;
+use crate::protocol::entries::Entry;
 use crate::timeline::{Past, ROOT, Sample, State, Timeline};
 use crate::{Error, Result};
 
@@ -28,7 +28,7 @@ pub(super) struct Replica {
 
 #[derive(Default)]
 struct Known {
-    /// By the packet that brought each. The last is the latest.
+    /// By the tick of the packet that brought each. The last is the latest.
     states: VecDeque<(u64, Arc<State>)>,
     timeline: Timeline,
     teleported: bool,
@@ -40,12 +40,12 @@ impl Replica {
         Self { world: World::new(wire.schema()), known, pending, references, history_ticks }
     }
 
-    pub fn baseline(&self, entity: Entity, sequence: u64) -> Option<Arc<State>> {
+    pub fn baseline(&self, entity: Entity, tick: u64) -> Option<Arc<State>> {
         self.known
             .get(&entity)?
             .states
             .iter()
-            .find(|(at, _)| *at == sequence)
+            .find(|(at, _)| *at == tick)
             .map(|(_, state)| state.clone())
     }
 
@@ -63,18 +63,17 @@ impl Replica {
             if known.states.is_empty() {
                 self.pending.insert(entity, update.entered);
             }
-            let oldest = update.baseline.map_or(0, |(sequence, _)| sequence);
+            let oldest = update.baseline.map_or(0, |(tick, _)| tick);
             while known.states.len() >= BASELINES
                 || known.states.front().is_some_and(|(at, _)| *at < oldest)
             {
                 known.states.pop_front();
             }
-            known.states.push_back((head.sequence, update.state.clone()));
+            known.states.push_back((head.tick, update.state.clone()));
             let jumped = update
                 .teleport_age
                 .is_some_and(|age| head.tick.checked_sub(age) > known.timeline.last_tick());
-            let still_until =
-                if jumped { head.tick } else { head.tick.saturating_sub(update.moving_for) };
+            let still_until = if jumped { head.tick } else { update.still_until };
             known.timeline.push(
                 Sample { tick: head.tick, still_until, state: update.state },
                 self.history_ticks,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use retake::net::{Packet, Wire};
 use retake::{Entity, Event};
 
-use super::entity::{Entries, Entry};
+use super::entries::{Entries, Entry, Outgoing};
+use super::patches::Patches;
 use super::{counter, events, kind, message, slot};
 use crate::timeline::State;
 use crate::{Error, Result};
@@ -63,42 +64,51 @@ pub(crate) struct Written {
     pub bytes: Vec<u8>,
     /// How many of the entries it holds.
     pub entries: usize,
-    pub bytes_by_component: Vec<(usize, usize)>,
+    pub bits_by_component: Vec<usize>,
 }
 
-/// Writes the `calls`, and then as many entries as fit in `room` bytes.
-pub(crate) fn write_state(
-    wire: &Wire,
-    head: Head,
-    calls: &[Event],
-    given: &[(Entity, Entry)],
-    room: usize,
-) -> Result<Written> {
-    let limit = room.saturating_sub(Part::BYTES + 20);
-    let mut packet = Packet::writer(*wire.schema().limits());
-    head.code(&mut packet)?;
-    events(&mut packet, wire, head.tick, calls, calls.len())?;
-    let mut entries = Entries {
-        packet: &mut packet,
-        wire,
-        sequence: head.sequence,
-        last: Entity::PLACEHOLDER,
-        bytes: Vec::new(),
-    };
-    let (mut count, mut largest) = (0, 0);
-    // Stopping while one more of the largest would fit mostly saves writing it all twice.
-    while count < given.len() && entries.packet.written() + largest <= limit {
-        let before = entries.packet.written();
-        entries.code(Some(&given[count]), |_, _| None)?;
-        if entries.packet.written() > limit {
-            return write_state(wire, head, calls, &given[..count], usize::MAX);
+/// Writes state packets, for all clients in turn.
+pub(crate) struct Scribe<'a> {
+    pub wire: &'a Wire,
+    pub patches: &'a mut Patches,
+}
+
+impl Scribe<'_> {
+    /// Writes the `calls`, and then as many entries as fit in `room` bytes.
+    pub fn write<'a>(
+        &mut self,
+        head: Head,
+        calls: &[Event],
+        given: impl Iterator<Item = Outgoing<'a>> + Clone,
+        room: usize,
+    ) -> Result<Written> {
+        let (mut most, mut limit) = (usize::MAX, room.saturating_sub(Part::BYTES + 20));
+        'afresh: loop {
+            let mut packet = Packet::writer(*self.wire.schema().limits());
+            head.code(&mut packet)?;
+            events(&mut packet, self.wire, head.tick, calls, calls.len())?;
+            let mut entries = Entries::new(&mut packet, self.wire, head.tick);
+            let mut bits_by_component = vec![0; self.wire.schema().components().len()];
+            let (mut count, mut largest) = (0, 0);
+            for entry in given.clone().take(most) {
+                // Stopping while one more of the largest would fit mostly saves writing it all twice.
+                let before = entries.written();
+                if before + largest > limit {
+                    break;
+                }
+                entries.write(entry, self.patches, |at, bits| bits_by_component[at] += bits)?;
+                if entries.written() > limit {
+                    (most, limit) = (count, usize::MAX);
+                    continue 'afresh;
+                }
+                (count, largest) = (count + 1, largest.max(entries.written() - before));
+            }
+            entries.end();
+            let mut bytes = vec![0; Part::BYTES];
+            packet.finish(&mut bytes);
+            return Ok(Written { bytes, entries: count, bits_by_component });
         }
-        (count, largest) = (count + 1, largest.max(entries.packet.written() - before));
     }
-    entries.code(None, |_, _| None)?;
-    let (bytes_by_component, mut bytes) = (entries.bytes, vec![0; Part::BYTES]);
-    packet.finish(&mut bytes);
-    Ok(Written { bytes, entries: count, bytes_by_component })
 }
 
 /// A state packet whose head has been read.
@@ -125,15 +135,9 @@ impl Incoming {
         wire: &Wire,
         held: impl Fn(Entity, u64) -> Option<Arc<State>>,
     ) -> Result<Vec<(Entity, Entry)>> {
-        let mut entries = Entries {
-            packet: &mut self.packet,
-            wire,
-            sequence: self.head.sequence,
-            last: Entity::PLACEHOLDER,
-            bytes: Vec::new(),
-        };
+        let mut entries = Entries::new(&mut self.packet, wire, self.head.tick);
         let mut out = Vec::new();
-        while let Some(entry) = entries.code(None, &held)? {
+        while let Some(entry) = entries.read(&held)? {
             if out.len() >= wire.schema().limits().entities {
                 return Err(Error::invalid("a packet has more entities than the limit"));
             }

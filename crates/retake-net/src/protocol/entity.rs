@@ -1,4 +1,4 @@
-//! One entity's part of a state packet.
+//! Spells out an entity's state, against an old one or none.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -10,97 +10,20 @@ use super::{bounded, slot};
 use crate::timeline::State;
 use crate::{Error, Result};
 
-/// Ages are counted up to this many ticks, which is further back than anything blends.
-pub(crate) const MAX_AGE: u64 = 255;
-
-#[derive(Clone)]
-pub(crate) enum Entry {
-    Removal { by_view: bool },
-    Update(Update),
-}
-
-#[derive(Clone)]
-pub(crate) struct Update {
-    pub state: Arc<State>,
-    /// A state that the client has acknowledged, with the packet that brought it.
-    pub baseline: Option<(u64, Arc<State>)>,
-    /// Whether it existed before the client could see it.
-    pub entered: bool,
-    /// The ticks since it last stood still.
-    pub moving_for: u64,
-    /// The ticks since a teleport that the client may have missed.
-    pub teleport_age: Option<u64>,
-}
-
-/// Codes the entries of one packet.
-pub(crate) struct Entries<'a> {
+pub(super) struct Spelling<'a> {
     pub packet: &'a mut Packet,
     pub wire: &'a Wire,
-    pub sequence: u64,
-    pub last: Entity,
-    /// The bytes written for each component.
-    pub bytes: Vec<(usize, usize)>,
 }
 
-impl Entries<'_> {
-    /// Codes an entry, or the end of them. A reader looks up baselines in `held`.
-    pub fn code(
+impl Spelling<'_> {
+    /// A reader gives no `new`. `spent` is given a component's number and the bits that it took.
+    pub fn state(
         &mut self,
-        given: Option<&(Entity, Entry)>,
-        held: impl Fn(Entity, u64) -> Option<Arc<State>>,
-    ) -> Result<Option<(Entity, Entry)>> {
-        let packet = &mut *self.packet;
-        if !packet.flag(slot::MORE, given.is_some()) {
-            return Ok(None);
-        }
-        let id =
-            packet.near(slot::ID, self.last.id(), given.map_or(0, |(entity, _)| entity.id()))?;
-        let entity = if id == 0 { Entity::PLACEHOLDER } else { entity_with(id)? };
-        self.last = entity;
-        let (update, by_view) = match given {
-            Some((_, Entry::Update(update))) => (Some(update), update.entered),
-            Some((_, Entry::Removal { by_view })) => (None, *by_view),
-            None => (None, false),
-        };
-        if packet.flag(slot::REMOVED, update.is_none()) {
-            return Ok(Some((
-                entity,
-                Entry::Removal { by_view: packet.flag(slot::VIEW, by_view) },
-            )));
-        }
-        let baseline = update.and_then(|update| update.baseline.clone());
-        let baseline = match packet
-            .number(slot::BASELINE, baseline.as_ref().map_or(0, |(at, _)| self.sequence - at))?
-        {
-            0 => None,
-            _ if !packet.reads() => baseline,
-            age => {
-                let found =
-                    self.sequence.checked_sub(age).and_then(|at| Some((at, held(entity, at)?)));
-                Some(found.ok_or_else(|| {
-                    Error::invalid(format_args!("entity {entity} has no such baseline"))
-                })?)
-            }
-        };
-        let entered = baseline.is_some() || packet.flag(slot::VIEW, by_view);
-        // Most are far along, and that codes shortest as zero.
-        let moving_for = MAX_AGE
-            - bounded(
-                packet,
-                slot::MOVING,
-                MAX_AGE - update.map_or(0, |update| update.moving_for),
-                MAX_AGE,
-            )?;
-        let teleport_age = maybe(packet, update.and_then(|update| update.teleport_age))?;
-        let old = baseline.as_ref().map(|(_, state)| &**state);
-        let state = Arc::new(self.state(entity, old, update.map(|update| &*update.state))?);
-        Ok(Some((
-            entity,
-            Entry::Update(Update { state, baseline, entered, moving_for, teleport_age }),
-        )))
-    }
-
-    fn state(&mut self, entity: Entity, old: Option<&State>, new: Option<&State>) -> Result<State> {
+        entity: Entity,
+        old: Option<&State>,
+        new: Option<&State>,
+        spent: &mut impl FnMut(usize, usize),
+    ) -> Result<State> {
         let same = |same: fn(&State, &State) -> bool| {
             old.zip(new).is_some_and(|(old, new)| same(old, new))
         };
@@ -127,10 +50,7 @@ impl Entries<'_> {
                 old,
                 new.map(|new| &new.rows[index]),
             )?);
-            self.bytes.extend(
-                (self.packet.written() > before)
-                    .then(|| (component, self.packet.written() - before)),
-            );
+            spent(component, 8 * (self.packet.written() - before));
         }
         Ok(State { info, rows, gone })
     }
@@ -176,11 +96,12 @@ impl Entries<'_> {
     }
 }
 
-fn entity_with(id: u64) -> Result<Entity> {
+#[inline]
+pub(super) fn entity_with(id: u64) -> Result<Entity> {
     Entity::from_id(id).ok_or_else(|| Error::invalid(format_args!("{id} is not an entity id")))
 }
 
-fn maybe(packet: &mut Packet, value: Option<u64>) -> Result<Option<u64>> {
+pub(super) fn maybe(packet: &mut Packet, value: Option<u64>) -> Result<Option<u64>> {
     Ok(packet
         .flag(slot::RARE, value.is_some())
         .then(|| packet.number(slot::RARE, value.unwrap_or(0)))

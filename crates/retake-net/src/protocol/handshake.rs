@@ -81,7 +81,8 @@ fn difference(path: &str, server: &Value, client: &Value) -> Option<String> {
         side.iter().map(|(name, _)| name).filter(counts).cloned().collect::<Vec<_>>()
     };
     let (ours, theirs) = (names(ours), names(theirs));
-    let inner = ours.iter().chain(theirs.iter().take(ours.len() + 1)).find_map(|name| {
+    let extra = theirs.iter().take(ours.len() + 1).filter(|name| !ours.contains(name));
+    let inner = ours.iter().chain(extra).find_map(|name| {
         let path = if path.is_empty() { name.clone() } else { format!("{path}.{name:.80}") };
         match (server.get(name), client.get(name)) {
             (Some(server), Some(client)) => difference(&path, server, client),

@@ -1,8 +1,10 @@
 //! The messages, each described once for both its writer and its reader.
 
 pub(crate) mod down;
-pub(crate) mod entity;
+mod entity;
+pub(crate) mod entries;
 pub(crate) mod handshake;
+pub(crate) mod patches;
 pub(crate) mod stream;
 pub(crate) mod up;
 
@@ -46,8 +48,8 @@ pub(crate) mod slot {
     pub const HEAD: usize = 0;
     pub const MORE: usize = 1;
     pub const ID: usize = 2;
-    pub const REMOVED: usize = 3;
-    pub const BASELINE: usize = 4;
+    pub const KIND: usize = 3;
+    pub const STEADY: usize = 4;
     pub const MOVING: usize = 5;
     pub const RARE: usize = 6;
     pub const COMPONENT: usize = 7;

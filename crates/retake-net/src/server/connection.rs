@@ -11,13 +11,14 @@ use super::ServerEvent;
 use super::builder::Settings;
 use super::inputs::Inputs;
 use super::interest::{Interest, Rules};
-use super::ledger::Sighting;
+use super::ledger::{Ledger, Sighting};
 use super::pace::Pace;
-use super::scene::{News, Scene};
+use super::scene::{Changed, News, Scene};
 use super::sender::Sender;
 use crate::bucket::{Bucket, Silence};
-use crate::protocol::down::{Head, write_calls};
+use crate::protocol::down::{Head, Scribe, write_calls};
 use crate::protocol::handshake::{self, Welcome};
+use crate::protocol::patches::Patches;
 use crate::protocol::up::{self, Report, Seen};
 use crate::protocol::{kind, stream};
 use crate::turn::Seat;
@@ -211,30 +212,33 @@ impl Connection {
         &mut self,
         scene: &Scene,
         news: &News,
+        changed: &[Changed<'_>],
         rules: Rules<'_>,
         frame: Frame<'_>,
         before: u64,
     ) -> Vec<Event> {
         let (client, tick) = (self.interest.client, frame.tick());
-        let affected = self.interest.update(scene, news, rules);
-        for &entity in &affected {
-            match scene.actors.get(&entity).filter(|_| self.interest.visible.contains(&entity)) {
-                Some(actor) => {
-                    let owner = actor.state.info.owner;
-                    let sighting = Sighting {
-                        state: actor.seen_with(&scene.wire, rules.clearance(client, owner)),
-                        policy: actor.policy,
-                        owned: owner == Some(client),
-                        spawned: actor.born == Some(tick),
-                        teleported: frame.follows_gap()
-                            || frame.teleported().binary_search(&entity).is_ok(),
-                    };
-                    self.sender.ledger.show(entity, &sighting, [before, tick]);
+        let (affected, ledger) =
+            (self.interest.update(scene, news, rules), &mut self.sender.ledger);
+        let show =
+            |ledger: &mut Ledger, place, &Changed { actor, teleported, .. }: &Changed<'_>| {
+                let owner = actor.state.info.owner;
+                let state = actor.seen_with(&scene.wire, rules.clearance(client, owner));
+                let (policy, owned) = (actor.policy, owner == Some(client));
+                ledger.show(place, &Sighting { state, policy, owned, teleported }, [before, tick]);
+            };
+        for entity in affected {
+            match scene.look_up(entity, frame).filter(|_| self.interest.visible.contains(&entity)) {
+                Some(found) => {
+                    let place = ledger.find_or_open(entity, found.actor.born == Some(tick));
+                    show(ledger, place, &found);
                 }
-                None => self
-                    .sender
-                    .ledger
-                    .hide(entity, news.departed.get(&entity).is_none_or(|left| *left)),
+                None => ledger.hide(entity, news.departed.get(&entity).is_none_or(|left| *left)),
+            }
+        }
+        for each in changed {
+            if let Some(place) = ledger.find_shown(each.entity) {
+                show(ledger, place, each);
             }
         }
         let visible = |event: &Event| {
@@ -269,6 +273,7 @@ impl Connection {
         &mut self,
         scene: &Scene,
         settings: &Settings,
+        patches: &mut Patches,
         calls: Vec<Event>,
         now: Duration,
         out: &mut impl FnMut(Channel, Vec<u8>),
@@ -282,6 +287,7 @@ impl Connection {
         let (next_input, slack) = (self.inputs.first_missing(tick + 1), self.inputs.slack(tick));
         let head = Head { sequence: 0, tick, received: self.stream.received, next_input, slack };
         self.inputs.forget_before(tick + 1);
-        self.sender.send(&scene.wire, head, unreliable, settings.snapshots, now, out)
+        let mut scribe = Scribe { wire: &scene.wire, patches };
+        self.sender.send(&mut scribe, head, unreliable, settings.snapshots, now, out)
     }
 }

@@ -37,7 +37,7 @@ impl Grid {
     }
 
     /// Adds all within `radius`, and some beyond.
-    pub fn near(&self, point: [f32; 3], radius: f32, out: &mut BTreeSet<Entity>) {
+    pub fn near(&self, point: [f32; 3], radius: f32, out: &mut Vec<Entity>) {
         let (low, high) = (
             self.cell(point.map(|part| part - radius)),
             self.cell(point.map(|part| part + radius)),

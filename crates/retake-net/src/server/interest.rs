@@ -1,6 +1,6 @@
 //! Decides which entities one client is sent.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 use retake::{Audience, Entity, EntityInfo, World};
@@ -27,7 +27,7 @@ pub(super) struct Interest {
     pub client: u64,
     /// Where the target last was. It outlasts the target, so a dead player still sees.
     point: Option<[f32; 3]>,
-    pub visible: BTreeSet<Entity>,
+    pub visible: HashSet<Entity>,
     /// Cleared when everything must be judged again.
     pub current: bool,
     /// Those that went from the world while the client saw them, and the order in which they did.
@@ -37,6 +37,7 @@ pub(super) struct Interest {
 
 impl Rules<'_> {
     /// The narrowest audience that a client is in, for what belongs to `owner`.
+    #[inline]
     pub fn clearance(&self, client: u64, owner: Option<u64>) -> Audience {
         match owner {
             Some(owner) if owner == client => Audience::Owner,
@@ -54,13 +55,14 @@ impl Rules<'_> {
 }
 
 impl Interest {
-    /// Returns the entities that the client sees or saw, and that may have changed for it.
-    pub fn update(&mut self, scene: &Scene, news: &News, rules: Rules<'_>) -> BTreeSet<Entity> {
+    /// Returns, in order, those that came into view or went out. After a fresh start, all in view.
+    pub fn update(&mut self, scene: &Scene, news: &News, rules: Rules<'_>) -> Vec<Entity> {
         let target = rules.view_targets.get(&self.client);
         let point = target.and_then(|target| scene.actors.get(target)?.position).or(self.point);
         let before = std::mem::replace(&mut self.point, point);
         let afresh = !std::mem::replace(&mut self.current, true);
-        let mut doubtful: BTreeSet<Entity> = news.changed.union(&scene.custom).copied().collect();
+        let mut doubtful: Vec<Entity> =
+            news.doubtful.iter().chain(&scene.custom).copied().collect();
         if afresh {
             doubtful.extend(scene.actors.keys());
         } else if before != point {
@@ -69,9 +71,11 @@ impl Interest {
                 .flatten()
                 .for_each(|at| scene.grid.near(at, scene.reach * HYSTERESIS, &mut doubtful));
         }
+        doubtful.sort_unstable();
+        doubtful.dedup();
         self.note_departures(news);
-        let (mut affected, mut ancestors) = (BTreeSet::new(), HashMap::default());
-        while let Some(entity) = doubtful.pop_first() {
+        let (mut affected, mut ancestors) = (Vec::new(), HashMap::default());
+        while let Some(entity) = doubtful.pop() {
             let sees = scene.actors.get(&entity).is_some_and(|actor| {
                 self.sees_ancestors(actor, scene, rules, &mut ancestors)
                     && self.admits(actor, rules)
@@ -81,10 +85,12 @@ impl Interest {
             if flipped {
                 doubtful.extend(rules.world.children(entity));
             }
-            if flipped || (sees && (afresh || news.changed.contains(&entity))) {
-                affected.insert(entity);
+            if flipped || (sees && afresh) {
+                affected.push(entity);
             }
         }
+        affected.sort_unstable();
+        affected.dedup();
         affected
     }
 
@@ -96,7 +102,7 @@ impl Interest {
     fn note_departures(&mut self, news: &News) {
         let excess = self.gone_in_order.len().saturating_sub(MAX_GONE);
         self.gone_in_order.drain(..excess).for_each(|entity| _ = self.gone.remove(&entity));
-        for &entity in news.changed.iter().filter(|entity| news.departed.contains_key(entity)) {
+        for &entity in news.doubtful.iter().filter(|entity| news.departed.contains_key(entity)) {
             if self.visible.contains(&entity) {
                 self.gone.insert(entity);
                 self.gone_in_order.push_back(entity);

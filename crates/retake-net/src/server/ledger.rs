@@ -1,20 +1,26 @@
 //! What one client has of each entity, and what it still needs.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use retake::Entity;
 
 use super::Policy;
 use crate::protocol::BASELINES;
-use crate::protocol::entity::{Entry, MAX_AGE, Update};
+use crate::protocol::entries::{Entry, Outgoing, Update};
 use crate::timeline::State;
+
+/// Where an account is. It stays there while it is open, which spares looking it up again.
+#[derive(Clone, Copy)]
+pub(super) struct Place(u32);
 
 #[derive(Default)]
 pub(super) struct Ledger {
-    accounts: BTreeMap<Entity, Account>,
-    /// Those whose latest version is not known to have arrived. Only these cost any time.
-    unsettled: BTreeSet<Entity>,
+    accounts: Vec<Account>,
+    places: HashMap<Entity, Place>,
+    vacant: Vec<Place>,
+    /// Has all that are unsettled, and those that ceased to be in this tick. Only these cost time.
+    listed: Vec<(Entity, Place)>,
     /// Counts versions over all entities, so that none is ever taken for an earlier one.
     versions: u64,
     /// Set after the client's own entities took all of a tick's room.
@@ -22,9 +28,15 @@ pub(super) struct Ledger {
 }
 
 struct Account {
-    /// What the client should have: a state, or nothing because it left (true) or despawned.
-    wanted: Result<Arc<State>, bool>,
+    entity: Entity,
+    /// What the client should have, unless the entity has left its view or been despawned.
+    wanted: Option<Arc<State>>,
+    left: bool,
+    standing: Standing,
+    is_listed: bool,
     version: u64,
+    /// Earlier versions were those of another account in this place.
+    opened_with: u64,
     /// The first version since it last came into view. The client has dropped those before.
     first_version: u64,
     /// Whether this version has been sent, and not found lost.
@@ -33,27 +45,40 @@ struct Account {
     in_bulk: bool,
     /// Whether it was found to fit in no packet, and has not been sent since.
     oversized: bool,
-    acknowledged: Option<Receipt>,
-    sends: usize,
+    acknowledged: Option<Baseline>,
+    /// Counts its packets, and wraps.
+    sends: u32,
     last_sent: Option<u64>,
     owned: bool,
     entered: bool,
-    policy: Policy,
+    interval: u64,
+    priority: f32,
     urgency: f64,
     changed_at: u64,
     still_until: u64,
     teleported_at: Option<u64>,
 }
 
-/// One entity in one packet.
-#[derive(Clone)]
-pub(super) struct Receipt {
-    entity: Entity,
-    version: u64,
-    sequence: u64,
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    /// Its latest version is not known to have arrived.
+    Unsettled,
+    Settled,
+    Closed,
+}
+
+struct Baseline {
+    state: Arc<State>,
     tick: u64,
+    sends: u32,
+}
+
+/// One entity in one packet.
+pub(super) struct Receipt {
+    place: Place,
+    version: u64,
     /// How many times the entity had been sent by then.
-    sends: usize,
+    sends: u32,
     state: Option<Arc<State>>,
 }
 
@@ -62,13 +87,12 @@ pub(super) struct Sighting<'a> {
     pub state: &'a Arc<State>,
     pub policy: Policy,
     pub owned: bool,
-    pub spawned: bool,
     pub teleported: bool,
 }
 
-/// The entries to send in a tick, most urgent first.
+/// The entities to send in a tick, most urgent first.
 pub(super) struct Due {
-    pub entries: Vec<(Entity, Entry)>,
+    pub entries: Vec<Place>,
     /// How many of the first it takes to have the client's own entities, unless one is held up.
     pub owned: Option<usize>,
     /// How many of the client's own go ahead of all others, if there are others.
@@ -78,14 +102,192 @@ pub(super) struct Due {
 
 impl Ledger {
     pub fn len(&self) -> usize {
-        self.accounts.len()
+        self.places.len()
     }
 
-    pub fn show(&mut self, entity: Entity, sighting: &Sighting<'_>, [before, tick]: [u64; 2]) {
-        let Sighting { state, policy, owned, spawned, teleported } = *sighting;
-        let account = self.accounts.entry(entity).or_insert_with(|| Account {
-            wanted: Err(false),
+    /// The place of an entity that the client is to see.
+    #[inline]
+    pub fn find_shown(&self, entity: Entity) -> Option<Place> {
+        let place = *self.places.get(&entity)?;
+        self.accounts[place.0 as usize].wanted.is_some().then_some(place)
+    }
+
+    pub fn find_or_open(&mut self, entity: Entity, spawned: bool) -> Place {
+        *self.places.entry(entity).or_insert_with(|| {
+            let account = Account::new(entity, !spawned, self.versions + 1);
+            if let Some(place) = self.vacant.pop() {
+                self.accounts[place.0 as usize] = account;
+                return place;
+            }
+            self.accounts.push(account);
+            Place(self.accounts.len() as u32 - 1)
+        })
+    }
+
+    #[inline]
+    pub fn show(&mut self, place: Place, sighting: &Sighting<'_>, [before, tick]: [u64; 2]) {
+        let Sighting { state, policy, owned, teleported } = *sighting;
+        let account = &mut self.accounts[place.0 as usize];
+        (account.interval, account.priority) = (policy.interval, policy.priority);
+        // A change in what is withheld must leave no trace, not even in the timing.
+        if account.wanted.as_ref() == Some(state) {
+            return;
+        }
+        if account.wanted.replace(state.clone()).is_none() {
+            (account.first_version, account.acknowledged) = (self.versions + 1, None);
+        }
+        if account.changed_at < before {
+            account.still_until = before;
+        }
+        account.teleported_at = teleported.then_some(tick).or(account.teleported_at);
+        // An entity that was just given away is still the client's until it has heard so.
+        (account.changed_at, account.owned) = (tick, account.owned || owned);
+        self.unsettle(place);
+    }
+
+    /// `by_view` is false for a despawn.
+    pub fn hide(&mut self, entity: Entity, by_view: bool) {
+        let Some(&place) = self.places.get(&entity) else { return };
+        let account = &mut self.accounts[place.0 as usize];
+        if account.last_sent.is_none() {
+            return self.close(place);
+        }
+        (account.wanted, account.left) = (None, by_view);
+        (account.entered, account.oversized) = (true, false);
+        self.unsettle(place);
+    }
+
+    #[inline]
+    fn unsettle(&mut self, place: Place) {
+        self.versions += 1;
+        let account = &mut self.accounts[place.0 as usize];
+        (account.version, account.in_flight) = (self.versions, false);
+        account.standing = Standing::Unsettled;
+        if !std::mem::replace(&mut account.is_listed, true) {
+            self.listed.push((account.entity, place));
+        }
+    }
+
+    /// Only an unsettled account closes, so it is listed, and [`Self::due`] frees its place.
+    fn close(&mut self, place: Place) {
+        let account = &mut self.accounts[place.0 as usize];
+        self.places.remove(&account.entity);
+        (account.wanted, account.acknowledged) = (None, None);
+        (account.standing, account.opened_with) = (Standing::Closed, u64::MAX);
+    }
+
+    /// A client's own entities, and in `snapshots` all, are repeated until they are acknowledged.
+    /// Others are repeated once they are found lost, or after `repeat_after` ticks.
+    /// The oversized wait while the stream is `busy` with earlier ones.
+    pub fn due(&mut self, tick: u64, snapshots: bool, repeat_after: u64, busy: bool) -> Due {
+        let mut ranked = Vec::with_capacity(self.listed.len());
+        let (mut held_up, mut owned_held_up) = (false, false);
+        self.listed.sort_by_key(|(entity, _)| *entity);
+        self.listed.retain(|&(_, place)| {
+            let account = &mut self.accounts[place.0 as usize];
+            if account.standing != Standing::Unsettled {
+                self.vacant.extend((account.standing == Standing::Closed).then_some(place));
+                account.is_listed = false;
+                return false;
+            }
+            let waited = account.last_sent.map_or(u64::MAX, |last| tick - last);
+            let rested = account.wanted.is_none() || waited >= account.interval;
+            let needed = !account.in_flight || waited >= repeat_after;
+            if account.in_bulk || (account.oversized && busy) {
+                (held_up, owned_held_up) = (true, owned_held_up || account.owned);
+            } else if snapshots || account.owned || (needed && rested) {
+                account.urgency += f64::from(account.priority);
+                ranked.push((account.owned, account.urgency, place));
+            }
+            true
+        });
+        let later = |owned: bool| owned == self.others_first;
+        ranked.sort_by(|a, b| later(a.0).cmp(&later(b.0)).then(b.1.total_cmp(&a.1)));
+        let owned = ranked.iter().rposition(|each| each.0).map_or(0, |last| last + 1);
+        let ahead_of_others = ranked.iter().position(|each| !each.0).unwrap_or(0);
+        Due {
+            entries: ranked.iter().map(|each| each.2).collect(),
+            owned: (!owned_held_up).then_some(owned),
+            ahead_of_others,
+            held_up,
+        }
+    }
+
+    #[inline]
+    pub fn entry(&self, place: Place, tick: u64) -> Outgoing<'_> {
+        let account = &self.accounts[place.0 as usize];
+        let Some(state) = &account.wanted else {
+            return (account.entity, Entry::Removal { by_view: account.left });
+        };
+        let known = account.acknowledged.as_ref();
+        let held = known.filter(|it| (account.sends.wrapping_sub(it.sends) as usize) < BASELINES);
+        let missed = |at: &u64| known.is_none_or(|known| known.tick < *at);
+        let update = Update {
+            state,
+            baseline: held.map(|held| (held.tick, &held.state)),
+            entered: account.entered,
+            still_until: account.still_until,
+            teleport_age: account.teleported_at.filter(missed).map(|at| tick - at),
+        };
+        (account.entity, Entry::Update(update))
+    }
+
+    pub fn mark_oversized(&mut self, place: Place) {
+        self.accounts[place.0 as usize].oversized = true;
+    }
+
+    #[inline]
+    pub fn sent(&mut self, place: Place, tick: u64, bulk: bool) -> Receipt {
+        let account = &mut self.accounts[place.0 as usize];
+        (account.in_flight, account.in_bulk, account.oversized) = (true, bulk, false);
+        account.urgency = 0.0;
+        (account.last_sent, account.sends) = (Some(tick), account.sends.wrapping_add(1));
+        let (version, sends, state) = (account.version, account.sends, account.wanted.clone());
+        Receipt { place, version, sends, state }
+    }
+
+    /// `tick` is that of the receipt's packet.
+    #[inline]
+    pub fn arrived(&mut self, receipt: Receipt, tick: u64, client: u64, bulk: bool) {
+        let Some(account) = self.account_of(&receipt) else { return };
+        account.in_bulk &= !bulk;
+        if receipt.version == account.version && !account.in_bulk {
+            let Some(state) = &account.wanted else { return self.close(receipt.place) };
+            account.standing = Standing::Settled;
+            account.owned = state.info.owner == Some(client);
+        }
+        let newer = account.acknowledged.as_ref().is_none_or(|known| known.tick < tick);
+        if let Some(state) = receipt.state
+            && newer
+            && receipt.version >= account.first_version
+        {
+            account.acknowledged = Some(Baseline { state, tick, sends: receipt.sends });
+        }
+    }
+
+    pub fn lost(&mut self, receipt: &Receipt) {
+        if let Some(account) = self.account_of(receipt).filter(|it| it.sends == receipt.sends) {
+            account.in_flight = false;
+        }
+    }
+
+    #[inline]
+    fn account_of(&mut self, receipt: &Receipt) -> Option<&mut Account> {
+        let account = &mut self.accounts[receipt.place.0 as usize];
+        (receipt.version >= account.opened_with).then_some(account)
+    }
+}
+
+impl Account {
+    fn new(entity: Entity, entered: bool, opened_with: u64) -> Self {
+        Self {
+            entity,
+            wanted: None,
+            left: false,
+            standing: Standing::Unsettled,
+            is_listed: false,
             version: 0,
+            opened_with,
             first_version: 0,
             in_flight: false,
             in_bulk: false,
@@ -93,146 +295,14 @@ impl Ledger {
             acknowledged: None,
             sends: 0,
             last_sent: None,
-            owned,
-            entered: !spawned,
-            policy,
+            owned: false,
+            entered,
+            interval: 1,
+            priority: 1.0,
             urgency: 0.0,
             changed_at: 0,
             still_until: 0,
             teleported_at: None,
-        });
-        account.policy = policy;
-        // A change in what is withheld must leave no trace, not even in the timing.
-        if account.wanted.as_ref().is_ok_and(|wanted| wanted == state) {
-            return;
         }
-        self.versions += 1;
-        if account.wanted.is_err() {
-            (account.first_version, account.acknowledged) = (self.versions, None);
-        }
-        if account.changed_at < before {
-            account.still_until = before;
-        }
-        account.teleported_at = teleported.then_some(tick).or(account.teleported_at);
-        (account.wanted, account.version, account.in_flight) =
-            (Ok(state.clone()), self.versions, false);
-        // An entity that was just given away is still the client's until it has heard so.
-        (account.changed_at, account.owned) = (tick, account.owned || owned);
-        self.unsettled.insert(entity);
-    }
-
-    /// `by_view` is false for a despawn.
-    pub fn hide(&mut self, entity: Entity, by_view: bool) {
-        let Some(account) = self.accounts.get_mut(&entity) else { return };
-        if account.sends == 0 {
-            self.accounts.remove(&entity);
-            self.unsettled.remove(&entity);
-            return;
-        }
-        self.versions += 1;
-        (account.wanted, account.version, account.in_flight) = (Err(by_view), self.versions, false);
-        (account.entered, account.oversized) = (true, false);
-        self.unsettled.insert(entity);
-    }
-
-    /// A client's own entities, and in `snapshots` all, are repeated until they are acknowledged.
-    /// Others are repeated once they are found lost, or after `repeat_after` ticks.
-    /// The oversized wait while the stream is `busy` with earlier ones.
-    pub fn due(&mut self, tick: u64, snapshots: bool, repeat_after: u64, busy: bool) -> Due {
-        let (mut ranked, mut held_up, mut owned_held_up) = (Vec::new(), false, false);
-        for entity in &self.unsettled {
-            let Some(account) = self.accounts.get_mut(entity) else { continue };
-            let waited = account.last_sent.map_or(u64::MAX, |last| tick - last);
-            let rested = account.wanted.is_err() || waited >= account.policy.interval;
-            let needed = !account.in_flight || waited >= repeat_after;
-            if account.in_bulk || (account.oversized && busy) {
-                (held_up, owned_held_up) = (true, owned_held_up || account.owned);
-            } else if snapshots || account.owned || (needed && rested) {
-                account.urgency += f64::from(account.policy.priority);
-                ranked.push((account.owned, account.urgency, *entity, account.entry(tick)));
-            }
-        }
-        let later = |owned: bool| owned == self.others_first;
-        ranked.sort_by(|a, b| later(a.0).cmp(&later(b.0)).then(b.1.total_cmp(&a.1)));
-        let owned = ranked.iter().rposition(|each| each.0).map_or(0, |last| last + 1);
-        let ahead_of_others = ranked.iter().position(|each| !each.0).unwrap_or(0);
-        Due {
-            entries: ranked.into_iter().map(|(.., entity, entry)| (entity, entry)).collect(),
-            owned: (!owned_held_up).then_some(owned),
-            ahead_of_others,
-            held_up,
-        }
-    }
-
-    pub fn mark_oversized(&mut self, entity: Entity) {
-        if let Some(account) = self.accounts.get_mut(&entity) {
-            account.oversized = true;
-        }
-    }
-
-    pub fn sent(
-        &mut self,
-        entity: Entity,
-        sequence: u64,
-        tick: u64,
-        bulk: bool,
-    ) -> Option<Receipt> {
-        let account = self.accounts.get_mut(&entity)?;
-        (account.in_flight, account.in_bulk, account.oversized) = (true, bulk, false);
-        account.urgency = 0.0;
-        (account.last_sent, account.sends) = (Some(tick), account.sends + 1);
-        Some(Receipt {
-            entity,
-            version: account.version,
-            sequence,
-            tick,
-            sends: account.sends,
-            state: account.wanted.clone().ok(),
-        })
-    }
-
-    pub fn arrived(&mut self, receipt: Receipt, client: u64, bulk: bool) {
-        let entity = receipt.entity;
-        let Some(account) = self.accounts.get_mut(&entity) else { return };
-        account.in_bulk &= !bulk;
-        if receipt.version == account.version && !account.in_bulk {
-            self.unsettled.remove(&entity);
-            match &account.wanted {
-                Ok(state) => account.owned = state.info.owner == Some(client),
-                Err(_) => return drop(self.accounts.remove(&entity)),
-            }
-        }
-        let newer =
-            account.acknowledged.as_ref().is_none_or(|known| known.sequence < receipt.sequence);
-        if newer && receipt.version >= account.first_version && receipt.state.is_some() {
-            account.acknowledged = Some(receipt);
-        }
-    }
-
-    pub fn lost(&mut self, receipt: &Receipt) {
-        if let Some(account) =
-            self.accounts.get_mut(&receipt.entity).filter(|account| account.sends == receipt.sends)
-        {
-            account.in_flight = false;
-        }
-    }
-}
-
-impl Account {
-    fn entry(&self, tick: u64) -> Entry {
-        let state = match &self.wanted {
-            Ok(state) => state.clone(),
-            Err(by_view) => return Entry::Removal { by_view: *by_view },
-        };
-        let held =
-            self.acknowledged.as_ref().filter(|receipt| self.sends - receipt.sends < BASELINES);
-        let missed = |at: &u64| self.acknowledged.as_ref().is_none_or(|receipt| receipt.tick < *at);
-        Entry::Update(Update {
-            state,
-            baseline: held.and_then(|receipt| Some((receipt.sequence, receipt.state.clone()?))),
-            entered: self.entered,
-            moving_for: (tick - self.still_until).min(MAX_AGE),
-            teleport_age: self.teleported_at.filter(missed).map(|at| tick - at),
-        })
     }
 }

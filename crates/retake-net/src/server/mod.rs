@@ -22,6 +22,7 @@ pub use builder::ServerBuilder;
 
 pub use policy::{Policy, Relevancy};
 
+use crate::protocol::patches::Patches;
 use crate::protocol::stream::farewell;
 use crate::turn::Seat;
 use crate::{Channel, DisconnectReason, Error, Refusal, Result};
@@ -39,6 +40,7 @@ use scene::Scene;
 pub struct Server {
     scene: Scene,
     settings: Settings,
+    patches: Patches,
     connections: BTreeMap<u64, Connection>,
     teams: HashMap<u64, u64>,
     view_targets: HashMap<u64, Entity>,
@@ -109,10 +111,11 @@ impl Server {
 
     fn over(scene: Scene, settings: Settings) -> Self {
         let (connections, teams, view_targets, local_inputs, viewpoints) = Default::default();
-        let (events, outboxes, departed) = Default::default();
+        let (patches, events, outboxes, departed) = Default::default();
         Self {
             scene,
             settings,
+            patches,
             connections,
             teams,
             view_targets,
@@ -202,15 +205,23 @@ impl Server {
             view_targets: &self.view_targets,
             custom: self.settings.custom_rule.as_deref(),
         };
-        let mut dropped = Vec::new();
+        let changed = news.changed.iter().filter_map(|&entity| self.scene.look_up(entity, frame));
+        let (changed, mut dropped): (Vec<_>, _) = (changed.collect(), Vec::new());
+        let before = before.unwrap_or(tick);
         for (&client, connection) in &mut self.connections {
             let mut health = connection.check_health(&self.settings, now);
             if connection.welcomed && health.is_ok() {
-                let calls =
-                    connection.observe(&self.scene, &news, rules, frame, before.unwrap_or(tick));
+                let calls = connection.observe(&self.scene, &news, &changed, rules, frame, before);
                 let outbox = self.outboxes.entry(client).or_default();
                 let mut out = |channel, bytes| outbox.push_back((channel, bytes));
-                let sent = connection.send(&self.scene, &self.settings, calls, now, &mut out);
+                let sent = connection.send(
+                    &self.scene,
+                    &self.settings,
+                    &mut self.patches,
+                    calls,
+                    now,
+                    &mut out,
+                );
                 health = sent.map_err(|error| {
                     DisconnectReason::Closed(format!("the server cannot send its state: {error}"))
                 });
@@ -218,6 +229,7 @@ impl Server {
             dropped.extend(health.err().map(|reason| (client, reason)));
         }
         dropped.into_iter().for_each(|(client, reason)| self.disconnect(client, reason));
+        self.patches.clear();
         self.local_inputs.clear();
         self.forget_departed();
         Ok(())
@@ -270,14 +282,14 @@ impl Server {
     /// How a client's connection is doing.
     pub fn stats(&self, client: u64) -> Option<Stats> {
         let sender = &self.connections.get(&client)?.sender;
-        let by_component = sender.bytes_by_component.iter();
+        let by_component = sender.bits_by_component.iter();
         Some(Stats {
             round_trip: sender.pace.round_trip.map(Duration::from_secs_f64),
             loss: sender.pace.loss,
             budget: sender.pace.budget,
             bytes: sender.bytes,
             bytes_by_component: by_component
-                .map(|(&each, &bytes)| (self.scene.wire.name(each).to_owned(), bytes))
+                .map(|(&each, &bits)| (self.scene.wire.name(each).to_owned(), bits / 8))
                 .collect(),
         })
     }

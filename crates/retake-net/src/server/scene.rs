@@ -44,15 +44,28 @@ pub(super) struct Actor {
 
 /// What one tick did.
 pub(super) struct News {
-    pub changed: BTreeSet<Entity>,
+    /// In order.
+    pub changed: Vec<Entity>,
+    /// Those of them that may have come into or gone out of some client's view.
+    pub doubtful: Vec<Entity>,
     /// Those that are gone, and whether they only left.
     pub departed: HashMap<Entity, bool>,
 }
 
+/// An entity that changed in this tick, looked up once for all clients.
+pub(super) struct Changed<'a> {
+    pub entity: Entity,
+    pub actor: &'a Actor,
+    pub teleported: bool,
+}
+
 impl Actor {
+    #[inline]
     pub fn seen_with(&self, wire: &Wire, clearance: Audience) -> &Arc<State> {
-        self.seen[clearance as usize]
-            .get_or_init(|| Arc::new(self.state.seen_with(wire, clearance)))
+        self.seen[clearance as usize].get_or_init(|| match self.state.is_public(wire) {
+            true => self.state.clone(),
+            false => Arc::new(self.state.seen_with(wire, clearance)),
+        })
     }
 
     fn place_in_grid(&self) -> Option<[f32; 3]> {
@@ -63,8 +76,8 @@ impl Actor {
 impl Scene {
     pub fn take(&mut self, frame: Frame<'_>) -> News {
         let (tick, world) = (frame.tick(), frame.world());
-        let mut news =
-            News { changed: std::mem::take(&mut self.touched), departed: HashMap::default() };
+        let changed = std::mem::take(&mut self.touched).into_iter().collect();
+        let mut news = News { changed, doubtful: Vec::new(), departed: HashMap::default() };
         let missed = self.place.replace(Place::of(frame)).and_then(|last| last.frames_until(frame));
         if missed != Some(0) {
             // The frame's changes are not from the last one taken, so everything is in doubt.
@@ -77,7 +90,7 @@ impl Scene {
         }
         let mut spawned = BTreeSet::new();
         for change in frame.changes().iter() {
-            news.changed.insert(match change {
+            news.changed.push(match change {
                 Change::Spawned(info) => {
                     spawned.insert(info.id);
                     info.id
@@ -94,13 +107,22 @@ impl Scene {
                 _ => continue,
             });
         }
+        news.changed.sort_unstable();
+        news.changed.dedup();
         for &entity in &news.changed {
             let jumped = frame.follows_gap() || frame.teleported().binary_search(&entity).is_ok();
             let still_until = self.tick.filter(|_| !jumped).unwrap_or(tick);
-            self.refresh(world, entity, spawned.contains(&entity), [still_until, tick]);
+            if self.refresh(world, entity, spawned.contains(&entity), [still_until, tick]) {
+                news.doubtful.push(entity);
+            }
         }
         self.tick = Some(tick);
         news
+    }
+
+    pub fn look_up(&self, entity: Entity, frame: Frame<'_>) -> Option<Changed<'_>> {
+        let teleported = frame.follows_gap() || frame.teleported().binary_search(&entity).is_ok();
+        Some(Changed { entity, actor: self.actors.get(&entity)?, teleported })
     }
 
     /// Picks the entities that a client is not sent from any viewpoint, if there can be such.
@@ -119,44 +141,42 @@ impl Scene {
         })
     }
 
+    /// Takes in an entity's state, and returns whether who sees it may have changed.
     fn refresh(
         &mut self,
         world: &World,
         entity: Entity,
         spawned: bool,
         [still_until, tick]: [u64; 2],
-    ) {
-        let old = self.actors.remove(&entity);
-        let from = old.as_ref().and_then(Actor::place_in_grid);
+    ) -> bool {
         self.custom.remove(&entity);
         let Some(state) = State::of(&self.wire, world, entity).map(Arc::new) else {
+            let from = self.actors.remove(&entity).as_ref().and_then(Actor::place_in_grid);
             self.overrides.remove(&entity);
-            return self.grid.relocate(entity, from, None);
+            self.grid.relocate(entity, from, None);
+            return true;
         };
-        let policy = self
-            .overrides
-            .get(&entity)
-            .or(self.by_template.get(&*state.info.template))
-            .copied()
-            .unwrap_or_default();
+        let policy = self.overrides.get(&entity).or(self.by_template.get(&*state.info.template));
+        let policy = policy.copied().unwrap_or_default();
         match policy.relevancy {
             Relevancy::Within(distance) => self.reach = self.reach.max(distance),
             Relevancy::Custom => _ = self.custom.insert(entity),
             _ => {}
         }
-        let (born, mut history) = old
-            .map_or((spawned.then_some(tick), Timeline::default()), |old| (old.born, old.history));
-        history.push(Sample { tick, still_until, state: state.clone() }, self.history_ticks);
-        let actor = Actor {
-            position: self.wire.position(&state.rows),
-            state,
-            seen: Default::default(),
-            policy,
-            born,
-            history,
-        };
+        let (position, mut doubtful) = (self.wire.position(&state.rows), false);
+        let actor = self.actors.entry(entity).or_insert_with(|| {
+            doubtful = true;
+            let (state, born) = (state.clone(), spawned.then_some(tick));
+            let (seen, history) = Default::default();
+            Actor { state, seen, policy, position: None, born, history }
+        });
+        let from = actor.place_in_grid();
+        doubtful |= actor.policy.relevancy != policy.relevancy || actor.state.info != state.info;
+        actor.history.push(Sample { tick, still_until, state: state.clone() }, self.history_ticks);
+        (actor.state, actor.seen) = (state, Default::default());
+        (actor.policy, actor.position) = (policy, position);
         self.grid.relocate(entity, from, actor.place_in_grid());
-        self.actors.insert(entity, actor);
+        doubtful || from != actor.place_in_grid()
     }
 }
 

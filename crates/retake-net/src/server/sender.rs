@@ -4,13 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 
-use retake::net::Wire;
-use retake::{Entity, Event};
+use retake::Event;
 
-use super::ledger::{Due, Ledger, Receipt};
+use super::ledger::{Due, Ledger, Place, Receipt};
 use super::pace::Pace;
-use crate::protocol::down::{Head, Part, Written, write_state};
-use crate::protocol::entity::Entry;
+use crate::protocol::down::{Head, Part, Scribe, Written};
 use crate::protocol::up::{Report, Seen};
 use crate::protocol::{kind, stream};
 use crate::{Channel, MAX_MESSAGE_BYTES, Result};
@@ -26,8 +24,8 @@ pub(super) struct Sender {
     pub pace: Pace,
     sequence: u64,
     flights: VecDeque<Flight>,
-    /// Updates on the reliable stream, each with the offset at which it ends.
-    bulk: VecDeque<(u64, Vec<Receipt>)>,
+    /// Updates on the reliable stream, each with the offset at which it ends, and its tick.
+    bulk: VecDeque<(u64, u64, Vec<Receipt>)>,
     /// Bulk updates use up sequence numbers, and are never reported as packets.
     bulk_count: u64,
     /// Where the latest lies in the stream. No other is added until it has all been sent.
@@ -37,7 +35,7 @@ pub(super) struct Sender {
     /// The newest tick that the client is known to have.
     pub acknowledged_tick: Option<u64>,
     pub bytes: u64,
-    pub bytes_by_component: BTreeMap<usize, u64>,
+    pub bits_by_component: BTreeMap<usize, u64>,
 }
 
 struct Flight {
@@ -55,12 +53,12 @@ struct Plan {
     parts: Vec<Written>,
     /// How many of the entries they hold.
     taken: usize,
-    oversized: Vec<(Entity, Entry)>,
+    oversized: Vec<Place>,
 }
 
 impl Sender {
     pub fn new(pace: Pace) -> Self {
-        let (ledger, stream, sequence, flights, bulk, bulk_count, bytes, bytes_by_component) =
+        let (ledger, stream, sequence, flights, bulk, bulk_count, bytes, bits_by_component) =
             Default::default();
         Self {
             ledger,
@@ -74,7 +72,7 @@ impl Sender {
             owed_to_stream: 0.0,
             acknowledged_tick: None,
             bytes,
-            bytes_by_component,
+            bits_by_component,
         }
     }
 
@@ -93,10 +91,12 @@ impl Sender {
 
     pub fn acknowledge(&mut self, client: u64, report: &Report, now: Duration) {
         self.stream.acknowledge(report.received);
-        while let Some((_, receipts)) =
-            self.bulk.pop_front_if(|(end, _)| *end <= self.stream.acknowledged)
+        while let Some((_, tick, receipts)) =
+            self.bulk.pop_front_if(|(end, ..)| *end <= self.stream.acknowledged)
         {
-            receipts.into_iter().for_each(|receipt| self.ledger.arrived(receipt, client, true));
+            receipts
+                .into_iter()
+                .for_each(|receipt| self.ledger.arrived(receipt, tick, client, true));
         }
         let newest = report.applied.newest;
         for mut flight in std::mem::take(&mut self.flights) {
@@ -117,14 +117,14 @@ impl Sender {
             flight
                 .receipts
                 .into_iter()
-                .for_each(|receipt| self.ledger.arrived(receipt, client, false));
+                .for_each(|receipt| self.ledger.arrived(receipt, flight.tick, client, false));
         }
     }
 
     /// Sends one tick: at least one packet, and more while the budget lasts.
     pub fn send(
         &mut self,
-        wire: &Wire,
+        scribe: &mut Scribe<'_>,
         head: Head,
         calls: Vec<Event>,
         snapshots: bool,
@@ -147,7 +147,7 @@ impl Sender {
         if snapshots && !whole {
             (due.entries, due.owned) = (Vec::new(), None);
         }
-        let mut plan = self.plan(wire, head, &calls, &mut due)?;
+        let mut plan = self.plan(scribe, head, &calls, &mut due)?;
         if let handled @ 1.. = plan.taken + plan.oversized.len() {
             self.ledger.others_first = handled <= due.ahead_of_others;
         }
@@ -157,29 +157,36 @@ impl Sender {
         if whole && (plan.taken < due.entries.len() || !plan.oversized.is_empty()) {
             // Too much for one tick's packets, so this tick goes whole on the stream.
             due.entries.append(&mut plan.oversized);
-            self.send_bulk(wire, head, &std::mem::take(&mut due.entries), true)?;
+            self.send_bulk(scribe, head, &std::mem::take(&mut due.entries), true)?;
             (whole, due.owned) = (false, None);
-            plan = self.plan(wire, head, &calls, &mut due)?;
+            plan = self.plan(scribe, head, &calls, &mut due)?;
         }
-        self.send_parts(&plan, &due, whole, head.tick, now, out);
-        plan.oversized.iter().for_each(|(entity, _)| self.ledger.mark_oversized(*entity));
+        self.send_parts(std::mem::take(&mut plan.parts), &due, whole, head.tick, now, out);
+        plan.oversized.iter().for_each(|&place| self.ledger.mark_oversized(place));
         if !plan.oversized.is_empty() && !busy {
-            self.send_bulk(wire, head, &plan.oversized, false)?;
+            self.send_bulk(scribe, head, &plan.oversized, false)?;
         }
         self.send_stream(self.pace.allowance.level, out);
         Ok(())
     }
 
     /// Moves the entries that fit in no packet out of `due`. Each takes a packet's allowance.
-    fn plan(&self, wire: &Wire, head: Head, mut calls: &[Event], due: &mut Due) -> Result<Plan> {
+    fn plan(
+        &self,
+        scribe: &mut Scribe<'_>,
+        head: Head,
+        mut calls: &[Event],
+        due: &mut Due,
+    ) -> Result<Plan> {
         let mut plan = Plan { parts: Vec::new(), taken: 0, oversized: Vec::new() };
         let mut allowance = self.pace.allowance.level;
         loop {
             let head = Head { sequence: self.sequence + 1 + plan.parts.len() as u64, ..head };
             let rest = if allowance > 0.0 { &due.entries[plan.taken..] } else { &[] };
             let (count, had_calls) =
-                (calls_that_fit(wire, head, calls, !rest.is_empty())?, !calls.is_empty());
-            let written = write_state(wire, head, &calls[..count], rest, MAX_MESSAGE_BYTES)?;
+                (calls_that_fit(scribe, head, calls, !rest.is_empty())?, !calls.is_empty());
+            let entries = rest.iter().map(|&place| self.ledger.entry(place, head.tick));
+            let written = scribe.write(head, &calls[..count], entries, MAX_MESSAGE_BYTES)?;
             // An unreliable call that fits in no packet is lost, as any may be.
             calls = &calls[count.max(usize::from(had_calls))..];
             if written.entries == 0 && !had_calls && !rest.is_empty() {
@@ -205,32 +212,26 @@ impl Sender {
 
     fn send_parts(
         &mut self,
-        plan: &Plan,
+        parts: Vec<Written>,
         due: &Due,
         whole: bool,
         tick: u64,
         now: Duration,
         out: &mut impl FnMut(Channel, Vec<u8>),
     ) {
-        let mut ends = plan
-            .parts
+        let mut ends = parts
             .iter()
             .scan(0, |end, part| Some(*end + part.entries).inspect(|next| *end = *next));
         let owned = due
             .owned
             .and_then(|owned| ends.position(|end| end >= owned))
             .map_or(0, |index| index as u8 + 1);
-        let whole = if whole { plan.parts.len() as u8 } else { 0 };
+        let whole = if whole { parts.len() as u8 } else { 0 };
         let mut entries = &due.entries[..];
-        for (index, written) in (0..).zip(&plan.parts) {
-            let mut bytes = written.bytes.clone();
-            Part { index, owned, whole }.mark(&mut bytes);
-            let receipts = self.commit(
-                written,
-                entries.split_off(..written.entries).unwrap_or_default(),
-                tick,
-                false,
-            );
+        for (index, mut written) in (0..).zip(parts) {
+            Part { index, owned, whole }.mark(&mut written.bytes);
+            let entries = entries.split_off(..written.entries).unwrap_or_default();
+            let receipts = self.commit(&written, entries, tick, false);
             self.flights.push_back(Flight {
                 sequence: self.sequence,
                 tick,
@@ -239,7 +240,7 @@ impl Sender {
                 given_up: false,
                 receipts,
             });
-            self.spend(Channel::Unreliable, bytes, out);
+            self.spend(Channel::Unreliable, written.bytes, out);
         }
         let excess = self.flights.len().saturating_sub(MAX_FLIGHTS);
         self.flights.drain(..excess).for_each(|mut flight| give_up(&mut flight, &mut self.ledger));
@@ -247,23 +248,19 @@ impl Sender {
 
     fn send_bulk(
         &mut self,
-        wire: &Wire,
+        scribe: &mut Scribe<'_>,
         head: Head,
-        entries: &[(Entity, Entry)],
+        places: &[Place],
         whole: bool,
     ) -> Result<()> {
-        let mut written = write_state(
-            wire,
-            Head { sequence: self.sequence + 1, ..head },
-            &[],
-            entries,
-            usize::MAX,
-        )?;
+        let head = Head { sequence: self.sequence + 1, ..head };
+        let entries = places.iter().map(|&place| self.ledger.entry(place, head.tick));
+        let mut written = scribe.write(head, &[], entries, usize::MAX)?;
         Part { index: 0, owned: whole.into(), whole: whole.into() }.mark(&mut written.bytes);
         let start = self.stream.sent + self.stream.backlog() as u64;
         let end = self.stream.push(&[&[kind::STATE], &written.bytes[..]].concat());
-        let receipts = self.commit(&written, entries, head.tick, true);
-        self.bulk.push_back((end, receipts));
+        let receipts = self.commit(&written, places, head.tick, true);
+        self.bulk.push_back((end, head.tick, receipts));
         (self.bulk_count, self.last_bulk) = (self.bulk_count + 1, start..end);
         Ok(())
     }
@@ -271,18 +268,17 @@ impl Sender {
     fn commit(
         &mut self,
         written: &Written,
-        entries: &[(Entity, Entry)],
+        places: &[Place],
         tick: u64,
         bulk: bool,
     ) -> Vec<Receipt> {
         self.sequence += 1;
-        for &(component, bytes) in &written.bytes_by_component {
-            *self.bytes_by_component.entry(component).or_default() += bytes as u64;
+        for (component, &bits) in written.bits_by_component.iter().enumerate() {
+            if bits > 0 {
+                *self.bits_by_component.entry(component).or_default() += bits as u64;
+            }
         }
-        entries
-            .iter()
-            .filter_map(|(entity, _)| self.ledger.sent(*entity, self.sequence, tick, bulk))
-            .collect()
+        places.iter().map(|&place| self.ledger.sent(place, tick, bulk)).collect()
     }
 
     fn send_stream(&mut self, most_bytes: f64, out: &mut impl FnMut(Channel, Vec<u8>)) {
@@ -307,11 +303,16 @@ fn give_up(flight: &mut Flight, ledger: &mut Ledger) {
 }
 
 /// How many of the first calls go in one packet. They leave half of it to state that is waiting.
-fn calls_that_fit(wire: &Wire, head: Head, calls: &[Event], shared: bool) -> Result<usize> {
+fn calls_that_fit(
+    scribe: &mut Scribe<'_>,
+    head: Head,
+    calls: &[Event],
+    shared: bool,
+) -> Result<usize> {
     let mut count = calls.len();
     while count > 0 {
         let room = if shared && count > 1 { MAX_MESSAGE_BYTES / 2 } else { MAX_MESSAGE_BYTES };
-        if write_state(wire, head, &calls[..count], &[], room)?.bytes.len() <= room {
+        if scribe.write(head, &calls[..count], std::iter::empty(), room)?.bytes.len() <= room {
             break;
         }
         count /= 2;

@@ -1,106 +1,145 @@
-//! Codes one number, vector or quaternion through its lanes.
+//! Codes one number, vector or quaternion, from how it has been moving.
 
-use super::lane::{Lane, Mood};
+use wide::f32x4;
+
+use super::motion::{Costs, Motion};
 use super::number::Miss;
-use super::predict::{Span, largest_part, missing_part, turn};
+use super::plan::{Kind, Style};
+use super::predict::{Span, finite, floats, largest_part, missing_part, turn};
 use super::range::{Coder, Flag};
-use super::value::{is_number, out_of_range};
-use crate::Result;
-use crate::schema::layout::{Node, Shape, Word};
+use crate::schema::layout::Word;
+use crate::schema::number::round_guess;
 
 /// The models of the cells of one node.
+#[derive(Default)]
 pub(super) struct CellModel {
     /// Used only in a leaf with several cells.
     pub differs: [Flag; 8],
-    /// The latest cost in each lane of any such cell, for new lanes to start from.
-    pub usual_costs: [i16; 4],
+    /// The latest costs of any such cell, for new ones to start from.
+    pub usual_costs: Costs,
     flipped: [Flag; 2],
-    /// One for each lane, then one for the part that a quaternion's other three imply.
+    /// One for each part, then one for the part that a quaternion's other three imply.
     misses: Vec<Miss>,
 }
 
-impl Default for CellModel {
-    fn default() -> Self {
-        let (differs, flipped, misses) = Default::default();
-        Self { differs, usual_costs: [64; 4], flipped, misses }
-    }
+/// What the numbers coded so far in a row say about the next.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mood {
+    /// How much worse than usual they were guessed, in sixteenths of a bit.
+    surprise: i32,
+    after_zero: bool,
 }
 
 /// One cell in the midst of being coded.
 pub(super) struct Numbers<'a> {
-    pub lanes: &'a mut [Lane],
+    pub motion: &'a mut Motion,
     pub model: &'a mut CellModel,
     pub mood: &'a mut Mood,
     pub span: &'a Span,
     /// How far the rate says that each part has moved.
-    pub travel: Option<[f64; 4]>,
-    pub new: [Word; 4],
+    pub travel: Option<f32x4>,
+    /// Empty for a reader.
+    pub new: &'a [Word],
+}
+
+impl Mood {
+    /// Codes how far a part moved.
+    #[inline(always)]
+    fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        model: &mut Miss,
+        (guess, cost): (f32, i32),
+        moved: Word,
+    ) -> Word {
+        let (guess, expected) = (round_guess(guess.into()), (cost + self.surprise + 8).max(0) >> 4);
+        let (miss, length) =
+            model.code(c, expected as u32, self.after_zero, moved.wrapping_sub(guess));
+        let surprise = (self.surprise * 3 + (length as i32 * 16 - cost) * 4) >> 3;
+        *self = Self { surprise, after_zero: length == 0 };
+        guess.wrapping_add(miss)
+    }
 }
 
 impl Numbers<'_> {
-    /// Replaces the old `words` with the new.
-    #[inline]
-    pub fn code<C: Coder>(&mut self, c: &mut C, node: &Node, words: &mut [Word]) -> Result<()> {
-        let shape = &node.shape;
+    /// Replaces the old `words` with the new. False if they are not valid.
+    #[inline(always)]
+    pub fn code<C: Coder>(&mut self, c: &mut C, kind: &Kind, words: &mut [Word]) -> bool {
         if self.model.misses.is_empty() {
-            self.model.misses.resize_with(words.len() + 1, Miss::default);
+            self.model.misses = vec![Miss::FRESH; words.len() + 1];
         }
-        if let Shape::Quat(float) = shape
-            && let (Some(grid), Some(quat)) = (float.grid, words.first_chunk_mut())
-        {
-            self.rotation(c, quat, grid.scale);
-        } else {
-            for (part, word) in words.iter_mut().enumerate() {
-                let by_rate = match (shape, self.travel) {
-                    (Shape::Floats(float, _), Some(travel)) => {
-                        Some(float.moved(*word, travel[part]))
-                    }
-                    _ => None,
-                };
-                *word = self.part(c, part, *word, by_rate);
-            }
+        if let (Style::Bits(float), Some(travel)) = (kind.style, self.travel) {
+            let distances = words.iter().zip(travel.to_array());
+            let moves = distances.map(|(&it, by)| float.moved(it, by.into()).wrapping_sub(it));
+            let mut parts = [0.0; 4];
+            parts.iter_mut().zip(moves).for_each(|(part, by)| *part = by as f32);
+            self.travel = Some(parts.into());
         }
-        for (usual, lane) in self.model.usual_costs.iter_mut().zip(&*self.lanes) {
-            *usual = lane.best().1;
-        }
-        match !C::READS || words.iter().all(|&word| is_number(shape, word)) {
-            true => Ok(()),
-            false => Err(out_of_range(node)),
+        // The usual lengths are spelt out, so that their loops are unrolled.
+        match (kind.style, words.len()) {
+            (Style::Rotation { one }, _) => self.rotation(c, kind, words, one),
+            (_, 1) => self.parts(c, kind, &mut words[..1]),
+            (_, 3) => self.parts(c, kind, &mut words[..3]),
+            _ => self.parts(c, kind, words),
         }
     }
 
     #[inline(always)]
-    fn part<C: Coder>(&mut self, c: &mut C, part: usize, old: Word, by_rate: Option<Word>) -> Word {
-        let lane = &mut self.lanes[part];
-        let guesses = lane.guesses(old, by_rate, self.span);
-        let new = lane.code(c, &mut self.model.misses[part], self.mood, &guesses, self.new[part]);
-        lane.learn(&guesses, old, new);
-        new
+    fn moved<C: Coder>(&self, part: usize, old: Word) -> Word {
+        if C::READS { 0 } else { self.new[part].wrapping_sub(old) }
+    }
+
+    #[inline(always)]
+    fn parts<C: Coder>(&mut self, c: &mut C, kind: &Kind, words: &mut [Word]) -> bool {
+        let guesses = self.motion.guesses(self.travel, self.span.stretch);
+        let (best, costs) = self.motion.best(&guesses);
+        self.model.usual_costs = costs;
+        let (costs, mut mood, mut moves, mut valid) = (costs.each(), *self.mood, [0.0; 4], true);
+        for (part, word) in words.iter_mut().enumerate() {
+            let moved = self.moved::<C>(part, *word);
+            let moved =
+                mood.code(c, &mut self.model.misses[part], (best[part], costs[part]), moved);
+            (*word, moves[part]) = (word.wrapping_add(moved), moved as f32);
+            valid &= !C::READS || kind.holds(*word);
+        }
+        *self.mood = mood;
+        self.motion.learn(&guesses, moves.into(), self.travel.is_some());
+        valid
     }
 
     /// Codes the three smallest parts, and then the largest from the length being `one`.
-    fn rotation<C: Coder>(&mut self, c: &mut C, quat: &mut [Word; 4], one: f64) {
-        let mut old = *quat;
-        let mut guess = match self.travel {
-            Some([x, y, z, _]) => turn(old, [x, y, z]),
-            None => std::array::from_fn(|part| self.lanes[part].straight_on(old[part], self.span)),
-        };
-        let largest = largest_part(&guess);
-        let agreement: f64 = (0..4).map(|part| guess[part] as f64 * self.new[part] as f64).sum();
-        if c.flag(&mut self.model.flipped[usize::from(guess[largest] < 0)], agreement < 0.0) {
-            (old, guess) = (old.map(Word::wrapping_neg), guess.map(Word::wrapping_neg));
-            self.lanes.iter_mut().for_each(Lane::negate);
+    #[inline(always)]
+    fn rotation<C: Coder>(&mut self, c: &mut C, kind: &Kind, words: &mut [Word], one: f64) -> bool {
+        let Some(quat) = words.first_chunk_mut::<4>() else { return false };
+        let old = floats(quat);
+        let mut by_rate = self.travel.map(|travel| finite(turn(old, travel)));
+        let guess = old + by_rate.unwrap_or_else(|| self.motion.straight_on(self.span.stretch));
+        let largest = largest_part(guess);
+        let mut negative = guess.as_array()[largest] < 0.0;
+        let opposed = !C::READS && (guess * floats(self.new)).to_array().iter().sum::<f32>() < 0.0;
+        if c.flag(&mut self.model.flipped[usize::from(negative)], opposed) {
+            (*quat, by_rate) = (quat.map(Word::wrapping_neg), by_rate.map(|by| -by));
+            negative = !negative;
+            self.motion.negate();
         }
-        let by_rate = self.travel.map(|_| guess);
-        for part in (0..4).filter(|&part| part != largest) {
-            quat[part] = self.part(c, part, old[part], by_rate.map(|guess| guess[part]));
+        let guesses = self.motion.guesses(by_rate, self.span.stretch);
+        let (best, costs) = self.motion.best(&guesses);
+        self.model.usual_costs = costs;
+        let (costs, mut mood, old) = (costs.each(), *self.mood, *quat);
+        let others = [0, 1, 2].map(|turn| (turn + usize::from(turn >= largest)) & 3);
+        for part in others {
+            let moved = self.moved::<C>(part, old[part]);
+            let moved =
+                mood.code(c, &mut self.model.misses[part], (best[part], costs[part]), moved);
+            quat[part] = old[part].wrapping_add(moved);
         }
-        let size = missing_part(quat, largest, one);
-        let implied = if guess[largest] < 0 { -size } else { size };
-        let miss = self.model.misses[4].code(c, 0, false, self.new[largest].wrapping_sub(implied));
-        quat[largest] = implied.wrapping_add(miss);
-        let lane = &mut self.lanes[largest];
-        let guesses = lane.guesses(old[largest], by_rate.map(|guess| guess[largest]), self.span);
-        lane.learn(&guesses, old[largest], quat[largest]);
+        *self.mood = mood;
+        let size = missing_part(others.map(|part| quat[part]), one);
+        let implied = if negative { -size } else { size };
+        let miss = self.moved::<C>(largest, implied);
+        quat[largest] = implied.wrapping_add(self.model.misses[4].code(c, 0, false, miss).0);
+        let moves = [0, 1, 2, 3].map(|part| quat[part].wrapping_sub(old[part]));
+        self.motion.learn(&guesses, floats(&moves), by_rate.is_some());
+        !C::READS || quat.iter().fold(true, |valid, &word| valid & kind.holds(word))
     }
 }

@@ -8,7 +8,8 @@ use super::range::{Coder, Flag};
 use super::roster::{Attendance, Bounds, Names, Roster};
 use super::row::{RowCoder, Setting, Track};
 use super::text::Texts;
-use super::value::Values;
+use super::value::{Models, Values};
+use crate::schema::layout::Layout;
 use crate::time::Stamp;
 use crate::world::delta::{Edit, Step};
 use crate::world::state::{ROW_OVERHEAD, RowId, State};
@@ -29,17 +30,30 @@ pub(crate) struct FrameCoder {
     stale_flags: Attendance,
     removed: Names,
     added: Names,
-    changed: Roster<Track>,
+    changed: Roster<Changing>,
+    /// By component, and by whether the entity is not stale lately, was so lately, or is so now.
+    changed_flags: Vec<[Attendance; 3]>,
+    /// The places of the members that change in this frame.
+    present: Vec<u32>,
     components: Components,
+}
+
+/// A row that changed lately.
+#[derive(Default)]
+struct Changing {
+    track: Box<Track>,
+    /// Where its entity is on the stale roster, as of that roster's edition.
+    stale: Option<u32>,
+    edition: u64,
 }
 
 #[derive(Default)]
 struct Components(Vec<Option<Box<Component>>>);
 
 struct Component {
-    rows: RowCoder,
-    /// By whether the entity is not stale lately, was stale lately, or is stale now.
-    changed: [Attendance; 3],
+    values: Models,
+    /// Made at the first change, which most components do not have in a segment.
+    rows: Option<Box<RowCoder>>,
 }
 
 #[derive(Default)]
@@ -99,10 +113,13 @@ impl FrameCoder {
         self.code_added(c, schema, bounds, given, out)?;
         c.charge(Account::Frames);
         self.changed.admit(c, given.delta.changed.iter().map(|edit| edit.id), bounds)?;
+        let lapsed = self.attend_changed(c, &given.delta.changed);
         self.code_changed(c, state, [before, stamp], given, out)?;
+        if lapsed {
+            self.changed.dismiss(|member| member.history == 0);
+        }
         c.charge(Account::Frames);
         self.stale.dismiss(|member| member.history == 0);
-        self.changed.dismiss(|member| member.history == 0);
         c.check()
     }
 
@@ -152,7 +169,7 @@ impl FrameCoder {
         let (mut row, limits) = (Vec::new(), schema.limits());
         for group in ids.chunk_by(|a, b| a.component == b.component) {
             let root = &schema.layout(group[0].component).root;
-            let models = &mut self.components.get(group[0].component, schema).rows.values;
+            let models = &mut self.components.get(group[0].component, schema).values;
             let least = (root.width.unwrap_or(1) + ROW_OVERHEAD) as u64 * group.len() as u64;
             limits.check_world_words(out.delta.words.len() as u64 + least)?;
             c.charge(Account::Component(group[0].component));
@@ -174,6 +191,34 @@ impl FrameCoder {
         Ok(())
     }
 
+    /// Codes which members change in this frame. True if any has now been still for too long.
+    fn attend_changed<C: Coder>(&mut self, c: &mut C, given: &[Edit]) -> bool {
+        let (members, stale) = (&mut self.changed.members, &self.stale);
+        let components = members.last().map_or(0, |last| last.id.component + 1);
+        if self.changed_flags.len() < components {
+            self.changed_flags.resize(components, Default::default());
+        }
+        self.present.resize(members.len(), 0);
+        let (mut count, mut lapsed) = (0, false);
+        for (place, member) in (0..).zip(members) {
+            let (id, data) = (member.id, &mut member.data);
+            if data.edition != stale.edition || member.is_new {
+                (data.stale, data.edition) = (stale.place(whole(id.entity)), stale.edition);
+            }
+            let history = data.stale.map(|place| stale.members[place as usize].history);
+            let staleness = history.map_or(0, |history| 1 + usize::from(history & 1));
+            let changes = !C::READS && given.get(count).is_some_and(|edit| edit.id == id);
+            c.charge(Account::Component(id.component));
+            // Which it is cannot be foreseen, so there is no branch on it.
+            self.present[count] = place;
+            let flags = &mut self.changed_flags[id.component][staleness];
+            count += usize::from(member.attend(c, flags, changes));
+            lapsed |= member.history == 0;
+        }
+        self.present.truncate(count);
+        lapsed
+    }
+
     fn code_changed<C: Coder>(
         &mut self,
         c: &mut C,
@@ -188,25 +233,16 @@ impl FrameCoder {
         let [before, now] = stamps.map(|stamp| clock::seconds(stamp, tick_rate));
         let mut setting =
             Setting { texts: &mut self.texts, limits, now, before, tick_rate, step_rate };
-        let mut edits = given.delta.changed.iter().peekable();
-        for member in &mut self.changed.members {
-            let (id, newcomer) = (member.id, member.history == 0);
+        let mut edits = given.delta.changed.iter();
+        for &place in &self.present {
+            let member = &mut self.changed.members[place as usize];
+            let (id, edit) = (member.id, edits.next());
             let component = self.components.get(id.component, schema);
-            let staleness = match self
-                .stale
-                .members
-                .binary_search_by_key(&id.entity, |stale| stale.id.entity)
-            {
-                Ok(index) => 1 + usize::from(self.stale.members[index].history & 1),
-                Err(_) => 0,
-            };
+            let layout = || schema.layout(id.component);
+            let rows = component.rows.get_or_insert_with(|| RowCoder::new(layout()).into());
             c.charge(Account::Component(id.component));
-            let edit = edits.next_if(|edit| edit.id == id);
-            if !member.attend(c, &mut component.changed[staleness], edit.is_some()) {
-                continue;
-            }
-            if newcomer {
-                component.rows.start(&mut member.data, &setting);
+            if std::mem::take(&mut member.is_new) {
+                rows.start(&mut member.data.track, &setting);
             }
             let missing =
                 || id.entity.blame(Error::damaged("a component that it lacks is changed"));
@@ -215,10 +251,14 @@ impl FrameCoder {
             let (new, words) =
                 (edit.map_or(&[][..], |edit| given.delta.row(edit)), &mut out.delta.words);
             let start = words.len();
-            component
-                .rows
-                .code(c, &mut setting, &mut member.data, [old, new], words)
-                .map_err(|e| id.entity.blame(e))?;
+            rows.code(
+                c,
+                (&mut setting, &mut component.values),
+                &mut member.data.track,
+                [old, new],
+                words,
+            )
+            .map_err(|e| id.entity.blame(e))?;
             if C::READS {
                 let end = limits.check_world_words(words.len() as u64)?;
                 out.delta.changed.push(Edit { id, hint: member.hint, span: start..end });
@@ -229,17 +269,19 @@ impl FrameCoder {
 }
 
 impl Components {
-    #[inline]
+    #[inline(always)]
     fn get(&mut self, component: usize, schema: &Schema) -> &mut Component {
         if self.0.len() <= component {
             self.0.resize_with(component + 1, || None);
         }
-        self.0[component].get_or_insert_with(|| {
-            Box::new(Component {
-                rows: RowCoder::new(schema.layout(component)),
-                changed: Default::default(),
-            })
-        })
+        self.0[component].get_or_insert_with(|| Component::new(schema.layout(component)))
+    }
+}
+
+impl Component {
+    #[cold]
+    fn new(layout: &Layout) -> Box<Self> {
+        Box::new(Self { values: Models::new(layout), rows: None })
     }
 }
 

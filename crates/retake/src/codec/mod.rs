@@ -5,10 +5,11 @@ mod clock;
 mod entities;
 mod events;
 mod frames;
-mod lane;
 mod meter;
+mod motion;
 mod number;
 mod packet;
+mod patch;
 mod plan;
 mod predict;
 mod range;
@@ -23,6 +24,7 @@ pub(crate) use events::EventCoder;
 pub(crate) use frames::FrameCoder;
 pub(crate) use meter::{Account, Meter};
 pub use packet::Packet;
+pub(crate) use patch::Patch;
 pub(crate) use range::{Decoder, Encoder};
 
 /// The number that segments name this coder by.

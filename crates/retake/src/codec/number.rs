@@ -1,5 +1,7 @@
 //! Models of integers.
 
+use std::hint::select_unpredictable;
+
 use super::range::{Coder, Flag, Symbols};
 use crate::time::EXACT;
 use crate::{Entity, Error, Result};
@@ -15,9 +17,11 @@ impl Number {
     #[inline]
     pub fn unsigned<C: Coder>(&mut self, c: &mut C, value: u64) -> u64 {
         let small = c.symbol(&mut self.small, value.min(15) as usize);
-        if small < 15 {
-            return small as u64;
-        }
+        if small < 15 { small as u64 } else { self.large(c, value) }
+    }
+
+    #[inline(never)]
+    fn large<C: Coder>(&mut self, c: &mut C, value: u64) -> u64 {
         let rest = value.saturating_sub(14).max(1);
         let mut top = c.symbol(&mut self.length[0], rest.ilog2().min(15) as usize) as u32;
         if top == 15 {
@@ -35,9 +39,7 @@ impl Number {
     /// Codes `value` by how far it is from `base`.
     #[inline]
     pub fn near<C: Coder>(&mut self, c: &mut C, base: i64, value: i64) -> i64 {
-        let difference = value.wrapping_sub(base);
-        let folded = self.unsigned(c, (difference << 1 ^ difference >> 63) as u64);
-        base.wrapping_add((folded >> 1) as i64 ^ -((folded & 1) as i64))
+        base.wrapping_add(unfold(self.unsigned(c, fold(value.wrapping_sub(base)))))
     }
 
     /// Codes the next of a rising list of entities, and moves `last` to it.
@@ -51,6 +53,17 @@ impl Number {
         *last = entity_with_id(gap.saturating_add(last.0 + 1))?;
         c.check().map(|()| *last)
     }
+}
+
+/// Orders integers as 0, -1, 1, -2 and so on.
+#[inline]
+pub(super) fn fold(value: i64) -> u64 {
+    (value << 1 ^ value >> 63) as u64
+}
+
+#[inline]
+pub(super) fn unfold(folded: u64) -> i64 {
+    (folded >> 1) as i64 ^ -((folded & 1) as i64)
 }
 
 pub(super) fn entity_with_id(id: u64) -> Result<Entity> {
@@ -86,48 +99,49 @@ pub(super) fn is_reference(word: i64) -> bool {
     (0..EXACT as i64).contains(&word)
 }
 
-/// The number of bits in the size of `value`.
-#[inline]
-pub(super) fn length(value: i64) -> u32 {
-    64 - value.unsigned_abs().leading_zeros()
-}
-
 /// The error of a prediction, by its length relative to the length expected.
 #[derive(Clone)]
 pub(super) struct Miss([[Symbols; 2]; 5]);
 
-impl Default for Miss {
-    fn default() -> Self {
-        let peaked = |center: usize| {
-            let mut weights = [2; 16];
-            for (offset, weight) in [8, 14, 22, 26, 18, 8].into_iter().enumerate() {
-                weights[(center + offset).saturating_sub(3)] += weight;
-            }
-            [Symbols::expecting(weights, 12); 2]
-        };
-        Self([0, 2, 4, 6, 8].map(peaked))
-    }
-}
-
 impl Miss {
+    pub const FRESH: Self =
+        Self([Self::peaked(0), Self::peaked(2), Self::peaked(4), Self::peaked(6), Self::peaked(8)]);
+
+    const fn peaked(center: usize) -> [Symbols; 2] {
+        let (mut weights, mut offset) = ([2; 16], 0);
+        while offset < 6 {
+            weights[(center + offset).saturating_sub(3)] += [8, 14, 22, 26, 18, 8][offset];
+            offset += 1;
+        }
+        [Symbols::expecting(weights, 12); 2]
+    }
+
+    /// Gives the miss and the number of bits in its size.
     #[inline(always)]
-    pub fn code<C: Coder>(&mut self, c: &mut C, expected: u32, after_zero: bool, miss: i64) -> i64 {
+    pub fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        expected: u32,
+        after_zero: bool,
+        miss: i64,
+    ) -> (i64, u32) {
         const ESCAPE: u32 = 15;
         let model = &mut self.0[expected.min(8) as usize / 2][usize::from(after_zero)];
-        let (skipped, actual) = (expected.saturating_sub(8), length(miss));
+        let skipped = expected.saturating_sub(8);
+        let actual = 64 - miss.unsigned_abs().leading_zeros();
         let symbol = match actual.wrapping_sub(skipped) {
             _ if actual == 0 => 0,
             near @ 1..ESCAPE => near,
             _ => ESCAPE,
         };
         let bits = match c.symbol(model, symbol as usize) as u32 {
-            0 => return 0,
             ESCAPE => c.bits(6, actual.wrapping_sub(1).into()) as u32 + 1,
-            near => (near + skipped).min(64),
+            near => select_unpredictable(near == 0, 0, (near + skipped).min(64)),
         };
         // The top bit is known, so the sign takes its place.
         let plain = c.bits(bits, miss.unsigned_abs() << 1 | u64::from(miss < 0));
-        let (size, sign) = ((1 << (bits - 1) | plain >> 1) as i64, -((plain & 1) as i64));
-        (size ^ sign).wrapping_sub(sign)
+        let top = u64::from(bits > 0).wrapping_shl(bits.wrapping_sub(1));
+        let (size, sign) = ((top | plain >> 1) as i64, -((plain & 1) as i64));
+        ((size ^ sign).wrapping_sub(sign), bits)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::number::Number;
+use super::patch::{self, Patch};
 use super::range::{Coder, Decoder, Encoder, Flag};
 use super::text::Texts;
 use super::value::{Models, Values};
@@ -38,6 +39,7 @@ macro_rules! on_either {
     };
 }
 
+#[inline]
 fn model<T: Default>(models: &mut Vec<T>, slot: usize) -> &mut T {
     if models.len() <= slot {
         models.resize_with(slot + 1, T::default);
@@ -63,11 +65,13 @@ impl Packet {
     }
 
     /// Whether it is being read.
+    #[inline]
     pub fn reads(&self) -> bool {
         matches!(self.side, Side::Reads(_))
     }
 
     /// The bytes written so far. Finishing adds at most 16.
+    #[inline]
     pub fn written(&self) -> usize {
         if let Side::Writes(encoder) = &self.side { encoder.len() } else { 0 }
     }
@@ -77,16 +81,20 @@ impl Packet {
         if let Side::Writes(mut encoder) = self.side {
             let [coded, plain] = encoder.finish();
             put_varint(coded.len() as u64, out);
-            out.extend(coded.into_iter().chain(plain));
+            out.reserve_exact(coded.len() + plain.len());
+            out.extend_from_slice(&coded);
+            out.extend_from_slice(&plain);
         }
     }
 
     /// Codes a flag.
+    #[inline]
     pub fn flag(&mut self, slot: usize, value: bool) -> bool {
         on_either!(&mut self.side, |c| c.flag(model(&mut self.flags, slot), value))
     }
 
     /// Codes a number. Fails once a reader is past its input.
+    #[inline]
     pub fn number(&mut self, slot: usize, value: u64) -> Result<u64> {
         let model = model(&mut self.numbers, slot);
         on_either!(&mut self.side, |c| Ok(model.unsigned(c, value))
@@ -94,6 +102,7 @@ impl Packet {
     }
 
     /// Codes a number by how far it is from `base`.
+    #[inline]
     pub fn near(&mut self, slot: usize, base: u64, value: u64) -> Result<u64> {
         let model = model(&mut self.numbers, slot);
         let value = on_either!(&mut self.side, |c| model.near(c, base as i64, value as i64));
@@ -126,6 +135,22 @@ impl Packet {
             new
         ))?;
         self.count(out.len()).map(|()| out)
+    }
+
+    #[inline]
+    pub(crate) fn write_patch(&mut self, patch: &Patch) {
+        if let Side::Writes(encoder) = &mut self.side {
+            patch.write(encoder);
+        }
+    }
+
+    /// Reads one row's part of a patch, and applies it.
+    pub(crate) fn read_patch(&mut self, layout: &Layout, row: &mut [Word]) -> Result<()> {
+        if let Side::Reads(decoder) = &mut self.side {
+            patch::apply(decoder, &layout.root, row)?;
+            decoder.check()?;
+        }
+        self.count(row.len())
     }
 
     fn count(&mut self, words: usize) -> Result<()> {

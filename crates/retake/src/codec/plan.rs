@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use wide::f32x4;
+
+use super::predict::floats;
 use super::script::{Action, script};
 use crate::schema::layout::{Layout, Node, Shape, Word};
 use crate::schema::number::Float;
@@ -16,8 +19,8 @@ pub(super) struct Plan {
     /// Rates come before what they are the rate of.
     pub order: Vec<usize>,
     pub kinds: Vec<Kind>,
-    /// How many lanes the plain leaves have, and how many compound leaves there are.
-    pub lanes: usize,
+    /// How many plain leaves there are, and how many compound ones.
+    pub plains: usize,
     pub compounds: usize,
     /// The first cell with a rate that is not a rotation, and its leaf. It shows how many steps
     /// have passed.
@@ -36,8 +39,8 @@ pub(super) struct Leaf {
 pub(super) enum Form {
     /// It has no cells.
     Other,
-    /// It is one cell, with these of the row's lanes.
-    Plain(Range<usize>),
+    /// It is one cell, with its number among the row's.
+    Plain(usize),
     /// An optional value or a list of fixed size, with its number among the row's.
     Compound(usize),
 }
@@ -51,10 +54,25 @@ pub(super) struct Cell {
 
 /// What the cells of one node have in common.
 pub(super) struct Kind {
-    pub node: Node,
+    pub style: Style,
     pub rate: Option<Rate>,
+    parts: usize,
+    /// The least word that a part can be, and how many follow it.
+    words: (Word, u64),
     /// The length of its chain of rates.
     height: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Style {
+    /// Its words count steps. It has the floats' format, unless it is an integer.
+    Steps(Option<Float>),
+    /// Its words are the bits of floats.
+    Bits(Float),
+    /// A quaternion whose length is `one` step count.
+    Rotation { one: f64 },
+    /// A quaternion with no precision, which no rate helps with.
+    ExactRotation,
 }
 
 /// Where a cell's rate is.
@@ -62,26 +80,72 @@ pub(super) struct Kind {
 pub(super) struct Rate {
     pub leaf: usize,
     pub float: Float,
+    /// The cell's steps, or units, in one of the rate's.
+    pub gain: f32,
     /// Its offset in that leaf, less the cell's in its own.
     shift: isize,
     parts: usize,
 }
 
 impl Cell {
+    #[inline]
     pub fn kind(self) -> usize {
         self.kind as usize
     }
 }
 
 impl Kind {
+    /// The kind of a node, if it is a number, vector or quaternion.
+    fn of(node: &Node) -> Option<Self> {
+        let (style, words) = match node.shape {
+            Shape::Integer(integer) => (Style::Steps(None), integer.words()),
+            Shape::Floats(float @ Float { grid: None, .. }, _) => {
+                (Style::Bits(float), float.words())
+            }
+            Shape::Floats(float, _) => (Style::Steps(Some(float)), float.words()),
+            Shape::Quat(float) => {
+                let rotation = float.grid.map(|grid| Style::Rotation { one: grid.scale });
+                (rotation.unwrap_or(Style::ExactRotation), float.words())
+            }
+            _ => return None,
+        };
+        let words = (*words.start(), words.end().wrapping_sub(*words.start()) as u64);
+        Some(Self { style, rate: None, parts: node.default.len(), words, height: 0 })
+    }
+
+    /// The format of its floats, unless it is an integer or a quaternion.
+    pub fn float(&self) -> Option<Float> {
+        match self.style {
+            Style::Steps(float) => float,
+            Style::Bits(float) => Some(float),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn holds(&self, word: Word) -> bool {
+        word.wrapping_sub(self.words.0) as u64 <= self.words.1
+    }
+
     /// A cell's words within its leaf.
     #[inline]
     pub fn words(&self, cell: Cell) -> Range<usize> {
-        cell.offset as usize..cell.offset as usize + self.node.default.len()
+        cell.offset as usize..cell.offset as usize + self.parts
     }
 }
 
 impl Rate {
+    /// Its words as floats, in its steps if it has any.
+    #[inline(always)]
+    pub fn floats(&self, words: &[Word]) -> f32x4 {
+        if self.float.grid.is_some() { floats(words) } else { self.values(words) }
+    }
+
+    fn values(&self, words: &[Word]) -> f32x4 {
+        let value = |part| words.get(part).map_or(0.0, |&word| self.float.to_f32(word));
+        f32x4::from_array(std::array::from_fn(value))
+    }
+
     /// The words of a cell's rate, within the rate's leaf.
     #[inline]
     pub fn words(&self, cell: Cell) -> Range<usize> {
@@ -97,7 +161,7 @@ impl Plan {
         let Self { leaves, kinds, order, clock, .. } = &mut plan;
         let timed = |(_, cell): &(usize, Cell)| {
             let kind = &kinds[cell.kind()];
-            kind.rate.is_some() && matches!(kind.node.shape, Shape::Floats(..))
+            kind.rate.is_some() && kind.float().is_some()
         };
         *clock = (leaves.iter().enumerate())
             .flat_map(|(index, leaf)| leaf.cells.iter().map(move |&cell| (index, cell)))
@@ -133,8 +197,8 @@ impl Plan {
                     Form::Compound(self.compounds - 1)
                 }
                 _ => {
-                    self.lanes += width;
-                    Form::Plain(self.lanes - width..self.lanes)
+                    self.plains += 1;
+                    Form::Plain(self.plains - 1)
                 }
             };
             places.push(cells.first().map(|&cell| (self.leaves.len(), cell)));
@@ -149,7 +213,7 @@ impl Plan {
         match &node.shape {
             Shape::Integer(_) | Shape::Floats(..) | Shape::Quat(_) => {
                 cells.push(Cell { kind: self.kinds.len() as u32, offset: offset as u32 });
-                self.kinds.push(Kind { node: node.clone(), rate: None, height: 0 });
+                self.kinds.extend(Kind::of(node));
             }
             Shape::Struct(fields) => {
                 let mut places = Vec::with_capacity(fields.len());
@@ -180,7 +244,12 @@ impl Plan {
                 (place, target, &present(field).shape)
             {
                 let shift = rate.offset as isize - cell.offset as isize;
-                self.kinds[cell.kind()].rate = Some(Rate { leaf: *leaf, float, shift, parts });
+                let kind = &mut self.kinds[cell.kind()];
+                let scale =
+                    |float: Option<Float>| float.and_then(|it| it.grid).map_or(1.0, |it| it.scale);
+                let gain = (scale(kind.float()) / scale(Some(float))) as f32;
+                let helps = !matches!(kind.style, Style::ExactRotation | Style::Steps(None));
+                kind.rate = helps.then_some(Rate { leaf: *leaf, float, gain, shift, parts });
             }
             let chain = std::iter::successors(field.rate_of, |&target| fields[target].rate_of);
             for (height, (_, cell)) in (1..).zip(chain.filter_map(|target| places[target])) {

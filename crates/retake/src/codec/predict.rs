@@ -1,6 +1,8 @@
-//! Guesses at a number's next word.
+//! Guesses at how far numbers move.
 //!
 //! Only `+ - * /` and `sqrt` are used, which give the same bits on every platform.
+
+use wide::f32x4;
 
 use crate::schema::layout::Word;
 use crate::schema::number::{Float, round_guess};
@@ -8,34 +10,41 @@ use crate::schema::number::{Float, round_guess};
 /// The time that a row's change spans.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
-    pub seconds: f64,
-    /// The simulation steps in it.
-    pub steps: f64,
+    pub seconds: f32,
+    /// The share of a change in rate that acts over it, if each simulation step first changes the
+    /// rate evenly and then moves.
+    weight: f32,
     /// Its length, as a multiple of the span before.
-    pub stretch: f64,
+    pub stretch: f32,
 }
 
 impl Span {
-    pub fn new(seconds: f64, steps: f64, previous_seconds: f64) -> Self {
-        let stretch =
-            if previous_seconds > 0.0 { (seconds / previous_seconds).min(4.0) } else { 1.0 };
+    #[inline(always)]
+    pub fn new(seconds: f32, steps: i64, previous_seconds: f32) -> Self {
+        let stretch = if previous_seconds > 0.0 { seconds / previous_seconds } else { 1.0 };
         // Even ticks must predict exactly, whatever the rounding of their times.
-        let stretch = if (stretch - 1.0).abs() < 1e-6 { 1.0 } else { stretch };
-        Self { seconds, steps, stretch }
+        let stretch = if (stretch - 1.0).abs() < 1e-6 { 1.0 } else { stretch.min(4.0) };
+        Self { seconds, weight: 0.5 + 0.5 / steps.max(1) as f32, stretch }
     }
 
-    /// The last move, carried on over this span.
-    #[inline]
-    pub fn carry(&self, last_move: Word) -> Word {
-        if self.stretch == 1.0 { last_move } else { round_guess(last_move as f64 * self.stretch) }
+    /// How far a rate takes a value. `gain` converts between their units.
+    #[inline(always)]
+    pub fn travel(&self, [old_rate, new_rate]: [f32x4; 2], gain: f32) -> f32x4 {
+        finite((old_rate + (new_rate - old_rate) * self.weight) * (self.seconds * gain))
     }
+}
 
-    /// How far a rate takes a value, if each step first changes the rate evenly and then moves.
-    #[inline]
-    pub fn travel(&self, old_rate: f64, new_rate: f64) -> f64 {
-        let weight = 0.5 + 0.5 / self.steps.max(1.0);
-        (old_rate + (new_rate - old_rate) * weight) * self.seconds
-    }
+/// Up to four words, and zeros after them.
+#[inline(always)]
+pub(super) fn floats(words: &[Word]) -> f32x4 {
+    let part = |index: usize| words.get(index).map_or(0.0, |&word| word as f32);
+    f32x4::from_array([part(0), part(1), part(2), part(3)])
+}
+
+/// Zeroes what is huge or NaN, so that nothing made of it can be infinite or NaN.
+#[inline(always)]
+pub(super) fn finite(guess: f32x4) -> f32x4 {
+    guess.abs().simd_lt(f32x4::splat(1e18)).select(guess, f32x4::ZERO)
 }
 
 /// The seconds that best explain a move, given the rate at its two ends.
@@ -54,32 +63,31 @@ pub(super) fn seconds_moved(
     along / speed
 }
 
-/// Turns a quaternion's words by a rotation vector, in radians.
-pub(super) fn turn(quat: [Word; 4], by: [f64; 3]) -> [Word; 4] {
-    let [x, y, z, w] = quat.map(|part| part as f64);
-    let [a, b, c] = by.map(|part| part * 0.5);
+/// How far a quaternion's parts move when it is turned by a rotation vector, in radians.
+#[inline(always)]
+pub(super) fn turn(quat: f32x4, by: f32x4) -> f32x4 {
+    let ([x, y, z, w], [a, b, c, _]) = (quat.to_array(), (by * 0.5).to_array());
     let squared = a * a + b * b + c * c;
-    // The series of cos(t) and sin(t) / t.
-    let cos = 1.0 - squared * (0.5 - squared * (1.0 / 24.0 - squared * (1.0 / 720.0)));
+    // The series of 1 - cos(t) and sin(t) / t.
+    let shrink = squared * (0.5 - squared * (1.0 / 24.0 - squared * (1.0 / 720.0)));
     let sinc = 1.0 - squared * (1.0 / 6.0 - squared * (1.0 / 120.0 - squared * (1.0 / 5040.0)));
-    let (a, b, c) = (a * sinc, b * sinc, c * sinc);
-    [
-        cos * x + a * w + b * z - c * y,
-        cos * y + b * w + c * x - a * z,
-        cos * z + c * w + a * y - b * x,
-        cos * w - a * x - b * y - c * z,
-    ]
-    .map(round_guess)
+    let across = f32x4::from_array([w, -z, y, -x]) * a
+        + f32x4::from_array([z, w, -x, -y]) * b
+        + f32x4::from_array([-y, x, w, -z]) * c;
+    across * sinc - quat * shrink
 }
 
 /// The size of a unit quaternion's part, from the other three. `one` is 1.0 in words.
-pub(super) fn missing_part(quat: &[Word; 4], missing: usize, one: f64) -> Word {
-    let others = (0..4).filter(|&part| part != missing).map(|part| quat[part] as f64);
-    round_guess(others.fold(one * one, |left, part| left - part * part).max(0.0).sqrt())
+#[inline(always)]
+pub(super) fn missing_part(others: [Word; 3], one: f64) -> Word {
+    let left = others.iter().fold(one * one, |left, &part| left - part as f64 * part as f64);
+    round_guess(left.max(0.0).sqrt())
 }
 
 /// The first of the parts that are furthest from zero.
-pub(super) fn largest_part(quat: &[Word; 4]) -> usize {
-    let size = |part: usize| quat[part].unsigned_abs();
-    (1..4).fold(0, |best, part| if size(part) > size(best) { part } else { best })
+#[inline(always)]
+pub(super) fn largest_part(quat: f32x4) -> usize {
+    let sizes = quat.abs();
+    let is_largest = sizes.simd_ge(f32x4::splat(sizes.fast_reduce_max()));
+    is_largest.to_bitmask().trailing_zeros() as usize & 3
 }

@@ -1,10 +1,24 @@
 //! A range coder with adaptive models, beside a stream of plain bits.
 
+use std::hint::select_unpredictable;
+
+use wide::i16x16;
+
 use super::meter::{Account, Meter};
 use crate::{Error, Result};
 
 const PRECISION: u32 = 15;
 const TOTAL: u32 = 1 << PRECISION;
+
+/// `LOGARITHMS[n]` is `n.ilog2()`. Older x86-64 processors have no fast instruction for it.
+static LOGARITHMS: [u8; 256] = {
+    let (mut table, mut n) = ([0; 256], 1);
+    while n < 256 {
+        table[n] = n.ilog2() as u8;
+        n += 1;
+    }
+    table
+};
 
 /// Writes or reads. Each call takes the value to write, and returns the value written or read.
 ///
@@ -24,7 +38,7 @@ pub(crate) trait Coder {
     #[inline]
     fn charge(&mut self, _: Account) {}
 
-    #[inline]
+    #[inline(always)]
     fn bits(&mut self, count: u32, value: u64) -> u64 {
         if count <= 32 {
             return self.short_bits(count, value);
@@ -37,31 +51,33 @@ pub(crate) trait Coder {
 #[derive(Clone, Copy)]
 pub(crate) struct Flag {
     low: u16,
-    seen: u8,
+    /// How many it has seen, up to a point, and 2 more. It learns by about one part in this many.
+    weight: u8,
 }
 
 impl Default for Flag {
     fn default() -> Self {
-        Self { low: (TOTAL / 2) as u16, seen: 0 }
+        Self { low: (TOTAL / 2) as u16, weight: 2 }
     }
 }
 
 impl Flag {
-    #[inline]
+    #[inline(always)]
     fn learn(&mut self, value: bool) {
-        let shift = (self.seen + 2).ilog2();
-        self.seen += u8::from(self.seen < 62);
+        let shift = LOGARITHMS[usize::from(self.weight)] & 7;
+        self.weight += u8::from(self.weight < 64);
         let (down, up) = (self.low >> shift, (TOTAL as u16 - self.low) >> shift);
-        self.low = if value { self.low - down } else { self.low + up };
+        self.low = select_unpredictable(value, self.low - down, self.low + up);
     }
 }
 
 /// Learns how often each of 16 symbols occurs.
 #[derive(Clone, Copy)]
 pub(crate) struct Symbols {
-    /// The share of all symbols below each.
-    below: [i16; 16],
-    seen: u8,
+    /// The share of all symbols below each. The last is the total, which wraps.
+    below: [i16; 17],
+    /// As a flag's, but from 4.
+    weight: u8,
 }
 
 impl Default for Symbols {
@@ -85,27 +101,39 @@ static TARGETS: [[i16; 16]; 16] = {
 impl Symbols {
     /// Starts from `weights` that sum to 128, trusting them as if `seen` symbols had shown them.
     pub const fn expecting(weights: [u8; 16], seen: u8) -> Self {
-        let (mut below, mut symbol) = ([0; 16], 1);
+        let (mut below, mut symbol) = ([0_i16; 17], 0);
         while symbol < 16 {
-            below[symbol] = below[symbol - 1] + ((weights[symbol - 1] as i16) << 8);
+            below[symbol + 1] = below[symbol].wrapping_add((weights[symbol] as i16) << 8);
             symbol += 1;
         }
-        Self { below, seen }
+        Self { below, weight: seen + 4 }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn lanes(&self) -> i16x16 {
+        let [below @ .., _] = self.below;
+        i16x16::from_array(below)
+    }
+
+    /// The symbol whose share holds `point`.
+    #[inline(always)]
+    fn find(&self, point: i16) -> usize {
+        let above = self.lanes().simd_gt(i16x16::splat(point)).to_bitmask();
+        (above >> 1 | 1 << 15).trailing_zeros() as usize & 15
+    }
+
+    #[inline(always)]
     fn share(&self, symbol: usize) -> (u64, u64) {
-        let end = self.below.get(symbol + 1).map_or(TOTAL.into(), |&end| end as u64);
-        (self.below[symbol] as u64, end - self.below[symbol] as u64)
+        let [start, end] = [self.below[symbol], self.below[symbol + 1]].map(|it| it as u16);
+        (start.into(), (end - start).into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn learn(&mut self, symbol: usize) {
-        let shift = (self.seen + 4).ilog2();
-        self.seen += u8::from(self.seen < 124);
-        for (below, target) in self.below.iter_mut().zip(TARGETS[symbol]) {
-            *below += (target - *below) >> shift;
-        }
+        let (shift, below) = (u32::from(LOGARITHMS[usize::from(self.weight)]), self.lanes());
+        self.weight += u8::from(self.weight < 128);
+        let learnt = below + ((i16x16::from_array(TARGETS[symbol]) - below) >> shift);
+        self.below[..16].copy_from_slice(learnt.as_array());
     }
 }
 
@@ -133,11 +161,12 @@ impl Default for Encoder {
 
 impl Encoder {
     /// Roughly the bytes written so far.
+    #[inline]
     pub fn len(&self) -> usize {
         self.coded.len() + self.plain.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn narrow(&mut self, start: u64, range: u64) {
         self.advance(start);
         self.range = range;
@@ -147,7 +176,7 @@ impl Encoder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, by: u64) {
         let mut carry;
         (self.low, carry) = self.low.overflowing_add(by);
@@ -172,16 +201,16 @@ impl Encoder {
 impl Coder for Encoder {
     const READS: bool = false;
 
-    #[inline]
+    #[inline(always)]
     fn flag(&mut self, model: &mut Flag, value: bool) -> bool {
         let split = (self.range >> PRECISION) * u64::from(model.low);
-        let (start, range) = if value { (split, self.range - split) } else { (0, split) };
+        let (start, range) = select_unpredictable(value, (split, self.range - split), (0, split));
         self.narrow(start, range);
         model.learn(value);
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn symbol(&mut self, model: &mut Symbols, value: usize) -> usize {
         let (unit, (start, share)) = (self.range >> PRECISION, model.share(value));
         self.narrow(unit * start, unit * share);
@@ -189,7 +218,7 @@ impl Coder for Encoder {
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn short_bits(&mut self, count: u32, value: u64) -> u64 {
         let value = value & ((1 << count) - 1);
         self.held |= value << self.held_bits;
@@ -201,6 +230,7 @@ impl Coder for Encoder {
         value
     }
 
+    #[inline]
     fn check(&self) -> Result<()> {
         Ok(())
     }
@@ -231,7 +261,7 @@ impl Decoder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn narrow(&mut self, start: u64, range: u64) {
         (self.code, self.range) = (self.code - start, range);
         if range < 1 << 32 {
@@ -244,12 +274,14 @@ impl Decoder {
 }
 
 /// The bytes at `start`, with zeros past the end.
-#[inline]
+#[inline(always)]
 fn padded<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
-    let rest = bytes.get(start..).unwrap_or_default();
-    rest.first_chunk()
-        .copied()
-        .unwrap_or_else(|| std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0)))
+    #[cold]
+    fn near_end<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
+        std::array::from_fn(|index| bytes.get(start + index).copied().unwrap_or(0))
+    }
+    let whole = bytes.get(start..start + N).and_then(<[u8]>::first_chunk);
+    whole.copied().unwrap_or_else(|| near_end(bytes, start))
 }
 
 impl Coder for Decoder {
@@ -265,29 +297,27 @@ impl Coder for Decoder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn flag(&mut self, model: &mut Flag, _: bool) -> bool {
         let split = (self.range >> PRECISION) * u64::from(model.low);
         let value = self.code >= split;
-        let (start, range) = if value { (split, self.range - split) } else { (0, split) };
+        let (start, range) = select_unpredictable(value, (split, self.range - split), (0, split));
         self.narrow(start, range);
         model.learn(value);
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn symbol(&mut self, model: &mut Symbols, _: usize) -> usize {
         let unit = self.range >> PRECISION;
-        let point = (self.code / unit).min(u64::from(TOTAL) - 1) as i16;
-        let at_or_below: i16 = model.below.iter().map(|&below| i16::from(below <= point)).sum();
-        let value = (at_or_below as usize - 1) & 15;
+        let value = model.find((self.code / unit).min(u64::from(TOTAL) - 1) as i16);
         let (start, share) = model.share(value);
         self.narrow(unit * start, unit * share);
         model.learn(value);
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn short_bits(&mut self, count: u32, _: u64) -> u64 {
         let word =
             u64::from_le_bytes(padded(&self.plain, self.next_bit / 8)) >> (self.next_bit % 8);

@@ -7,6 +7,9 @@ use super::range::{Coder, Flag};
 use crate::world::state::RowId;
 use crate::{Entity, Error, Result, Schema};
 
+/// So many newcomers are put in their places faster than the members are sorted.
+const FEW: usize = 4;
+
 #[derive(Default)]
 pub(super) struct Roster<T> {
     /// In order of id.
@@ -14,12 +17,16 @@ pub(super) struct Roster<T> {
     /// The data of former members, kept for its memory.
     spare: Vec<T>,
     names: Names,
+    /// Rises whenever members come or go.
+    pub edition: u64,
 }
 
 pub(super) struct Member<T> {
     pub id: RowId,
     /// One bit for each of the last frames, the latest lowest. Zero for a newcomer.
     pub history: u16,
+    /// Set on admission, for the roster's owner to clear.
+    pub is_new: bool,
     pub hint: usize,
     pub data: T,
 }
@@ -43,10 +50,22 @@ impl<T: Default> Roster<T> {
         let mut newcomers: Vec<RowId> = present.filter(|id| is_new(id)).collect();
         self.names.code(c, &mut newcomers, bounds)?;
         if !newcomers.is_empty() {
-            let member =
-                |id| Member { id, history: 0, hint: 0, data: self.spare.pop().unwrap_or_default() };
-            self.members.extend(newcomers.into_iter().map(member));
-            self.members.sort_by_key(|member| member.id);
+            let member = |id| Member {
+                id,
+                history: 0,
+                is_new: true,
+                hint: 0,
+                data: self.spare.pop().unwrap_or_default(),
+            };
+            self.edition += 1;
+            let few = newcomers.len() <= FEW;
+            for member in newcomers.into_iter().map(member) {
+                let before = || self.members.partition_point(|other| other.id < member.id);
+                self.members.insert(if few { before() } else { self.members.len() }, member);
+            }
+            if !few {
+                self.members.sort_by_key(|member| member.id);
+            }
             if !self.members.is_sorted_by(|a, b| a.id < b.id) {
                 return Err(Error::damaged("an entity is listed twice"));
             }
@@ -54,15 +73,23 @@ impl<T: Default> Roster<T> {
         Ok(())
     }
 
+    pub fn place(&self, id: RowId) -> Option<u32> {
+        self.members.binary_search_by_key(&id, |member| member.id).ok().map(|place| place as u32)
+    }
+
+    #[inline]
     pub fn dismiss(&mut self, leaves: impl Fn(&Member<T>) -> bool) {
-        self.spare
-            .extend(self.members.extract_if(.., |member| leaves(member)).map(|member| member.data));
+        if let Some(first) = self.members.iter().position(&leaves) {
+            self.edition += 1;
+            let leavers = self.members.extract_if(first.., |member| leaves(member));
+            self.spare.extend(leavers.map(|member| member.data));
+        }
     }
 }
 
 impl<T> Member<T> {
     /// Codes whether it is in this frame. A newcomer is.
-    #[inline]
+    #[inline(always)]
     pub fn attend<C: Coder>(&mut self, c: &mut C, flags: &mut Attendance, present: bool) -> bool {
         let context = usize::from(self.history & 15) + 16 * usize::from(self.history > 15);
         let present = self.history == 0 || c.flag(&mut flags[context], present);
@@ -95,6 +122,7 @@ impl Bounds {
 /// Codes a list of rows in order: for each component that has any, its entities.
 #[derive(Default)]
 pub(super) struct Names {
+    none: Flag,
     groups: Number,
     component: [Number; 2],
     count: Number,
@@ -107,7 +135,20 @@ pub(super) struct Names {
 
 impl Names {
     /// A reader's `ids` start empty, and are filled.
+    #[inline]
     pub fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        ids: &mut Vec<RowId>,
+        bounds: Bounds,
+    ) -> Result<()> {
+        if c.flag(&mut self.none, ids.is_empty()) {
+            return Ok(());
+        }
+        self.code_groups(c, ids, bounds)
+    }
+
+    fn code_groups<C: Coder>(
         &mut self,
         c: &mut C,
         ids: &mut Vec<RowId>,
@@ -116,7 +157,7 @@ impl Names {
         let given = std::mem::take(ids);
         let mut groups = given.chunk_by(|a, b| a.component == b.component);
         let mut next_component = 0;
-        for index in 0..self.groups.count(c, groups.clone().count()) {
+        for index in 0..=self.groups.count(c, groups.clone().count().wrapping_sub(1)) {
             let group = groups.next().unwrap_or_default();
             let id = |at: usize| group.get(at).copied().unwrap_or_default();
             let skipped = self.component[usize::from(index > 0)]

@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::cell::{CellModel, Numbers};
-use super::lane::{Lane, Mood};
+use super::cell::{CellModel, Mood, Numbers};
 use super::meter::Account;
+use super::motion::Motion;
 use super::number::Number;
 use super::plan::{Cell, Form, Leaf, Plan};
 use super::predict::{Span, seconds_moved};
 use super::range::{Coder, Flag};
 use super::text::Texts;
-use super::value::{Models, Values};
-use crate::schema::layout::{Layout, Shape, Word};
+use super::value::{Models, Values, out_of_range};
+use crate::schema::layout::{Layout, Word};
 use crate::schema::number::round_guess;
 use crate::{Limits, Result};
 
@@ -21,14 +21,14 @@ const MAX_STEPS: i64 = 4096;
 #[derive(Default)]
 pub(super) struct Track {
     /// Those of the plain leaves.
-    lanes: Vec<Lane>,
+    plains: Vec<Motion>,
     /// Those of each compound leaf, from when it first moves, so that a null takes no memory.
-    compounds: Vec<Vec<Lane>>,
+    compounds: Vec<Vec<Motion>>,
     /// For each leaf, whether it differed in the last two changes.
     differed: Vec<u8>,
     /// When it last changed, and the seconds that the change spanned.
     changed_at: f64,
-    seconds: f64,
+    seconds: f32,
     /// How many more steps than expected that was.
     extra_steps: i64,
 }
@@ -44,51 +44,51 @@ pub(super) struct Setting<'a> {
     pub step_rate: Option<f64>,
 }
 
-/// The models of one component.
+/// The models of one component's changes.
 pub(super) struct RowCoder {
-    pub values: Models,
     plan: Plan,
     leaves: Vec<LeafModel>,
     cells: Vec<CellModel>,
     steps: [Number; 5],
+    /// Where each leaf starts in the old row and in the new. They never change if `is_fixed`.
     old_bounds: Vec<usize>,
     new_bounds: Vec<usize>,
-    /// The old row, with the numbers coded so far in place.
-    row: Vec<Word>,
-    /// The other leaves that differ, each with its place in `other_words`.
+    is_fixed: bool,
+    /// The leaves that were replaced, each with its place in `other_words`.
     others: Vec<(usize, Range<usize>)>,
     other_words: Vec<Word>,
-    /// Whether each leaf is among `others`.
-    replaced: Vec<bool>,
 }
 
 #[derive(Default)]
 struct LeafModel {
     differs: [Flag; 8],
     moved: Flag,
+    /// Whether it is among `others`.
+    replaced: bool,
 }
 
 /// A row in the midst of being coded.
 struct Change<'a> {
     old: &'a [Word],
     new: &'a [Word],
+    /// The old row, with the numbers coded so far in place.
+    row: &'a mut [Word],
     span: Span,
     mood: Mood,
 }
 
 impl RowCoder {
     pub fn new(layout: &Layout) -> Self {
-        let plan = Plan::new(layout);
+        let (plan, mut bounds) = (Plan::new(layout), Vec::new());
+        plan.locate(&layout.root.default, &mut bounds);
         Self {
-            values: Models::new(layout),
             leaves: plan.leaves.iter().map(|_| LeafModel::default()).collect(),
             cells: plan.kinds.iter().map(|_| CellModel::default()).collect(),
-            replaced: vec![false; plan.leaves.len()],
             plan,
             steps: Default::default(),
-            old_bounds: Vec::new(),
-            new_bounds: Vec::new(),
-            row: Vec::new(),
+            old_bounds: bounds.clone(),
+            new_bounds: bounds,
+            is_fixed: layout.root.width.is_some(),
             others: Vec::new(),
             other_words: Vec::new(),
         }
@@ -96,12 +96,10 @@ impl RowCoder {
 
     /// Readies a track, new or used, for a row that has not changed lately.
     pub fn start(&self, track: &mut Track, setting: &Setting) {
-        track.lanes.resize(self.plan.lanes, Lane::default());
-        for leaf in &self.plan.leaves {
-            if let Form::Plain(lanes) = &leaf.form {
-                self.start_lanes(leaf, &mut track.lanes[lanes.clone()]);
-            }
-        }
+        let plain = self.plan.leaves.iter().filter(|leaf| matches!(leaf.form, Form::Plain(_)));
+        track.plains.clear();
+        track.plains.reserve_exact(self.plan.plains);
+        plain.for_each(|leaf| track.plains.extend(starting(leaf, &self.cells)));
         track.compounds.clear();
         track.compounds.resize(self.plan.compounds, Vec::new());
         track.differed.clear();
@@ -109,131 +107,136 @@ impl RowCoder {
         (track.changed_at, track.seconds, track.extra_steps) = (setting.before, 0.0, 0);
     }
 
-    fn start_lanes(&self, leaf: &Leaf, lanes: &mut [Lane]) {
-        for &cell in &leaf.cells {
-            let lanes = &mut lanes[self.plan.kinds[cell.kind()].words(cell)];
-            for (lane, cost) in lanes.iter_mut().zip(self.cells[cell.kind()].usual_costs) {
-                *lane = Lane::starting(cost);
-            }
-        }
-    }
-
     /// Codes `new` against `old`. A reader's `new` is empty, and it appends the row to `out`.
     pub fn code<C: Coder>(
         &mut self,
         c: &mut C,
-        setting: &mut Setting,
+        (setting, models): (&mut Setting, &mut Models),
         track: &mut Track,
         [old, new]: [&[Word]; 2],
         out: &mut Vec<Word>,
     ) -> Result<()> {
-        self.plan.locate(old, &mut self.old_bounds);
-        if !C::READS {
-            self.plan.locate(new, &mut self.new_bounds);
+        if !self.is_fixed {
+            self.plan.locate(old, &mut self.old_bounds);
+            if !C::READS {
+                self.plan.locate(new, &mut self.new_bounds);
+            }
         }
-        let span = self.span(c, setting, track, [old, new]);
-        old.clone_into(&mut self.row);
+        let (span, start) = (self.span(c, setting, track, [old, new]), out.len());
+        out.extend_from_slice(old);
         self.others.clear();
         self.other_words.clear();
-        let (mut change, mut last_differed) =
-            (Change { old, new, span, mood: Mood::default() }, false);
+        let mut change = Change { old, new, row: &mut out[start..], span, mood: Mood::default() };
+        let mut differs = false;
         for turn in 0..self.plan.order.len() {
             let index = self.plan.order[turn];
             let (leaf, model) = (&self.plan.leaves[index], &mut self.leaves[index]);
             c.charge(Account::Node(leaf.node.id));
-            let old = &old[bounds(&self.old_bounds, index)];
+            let old = || &old[bounds(&self.old_bounds, index)];
             let new = if C::READS { new } else { &new[bounds(&self.new_bounds, index)] };
-            let context = usize::from(track.differed[index] & 3) * 2 + usize::from(last_differed);
-            last_differed =
-                self.plan.order.len() == 1 || c.flag(&mut model.differs[context], old != new);
-            track.differed[index] = track.differed[index] << 1 | u8::from(last_differed);
-            let lanes = match &leaf.form {
-                Form::Other => &mut [][..],
-                Form::Plain(lanes) => &mut track.lanes[lanes.clone()],
-                Form::Compound(number) if !last_differed => &mut track.compounds[*number][..],
-                Form::Compound(number) => {
-                    let lanes = &mut track.compounds[*number];
-                    let moves = || !C::READS && self.plan.moves(leaf, old, new);
-                    if old.len() != leaf.width || !c.flag(&mut model.moved, moves()) {
-                        *lanes = Vec::new();
-                    } else if lanes.is_empty() {
-                        lanes.resize(leaf.width, Lane::default());
-                        self.start_lanes(leaf, lanes);
-                    }
-                    &mut lanes[..]
+            let differed = &mut track.differed[index];
+            let flag = &mut model.differs[usize::from(*differed & 3) * 2 + usize::from(differs)];
+            differs = self.plan.order.len() == 1 || c.flag(flag, !C::READS && old().iter().ne(new));
+            (*differed, model.replaced) = (*differed << 1 | u8::from(differs), false);
+            match leaf.form {
+                Form::Plain(number) if differs => {
+                    self.code_cell(
+                        c,
+                        index,
+                        leaf.cells[0],
+                        &mut track.plains[number],
+                        &mut change,
+                    )?;
+                    continue;
                 }
-            };
-            self.replaced[index] = last_differed && lanes.is_empty();
-            if !last_differed {
-                lanes.iter_mut().for_each(Lane::rest);
-            } else if lanes.is_empty() {
-                let (models, out) = (&mut self.values, &mut self.other_words);
-                let (start, Setting { texts, limits, .. }) = (out.len(), &mut *setting);
-                Values { c, models, texts, limits, out }.different(&leaf.node, old, new)?;
+                Form::Plain(number) => track.plains[number].rest(),
+                Form::Compound(number) if differs => {
+                    let motions = &mut track.compounds[number];
+                    let moves = || !C::READS && self.plan.moves(leaf, old(), new);
+                    if old().len() == leaf.width && c.flag(&mut model.moved, moves()) {
+                        self.code_cells(c, index, motions, &mut change)?;
+                        continue;
+                    }
+                    *motions = Vec::new();
+                }
+                Form::Compound(number) => track.compounds[number].iter_mut().for_each(Motion::rest),
+                Form::Other => {}
+            }
+            if differs {
+                let (out, Setting { texts, limits, .. }) = (&mut self.other_words, &mut *setting);
+                let start = out.len();
+                Values { c, models, texts, limits, out }.different(&leaf.node, old(), new)?;
                 self.others.push((index, start..self.other_words.len()));
-            } else {
-                self.code_cells(c, index, lanes, &mut change)?;
+                model.replaced = true;
             }
         }
-        if C::READS {
-            let start = out.len();
-            self.assemble(out);
+        if !C::READS {
+            out.truncate(start);
+        } else if !self.others.is_empty() {
+            self.replace_others(out, start);
             setting.limits.check_value_words((out.len() - start) as u64)?;
         }
         c.check()
     }
 
-    #[inline]
     fn code_cells<C: Coder>(
         &mut self,
         c: &mut C,
         index: usize,
-        lanes: &mut [Lane],
-        Change { old, new, span, mood }: &mut Change,
+        motions: &mut Vec<Motion>,
+        change: &mut Change,
     ) -> Result<()> {
-        let (cells, mut differs) = (&self.plan.leaves[index].cells, false);
-        for &cell in cells {
-            let (kind, model) = (&self.plan.kinds[cell.kind()], &mut self.cells[cell.kind()]);
-            let lanes = &mut lanes[kind.words(cell)];
-            let place = shifted(kind.words(cell), self.old_bounds[index]);
-            let new = if C::READS {
-                *new
-            } else {
-                &new[shifted(kind.words(cell), self.new_bounds[index])]
-            };
-            if cells.len() > 1 {
-                let context = usize::from(lanes[0].differed & 3) * 2 + usize::from(differs);
-                differs = c.flag(&mut model.differs[context], old[place.clone()] != *new);
-                lanes[0].differed = lanes[0].differed << 1 | u8::from(differs);
-                if !differs {
-                    lanes.iter_mut().for_each(Lane::rest);
-                    continue;
-                }
+        if motions.is_empty() {
+            motions.extend(starting(&self.plan.leaves[index], &self.cells));
+        }
+        let (alone, mut differs) = (motions.len() == 1, false);
+        for (turn, motion) in motions.iter_mut().enumerate() {
+            let cell = self.plan.leaves[index].cells[turn];
+            let words =
+                |bounds: &[usize]| shifted(self.plan.kinds[cell.kind()].words(cell), bounds[index]);
+            let given = !C::READS
+                && change.old[words(&self.old_bounds)] != change.new[words(&self.new_bounds)];
+            let context = usize::from(motion.differed & 3) * 2 + usize::from(differs);
+            differs = alone || c.flag(&mut self.cells[cell.kind()].differs[context], given);
+            motion.differed = motion.differed << 1 | u8::from(differs);
+            match differs {
+                true => self.code_cell(c, index, cell, motion, change)?,
+                false => motion.rest(),
             }
-            let rate = kind.rate.as_ref().filter(|rate| {
-                let is_null =
-                    bounds(&self.old_bounds, rate.leaf).len() != self.plan.leaves[rate.leaf].width;
-                !is_null && !self.replaced[rate.leaf]
-            });
-            let travel = rate.map(|rate| {
-                let (mut travel, float) = ([0.0; 4], rate.float);
-                for (part, at) in
-                    travel.iter_mut().zip(shifted(rate.words(cell), self.old_bounds[rate.leaf]))
-                {
-                    *part = span.travel(float.to_f64(old[at]), float.to_f64(self.row[at]));
-                }
-                travel
-            });
-            let new = std::array::from_fn(|part| new.get(part).copied().unwrap_or(0));
-            Numbers { lanes, model, mood, span, travel, new }.code(
-                c,
-                &kind.node,
-                &mut self.row[place],
-            )?;
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn code_cell<C: Coder>(
+        &mut self,
+        c: &mut C,
+        index: usize,
+        cell: Cell,
+        motion: &mut Motion,
+        Change { old, new, row, span, mood }: &mut Change,
+    ) -> Result<()> {
+        let (kind, model) = (&self.plan.kinds[cell.kind()], &mut self.cells[cell.kind()]);
+        let mut travel = None;
+        if let Some(rate) = &kind.rate
+            && !self.leaves[rate.leaf].replaced
+            && let leaf = bounds(&self.old_bounds, rate.leaf)
+            && (self.is_fixed || leaf.len() == self.plan.leaves[rate.leaf].width)
+        {
+            let words = shifted(rate.words(cell), leaf.start);
+            let rates = [rate.floats(&old[words.clone()]), rate.floats(&row[words])];
+            travel = Some(span.travel(rates, rate.gain));
+        }
+        let new =
+            if C::READS { *new } else { &new[shifted(kind.words(cell), self.new_bounds[index])] };
+        let words = &mut row[shifted(kind.words(cell), self.old_bounds[index])];
+        match (Numbers { motion, model, mood, span, travel, new }).code(c, kind, words) {
+            true => Ok(()),
+            false => Err(out_of_range(&self.plan.leaves[index].node)),
+        }
+    }
+
+    #[inline]
     fn span<C: Coder>(
         &mut self,
         c: &mut C,
@@ -254,8 +257,8 @@ impl RowCoder {
             steps = model.near(c, expected, steps).clamp(0, MAX_STEPS);
             (seconds, track.extra_steps) = (steps as f64 / step_rate, steps - expected);
         }
-        let span = Span::new(seconds, steps as f64, track.seconds);
-        (track.changed_at, track.seconds) = (setting.now, seconds);
+        let span = Span::new(seconds as f32, steps, track.seconds);
+        (track.changed_at, track.seconds) = (setting.now, span.seconds);
         span
     }
 
@@ -267,23 +270,28 @@ impl RowCoder {
             Some([old.get(words.clone())?, new.get(words)?])
         };
         let kind = &self.plan.kinds[cell.kind()];
-        let (Shape::Floats(float, _), Some(rate)) = (&kind.node.shape, &kind.rate) else {
-            return None;
-        };
+        let (float, rate) = (kind.float()?, kind.rate?);
         let (values, rates) = (both(leaf, kind.words(cell))?, both(rate.leaf, rate.words(cell))?);
-        Some(seconds_moved(*float, values, rate.float, rates))
+        Some(seconds_moved(float, values, rate.float, rates))
     }
 
-    fn assemble(&mut self, out: &mut Vec<Word>) {
+    /// Puts the replaced leaves into the row that starts at `start`.
+    fn replace_others(&mut self, out: &mut Vec<Word>, start: usize) {
         self.others.sort_unstable_by_key(|(leaf, _)| *leaf);
-        let mut copied = 0;
+        // The new row is put together after the old, and then takes its place.
+        let (end, mut copied) = (out.len(), start);
         for (leaf, words) in &self.others {
-            out.extend(&self.row[copied..self.old_bounds[*leaf]]);
-            out.extend(&self.other_words[words.clone()]);
-            copied = self.old_bounds[leaf + 1];
+            out.extend_from_within(copied..start + self.old_bounds[*leaf]);
+            out.extend_from_slice(&self.other_words[words.clone()]);
+            copied = start + self.old_bounds[leaf + 1];
         }
-        out.extend(&self.row[copied..]);
+        out.extend_from_within(copied..end);
+        out.drain(start..end);
     }
+}
+
+fn starting<'a>(leaf: &'a Leaf, cells: &'a [CellModel]) -> impl Iterator<Item = Motion> + 'a {
+    leaf.cells.iter().map(|cell| Motion::starting(cells[cell.kind()].usual_costs))
 }
 
 #[inline]

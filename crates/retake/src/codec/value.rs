@@ -1,34 +1,54 @@
 //! Codes any value against an old one, with no memory of how it has been moving.
 
 use super::meter::Account;
-use super::number::{MaybeNumber, Number, is_reference};
+use super::number::{Number, is_reference};
 use super::range::{Coder, Flag};
 use super::script::{Action, merge, script};
 use super::text::{Texts, utf8};
 use crate::schema::layout::{Layout, Node, Shape, Word, pack, unpack};
 use crate::{Error, Limits, Result};
 
-/// The models of one component or event, by node. Each is made when it is first used.
-pub(super) struct Models(Vec<Option<Box<Model>>>);
+/// The models of one component or event, by node. Numbers are large, and made when first used.
+pub(super) struct Models {
+    nodes: Vec<Model>,
+    numbers: Vec<Number>,
+}
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Model {
     differs: Flag,
     present: Flag,
-    number: Number,
-    reference: MaybeNumber,
-    action: Number,
-    run: Number,
+    /// For each [`Use`], its place among the numbers, counted from 1.
+    numbers: [u32; 3],
+    last_reference: Word,
+}
+
+#[derive(Clone, Copy)]
+enum Use {
+    Value,
+    Action,
+    Run,
 }
 
 impl Models {
     pub fn new(layout: &Layout) -> Self {
         // The root is numbered last.
-        Self((0..=layout.root.id).map(|_| None).collect())
+        Self { nodes: vec![Model::default(); layout.root.id + 1], numbers: Vec::new() }
     }
 
+    #[inline]
     fn of(&mut self, node: &Node) -> &mut Model {
-        self.0[node.id].get_or_insert_default()
+        &mut self.nodes[node.id]
+    }
+
+    #[inline]
+    fn number(&mut self, node: &Node, purpose: Use) -> &mut Number {
+        let place = &mut self.nodes[node.id].numbers[purpose as usize];
+        if *place == 0 {
+            self.numbers.push(Number::default());
+            *place = self.numbers.len() as u32;
+        }
+        &mut self.numbers[*place as usize - 1]
     }
 }
 
@@ -59,7 +79,7 @@ impl<C: Coder> Values<'_, C> {
     /// Codes a value that may be the same as the old one.
     pub fn any(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
         self.c.charge(Account::Node(node.id));
-        if self.c.flag(&mut self.models.of(node).differs, old != new) {
+        if self.c.flag(&mut self.models.of(node).differs, !C::READS && old != new) {
             self.different(node, old, new)?;
         } else {
             self.out.extend(old);
@@ -70,13 +90,14 @@ impl<C: Coder> Values<'_, C> {
 
     /// Codes a value that is known to differ from the old one.
     pub fn different(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
-        let (c, model) = (&mut *self.c, self.models.of(node));
+        let (c, models) = (&mut *self.c, &mut *self.models);
         let (head, rest) = new.split_first().map_or((0, new), |(head, rest)| (*head, rest));
         match &node.shape {
             Shape::Bool => self.out.push(old[0] ^ 1),
             Shape::Integer(_) | Shape::Floats(..) | Shape::Quat(_) => {
+                let number = models.number(node, Use::Value);
                 for (part, &old) in old.iter().enumerate() {
-                    let word = model.number.near(c, old, new.get(part).copied().unwrap_or(0));
+                    let word = number.near(c, old, new.get(part).copied().unwrap_or(0));
                     self.out.push(
                         is_number(&node.shape, word)
                             .then_some(word)
@@ -85,8 +106,12 @@ impl<C: Coder> Values<'_, C> {
                 }
             }
             Shape::Entity => {
-                let id = model.reference.code(c, (head != 0).then_some(head as u64)).unwrap_or(0)
-                    as Word;
+                let mut id = 0;
+                if c.flag(&mut models.of(node).present, head != 0) {
+                    let last = models.of(node).last_reference;
+                    id = models.number(node, Use::Value).near(c, last, head);
+                    models.of(node).last_reference = id;
+                }
                 self.out.push(is_reference(id).then_some(id).ok_or_else(|| out_of_range(node))?);
             }
             Shape::String | Shape::Bytes => {
@@ -99,14 +124,14 @@ impl<C: Coder> Values<'_, C> {
                 pack(&bytes, self.out);
             }
             Shape::Optional(inner) => {
-                let present = old[0] == 0 || c.flag(&mut model.present, head != 0);
+                let present = old[0] == 0 || c.flag(&mut models.of(node).present, head != 0);
                 self.out.push(present.into());
                 if present {
                     self.any(inner, if old[0] == 0 { &inner.default } else { &old[1..] }, rest)?;
                 }
             }
             Shape::Enum(variants) => {
-                let index = model.number.unsigned(c, head as u64);
+                let index = models.number(node, Use::Value).unsigned(c, head as u64);
                 let variant = usize::try_from(index).ok().and_then(|index| variants.get(index));
                 let variant = variant.ok_or_else(|| out_of_range(node))?;
                 self.out.push(index as Word);
@@ -136,7 +161,8 @@ impl<C: Coder> Values<'_, C> {
         let is_map = matches!(node.shape, Shape::Map(_));
         let mut actions =
             if is_map { merge(item, &old, &new) } else { script(&old, &new) }.into_iter();
-        let count = self.models.of(node).number.near(self.c, old.len() as i64, new.len() as i64);
+        let count =
+            self.models.number(node, Use::Value).near(self.c, old.len() as i64, new.len() as i64);
         let count = self.limits.check_value_words(count as u64)?;
         let start = self.out.len();
         self.out.push(count as Word);
@@ -145,9 +171,10 @@ impl<C: Coder> Values<'_, C> {
         let mut previous = item.default.clone();
         while made < count {
             let (action, run) = actions.next().unwrap_or((Action::Keep, 1));
-            let model = self.models.of(node);
-            let action = model.action.unsigned(self.c, action as u64).min(4) as usize;
-            let run = usize::try_from(model.run.count(self.c, run - 1))
+            let action =
+                self.models.number(node, Use::Action).unsigned(self.c, action as u64).min(4)
+                    as usize;
+            let run = usize::try_from(self.models.number(node, Use::Run).count(self.c, run - 1))
                 .unwrap_or(usize::MAX)
                 .saturating_add(1);
             let fits = |action: &&Action| {

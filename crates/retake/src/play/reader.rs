@@ -181,7 +181,10 @@ impl Reader {
             }
             self.next.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
             self.note_undo();
-            self.state = fresh;
+            // Rows that stay where the player's world has them are found without a look-up.
+            if !wanted || self.state.apply(&self.next.delta, &mut ()).is_err() {
+                self.state = fresh;
+            }
         } else if let Err(error) = self.apply_next() {
             // The state is half changed, so the last good frame is decoded again.
             let mut again = Self::new(&self.replay);

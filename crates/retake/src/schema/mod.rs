@@ -88,6 +88,7 @@ impl Schema {
     }
 
     /// The limits on worlds that use it.
+    #[inline]
     pub fn limits(&self) -> &Limits {
         &self.0.compiler.limits
     }

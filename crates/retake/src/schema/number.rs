@@ -56,6 +56,16 @@ impl Grid {
         self.numerator / self.denominator
     }
 
+    /// Whether a quaternion has the length 1. It is judged after rounding, which moves the length
+    /// by up to a step, so that a value that was read back is never normalised again.
+    #[inline(always)]
+    fn is_unit<const N: usize>(&self, words: [i64; N]) -> bool {
+        let squared = words.iter().fold(0.0, |sum, &word| sum + word as f64 * word as f64);
+        let slack = 1.25 + self.scale * 2.4e-7;
+        let (least, most) = (self.scale - slack, self.scale + slack);
+        least * least <= squared && squared <= most * most
+    }
+
     #[cold]
     fn refuse(&self, x: f64) -> Error {
         let precision = self.precision();
@@ -144,27 +154,61 @@ impl Float {
     }
 
     /// The words for a quaternion. With a precision, it is normalised if it needs to be.
-    #[inline]
     pub fn quantise_quat(&self, parts: [f32; 4]) -> Result<[i64; 4]> {
-        let each = |[x, y, z, w]: [f32; 4]| {
-            let word = |part| self.quantise_f32(part);
-            Result::<_>::Ok([word(x)?, word(y)?, word(z)?, word(w)?])
-        };
-        let words = each(parts)?;
-        let Some(grid) = &self.grid else { return Ok(words) };
-        // Judged after rounding, which moves the length by up to a step, so that a value that
-        // was read back is never normalised again.
-        let squared: f64 = words.iter().map(|&word| word as f64 * word as f64).sum();
-        let slack = 1.25 + grid.scale * 2.4e-7;
-        let (least, most) = (grid.scale - slack, grid.scale + slack);
-        if (least * least..=most * most).contains(&squared) {
+        let words = self.quantise_each(parts)?;
+        if self.grid.is_none_or(|grid| grid.is_unit(words)) {
             return Ok(words);
         }
         let length = parts.iter().map(|&part| f64::from(part).powi(2)).sum::<f64>().sqrt();
         if length == 0.0 {
             return Err(Error::invalid("a quaternion of zeros is not a rotation"));
         }
-        each(parts.map(|part| (f64::from(part) / length) as f32))
+        self.quantise_each(parts.map(|part| (f64::from(part) / length) as f32))
+    }
+
+    /// Appends the words for a vector or a quaternion.
+    #[inline(always)]
+    pub fn write<const N: usize>(
+        &self,
+        parts: &[f32; N],
+        is_quat: bool,
+        out: &mut Vec<i64>,
+    ) -> Result<()> {
+        if let Some(grid) = &self.grid {
+            let (mut words, mut all) = ([0; N], 0);
+            for part in 0..N {
+                words[part] = round(f64::from(parts[part]) * grid.scale);
+                all |= words[part].wrapping_add(MAX_STEPS);
+            }
+            // NaN, and whatever is too large to round, come out beyond this too.
+            if (all as u64) < 2 * MAX_STEPS as u64 && (!is_quat || grid.is_unit(words)) {
+                out.extend(words);
+                return Ok(());
+            }
+        }
+        self.write_with_care(parts, is_quat, out)
+    }
+
+    #[inline(never)]
+    fn write_with_care<const N: usize>(
+        &self,
+        parts: &[f32; N],
+        is_quat: bool,
+        out: &mut Vec<i64>,
+    ) -> Result<()> {
+        match parts.first_chunk().filter(|_| is_quat) {
+            Some(&quat) => out.extend(self.quantise_quat(quat)?),
+            None => out.extend(self.quantise_each(*parts)?),
+        }
+        Ok(())
+    }
+
+    fn quantise_each<const N: usize>(&self, parts: [f32; N]) -> Result<[i64; N]> {
+        let mut words = [0; N];
+        for (word, part) in words.iter_mut().zip(parts) {
+            *word = self.quantise_f32(part)?;
+        }
+        Ok(words)
     }
 }
 
@@ -221,6 +265,12 @@ impl Integer {
     #[inline]
     pub fn value(&self, word: i64) -> i128 {
         (self.steps(word) * self.step).clamp(self.min, self.max)
+    }
+
+    /// The first and the last word that it holds. Those of a large unsigned type wrap between.
+    pub fn words(&self) -> RangeInclusive<i64> {
+        let word = |x: i128| (x + self.step / 2).div_euclid(self.step) as i64;
+        word(self.min)..=word(self.max)
     }
 
     #[inline]

@@ -98,7 +98,7 @@ pub trait FieldType: Sized {
 }
 
 /// Appends the row for `value`. `layout` must have been built from `T`.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_row<T: Replicate>(
     value: &T,
     layout: &Layout,

@@ -155,27 +155,19 @@ impl FieldType for f32 {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_array<const N: usize>(
         parts: &[f32; N],
         node: &Node,
         out: &mut Vec<Word>,
         limits: &Limits,
     ) -> Result<()> {
-        match (&node.shape, &parts[..]) {
-            _ if !matches!(N, 2..=4) => collections::write_list(parts.iter(), node, out, limits)?,
-            (Shape::Quat(float), &[x, y, z, w]) => {
-                out.extend_from_slice(&float.quantise_quat([x, y, z, w])?)
-            }
-            _ => {
-                let (float, mut words) = (float(node), [0; N]);
-                for (word, &part) in words.iter_mut().zip(parts) {
-                    *word = float.quantise_f32(part)?;
-                }
-                out.extend_from_slice(&words);
-            }
+        match &node.shape {
+            _ if !matches!(N, 2..=4) => collections::write_list(parts.iter(), node, out, limits),
+            Shape::Quat(float) if N == 4 => float.write(parts, true, out),
+            Shape::Floats(float, _) => float.write(parts, false, out),
+            _ => wrong_shape(),
         }
-        Ok(())
     }
 
     #[inline]

@@ -65,7 +65,6 @@ pub enum Change<'a> {
 
 struct RowChange<'a> {
     id: RowId,
-    hint: usize,
     old: Option<&'a [Word]>,
     new: Option<&'a [Word]>,
 }
@@ -93,7 +92,7 @@ impl<'a> Changes<'a> {
             true => Change::KeyGone(key),
             false => Change::KeyRestored(key),
         });
-        let rows = self.rows().filter_map(|RowChange { id, old, new, .. }| {
+        let rows = self.rows().filter_map(|RowChange { id, old, new }| {
             let (entity, layout) = (id.entity, state.schema.layout(id.component));
             let row = |words| Row { layout, words };
             match (old.map(row), new.map(row)) {
@@ -139,8 +138,8 @@ impl<'a> Changes<'a> {
         self.settled.rows.columns.get(component).into_iter().flat_map(move |column| {
             column.notes.iter().map(move |note| {
                 let id = RowId { component, entity: note.entity };
-                let old = note.old.clone().map(|span| &column.words[span]);
-                RowChange { id, hint: note.hint, old, new: self.state.row(id, note.hint) }
+                let old = note.old().map(|span| &column.words[span]);
+                RowChange { id, old, new: self.state.row(id, note.hint()) }
             })
         })
     }
@@ -161,11 +160,18 @@ impl<'a> Changes<'a> {
             .keys
             .extend(settled.keys.iter().map(|key| (key.clone(), state.gone.get(key).copied())));
         delta.sort();
-        self.rows().for_each(|RowChange { id, hint, old, new }| match new {
-            Some(new) => delta.push_row(id, hint, old.is_some(), new),
-            None if state.info(id.entity).is_some() => delta.removed.push(id),
-            None => {}
-        });
+        for &component in &settled.rows.touched {
+            let (notes, column) =
+                (&settled.rows.columns[component].notes, &state.columns[component]);
+            for note in notes {
+                let id = RowId { component, entity: note.entity };
+                match state.slot(id, note.hint()) {
+                    Some(slot) => delta.push_row(id, slot, note.old().is_some(), column.row(slot)),
+                    None if state.info(id.entity).is_some() => delta.removed.push(id),
+                    None => {}
+                }
+            }
+        }
     }
 }
 

@@ -1,6 +1,9 @@
 use crate::Entity;
 use crate::schema::layout::Word;
 
+/// A column with this many rows may not fit in the cache, so those that change are kept together.
+const LARGE: usize = 4096;
+
 /// The rows of one component, packed in no particular order.
 #[derive(Clone)]
 pub(crate) struct Column {
@@ -8,6 +11,10 @@ pub(crate) struct Column {
     /// The journal's epoch at which each row was last noted.
     pub noted: Vec<u64>,
     rows: Rows,
+    /// The rows before this have changed since they were added. Only a large column has any.
+    pub busy: usize,
+    /// The slot after the one that the host set last, which it is likely to set next.
+    pub next: usize,
 }
 
 #[derive(Clone)]
@@ -23,10 +30,12 @@ impl Column {
             entities: Vec::new(),
             noted: Vec::new(),
             rows: fixed.unwrap_or(Rows::Varied(Vec::new())),
+            busy: 0,
+            next: 0,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, slot: usize) -> &[Word] {
         match &self.rows {
             Rows::Fixed { width, words } => &words[slot * width..][..*width],
@@ -34,18 +43,27 @@ impl Column {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn replace(&mut self, slot: usize, row: &[Word]) {
         match &mut self.rows {
             Rows::Fixed { width, words } => words[slot * *width..][..*width].copy_from_slice(row),
-            Rows::Varied(rows) => {
-                row.clone_into(&mut rows[slot]);
-                // Limits count the words in use, so a row that shrank must give its memory back.
-                if rows[slot].capacity() > 4 * row.len() + 64 {
-                    rows[slot].shrink_to_fit();
-                }
-            }
+            Rows::Varied(rows) => replace_varied(&mut rows[slot], row),
         }
+    }
+
+    /// The slots whose rows may change where they are.
+    #[inline(always)]
+    pub fn changeable(&self) -> usize {
+        if self.entities.len() < LARGE { self.entities.len() } else { self.busy }
+    }
+
+    /// Those of them from `next` on, each with its entity and its mark, if rows have a fixed width.
+    #[inline]
+    pub fn upcoming(&mut self) -> Option<impl Iterator<Item = ((&Entity, &mut u64), &mut [Word])>> {
+        let slots = self.next..self.changeable();
+        let Rows::Fixed { width: width @ 1.., words } = &mut self.rows else { return None };
+        let rows = words.get_mut(slots.start * *width..)?.chunks_exact_mut(*width);
+        Some(self.entities.get(slots.clone())?.iter().zip(&mut self.noted[slots]).zip(rows))
     }
 
     pub fn push(&mut self, entity: Entity, row: &[Word]) -> usize {
@@ -58,8 +76,21 @@ impl Column {
         self.entities.len() - 1
     }
 
-    /// Fills the slot with the last row, and returns that row's entity.
-    pub fn swap_remove(&mut self, slot: usize) -> Option<Entity> {
+    pub fn swap(&mut self, [low, high]: [usize; 2]) {
+        match &mut self.rows {
+            _ if low == high => return,
+            Rows::Fixed { width, words } => {
+                let (front, back) = words.split_at_mut(high * *width);
+                front[low * *width..][..*width].swap_with_slice(&mut back[..*width]);
+            }
+            Rows::Varied(rows) => rows.swap(low, high),
+        }
+        self.noted.swap(low, high);
+        self.entities.swap(low, high);
+    }
+
+    /// Fills the slot with the last row.
+    pub fn swap_remove(&mut self, slot: usize) {
         match &mut self.rows {
             Rows::Fixed { width, words } => {
                 let last = words.len() - *width;
@@ -70,6 +101,13 @@ impl Column {
         }
         self.noted.swap_remove(slot);
         self.entities.swap_remove(slot);
-        self.entities.get(slot).copied()
+    }
+}
+
+fn replace_varied(old: &mut Vec<Word>, new: &[Word]) {
+    new.clone_into(old);
+    // Limits count the words in use, so a row that shrank must give its memory back.
+    if old.capacity() > 4 * new.len() + 64 {
+        old.shrink_to_fit();
     }
 }

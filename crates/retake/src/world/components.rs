@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use super::reach::Reach;
-use super::state::RowId;
+use super::state::{RowId, State, same};
 use crate::schema::layout::{Layout, Word};
 use crate::{Audience, Entity, Event, Limits, Replicate, Result, Row, Value, World, typed};
 
@@ -21,26 +21,57 @@ impl World {
         values: impl IntoIterator<Item = (Entity, V)>,
     ) -> Result<()> {
         let component = self.schema().0.components.of_type::<T>()?;
-        let (mut next, mut result) = (0, Ok(()));
-        for (entity, value) in values {
+        let (mut values, mut result) = (values.into_iter(), Ok(()));
+        let mut next = values.next();
+        while let Some((entity, value)) = next {
             let write =
                 |layout: &Layout, _: Option<&[Word]>, out: &mut Vec<Word>, limits: &Limits| {
                     typed::write_row(value.borrow(), layout, out, limits)
                 };
-            match self.write(RowId { component, entity }, next, write) {
-                Ok(slot) => next = slot + 1,
-                Err(error) => result = result.and(Err(error)),
+            if let Err(error) = self.write(RowId { component, entity }, write) {
+                result = result.and(Err(error));
             }
+            next = values.next().and_then(|first| self.set_in_order(component, first, &mut values));
         }
         result
+    }
+
+    /// Sets rows of a fixed width for as long as they come in the order that they are stored in,
+    /// as a game's loop mostly gives them. Returns the first that needs more care.
+    fn set_in_order<T: Replicate, V: Borrow<T>>(
+        &mut self,
+        component: usize,
+        mut next: (Entity, V),
+        rest: &mut impl Iterator<Item = (Entity, V)>,
+    ) -> Option<(Entity, V)> {
+        let Self { state: State { schema, columns, .. }, journal, scratch, .. } = self;
+        let (layout, limits, column) =
+            (schema.layout(component), schema.limits(), &mut columns[component]);
+        let (fields, mut slot) = (layout.fields(), column.next);
+        let Some(((notes, epoch), rows)) = journal.touched_column(component).zip(column.upcoming())
+        else {
+            return Some(next);
+        };
+        for ((&entity, noted), row) in rows {
+            scratch.clear();
+            if entity != next.0 || next.1.borrow().write_fields(fields, scratch, limits).is_err() {
+                break;
+            }
+            layout.end_row(None, scratch);
+            if !same(row, scratch) {
+                notes.note(entity, slot, Some(row), Some((noted, epoch)));
+                row.copy_from_slice(scratch);
+            }
+            (next, slot) = (rest.next()?, slot + 1);
+        }
+        Some(next)
     }
 
     /// Sets some fields of a component, adding it if it is absent. The others keep their values.
     pub fn set_value(&mut self, entity: Entity, component: &str, fields: &Value) -> Result<()> {
         let component = self.schema().0.components.named(component).map_err(|e| entity.blame(e))?;
         let id = RowId { component, entity };
-        self.write(id, 0, |layout, old, out, limits| layout.write_value(fields, old, out, limits))
-            .map(drop)
+        self.write(id, |layout, old, out, limits| layout.write_value(fields, old, out, limits))
     }
 
     /// Removes a component, if the entity has it.
@@ -142,21 +173,22 @@ impl World {
     }
 
     /// Builds the row aside first, so that a refused value changes nothing.
-    #[inline]
+    #[inline(always)]
     fn write(
         &mut self,
         id: RowId,
-        hint: usize,
         write: impl FnOnce(&Layout, Option<&[Word]>, &mut Vec<Word>, &Limits) -> Result<()>,
-    ) -> Result<usize> {
+    ) -> Result<()> {
         let Self { state, scratch, journal, .. } = self;
-        let slot = state.slot(id, hint);
-        let old = slot.map(|slot| state.columns[id.component].row(slot));
+        let column = &state.columns[id.component];
+        let slot = state.slot(id, column.next);
+        let old = slot.map(|slot| column.row(slot));
         scratch.clear();
         write(state.schema.layout(id.component), old, scratch, state.schema.limits())
-            .and_then(|()| state.check_room(id, slot, scratch.len()))
+            .and_then(|()| state.check_room(old.map(<[Word]>::len), scratch.len()))
             .map_err(|e| id.entity.blame(e))?;
-        state.put(id, slot, scratch, journal)
+        state.columns[id.component].next = state.put(id, slot, scratch, journal)? + 1;
+        Ok(())
     }
 
     fn push_event(

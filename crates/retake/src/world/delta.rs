@@ -56,7 +56,9 @@ impl Moment {
         self.teleported.clear();
         self.stale.clear();
         self.events.clear();
-        self.meta.0.clear();
+        if !self.meta.is_empty() {
+            self.meta.0.clear();
+        }
     }
 
     /// Like `clone_from`, but sure to reuse memory.
@@ -96,8 +98,12 @@ impl Delta {
     }
 
     pub fn is_empty(&self) -> bool {
+        self.only_sets_rows() && self.added.is_empty() && self.changed.is_empty()
+    }
+
+    fn only_sets_rows(&self) -> bool {
         let entities = self.arrivals.len() + self.relinks.len() + self.departures.len();
-        entities + self.keys.len() + self.removed.len() + self.added.len() + self.changed.len() == 0
+        entities + self.keys.len() + self.removed.len() == 0
     }
 
     #[inline]
@@ -106,7 +112,7 @@ impl Delta {
     }
 
     /// Lists a row as changed if it `existed`, and else as added.
-    #[inline]
+    #[inline(always)]
     pub fn push_row(&mut self, id: RowId, hint: usize, existed: bool, row: &[Word]) {
         let span = self.words.len()..self.words.len() + row.len();
         self.words.extend_from_slice(row);
@@ -147,6 +153,18 @@ impl Delta {
 impl State {
     /// Applies a delta that may come from a file. After an error, the state is of no use.
     pub fn apply(&mut self, delta: &Delta, watch: &mut impl Watch) -> Result<()> {
+        if !delta.only_sets_rows() {
+            self.restructure(delta, watch)?;
+        }
+        for edits in [&delta.added, &delta.changed] {
+            for edit in edits {
+                self.put(edit.id, self.slot(edit.id, edit.hint), delta.row(edit), watch)?;
+            }
+        }
+        self.check_limits()
+    }
+
+    fn restructure(&mut self, delta: &Delta, watch: &mut impl Watch) -> Result<()> {
         self.reserve(delta.arrivals.len());
         for (info, by_view) in &delta.arrivals {
             if self.info(info.id).is_some() {
@@ -168,11 +186,7 @@ impl State {
         for &id in &delta.removed {
             self.take(id, watch)?;
         }
-        for edit in delta.added.iter().chain(&delta.changed) {
-            self.put(edit.id, self.slot(edit.id, edit.hint), delta.row(edit), watch)?;
-        }
-        self.check_hierarchy(delta, &moved)?;
-        self.check_limits()
+        self.check_hierarchy(delta, &moved)
     }
 
     /// Fills `delta` with what turns this state into `new`, whose schema extends its own.

@@ -58,6 +58,7 @@ impl Entity {
         self.0
     }
 
+    #[cold]
     pub(crate) fn blame(self, error: crate::Error) -> crate::Error {
         error.at(format_args!("entity {self}"))
     }

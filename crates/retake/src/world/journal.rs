@@ -57,14 +57,33 @@ pub(crate) struct OldColumn {
     pub words: Vec<Word>,
     /// Whether some row was touched twice or removed, so that a note may be no change at all.
     tangled: bool,
+    unsorted: bool,
 }
 
 #[derive(Clone)]
 pub(crate) struct Note {
     pub entity: Entity,
-    pub hint: usize,
-    pub old: Option<Range<usize>>,
-    order: usize,
+    /// Where its old words start. No two notes share one, so this is also their order in time.
+    start: usize,
+    /// How many there are, or [`ABSENT`] if the row was added.
+    length: u32,
+    hint: u32,
+}
+
+const ABSENT: u32 = u32::MAX;
+
+impl Note {
+    /// Where the row probably is.
+    #[inline]
+    pub fn hint(&self) -> usize {
+        self.hint as usize
+    }
+
+    /// Where its old words are, if it had any.
+    #[inline]
+    pub fn old(&self) -> Option<Range<usize>> {
+        (self.length != ABSENT).then(|| self.start..self.start + self.length as usize)
+    }
 }
 
 impl Watch for Journal {
@@ -82,29 +101,24 @@ impl Watch for Journal {
         self.keys.entry(key.clone()).or_insert(old);
     }
 
-    #[inline]
+    #[inline(always)]
     fn row(&mut self, id: RowId, slot: usize, old: Option<&[Word]>, noted: Option<&mut u64>) {
-        if self.rows.columns.len() <= id.component {
-            self.rows.columns.resize_with(id.component + 1, OldColumn::default);
-        }
-        let column = &mut self.rows.columns[id.component];
-        let mark = self.epoch + 1;
-        let again = noted.map(|noted| std::mem::replace(noted, mark) == mark);
-        column.tangled |= again != Some(false);
-        if again == Some(true) {
-            return;
-        }
-        if column.notes.is_empty() {
-            self.rows.touched.push(id.component);
-        }
-        let start = column.words.len();
-        column.words.extend_from_slice(old.unwrap_or_default());
-        let old = old.map(|_| start..column.words.len());
-        column.notes.push(Note { entity: id.entity, hint: slot, old, order: column.notes.len() });
+        let column = match self.rows.columns.get_mut(id.component) {
+            Some(column) if !column.notes.is_empty() => column,
+            _ => self.rows.touch(id.component),
+        };
+        column.note(id.entity, slot, old, noted.map(|noted| (noted, self.epoch)));
     }
 }
 
 impl Journal {
+    /// The notes on a component that has changed in this tick, and the epoch to make more with.
+    #[inline]
+    pub fn touched_column(&mut self, component: usize) -> Option<(&mut OldColumn, u64)> {
+        let column = self.rows.columns.get_mut(component).filter(|it| !it.notes.is_empty())?;
+        Some((column, self.epoch))
+    }
+
     /// How the entity was when the tick began, if it has been touched since.
     pub fn before(&self, entity: Entity) -> Option<&EntityInfo> {
         if self.olds.is_empty() {
@@ -131,7 +145,7 @@ impl Journal {
             let column = &mut self.rows.columns[component];
             column.notes.clear();
             column.words.clear();
-            column.tangled = false;
+            (column.tangled, column.unsorted) = (false, false);
         }
         out.rows.touched.sort_unstable();
         for &component in &out.rows.touched {
@@ -200,14 +214,48 @@ fn sort_relinks(relinks: &mut [EntityInfo], state: &State) {
     });
 }
 
+impl OldRows {
+    /// Readies a column for its first note of the tick.
+    fn touch(&mut self, component: usize) -> &mut OldColumn {
+        if self.columns.len() <= component {
+            self.columns.resize_with(component + 1, OldColumn::default);
+        }
+        self.touched.push(component);
+        &mut self.columns[component]
+    }
+}
+
 impl OldColumn {
+    /// `noted` is the row's mark with the journal's epoch, unless the row is being removed.
+    #[inline(always)]
+    pub fn note(
+        &mut self,
+        entity: Entity,
+        slot: usize,
+        old: Option<&[Word]>,
+        noted: Option<(&mut u64, u64)>,
+    ) {
+        let again = noted.map(|(noted, epoch)| std::mem::replace(noted, epoch + 1) == epoch + 1);
+        self.tangled |= again != Some(false);
+        if again == Some(true) {
+            return;
+        }
+        let start = self.words.len();
+        self.words.extend_from_slice(old.filter(|old| !old.is_empty()).unwrap_or(&[0]));
+        self.unsorted |= self.notes.last().is_some_and(|last| last.entity > entity);
+        let length = old.map_or(ABSENT, |old| old.len() as u32);
+        self.notes.push(Note { entity, start, length, hint: slot as u32 });
+    }
+
     fn settle(&mut self, component: usize, state: &State) {
-        self.notes.sort_unstable_by_key(|note| (note.entity, note.order));
+        if self.unsorted {
+            self.notes.sort_unstable_by_key(|note| (note.entity, note.start));
+        }
         if self.tangled {
             self.notes.dedup_by_key(|note| note.entity);
             self.notes.retain(|note| {
-                let old = note.old.clone().map(|span| &self.words[span]);
-                old != state.row(RowId { component, entity: note.entity }, note.hint)
+                let old = note.old().map(|span| &self.words[span]);
+                old != state.row(RowId { component, entity: note.entity }, note.hint())
             });
         }
     }

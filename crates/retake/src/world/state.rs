@@ -60,6 +60,12 @@ impl Record {
     }
 }
 
+/// A row that moves mostly differs at once, which spares the call that compares the rest.
+#[inline(always)]
+pub(super) fn same(old: &[Word], new: &[Word]) -> bool {
+    old.first() == new.first() && old == new
+}
+
 pub(crate) fn absent(entity: Entity) -> Error {
     Error::invalid(format_args!("entity {entity} is not in the world"))
 }
@@ -151,11 +157,15 @@ impl State {
     }
 
     /// Finds a row's slot. A right `hint` saves the look-up.
-    #[inline]
+    #[inline(always)]
     pub fn slot(&self, id: RowId, hint: usize) -> Option<usize> {
-        if self.columns.get(id.component)?.entities.get(hint) == Some(&id.entity) {
-            return Some(hint);
+        match self.columns.get(id.component)?.entities.get(hint) == Some(&id.entity) {
+            true => Some(hint),
+            false => self.look_up(id),
         }
+    }
+
+    fn look_up(&self, id: RowId) -> Option<usize> {
         let record = self.record(id.entity)?;
         Some(record.rows[record.find(id.component).ok()?].1 as usize)
     }
@@ -251,18 +261,15 @@ impl State {
         }
     }
 
-    /// Checks that the world may hold a row of `new` words in place of the one at `slot`.
-    #[inline]
-    pub fn check_room(&self, id: RowId, slot: Option<usize>, new: usize) -> Result<()> {
-        let old = slot.map_or(0, |slot| self.columns[id.component].row(slot).len() + ROW_OVERHEAD);
-        self.schema
-            .limits()
-            .check_world_words((self.words + new + ROW_OVERHEAD - old) as u64)
-            .map(drop)
+    /// Checks that the world may hold a row of `new` words in place of one of `old`.
+    #[inline(always)]
+    pub fn check_room(&self, old: Option<usize>, new: usize) -> Result<()> {
+        let words = self.words + new + ROW_OVERHEAD - old.map_or(0, |old| old + ROW_OVERHEAD);
+        self.schema.limits().check_world_words(words as u64).map(drop)
     }
 
     /// Adds or replaces a row, whose `slot` has been looked up. Returns where it is now.
-    #[inline]
+    #[inline(always)]
     pub fn put(
         &mut self,
         id: RowId,
@@ -270,18 +277,47 @@ impl State {
         row: &[Word],
         watch: &mut impl Watch,
     ) -> Result<usize> {
-        if let Some(slot) = slot {
-            let column = &mut self.columns[id.component];
-            let mut noted = column.noted[slot];
-            let old = column.row(slot);
-            if old != row {
-                self.words = self.words + row.len() - old.len();
-                watch.row(id, slot, Some(old), Some(&mut noted));
-                column.noted[slot] = noted;
-                column.replace(slot, row);
-            }
+        let Some(mut slot) = slot else { return self.add(id, row, watch) };
+        let column = &self.columns[id.component];
+        if same(column.row(slot), row) {
             return Ok(slot);
         }
+        if slot >= column.changeable() {
+            slot = self.make_busy(id.component, slot);
+        }
+        let column = &mut self.columns[id.component];
+        let (mut noted, old) = (column.noted[slot], column.row(slot));
+        self.words = self.words + row.len() - old.len();
+        watch.row(id, slot, Some(old), Some(&mut noted));
+        column.noted[slot] = noted;
+        column.replace(slot, row);
+        Ok(slot)
+    }
+
+    #[cold]
+    fn make_busy(&mut self, component: usize, slot: usize) -> usize {
+        let front = self.columns[component].busy;
+        self.columns[component].busy += 1;
+        self.swap(component, [front, slot]);
+        front
+    }
+
+    fn swap(&mut self, component: usize, slots: [usize; 2]) {
+        self.columns[component].swap(slots);
+        slots.into_iter().for_each(|slot| self.note_slot(component, slot));
+    }
+
+    /// Tells the entity whose row has come to this slot.
+    fn note_slot(&mut self, component: usize, slot: usize) {
+        let entity = self.columns[component].entities.get(slot);
+        if let Some(&place) = entity.and_then(|entity| self.places.get(entity))
+            && let Ok(index) = self.records[place].find(component)
+        {
+            self.records[place].rows[index].1 = slot as u32;
+        }
+    }
+
+    fn add(&mut self, id: RowId, row: &[Word], watch: &mut impl Watch) -> Result<usize> {
         let place = self.place(id.entity)?;
         let (record, column) = (&mut self.records[place], &mut self.columns[id.component]);
         let slot = column.push(id.entity, row);
@@ -303,15 +339,16 @@ impl State {
         Ok(())
     }
 
-    fn vacate(&mut self, id: RowId, slot: usize, watch: &mut impl Watch) {
+    fn vacate(&mut self, id: RowId, mut slot: usize, watch: &mut impl Watch) {
         let column = &mut self.columns[id.component];
         watch.row(id, slot, Some(column.row(slot)), None);
         self.words -= column.row(slot).len() + ROW_OVERHEAD;
-        let moved = column.swap_remove(slot).and_then(|moved| self.places.get(&moved));
-        if let Some(record) = moved.map(|&place| &mut self.records[place])
-            && let Ok(place) = record.find(id.component)
-        {
-            record.rows[place].1 = slot as u32;
+        if slot < column.busy {
+            column.busy -= 1;
+            let last_busy = column.busy;
+            self.swap(id.component, [std::mem::replace(&mut slot, last_busy), last_busy]);
         }
+        self.columns[id.component].swap_remove(slot);
+        self.note_slot(id.component, slot);
     }
 }
