@@ -1,0 +1,149 @@
+//! A replay's changes as MCAP: one `postcard` message a tick, with numbers in place of names.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use anyhow::{Result, bail, ensure};
+use mcap::records::MessageHeader;
+use retake::{Change, Entity, Frame, Player, Replay, Row, Value};
+use serde::Serialize;
+
+#[derive(Serialize)]
+enum Entry {
+    Placed {
+        id: u64,
+        template: usize,
+        parent: Option<u64>,
+        owner: Option<u64>,
+    },
+    Gone(u64),
+    Key {
+        name: usize,
+        gone: bool,
+    },
+    /// The fields that changed, each after its index.
+    Set {
+        id: u64,
+        component: usize,
+        fields: Vec<u8>,
+    },
+    Removed {
+        id: u64,
+        component: usize,
+    },
+    Event {
+        name: usize,
+        subject: Option<u64>,
+        fields: Vec<u8>,
+    },
+}
+
+/// Numbers the names. The list of them is not counted.
+#[derive(Default)]
+struct Names(BTreeMap<String, usize>);
+
+pub fn write(replay: &Replay) -> Result<Vec<u8>> {
+    let options = mcap::WriteOptions::new().compression(Some(mcap::Compression::Zstd));
+    let mut writer = options.create(Cursor::new(Vec::new()))?;
+    let channel_id = writer.add_channel(0, "changes", "postcard", &BTreeMap::new())?;
+    let (mut player, mut names, mut messages) =
+        (Player::untyped(replay), Names::default(), Vec::new());
+    while let Some(frame) = player.step()? {
+        let (message, time) = (postcard::to_stdvec(&names.entries(frame)?)?, frame.time());
+        let (sequence, log_time) = (frame.tick() as u32, time.as_nanos() as u64);
+        let header = MessageHeader { channel_id, sequence, log_time, publish_time: log_time };
+        writer.write_to_known_channel(&header, &message)?;
+        messages.push(message);
+    }
+    writer.finish()?;
+    let file = writer.into_inner().into_inner();
+    let read = mcap::MessageStream::new(&file)?.map(|message| Ok(message?.data.into_owned()));
+    ensure!(read.collect::<Result<Vec<_>>>()? == messages, "MCAP gives other messages back");
+    Ok(file)
+}
+
+impl Names {
+    fn number(&mut self, name: &str) -> usize {
+        let next = self.0.len();
+        *self.0.entry(name.to_owned()).or_insert(next)
+    }
+
+    fn entries(&mut self, frame: Frame<'_>) -> Result<Vec<Entry>> {
+        let changes = frame.changes().iter().map(|change| self.entry(change));
+        let mut entries = changes.collect::<Result<Vec<_>>>()?;
+        for event in frame.events() {
+            let (name, subject) = (self.number(event.name()), event.subject().map(Entity::id));
+            entries.push(Entry::Event { name, subject, fields: self.fields(None, event.row())? });
+        }
+        Ok(entries)
+    }
+
+    fn entry(&mut self, change: Change<'_>) -> Result<Entry> {
+        let mut set = |entity: Entity, old, new: Row<'_>| {
+            let (component, fields) = (self.number(new.name()), self.fields(old, new)?);
+            Ok(Entry::Set { id: entity.id(), component, fields })
+        };
+        Ok(match change {
+            Change::Added { entity, new } => return set(entity, None, new),
+            Change::Changed { entity, old, new } => return set(entity, Some(old), new),
+            Change::Spawned(info) | Change::Entered(info) | Change::Relinked { new: info, .. } => {
+                let (template, parent) = (self.number(&info.template), info.parent.map(Entity::id));
+                Entry::Placed { id: info.id.id(), template, parent, owner: info.owner }
+            }
+            Change::Left(info) | Change::Despawned(info) => Entry::Gone(info.id.id()),
+            Change::KeyGone(key) => Entry::Key { name: self.number(&key.name), gone: true },
+            Change::KeyRestored(key) => Entry::Key { name: self.number(&key.name), gone: false },
+            Change::Removed { entity, old } => {
+                Entry::Removed { id: entity.id(), component: self.number(old.name()) }
+            }
+            other => bail!("no message is defined for {other:?}"),
+        })
+    }
+
+    fn fields(&mut self, old: Option<Row<'_>>, new: Row<'_>) -> Result<Vec<u8>> {
+        let (mut old, mut bytes) = (old.into_iter().flat_map(Row::values), Vec::new());
+        for (index, value) in new.values().enumerate() {
+            if old.next().as_ref() != Some(&value) {
+                postcard::to_io(&index, &mut bytes)?;
+                self.put(&value, &mut bytes)?;
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// As `postcard` writes the Rust type, less the byte that marks an option as present.
+    fn put(&mut self, value: &Value, bytes: &mut Vec<u8>) -> Result<()> {
+        fn plain(value: impl Serialize, bytes: &mut Vec<u8>) -> Result<()> {
+            Ok(postcard::to_io(&value, bytes).map(drop)?)
+        }
+        match value {
+            Value::Null => plain(None::<u8>, bytes),
+            Value::Bool(value) => plain(value, bytes),
+            Value::I64(value) => plain(value, bytes),
+            Value::U64(value) => plain(value, bytes),
+            Value::F32(value) => plain(value, bytes),
+            Value::F64(value) => plain(value, bytes),
+            Value::Vec2(value) => plain(value, bytes),
+            Value::Vec3(value) => plain(value, bytes),
+            Value::Vec4(value) | Value::Quat(value) => plain(value, bytes),
+            Value::String(value) => plain(value, bytes),
+            Value::Bytes(value) => plain(value, bytes),
+            Value::Entity(entity) => plain(entity.id(), bytes),
+            Value::Enum(name, fields) => {
+                plain(self.number(name), bytes)?;
+                fields.iter().try_for_each(|(_, value)| self.put(value, bytes))
+            }
+            Value::Struct(fields) => fields.iter().try_for_each(|(_, it)| self.put(it, bytes)),
+            Value::List(items) => {
+                plain(items.len(), bytes)?;
+                items.iter().try_for_each(|item| self.put(item, bytes))
+            }
+            Value::Map(pairs) => {
+                plain(pairs.len(), bytes)?;
+                let mut parts = pairs.iter().flat_map(|(key, value)| [key, value]);
+                parts.try_for_each(|part| self.put(part, bytes))
+            }
+            other => bail!("no encoding is defined for {other}"),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The arena: the size of a match, and the cost of a rollback.
+
+mod mcap_log;
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use retake::Replay;
+use retake_arena::{Arena, Bot, Demo, Host, Kill, TICK, TICK_RATE};
+use retake_net::Client;
+use retake_net::sim::{Conditions, Link};
+
+use crate::report::Measurement;
+use crate::timing::Times;
+
+const BOTS: u64 = 8;
+const SEED: u64 = 1;
+const MATCH_SECONDS: u32 = 180;
+const ROLLBACK_TICKS: usize = 8;
+
+pub fn run() -> Result<Vec<Measurement>> {
+    Ok(vec![size()?, rollback()?])
+}
+
+fn link() -> Conditions {
+    Conditions::new().round_trip(Duration::from_millis(100)).loss(0.02)
+}
+
+fn size() -> Result<Measurement> {
+    let mut demo = Demo::new(BOTS, SEED, link())?;
+    (0..MATCH_SECONDS * TICK_RATE).try_for_each(|_| demo.tick())?;
+    let (file, players) = demo.finish()?;
+    let (bytes, replay) = (file.len(), Replay::from_bytes(file)?);
+    let player = retake::Player::new(&replay, Arena::new()?.schema());
+    let events = player.events().collect::<retake::Result<Vec<_>>>()?;
+    let kills = events.iter().filter_map(|event| event.get::<Kill>()).count() as u32;
+    ensure!(
+        kills > 0 && kills == players.iter().map(|it| it.deaths).sum::<u32>(),
+        "kills are missing"
+    );
+    Ok(Measurement::new("Size of an arena match", bytes)
+        .less_than("the same changes in MCAP with zstd", mcap_log::write(&replay)?.len())
+        .target(4.0, 8.0))
+}
+
+/// Every client rolls back on every tick. Only the rollbacks of the right length count.
+fn rollback() -> Result<Measurement> {
+    let (arena, mut times) = (Arena::new()?, Times::default());
+    let (mut host, mut seats) = (Host::new(&arena)?, Vec::new());
+    for owner in 1..=BOTS {
+        let client = Client::builder(arena.schema()).always_roll_back(true).build()?;
+        let conditions = link().round_trip(Duration::from_millis(60 + 10 * owner));
+        seats.push((Bot::new(owner, owner), client, Link::new(owner, conditions, owner)));
+    }
+    for tick in 0..30 * TICK_RATE {
+        let now = TICK * tick;
+        host.tick(now)?;
+        for (bot, client, link) in &mut seats {
+            link.exchange(host.server(), client, now);
+            client.update(now);
+            while client.poll_event().is_some() {}
+            while client.input_due().is_some() {
+                client.submit(&bot.think(client.predicted()))?;
+            }
+            let (before, mut steps) = (client.stats().rollbacks, 0);
+            times.time(|| {
+                client.predict(|world, turn, controls| {
+                    steps += 1;
+                    arena.step(world, turn, controls)
+                })
+            })?;
+            if steps != ROLLBACK_TICKS || client.stats().rollbacks == before {
+                times.forget_last();
+            }
+            link.exchange(host.server(), client, now);
+        }
+    }
+    ensure!(times.count() >= 100, "only {} rollbacks had the right length", times.count());
+    Ok(Measurement::new("An 8-tick rollback in the arena, median", times.median()))
+}

@@ -1,0 +1,103 @@
+//! What recording costs the game's thread, at 60 Hz in real time.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use retake::{Player, Recorder, World};
+
+use crate::corpus::Corpus;
+use crate::crowd::{self, Body, Crowd};
+use crate::report::Measurement;
+use crate::timing::Times;
+
+const RATE: u32 = 60;
+const MOVING: usize = 10_000;
+const STILL: usize = 100_000;
+const WARM_UP_TICKS: u32 = 2 * RATE;
+const TICKS: u32 = 15 * RATE;
+
+pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
+    let crowd = Crowd::new(corpus, RATE)?;
+    let (peer, alone, among_still) =
+        (snapshot(&crowd)?, record(&crowd, 0)?, record(&crowd, STILL)?);
+    let percentiles = [("median", 50), ("99th percentile", 99)];
+    let beside_peer = percentiles.map(|(name, percent)| {
+        Measurement::new(
+            format!("Record 10,000 moving entities, {name}"),
+            alone.percentile(percent),
+        )
+        .share_of("`postcard` and `lz4_flex`", peer.percentile(percent))
+        .target(1.0, 0.25)
+    });
+    let beside_itself = percentiles.map(|(name, percent)| {
+        let work = format!("The same among 100,000 still ones, {name}");
+        Measurement::new(work, among_still.percentile(percent))
+            .share_of("without them", alone.percentile(percent))
+            .target(1.5, 1.1)
+    });
+    Ok(beside_peer.into_iter().chain(beside_itself).collect())
+}
+
+/// Runs a game loop, and times `capture` in it. Returns the bodies as they ended.
+fn play(
+    crowd: &Crowd,
+    mut capture: impl FnMut(&[Body]) -> Result<()>,
+) -> Result<(Times, Vec<Body>)> {
+    let (mut times, mut bodies) = (Times::default(), vec![Body::default(); MOVING]);
+    let start = Instant::now();
+    for tick in 0..WARM_UP_TICKS + TICKS {
+        let due = Duration::from_secs(tick.into()) / RATE;
+        std::thread::sleep(due.saturating_sub(start.elapsed()));
+        crowd.place(&mut bodies, tick.into());
+        times.time(|| capture(&bodies))?;
+        if tick < WARM_UP_TICKS {
+            times.forget_last();
+        }
+    }
+    Ok((times, bodies))
+}
+
+/// The peer reuses its buffers, and stores nothing.
+fn snapshot(crowd: &Crowd) -> Result<Times> {
+    let mut plain = vec![0; 2 * MOVING * size_of::<Body>()];
+    let mut packed = vec![0; lz4_flex::block::get_maximum_output_size(plain.len())];
+    let mut length = 0;
+    let (times, bodies) = play(crowd, |bodies| {
+        length = lz4_flex::compress_into(postcard::to_slice(bodies, &mut plain)?, &mut packed)?;
+        Ok(())
+    })?;
+    let unpacked = lz4_flex::decompress(&packed[..length], plain.len())?;
+    ensure!(postcard::from_bytes::<Vec<Body>>(&unpacked)? == bodies);
+    Ok(times)
+}
+
+fn record(crowd: &Crowd, still: usize) -> Result<Times> {
+    let (schema, folder) = (crowd.schema()?, tempfile::tempdir()?);
+    let (path, mut world) = (folder.path().join("crowd.retake"), World::new(&schema));
+    let (mut entities, mut scenery) = (Vec::new(), vec![Body::default(); still]);
+    crowd.place(&mut scenery, 0);
+    // Spawned in turn, so that the moving ones do not lie together in memory.
+    let mut props = Vec::new();
+    for index in 0..MOVING {
+        entities.extend(crowd::spawn(&mut world, 1));
+        world.set(entities[index], &crowd.on_pitch(index, MOVING, 0))?;
+        for body in &scenery[index * still / MOVING..(index + 1) * still / MOVING] {
+            props.push(world.spawn("prop"));
+            world.set(props[props.len() - 1], body)?;
+        }
+    }
+    let mut recorder = Recorder::create(&path, &schema)?;
+    let (times, bodies) = play(crowd, |bodies| {
+        world.set_many::<Body, _>(entities.iter().copied().zip(bodies))?;
+        Ok(recorder.record(world.end_tick())?)
+    })?;
+    let skipped = recorder.skipped_ticks();
+    ensure!(skipped == 0, "the writer fell behind by {skipped} ticks");
+    recorder.finish()?;
+    let mut player = Player::open(&path, &schema)?;
+    ensure!(player.replay().frames() == u64::from(WARM_UP_TICKS + TICKS), "frames are missing");
+    player.seek(player.replay().duration())?;
+    crowd::check(player.world(), &entities, &bodies)?;
+    crowd::check(player.world(), &props, &scenery)?;
+    Ok(times)
+}
