@@ -140,8 +140,11 @@ impl Source {
 
 pub fn unfinished(last_tick: Option<u64>) -> String {
     match last_tick {
-        Some(tick) => format!("the recording is unfinished; any ticks after {tick} are lost"),
-        None => "the recording is unfinished; all its ticks are lost".to_owned(),
+        Some(tick) => format!(
+            "the recording is unfinished; any ticks after {tick} are lost, unless it is still live"
+        ),
+        None => "the recording is unfinished; all its ticks are lost, unless it is still live"
+            .to_owned(),
     }
 }
 

@@ -58,6 +58,7 @@ struct Component {
 
 #[derive(Default)]
 struct EntityList {
+    none: Flag,
     count: Number,
     gap: Number,
 }
@@ -166,14 +167,14 @@ impl FrameCoder {
         let mut ids: Vec<RowId> = given.delta.added.iter().map(|edit| edit.id).collect();
         self.added.code(c, &mut ids, bounds)?;
         let mut new_rows = given.delta.added.iter().map(|edit| given.delta.row(edit));
-        let (mut row, limits) = (Vec::new(), schema.limits());
+        let (mut row, mut previous, limits) = (Vec::new(), Vec::new(), schema.limits());
         for group in ids.chunk_by(|a, b| a.component == b.component) {
             let root = &schema.layout(group[0].component).root;
             let models = &mut self.components.get(group[0].component, schema).values;
             let least = (root.width.unwrap_or(1) + ROW_OVERHEAD) as u64 * group.len() as u64;
             limits.check_world_words(out.delta.words.len() as u64 + least)?;
             c.charge(Account::Component(group[0].component));
-            let mut previous = root.default.clone();
+            previous.clone_from(&root.default);
             for &id in group {
                 row.clear();
                 let mut values =
@@ -293,6 +294,9 @@ impl EntityList {
         given: &[Entity],
         out: &mut Vec<Entity>,
     ) -> Result<()> {
+        if c.flag(&mut self.none, given.is_empty()) {
+            return Ok(());
+        }
         let mut last = Entity::PLACEHOLDER;
         for index in 0..limits.check_entities(self.count.count(c, given.len()))? {
             let entity =

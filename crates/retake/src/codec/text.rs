@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::number::Number;
 use super::range::{Coder, Flag, Symbols};
@@ -13,6 +14,8 @@ const MAX_REMEMBERED: usize = 4096;
 const MAX_REMEMBERED_BYTES: usize = 255;
 /// How far back a writer looks for a text that begins the same way.
 const SEARCHED: usize = 64;
+
+pub(super) type Text = SmallVec<[u8; 64]>;
 
 #[derive(Default)]
 pub(super) struct Texts {
@@ -52,7 +55,7 @@ impl Texts {
         old: &[u8],
         new: &[u8],
         limits: &Limits,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<Text> {
         let (back, patch) = if C::READS { Default::default() } else { self.choose_base(old, new) };
         let base = match self.base.count(c, back) {
             0 => old,
@@ -60,7 +63,7 @@ impl Texts {
             _ => return Err(Error::damaged("a text refers to one that was never seen")),
         };
         if c.flag(&mut self.exact, base == new) {
-            return Ok(base.to_vec());
+            return Ok(Text::from_slice(base));
         }
         let text = self.spelling.code(c, base, new, &patch, limits)?;
         if text.len() <= MAX_REMEMBERED_BYTES && self.seen.len() < MAX_REMEMBERED {
@@ -82,7 +85,7 @@ impl Texts {
     ) -> Result<Arc<str>> {
         let name = self.code(c, old.as_bytes(), new.as_bytes(), limits)?;
         // A crowd shares one copy of its template's name.
-        if name == old.as_bytes() { Ok(old.clone()) } else { utf8(&name).map(Arc::from) }
+        if name[..] == *old.as_bytes() { Ok(old.clone()) } else { utf8(&name).map(Arc::from) }
     }
 
     /// 0 for the old value, or how far back the best of the texts seen is.
@@ -116,12 +119,12 @@ impl Spelling {
         new: &[u8],
         patch: &Patch,
         limits: &Limits,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<Text> {
         let too_much = || Error::damaged("a text keeps more than there was");
         let (head, tail) = (self.head.count(c, patch.head), self.tail.count(c, patch.tail));
         let middle =
             (base.len() as u64).checked_sub(head.saturating_add(tail)).ok_or_else(too_much)?;
-        let (mut text, mut runs) = (base[..head as usize].to_vec(), patch.runs.iter());
+        let (mut text, mut runs) = (Text::from_slice(&base[..head as usize]), patch.runs.iter());
         let (mut from, mut first) = (head, true);
         loop {
             let run = runs.next();
@@ -148,11 +151,11 @@ impl Spelling {
                 return Err(too_much());
             }
             limits.check_value_bytes(text.len() as u64 + from - start)?;
-            text.extend(&base[start as usize..from as usize]);
+            text.extend_from_slice(&base[start as usize..from as usize]);
             first = false;
             c.check()?;
         }
-        text.extend(&base[base.len() - tail as usize..]);
+        text.extend_from_slice(&base[base.len() - tail as usize..]);
         Ok(text)
     }
 
@@ -161,12 +164,12 @@ impl Spelling {
         c: &mut C,
         fresh: &[u8],
         count: usize,
-        text: &mut Vec<u8>,
+        text: &mut Text,
     ) -> Result<()> {
+        let mut high = usize::from(text.last().copied().unwrap_or(0) >> 4);
         for index in 0..count {
             let byte = usize::from(fresh.get(index).copied().unwrap_or(0));
-            let before = usize::from(text.last().copied().unwrap_or(0) >> 4);
-            let high = c.symbol(&mut self.halves[0][before], byte >> 4);
+            high = c.symbol(&mut self.halves[0][high], byte >> 4);
             text.push((high << 4 | c.symbol(&mut self.halves[1][high], byte & 15)) as u8);
             c.check()?;
         }

@@ -1,10 +1,12 @@
 //! Codes any value against an old one, with no memory of how it has been moving.
 
+use smallvec::SmallVec;
+
 use super::meter::Account;
 use super::number::{Number, is_reference};
 use super::range::{Coder, Flag};
 use super::script::{Action, merge, script};
-use super::text::{Texts, utf8};
+use super::text::{Text, Texts, utf8};
 use crate::schema::layout::{Layout, Node, Shape, Word, pack, unpack};
 use crate::{Error, Limits, Result};
 
@@ -77,10 +79,13 @@ pub(super) fn is_number(shape: &Shape, word: Word) -> bool {
 
 impl<C: Coder> Values<'_, C> {
     /// Codes a value that may be the same as the old one.
+    #[inline(always)]
     pub fn any(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
         self.c.charge(Account::Node(node.id));
         if self.c.flag(&mut self.models.of(node).differs, !C::READS && old != new) {
             self.different(node, old, new)?;
+        } else if let [word] = old {
+            self.out.push(*word);
         } else {
             self.out.extend(old);
         }
@@ -115,9 +120,9 @@ impl<C: Coder> Values<'_, C> {
                 self.out.push(is_reference(id).then_some(id).ok_or_else(|| out_of_range(node))?);
             }
             Shape::String | Shape::Bytes => {
-                let new: Vec<u8> = if C::READS { Vec::new() } else { unpack(new).collect() };
+                let new: Text = if C::READS { Text::new() } else { unpack(new).collect() };
                 let bytes =
-                    self.texts.code(c, &unpack(old).collect::<Vec<_>>(), &new, self.limits)?;
+                    self.texts.code(c, &unpack(old).collect::<Text>(), &new, self.limits)?;
                 if matches!(node.shape, Shape::String) {
                     utf8(&bytes)?;
                 }
@@ -154,13 +159,18 @@ impl<C: Coder> Values<'_, C> {
         Ok(())
     }
 
+    #[inline(never)]
     fn items(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
         let item = &node.children()[0];
-        let split = |words| node.parts(words).map(|(_, words)| words).collect::<Vec<_>>();
-        let (old, new) = (split(old), if C::READS { Vec::new() } else { split(new) });
-        let is_map = matches!(node.shape, Shape::Map(_));
-        let mut actions =
-            if is_map { merge(item, &old, &new) } else { script(&old, &new) }.into_iter();
+        let split =
+            |words| node.parts(words).map(|(_, words)| words).collect::<SmallVec<[_; 16]>>();
+        let (old, new) = (split(old), if C::READS { SmallVec::new() } else { split(new) });
+        let actions = match node.shape {
+            _ if C::READS => Vec::new(),
+            Shape::Map(_) => merge(item, &old, &new),
+            _ => script(&old, &new),
+        };
+        let mut actions = actions.into_iter();
         let count =
             self.models.number(node, Use::Value).near(self.c, old.len() as i64, new.len() as i64);
         let count = self.limits.check_value_words(count as u64)?;
@@ -168,7 +178,7 @@ impl<C: Coder> Values<'_, C> {
         self.out.push(count as Word);
         let (mut used, mut made) = (0, 0);
         // An inserted item is coded against the one before it.
-        let mut previous = item.default.clone();
+        let mut previous = SmallVec::<[_; 16]>::from_slice(&item.default);
         while made < count {
             let (action, run) = actions.next().unwrap_or((Action::Keep, 1));
             let action =
@@ -194,7 +204,8 @@ impl<C: Coder> Values<'_, C> {
                 used += usize::from(action.consumes());
                 if action.produces() {
                     made += 1;
-                    self.out[begin..].clone_into(&mut previous);
+                    previous.clear();
+                    previous.extend_from_slice(&self.out[begin..]);
                 }
             }
         }

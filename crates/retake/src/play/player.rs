@@ -179,8 +179,9 @@ impl Player {
     /// Makes the world the reader's, and returns the rest of that frame.
     pub(super) fn land(&mut self) -> Result<Moment> {
         let (mut delta, mut state) = (Delta::default(), &self.reader.state);
-        let mut migrated = State::new(self.world.schema());
+        let mut migrated;
         if !self.migration.keeps_rows() {
+            migrated = State::new(self.world.schema());
             State::new(&state.schema).diff(state, &mut delta);
             migrated.apply(self.migration.delta(&delta).as_ref().unwrap_or(&delta), &mut ())?;
             state = &migrated;

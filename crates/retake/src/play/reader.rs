@@ -68,13 +68,13 @@ impl Reader {
 
     /// Goes to just before a segment, with an empty world.
     pub fn rewind(&mut self, segment: usize) {
+        self.state.clear();
+        self.at = None;
         if let Some(rerun) = &mut self.rerun {
             rerun.file.rewind(segment);
-            (self.state, self.at) = (State::new(&self.state.schema), None);
             (rerun.ahead, rerun.start) = (false, None);
             return;
         }
-        (self.state, self.at) = (State::new(self.replay.schema()), None);
         (self.open, self.upcoming, self.peeked, self.gap, self.deferred) =
             (None, segment, false, false, None);
     }
@@ -174,17 +174,7 @@ impl Reader {
     fn accept(&mut self, wanted: bool) -> Result<()> {
         self.peeked = false;
         if let Some(by_view) = self.open.as_mut().and_then(|open| open.by_view.take()) {
-            let mut fresh = State::new(self.replay.schema());
-            fresh.apply(&self.next.delta, &mut ()).map_err(|e| self.abandon(e))?;
-            if wanted {
-                self.state.diff(&fresh, &mut self.next.delta);
-            }
-            self.next.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
-            self.note_undo();
-            // Rows that stay where the player's world has them are found without a look-up.
-            if !wanted || self.state.apply(&self.next.delta, &mut ()).is_err() {
-                self.state = fresh;
-            }
+            self.take_checkpoint(wanted, &by_view).map_err(|e| self.abandon(e))?;
         } else if let Err(error) = self.apply_next() {
             // The state is half changed, so the last good frame is decoded again.
             let mut again = Self::new(&self.replay);
@@ -195,6 +185,27 @@ impl Reader {
         self.next.moment.gap |= std::mem::take(&mut self.gap);
         std::mem::swap(&mut self.current, &mut self.next);
         self.at = Some(self.current.moment.stamp);
+        Ok(())
+    }
+
+    /// After an error, the state is as it was.
+    fn take_checkpoint(&mut self, wanted: bool, by_view: &[Entity]) -> Result<()> {
+        let entered_or_left = |entity| by_view.binary_search(&entity).is_ok();
+        if self.state.is_empty() {
+            self.next.delta.mark_by_view(entered_or_left);
+            return self.apply_next().inspect_err(|_| self.state.clear());
+        }
+        let mut fresh = State::new(self.replay.schema());
+        fresh.apply(&self.next.delta, &mut ())?;
+        if wanted {
+            self.state.diff(&fresh, &mut self.next.delta);
+        }
+        self.next.delta.mark_by_view(entered_or_left);
+        self.note_undo();
+        // Rows that stay where the player's world has them are found without a look-up.
+        if !wanted || self.state.apply(&self.next.delta, &mut ()).is_err() {
+            self.state = fresh;
+        }
         Ok(())
     }
 
@@ -235,7 +246,8 @@ impl Open {
         out.delta.clear();
         if let Some(by_view) = &mut self.by_view {
             *by_view = self.frames.by_view(&mut blocks.state, schema.limits(), &[])?;
-            self.frames.code(&mut blocks.state, &State::new(schema), &Step::default(), out)?;
+            let empty = if state.is_empty() { state } else { &State::new(schema) };
+            self.frames.code(&mut blocks.state, empty, &Step::default(), out)?;
         } else {
             self.frames.code(&mut blocks.state, state, &Step::default(), out)?;
         }

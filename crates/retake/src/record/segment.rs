@@ -151,7 +151,8 @@ impl SegmentCoder {
     pub fn is_due(&self, pacing: &Pacing) -> bool {
         let (checkpoint, age) = (self.checkpoint_weight, self.last.time - self.first.time);
         let changes = self.weight().saturating_sub(checkpoint);
-        changes >= (8 * checkpoint).max(32 << 10)
+        changes >= (16 * checkpoint).max(64 << 10)
+            || (changes >= (3 * checkpoint).max(12 << 10) && age >= 9 * SECOND)
             || (changes >= 2 * checkpoint && age >= 30 * SECOND)
             || age >= pacing.segment_micros
             || self.bytes >= pacing.segment_bytes.saturating_add(checkpoint)

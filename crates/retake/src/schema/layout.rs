@@ -150,11 +150,13 @@ impl Node {
     }
 
     /// The number of words before the parts: a flag, an index or a count.
+    #[inline]
     pub(crate) fn head_len(&self) -> usize {
         usize::from(!matches!(self.shape, Shape::Struct(_)))
     }
 
     /// The values directly inside the value that `words` begins with.
+    #[inline]
     pub(crate) fn parts<'a>(&'a self, words: &'a [Word]) -> Parts<'a> {
         let (nodes, left) = match &self.shape {
             Shape::Struct(fields) => return split(fields, words),

@@ -66,6 +66,21 @@ impl Column {
         Some(self.entities.get(slots.clone())?.iter().zip(&mut self.noted[slots]).zip(rows))
     }
 
+    /// Empties it, and keeps memory for about as many rows again.
+    pub fn clear(&mut self) {
+        fn empty<T>(items: &mut Vec<T>) {
+            items.shrink_to(2 * items.len() + 16);
+            items.clear();
+        }
+        match &mut self.rows {
+            Rows::Fixed { words, .. } => empty(words),
+            Rows::Varied(rows) => empty(rows),
+        }
+        empty(&mut self.entities);
+        empty(&mut self.noted);
+        self.busy = 0;
+    }
+
     pub fn push(&mut self, entity: Entity, row: &[Word]) -> usize {
         match &mut self.rows {
             Rows::Fixed { words, .. } => words.extend_from_slice(row),

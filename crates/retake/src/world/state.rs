@@ -87,6 +87,17 @@ impl State {
         state
     }
 
+    /// Empties it, and keeps memory for as much again.
+    pub fn clear(&mut self) {
+        let Self { schema: _, records, places, columns, children, owned, gone, holders, words } =
+            self;
+        columns.iter_mut().for_each(Column::clear);
+        records.clear();
+        places.clear();
+        holders.clear();
+        (*children, *owned, *gone, *words) = Default::default();
+    }
+
     /// Takes on a schema that extends its own.
     pub fn extend(&mut self, schema: &Schema) {
         let added = &schema.0.components.layouts[self.columns.len()..];
@@ -96,6 +107,10 @@ impl State {
 
     pub fn len(&self) -> usize {
         self.records.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.gone.is_empty()
     }
 
     /// Roughly the memory that it takes.
