@@ -11,6 +11,9 @@ use super::{counter, events, kind, message, slot};
 use crate::timeline::State;
 use crate::{Error, Result};
 
+/// Room kept for the mark after the last entry, and for what the coder still holds.
+const CLOSING_BYTES: usize = 20;
+
 /// What a state packet says besides its entities.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Head {
@@ -82,7 +85,7 @@ impl Scribe<'_> {
         given: impl Iterator<Item = Outgoing<'a>> + Clone,
         room: usize,
     ) -> Result<Written> {
-        let (mut most, mut limit) = (usize::MAX, room.saturating_sub(Part::BYTES + 20));
+        let (mut most, mut limit) = (usize::MAX, room.saturating_sub(Part::BYTES + CLOSING_BYTES));
         'afresh: loop {
             let mut packet = Packet::writer(*self.wire.schema().limits());
             head.code(&mut packet)?;
@@ -136,8 +139,12 @@ impl Incoming {
         held: impl Fn(Entity, u64) -> Option<Arc<State>>,
     ) -> Result<Vec<(Entity, Entry)>> {
         let mut entries = Entries::new(&mut self.packet, wire, self.head.tick);
-        let mut out = Vec::new();
+        let (mut out, mut seen) = (Vec::new(), foldhash::HashSet::default());
         while let Some(entry) = entries.read(&held)? {
+            // Each entry copies its baseline, so a few bits could otherwise take any memory.
+            if !seen.insert(entry.0) {
+                return Err(Error::invalid(format_args!("a packet has entity {} twice", entry.0)));
+            }
             if out.len() >= wire.schema().limits().entities {
                 return Err(Error::invalid("a packet has more entities than the limit"));
             }

@@ -12,15 +12,15 @@ use crate::timeline::State;
 
 /// Where an account is. It stays there while it is open, which spares looking it up again.
 #[derive(Clone, Copy)]
-pub(super) struct Place(u32);
+pub(super) struct Page(u32);
 
 #[derive(Default)]
 pub(super) struct Ledger {
     accounts: Vec<Account>,
-    places: HashMap<Entity, Place>,
-    vacant: Vec<Place>,
+    pages: HashMap<Entity, Page>,
+    vacant: Vec<Page>,
     /// Has all that are unsettled, and those that ceased to be in this tick. Only these cost time.
-    listed: Vec<(Entity, Place)>,
+    listed: Vec<(Entity, Page)>,
     /// Counts versions over all entities, so that none is ever taken for an earlier one.
     versions: u64,
     /// Set after the client's own entities took all of a tick's room.
@@ -35,7 +35,7 @@ struct Account {
     standing: Standing,
     is_listed: bool,
     version: u64,
-    /// Earlier versions were those of another account in this place.
+    /// Earlier versions were those of another account on this page.
     opened_with: u64,
     /// The first version since it last came into view. The client has dropped those before.
     first_version: u64,
@@ -75,7 +75,7 @@ struct Baseline {
 
 /// One entity in one packet.
 pub(super) struct Receipt {
-    place: Place,
+    page: Page,
     version: u64,
     /// How many times the entity had been sent by then.
     sends: u32,
@@ -92,7 +92,7 @@ pub(super) struct Sighting<'a> {
 
 /// The entities to send in a tick, most urgent first.
 pub(super) struct Due {
-    pub entries: Vec<Place>,
+    pub entries: Vec<Page>,
     /// How many of the first it takes to have the client's own entities, unless one is held up.
     pub owned: Option<usize>,
     /// How many of the client's own go ahead of all others, if there are others.
@@ -102,32 +102,32 @@ pub(super) struct Due {
 
 impl Ledger {
     pub fn len(&self) -> usize {
-        self.places.len()
+        self.pages.len()
     }
 
-    /// The place of an entity that the client is to see.
+    /// The page of an entity that the client is to see.
     #[inline]
-    pub fn find_shown(&self, entity: Entity) -> Option<Place> {
-        let place = *self.places.get(&entity)?;
-        self.accounts[place.0 as usize].wanted.is_some().then_some(place)
+    pub fn find_shown(&self, entity: Entity) -> Option<Page> {
+        let page = *self.pages.get(&entity)?;
+        self.accounts[page.0 as usize].wanted.is_some().then_some(page)
     }
 
-    pub fn find_or_open(&mut self, entity: Entity, spawned: bool) -> Place {
-        *self.places.entry(entity).or_insert_with(|| {
+    pub fn find_or_open(&mut self, entity: Entity, spawned: bool) -> Page {
+        *self.pages.entry(entity).or_insert_with(|| {
             let account = Account::new(entity, !spawned, self.versions + 1);
-            if let Some(place) = self.vacant.pop() {
-                self.accounts[place.0 as usize] = account;
-                return place;
+            if let Some(page) = self.vacant.pop() {
+                self.accounts[page.0 as usize] = account;
+                return page;
             }
             self.accounts.push(account);
-            Place(self.accounts.len() as u32 - 1)
+            Page(self.accounts.len() as u32 - 1)
         })
     }
 
     #[inline]
-    pub fn show(&mut self, place: Place, sighting: &Sighting<'_>, [before, tick]: [u64; 2]) {
+    pub fn show(&mut self, page: Page, sighting: &Sighting<'_>, [before, tick]: [u64; 2]) {
         let Sighting { state, policy, owned, teleported } = *sighting;
-        let account = &mut self.accounts[place.0 as usize];
+        let account = &mut self.accounts[page.0 as usize];
         (account.interval, account.priority) = (policy.interval, policy.priority);
         // A change in what is withheld must leave no trace, not even in the timing.
         if account.wanted.as_ref() == Some(state) {
@@ -142,36 +142,36 @@ impl Ledger {
         account.teleported_at = teleported.then_some(tick).or(account.teleported_at);
         // An entity that was just given away is still the client's until it has heard so.
         (account.changed_at, account.owned) = (tick, account.owned || owned);
-        self.unsettle(place);
+        self.unsettle(page);
     }
 
     /// `by_view` is false for a despawn.
     pub fn hide(&mut self, entity: Entity, by_view: bool) {
-        let Some(&place) = self.places.get(&entity) else { return };
-        let account = &mut self.accounts[place.0 as usize];
+        let Some(&page) = self.pages.get(&entity) else { return };
+        let account = &mut self.accounts[page.0 as usize];
         if account.last_sent.is_none() {
-            return self.close(place);
+            return self.close(page);
         }
         (account.wanted, account.left) = (None, by_view);
         (account.entered, account.oversized) = (true, false);
-        self.unsettle(place);
+        self.unsettle(page);
     }
 
     #[inline]
-    fn unsettle(&mut self, place: Place) {
+    fn unsettle(&mut self, page: Page) {
         self.versions += 1;
-        let account = &mut self.accounts[place.0 as usize];
+        let account = &mut self.accounts[page.0 as usize];
         (account.version, account.in_flight) = (self.versions, false);
         account.standing = Standing::Unsettled;
         if !std::mem::replace(&mut account.is_listed, true) {
-            self.listed.push((account.entity, place));
+            self.listed.push((account.entity, page));
         }
     }
 
-    /// Only an unsettled account closes, so it is listed, and [`Self::due`] frees its place.
-    fn close(&mut self, place: Place) {
-        let account = &mut self.accounts[place.0 as usize];
-        self.places.remove(&account.entity);
+    /// Only an unsettled account closes, so it is listed, and [`Self::due`] frees its page.
+    fn close(&mut self, page: Page) {
+        let account = &mut self.accounts[page.0 as usize];
+        self.pages.remove(&account.entity);
         (account.wanted, account.acknowledged) = (None, None);
         (account.standing, account.opened_with) = (Standing::Closed, u64::MAX);
     }
@@ -183,10 +183,10 @@ impl Ledger {
         let mut ranked = Vec::with_capacity(self.listed.len());
         let (mut held_up, mut owned_held_up) = (false, false);
         self.listed.sort_by_key(|(entity, _)| *entity);
-        self.listed.retain(|&(_, place)| {
-            let account = &mut self.accounts[place.0 as usize];
+        self.listed.retain(|&(_, page)| {
+            let account = &mut self.accounts[page.0 as usize];
             if account.standing != Standing::Unsettled {
-                self.vacant.extend((account.standing == Standing::Closed).then_some(place));
+                self.vacant.extend((account.standing == Standing::Closed).then_some(page));
                 account.is_listed = false;
                 return false;
             }
@@ -197,7 +197,7 @@ impl Ledger {
                 (held_up, owned_held_up) = (true, owned_held_up || account.owned);
             } else if snapshots || account.owned || (needed && rested) {
                 account.urgency += f64::from(account.priority);
-                ranked.push((account.owned, account.urgency, place));
+                ranked.push((account.owned, account.urgency, page));
             }
             true
         });
@@ -214,8 +214,8 @@ impl Ledger {
     }
 
     #[inline]
-    pub fn entry(&self, place: Place, tick: u64) -> Outgoing<'_> {
-        let account = &self.accounts[place.0 as usize];
+    pub fn entry(&self, page: Page, tick: u64) -> Outgoing<'_> {
+        let account = &self.accounts[page.0 as usize];
         let Some(state) = &account.wanted else {
             return (account.entity, Entry::Removal { by_view: account.left });
         };
@@ -232,18 +232,18 @@ impl Ledger {
         (account.entity, Entry::Update(update))
     }
 
-    pub fn mark_oversized(&mut self, place: Place) {
-        self.accounts[place.0 as usize].oversized = true;
+    pub fn mark_oversized(&mut self, page: Page) {
+        self.accounts[page.0 as usize].oversized = true;
     }
 
     #[inline]
-    pub fn sent(&mut self, place: Place, tick: u64, bulk: bool) -> Receipt {
-        let account = &mut self.accounts[place.0 as usize];
+    pub fn sent(&mut self, page: Page, tick: u64, bulk: bool) -> Receipt {
+        let account = &mut self.accounts[page.0 as usize];
         (account.in_flight, account.in_bulk, account.oversized) = (true, bulk, false);
         account.urgency = 0.0;
         (account.last_sent, account.sends) = (Some(tick), account.sends.wrapping_add(1));
         let (version, sends, state) = (account.version, account.sends, account.wanted.clone());
-        Receipt { place, version, sends, state }
+        Receipt { page, version, sends, state }
     }
 
     /// `tick` is that of the receipt's packet.
@@ -252,7 +252,7 @@ impl Ledger {
         let Some(account) = self.account_of(&receipt) else { return };
         account.in_bulk &= !bulk;
         if receipt.version == account.version && !account.in_bulk {
-            let Some(state) = &account.wanted else { return self.close(receipt.place) };
+            let Some(state) = &account.wanted else { return self.close(receipt.page) };
             account.standing = Standing::Settled;
             account.owned = state.info.owner == Some(client);
         }
@@ -273,7 +273,7 @@ impl Ledger {
 
     #[inline]
     fn account_of(&mut self, receipt: &Receipt) -> Option<&mut Account> {
-        let account = &mut self.accounts[receipt.place.0 as usize];
+        let account = &mut self.accounts[receipt.page.0 as usize];
         (receipt.version >= account.opened_with).then_some(account)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use retake::Event;
 
-use super::ledger::{Due, Ledger, Place, Receipt};
+use super::ledger::{Due, Ledger, Page, Receipt};
 use super::pace::Pace;
 use crate::protocol::down::{Head, Part, Scribe, Written};
 use crate::protocol::up::{Report, Seen};
@@ -53,7 +53,7 @@ struct Plan {
     parts: Vec<Written>,
     /// How many of the entries they hold.
     taken: usize,
-    oversized: Vec<Place>,
+    oversized: Vec<Page>,
 }
 
 impl Sender {
@@ -162,7 +162,7 @@ impl Sender {
             plan = self.plan(scribe, head, &calls, &mut due)?;
         }
         self.send_parts(std::mem::take(&mut plan.parts), &due, whole, head.tick, now, out);
-        plan.oversized.iter().for_each(|&place| self.ledger.mark_oversized(place));
+        plan.oversized.iter().for_each(|&page| self.ledger.mark_oversized(page));
         if !plan.oversized.is_empty() && !busy {
             self.send_bulk(scribe, head, &plan.oversized, false)?;
         }
@@ -185,7 +185,7 @@ impl Sender {
             let rest = if allowance > 0.0 { &due.entries[plan.taken..] } else { &[] };
             let (count, had_calls) =
                 (calls_that_fit(scribe, head, calls, !rest.is_empty())?, !calls.is_empty());
-            let entries = rest.iter().map(|&place| self.ledger.entry(place, head.tick));
+            let entries = rest.iter().map(|&page| self.ledger.entry(page, head.tick));
             let written = scribe.write(head, &calls[..count], entries, MAX_MESSAGE_BYTES)?;
             // An unreliable call that fits in no packet is lost, as any may be.
             calls = &calls[count.max(usize::from(had_calls))..];
@@ -250,35 +250,29 @@ impl Sender {
         &mut self,
         scribe: &mut Scribe<'_>,
         head: Head,
-        places: &[Place],
+        pages: &[Page],
         whole: bool,
     ) -> Result<()> {
         let head = Head { sequence: self.sequence + 1, ..head };
-        let entries = places.iter().map(|&place| self.ledger.entry(place, head.tick));
+        let entries = pages.iter().map(|&page| self.ledger.entry(page, head.tick));
         let mut written = scribe.write(head, &[], entries, usize::MAX)?;
         Part { index: 0, owned: whole.into(), whole: whole.into() }.mark(&mut written.bytes);
         let start = self.stream.sent + self.stream.backlog() as u64;
         let end = self.stream.push(&[&[kind::STATE], &written.bytes[..]].concat());
-        let receipts = self.commit(&written, places, head.tick, true);
+        let receipts = self.commit(&written, pages, head.tick, true);
         self.bulk.push_back((end, head.tick, receipts));
         (self.bulk_count, self.last_bulk) = (self.bulk_count + 1, start..end);
         Ok(())
     }
 
-    fn commit(
-        &mut self,
-        written: &Written,
-        places: &[Place],
-        tick: u64,
-        bulk: bool,
-    ) -> Vec<Receipt> {
+    fn commit(&mut self, written: &Written, pages: &[Page], tick: u64, bulk: bool) -> Vec<Receipt> {
         self.sequence += 1;
         for (component, &bits) in written.bits_by_component.iter().enumerate() {
             if bits > 0 {
                 *self.bits_by_component.entry(component).or_default() += bits as u64;
             }
         }
-        places.iter().map(|&place| self.ledger.sent(place, tick, bulk)).collect()
+        pages.iter().map(|&page| self.ledger.sent(page, tick, bulk)).collect()
     }
 
     fn send_stream(&mut self, most_bytes: f64, out: &mut impl FnMut(Channel, Vec<u8>)) {

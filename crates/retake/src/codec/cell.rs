@@ -5,7 +5,7 @@ use wide::f32x4;
 use super::motion::{Costs, Motion};
 use super::number::Miss;
 use super::plan::{Kind, Style};
-use super::predict::{Span, finite, floats, largest_part, missing_part, turn};
+use super::predict::{Span, floats, largest_part, missing_part, turn, usable};
 use super::range::{Coder, Flag};
 use crate::schema::layout::Word;
 use crate::schema::number::round_guess;
@@ -70,7 +70,7 @@ impl Numbers<'_> {
         }
         if let (Style::Bits(float), Some(travel)) = (kind.style, self.travel) {
             let distances = words.iter().zip(travel.to_array());
-            let moves = distances.map(|(&it, by)| float.moved(it, by.into()).wrapping_sub(it));
+            let moves = distances.map(|(&it, by)| float.words_moved(it, by.into()));
             let mut parts = [0.0; 4];
             parts.iter_mut().zip(moves).for_each(|(part, by)| *part = by as f32);
             self.travel = Some(parts.into());
@@ -112,7 +112,7 @@ impl Numbers<'_> {
     fn rotation<C: Coder>(&mut self, c: &mut C, kind: &Kind, words: &mut [Word], one: f64) -> bool {
         let Some(quat) = words.first_chunk_mut::<4>() else { return false };
         let old = floats(quat);
-        let mut by_rate = self.travel.map(|travel| finite(turn(old, travel)));
+        let mut by_rate = self.travel.map(|travel| usable(turn(old, travel)));
         let guess = old + by_rate.unwrap_or_else(|| self.motion.straight_on(self.span.stretch));
         let largest = largest_part(guess);
         let mut negative = guess.as_array()[largest] < 0.0;

@@ -55,7 +55,7 @@ impl Patch {
         }
     }
 
-    /// One width, then each difference in that many bits.
+    /// One width, then each difference in that many bits. Something differs, so 0 can stand for 64.
     fn add_numbers(&mut self, old: &[Word], new: &[Word]) {
         let differences = old.iter().zip(new).map(|(old, new)| fold(new.wrapping_sub(*old)));
         let width = 64 - differences.clone().fold(0, |all, each| all | each).leading_zeros();

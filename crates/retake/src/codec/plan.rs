@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wide::f32x4;
 
-use super::predict::floats;
+use super::predict::{floats, usable};
 use super::script::{Action, script};
 use crate::schema::layout::{Layout, Node, Shape, Word};
 use crate::schema::number::Float;
@@ -143,7 +143,7 @@ impl Rate {
 
     fn values(&self, words: &[Word]) -> f32x4 {
         let value = |part| words.get(part).map_or(0.0, |&word| self.float.to_f32(word));
-        f32x4::from_array(std::array::from_fn(value))
+        usable(f32x4::from_array(std::array::from_fn(value)))
     }
 
     /// The words of a cell's rate, within the rate's leaf.

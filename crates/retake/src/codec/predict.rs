@@ -30,7 +30,7 @@ impl Span {
     /// How far a rate takes a value. `gain` converts between their units.
     #[inline(always)]
     pub fn travel(&self, [old_rate, new_rate]: [f32x4; 2], gain: f32) -> f32x4 {
-        finite((old_rate + (new_rate - old_rate) * self.weight) * (self.seconds * gain))
+        usable((old_rate + (new_rate - old_rate) * self.weight) * (self.seconds * gain))
     }
 }
 
@@ -41,10 +41,12 @@ pub(super) fn floats(words: &[Word]) -> f32x4 {
     f32x4::from_array([part(0), part(1), part(2), part(3)])
 }
 
-/// Zeroes what is huge or NaN, so that nothing made of it can be infinite or NaN.
+/// Zeroes what is huge, tiny or NaN. Nothing made of it is then infinite or NaN, nor depends on
+/// subnormal numbers, which a game may have its processor treat as zero.
 #[inline(always)]
-pub(super) fn finite(guess: f32x4) -> f32x4 {
-    guess.abs().simd_lt(f32x4::splat(1e18)).select(guess, f32x4::ZERO)
+pub(super) fn usable(guess: f32x4) -> f32x4 {
+    let size = guess.abs();
+    (size.simd_gt(f32x4::splat(1e-18)) & size.simd_lt(f32x4::splat(1e18))) & guess
 }
 
 /// The seconds that best explain a move, given the rate at its two ends.

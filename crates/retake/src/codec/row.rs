@@ -97,12 +97,12 @@ impl RowCoder {
     /// Readies a track, new or used, for a row that has not changed lately.
     pub fn start(&self, track: &mut Track, setting: &Setting) {
         let plain = self.plan.leaves.iter().filter(|leaf| matches!(leaf.form, Form::Plain(_)));
-        track.plains.clear();
-        track.plains.reserve_exact(self.plan.plains);
+        // A used track may come from a far wider component, and limits count only this one's size.
+        refit(&mut track.plains, self.plan.plains);
+        refit(&mut track.compounds, self.plan.compounds);
+        refit(&mut track.differed, self.leaves.len());
         plain.for_each(|leaf| track.plains.extend(starting(leaf, &self.cells)));
-        track.compounds.clear();
         track.compounds.resize(self.plan.compounds, Vec::new());
-        track.differed.clear();
         track.differed.resize(self.leaves.len(), 0);
         (track.changed_at, track.seconds, track.extra_steps) = (setting.before, 0.0, 0);
     }
@@ -288,6 +288,13 @@ impl RowCoder {
         out.extend_from_within(copied..end);
         out.drain(start..end);
     }
+}
+
+/// Empties `items`, and leaves room for about `count`.
+fn refit<T>(items: &mut Vec<T>, count: usize) {
+    items.clear();
+    items.shrink_to(2 * count + 4);
+    items.reserve_exact(count);
 }
 
 fn starting<'a>(leaf: &'a Leaf, cells: &'a [CellModel]) -> impl Iterator<Item = Motion> + 'a {

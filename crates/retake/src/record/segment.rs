@@ -9,6 +9,21 @@ use crate::{Entity, Result};
 
 const MAX_BLOCK_BYTES: usize = 1 << 20;
 
+/// A segment that is so many `seconds` old ends once its changes weigh so many `checkpoints`, and
+/// at the `least` so much, since models that have just begun to learn code badly.
+struct Ending {
+    seconds: u64,
+    checkpoints: u64,
+    least: u64,
+}
+
+/// A seek decodes half a segment on average, so the older one is, the more a checkpoint may cost.
+const ENDINGS: [Ending; 3] = [
+    Ending { seconds: 0, checkpoints: 16, least: 64 << 10 },
+    Ending { seconds: 9, checkpoints: 3, least: 12 << 10 },
+    Ending { seconds: 30, checkpoints: 2, least: 0 },
+];
+
 /// When blocks and segments end.
 #[derive(Clone, Copy)]
 pub(crate) struct Pacing {
@@ -151,9 +166,11 @@ impl SegmentCoder {
     pub fn is_due(&self, pacing: &Pacing) -> bool {
         let (checkpoint, age) = (self.checkpoint_weight, self.last.time - self.first.time);
         let changes = self.weight().saturating_sub(checkpoint);
-        changes >= (16 * checkpoint).max(64 << 10)
-            || (changes >= (3 * checkpoint).max(12 << 10) && age >= 9 * SECOND)
-            || (changes >= 2 * checkpoint && age >= 30 * SECOND)
+        let is_met = |rule: &Ending| {
+            age >= rule.seconds * SECOND
+                && changes >= (rule.checkpoints * checkpoint).max(rule.least)
+        };
+        ENDINGS.iter().any(is_met)
             || age >= pacing.segment_micros
             || self.bytes >= pacing.segment_bytes.saturating_add(checkpoint)
     }

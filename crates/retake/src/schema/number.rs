@@ -132,16 +132,14 @@ impl Float {
         }
     }
 
-    /// A guess at the word after a move. The same on every platform, for NaN too.
+    /// How many words a distance is from `word`. The same on every platform, for NaN too.
     #[inline]
-    pub fn moved(&self, word: i64, distance: f64) -> i64 {
-        match &self.grid {
-            Some(grid) => word.wrapping_add(round_guess(distance * grid.scale)),
-            None => match self.to_f64(word) + distance {
-                x if x.is_nan() => word,
-                x => self.quantise(x).unwrap_or(word),
-            },
+    pub fn words_moved(&self, word: i64, distance: f64) -> i64 {
+        let moved = self.to_f64(word) + distance;
+        if distance == 0.0 || moved.is_nan() {
+            return 0;
         }
+        self.quantise(moved).map_or(0, |moved| moved.wrapping_sub(word))
     }
 
     /// The words that stand for a number.

@@ -59,11 +59,12 @@ impl Column {
 
     /// Those of them from `next` on, each with its entity and its mark, if rows have a fixed width.
     #[inline]
-    pub fn upcoming(&mut self) -> Option<impl Iterator<Item = ((&Entity, &mut u64), &mut [Word])>> {
+    pub fn upcoming(&mut self) -> Option<impl Iterator<Item = (Entity, &mut u64, &mut [Word])>> {
         let slots = self.next..self.changeable();
         let Rows::Fixed { width: width @ 1.., words } = &mut self.rows else { return None };
         let rows = words.get_mut(slots.start * *width..)?.chunks_exact_mut(*width);
-        Some(self.entities.get(slots.clone())?.iter().zip(&mut self.noted[slots]).zip(rows))
+        let marked = self.entities.get(slots.clone())?.iter().zip(&mut self.noted[slots]);
+        Some(marked.zip(rows).map(|((&entity, noted), row)| (entity, noted, row)))
     }
 
     /// Empties it, and keeps memory for about as many rows again.

@@ -52,7 +52,7 @@ impl World {
         else {
             return Some(next);
         };
-        for ((&entity, noted), row) in rows {
+        for (entity, noted, row) in rows {
             scratch.clear();
             if entity != next.0 || next.1.borrow().write_fields(fields, scratch, limits).is_err() {
                 break;

@@ -361,7 +361,8 @@ impl State {
         if slot < column.busy {
             column.busy -= 1;
             let last_busy = column.busy;
-            self.swap(id.component, [std::mem::replace(&mut slot, last_busy), last_busy]);
+            self.swap(id.component, [slot, last_busy]);
+            slot = last_busy;
         }
         self.columns[id.component].swap_remove(slot);
         self.note_slot(id.component, slot);
