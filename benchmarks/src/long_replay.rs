@@ -66,19 +66,25 @@ fn memory(path: &Path) -> Result<usize> {
 
 /// Prints the most that opening a replay and seeking in it adds to this process's private memory.
 pub fn print_memory(path: &Path) -> Result<()> {
-    let (before, mut dice) = (private_bytes()?, fastrand::Rng::with_seed(1));
+    let (before, mut dice) = (bytes_of("smaps_rollup", "Anonymous:")?, fastrand::Rng::with_seed(1));
     let (mut player, mut most) = (Player::untyped(&Replay::open(path)?), 0);
     for _ in 0..SEEKS {
-        most = most.max(private_bytes()?);
+        most = most.max(peak_so_far()?);
         player.seek_tick(dice.u64(..player.replay().frames()))?;
     }
     println!("{}", most - before);
     Ok(())
 }
 
-fn private_bytes() -> Result<usize> {
-    let summary = std::fs::read_to_string("/proc/self/smaps_rollup")?;
-    let line = summary.lines().find_map(|line| line.strip_prefix("Anonymous:"));
+/// The high-water mark sees what was freed again, but lags by some pages, so both count.
+fn peak_so_far() -> Result<usize> {
+    let mark = bytes_of("status", "VmHWM:")?.saturating_sub(bytes_of("status", "RssFile:")?);
+    Ok(mark.max(bytes_of("smaps_rollup", "Anonymous:")?))
+}
+
+fn bytes_of(file: &str, label: &str) -> Result<usize> {
+    let text = std::fs::read_to_string(format!("/proc/self/{file}"))?;
+    let line = text.lines().find_map(|line| line.strip_prefix(label));
     let kibibytes = line.context("the kernel does not report memory")?.trim_end_matches("kB");
     Ok(kibibytes.trim().parse::<usize>()? << 10)
 }

@@ -147,3 +147,28 @@ impl Names {
         }
     }
 }
+
+fn floats(value: &Value) -> Option<Vec<f64>> {
+    let parts: &[f32] = match value {
+        Value::F64(number) => return Some(vec![*number]),
+        Value::F32(number) => std::slice::from_ref(number),
+        Value::Vec2(parts) => parts,
+        Value::Vec3(parts) => parts,
+        Value::Vec4(parts) | Value::Quat(parts) => parts,
+        _ => return None,
+    };
+    Some(parts.iter().map(|&part| part.into()).collect())
+}
+
+/// The fields that a value's parts have in turn.
+fn inner_fields<'a>(ty: &'a Type, value: &Value) -> Vec<&'a Field> {
+    match (ty, value) {
+        (Type::Struct(fields), _) => fields.iter().collect(),
+        (Type::List(item), _) => vec![item],
+        (Type::Map(key, item), _) => vec![key, item],
+        (Type::Enum(variants), Value::Enum(name, _)) => {
+            variants.iter().filter(|it| it.name == *name).flat_map(|it| &it.fields).collect()
+        }
+        _ => Vec::new(),
+    }
+}

@@ -18,6 +18,8 @@ pub struct Demo {
     now: Duration,
 }
 
+retake::debug_as_name!(Demo);
+
 /// How one bot's match went.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PlayerSummary {
