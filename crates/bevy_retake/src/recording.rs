@@ -31,6 +31,8 @@ pub struct Recording {
     is_finishing: bool,
 }
 
+retake::debug_as_name!(Recording);
+
 /// A [`Recording`] is whole in its sink, and has been removed from its entity.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]

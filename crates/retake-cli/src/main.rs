@@ -13,7 +13,7 @@ mod terminal;
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use retake::{ErrorKind, Limits};
 
 use commands::{
@@ -67,6 +67,8 @@ enum Command {
     View(view::Args),
     /// Send a replay to a server, and print its URL
     Upload(commands::upload::Args),
+    /// Print a script that completes these commands in a shell
+    Completions(commands::completions::Args),
     /// Run the replay server: uploads, live viewing and a searchable library
     #[cfg(feature = "serve")]
     Serve(Box<commands::serve::Args>),
@@ -96,6 +98,7 @@ fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args, limits),
         Command::View(args) => view::run(&args, limits),
         Command::Upload(args) => commands::upload::run(&args, limits),
+        Command::Completions(args) => commands::completions::run(&args, Cli::command()),
         #[cfg(feature = "serve")]
         Command::Serve(args) => commands::serve::run(*args, &cli.limit),
         #[cfg(feature = "serve")]
@@ -122,7 +125,7 @@ fn fail(error: &anyhow::Error) -> ExitCode {
         (Some(error.kind()), error.io_kind())
     } else if let Some(error) = error.downcast_ref::<retake::Error>() {
         (Some(error.kind()), None)
-    } else if let Some(retake_http::ErrorKind::Replay(kind)) =
+    } else if let Some(retake_http::ErrorKind::Retake(kind)) =
         error.downcast_ref().map(retake_http::Error::kind)
     {
         (Some(kind), None)

@@ -40,7 +40,7 @@ pub fn explain(error: Error) -> anyhow::Error {
         ErrorKind::Denied if error.to_string().contains("token") => {
             anyhow!("{error}; the token is taken from {TOKEN}")
         }
-        ErrorKind::Replay(retake::ErrorKind::Damaged) => {
+        ErrorKind::Retake(retake::ErrorKind::Damaged) => {
             anyhow!("{error}; `retake repair` keeps what is readable")
         }
         _ => error.into(),

@@ -54,6 +54,8 @@ pub struct Importer<'a> {
     progress: Box<dyn FnMut(u64, u64) + 'a>,
 }
 
+retake::debug_as_name!(Importer<'_>);
+
 impl Default for Importer<'_> {
     fn default() -> Self {
         Self { limits: Limits::default(), progress: Box::new(|_, _| {}) }

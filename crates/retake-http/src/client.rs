@@ -34,6 +34,8 @@ pub struct ClientBuilder {
     roots: Option<Vec<u8>>,
 }
 
+retake::debug_as_name!(ClientBuilder);
+
 impl ClientBuilder {
     /// Sets the token that every request carries.
     pub fn token(mut self, token: impl AsRef<str>) -> Self {

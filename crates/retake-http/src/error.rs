@@ -31,7 +31,7 @@ pub enum ErrorKind {
     /// A wait ended before the upload did. The upload goes on.
     TimedOut,
     /// The replay cannot be read.
-    Replay(retake::ErrorKind),
+    Retake(retake::ErrorKind),
     /// A local file or thread failed.
     Io,
 }
@@ -69,6 +69,6 @@ impl From<retake::Error> for Error {
     fn from(error: retake::Error) -> Self {
         // A failed request comes back through the player that made it.
         let own = error.io().and_then(|cause| cause.get_ref()?.downcast_ref::<Self>());
-        own.cloned().unwrap_or_else(|| Self::new(ErrorKind::Replay(error.kind()), error))
+        own.cloned().unwrap_or_else(|| Self::new(ErrorKind::Retake(error.kind()), error))
     }
 }

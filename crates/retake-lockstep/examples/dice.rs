@@ -1,7 +1,7 @@
 //! Records, plays and verifies a game of rolling dice until they add up to a goal.
 
 use retake::{Replay, Replicate, Schema, World};
-use retake_lockstep::{Fallible, Recording, Rng, Simulation, Tick};
+use retake_lockstep::{Fallible, InputRecorder, Rng, Simulation, Tick};
 
 #[derive(Replicate, Clone)]
 struct Dice {
@@ -50,12 +50,12 @@ impl Simulation for Dice {
 
 fn main() -> Fallible {
     let (seed, goal) = (7, 100);
-    let mut recording = Recording::<Dice>::builder().start(Vec::new(), seed, goal)?;
-    while !recording.is_over() {
-        recording.input(1, 3)?;
-        recording.end_tick()?;
+    let mut recorder = InputRecorder::<Dice>::builder().start(Vec::new(), seed, goal)?;
+    while !recorder.is_over() {
+        recorder.input(1, 3)?;
+        recorder.end_tick()?;
     }
-    let replay = Replay::from_bytes(recording.finish()?)?;
+    let replay = Replay::from_bytes(recorder.finish()?)?;
 
     let mut player = retake_lockstep::player::<Dice>(&replay)?;
     for (_, Total(total)) in player.seek_tick(4)?.world().iter() {

@@ -8,20 +8,22 @@ use retake::{Mode, Recorder, RecorderBuilder};
 use serde::Serialize;
 
 use crate::layout::{self, Layout, Start};
-use crate::recording::Keeps;
+use crate::recorder::Keeps;
 use crate::run::Run;
-use crate::{Error, Recording, Result, Simulation};
+use crate::{Error, InputRecorder, Result, Simulation};
 
-/// Settings for a [`Recording`].
+/// Settings for an [`InputRecorder`].
 #[must_use]
-pub struct RecordingBuilder<S> {
+pub struct InputRecorderBuilder<S> {
     keeps: Keeps,
     block_duration: Duration,
     pub(crate) meta: BTreeMap<String, serde_json::Result<serde_json::Value>>,
     simulation: PhantomData<fn() -> S>,
 }
 
-impl<S: Simulation> RecordingBuilder<S> {
+retake::debug_as_name!([S] InputRecorderBuilder<S>);
+
+impl<S: Simulation> InputRecorderBuilder<S> {
     pub(crate) fn new() -> Self {
         Self {
             keeps: Keeps { hash_every: 60, save_every: 0, state: false },
@@ -71,7 +73,7 @@ impl<S: Simulation> RecordingBuilder<S> {
         path: impl AsRef<Path>,
         seed: u64,
         setup: S::Setup,
-    ) -> Result<Recording<S>> {
+    ) -> Result<InputRecorder<S>> {
         self.launch(seed, setup, |recorder| recorder.create(path))
     }
 
@@ -81,7 +83,7 @@ impl<S: Simulation> RecordingBuilder<S> {
         sink: W,
         seed: u64,
         setup: S::Setup,
-    ) -> Result<Recording<S, W>> {
+    ) -> Result<InputRecorder<S, W>> {
         self.launch(seed, setup, |recorder| recorder.start(sink))
     }
 
@@ -90,7 +92,7 @@ impl<S: Simulation> RecordingBuilder<S> {
         seed: u64,
         setup: S::Setup,
         open: impl FnOnce(RecorderBuilder) -> retake::Result<Recorder<W>>,
-    ) -> Result<Recording<S, W>> {
+    ) -> Result<InputRecorder<S, W>> {
         let mut layout = Layout::of::<S>()?;
         let start = layout.round(&Start { setup })?;
         let run = Run::start(seed, &start.setup)?;
@@ -107,7 +109,7 @@ impl<S: Simulation> RecordingBuilder<S> {
         }
         let recorder = recorder.meta(layout::RULES, S::RULES).meta(layout::SEED, seed);
         let recorder = open(recorder.block_duration(self.block_duration))?;
-        Recording::over(recorder, &schema, layout, self.keeps, run, &start)
+        InputRecorder::over(recorder, &schema, layout, self.keeps, run, &start)
     }
 }
 

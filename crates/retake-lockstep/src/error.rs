@@ -11,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The file, the sink or a schema is at fault.
     #[error(transparent)]
-    Replay(#[from] retake::Error),
+    Retake(#[from] retake::Error),
     /// The replay does not hold what a rerun needs, or would not.
     #[error("{0}")]
     Malformed(String),

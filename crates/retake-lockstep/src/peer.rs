@@ -8,17 +8,17 @@ use retake::{Entity, Frame, World};
 
 use crate::layout::{self, Input};
 use crate::run::Run;
-use crate::{Error, Recording, Result, Simulation, Tick};
+use crate::{Error, InputRecorder, Result, Simulation, Tick};
 
 /// One machine's side of a `ggrs` session, in lockstep or with rollback.
 ///
-/// It answers the session's requests, and gives its [`Recording`] only the inputs that every peer
+/// It answers the session's requests, and gives its [`InputRecorder`] only the inputs that every peer
 /// has confirmed. A frame of the session is a tick, and a player's handle is their number. An
 /// input that the rules refuse is left out by every peer alike, and so is a disconnected player's.
 ///
-/// With rollback there are two simulations: the recording's, and a predicted one ahead of it.
+/// With rollback there are two simulations: the recorder's, and a predicted one ahead of it.
 pub struct Peer<S: Simulation, W = File> {
-    recording: Recording<S, W>,
+    recorder: InputRecorder<S, W>,
     /// Made when the session first saves, which in lockstep it never does.
     predicted: Option<Run<S>>,
     /// The latest inputs of each tick from `first` on, by handle.
@@ -35,17 +35,19 @@ pub struct Peer<S: Simulation, W = File> {
     rollbacks: u64,
 }
 
+retake::debug_as_name!([S: Simulation, W] Peer<S, W>);
+
 impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
-    /// Takes over a recording that has had no tick. Every peer needs the same seed and setup.
-    pub fn new(recording: Recording<S, W>) -> Result<Self> {
-        if recording.tick() > 0 {
-            return Err(invalid("a peer needs a recording that has had no tick".into()));
+    /// Takes over a recorder that has had no tick. Every peer needs the same seed and setup.
+    pub fn new(recorder: InputRecorder<S, W>) -> Result<Self> {
+        if recorder.tick() > 0 {
+            return Err(invalid("a peer needs a recorder that has had no tick".into()));
         }
-        let view = World::new(&recording.layout.game);
+        let view = World::new(&recorder.layout.game);
         let (predicted, inputs, first, next, shown, confirmed, teleported, rollbacks) =
             Default::default();
         Ok(Self {
-            recording,
+            recorder,
             predicted,
             inputs,
             first,
@@ -78,7 +80,7 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
         self.commit(confirmed.min(self.next))?;
         // With sparse saving, a rollback starts before the last confirmed tick.
         let needed = self.next.saturating_sub(2 * session.max_prediction() as u64 + 1);
-        while self.first < needed.min(if self.is_over() { needed } else { self.recording.tick() }) {
+        while self.first < needed.min(if self.is_over() { needed } else { self.recorder.tick() }) {
             self.inputs.pop_front();
             self.first += 1;
         }
@@ -87,19 +89,19 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
 
     /// The simulation as it is shown: with rollback, a prediction.
     pub fn simulation(&self) -> &S {
-        self.predicted.as_ref().map_or(self.recording.simulation(), |run| &run.simulation)
+        self.predicted.as_ref().map_or(self.recorder.simulation(), |run| &run.simulation)
     }
 
     /// The confirmed match.
-    pub fn recording(&self) -> &Recording<S, W> {
-        &self.recording
+    pub fn recorder(&self) -> &InputRecorder<S, W> {
+        &self.recorder
     }
 
     /// Whether the end of the match is confirmed. The recording stops at that tick.
     ///
     /// The others may still lack this peer's last inputs, so keep the session going for a moment.
     pub fn is_over(&self) -> bool {
-        self.recording.is_over()
+        self.recorder.is_over()
     }
 
     /// How many times the session has gone back to a saved state.
@@ -107,9 +109,9 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
         self.rollbacks
     }
 
-    /// Gives the recording back, to be finished. Ticks that were never confirmed are not in it.
-    pub fn into_recording(self) -> Recording<S, W> {
-        self.recording
+    /// Gives the recorder back, to be finished. Ticks that were never confirmed are not in it.
+    pub fn into_recorder(self) -> InputRecorder<S, W> {
+        self.recorder
     }
 
     fn answer<C>(&mut self, request: GgrsRequest<C>, hashes: bool) -> Result<()>
@@ -120,7 +122,7 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
             GgrsRequest::SaveGameState { cell, frame } => {
                 let run = match self.predicted.take() {
                     Some(run) => run,
-                    None => Run::load(&self.recording.simulation().save(), self.next)?,
+                    None => Run::load(&self.recorder.simulation().save(), self.next)?,
                 };
                 let hash = hashes.then(|| run.hash(self.view.schema())).transpose()?;
                 cell.save(frame, Some(run.simulation.save()), hash.map(u128::from));
@@ -148,7 +150,7 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
         let Some(run) = &mut self.predicted else { return Ok(()) };
         let mut tick = Tick::unwatched(run.next);
         for (player, input) in present(inputs) {
-            let rounded = self.recording.round(player, input);
+            let rounded = self.recorder.round(player, input);
             unless_illegal(
                 rounded.and_then(|Input { input, .. }| run.input(player, &input, &mut tick)),
             )?;
@@ -164,7 +166,7 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
         let Some(index) = self.next.checked_sub(self.first) else { return Ok(()) };
         match self.inputs.get_mut(index as usize) {
             // Of three or more peers, one may learn too late that another dropped out sooner.
-            Some(known) if self.next < self.recording.tick() && *known != inputs => {
+            Some(known) if self.next < self.recorder.tick() && *known != inputs => {
                 let reason = format!("the session changed tick {}, which was confirmed", self.next);
                 return Err(Error::Stopped(reason));
             }
@@ -176,12 +178,12 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
 
     /// Records the ticks before `end`.
     fn commit(&mut self, end: u64) -> Result<()> {
-        while self.recording.tick() < end && !self.is_over() {
-            let tick = self.recording.tick();
+        while self.recorder.tick() < end && !self.is_over() {
+            let tick = self.recorder.tick();
             for (player, input) in present(&self.inputs[(tick - self.first) as usize]) {
-                unless_illegal(self.recording.input(player, input))?;
+                unless_illegal(self.recorder.input(player, input))?;
             }
-            self.confirmed.push((tick, self.recording.record_tick()?));
+            self.confirmed.push((tick, self.recorder.record_tick()?));
         }
         Ok(())
     }

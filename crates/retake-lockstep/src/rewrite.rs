@@ -6,7 +6,7 @@ use retake::{Meta, Player, Replay};
 
 use crate::builder::check_meta_key;
 use crate::tape::Tape;
-use crate::{Error, Recording, RecordingBuilder, Result, Simulation, verify};
+use crate::{Error, InputRecorder, InputRecorderBuilder, Result, Simulation, verify};
 
 /// Verifies a replay, and writes it again with the state track, so that it outlives its rules.
 ///
@@ -14,12 +14,14 @@ use crate::{Error, Recording, RecordingBuilder, Result, Simulation, verify};
 /// A replay that is not valid is an [`Unverified`](Error::Unverified) error, and nothing is written.
 pub fn add_state<S: Simulation, W: Write + Send + 'static>(replay: &Replay, sink: W) -> Result<W> {
     match verify::<S>(replay) {
-        verdict if verdict.is_valid() => Recording::<S>::builder().state(true).redo(replay, sink),
+        verdict if verdict.is_valid() => {
+            InputRecorder::<S>::builder().state(true).redo(replay, sink)
+        }
         verdict => Err(Error::Unverified(Box::new(verdict))),
     }
 }
 
-impl<S: Simulation> RecordingBuilder<S> {
+impl<S: Simulation> InputRecorderBuilder<S> {
     /// Plays the seed, setup and inputs of a replay as a new match, under the present rules.
     ///
     /// Its hashes, state and result are ignored and made anew, which is what edited inputs need.

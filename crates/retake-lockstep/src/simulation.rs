@@ -81,6 +81,8 @@ pub struct Tick {
     pub(crate) teleported: Vec<Entity>,
 }
 
+retake::debug_as_name!(Tick);
+
 impl Tick {
     /// A tick that nobody watches. It lets a game test its rules, or a bot try a move on a copy.
     pub fn unwatched(number: u64) -> Self {

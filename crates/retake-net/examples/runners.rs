@@ -48,12 +48,12 @@ fn serve(socket: UdpSocket, duration: Duration) -> Result<()> {
         socket.receive(&mut server, started.elapsed())?;
         while let Some(event) = server.poll_event() {
             match event {
-                ServerEvent::Connected { client } => {
-                    _ = world.spawn_with(Spawn::new("runner").owner(client))?
+                ServerEvent::Connected { owner, .. } => {
+                    _ = world.spawn_with(Spawn::new("runner").owner(owner))?
                 }
-                ServerEvent::Disconnected { client, reason } => {
-                    println!("player {client} is gone: {reason}");
-                    let runners = world.entities().filter(|info| info.owner == Some(client));
+                ServerEvent::Disconnected { owner, reason, .. } => {
+                    println!("player {owner} is gone: {reason}");
+                    let runners = world.entities().filter(|info| info.owner == Some(owner));
                     let runners: Vec<_> = runners.map(|info| info.id).collect();
                     runners.into_iter().try_for_each(|runner| world.despawn(runner))?;
                 }

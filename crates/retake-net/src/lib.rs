@@ -20,7 +20,7 @@ mod viewpoint;
 pub use client::{Client, ClientBuilder, ClientEvent, ClientStats, Correction};
 pub use error::{DisconnectReason, Error, Refusal, Result};
 pub use protocol::{Channel, MAX_MESSAGE_BYTES};
-pub use server::{Policy, Relevancy, Server, ServerBuilder, ServerEvent, Stats};
+pub use server::{ConnectionStats, Policy, Relevancy, Server, ServerBuilder, ServerEvent};
 pub use turn::Turn;
 pub use viewpoint::Viewpoint;
 

@@ -11,7 +11,7 @@ use retake::{Entity, Frame, Replicate};
 #[non_exhaustive]
 pub struct Viewpoint {
     /// The player's owner number.
-    pub player: u64,
+    pub owner: u64,
     /// The entity that they were viewing from.
     pub target: Option<Entity>,
     /// How many ticks in the past they saw the entities that they did not own.
@@ -23,8 +23,8 @@ impl Viewpoint {
     pub(crate) const TEMPLATE: &str = "retake:viewpoint";
 
     /// A player's viewpoint in a frame.
-    pub fn of(frame: Frame<'_>, player: u64) -> Option<Self> {
-        frame.world().iter::<Self>().map(|(_, each)| each).find(|each| each.player == player)
+    pub fn of(frame: Frame<'_>, owner: u64) -> Option<Self> {
+        frame.world().iter::<Self>().map(|(_, each)| each).find(|each| each.owner == owner)
     }
 
     /// The time of the world that the player was looking at in that frame.

@@ -114,6 +114,7 @@ impl Clip {
     }
 
     /// Changes the filter that it has, such as to narrow one that another has set.
+    #[doc(hidden)]
     pub fn map_filter(self, change: impl FnOnce(Filter) -> Filter) -> Self {
         Self { filter: change(self.filter), ..self }
     }

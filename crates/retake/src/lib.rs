@@ -37,6 +37,7 @@ extern crate self as retake;
 
 mod clip;
 mod codec;
+mod debug;
 mod error;
 mod file;
 mod limits;
@@ -48,6 +49,7 @@ mod play;
 mod record;
 mod schema;
 mod time;
+#[doc(hidden)]
 pub mod transfer;
 mod typed;
 mod value;

@@ -27,6 +27,8 @@ pub struct Host {
     kill_cams: VecDeque<KillCam>,
 }
 
+retake::debug_as_name!(Host);
+
 /// One that has yet to be sent.
 struct KillCam {
     victim: u64,
@@ -95,8 +97,8 @@ impl Host {
     pub fn tick(&mut self, now: Duration) -> Result<Frame<'_>> {
         while let Some(event) = self.server.poll_event() {
             match event {
-                ServerEvent::Connected { client } => _ = self.join(client)?,
-                ServerEvent::Disconnected { client, .. } => self.remove(client)?,
+                ServerEvent::Connected { owner, .. } => _ = self.join(owner)?,
+                ServerEvent::Disconnected { owner, .. } => self.remove(owner)?,
                 _ => {}
             }
         }

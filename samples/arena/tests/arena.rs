@@ -171,7 +171,7 @@ fn a_victim_gets_a_kill_cam_and_respawns() {
         duel.host.server().submit(2, &controls).unwrap();
         duel.tick(Controls::default());
         std::iter::from_fn(|| duel.client.poll_event()).find_map(|event| match event {
-            ClientEvent::KillCam { killer: 2, replay } => Some(replay),
+            ClientEvent::KillCam { killer: 2, replay, .. } => Some(replay),
             _ => None,
         })
     });

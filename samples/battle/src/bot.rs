@@ -4,22 +4,22 @@
 use std::time::Duration;
 
 use retake::Entity;
-use retake_lockstep::{Recording, RecordingBuilder, Result, Rng, Simulation};
+use retake_lockstep::{InputRecorder, InputRecorderBuilder, Result, Rng, Simulation};
 use serde_json::json;
 
 use crate::rules::{Battle, Card, Command, DECK_SIZE, MAX_COPIES, NAMES, Setup, hero};
 
 /// The settings that a match is recorded with.
-pub fn recording() -> RecordingBuilder<Battle> {
+pub fn recording() -> InputRecorderBuilder<Battle> {
     let players: Vec<_> =
         NAMES.iter().zip(0..).map(|(name, owner)| json!({"owner": owner, "name": name})).collect();
     // A block for each command would take more room than the command.
-    let builder = Recording::builder().block_duration(Duration::from_secs(60));
+    let builder = InputRecorder::builder().block_duration(Duration::from_secs(60));
     builder.hash_every(10).meta("title", NAMES.join(" against ")).meta("players", players)
 }
 
 /// Has two bots play a match, one command a tick, and gives its file.
-pub fn play(recording: RecordingBuilder<Battle>, seed: u64) -> Result<Vec<u8>> {
+pub fn play(recording: InputRecorderBuilder<Battle>, seed: u64) -> Result<Vec<u8>> {
     // Not the rules' generator: a rerun has no bots to draw from it.
     let mut rng = Rng::new(!seed);
     let setup = Setup { decks: [(); 2].map(|()| deck(&mut rng)) };

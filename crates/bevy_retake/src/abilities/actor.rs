@@ -19,6 +19,8 @@ pub struct Actor {
     orders: Vec<Order>,
 }
 
+retake::debug_as_name!(Actor);
+
 impl Actor {
     /// Starts with these attributes and abilities.
     pub fn new(

@@ -41,6 +41,8 @@ pub struct LiveWorld {
     clock: (Duration, bool),
 }
 
+retake::debug_as_name!(LiveWorld);
+
 impl LiveWorld {
     pub(crate) fn new(registry: &Registry) -> Self {
         Self {

@@ -30,6 +30,8 @@ pub(super) fn plugin(app: &mut App) {
 #[must_use]
 pub struct NetClient(Option<Box<Session>>);
 
+retake::debug_as_name!(NetClient);
+
 /// A client connected, was disconnected or was sent a kill cam.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]

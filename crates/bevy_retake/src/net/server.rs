@@ -27,6 +27,8 @@ pub struct NetServer {
     pub(super) local_player: Option<u64>,
 }
 
+retake::debug_as_name!(NetServer);
+
 /// A client connected, left or made a call. It is triggered in `FixedFirst`.
 #[derive(Event, Clone, Debug)]
 pub struct ServerNotice(pub ServerEvent);

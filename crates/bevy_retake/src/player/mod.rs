@@ -29,6 +29,8 @@ pub struct ReplayPlayer {
     show: Option<Box<Show>>,
 }
 
+retake::debug_as_name!(ReplayPlayer);
+
 #[derive(Clone, Copy)]
 struct Settings {
     clock: ReplayClock,

@@ -14,6 +14,8 @@ type Failure = Box<dyn Error + Send + Sync>;
 /// What a [`ReplayPlayer`](crate::ReplayPlayer) plays. Make one with `into`.
 pub struct ReplaySource(Source);
 
+retake::debug_as_name!(ReplaySource);
+
 enum Source {
     Replay(Replay),
     Asset(Handle<ReplayAsset>),

@@ -22,6 +22,8 @@ pub struct Options {
     pub(super) skips: Vec<String>,
 }
 
+retake::debug_as_name!(Options);
+
 impl Options {
     /// Records every field exactly, under the type's name without its module.
     pub fn new() -> Self {

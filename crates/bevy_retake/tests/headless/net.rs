@@ -76,8 +76,8 @@ impl Pair {
 fn with_runners(app: &mut App) {
     app.sync::<Body>().predict(step).listen::<TemplateSpawned>();
     app.add_observer(|notice: On<ServerNotice>, mut commands: Commands| {
-        if let ServerEvent::Connected { client } = notice.0 {
-            let marker = Recorded::new("runner").owner(client);
+        if let ServerEvent::Connected { owner, .. } = notice.0 {
+            let marker = Recorded::new("runner").owner(owner);
             commands.spawn((marker, Name::new("runner"), Synced::new(Body::default())));
         }
     });
@@ -199,7 +199,10 @@ fn a_client_joins_over_udp() {
         server.update();
         client.update();
     }
-    assert!(matches!(client.seen::<ClientNotice>()[0].event, ClientEvent::Connected { owner: 4 }));
+    assert!(matches!(
+        client.seen::<ClientNotice>()[0].event,
+        ClientEvent::Connected { owner: 4, .. }
+    ));
     let runner = client.named(connection, "runner");
     assert_eq!(client.get::<Replayed>(runner).unwrap().owner, Some(4));
 }

@@ -28,6 +28,8 @@ pub struct RulebookBuilder {
     faults: Vec<Fault>,
 }
 
+retake::debug_as_name!(RulebookBuilder);
+
 impl RulebookBuilder {
     /// Adds the definitions in a file. `name` is for errors, and `contents` is UTF-8 or UTF-16.
     pub fn toml(mut self, name: &str, contents: impl AsRef<[u8]>) -> Self {

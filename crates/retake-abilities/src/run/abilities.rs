@@ -204,9 +204,9 @@ impl Run<'_> {
         // This tick's charges are due even if the actor has yet to be ticked.
         let (mut slot, cooldown) = (self.slot(actor, name), self.ticks(ability.cooldown));
         slot.recharge(now, cooldown);
-        let objection = self.rules.objection(self.world, actor, ability, &slot);
+        let rejection = self.rules.rejection(self.world, actor, ability, &slot);
         let reentered = self.is_stepping(actor, name).then_some(Rejection::Running);
-        if let Some(reason) = objection.or(reentered) {
+        if let Some(reason) = rejection.or(reentered) {
             return Ok(Outcome::Rejected(reason));
         }
         if !self.runs_ability(ability)

@@ -18,6 +18,8 @@ pub struct Action<'a, 'r> {
     pub(super) parameters: &'a BTreeMap<String, Parameter>,
 }
 
+retake::debug_as_name!(Action<'_, '_>);
+
 /// What a step says when it returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

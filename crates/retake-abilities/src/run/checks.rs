@@ -10,7 +10,7 @@ impl Rulebook {
     /// Why an actor could not start an ability as the world stands, or `None` if they could.
     ///
     /// It changes nothing, so it suits greying a button out, or a bot's choice.
-    pub fn objection(
+    pub fn rejection(
         &self,
         world: &World,
         actor: Entity,
@@ -18,12 +18,12 @@ impl Rulebook {
     ) -> Result<Option<Rejection>> {
         let (name, ability) = self.0.ability(ability)?;
         let slot = world.get::<Abilities>(actor).and_then(|mut all| all.slots.remove(name));
-        Ok(self.0.objection(world, actor, ability, &slot.unwrap_or_default()))
+        Ok(self.0.rejection(world, actor, ability, &slot.unwrap_or_default()))
     }
 }
 
 impl Contents {
-    pub(super) fn objection(
+    pub(super) fn rejection(
         &self,
         world: &World,
         actor: Entity,

@@ -41,6 +41,8 @@ pub struct Run<'a> {
     stepping: Vec<(Entity, String)>,
 }
 
+retake::debug_as_name!(Run<'_>);
+
 impl<'a> Run<'a> {
     pub(crate) fn new(
         rules: &'a Contents,

@@ -217,7 +217,7 @@ fn an_unknown_input_does_not_stop_the_clock() {
 #[test]
 fn a_game_may_ask_without_starting() {
     let mut game = game();
-    let ask = |game: &Solo| game.rules.objection(&game.world, game.hero, "bolt").unwrap();
+    let ask = |game: &Solo| game.rules.rejection(&game.world, game.hero, "bolt").unwrap();
     assert_eq!(ask(&game), None);
     game.tap("bolt");
     assert_eq!(ask(&game), Some(Rejection::Cooldown));

@@ -3,6 +3,7 @@
 pub mod check;
 pub mod clip;
 pub mod compat;
+pub mod completions;
 pub mod demo;
 pub mod diff;
 pub mod events;

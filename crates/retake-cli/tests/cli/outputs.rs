@@ -75,3 +75,13 @@ fn an_interrupt_leaves_nothing() {
     assert!(!child.wait().unwrap().success());
     assert_eq!(folder.count_files(), 2);
 }
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    let folder = Folder::new();
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let script = folder.ok(&format!("completions {shell}"));
+        assert!(script.contains("history") && script.contains("no-view"), "{shell}");
+    }
+    folder.refuses("completions dos", &["dos", "bash"]);
+}

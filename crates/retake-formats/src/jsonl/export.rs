@@ -24,6 +24,8 @@ pub struct Exporter<'a> {
     on_damage: Box<dyn FnMut(retake::Error) -> Result<()> + 'a>,
 }
 
+retake::debug_as_name!(Exporter<'_>);
+
 impl Default for Exporter<'_> {
     fn default() -> Self {
         Self { progress: Box::new(|_, _| {}), on_damage: Box::new(|error| Err(error.into())) }

@@ -23,6 +23,8 @@ pub struct Exporter<'a> {
     buffer_bytes: usize,
 }
 
+retake::debug_as_name!(Exporter<'_>);
+
 impl Default for Exporter<'_> {
     fn default() -> Self {
         Self {

@@ -67,7 +67,7 @@ fn open_checked(path: &Path, limits: Limits) -> Result<(File, u64)> {
     let taken = intake.replay();
     if taken.frames() < replay.frames() || (replay.is_complete() && !taken.is_complete()) {
         let reason = format_args!("byte {}: a record has the wrong length", intake.bytes());
-        return Err(Error::new(ErrorKind::Replay(retake::ErrorKind::Damaged), reason));
+        return Err(Error::new(ErrorKind::Retake(retake::ErrorKind::Damaged), reason));
     }
     Ok((file, intake.bytes()))
 }

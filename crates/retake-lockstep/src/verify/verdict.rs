@@ -151,7 +151,7 @@ impl Verdict {
             Error::Unverified(verdict) => *verdict,
             Error::OtherRules { recorded, current } => Self::OtherRules { recorded, current },
             Error::Illegal { tick, player, reason } => Self::IllegalInput { tick, player, reason },
-            Error::Replay(_) | Error::Malformed(_) => {
+            Error::Retake(_) | Error::Malformed(_) => {
                 Self::Unreadable { reason: error.to_string() }
             }
             _ => Self::Crashed { reason: error.to_string() },

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use retake::{Entity, Replay, Replicate, Schema, Spawn, World};
-use retake_lockstep::{Fallible, Recording, RecordingBuilder, Rng, Simulation, Tick};
+use retake_lockstep::{Fallible, InputRecorder, InputRecorderBuilder, Rng, Simulation, Tick};
 use serde::Serialize;
 
 pub const SOUND: u8 = 0;
@@ -196,13 +196,13 @@ pub fn order(player: u64, tick: u64) -> Order {
     Order { steer, fire: Rng::new(!(tick * 2 + player)).below(15) == 0, trap: Trap::None }
 }
 
-pub fn builder<const BUILD: u8>() -> RecordingBuilder<Skirmish<BUILD>> {
-    Recording::builder()
+pub fn builder<const BUILD: u8>() -> InputRecorderBuilder<Skirmish<BUILD>> {
+    InputRecorder::builder()
 }
 
 /// A whole match with the seed 7, in which `edit` may change player 1's order at each tick.
 pub fn record_with<const BUILD: u8>(
-    builder: RecordingBuilder<Skirmish<BUILD>>,
+    builder: InputRecorderBuilder<Skirmish<BUILD>>,
     ticks: u64,
     edit: impl Fn(u64, &mut Order),
 ) -> Vec<u8> {
@@ -217,7 +217,10 @@ pub fn record_with<const BUILD: u8>(
     recording.finish().unwrap()
 }
 
-pub fn record<const BUILD: u8>(builder: RecordingBuilder<Skirmish<BUILD>>, ticks: u64) -> Replay {
+pub fn record<const BUILD: u8>(
+    builder: InputRecorderBuilder<Skirmish<BUILD>>,
+    ticks: u64,
+) -> Replay {
     open(record_with(builder, ticks, |_, _| {}))
 }
 

@@ -107,7 +107,7 @@ impl Pair {
     }
 
     fn finish(self) -> Vec<Replay> {
-        let finish = |side: Side| open(side.peer.into_recording().finish().unwrap());
+        let finish = |side: Side| open(side.peer.into_recorder().finish().unwrap());
         self.sides.into_iter().map(finish).collect()
     }
 }

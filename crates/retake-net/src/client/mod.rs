@@ -68,11 +68,14 @@ pub struct Client {
     farewell: Option<Vec<u8>>,
 }
 
+retake::debug_as_name!(Client);
+
 /// Something that the game should know of. Calls from the server are events in the frames.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ClientEvent {
     /// The server accepted the handshake.
+    #[non_exhaustive]
     Connected {
         /// This player's owner number.
         owner: u64,
@@ -80,6 +83,7 @@ pub enum ClientEvent {
     /// The connection ended.
     Disconnected(DisconnectReason),
     /// An entity that another already referred to has arrived, or come back into view.
+    #[non_exhaustive]
     Resolved {
         /// The entity with the reference.
         holder: Entity,
@@ -87,6 +91,7 @@ pub enum ClientEvent {
         target: Entity,
     },
     /// The server sent a kill cam.
+    #[non_exhaustive]
     KillCam {
         /// The player whose [`Viewpoint`](crate::Viewpoint) to watch it from.
         killer: u64,

@@ -30,6 +30,8 @@ pub struct ServerBuilder {
     max_rewind: Duration,
 }
 
+retake::debug_as_name!(ServerBuilder);
+
 impl ServerBuilder {
     pub(super) fn new(schema: &Schema) -> Self {
         let (snapshots, accepted, unreliable, custom_rule) = Default::default();

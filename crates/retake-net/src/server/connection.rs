@@ -125,7 +125,7 @@ impl Connection {
                         .stream
                         .push(&Welcome { owner: client, seat: self.seat, snapshots }.write());
                     (self.welcomed, self.heard_at) = (true, context.now);
-                    context.events.push_back(ServerEvent::Connected { client });
+                    context.events.push_back(ServerEvent::Connected { owner: client });
                 }
                 (kind::CALLS, true) => {
                     self.take_calls(up::read_call(wire, context.next_tick, &body)?, context)?
@@ -167,7 +167,7 @@ impl Connection {
         let client = self.interest.client;
         for call in calls {
             let event = match self.judge(&call, context) {
-                Ok(()) => ServerEvent::Call { client, call },
+                Ok(()) => ServerEvent::Call { owner: client, call },
                 Err(_)
                     if !self.refusals.spend(
                         context.now,
@@ -177,7 +177,7 @@ impl Connection {
                 {
                     return Err(DisconnectReason::Flooding);
                 }
-                Err(reason) => ServerEvent::Refused { client, call, reason },
+                Err(reason) => ServerEvent::Refused { owner: client, call, reason },
             };
             context.events.push_back(event);
         }

@@ -53,33 +53,39 @@ pub struct Server {
     departed: Vec<u64>,
 }
 
+retake::debug_as_name!(Server);
+
 /// Something that the game should know of.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ServerEvent {
     /// A client passed the handshake.
+    #[non_exhaustive]
     Connected {
         /// Its owner number.
-        client: u64,
+        owner: u64,
     },
     /// A connection ended, before or after its handshake.
+    #[non_exhaustive]
     Disconnected {
         /// Its owner number.
-        client: u64,
+        owner: u64,
         /// Why.
         reason: DisconnectReason,
     },
     /// A client made a call. It owns the subject, if there is one.
+    #[non_exhaustive]
     Call {
         /// The caller.
-        client: u64,
+        owner: u64,
         /// The call.
         call: Event,
     },
     /// A client made a call that it may not.
+    #[non_exhaustive]
     Refused {
         /// The caller.
-        client: u64,
+        owner: u64,
         /// The call.
         call: Event,
         /// Why.
@@ -90,7 +96,7 @@ pub enum ServerEvent {
 /// How one client's connection is doing.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Stats {
+pub struct ConnectionStats {
     /// The smoothed round trip, once one has been measured.
     pub round_trip: Option<Duration>,
     /// The recent share of packets to it that were lost.
@@ -130,45 +136,43 @@ impl Server {
     /// Opens a connection, which waits for its handshake. One with the same number is replaced.
     ///
     /// Past 4,096 connections it is closed at once.
-    pub fn connect(&mut self, client: u64, now: Duration) {
-        self.disconnect(client, DisconnectReason::Closed("it connected again".into()));
-        self.outboxes.remove(&client);
-        self.local_inputs.remove(&client);
+    pub fn connect(&mut self, owner: u64, now: Duration) {
+        self.disconnect(owner, DisconnectReason::Closed("it connected again".into()));
+        self.outboxes.remove(&owner);
+        self.local_inputs.remove(&owner);
         let pace = Pace::new(self.settings.budget, self.scene.wire.schema().tick_rate(), now);
         match Seat::first_free(self.connections.values().map(|connection| connection.seat)) {
             Some(seat) => {
-                _ = self.connections.insert(client, Connection::new(client, seat, pace, now))
+                _ = self.connections.insert(owner, Connection::new(owner, seat, pace, now))
             }
-            None => {
-                self.say_farewell(client, DisconnectReason::Closed("the server is full".into()))
-            }
+            None => self.say_farewell(owner, DisconnectReason::Closed("the server is full".into())),
         }
     }
 
     /// Ends a connection, and queues a last message with the reason. The player's entities stay.
     ///
     /// With [`DisconnectReason::Closed`], up to 128 KiB of reliable calls that are waiting go first.
-    pub fn disconnect(&mut self, client: u64, reason: DisconnectReason) {
-        let Some(connection) = self.connections.remove(&client) else { return };
+    pub fn disconnect(&mut self, owner: u64, reason: DisconnectReason) {
+        let Some(connection) = self.connections.remove(&owner) else { return };
         if matches!(reason, DisconnectReason::Closed(_)) {
             let pieces = connection.last_words(&self.scene.wire, self.next_tick());
             self.outboxes
-                .entry(client)
+                .entry(owner)
                 .or_default()
                 .extend(pieces.map(|piece| (Channel::Reliable, piece)));
         }
-        self.say_farewell(client, reason);
+        self.say_farewell(owner, reason);
     }
 
     /// Whether a connection is open.
-    pub fn is_connected(&self, client: u64) -> bool {
-        self.connections.contains_key(&client)
+    pub fn is_connected(&self, owner: u64) -> bool {
+        self.connections.contains_key(&owner)
     }
 
     /// Takes a message from a client. One that breaks the protocol drops that client.
-    pub fn handle(&mut self, client: u64, channel: Channel, message: &[u8], now: Duration) {
+    pub fn handle(&mut self, owner: u64, channel: Channel, message: &[u8], now: Duration) {
         let next_tick = self.next_tick();
-        let Some(connection) = self.connections.get_mut(&client) else { return };
+        let Some(connection) = self.connections.get_mut(&owner) else { return };
         let mut context = Context {
             settings: &self.settings,
             scene: &self.scene,
@@ -177,7 +181,7 @@ impl Server {
             now,
         };
         if let Err(reason) = connection.handle(channel, message, &mut context) {
-            self.disconnect(client, reason);
+            self.disconnect(owner, reason);
         }
     }
 
@@ -208,11 +212,11 @@ impl Server {
         let changed = news.changed.iter().filter_map(|&entity| self.scene.look_up(entity, frame));
         let (changed, mut dropped): (Vec<_>, _) = (changed.collect(), Vec::new());
         let before = before.unwrap_or(tick);
-        for (&client, connection) in &mut self.connections {
+        for (&owner, connection) in &mut self.connections {
             let mut health = connection.check_health(&self.settings, now);
             if connection.welcomed && health.is_ok() {
                 let calls = connection.observe(&self.scene, &news, &changed, rules, frame, before);
-                let outbox = self.outboxes.entry(client).or_default();
+                let outbox = self.outboxes.entry(owner).or_default();
                 let mut out = |channel, bytes| outbox.push_back((channel, bytes));
                 let sent = connection.send(
                     &self.scene,
@@ -226,9 +230,9 @@ impl Server {
                     DisconnectReason::Closed(format!("the server cannot send its state: {error}"))
                 });
             }
-            dropped.extend(health.err().map(|reason| (client, reason)));
+            dropped.extend(health.err().map(|reason| (owner, reason)));
         }
-        dropped.into_iter().for_each(|(client, reason)| self.disconnect(client, reason));
+        dropped.into_iter().for_each(|(owner, reason)| self.disconnect(owner, reason));
         self.patches.clear();
         self.local_inputs.clear();
         self.forget_departed();
@@ -236,8 +240,8 @@ impl Server {
     }
 
     /// The next message to send to a client. Ask once more after it is disconnected, for the reason.
-    pub fn poll_message(&mut self, client: u64) -> Option<(Channel, Vec<u8>)> {
-        self.outboxes.get_mut(&client)?.pop_front()
+    pub fn poll_message(&mut self, owner: u64) -> Option<(Channel, Vec<u8>)> {
+        self.outboxes.get_mut(&owner)?.pop_front()
     }
 
     /// The next thing that the game should know of. Drain these on every tick.
@@ -280,10 +284,10 @@ impl Server {
     }
 
     /// How a client's connection is doing.
-    pub fn stats(&self, client: u64) -> Option<Stats> {
-        let sender = &self.connections.get(&client)?.sender;
+    pub fn stats(&self, owner: u64) -> Option<ConnectionStats> {
+        let sender = &self.connections.get(&owner)?.sender;
         let by_component = sender.bits_by_component.iter();
-        Some(Stats {
+        Some(ConnectionStats {
             round_trip: sender.pace.round_trip.map(Duration::from_secs_f64),
             loss: sender.pace.loss,
             budget: sender.pace.budget,
@@ -294,21 +298,21 @@ impl Server {
         })
     }
 
-    fn say_farewell(&mut self, client: u64, reason: DisconnectReason) {
-        self.outboxes.entry(client).or_default().push_back((Channel::Reliable, farewell(&reason)));
-        self.events.push_back(ServerEvent::Disconnected { client, reason });
+    fn say_farewell(&mut self, owner: u64, reason: DisconnectReason) {
+        self.outboxes.entry(owner).or_default().push_back((Channel::Reliable, farewell(&reason)));
+        self.events.push_back(ServerEvent::Disconnected { owner, reason });
     }
 
     fn forget_departed(&mut self) {
-        let gone = |client: &u64| !self.connections.contains_key(client);
-        self.departed.drain(..).filter(gone).for_each(|client| drop(self.outboxes.remove(&client)));
+        let gone = |owner: &u64| !self.connections.contains_key(owner);
+        self.departed.drain(..).filter(gone).for_each(|owner| drop(self.outboxes.remove(&owner)));
         self.departed.extend(self.outboxes.keys().copied().filter(gone));
     }
 
-    fn connection(&mut self, client: u64) -> Result<&mut Connection> {
+    fn connection(&mut self, owner: u64) -> Result<&mut Connection> {
         self.connections
-            .get_mut(&client)
+            .get_mut(&owner)
             .filter(|connection| connection.welcomed)
-            .ok_or(Error::NotConnected(client))
+            .ok_or(Error::NotConnected(owner))
     }
 }

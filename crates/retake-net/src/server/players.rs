@@ -30,14 +30,14 @@ impl Server {
 
     /// Writes each player's [`Viewpoint`] to the world. Call it before ending the tick.
     pub fn capture_viewpoints(&mut self, world: &mut World) -> Result<()> {
-        let viewpoint = |(player, (turn, _)): (u64, (Turn<'_>, _))| Viewpoint {
-            player,
-            target: self.view_targets.get(&player).copied(),
+        let viewpoint = |(owner, (turn, _)): (u64, (Turn<'_>, _))| Viewpoint {
+            owner,
+            target: self.view_targets.get(&owner).copied(),
             delay: (turn.tick as f64 - turn.view_tick) as f32,
         };
         let viewpoints: Vec<_> = self.untyped_turns().into_iter().map(viewpoint).collect();
-        let absent = |player: &u64, _: &mut Entity| {
-            !self.connections.contains_key(player) && !self.local_inputs.contains_key(player)
+        let absent = |owner: &u64, _: &mut Entity| {
+            !self.connections.contains_key(owner) && !self.local_inputs.contains_key(owner)
         };
         for (_, entity) in self.viewpoints.extract_if(.., absent) {
             world.contains(entity).then(|| world.despawn(entity)).transpose()?;
@@ -45,11 +45,11 @@ impl Server {
         for viewpoint in viewpoints {
             let entity = self
                 .viewpoints
-                .get(&viewpoint.player)
+                .get(&viewpoint.owner)
                 .copied()
                 .filter(|&entity| world.contains(entity));
             let entity = entity.unwrap_or_else(|| world.spawn(Viewpoint::TEMPLATE));
-            self.viewpoints.insert(viewpoint.player, entity);
+            self.viewpoints.insert(viewpoint.owner, entity);
             world.set(entity, &viewpoint)?;
         }
         Ok(())
@@ -58,16 +58,16 @@ impl Server {
     /// Sends an event to one client with the next tick. It is not in the server's replay.
     ///
     /// The client gets what an owner would: all but what has the audience `server`.
-    pub fn send<T: Replicate>(
+    pub fn call<T: Replicate>(
         &mut self,
-        client: u64,
+        owner: u64,
         subject: Option<Entity>,
         call: &T,
     ) -> Result<()> {
         let call =
             self.scene.wire.visible_event(&self.scene.wire.event(subject, call)?, Audience::Owner);
         let call = call.ok_or_else(|| Error::invalid("the event has the audience `server`"))?;
-        self.connection(client).map(|connection| connection.calls.push(call))
+        self.connection(owner).map(|connection| connection.calls.push(call))
     }
 
     /// Sends a clip to a victim, to be watched from the killer's [`Viewpoint`].

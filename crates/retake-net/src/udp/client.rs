@@ -15,6 +15,8 @@ pub struct ClientSocket {
     now: Option<Duration>,
 }
 
+retake::debug_as_name!(ClientSocket);
+
 impl ClientSocket {
     /// Starts connecting to the server that a token names.
     pub fn new(token: &Token) -> Result<Self> {

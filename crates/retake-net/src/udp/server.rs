@@ -5,7 +5,7 @@ use std::time::Duration;
 use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult};
 
 use super::channels::Channels;
-use super::{Key, PROTOCOL_ID, drain, unix_time};
+use super::{PROTOCOL_ID, PrivateKey, drain, unix_time};
 use crate::bucket::Bucket;
 use crate::{DisconnectReason, Error, Result, Server};
 
@@ -24,6 +24,8 @@ pub struct ServerSocket {
     now: Option<Duration>,
 }
 
+retake::debug_as_name!(ServerSocket);
+
 #[derive(Default)]
 struct Peers(BTreeMap<u64, Peer>);
 
@@ -38,7 +40,7 @@ impl ServerSocket {
     pub fn new(
         socket: UdpSocket,
         public: &[SocketAddr],
-        key: &Key,
+        key: &PrivateKey,
         max_clients: usize,
     ) -> Result<Self> {
         if public.is_empty() {

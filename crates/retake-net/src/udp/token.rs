@@ -12,13 +12,13 @@ const TIMEOUT_SECONDS: i32 = 15;
 
 /// The secret that a server shares with whoever makes its tokens. It never goes to a player.
 #[derive(Clone)]
-pub struct Key(pub(super) [u8; 32]);
+pub struct PrivateKey(pub(super) [u8; 32]);
 
 /// Lets one player connect to one server, for a while. Send it to them over HTTPS or the like.
 #[derive(Clone)]
 pub struct Token(pub(super) Box<ConnectToken>);
 
-impl Key {
+impl PrivateKey {
     /// Makes a new one from the system's random numbers.
     pub fn random() -> Self {
         Self(renetcode::generate_random_bytes())
@@ -76,9 +76,9 @@ impl Token {
     }
 }
 
-impl fmt::Debug for Key {
+impl fmt::Debug for PrivateKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Key").finish_non_exhaustive()
+        f.debug_struct("PrivateKey").finish_non_exhaustive()
     }
 }
 

@@ -19,7 +19,7 @@ fn reason_dropped(mut table: Table) -> DisconnectReason {
     table.run(30);
     assert!(table.server.is_connected(1) && *table.seen(1) == table.world);
     match table.news.pop() {
-        Some(ServerEvent::Disconnected { client: 2, reason }) => reason,
+        Some(ServerEvent::Disconnected { owner: 2, reason, .. }) => reason,
         other => panic!("{other:?}"),
     }
 }

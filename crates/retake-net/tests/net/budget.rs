@@ -161,7 +161,7 @@ fn a_world_larger_than_the_backlog_can_be_joined() {
         }
         table.join(1, lag(60));
         table.run(30);
-        table.server.send(1, None, &Ping(1)).unwrap();
+        table.server.call(1, None, &Ping(1)).unwrap();
         table.run(15);
         if !snapshots {
             assert!((1..60).contains(&table.seen(1).len()), "it comes bit by bit");

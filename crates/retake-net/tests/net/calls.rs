@@ -25,7 +25,7 @@ fn reliable_calls_arrive_once_and_in_order_both_ways() {
         table.seat(1).client.call(Channel::Reliable, None, &Ping(number)).unwrap();
         match number % 2 {
             0 => table.world.emit(&Ping(number)).unwrap(),
-            _ => table.server.send(1, None, &Ping(number)).unwrap(),
+            _ => table.server.call(1, None, &Ping(number)).unwrap(),
         }
         table.tick();
     }
@@ -100,7 +100,7 @@ fn a_call_that_is_too_large_is_an_error_and_the_connection_lives() {
     table.seat(1).client.call(Channel::Reliable, None, &text(10_000)).unwrap();
     table.run(3);
     assert!(
-        matches!(&table.news[2..], [ServerEvent::Call { client: 1, call }] if call.get() == Some(text(10_000)))
+        matches!(&table.news[2..], [ServerEvent::Call { owner: 1, call, .. }] if call.get() == Some(text(10_000)))
     );
 }
 
@@ -148,7 +148,7 @@ fn last_calls_arrive_before_a_connection_closes() {
         let trophy = table.spawn(Spawn::new("trophy"), 0.0);
         table.world.emit(&Ping(1)).unwrap();
         table.serve();
-        table.server.send(1, None, &Ping(2)).unwrap();
+        table.server.call(1, None, &Ping(2)).unwrap();
         table.server.disconnect(1, bye.clone());
         table.run_until(10, |table| table.seats[&1].client.disconnect_reason() == Some(&bye));
         assert_eq!(table.seat(1).got::<Ping>(), [Ping(1), Ping(2)]);

@@ -9,8 +9,8 @@ use retake::{
 };
 use retake_net::sim::{Conditions, Link};
 use retake_net::{
-    Client, ClientBuilder, ClientEvent, Correction, Result, Server, ServerBuilder, ServerEvent,
-    Turn, Viewpoint,
+    Client, ClientBuilder, ClientEvent, Correction, DisconnectReason, Result, Server,
+    ServerBuilder, ServerEvent, Turn, Viewpoint,
 };
 
 pub const TICK: Duration = Duration::from_millis(20);
@@ -284,4 +284,14 @@ impl Table {
         let until = self.now + TICK * ticks;
         self.seat(owner).link.cut(until);
     }
+}
+
+/// Each event's owner, with the reason if they went. There must be no other events.
+pub fn comings_and_goings(news: &[ServerEvent]) -> Vec<(u64, Option<&DisconnectReason>)> {
+    let each = news.iter().map(|event| match event {
+        ServerEvent::Connected { owner, .. } => (*owner, None),
+        ServerEvent::Disconnected { owner, reason, .. } => (*owner, Some(reason)),
+        other => panic!("unexpected: {other:?}"),
+    });
+    each.collect()
 }

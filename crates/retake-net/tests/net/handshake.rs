@@ -1,5 +1,5 @@
 use retake::{Replicate, Schema, SchemaBuilder};
-use retake_net::{Channel, Client, DisconnectReason, ServerEvent};
+use retake_net::{Channel, Client, DisconnectReason};
 
 use crate::game::*;
 
@@ -8,7 +8,7 @@ fn refusal(schema: SchemaBuilder) -> String {
     table.join_with(1, lag(100), Client::builder(&schema.build().unwrap()));
     table.run(20);
     let reason = table.seat(1).client.disconnect_reason().unwrap().clone();
-    assert_eq!(table.news, [ServerEvent::Disconnected { client: 1, reason: reason.clone() }]);
+    assert_eq!(comings_and_goings(&table.news), [(1, Some(&reason))]);
     reason.to_string()
 }
 
@@ -69,7 +69,7 @@ fn another_protocol_version_is_refused() {
     let reason = DisconnectReason::Incompatible(
         "the client has protocol version 9, and the server 1".into(),
     );
-    assert_eq!(table.server.poll_event(), Some(ServerEvent::Disconnected { client: 1, reason }));
+    assert_eq!(comings_and_goings(table.server.poll_event().as_slice()), [(1, Some(&reason))]);
     assert_eq!(table.server.poll_message(1).unwrap().0, Channel::Reliable);
 }
 
@@ -86,8 +86,5 @@ fn both_ends_time_out_but_outlast_a_short_outage() {
     table.cut(1, 600);
     table.run(520);
     assert_eq!(table.seat(1).client.disconnect_reason(), Some(&DisconnectReason::TimedOut));
-    assert_eq!(
-        table.news[1..],
-        [ServerEvent::Disconnected { client: 1, reason: DisconnectReason::TimedOut }]
-    );
+    assert_eq!(comings_and_goings(&table.news[1..]), [(1, Some(&DisconnectReason::TimedOut))]);
 }

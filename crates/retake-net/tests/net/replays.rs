@@ -80,7 +80,7 @@ fn a_client_records_confirmed_state_under_the_servers_ticks() {
         table.tick();
         truth.insert(u64::from(tick), table.world.get::<Body>(pawn));
     }
-    table.server.send(1, None, &Chat("for one client".into())).unwrap();
+    table.server.call(1, None, &Chat("for one client".into())).unwrap();
     table.run(50);
     let replay = table.seat(1).tape.take().unwrap().finish();
     let (mut player, mut pings) = (Player::new(&replay, &schema()), Vec::new());
@@ -123,7 +123,7 @@ fn a_kill_cam_has_the_killers_view_and_none_of_their_secrets() {
     let clip = table.tape.take().unwrap().finish().clip().last(Duration::from_secs(3));
     table.server.send_kill_cam(2, 1, clip).unwrap();
     table.run(50);
-    let Some(ClientEvent::KillCam { killer: 1, replay }) = table.seat(2).news.pop() else {
+    let Some(ClientEvent::KillCam { killer: 1, replay, .. }) = table.seat(2).news.pop() else {
         panic!("no kill cam")
     };
     assert_eq!((replay.first_tick(), replay.last_tick()), (Some(149), Some(299)));

@@ -52,7 +52,7 @@ fn reference_arrives_before_target() {
     assert_eq!(table.seen(1).get(a), Some(at(5.0)));
     let news = &table.seat(1).news[..];
     assert!(
-        matches!(news, &[ClientEvent::Resolved { holder, target }] if (holder, target) == (b, a)),
+        matches!(news, &[ClientEvent::Resolved { holder, target, .. }] if (holder, target) == (b, a)),
         "{news:?}"
     );
 }
@@ -160,7 +160,7 @@ fn a_reference_resolves_each_time_its_target_comes() {
         table.server.set_policy(a, Policy::new(relevancy));
         table.run(5);
     }
-    let resolved = |news: &&ClientEvent| matches!(news, ClientEvent::Resolved { holder, target } if (*holder, *target) == (b, a));
+    let resolved = |news: &&ClientEvent| matches!(news, ClientEvent::Resolved { holder, target, .. } if (*holder, *target) == (b, a));
     assert_eq!(table.seat(1).news.iter().filter(resolved).count(), 2);
 }
 

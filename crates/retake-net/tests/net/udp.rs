@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use retake::Schema;
-use retake_net::udp::{ClientSocket, Key, ServerSocket, Token};
+use retake_net::udp::{ClientSocket, PrivateKey, ServerSocket, Token};
 use retake_net::{Channel, Client, DisconnectReason, ServerEvent};
 
 use crate::game::*;
@@ -59,7 +59,7 @@ fn a_server_and_two_clients_play_as_separate_processes() {
     if let Ok(token) = std::env::var(TOKEN) {
         return play_as_child(&token);
     }
-    let ((socket, address), key) = (bind(), Key::random());
+    let ((socket, address), key) = (bind(), PrivateKey::random());
     let mut socket = ServerSocket::new(socket, &[address], &key, 8).unwrap();
     let mut table = Table::with(|server| server.accept::<Chat>(1.0));
     let mut children = [1, 2].map(|owner| {
@@ -129,14 +129,14 @@ fn refusal(
 
 #[test]
 fn only_a_token_from_the_servers_key_connects() {
-    let with_token = |key: &Key, address, valid_for| {
+    let with_token = |key: &PrivateKey, address, valid_for| {
         ClientSocket::new(&key.token(1, address, valid_for).unwrap())
     };
     for case in 0..3 {
-        let ((socket, address), key) = (bind(), Key::random());
+        let ((socket, address), key) = (bind(), PrivateKey::random());
         let mut server = ServerSocket::new(socket, &[address], &key, 8).unwrap();
         let (socket, expected) = match case {
-            0 => (with_token(&Key::random(), address, MINUTE), "timed out"),
+            0 => (with_token(&PrivateKey::random(), address, MINUTE), "timed out"),
             1 => (ClientSocket::insecure(address, 1), "timed out"),
             _ => (with_token(&key, address, Duration::ZERO), "the connect token has expired"),
         };
@@ -176,14 +176,8 @@ fn a_large_entity_arrives_amid_junk_and_again_after_a_reconnect() {
         });
         assert!(*client.world() == table.world);
     }
-    let left = ServerEvent::Disconnected {
-        client: 1,
-        reason: DisconnectReason::Closed("the client left".into()),
-    };
-    assert_eq!(
-        table.news,
-        [ServerEvent::Connected { client: 1 }, left, ServerEvent::Connected { client: 1 }]
-    );
+    let left = DisconnectReason::Closed("the client left".into());
+    assert_eq!(comings_and_goings(&table.news), [(1, None), (1, Some(&left)), (1, None)]);
 }
 
 #[test]
@@ -208,7 +202,7 @@ fn junk_from_a_peers_own_address_panics_neither_end() {
             }
         }
     }
-    assert_eq!(table.news, [ServerEvent::Connected { client: 1 }]);
+    assert_eq!(comings_and_goings(&table.news), [(1, None)]);
     assert!(client.world().get::<Body>(pawn).unwrap().position[0] > 100.0);
 }
 
@@ -224,12 +218,12 @@ fn a_fast_game_loop_is_no_flood() {
         });
         serve(&mut table, &mut server);
     }
-    assert_eq!(table.news, [ServerEvent::Connected { client: 1 }]);
+    assert_eq!(comings_and_goings(&table.news), [(1, None)]);
 }
 
 #[test]
 fn a_token_that_expires_before_it_was_made_is_refused() {
-    let mut bytes = Key::random().token(1, bind().1, MINUTE).unwrap().to_bytes();
+    let mut bytes = PrivateKey::random().token(1, bind().1, MINUTE).unwrap().to_bytes();
     // The time of making follows the owner, the version and the protocol.
     bytes[29..37].fill(255);
     let error = Token::from_bytes(&bytes).unwrap_err();

@@ -78,6 +78,7 @@ impl ReplayBuilder {
     /// Opens an unfinished replay without reading what lies before its latest checkpoint.
     ///
     /// The outline comes from [`Intake::outline`](crate::transfer::Intake::outline).
+    #[doc(hidden)]
     pub fn from_outline(
         self,
         outline: &[u8],

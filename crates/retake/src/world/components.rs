@@ -161,6 +161,7 @@ impl World {
     }
 
     /// Says who may see the subject of the event added last, for when that is not in the world.
+    #[doc(hidden)]
     pub fn set_subject_audience(&mut self, audience: Audience, owner: Option<u64>) {
         if let Some(event) = self.open.events.last_mut() {
             event.reach = event.subject.map(|_| Reach { audience, owner });

@@ -18,6 +18,7 @@ impl World {
     }
 
     /// Like [`copy_from`](Self::copy_from), for a prediction: what was despawned may come back.
+    #[doc(hidden)]
     pub fn correct_from(&mut self, other: &Self) -> Result<()> {
         let delta = self.changes_to(other)?;
         self.take_on(other, &delta)

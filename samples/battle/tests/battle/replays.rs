@@ -3,10 +3,10 @@ use std::time::Duration;
 use battle::bot;
 use battle::rules::{Battle, Side, hero};
 use retake::{Filter, Mode, Player, Recorder, Replay};
-use retake_lockstep::{RecordingBuilder, Simulation, check_determinism, player, rerun};
+use retake_lockstep::{InputRecorderBuilder, Simulation, check_determinism, player, rerun};
 use serde_json::json;
 
-fn played(recording: RecordingBuilder<Battle>, seed: u64) -> Replay {
+fn played(recording: InputRecorderBuilder<Battle>, seed: u64) -> Replay {
     Replay::from_bytes(bot::play(recording, seed).unwrap()).unwrap()
 }
 

@@ -38,7 +38,7 @@ impl Shows {
 }
 
 fn start(notice: On<ClientNotice>, earlier: Query<Entity, With<KillCam>>, mut commands: Commands) {
-    let ClientEvent::KillCam { killer, ref replay } = notice.event else { return };
+    let ClientEvent::KillCam { killer, ref replay, .. } = notice.event else { return };
     earlier.iter().for_each(|cam| commands.entity(cam).despawn());
     let player = || ReplayPlayer::new(replay.clone()).alongside();
     commands.spawn((

@@ -9,13 +9,13 @@ use crate::hash::hash;
 use crate::layout::{self, Hash, Input, Layout, Save, Start};
 use crate::run::Run;
 use crate::tape::too_long;
-use crate::{Error, RecordingBuilder, Result, Simulation, Tick};
+use crate::{Error, InputRecorderBuilder, Result, Simulation, Tick};
 
 /// A match that is being played and recorded.
 ///
 /// It owns the simulation, so nothing reaches the rules without reaching the file. Writing is done
 /// on another thread. No input is ever dropped: if 64 MiB wait for the disk, so does `end_tick`.
-pub struct Recording<S: Simulation, W = File> {
+pub struct InputRecorder<S: Simulation, W = File> {
     run: Run<S>,
     tick: Tick,
     pub(crate) layout: Layout,
@@ -32,6 +32,8 @@ pub struct Recording<S: Simulation, W = File> {
     failure: Option<String>,
 }
 
+retake::debug_as_name!([S: Simulation, W] InputRecorder<S, W>);
+
 /// What is kept besides the inputs.
 #[derive(Clone, Copy)]
 pub(crate) struct Keeps {
@@ -40,14 +42,14 @@ pub(crate) struct Keeps {
     pub state: bool,
 }
 
-impl<S: Simulation> Recording<S> {
+impl<S: Simulation> InputRecorder<S> {
     /// Starts on a recording.
-    pub fn builder() -> RecordingBuilder<S> {
-        RecordingBuilder::new()
+    pub fn builder() -> InputRecorderBuilder<S> {
+        InputRecorderBuilder::new()
     }
 }
 
-impl<S: Simulation, W> Recording<S, W> {
+impl<S: Simulation, W> InputRecorder<S, W> {
     pub(crate) fn over(
         recorder: Recorder<W>,
         schema: &Schema,
