@@ -19,6 +19,9 @@ pub(super) struct Ledger {
     accounts: Vec<Account>,
     pages: HashMap<Entity, Page>,
     vacant: Vec<Page>,
+    /// The urgency that it took to be sent in this tick. What an entity had beyond that counts
+    /// towards its next turn, so that shares follow priorities however seldom packets go.
+    toll: f64,
     /// Has all that are unsettled, and those that ceased to be in this tick. Only these cost time.
     listed: Vec<(Entity, Page)>,
     /// Counts versions over all entities, so that none is ever taken for an earlier one.
@@ -236,11 +239,16 @@ impl Ledger {
         self.accounts[page.0 as usize].oversized = true;
     }
 
+    /// Takes the most urgent entity that this tick has no room for.
+    pub fn leave_waiting(&mut self, first: Option<Page>) {
+        self.toll = first.map_or(0.0, |page| self.accounts[page.0 as usize].urgency);
+    }
+
     #[inline]
     pub fn sent(&mut self, page: Page, tick: u64, bulk: bool) -> Receipt {
         let account = &mut self.accounts[page.0 as usize];
         (account.in_flight, account.in_bulk, account.oversized) = (true, bulk, false);
-        account.urgency = 0.0;
+        account.urgency = (account.urgency - self.toll).max(0.0).min(self.toll);
         (account.last_sent, account.sends) = (Some(tick), account.sends.wrapping_add(1));
         let (version, sends, state) = (account.version, account.sends, account.wanted.clone());
         Receipt { page, version, sends, state }

@@ -85,7 +85,9 @@ impl Pace {
         let delivered = arrived.saturating_sub(arrived_then) as f64 / (sent - sent_then) as f64;
         self.loss = (self.loss + (1.0 - delivered - self.loss) / 4.0).clamp(0.0, 1.0);
         let congested = self.loss > TOLERATED_LOSS || round_trip > self.shortest + TOLERATED_QUEUE;
-        let budget = if congested { self.budget * 0.75 } else { self.budget + self.ceiling / 16.0 };
+        // A queue shows only after a while, so a low budget must not rise by much of itself meanwhile.
+        let rise = (self.ceiling / 16.0).min(self.budget / 8.0);
+        let budget = if congested { self.budget * 0.75 } else { self.budget + rise };
         self.budget = budget.max(self.ceiling / 16.0).max(MIN_BUDGET).min(self.ceiling);
         // Drifts up, so that a route that got longer is not taken for a queue for ever.
         self.shortest += 0.002;

@@ -151,6 +151,7 @@ impl Sender {
         if let handled @ 1.. = plan.taken + plan.oversized.len() {
             self.ledger.others_first = handled <= due.ahead_of_others;
         }
+        self.ledger.leave_waiting(due.entries.get(plan.taken).copied());
         if !in_debt {
             self.owed_to_stream = plan.parts.iter().map(|part| part.bytes.len() as f64).sum();
         }
