@@ -9,19 +9,21 @@ use crate::{Entity, Result};
 
 const MAX_BLOCK_BYTES: usize = 1 << 20;
 
-/// A segment that is so many `seconds` old ends once its changes weigh so many `checkpoints`, and
-/// at the `least` so much, since models that have just begun to learn code badly.
+/// When a segment has earned the next checkpoint. All of these must be reached.
 struct Ending {
     seconds: u64,
+    /// What its changes weigh, in checkpoints and at the least. Fresh models code badly.
     checkpoints: u64,
     least: u64,
+    /// Their bytes alone, in checkpoints, so that an early one costs a bounded share of the file.
+    in_bytes: u64,
 }
 
 /// A seek decodes half a segment on average, so the older one is, the more a checkpoint may cost.
 const ENDINGS: [Ending; 3] = [
-    Ending { seconds: 0, checkpoints: 16, least: 64 << 10 },
-    Ending { seconds: 9, checkpoints: 3, least: 12 << 10 },
-    Ending { seconds: 30, checkpoints: 2, least: 0 },
+    Ending { seconds: 0, checkpoints: 16, least: 64 << 10, in_bytes: 0 },
+    Ending { seconds: 9, checkpoints: 3, least: 12 << 10, in_bytes: 2 },
+    Ending { seconds: 30, checkpoints: 2, least: 0, in_bytes: 0 },
 ];
 
 /// When blocks and segments end.
@@ -73,6 +75,7 @@ pub(super) struct SegmentCoder {
     flushed: Stamp,
     block_frames: u64,
     block_eventful: u64,
+    checkpoint_bytes: u64,
     checkpoint_weight: u64,
     bytes: u64,
     words: u64,
@@ -93,12 +96,14 @@ impl SegmentCoder {
             flushed: first,
             block_frames: 0,
             block_eventful: 0,
+            checkpoint_bytes: 0,
             checkpoint_weight: 0,
             bytes: 0,
             words: 0,
         };
         segment.frames.by_view(&mut segment.state_bits, empty.schema.limits(), by_view)?;
         segment.push(empty, checkpoint)?;
+        segment.checkpoint_bytes = segment.block_bytes();
         segment.checkpoint_weight = segment.weight();
         Ok(segment)
     }
@@ -166,9 +171,11 @@ impl SegmentCoder {
     pub fn is_due(&self, pacing: &Pacing) -> bool {
         let (checkpoint, age) = (self.checkpoint_weight, self.last.time - self.first.time);
         let changes = self.weight().saturating_sub(checkpoint);
+        let bytes = (self.bytes + self.block_bytes()).saturating_sub(self.checkpoint_bytes);
         let is_met = |rule: &Ending| {
             age >= rule.seconds * SECOND
                 && changes >= (rule.checkpoints * checkpoint).max(rule.least)
+                && bytes >= rule.in_bytes * self.checkpoint_bytes
         };
         ENDINGS.iter().any(is_met)
             || age >= pacing.segment_micros
