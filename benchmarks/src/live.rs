@@ -24,7 +24,8 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
 
 fn replicate(replay: &Replay) -> Result<usize> {
     let (schema, mut player) = (replay.schema(), Player::untyped(replay));
-    let (mut server, mut client) = (Server::builder(schema).build()?, Client::new(schema)?);
+    let (mut server, mut client) =
+        (Server::builder(schema).budget(u32::MAX).build()?, Client::new(schema)?);
     let conditions = Conditions::new().round_trip(Duration::from_millis(100)).loss(0.02);
     let (mut link, mut now) = (Link::new(1, conditions, 1), Duration::ZERO);
     let step = Duration::from_secs_f64(1.0 / schema.tick_rate());
@@ -38,15 +39,14 @@ fn replicate(replay: &Replay) -> Result<usize> {
     };
     // A player's world cannot stand still at the end, so a copy of it is what is sent.
     let mut world = retake::World::new(schema);
-    let mut bytes = 0;
     while let Some(frame) = player.step()? {
         retake::net::restore(&mut world, frame.world(), |_| false)?;
         for event in frame.events() {
             world.emit_value(event.name(), event.subject(), &event.row().to_value())?;
         }
-        bytes = send(world.end_tick())?;
+        send(world.end_tick())?;
     }
-    (0..60).try_for_each(|_| send(world.end_tick()).map(drop))?;
+    let bytes = (0..60).try_fold(0, |_, _| send(world.end_tick()))?;
     ensure!(client.world() == player.world(), "the client ends with another world");
     Ok(bytes)
 }

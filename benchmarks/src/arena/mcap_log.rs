@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use anyhow::{Result, bail, ensure};
 use mcap::records::MessageHeader;
-use retake::{Change, Entity, Frame, Player, Replay, Row, Value};
+use retake::{Change, Entity, Field, Frame, Player, Replay, Row, Schema, Type, Value};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -38,18 +38,31 @@ enum Entry {
     },
 }
 
-/// Numbers the names. The list of them is not counted.
-#[derive(Default)]
-struct Names(BTreeMap<String, usize>);
+#[derive(Clone, Copy, PartialEq)]
+pub enum Numbers {
+    /// As a game has them, with MCAP's default settings.
+    Floats,
+    /// As counts of Retake's steps, and with the index of chunks alone.
+    Quantised,
+}
 
-pub fn write(replay: &Replay) -> Result<Vec<u8>> {
-    let options = mcap::WriteOptions::new().compression(Some(mcap::Compression::Zstd));
+struct Encoder<'a> {
+    schema: &'a Schema,
+    numbers: Numbers,
+    /// The list of names is not counted.
+    names: BTreeMap<String, usize>,
+}
+
+pub fn write(replay: &Replay, numbers: Numbers) -> Result<Vec<u8>> {
+    let options = mcap::WriteOptions::new()
+        .compression(Some(mcap::Compression::Zstd))
+        .emit_message_indexes(numbers == Numbers::Floats);
     let mut writer = options.create(Cursor::new(Vec::new()))?;
     let channel_id = writer.add_channel(0, "changes", "postcard", &BTreeMap::new())?;
-    let (mut player, mut names, mut messages) =
-        (Player::untyped(replay), Names::default(), Vec::new());
+    let mut encoder = Encoder { schema: replay.schema(), numbers, names: BTreeMap::new() };
+    let (mut player, mut messages) = (Player::untyped(replay), Vec::new());
     while let Some(frame) = player.step()? {
-        let (message, time) = (postcard::to_stdvec(&names.entries(frame)?)?, frame.time());
+        let (message, time) = (postcard::to_stdvec(&encoder.entries(frame)?)?, frame.time());
         let (sequence, log_time) = (frame.tick() as u32, time.as_nanos() as u64);
         let header = MessageHeader { channel_id, sequence, log_time, publish_time: log_time };
         writer.write_to_known_channel(&header, &message)?;
@@ -62,10 +75,10 @@ pub fn write(replay: &Replay) -> Result<Vec<u8>> {
     Ok(file)
 }
 
-impl Names {
+impl Encoder<'_> {
     fn number(&mut self, name: &str) -> usize {
-        let next = self.0.len();
-        *self.0.entry(name.to_owned()).or_insert(next)
+        let next = self.names.len();
+        *self.names.entry(name.to_owned()).or_insert(next)
     }
 
     fn entries(&mut self, frame: Frame<'_>) -> Result<Vec<Entry>> {
@@ -73,14 +86,17 @@ impl Names {
         let mut entries = changes.collect::<Result<Vec<_>>>()?;
         for event in frame.events() {
             let (name, subject) = (self.number(event.name()), event.subject().map(Entity::id));
-            entries.push(Entry::Event { name, subject, fields: self.fields(None, event.row())? });
+            let fields =
+                self.fields(&self.schema.event(event.name())?.fields, None, event.row())?;
+            entries.push(Entry::Event { name, subject, fields });
         }
         Ok(entries)
     }
 
     fn entry(&mut self, change: Change<'_>) -> Result<Entry> {
         let mut set = |entity: Entity, old, new: Row<'_>| {
-            let (component, fields) = (self.number(new.name()), self.fields(old, new)?);
+            let declared = &self.schema.component(new.name())?.fields;
+            let (component, fields) = (self.number(new.name()), self.fields(declared, old, new)?);
             Ok(Entry::Set { id: entity.id(), component, fields })
         };
         Ok(match change {
@@ -100,22 +116,42 @@ impl Names {
         })
     }
 
-    fn fields(&mut self, old: Option<Row<'_>>, new: Row<'_>) -> Result<Vec<u8>> {
+    fn fields(
+        &mut self,
+        declared: &[Field],
+        old: Option<Row<'_>>,
+        new: Row<'_>,
+    ) -> Result<Vec<u8>> {
         let (mut old, mut bytes) = (old.into_iter().flat_map(Row::values), Vec::new());
-        for (index, value) in new.values().enumerate() {
+        for (index, (value, field)) in new.values().zip(declared).enumerate() {
             if old.next().as_ref() != Some(&value) {
                 postcard::to_io(&index, &mut bytes)?;
-                self.put(&value, &mut bytes)?;
+                self.put(&value, field, None, &mut bytes)?;
             }
         }
         Ok(bytes)
     }
 
     /// As `postcard` writes the Rust type, less the byte that marks an option as present.
-    fn put(&mut self, value: &Value, bytes: &mut Vec<u8>) -> Result<()> {
+    fn put(
+        &mut self,
+        value: &Value,
+        field: &Field,
+        step: Option<f64>,
+        bytes: &mut Vec<u8>,
+    ) -> Result<()> {
         fn plain(value: impl Serialize, bytes: &mut Vec<u8>) -> Result<()> {
             Ok(postcard::to_io(&value, bytes).map(drop)?)
         }
+        let step = field.precision.or(step).filter(|_| self.numbers == Numbers::Quantised);
+        if let (Some(step), Some(floats)) = (step, floats(value)) {
+            return floats.iter().try_for_each(|part| plain((part / step).round() as i64, bytes));
+        }
+        let inner = inner_fields(&field.ty, value);
+        let each = |this: &mut Self, parts: Vec<&Value>, bytes: &mut Vec<u8>| {
+            let mut parts = parts.into_iter().zip(inner.iter().cycle());
+            parts.try_for_each(|(part, field)| this.put(part, field, step, bytes))
+        };
         match value {
             Value::Null => plain(None::<u8>, bytes),
             Value::Bool(value) => plain(value, bytes),
@@ -131,17 +167,16 @@ impl Names {
             Value::Entity(entity) => plain(entity.id(), bytes),
             Value::Enum(name, fields) => {
                 plain(self.number(name), bytes)?;
-                fields.iter().try_for_each(|(_, value)| self.put(value, bytes))
+                each(self, fields.iter().map(|(_, it)| it).collect(), bytes)
             }
-            Value::Struct(fields) => fields.iter().try_for_each(|(_, it)| self.put(it, bytes)),
+            Value::Struct(fields) => each(self, fields.iter().map(|(_, it)| it).collect(), bytes),
             Value::List(items) => {
                 plain(items.len(), bytes)?;
-                items.iter().try_for_each(|item| self.put(item, bytes))
+                each(self, items.iter().collect(), bytes)
             }
             Value::Map(pairs) => {
                 plain(pairs.len(), bytes)?;
-                let mut parts = pairs.iter().flat_map(|(key, value)| [key, value]);
-                parts.try_for_each(|part| self.put(part, bytes))
+                each(self, pairs.iter().flat_map(|(key, value)| [key, value]).collect(), bytes)
             }
             other => bail!("no encoding is defined for {other}"),
         }

@@ -5,11 +5,12 @@ mod mcap_log;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use retake::Replay;
+use retake::{Player, Replay};
 use retake_arena::{Arena, Bot, Demo, Host, Kill, TICK, TICK_RATE};
 use retake_net::Client;
 use retake_net::sim::{Conditions, Link};
 
+use self::mcap_log::Numbers;
 use crate::report::Measurement;
 use crate::timing::Times;
 
@@ -19,28 +20,43 @@ const MATCH_SECONDS: u32 = 180;
 const ROLLBACK_TICKS: usize = 8;
 
 pub fn run() -> Result<Vec<Measurement>> {
-    Ok(vec![size()?, rollback()?])
+    Ok(sizes()?.into_iter().chain([rollback()?]).collect())
 }
 
 fn link() -> Conditions {
     Conditions::new().round_trip(Duration::from_millis(100)).loss(0.02)
 }
 
-fn size() -> Result<Measurement> {
+fn sizes() -> Result<[Measurement; 2]> {
     let mut demo = Demo::new(BOTS, SEED, link())?;
-    (0..MATCH_SECONDS * TICK_RATE).try_for_each(|_| demo.tick())?;
+    let mut each_second = Vec::new();
+    for _ in 0..MATCH_SECONDS {
+        (0..TICK_RATE).try_for_each(|_| demo.tick())?;
+        let mut copy = retake::World::new(demo.world().schema());
+        copy.copy_from(demo.world())?;
+        each_second.push(copy);
+    }
     let (file, players) = demo.finish()?;
     let (bytes, replay) = (file.len(), Replay::from_bytes(file)?);
-    let player = retake::Player::new(&replay, Arena::new()?.schema());
+    let mut player = Player::new(&replay, Arena::new()?.schema());
+    for (second, world) in (1..).zip(&each_second) {
+        let tick = second * u64::from(TICK_RATE) - 1;
+        ensure!(player.seek_tick(tick)?.world() == world, "the replay differs at tick {tick}");
+    }
     let events = player.events().collect::<retake::Result<Vec<_>>>()?;
     let kills = events.iter().filter_map(|event| event.get::<Kill>()).count() as u32;
     ensure!(
         kills > 0 && kills == players.iter().map(|it| it.deaths).sum::<u32>(),
         "kills are missing"
     );
-    Ok(Measurement::new("Size of an arena match", bytes)
-        .less_than("the same changes in MCAP with zstd", mcap_log::write(&replay)?.len())
-        .target(4.0, 8.0))
+    let beside = |name, numbers| -> Result<_> {
+        let theirs = mcap_log::write(&replay, numbers)?.len();
+        Ok(Measurement::new("Size of an arena match", bytes).less_than(name, theirs))
+    };
+    Ok([
+        beside("the same changes in MCAP with zstd", Numbers::Floats)?.target(4.0, 8.0),
+        beside("those quantised, with no message index", Numbers::Quantised)?,
+    ])
 }
 
 /// Every client rolls back on every tick. Only the rollbacks of the right length count.

@@ -24,6 +24,9 @@ const TICKS: u32 = 3 * RATE;
 /// The world stands still for so long at the end, so that all can catch up.
 const STILL_TICKS: u32 = RATE;
 
+/// Loss alone leaves 98%, so a netcode that skips entities or ticks to save bytes falls below this.
+const LEAST_ON_TIME: f64 = 0.95;
+
 /// A server with its clients, which are numbered from 0.
 trait Netcode {
     /// One tick of the server: it takes what has arrived, moves the bodies and sends.
@@ -63,12 +66,15 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
 fn play(mut netcode: impl Netcode, crowd: &Crowd) -> Result<Outcome> {
     let (mut up, mut down) = (Pipe::new(1), Pipe::new(2));
     let (mut bodies, mut times, mut bytes) = (vec![Body::default(); MOVING], Times::default(), 0);
+    let (mut on_time, mut before) = (0, bodies.clone());
     let time_of = |turn: u32| Duration::from_secs(turn.into()) / (2 * RATE);
     for tick in 0..WARM_UP_TICKS + TICKS + STILL_TICKS {
+        before.copy_from_slice(&bodies);
         crowd.place(&mut bodies, tick.min(WARM_UP_TICKS + TICKS).into());
         let (turn, inbox) = (2 * tick, up.arrivals(2 * tick));
         let sent = times.time(|| netcode.serve(inbox, &bodies, time_of(turn)))?;
-        if (WARM_UP_TICKS..WARM_UP_TICKS + TICKS).contains(&tick) {
+        let is_measured = (WARM_UP_TICKS..WARM_UP_TICKS + TICKS).contains(&tick);
+        if is_measured {
             bytes += sent.iter().map(|message| message.bytes.len()).sum::<usize>();
         } else {
             times.forget_last();
@@ -79,7 +85,13 @@ fn play(mut netcode: impl Netcode, crowd: &Crowd) -> Result<Outcome> {
             let inbox = arrived.extract_if(.., |message| message.client == client).collect();
             up.send(netcode.run_client(client, inbox, time_of(turn + 1)), turn + 1);
         }
+        if is_measured {
+            let seen = netcode.seen_by(tick as usize % CLIENTS).into_iter().zip(&before);
+            on_time += seen.filter(|(seen, body)| seen.is_some_and(|it| it.is_near(body))).count();
+        }
     }
+    let on_time = on_time as f64 / f64::from(TICKS) / MOVING as f64;
+    ensure!(on_time >= LEAST_ON_TIME, "only {on_time:.2} of the bodies arrived with their tick");
     for client in 0..CLIENTS {
         for (seen, body) in netcode.seen_by(client).into_iter().zip(&bodies) {
             ensure!(seen.is_some_and(|it| it.is_near(body)), "{client} has {seen:?}, not {body:?}");

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use retake::{Entity, Event, Meta, Mode, Participant, Recorder};
+use retake::{Entity, Event, Meta, Mode, Participant, Recorder, World};
 use retake_abilities::{Activated, Rejected, Result};
 use retake_net::sim::{Conditions, Link};
 use retake_net::{Client, ClientEvent, Server};
@@ -85,6 +85,11 @@ impl Demo {
 
         let recorder = recorder("Arena".into()).start(Vec::new())?;
         Ok(Self { arena, host, recorder, seats, now: Duration::ZERO })
+    }
+
+    /// The server's world.
+    pub fn world(&self) -> &World {
+        self.host.world()
     }
 
     /// Plays one tick.
