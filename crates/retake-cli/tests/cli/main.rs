@@ -4,6 +4,7 @@ mod comparing;
 mod cutting;
 mod damage;
 mod demo;
+mod golden;
 mod importing;
 mod outputs;
 mod reading;

@@ -6,6 +6,7 @@
 mod access;
 mod broadcast;
 mod commands;
+mod golden;
 mod library;
 mod limits;
 mod operations;

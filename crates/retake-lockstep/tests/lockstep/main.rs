@@ -1,6 +1,7 @@
 //! Recording, rerunning and verifying a small real-time game.
 
 mod game;
+mod golden;
 mod peers;
 mod playback;
 mod random;

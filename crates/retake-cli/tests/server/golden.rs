@@ -1,0 +1,66 @@
+//! A folder that the first release's server stored, with its catalogue. It is never made again.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::assert::OutputAssertExt;
+use serde_json::Value;
+
+use crate::support::{Backend, Http, Process, recorded, retake};
+
+fn golden(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance/v1/server").join(name)
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        match entry.path().is_dir() {
+            true => copy_folder(&entry.path(), &to.join(entry.file_name())),
+            false => drop(fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
+        }
+    }
+}
+
+/// Whether an answer has all that was expected. A later release may add keys.
+fn holds(found: &Value, expected: &Value) -> bool {
+    match (found, expected) {
+        (Value::Object(found), Value::Object(expected)) => {
+            expected.iter().all(|(key, it)| found.get(key).is_some_and(|found| holds(found, it)))
+        }
+        (Value::Array(found), Value::Array(expected)) => {
+            found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| holds(a, b))
+        }
+        _ => found == expected,
+    }
+}
+
+fn serves_what_was_stored(backend: &Backend) {
+    let server = Process::start(retake(backend).arg("serve"), backend);
+    let http = Http::new(server.url.clone());
+    let answers: Value =
+        serde_json::from_slice(&fs::read(golden("answers.json")).unwrap()).unwrap();
+    for (path, expected) in answers.as_object().unwrap() {
+        let found = http.get(path).json();
+        assert!(holds(&found, expected), "{path} gives {found}");
+    }
+    assert!(http.get("/v1/replays/final").body == fs::read(golden("final.retake")).unwrap());
+    http.put("/v1/replays/deleted/blocks/0", &recorded(2, 1)).refused(410, "deleted");
+    http.put("/v1/replays/new/blocks/0", &recorded(2, 1)).json();
+}
+
+#[test]
+fn a_stored_folder_opens_with_its_catalogue() {
+    let backend = Backend::new();
+    copy_folder(&golden("retake-data"), &backend.path("retake-data"));
+    serves_what_was_stored(&backend);
+}
+
+#[test]
+fn a_stored_folder_gives_its_catalogue_again() {
+    let backend = Backend::new();
+    copy_folder(&golden("retake-data"), &backend.path("retake-data"));
+    fs::remove_file(backend.path("retake-data/catalog.sqlite")).unwrap();
+    retake(&backend).arg("rebuild-catalog").assert().success();
+    serves_what_was_stored(&backend);
+}
