@@ -16,7 +16,7 @@ pub struct TemplateSpawned {
     /// What to make of it.
     pub template: Arc<str>,
     /// The player or client that it came from, unless the live rules spawned it.
-    pub source: Option<Entity>,
+    pub shown_by: Option<Entity>,
 }
 
 /// A recorded event or message came round. Seeks and reverse play trigger none.
@@ -30,7 +30,7 @@ pub struct Played<E: Send + Sync + 'static> {
     /// The entity that it is about, if that is shown.
     pub subject: Option<Entity>,
     /// The player or client that it came from, unless the live rules emitted it.
-    pub source: Option<Entity>,
+    pub shown_by: Option<Entity>,
     /// The tick that it happened at.
     pub tick: u64,
     /// Whether a client's prediction emitted it. If the server agrees, it comes again without this.
@@ -88,14 +88,14 @@ pub(crate) type Trigger = Box<dyn FnOnce(&mut World) + Send + Sync>;
 #[derive(Clone, Copy)]
 pub(crate) struct Occasion {
     pub subject: Option<Entity>,
-    pub source: Option<Entity>,
+    pub shown_by: Option<Entity>,
     pub tick: u64,
     pub predicted: bool,
 }
 
 impl Occasion {
     pub fn of<E: Send + Sync + 'static>(self, event: E) -> Trigger {
-        let Self { subject, source, tick, predicted } = self;
-        Box::new(move |world| world.trigger(Played { event, subject, source, tick, predicted }))
+        let Self { subject, shown_by, tick, predicted } = self;
+        Box::new(move |world| world.trigger(Played { event, subject, shown_by, tick, predicted }))
     }
 }

@@ -68,7 +68,7 @@ impl Default for Recorded {
 #[non_exhaustive]
 pub struct Replayed {
     /// The entity with the [`ReplayPlayer`](crate::ReplayPlayer) or the client that drives it.
-    pub source: Entity,
+    pub shown_by: Entity,
     /// Its id in the recording.
     pub id: Id,
     /// The player that it belongs to.

@@ -25,17 +25,28 @@ pub enum Error {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fault {
-    /// The file and the line, from 1, unless it was defined in Rust.
-    pub line: Option<(String, usize)>,
+    pub(crate) place: Option<(String, usize)>,
     /// The keys that lead to it, such as `abilities.dash.steps[0].effect`.
     pub path: String,
     /// What is wrong.
     pub reason: String,
 }
 
+impl Fault {
+    /// The name of its file, unless it was defined in Rust.
+    pub fn file(&self) -> Option<&str> {
+        self.place.as_ref().map(|(file, _)| &**file)
+    }
+
+    /// Its line in that file, from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.place.as_ref().map(|&(_, line)| line)
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.line.iter().try_for_each(|(file, line)| write!(f, "{file}:{line}: "))?;
+        self.place.iter().try_for_each(|(file, line)| write!(f, "{file}:{line}: "))?;
         let colon = if self.path.is_empty() { "" } else { ": " };
         write!(f, "{}{colon}{}", self.path, self.reason)
     }

@@ -122,7 +122,7 @@ fn refuse_arguments(error: &clap::Error) -> ExitCode {
 
 fn fail(error: &anyhow::Error) -> ExitCode {
     let (kind, io_kind) = if let Some(error) = error.downcast_ref::<retake_formats::Error>() {
-        (Some(error.kind()), error.io_kind())
+        (Some(error.kind()), error.io().map(io::Error::kind))
     } else if let Some(error) = error.downcast_ref::<retake::Error>() {
         (Some(error.kind()), None)
     } else if let Some(retake_http::ErrorKind::Retake(kind)) =

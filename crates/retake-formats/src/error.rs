@@ -1,5 +1,6 @@
 use std::fmt::Display;
 use std::io;
+use std::sync::Arc;
 
 use retake::ErrorKind;
 
@@ -11,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
-    io_kind: Option<io::ErrorKind>,
+    io: Option<Arc<io::Error>>,
     message: String,
 }
 
@@ -21,9 +22,9 @@ impl Error {
         self.kind
     }
 
-    /// How the input or the output failed, if that was the cause.
-    pub fn io_kind(&self) -> Option<io::ErrorKind> {
-        self.io_kind
+    /// The failure of the input or the output, if that was the cause.
+    pub fn io(&self) -> Option<&io::Error> {
+        self.io.as_deref()
     }
 
     pub(crate) fn new(reason: impl Display) -> Self {
@@ -31,7 +32,7 @@ impl Error {
     }
 
     pub(crate) fn of_kind(kind: ErrorKind, reason: impl Display) -> Self {
-        Self { kind, io_kind: None, message: one_line(reason) }
+        Self { kind, io: None, message: one_line(reason) }
     }
 
     /// Names a place that encloses those named so far.
@@ -43,13 +44,15 @@ impl Error {
 
 impl From<retake::Error> for Error {
     fn from(cause: retake::Error) -> Self {
-        Self { io_kind: cause.io().map(io::Error::kind), ..Self::of_kind(cause.kind(), &cause) }
+        let io = cause.io().map(|cause| Arc::new(io::Error::new(cause.kind(), cause.to_string())));
+        Self { io, ..Self::of_kind(cause.kind(), &cause) }
     }
 }
 
 impl From<io::Error> for Error {
     fn from(cause: io::Error) -> Self {
-        Self { io_kind: Some(cause.kind()), ..Self::of_kind(ErrorKind::Io, &cause) }
+        let error = Self::of_kind(ErrorKind::Io, &cause);
+        Self { io: Some(Arc::new(cause)), ..error }
     }
 }
 

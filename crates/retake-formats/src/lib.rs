@@ -1,8 +1,7 @@
 //! Converts other formats to Retake replays, and replays to text and tables.
 //!
-//! [`Importer`] reads JSON Lines, Rocket League matches and BVH. [`jsonl`] writes JSON Lines, and
-//! [`inspect`] compares replays and follows entities. With the feature `parquet`, the module of that
-//! name writes tables.
+//! [`Importer`] reads JSON Lines, Rocket League matches and BVH. [`jsonl`] writes JSON Lines.
+//! With the feature `parquet`, the module of that name writes tables.
 //!
 //! ```
 //! use retake_formats::{Importer, jsonl::Exporter};
@@ -23,6 +22,7 @@
 mod bvh;
 mod error;
 mod import;
+#[doc(hidden)]
 pub mod inspect;
 pub mod jsonl;
 #[cfg(feature = "parquet")]

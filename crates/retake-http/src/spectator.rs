@@ -119,6 +119,11 @@ impl Spectator {
         self.playback.as_ref().is_some_and(|playback| !playback.player().replay().is_complete())
     }
 
+    /// Whether play has reached the end, and no more is to come.
+    pub fn is_at_end(&self) -> bool {
+        !self.is_live() && self.playback.as_ref().is_some_and(Playback::is_at_end)
+    }
+
     /// How much has been released after the moment shown.
     pub fn behind(&self) -> Duration {
         let behind = |it: &Playback| it.player().replay().duration().saturating_sub(it.elapsed());

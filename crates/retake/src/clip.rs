@@ -108,15 +108,9 @@ impl Clip {
         Self { from: start.map(|start| self.replay.after(start)), ..self }
     }
 
-    /// Sets what is kept: some entities for a ghost, or what an audience may see.
+    /// Narrows what is kept: some entities for a ghost, or what an audience may see.
     pub fn filter(self, filter: Filter) -> Self {
-        Self { filter, ..self }
-    }
-
-    /// Changes the filter that it has, such as to narrow one that another has set.
-    #[doc(hidden)]
-    pub fn map_filter(self, change: impl FnOnce(Filter) -> Filter) -> Self {
-        Self { filter: change(self.filter), ..self }
+        Self { filter: self.filter.and(filter), ..self }
     }
 
     /// Leaves out what is damaged, with a gap in its place. By default, that is an error.

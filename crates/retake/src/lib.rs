@@ -65,6 +65,9 @@ pub use play::{Playback, Player, Rerun};
 pub use record::{Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring, RingSink, Snapshot};
 pub use retake_derive::Replicate;
 pub use schema::{Audience, Blend, Definition, Field, Schema, SchemaBuilder, Type, Variant};
+/// [`Meta`] holds JSON, as this crate's values.
+#[doc(no_inline)]
+pub use serde_json;
 #[doc(hidden)]
 pub use typed::support as __private;
 pub use typed::{FieldType, Replicate};

@@ -16,11 +16,11 @@ pub struct Cue {
     /// What happened to it.
     pub kind: CueKind,
     /// Who caused it, if they are shown.
-    pub cause: Option<Entity>,
+    pub source: Option<Entity>,
     /// How many ticks ago it began.
     pub age: u64,
     /// The player or client that it came from, unless it is of the live game.
-    pub source: Option<Entity>,
+    pub shown_by: Option<Entity>,
 }
 
 /// The cues of one mirror.
@@ -50,13 +50,19 @@ impl Cues {
 
     pub fn take(
         &mut self,
-        source: Option<Entity>,
+        shown_by: Option<Entity>,
         entities: impl Fn(Id) -> Option<Entity>,
     ) -> impl Iterator<Item = Trigger> {
         self.notices.drain(..).filter_map(move |notice| {
-            let (entity, cause) = (entities(notice.entity)?, notice.source.and_then(&entities));
-            let cue =
-                Cue { entity, name: notice.cue, kind: notice.kind, cause, age: notice.age, source };
+            let (entity, source) = (entities(notice.entity)?, notice.source.and_then(&entities));
+            let cue = Cue {
+                entity,
+                name: notice.cue,
+                kind: notice.kind,
+                source,
+                age: notice.age,
+                shown_by,
+            };
             Some(Box::new(move |world: &mut World| world.trigger(cue)) as Trigger)
         })
     }

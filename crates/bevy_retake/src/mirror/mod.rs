@@ -34,7 +34,7 @@ pub(crate) type RowId = (Id, usize);
 pub(crate) struct Mirror {
     pub codecs: Arc<Codecs>,
     /// The player or client, which is the parent of all that has no other. The live world has none.
-    source: Option<Entity>,
+    shown_by: Option<Entity>,
     entities: HashMap<Id, Entity>,
     ids: EntityHashMap<Id>,
     /// Entities that are not shown yet, parents first.
@@ -57,12 +57,12 @@ pub(crate) struct Mirror {
 pub(crate) type Lend<'a> = &'a dyn Fn(&mut World, &mut dyn FnMut(&mut World, &mut Mirror, View));
 
 impl Mirror {
-    pub fn new(codecs: Arc<Codecs>, source: Option<Entity>) -> Self {
+    pub fn new(codecs: Arc<Codecs>, shown_by: Option<Entity>) -> Self {
         Self {
             #[cfg(feature = "abilities")]
             cues: crate::abilities::Cues::new(&codecs.schema),
             codecs,
-            source,
+            shown_by,
             entities: HashMap::new(),
             ids: EntityHashMap::new(),
             waiting: Vec::new(),
@@ -106,8 +106,8 @@ impl Mirror {
                     self.waiting.push(info.id);
                 }
                 Change::Relinked { new, .. } => self.relinked.push(new.id),
-                Change::KeyGone(key) if self.source.is_some() => self.parts.note(key, true),
-                Change::KeyRestored(key) if self.source.is_some() => self.parts.note(key, false),
+                Change::KeyGone(key) if self.shown_by.is_some() => self.parts.note(key, true),
+                Change::KeyRestored(key) if self.shown_by.is_some() => self.parts.note(key, false),
                 Change::Added { entity, new: row }
                 | Change::Changed { entity, new: row, .. }
                 | Change::Removed { entity, old: row } => _ = self.touch(entity, row.name()),
@@ -120,7 +120,7 @@ impl Mirror {
     pub fn note_events(&mut self, events: &[retake::Event], predicted: bool) {
         for event in events {
             let codec = self.codecs.events.get(event.name());
-            if codec.is_some_and(|codec| self.source.is_some() || codec.is_synced()) {
+            if codec.is_some_and(|codec| self.shown_by.is_some() || codec.is_synced()) {
                 self.events.push((event.clone(), predicted));
             }
         }
@@ -141,7 +141,7 @@ impl Mirror {
 
     /// Of the live world, only what rules may change comes back.
     fn shows(&self, component: usize) -> bool {
-        self.source.is_some() || self.codecs.components[component].is_synced()
+        self.shown_by.is_some() || self.codecs.components[component].is_synced()
     }
 
     fn take_events(&mut self, world: &mut World) -> Vec<Trigger> {
@@ -149,15 +149,15 @@ impl Mirror {
         for (event, predicted) in mem::take(&mut self.events) {
             let subject = event.subject().and_then(|id| self.entity(id));
             let occasion =
-                Occasion { subject, source: self.source, tick: event.origin_tick(), predicted };
+                Occasion { subject, shown_by: self.shown_by, tick: event.origin_tick(), predicted };
             let mut entities = |id| self.entity(id).unwrap_or(Entity::PLACEHOLDER);
             match self.codecs.events[event.name()].decode(event.row(), occasion, &mut entities) {
                 Ok(trigger) => triggers.push(trigger),
-                Err(reason) => report(&mut world.commands(), self.source, reason),
+                Err(reason) => report(&mut world.commands(), self.shown_by, reason),
             }
         }
         #[cfg(feature = "abilities")]
-        triggers.extend(self.cues.take(self.source, |id| self.entities.get(&id).copied()));
+        triggers.extend(self.cues.take(self.shown_by, |id| self.entities.get(&id).copied()));
         triggers
     }
 }

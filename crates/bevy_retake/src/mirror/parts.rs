@@ -191,7 +191,7 @@ impl Mirror {
         let mut found = HashMap::new();
         let mut keyed = world.query::<(Entity, &Recorded, Option<&Replayed>)>();
         for (entity, marker, replayed) in keyed.iter(world) {
-            let is_free = replayed.is_none_or(|it| Some(it.source) == self.source);
+            let is_free = replayed.is_none_or(|it| Some(it.shown_by) == self.shown_by);
             let is_home =
                 |it| world.get::<Recorded>(it).is_some() || world.get::<Replayed>(it).is_some();
             if let Some(key) = marker.key.as_deref()

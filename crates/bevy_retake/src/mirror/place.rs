@@ -49,7 +49,7 @@ impl Mirror {
         self.fresh.extend(placed.iter().filter(|id| !self.parts.is_bound(**id)));
         let spawned = self.fresh.iter().filter_map(|&id| {
             let (entity, template) = (self.entity(id)?, view.world().info(id)?.template.clone());
-            let event = TemplateSpawned { entity, template, source: self.source };
+            let event = TemplateSpawned { entity, template, shown_by: self.shown_by };
             Some(Box::new(move |world: &mut World| {
                 if world.get_entity(entity).is_ok() {
                     world.trigger(event);
@@ -71,11 +71,11 @@ impl Mirror {
         let Some(entity) = self.entity(info.id) else { return };
         let parent = match self.parts.own_parent(info) {
             Some(own) => own,
-            None => info.parent.and_then(|parent| self.entity(parent)).or(self.source),
+            None => info.parent.and_then(|parent| self.entity(parent)).or(self.shown_by),
         };
-        match self.source {
-            Some(source) => {
-                put(world, entity, Replayed { source, id: info.id, owner: info.owner });
+        match self.shown_by {
+            Some(shown_by) => {
+                put(world, entity, Replayed { shown_by, id: info.id, owner: info.owner });
                 attach(world, entity, parent);
             }
             None => {
@@ -110,13 +110,13 @@ impl Mirror {
             self.references.set((id, component), Vec::new());
         }
         let Some(entity) = self.unpair(id) else { return };
-        if self.parts.release(world, id, entity) && self.source.is_some() {
+        if self.parts.release(world, id, entity) && self.shown_by.is_some() {
             return;
         }
         // Children that stay are taken out of the way, and linked again when their parent is back.
         let children = world.get::<Children>(entity).map_or(Vec::new(), |it| it.to_vec());
         for child in children.into_iter().filter(|child| self.id(*child).is_some()) {
-            attach(world, child, self.source);
+            attach(world, child, self.shown_by);
         }
         _ = world.try_despawn(entity);
     }

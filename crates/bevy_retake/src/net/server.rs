@@ -31,7 +31,11 @@ retake::debug_as_name!(NetServer);
 
 /// A client connected, left or made a call. It is triggered in `FixedFirst`.
 #[derive(Event, Clone, Debug)]
-pub struct ServerNotice(pub ServerEvent);
+#[non_exhaustive]
+pub struct ServerNotice {
+    /// What happened.
+    pub event: ServerEvent,
+}
 
 impl NetServer {
     /// Takes a server that was made with [`LiveWorld::schema`].
@@ -72,7 +76,7 @@ fn receive(mut net: If<ResMut<NetServer>>, time: Res<Time<Real>>, mut commands: 
         report(&mut commands, None, error);
     }
     while let Some(event) = server.poll_event() {
-        commands.trigger(ServerNotice(event));
+        commands.trigger(ServerNotice { event });
     }
 }
 

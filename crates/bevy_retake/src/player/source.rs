@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bevy_asset::{AssetServer, Assets, Handle, LoadState};
 use bevy_ecs::prelude::*;
-use retake::{Frame, Playback, Player, Replay, Schema, Snapshot};
+use retake::{Frame, Playback, Player, Replay, Ring, Schema, Snapshot};
 
 use crate::ReplayAsset;
 
@@ -19,6 +19,7 @@ retake::debug_as_name!(ReplaySource);
 enum Source {
     Replay(Replay),
     Asset(Handle<ReplayAsset>),
+    Ring(Ring),
     Snapshot(Snapshot),
     Open(Box<Playback>),
     #[cfg(feature = "http")]
@@ -34,6 +35,13 @@ impl From<Replay> for ReplaySource {
 impl From<Handle<ReplayAsset>> for ReplaySource {
     fn from(handle: Handle<ReplayAsset>) -> Self {
         Self(Source::Asset(handle))
+    }
+}
+
+/// Plays up to the tick in which the player is spawned, which a snapshot taken then would lack.
+impl From<&Ring> for ReplaySource {
+    fn from(ring: &Ring) -> Self {
+        Self(Source::Ring(ring.clone()))
     }
 }
 
@@ -106,6 +114,9 @@ impl ReplaySource {
 
     /// Opens it if it has arrived.
     pub(super) fn open(&mut self, world: &World, schema: &Schema) -> Result<(), Failure> {
+        if let Source::Ring(ring) = &self.0 {
+            self.0 = Source::Snapshot(ring.snapshot());
+        }
         let replay = match &self.0 {
             Source::Replay(replay) => Some(replay.clone()),
             Source::Snapshot(snapshot) => snapshot.poll()?,

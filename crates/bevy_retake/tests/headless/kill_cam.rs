@@ -83,3 +83,22 @@ fn ghosts_run_beside_the_game_and_a_full_replay_stops_it() {
     app.ticks(5);
     assert_eq!(app.world().resource::<Steered>().0, 44);
 }
+
+#[test]
+fn a_kill_cam_from_a_ring_has_the_tick_that_asked_for_it() {
+    let mut app = game();
+    app.listen::<Played<Killed>>();
+    let (ada, bob) = (app.spawn(ship("Ada")), app.spawn(ship("Bob")));
+    app.ticks(10);
+    let ring = app.ring();
+    let kill = move |mut commands: Commands| {
+        commands.trigger(Killed { entity: bob, killer: ada });
+        commands.spawn(ReplayPlayer::new(&ring).last(TICK * 3).alongside());
+    };
+    app.add_systems(FixedUpdate, kill.run_if(run_once));
+    app.ticks(2);
+    // Snapshots are made in order, so the cam's is ready too.
+    app.ring().snapshot().wait().unwrap();
+    app.ticks(10);
+    assert_eq!(app.seen::<Played<Killed>>().len(), 1);
+}

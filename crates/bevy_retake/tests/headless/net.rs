@@ -76,7 +76,7 @@ impl Pair {
 fn with_runners(app: &mut App) {
     app.sync::<Body>().predict(step).listen::<TemplateSpawned>();
     app.add_observer(|notice: On<ServerNotice>, mut commands: Commands| {
-        if let ServerEvent::Connected { owner, .. } = notice.0 {
+        if let ServerEvent::Connected { owner, .. } = notice.event {
             let marker = Recorded::new("runner").owner(owner);
             commands.spawn((marker, Name::new("runner"), Synced::new(Body::default())));
         }

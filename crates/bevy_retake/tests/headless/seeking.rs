@@ -160,7 +160,7 @@ fn templates_are_made_once_and_recorded_values_win() {
     app.seek(player, 15);
     app.seek(player, 3);
     let [spawned] = &app.seen::<TemplateSpawned>()[..] else { panic!("one spawn was due") };
-    assert_eq!((spawned.entity, &*spawned.template, spawned.source), (ada, "ship", Some(player)));
+    assert_eq!((spawned.entity, &*spawned.template, spawned.shown_by), (ada, "ship", Some(player)));
     assert_eq!((app.x(ada), app.get(ada).copied()), (4.0, Some(Health(100))));
 }
 
@@ -188,7 +188,7 @@ fn events_and_messages_fire_once_per_pass_and_never_on_a_seek() {
     app.ticks(30);
     let [kill] = &app.seen::<Played<Killed>>()[..] else { panic!("one kill was due") };
     assert_eq!((kill.event.killer, kill.event.entity, kill.subject), (ada, bob, Some(bob)));
-    assert_eq!((kill.tick, kill.source), (10, Some(player)));
+    assert_eq!((kill.tick, kill.shown_by), (10, Some(player)));
     assert_eq!(app.seen::<Played<Chat>>()[0].event, Chat("gg".into()));
     assert_eq!((app.seen::<ReplayEnded>().len(), app.seen::<ReplayJumped>().len()), (1, 0));
 
@@ -210,7 +210,7 @@ fn an_observer_can_control_or_stop_its_player() {
 
     let mut app = game();
     app.add_observer(|kill: On<Played<Killed>>, mut players: Query<&mut ReplayPlayer>| {
-        players.get_mut(kill.source.unwrap()).unwrap().playback_mut().unwrap().pause();
+        players.get_mut(kill.shown_by.unwrap()).unwrap().playback_mut().unwrap().pause();
     });
     let player = app.play(ReplayPlayer::new(live.replay()));
     app.ticks(12);
@@ -218,7 +218,7 @@ fn an_observer_can_control_or_stop_its_player() {
 
     app.edit(player).remove::<ReplayPlayer>();
     app.add_observer(|added: On<Add, Health>, all: Query<&Replayed>, mut commands: Commands| {
-        commands.entity(all.get(added.entity).unwrap().source).despawn();
+        commands.entity(all.get(added.entity).unwrap().shown_by).despawn();
     });
     let player = app.play(ReplayPlayer::new(live.replay()));
     assert!(app.world().get_entity(player).is_err());

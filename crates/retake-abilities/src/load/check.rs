@@ -42,7 +42,7 @@ pub(super) fn check(contents: &mut Contents) -> Vec<Fault> {
     ];
     for (path, names) in declared {
         let reasons = names.iter().filter_map(|each| name(each).err());
-        faults.extend(reasons.map(|reason| Fault { line: None, path: path.into(), reason }));
+        faults.extend(reasons.map(|reason| Fault { place: None, path: path.into(), reason }));
     }
     contents.tags = contents
         .tags
@@ -75,7 +75,7 @@ pub(super) fn check(contents: &mut Contents) -> Vec<Fault> {
 impl Checker<'_> {
     pub fn fault(&mut self, key: &str, reason: impl Into<String>) {
         self.faults.push(Fault {
-            line: None,
+            place: None,
             path: format!("{}.{key}", self.path),
             reason: reason.into(),
         });

@@ -116,11 +116,11 @@ impl RulebookBuilder {
                 let mut paths = std::iter::successors(Some(&*fault.path), |path| {
                     Some(&path[..path.rfind(['.', '['])?])
                 });
-                fault.line = paths
+                fault.place = paths
                     .find_map(|path| lines.get(path).filter(|_| path.contains(['.', '['])))
                     .cloned();
             }
-            faults.sort_by(|a, b| a.line.cmp(&b.line));
+            faults.sort_by(|a, b| a.place.cmp(&b.place));
         }
         if faults.is_empty() {
             Ok(Rulebook(Arc::new(contents)))
@@ -184,7 +184,7 @@ fn define<T>(
     let checked = taken.unwrap_or_else(|| check::name(name));
     let path = format!("{section}.{}", crate::error::shorten(name));
     checked.map(|()| drop(table.insert(name.to_owned(), value))).map_err(|reason| Fault {
-        line: None,
+        place: None,
         path,
         reason,
     })

@@ -46,7 +46,7 @@ pub(super) fn with_document(
     read: impl FnOnce(&Node<'_>) -> Result<(), Fault>,
 ) -> Result<BTreeMap<String, usize>, Fault> {
     let fault = |line, reason: &str| Fault {
-        line: Some((name.to_owned(), line)),
+        place: Some((name.to_owned(), line)),
         path: String::new(),
         reason: reason.replace('\n', "; "),
     };
@@ -112,8 +112,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn fault(&self, reason: impl Into<String>) -> Fault {
-        let line = Some((self.document.name.to_owned(), self.line));
-        Fault { line, path: self.path.clone(), reason: reason.into() }
+        let place = Some((self.document.name.to_owned(), self.line));
+        Fault { place, path: self.path.clone(), reason: reason.into() }
     }
 
     pub fn expected(&self, what: &str) -> Fault {

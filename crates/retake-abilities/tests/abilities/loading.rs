@@ -132,7 +132,10 @@ fn damaged_files_never_panic() {
         bytes.splice(at..at + dice.usize(..9), whole[from..from + dice.usize(..9)].iter().copied());
         if let Err(error) = Rulebook::builder().toml("rules.toml", bytes).build() {
             let Error::Definitions(faults) = error else { panic!("{error}") };
-            assert!(faults.iter().all(|fault| fault.line.is_some()), "{faults:?}");
+            assert!(
+                faults.iter().all(|fault| fault.file().is_some() && fault.line() > Some(0)),
+                "{faults:?}"
+            );
         }
     }
 }

@@ -15,8 +15,10 @@ mod structure;
 
 pub use export::Exporter;
 pub(crate) use import::import;
+#[doc(hidden)]
 pub use import::schema;
 pub(crate) use shapes::seconds;
+#[doc(hidden)]
 pub use shapes::{event, state};
 
 /// The header's `retake` key.

@@ -89,6 +89,14 @@ impl Client {
         mut step: impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
     ) -> Result<Option<Frame<'_>>, E> {
         let Some((welcome, shown)) = self.welcome.zip(self.shown) else { return Ok(None) };
+        if let Some(Pending { command, .. }) = self.prediction.pending.back()
+            && command.input.get::<T>().is_none()
+        {
+            let (given, taken) = (command.input.name(), std::any::type_name::<T>());
+            let reason =
+                format_args!("the input submitted is a `{given}`, but the step takes `{taken}`");
+            return Err(Error::invalid(reason).into());
+        }
         // In snapshot mode, the world may be ahead of the last frame given.
         if self.ready.is_none() {
             let turn = Turn {

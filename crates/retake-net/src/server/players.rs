@@ -82,10 +82,9 @@ impl Server {
             self.teams.iter().filter(|(_, each)| Some(*each) == team).map(|(&owner, _)| owner);
         let head = [&[kind::KILL_CAM], &killer.to_le_bytes()[..]].concat();
         let withheld = self.scene.withheld_from(victim);
-        let narrow = |filter: Filter| {
-            withheld.into_iter().fold(filter.seen_by(victim, teammates), Filter::without_entities)
-        };
-        let message = clip.map_filter(narrow).write(head)?;
+        let filter = Filter::new().seen_by(victim, teammates);
+        let message =
+            clip.filter(withheld.into_iter().fold(filter, Filter::without_entities)).write(head)?;
         let most = self.settings.backlog_bytes;
         let sender = &mut self.connection(victim)?.sender;
         if sender.backlog() + message.len() > most {

@@ -61,7 +61,7 @@ impl Conditions {
         Self { jitter: jitter.min(LONGEST), ..self }
     }
 
-    /// Loses this share of messages. A reliable one is sent again, and holds up those after it.
+    /// Loses this share of messages, from 0 to 1. A reliable one is sent again, and holds up those after it.
     pub fn loss(self, loss: f64) -> Self {
         Self { loss, ..self }
     }

@@ -176,3 +176,12 @@ fn a_spawn_that_the_server_made_otherwise_leaves_before_the_real_one_comes() {
     assert_eq!(kinds.collect::<Vec<_>>(), ["spawned", "left", "spawned"]);
     assert_eq!(&*seat.client.predicted().info(id).unwrap().template, "rocket");
 }
+
+#[test]
+fn a_step_that_takes_another_input_is_an_error() {
+    let (mut table, _) = playing(lag(100), false);
+    let step =
+        |_: &mut retake::World, _: &retake_net::Turn<'_>, _: Ping| Ok::<_, retake_net::Error>(());
+    let error = table.seat(1).client.predict(step).unwrap_err().to_string();
+    assert!(error.contains("`Controls`") && error.contains("Ping"), "{error}");
+}

@@ -146,6 +146,7 @@ impl ServerBuilder {
     }
 
     /// Replaces the clock that delays, time-outs of uploads and retention follow, for tests.
+    #[doc(hidden)]
     pub fn clock(self, now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
         Self { clock: Arc::new(now), ..self }
     }

@@ -52,6 +52,7 @@ impl Player {
     /// Plays a replay of inputs: the frames are the file's, but `rules` give their worlds and events.
     ///
     /// Games get this through `retake-lockstep`.
+    #[doc(hidden)]
     pub fn rerun(replay: &Replay, schema: &Schema, rules: impl Rerun + 'static) -> Self {
         let reader = Reader::rerunning(replay, schema, Arc::new(Mutex::new(rules)));
         Self { reader, migration: Migration::new(schema, schema), ..Self::new(replay, schema) }

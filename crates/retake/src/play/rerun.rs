@@ -20,6 +20,7 @@ pub(super) fn stretch_of(tick: u64) -> usize {
 /// Works out the worlds of a replay that holds only inputs, for [`Player::rerun`](crate::Player::rerun).
 ///
 /// `retake-lockstep` implements it for a game's rules.
+#[doc(hidden)]
 pub trait Rerun: Send {
     /// The world after a tick of `replay`, with that tick's events and teleports still open.
     ///

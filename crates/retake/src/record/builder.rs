@@ -86,9 +86,9 @@ impl RecorderBuilder {
         self
     }
 
-    /// Sets what is kept.
+    /// Narrows what is kept.
     pub fn filter(self, filter: Filter) -> Self {
-        Self { filter, ..self }
+        Self { filter: self.filter.and(filter), ..self }
     }
 
     /// Samples changed values only this many times a second.

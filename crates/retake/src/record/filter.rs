@@ -6,7 +6,7 @@ use crate::{Audience, EntityInfo, Meta, Result, Schema};
 
 type Predicate = Arc<dyn Fn(&EntityInfo) -> bool + Send + Sync>;
 
-/// What a recording or a clip keeps. By default, everything.
+/// What a recording or a clip keeps. By default, everything. Each call only narrows it.
 ///
 /// An event goes with its subject, and one whose subject is gone has the audience that the subject
 /// last had. [`only_entities`](Self::only_entities) and [`without_entities`](Self::without_entities)
@@ -14,11 +14,11 @@ type Predicate = Arc<dyn Fn(&EntityInfo) -> bool + Send + Sync>;
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Filter {
-    only_components: Option<BTreeSet<String>>,
+    only_components: Vec<BTreeSet<String>>,
     without_components: BTreeSet<String>,
-    only_entities: Option<Predicate>,
+    only_entities: Vec<Predicate>,
     without_entities: Vec<Predicate>,
-    viewer: Option<Viewer>,
+    viewers: Vec<Viewer>,
 }
 
 #[derive(Clone, Default)]
@@ -35,7 +35,7 @@ impl Filter {
 
     /// Keeps only these components.
     pub fn only_components(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.only_components = Some(names.into_iter().map(Into::into).collect());
+        self.only_components.push(names.into_iter().map(Into::into).collect());
         self
     }
 
@@ -50,7 +50,7 @@ impl Filter {
         mut self,
         keep: impl Fn(&EntityInfo) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.only_entities = Some(Arc::new(keep));
+        self.only_entities.push(Arc::new(keep));
         self
     }
 
@@ -67,13 +67,22 @@ impl Filter {
     ///
     /// An entity has no key if the key's home is hidden or gone when the entity is first seen.
     pub fn public(mut self) -> Self {
-        self.viewer = Some(Viewer::default());
+        self.viewers.push(Viewer::default());
         self
     }
 
     /// Keeps only what the player with this owner number, on a team with `teammates`, may see.
     pub fn seen_by(mut self, owner: u64, teammates: impl IntoIterator<Item = u64>) -> Self {
-        self.viewer = Some(Viewer { owner: Some(owner), team: teammates.into_iter().collect() });
+        self.viewers.push(Viewer { owner: Some(owner), team: teammates.into_iter().collect() });
+        self
+    }
+
+    pub(crate) fn and(mut self, other: Self) -> Self {
+        self.only_components.extend(other.only_components);
+        self.without_components.extend(other.without_components);
+        self.only_entities.extend(other.only_entities);
+        self.without_entities.extend(other.without_entities);
+        self.viewers.extend(other.viewers);
         self
     }
 
@@ -84,7 +93,7 @@ impl Filter {
 
     pub(super) fn keeps_all(&self) -> bool {
         !self.picks_entities()
-            && self.only_components.is_none()
+            && self.only_components.is_empty()
             && self.without_components.is_empty()
     }
 
@@ -93,25 +102,25 @@ impl Filter {
     }
 
     pub(super) fn has_predicates(&self) -> bool {
-        self.only_entities.is_some() || !self.without_entities.is_empty()
+        !self.only_entities.is_empty() || !self.without_entities.is_empty()
     }
 
     pub(super) fn has_viewer(&self) -> bool {
-        self.viewer.is_some()
+        !self.viewers.is_empty()
     }
 
     /// The narrowest audience that is kept of what belongs to `owner`.
     pub(super) fn clearance(&self, owner: Option<u64>) -> Audience {
-        match (&self.viewer, owner) {
-            (None, _) => Audience::Server,
-            (Some(viewer), Some(_)) if viewer.owner == owner => Audience::Owner,
-            (Some(viewer), Some(owner)) if viewer.team.contains(&owner) => Audience::Team,
+        let each = self.viewers.iter().map(|viewer| match owner {
+            Some(_) if viewer.owner == owner => Audience::Owner,
+            Some(owner) if viewer.team.contains(&owner) => Audience::Team,
             _ => Audience::All,
-        }
+        });
+        each.min().unwrap_or(Audience::Server)
     }
 
     pub(super) fn chooses(&self, info: &EntityInfo) -> bool {
-        self.only_entities.as_ref().is_none_or(|keep| keep(info))
+        self.only_entities.iter().all(|keep| keep(info))
     }
 
     pub(super) fn bars(&self, info: &EntityInfo) -> bool {
@@ -124,7 +133,7 @@ impl Filter {
 
     pub(super) fn keeps_component(&self, name: &str) -> bool {
         !self.without_components.contains(name)
-            && self.only_components.as_ref().is_none_or(|only| only.contains(name))
+            && self.only_components.iter().all(|only| only.contains(name))
     }
 
     /// What is kept of a component or event that belongs to `owner`.

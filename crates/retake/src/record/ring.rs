@@ -127,7 +127,7 @@ impl Ring {
     /// A copy of what it holds now, which may lack the last second. See [`Self::snapshot`].
     ///
     /// Save it with [`Replay::clip`]. Attachments are not kept.
-    pub fn replay(&self) -> Result<Replay> {
+    pub fn replay_so_far(&self) -> Result<Replay> {
         replay_of(&self.contents())
     }
 

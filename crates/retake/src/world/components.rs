@@ -154,6 +154,7 @@ impl World {
     }
 
     /// Marks the event added last as having happened this many ticks ago, or else at tick 0.
+    #[doc(hidden)]
     pub fn backdate_event(&mut self, ticks: u64) {
         if let Some(event) = self.open.events.last_mut() {
             event.late = ticks;

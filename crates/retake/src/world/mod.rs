@@ -137,6 +137,7 @@ impl World {
     }
 
     /// The audience of a part that is remembered as gone.
+    #[doc(hidden)]
     pub fn gone_key(&self, key: &Key) -> Option<Audience> {
         self.state.gone.get(key).copied()
     }

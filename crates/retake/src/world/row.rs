@@ -62,6 +62,7 @@ impl<'a> Row<'a> {
     }
 
     /// The fields that differ from those of an `old` row of the same component.
+    #[doc(hidden)]
     pub fn changed_since(self, old: Row<'_>) -> Value {
         let (withheld, was_withheld) = (self.withheld(), old.withheld());
         let pairs =

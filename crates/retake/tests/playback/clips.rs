@@ -139,7 +139,7 @@ fn clip_has_the_metadata_of_its_own_time() {
     play(recorder(&schema(10)).ring(&ring).unwrap());
     let file = Replay::from_bytes(play(recorder(&schema(10)).start(Vec::new()).unwrap())).unwrap();
     let text = |meta: &Meta| serde_json::to_string(meta).unwrap();
-    for replay in [file, ring.replay().unwrap()] {
+    for replay in [file, ring.replay_so_far().unwrap()] {
         let clip = cut(replay.clip().from_tick(135).to_tick(170));
         assert_eq!(text(clip.initial_meta()), r#"{"map":"docks","round":6}"#);
         assert_eq!(text(clip.meta()), r#"{"map":"docks","round":8}"#);

@@ -178,3 +178,17 @@ fn entities_are_kept_or_dropped_with_their_descendants() {
         }
     });
 }
+
+#[test]
+fn a_later_filter_never_lets_back_what_an_earlier_one_hid() {
+    let public = secret_game(1, Filter::new().public());
+    for wider in [Filter::new(), Filter::new().seen_by(1, [2])] {
+        let builder = recorder(&secretive()).filter(Filter::new().public());
+        assert!(secret_game_into(builder, 1, wider.clone()) == public);
+
+        let clip = Replay::from_bytes(secret_game(1, Filter::new())).unwrap().clip();
+        let clip = clip.filter(Filter::new().public());
+        assert!(clip.write(Vec::new()).unwrap() == clip.filter(wider).write(Vec::new()).unwrap());
+    }
+    assert!(secret_game(1, Filter::new().public().seen_by(1, [2])) == public);
+}

@@ -38,7 +38,7 @@ fn kill_cam_leaves_live_world_alone() {
     }
     assert!(watched.into_iter().eq(74..94));
     recorder.flush(PATIENCE).unwrap();
-    let mut player = player(&ring.replay().unwrap());
+    let mut player = player(&ring.replay_so_far().unwrap());
     for expected in history {
         let frame = player.step().unwrap().unwrap();
         assert_eq!((frame.follows_gap(), Host::of(frame.world())), (false, expected));
@@ -64,7 +64,7 @@ fn ring_is_bounded_in_seconds() {
     fill(&ring, 900, |tick, recorder| {
         if tick >= 100 && tick % 7 == 0 {
             recorder.flush(PATIENCE).unwrap();
-            let replay = ring.replay().unwrap();
+            let replay = ring.replay_so_far().unwrap();
             assert_eq!((replay.last_tick(), ring.last_tick()), (Some(tick), Some(tick)));
             assert!(
                 (ms(10_000)..ms(14_000)).contains(&replay.duration()),
@@ -80,7 +80,7 @@ fn ring_is_bounded_in_bytes() {
     let ring = Ring::new(ms(3_600_000), 8_000);
     let history = fill(&ring, 1_500, |_, _| assert!(ring.bytes() <= 8_000));
     assert!(ring.bytes() > 4_000);
-    let kept = worlds(player(&ring.replay().unwrap()));
+    let kept = worlds(player(&ring.replay_so_far().unwrap()));
     assert!(kept.contains_key(&1_499) && !kept.contains_key(&1_000));
     assert!(kept.iter().all(|(&tick, world)| *world == history[tick as usize]));
 }
@@ -95,7 +95,7 @@ fn last_seconds_are_saved_as_a_file() {
     });
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("last.retake");
-    ring.replay().unwrap().clip().last(ms(30_000)).save(&path).unwrap();
+    ring.replay_so_far().unwrap().clip().last(ms(30_000)).save(&path).unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     let saved = Replay::open(&path).unwrap();
     assert!(saved.is_complete());
@@ -141,5 +141,5 @@ fn earlier_recorder_cannot_touch_a_reused_ring() {
     let history = fill(&ring, 20, |_, _| {});
     drop(shut);
     earlier.finish().unwrap();
-    assert!(worlds(player(&ring.replay().unwrap())).values().eq(&history));
+    assert!(worlds(player(&ring.replay_so_far().unwrap())).values().eq(&history));
 }

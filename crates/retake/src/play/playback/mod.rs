@@ -134,6 +134,7 @@ impl Playback {
     }
 
     /// Like [`sample_value`](Self::sample_value), but lends the blended row to `read`.
+    #[doc(hidden)]
     pub fn sample_with<T>(
         &self,
         entity: Entity,

@@ -67,7 +67,8 @@ fn aim(
     if let Some(followed) = find(&|it| it.owner == shot.follows) {
         shot.centre = followed;
     }
-    let killer = find(&|it| kill_cams.get(it.source).is_ok_and(|cam| it.owner == Some(cam.killer)));
+    let killer =
+        find(&|it| kill_cams.get(it.shown_by).is_ok_and(|cam| it.owner == Some(cam.killer)));
     let (centre, zoom) = killer.map_or((shot.centre, shot.zoom), |at| (at, CLOSE_UP));
     *transform =
         Transform::from_translation(centre.extend(0.0)).with_scale(Vec3::new(zoom, zoom, 1.0));

@@ -50,7 +50,7 @@ fn announce_kill(
     mut news: ResMut<News>,
 ) {
     let name = |id| Some(&all.iter().find(|(it, _)| Some(it.id) == id)?.1.name);
-    if !kill.source.is_some_and(|source| cams.contains(source))
+    if !kill.shown_by.is_some_and(|shown_by| cams.contains(shown_by))
         && let (Some(killer), Some(victim)) =
             (name(kill.event.killer), name(Some(kill.event.victim)))
     {
@@ -92,7 +92,7 @@ fn show_scores(
     cams: Query<&Shows>,
     mut text: Single<&mut Text, With<Scores>>,
 ) {
-    let shown = fighters.iter().filter(|(it, _)| !cams.contains(it.source));
+    let shown = fighters.iter().filter(|(it, _)| !cams.contains(it.shown_by));
     let mut ranking: Vec<&Fighter> = shown.map(|(_, fighter)| &**fighter).collect();
     ranking.sort_by_key(|it| (Reverse(it.kills), it.deaths, &it.name));
     let line =

@@ -117,7 +117,7 @@ fn dress(
             at(0.0, 1.45).with_scale(Vec3::splat(0.025))
         ),
     ]);
-    let client = clients.get(replayed.source).ok().and_then(NetClient::client);
+    let client = clients.get(replayed.shown_by).ok().and_then(NetClient::client);
     if client.is_some_and(|client| client.owner() == replayed.owner) {
         entity.insert(Mine).with_child((shapes.ring(0.72, Color::WHITE), at(0.0, 0.0)));
     }
@@ -128,7 +128,7 @@ fn place(
     clients: Query<&NetClient>,
 ) {
     for (body, replayed, mut transform) in &mut bodies {
-        let client = clients.get(replayed.source).ok().and_then(NetClient::client);
+        let client = clients.get(replayed.shown_by).ok().and_then(NetClient::client);
         let [dx, dy, _] = client.map_or([0.0; 3], |client| client.smoothing_offset(replayed.id));
         let translation =
             Vec3::new(body.position[0] + dx, body.position[1] + dy, transform.translation.z);
@@ -151,7 +151,7 @@ fn show_or_hide(
     for (replayed, look, pickup, mut visibility) in &mut all {
         let is_shown = look.is_none_or(|look| look.visible)
             && pickup.is_none_or(|pickup| pickup.ready)
-            && shares.get(replayed.source).ok().is_none_or(|it| it.includes(replayed.owner));
+            && shares.get(replayed.shown_by).ok().is_none_or(|it| it.includes(replayed.owner));
         visibility.set_if_neq(if is_shown { Visibility::Inherited } else { Visibility::Hidden });
     }
 }

@@ -123,7 +123,7 @@ fn animate(
     for (bone, child_of, mut transform) in &mut bones {
         let Ok((animation, replayed)) = puppets.get(child_of.parent()) else { continue };
         let tick = match replayed {
-            Some(replayed) => players.get(replayed.source).ok().and_then(ReplayPlayer::tick),
+            Some(replayed) => players.get(replayed.shown_by).ok().and_then(ReplayPlayer::tick),
             None => Some(live.tick() as f64 + fixed.overstep_fraction_f64()),
         };
         let age =
