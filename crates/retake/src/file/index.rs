@@ -1,9 +1,8 @@
 //! Where everything is. It ends a finished file, and can be rebuilt by a scan.
 
-use std::ops::Range;
-
 use super::bytes::{Bytes, put_json, put_varint};
 use super::record::{MAX_HEAD, kind, parse_additions, parse_skipped, put_record};
+use super::segments::{Segment, Segments};
 use crate::time::Stamp;
 use crate::{Error, Meta, Result, Schema};
 
@@ -16,18 +15,12 @@ pub(crate) struct Index {
     pub schema: Schema,
     /// The last value of each key that was set after the header.
     pub meta: Meta,
-    pub segments: Vec<Segment>,
+    pub segments: Segments,
     pub attachments: Vec<Attached>,
     pub frames: u64,
     pub last: Stamp,
     /// The latest ticks that the recorder said it had skipped.
     pub skipped: Option<[u64; 2]>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Segment {
-    pub bytes: Range<u64>,
-    pub first: Stamp,
 }
 
 #[derive(Clone)]
@@ -58,19 +51,10 @@ impl Index {
 
     fn payload(&self, header: &Schema) -> Result<Vec<u8>> {
         let mut payload = Vec::new();
-        let mut put =
-            |values: &[u64]| values.iter().for_each(|&value| put_varint(value, &mut payload));
-        put(&[self.frames, self.last.tick, self.last.time, self.segments.len() as u64]);
-        let (mut end, mut before) = (0, Stamp::default());
-        for Segment { bytes, first } in &self.segments {
-            put(&[
-                bytes.start - end,
-                bytes.end - bytes.start,
-                first.tick - before.tick,
-                first.time - before.time,
-            ]);
-            (end, before) = (bytes.end, *first);
+        for value in [self.frames, self.last.tick, self.last.time, self.segments.len() as u64] {
+            put_varint(value, &mut payload);
         }
+        Segment::put_all(self.segments.iter(), &mut payload);
         let attachments: Vec<_> =
             self.attachments.iter().map(|each| (&each.name, each.offset, each.size)).collect();
         put_json(&self.schema.additions(header), header.limits(), &mut payload)?;
@@ -87,23 +71,21 @@ impl Index {
         let frames = bytes.varint()?;
         let last = Stamp::default().plus(bytes.varint()?, bytes.varint()?)?;
         let inconsistent = || Error::damaged("the index does not fit the file");
-        let mut segments = Vec::new();
-        let (mut end, mut before) = (0_u64, Stamp::default());
+        let (mut segments, mut before) = (Segments::default(), Segment::default());
         for _ in 0..bytes.varint()? {
-            let start = end.saturating_add(bytes.varint()?);
-            end = start.saturating_add(bytes.varint()?);
-            let first = before.plus(bytes.varint()?, bytes.varint()?)?;
-            let rises = segments.is_empty() || first.tick > before.tick;
+            let segment = before.read_next(&mut bytes)?;
+            let Segment { bytes: place, first } = &segment;
+            let rises = segments.is_empty() || first.tick > before.first.tick;
             if !rises
-                || start == end
-                || end > offset
+                || place.is_empty()
+                || place.end > offset.min(i64::MAX as u64)
                 || first.tick > last.tick
                 || first.time > last.time
             {
                 return Err(inconsistent());
             }
-            segments.push(Segment { bytes: start..end, first });
-            before = first;
+            segments.push(segment.clone());
+            before = segment;
         }
         let schema = parse_additions(&mut bytes, header)?;
         let meta = Meta(bytes.json(header.limits())?);

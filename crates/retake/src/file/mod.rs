@@ -7,6 +7,7 @@ pub(crate) mod index;
 pub(crate) mod record;
 pub(crate) mod replay;
 pub(crate) mod scan;
+pub(crate) mod segments;
 pub(crate) mod source;
 
 pub use attachment::Attachment;

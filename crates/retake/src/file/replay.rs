@@ -323,7 +323,7 @@ impl Replay {
 
     /// The first and last stamps.
     pub(crate) fn span(&self) -> Option<[Stamp; 2]> {
-        Some([self.index().segments.first()?.first, self.index().last])
+        Some([self.index().segments.start(0)?, self.index().last])
     }
 
     pub(crate) fn window(&self, ahead: u64) -> Window {

@@ -3,10 +3,11 @@
 use super::attachment::Piece;
 use super::bytes::Bytes;
 use super::cut::disguised_damage;
-use super::index::{Attached, Index, Segment};
+use super::index::{Attached, Index};
 use super::record::{
     Block, MARKER, Record, kind, parse_additions, parse_meta, parse_segment, parse_skipped,
 };
+use super::segments::Segment;
 use super::source::Window;
 use crate::time::Stamp;
 use crate::{Error, ErrorKind, LostTicks, Result, Schema};
@@ -60,7 +61,7 @@ impl Scan {
             let next = find_segment(window, self.offset + 1, end, index)?;
             let place = format!("byte {}", self.offset);
             let lost = |last| LostTicks {
-                first: index.segments.last().map_or(0, |_| index.last.tick + 1),
+                first: if index.segments.is_empty() { 0 } else { index.last.tick + 1 },
                 last,
             };
             let Some((offset, first)) = next else {
@@ -108,7 +109,9 @@ impl Scan {
             kind::BLOCK if self.in_segment => {
                 let before = self.opening.as_ref().map_or(index.last, |segment| segment.first);
                 let block = Block::parse(record.payload, before)?;
-                index.segments.extend(self.opening.take());
+                if let Some(opening) = self.opening.take() {
+                    index.segments.push(opening);
+                }
                 if let Some(segment) = index.segments.last_mut() {
                     segment.bytes.end = end;
                 }

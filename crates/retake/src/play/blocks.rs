@@ -33,7 +33,7 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub fn new(replay: &Replay, segment: usize) -> Self {
-        let entry = &replay.index().segments[segment];
+        let entry = replay.index().segments.get(segment).unwrap_or_default();
         Self {
             segment,
             window: replay.window(READ_AHEAD),
@@ -55,7 +55,8 @@ impl Blocks {
     /// Moves to the next block. False at the end of the segment. After an I/O error, try again.
     pub fn advance(&mut self, replay: &Replay) -> Result<bool> {
         let index = replay.index();
-        let (entry, next) = (&index.segments[self.segment], index.segments.get(self.segment + 1));
+        let entry = index.segments.get(self.segment).unwrap_or_default();
+        let next = index.segments.get(self.segment + 1);
         while self.offset < entry.bytes.end {
             self.record = self.offset;
             let record = self.window.whole_record(self.offset, entry.bytes.end, self.chain)?;
@@ -118,12 +119,9 @@ impl Blocks {
         let error = match error.kind() {
             ErrorKind::Io | ErrorKind::Unsupported | ErrorKind::Limit => error,
             _ => {
-                let first =
-                    reached.map_or(0, |tick| tick + 1).max(index.segments[self.segment].first.tick);
-                let last = index
-                    .segments
-                    .get(self.segment + 1)
-                    .map_or(index.last.tick, |next| next.first.tick - 1);
+                let [start, next] = [0, 1].map(|ahead| index.segments.start(self.segment + ahead));
+                let first = reached.map_or(0, |tick| tick + 1).max(start.unwrap_or_default().tick);
+                let last = next.map_or(index.last.tick, |next| next.tick - 1);
                 error
                     .with_kind(ErrorKind::Damaged)
                     .losing((first <= last).then_some(LostTicks { first, last: Some(last) }))

@@ -20,7 +20,7 @@ impl Replay {
         &self,
         ticks: RangeInclusive<u64>,
     ) -> impl Iterator<Item = Result<Event>> + use<> {
-        let begun = |tick| self.index().segments.partition_point(|it| it.first.tick <= tick);
+        let begun = |tick| self.index().segments.count_begun(|first| first.tick <= tick);
         self.events_in(begun(*ticks.start()).saturating_sub(1)..begun(*ticks.end()))
             .filter(move |event| event.as_ref().map_or(true, |it| ticks.contains(&it.tick())))
     }

@@ -10,7 +10,7 @@ impl Replay {
         if index.meta.is_empty() {
             return Ok(meta);
         }
-        for segment in 0..index.segments.partition_point(|segment| segment.first.tick < tick) {
+        for segment in 0..index.segments.count_begun(|first| first.tick < tick) {
             let mut blocks = Blocks::new(self, segment);
             while blocks.last.tick < tick {
                 match blocks.advance(self) {

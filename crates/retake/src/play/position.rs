@@ -40,11 +40,7 @@ impl Replay {
                 format!("{} s", elapsed(time))
             }
             _ => {
-                return Ok(self
-                    .index()
-                    .segments
-                    .partition_point(|segment| target.admits(segment.first))
-                    - 1);
+                return Ok(self.index().segments.count_begun(|first| target.admits(first)) - 1);
             }
         };
         Err(outside(format!(

@@ -55,7 +55,7 @@ impl Reel {
             return Ok(false);
         }
         let segments = &self.player.replay().index().segments;
-        let earlier = segments.partition_point(|segment| segment.first.tick < end.tick);
+        let earlier = segments.count_begun(|first| first.tick < end.tick);
         let resumed = self.rewind.take().filter(|rewind| rewind.end == end);
         let mut next = resumed.or_else(|| self.rewind_before(earlier, end));
         while let Some(mut rewind) = next {

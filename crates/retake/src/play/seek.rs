@@ -38,13 +38,13 @@ impl Seek {
             }
             let (segment, segments) =
                 (reader.replay.segment_of(aim)?, &reader.replay.index().segments);
-            let next = segments.get(segment + 1).filter(|_| !self.backward);
+            let next = segments.start(segment + 1).filter(|_| !self.backward);
             self.backward = next.is_none();
             // A frame that was read once and then failed is not tried again.
             let reached = reader.at.map(|at| at.tick).filter(|&tick| aim != Target::Tick(tick));
-            let before = || (segment > 0).then(|| segments[segment].first.tick - 1);
-            self.aim =
-                next.map(|next| next.first.tick).or(reached).or_else(before).map(Target::Tick);
+            let before =
+                || segments.start(segment).filter(|_| segment > 0).map(|first| first.tick - 1);
+            self.aim = next.map(|next| next.tick).or(reached).or_else(before).map(Target::Tick);
         }
         Ok(false)
     }

@@ -187,7 +187,7 @@ fn records(mut part: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Whether an index says what the records did. Its schema may have grown after the last frame.
 fn agree(stated: &Index, found: &Index) -> bool {
     let places = |index: &Index| {
-        let segments = index.segments.iter().map(|each| (each.bytes.clone(), each.first));
+        let segments = index.segments.iter().map(|each| (each.bytes, each.first));
         let attached = index.attachments.iter().map(|it| (it.name.clone(), it.offset, it.size));
         (index.frames, index.last, segments.collect::<Vec<_>>(), attached.collect::<Vec<_>>())
     };
