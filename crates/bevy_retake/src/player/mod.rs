@@ -57,7 +57,7 @@ pub enum ReplayClock {
 }
 
 impl ReplayPlayer {
-    /// Plays a `Replay`, an asset's handle, a ring's `Snapshot` or a `Spectator`, as soon as that is ready.
+    /// Plays a `Replay`, an asset's handle, a `&Ring`, its `Snapshot` or a `Spectator`, once that is ready.
     pub fn new(source: impl Into<ReplaySource>) -> Self {
         let settings = Settings {
             clock: ReplayClock::Game,

@@ -38,7 +38,7 @@ impl From<Handle<ReplayAsset>> for ReplaySource {
     }
 }
 
-/// Plays up to the tick in which the player is spawned, which a snapshot taken then would lack.
+/// Takes a snapshot at the next `PreUpdate`, so one asked for in `FixedUpdate` includes that tick.
 impl From<&Ring> for ReplaySource {
     fn from(ring: &Ring) -> Self {
         Self(Source::Ring(ring.clone()))

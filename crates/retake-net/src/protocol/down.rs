@@ -166,3 +166,22 @@ pub(crate) fn read_calls(wire: &Wire, bytes: &[u8]) -> Result<Vec<Event>> {
     let tick = counter(&mut packet, 0)?;
     events(&mut packet, wire, tick, &[], wire.schema().limits().events)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entity_may_come_only_once_in_a_packet() {
+        let wire = Wire::new(&retake::Schema::builder().build().unwrap());
+        let read = |ids: [u64; 3]| {
+            let given =
+                ids.map(|id| (Entity::from_id(id).unwrap(), Entry::Removal { by_view: true }));
+            let mut scribe = Scribe { wire: &wire, patches: &mut Patches::default() };
+            let written = scribe.write(Head::default(), &[], given.into_iter(), 1000).unwrap();
+            Incoming::open(&wire, &written.bytes).unwrap().entries(&wire, |_, _| None)
+        };
+        assert_eq!(read([1, 2, 3]).unwrap().len(), 3);
+        assert!(read([1, 2, 1]).err().unwrap().to_string().contains("entity 1 twice"));
+    }
+}

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::schema::layout::{Layout, Word};
-use crate::{Audience, EntityInfo, Meta, Result, Schema};
+use crate::{Audience, EntityInfo, Error, Meta, Result, Schema};
 
 type Predicate = Arc<dyn Fn(&EntityInfo) -> bool + Send + Sync>;
 
@@ -87,6 +87,9 @@ impl Filter {
     }
 
     pub(crate) fn check(&self, schema: &Schema) -> Result<()> {
+        if self.only_entities.len() > u64::BITS as usize {
+            return Err(Error::invalid("a filter may call `only_entities` up to 64 times"));
+        }
         let mut names = self.only_components.iter().flatten().chain(&self.without_components);
         names.try_for_each(|name| schema.component(name).map(drop))
     }
@@ -119,8 +122,13 @@ impl Filter {
         each.min().unwrap_or(Audience::Server)
     }
 
-    pub(super) fn chooses(&self, info: &EntityInfo) -> bool {
-        self.only_entities.iter().all(|keep| keep(info))
+    /// A bit for each `only_entities` that names this entity.
+    pub(super) fn choices(&self, info: &EntityInfo) -> u64 {
+        self.only_entities.iter().fold(0, |bits, keep| bits << 1 | u64::from(keep(info)))
+    }
+
+    pub(super) fn is_chosen_by_all(&self, choices: u64) -> bool {
+        choices.count_ones() as usize == self.only_entities.len()
     }
 
     pub(super) fn bars(&self, info: &EntityInfo) -> bool {

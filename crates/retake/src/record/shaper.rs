@@ -24,7 +24,7 @@ pub(super) struct Shaper {
 /// What an entity and its ancestors make of a filter.
 #[derive(Clone, Copy, Default)]
 struct Standing {
-    chosen: bool,
+    choices: u64,
     barred: bool,
     hidden: bool,
 }
@@ -55,7 +55,8 @@ impl Shaper {
         if !self.filter.picks_entities() {
             return self.source.info(entity).is_some();
         }
-        self.standing(entity).is_some_and(|it| it.chosen && !it.barred && !it.hidden)
+        let standing = self.standing(entity).filter(|it| !it.barred && !it.hidden);
+        standing.is_some_and(|it| self.filter.is_chosen_by_all(it.choices))
     }
 
     fn standing(&mut self, entity: Entity) -> Option<Standing> {
@@ -65,10 +66,10 @@ impl Shaper {
         for info in unknown.into_iter().rev() {
             let above =
                 info.parent.and_then(|parent| standings.get(&parent).copied()).unwrap_or_default();
-            let (chosen, barred) =
-                (above.chosen || filter.chooses(info), above.barred || filter.bars(info));
+            let (choices, barred) =
+                (above.choices | filter.choices(info), above.barred || filter.bars(info));
             let hidden = above.hidden || filter.hides(info.audience, info.owner);
-            standings.insert(info.id, Standing { chosen, barred, hidden });
+            standings.insert(info.id, Standing { choices, barred, hidden });
         }
         standings.get(&entity).copied()
     }

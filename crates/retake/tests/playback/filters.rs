@@ -192,3 +192,12 @@ fn a_later_filter_never_lets_back_what_an_earlier_one_hid() {
     }
     assert!(secret_game(1, Filter::new().public().seen_by(1, [2])) == public);
 }
+
+#[test]
+fn two_choices_of_entities_keep_what_both_would() {
+    let named = |name: &'static str| move |info: &retake::EntityInfo| &*info.template == name;
+    let traps = Filter::new().only_entities(named("trap"));
+    let traps_of_heroes = traps.clone().only_entities(named("hero"));
+    assert!(secret_game(1, traps_of_heroes) == secret_game(1, traps.clone()));
+    assert!(secret_game(1, traps.clone().only_entities(named("nobody"))) != secret_game(1, traps));
+}
