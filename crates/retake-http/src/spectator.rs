@@ -119,9 +119,10 @@ impl Spectator {
         self.playback.as_ref().is_some_and(|playback| !playback.player().replay().is_complete())
     }
 
-    /// Whether play has reached the end, and no more is to come.
+    /// Whether play has reached the end and no more is to come, or in reverse the start.
     pub fn is_at_end(&self) -> bool {
-        !self.is_live() && self.playback.as_ref().is_some_and(Playback::is_at_end)
+        let is_whole = !self.is_live() && !self.is_buffering();
+        self.playback.as_ref().is_some_and(|it| it.is_at_end() && (it.speed() < 0.0 || is_whole))
     }
 
     /// How much has been released after the moment shown.

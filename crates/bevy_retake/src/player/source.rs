@@ -106,10 +106,11 @@ impl ReplaySource {
 
     /// Only a URL brings more by itself. A file that a crash left unfinished ends where it stops.
     pub(super) fn is_at_end(&self) -> bool {
-        let is_whole = |it: &Playback| it.player().replay().is_complete() && !it.is_buffering();
-        let is_local = matches!(self.0, Source::Open(_));
-        self.playback()
-            .is_some_and(|it| it.is_at_end() && (is_local || it.speed() < 0.0 || is_whole(it)))
+        match &self.0 {
+            #[cfg(feature = "http")]
+            Source::Url(spectator) => spectator.is_at_end(),
+            _ => self.playback().is_some_and(Playback::is_at_end),
+        }
     }
 
     /// Opens it if it has arrived.
