@@ -19,6 +19,8 @@ class Replay:
         self.meta = header.payload.packed_object()
         self.frames: list[Frame] = []
         self.attachments: dict[str, bytes] = {}
+        # The audience and the owner of the next attachment, if it has them.
+        self.waiting_audience: list[Json] = []
         # By the tick of the frame that sets it.
         self.waiting_meta: dict[int, dict[str, Json]] = {}
         self.summary = Index()
@@ -47,6 +49,9 @@ class Replay:
                 self.summary.meta |= keys
             case records.ATTACHMENT:
                 self.piece(payload, record.start)
+            case records.AUDIENCE:
+                audience = payload.varint()
+                self.waiting_audience = [audience, payload.fixed(8) if payload.left() else None]
             case records.SKIPPED:
                 self.summary.skipped = (payload.varint(), payload.varint())
             case records.INDEX:
@@ -76,7 +81,8 @@ class Replay:
         size, start, piece = payload.varint(), payload.fixed(8), payload.rest()
         if start == 0:
             self.attachments[name] = b""
-            self.summary.attachments.append([name, offset, size])
+            self.summary.attachments.append([name, offset, size, *self.waiting_audience])
+            self.waiting_audience = []
         before = self.attachments.get(name, b"")
         fits = start == len(before) and len(piece) == min(PIECE, size - start)
         require(fits, "a piece of an attachment is out of place")

@@ -1,10 +1,10 @@
 //! New replays cut from old ones.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::file::create::{Existing, create_whole};
 use crate::play::position::Target;
 use crate::play::reader::Reader;
 use crate::play::seek::Seek;
@@ -15,8 +15,8 @@ use crate::{Error, ErrorKind, Event, Filter, Meta, Replay, Result};
 
 /// A part of a replay, ready to be written as a replay of its own with the same ticks and ids.
 ///
-/// It keeps the attachments, and the metadata that was set up to its end. Writing decodes and codes
-/// every frame of it on the calling thread, so a game does that on another.
+/// It keeps the attachments that its filter allows, and the metadata that was set up to its end.
+/// Writing decodes and codes every frame on the calling thread, so a game does that on another.
 #[derive(Clone)]
 #[must_use]
 pub struct Clip {
@@ -25,6 +25,7 @@ pub struct Clip {
     to: Option<Target>,
     filter: Filter,
     skips_damage: bool,
+    existing: Existing,
 }
 
 impl Replay {
@@ -36,6 +37,7 @@ impl Replay {
             to: None,
             filter: Filter::new(),
             skips_damage: false,
+            existing: Existing::default(),
         }
     }
 
@@ -72,8 +74,11 @@ impl Replay {
 
     /// Writes all that is readable as a finished replay. Returns the sink, and what was lost.
     pub fn repair<W: Write>(&self, sink: W) -> Result<(W, Vec<Error>)> {
-        let mut lost = self.damage().to_vec();
-        let sink = self.clip().copy(sink, |damage| {
+        let (replay, mut lost) = match self.without_stale_index()? {
+            Some((replay, notice)) => (replay, vec![notice]),
+            None => (self.clone(), self.damage().to_vec()),
+        };
+        let sink = replay.clip().copy(sink, |damage| {
             lost.push(damage);
             Ok(())
         })?;
@@ -82,7 +87,8 @@ impl Replay {
 }
 
 impl Clip {
-    /// Starts at the last frame at or before `elapsed` from the replay's first.
+    /// Starts at the last frame at or before `elapsed` from the replay's first, together with the
+    /// frames before it that have the same time.
     pub fn from(self, elapsed: Duration) -> Self {
         Self { from: Some(self.replay.after(elapsed)), ..self }
     }
@@ -123,15 +129,16 @@ impl Clip {
         self.copy(sink, |damage| if self.skips_damage { Ok(()) } else { Err(damage) })
     }
 
-    /// Writes it to a file. Any that is there is replaced only once the clip is whole.
+    /// Has [`save`](Self::save) delete a file that is at its path, and not move it aside.
+    pub fn replace_existing(self) -> Self {
+        Self { existing: Existing::Replace, ..self }
+    }
+
+    /// Writes it to a new file, which takes the path only once the clip is whole.
+    ///
+    /// A file that is there moves to the first free name, such as `goal.1.retake`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let partial = path.with_added_extension("partial");
-        let blame = |error: std::io::Error| Error::from(error).at(path.display());
-        let saved = (self.write(File::create(&partial).map_err(blame)?))
-            .and_then(|file| file.sync_data().map_err(blame))
-            .and_then(|()| std::fs::rename(&partial, path).map_err(blame));
-        saved.inspect_err(|_| _ = std::fs::remove_file(&partial))
+        create_whole(path.as_ref(), self.existing, |file| self.write(file).map(drop))
     }
 
     fn copy<W: Write>(&self, sink: W, mut on_damage: impl FnMut(Error) -> Result<()>) -> Result<W> {
@@ -143,6 +150,10 @@ impl Clip {
             if !Seek::new(from).run(&mut reader, &mut { u64::MAX }, &mut on_damage)? {
                 return Err(replay.blame(Error::damaged("no frame can be read")));
             }
+            if let (Target::Time(_), Some(landed)) = (from, reader.at) {
+                let first = Target::Tick(replay.first_tick_at_time_of(landed)?);
+                reader.seek(first, &mut { u64::MAX })?;
+            }
             if !self.includes(&reader) {
                 return Err(Error::invalid("the clip would end before it starts"));
             }
@@ -150,9 +161,11 @@ impl Clip {
         let meta = replay.meta_before(reader.at.map_or(0, |at| at.tick))?;
         let (schema, filter) = (replay.schema(), self.filter.clone());
         let mut out = Pipeline::new(sink, schema, &meta, Pacing::default(), filter, None)?;
-        for mut attachment in replay.attachments() {
+        let attachments = replay.attachments();
+        for mut attachment in attachments.filter(|it| !self.filter.hides(it.audience(), it.owner()))
+        {
             match attachment.to_vec() {
-                Ok(bytes) => out.writer.attach(attachment.name(), &bytes)?,
+                Ok(bytes) => out.attach(&attachment.label(), &bytes)?,
                 Err(error) if error.kind() == ErrorKind::Damaged => on_damage(error)?,
                 Err(error) => return Err(error),
             }

@@ -32,7 +32,7 @@ pub enum ErrorKind {
     Rerun,
     /// A flush or a finish did not end in time.
     TimedOut,
-    /// A recording ends in ticks that its writer was too far behind to take. See [`Error::lost_ticks`].
+    /// A recorder in [`Mode::Dropping`](crate::Mode::Dropping) left ticks out. See [`Error::lost_ticks`].
     Skipped,
     /// The source or the sink failed. See [`Error::io`].
     Io,

@@ -6,9 +6,38 @@ use super::bytes::{Bytes, put_varint};
 use super::index::Attached;
 use super::record::{kind, put_record};
 use super::source::Window;
-use crate::{Error, Replay, Result};
+use crate::world::reach::Reach;
+use crate::{Audience, Error, Replay, Result};
 
 pub(crate) const PIECE_BYTES: usize = 1 << 16;
+
+/// An attachment's name, and who may see it.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Label {
+    pub name: String,
+    pub reach: Reach,
+}
+
+/// Appends the record that says who may see the attachment after it, unless that is nobody.
+pub(crate) fn put_audience(reach: Reach, out: &mut Vec<u8>) {
+    if reach != Reach::NOBODY {
+        let mut payload = vec![reach.audience as u8];
+        payload.extend(reach.owner.into_iter().flat_map(u64::to_le_bytes));
+        put_record(kind::AUDIENCE, &payload, 0, out);
+    }
+}
+
+pub(crate) fn parse_audience(payload: &[u8]) -> Result<Reach> {
+    let mut bytes = Bytes(payload);
+    let audience = audience_numbered(bytes.varint()?)?;
+    let owner = (!bytes.0.is_empty()).then(|| bytes.fixed()).transpose()?;
+    Ok(Reach { audience, owner })
+}
+
+pub(super) fn audience_numbered(number: u64) -> Result<Audience> {
+    let found = Audience::EACH.into_iter().find(|&audience| audience as u64 == number);
+    found.ok_or_else(|| Error::damaged("an attachment's audience is unknown"))
+}
 
 pub(crate) struct Piece<'a> {
     pub name: &'a str,
@@ -34,7 +63,7 @@ impl<'a> Piece<'a> {
         let mut bytes = Bytes(payload);
         let name = str::from_utf8(bytes.sized()?).map_err(Error::damaged)?;
         let size = bytes.varint()?;
-        let start = u64::from_le_bytes(bytes.take(8)?.try_into().map_err(Error::damaged)?);
+        let start = bytes.fixed()?;
         if size.checked_sub(start).map(|left| left.min(PIECE_BYTES as u64))
             != Some(bytes.0.len() as u64)
         {
@@ -76,6 +105,20 @@ impl Attachment {
         &self.entry.name
     }
 
+    /// Who may see it. That is `Server` for one that was stored with no audience.
+    pub fn audience(&self) -> Audience {
+        self.entry.reach.audience
+    }
+
+    /// The player that the audiences `team` and `owner` refer to.
+    pub fn owner(&self) -> Option<u64> {
+        self.entry.reach.owner
+    }
+
+    pub(crate) fn label(&self) -> Label {
+        Label { name: self.entry.name.clone(), reach: self.entry.reach }
+    }
+
     /// Its length in bytes.
     pub fn size(&self) -> u64 {
         self.entry.size
@@ -92,7 +135,7 @@ impl Attachment {
 
     fn piece(&mut self, number: u64) -> Result<&[u8]> {
         if self.piece.as_ref().is_none_or(|(held, _)| *held != number) {
-            let Attached { name, offset, size } = &self.entry;
+            let Attached { name, offset, size, .. } = &self.entry;
             let offset = offset + number * self.stride;
             let read =
                 self.window.whole_record(offset, self.replay.bytes(), 0).and_then(|record| {

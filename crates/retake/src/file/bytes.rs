@@ -47,6 +47,11 @@ impl<'a> Bytes<'a> {
             .ok_or_else(too_short)
     }
 
+    /// A number in 8 bytes.
+    pub fn fixed(&mut self) -> Result<u64> {
+        Ok(u64::from_le_bytes(self.take(8)?.try_into().map_err(Error::damaged)?))
+    }
+
     /// Bytes that follow their length.
     pub fn sized(&mut self) -> Result<&'a [u8]> {
         let length = self.varint()?;

@@ -1,9 +1,13 @@
 //! Where everything is. It ends a finished file, and can be rebuilt by a scan.
 
+use serde_json::{Value as Json, from_value, json};
+
+use super::attachment::audience_numbered;
 use super::bytes::{Bytes, put_json, put_varint};
 use super::record::{MAX_HEAD, kind, parse_additions, parse_skipped, put_record};
 use super::segments::{Segment, Segments};
 use crate::time::Stamp;
+use crate::world::reach::Reach;
 use crate::{Error, Meta, Result, Schema};
 
 /// The length of the record that ends a file and points at its index.
@@ -23,12 +27,33 @@ pub(crate) struct Index {
     pub skipped: Option<[u64; 2]>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Attached {
     pub name: String,
     /// Where its first piece is.
     pub offset: u64,
     pub size: u64,
+    pub reach: Reach,
+}
+
+impl Attached {
+    fn to_json(&self) -> Json {
+        let Self { name, offset, size, reach } = self;
+        match *reach {
+            Reach::NOBODY => json!([name, offset, size]),
+            Reach { audience, owner } => json!([name, offset, size, audience as u8, owner]),
+        }
+    }
+
+    fn from_json(entry: Json) -> Result<Self> {
+        if entry.get(3).is_none() {
+            let (name, offset, size) = from_value(entry).map_err(Error::damaged)?;
+            return Ok(Self { name, offset, size, reach: Reach::NOBODY });
+        }
+        let (name, offset, size, audience, owner) = from_value(entry).map_err(Error::damaged)?;
+        let reach = Reach { audience: audience_numbered(audience)?, owner };
+        Ok(Self { name, offset, size, reach })
+    }
 }
 
 impl Index {
@@ -39,7 +64,8 @@ impl Index {
 
     /// The ticks that were skipped with no frame after them to mark a gap.
     pub fn skipped_at_end(&self) -> Option<[u64; 2]> {
-        self.skipped.filter(|[first, _]| self.segments.is_empty() || *first > self.last.tick)
+        // The last of them may have a frame that only carries their events.
+        self.skipped.filter(|[_, last]| self.segments.is_empty() || *last >= self.last.tick)
     }
 
     /// Appends the index and the end of the file. The index will lie at `offset`.
@@ -55,8 +81,7 @@ impl Index {
             put_varint(value, &mut payload);
         }
         Segment::put_all(self.segments.iter(), &mut payload);
-        let attachments: Vec<_> =
-            self.attachments.iter().map(|each| (&each.name, each.offset, each.size)).collect();
+        let attachments: Vec<_> = self.attachments.iter().map(Attached::to_json).collect();
         put_json(&self.schema.additions(header), header.limits(), &mut payload)?;
         put_json(&self.meta, header.limits(), &mut payload)?;
         put_json(&attachments, header.limits(), &mut payload)?;
@@ -89,21 +114,13 @@ impl Index {
         }
         let schema = parse_additions(&mut bytes, header)?;
         let meta = Meta(bytes.json(header.limits())?);
-        let attachments: Vec<(String, u64, u64)> = bytes.json(header.limits())?;
-        if attachments.iter().any(|(_, start, size)| start.saturating_add(*size) > offset) {
+        let entries: Vec<Json> = bytes.json(header.limits())?;
+        let attachments: Vec<_> =
+            entries.into_iter().map(Attached::from_json).collect::<Result<_>>()?;
+        if attachments.iter().any(|each| each.offset.saturating_add(each.size) > offset) {
             return Err(inconsistent());
         }
-        let attachments =
-            attachments.into_iter().map(|(name, offset, size)| Attached { name, offset, size });
         let skipped = (!bytes.0.is_empty()).then(|| parse_skipped(&mut bytes)).transpose()?;
-        Ok(Self {
-            schema,
-            meta,
-            segments,
-            attachments: attachments.collect(),
-            frames,
-            last,
-            skipped,
-        })
+        Ok(Self { schema, meta, segments, attachments, frames, last, skipped })
     }
 }

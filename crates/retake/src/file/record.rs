@@ -23,9 +23,11 @@ pub(crate) mod kind {
     pub const INDEX: u8 = 0x83;
     pub const END: u8 = 0x84;
     pub const SKIPPED: u8 = 0x85;
+    pub const PAST: u8 = 0x86;
+    pub const AUDIENCE: u8 = 0x87;
 
     pub fn is_known(kind: u8) -> bool {
-        matches!(kind, HEADER..=SCHEMA | META..=SKIPPED)
+        matches!(kind, HEADER..=SCHEMA | META..=AUDIENCE)
     }
 }
 

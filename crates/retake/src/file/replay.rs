@@ -242,6 +242,12 @@ impl Replay {
         self.contents.bytes
     }
 
+    /// How many of its ticks a recorder in [`Mode::Dropping`](crate::Mode::Dropping) left out.
+    pub fn dropped_ticks(&self) -> u64 {
+        let count = |meta: &Meta| meta.get(Meta::DROPPED_TICKS)?.as_u64();
+        count(self.meta()).unwrap_or(0).saturating_sub(count(self.initial_meta()).unwrap_or(0))
+    }
+
     /// Damage that was found on opening and that playing would not come upon.
     ///
     /// It also has the ticks that the recorder [skipped](ErrorKind::Skipped) at the very end.
@@ -274,6 +280,15 @@ impl Replay {
             grown.map_err(|e| self.blame(e))?;
         }
         Ok(self.frames() > frames)
+    }
+
+    /// It as an unfinished replay that ends at `bytes`, whatever index follows.
+    pub(super) fn rescanned_to(&self, bytes: u64) -> Result<Self> {
+        let (header, meta, body) =
+            read_header(&mut self.window(0), bytes, *self.schema().limits())?;
+        let scan = Some(Scan::new(&header, body));
+        let replay = Self::over(self.source.clone(), meta, Index::new(&header), scan, bytes)?;
+        Ok(Self { name: self.name.clone(), ..replay })
     }
 
     fn over(

@@ -1,6 +1,6 @@
 //! Rebuilds the index of a file that has none, and keeps it up with a file that grows.
 
-use super::attachment::Piece;
+use super::attachment::{Piece, parse_audience};
 use super::bytes::Bytes;
 use super::cut::disguised_damage;
 use super::index::{Attached, Index};
@@ -10,6 +10,7 @@ use super::record::{
 use super::segments::Segment;
 use super::source::Window;
 use crate::time::Stamp;
+use crate::world::reach::Reach;
 use crate::{Error, ErrorKind, LostTicks, Result, Schema};
 
 const SEARCHED_AT_ONCE: u64 = 1 << 16;
@@ -25,6 +26,8 @@ pub(crate) struct Scan {
     opening: Option<Segment>,
     in_segment: bool,
     attaching: Option<Attached>,
+    /// Who may see an attachment that starts at this offset.
+    audience: Option<(u64, Reach)>,
     pub ended: bool,
 }
 
@@ -37,6 +40,7 @@ impl Scan {
             opening: None,
             in_segment: false,
             attaching: None,
+            audience: None,
             ended: false,
         }
     }
@@ -129,14 +133,19 @@ impl Scan {
             kind::ATTACHMENT => {
                 let Piece { name, size, start, bytes } = Piece::parse(record.payload)?;
                 if start == 0 {
-                    self.attaching =
-                        Some(Attached { name: name.to_owned(), offset: self.offset, size });
+                    let reach = match self.audience {
+                        Some((offset, reach)) if offset == self.offset => reach,
+                        _ => Reach::NOBODY,
+                    };
+                    let (name, offset) = (name.to_owned(), self.offset);
+                    self.attaching = Some(Attached { name, offset, size, reach });
                 }
                 index
                     .attachments
                     .extend(self.attaching.take_if(|_| start + bytes.len() as u64 == size));
                 self.in_segment = false;
             }
+            kind::AUDIENCE => self.audience = Some((end, parse_audience(record.payload)?)),
             kind::SKIPPED => index.skipped = Some(parse_skipped(&mut Bytes(record.payload))?),
             kind::END => self.ended = true,
             _ => record.skip()?,

@@ -44,6 +44,8 @@ impl Meta {
     pub const PLAYERS: &str = "players";
     /// `true` if a server finished the replay because its recorder stopped sending.
     pub const CUT_SHORT: &str = "cut_short";
+    /// How many ticks a recorder in [`Mode::Dropping`](crate::Mode::Dropping) has dropped so far.
+    pub const DROPPED_TICKS: &str = "dropped_ticks";
     /// An object that tells the browser viewer which axis is up, and how templates look.
     pub const VIEW: &str = "view";
 

@@ -96,6 +96,11 @@ impl Migration {
 
     pub fn moment(&mut self, moment: &Moment, out: &mut Moment) {
         out.copy_from(moment);
+        for info in &mut out.gone {
+            if let Some(renamed) = self.templates.get(&*info.template) {
+                info.template = renamed.clone();
+            }
+        }
         out.events
             .retain_mut(|event| self.event(event).map(|migrated| *event = migrated).is_some());
     }

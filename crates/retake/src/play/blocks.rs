@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::codec::{CODEC, Decoder, EventCoder, Meter};
+use crate::file::past::{PastEntry, parse_past};
 use crate::file::record::{Block, kind, needs_newer, parse_meta, parse_segment};
 use crate::file::source::Window;
 use crate::time::Stamp;
@@ -25,6 +26,8 @@ pub(super) struct Blocks {
     pub state: Decoder,
     /// Metadata for the frames of the latest block, by tick.
     pub meta: VecDeque<(u64, Meta)>,
+    /// Likewise, what their worlds do not show.
+    pub past: VecDeque<(u64, PastEntry)>,
     events: EventCoder,
     event_bits: Decoder,
     eventful_left: u64,
@@ -45,6 +48,7 @@ impl Blocks {
             frames_left: 0,
             state: Decoder::default(),
             meta: VecDeque::new(),
+            past: VecDeque::new(),
             events: EventCoder::new(entry.first),
             event_bits: Decoder::default(),
             eventful_left: 0,
@@ -90,6 +94,7 @@ impl Blocks {
                     let (tick, meta) = parse_meta(record.payload, index.schema.limits())?;
                     self.meta.extend(tick.map(|tick| (tick, meta)));
                 }
+                kind::PAST => parse_past(record.payload, index.schema.limits(), &mut self.past)?,
                 // The replay's schema has these additions already.
                 kind::SCHEMA => {}
                 kind::SEGMENT => {

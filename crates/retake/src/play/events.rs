@@ -67,6 +67,7 @@ impl Iterator for SegmentEvents {
                 self.reached =
                     std::mem::replace(&mut self.entered, true).then_some(blocks.last.tick);
                 blocks.meta.clear();
+                blocks.past.clear();
                 blocks.advance(&self.replay)
             });
             match more {

@@ -14,7 +14,7 @@ impl Replay {
             let mut blocks = Blocks::new(self, segment);
             while blocks.last.tick < tick {
                 match blocks.advance(self) {
-                    Ok(true) => {}
+                    Ok(true) => blocks.past.clear(),
                     Err(error) if error.kind() != ErrorKind::Damaged => {
                         return Err(self.blame(error));
                     }

@@ -129,7 +129,7 @@ impl Player {
         let step = &self.reader.current;
         self.world.apply(self.migration.delta(&step.delta).as_ref().unwrap_or(&step.delta))?;
         self.migration.moment(&step.moment, &mut self.world.open);
-        Ok(Some(self.world.finish_tick(step.moment.stamp, false)))
+        Ok(Some(self.world.finish_played_tick(false)))
     }
 
     /// Moves to the last frame at or before `elapsed` from the first. No events fire.
@@ -173,8 +173,7 @@ impl Player {
             true => moment,
             false => Moment { events: Vec::new(), meta: Default::default(), ..moment },
         };
-        let stamp = self.world.open.stamp;
-        Ok(self.world.finish_tick(stamp, true))
+        Ok(self.world.finish_played_tick(true))
     }
 
     /// Makes the world the reader's, and returns the rest of that frame.

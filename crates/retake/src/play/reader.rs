@@ -4,8 +4,10 @@ use super::blocks::Blocks;
 use super::position::Target;
 use super::rerun::Rerunning;
 use crate::codec::{FrameCoder, Meter};
+use crate::file::past::PastEntry;
 use crate::time::Stamp;
 use crate::world::delta::{Delta, Step};
+use crate::world::ids::UsedIds;
 use crate::world::state::State;
 use crate::{Entity, Error, ErrorKind, Event, Replay, Result};
 
@@ -41,6 +43,7 @@ struct Open {
     by_view: Option<Vec<Entity>>,
     /// The events of a frame yet to come.
     events: Vec<Event>,
+    used_ids: UsedIds,
 }
 
 impl Reader {
@@ -155,7 +158,8 @@ impl Reader {
         let mut blocks = Blocks::new(&self.replay, self.upcoming);
         blocks.meter.clone_from(&self.meter);
         let frames = FrameCoder::new(blocks.last);
-        self.open = Some(Open { blocks, frames, by_view: Some(Vec::new()), events: Vec::new() });
+        let (by_view, used_ids) = (Some(Vec::new()), UsedIds::UNKNOWN);
+        self.open = Some(Open { blocks, frames, by_view, events: Vec::new(), used_ids });
         self.upcoming += 1;
     }
 
@@ -267,6 +271,21 @@ impl Open {
         if ends_wrong || stamp.tick > blocks.last.tick || stamp.time > blocks.last.time {
             return Err(Error::damaged("a block's frames do not match its head"));
         }
+        self.read_past(state, out);
         Ok(true)
+    }
+
+    /// The file holds only what does not follow from the frame and the world before it.
+    fn read_past(&mut self, before: &State, Step { moment, delta }: &mut Step) {
+        delta.arrivals.iter().for_each(|(info, _)| self.used_ids.note(info.id));
+        let is_due = |(tick, _): &mut (u64, PastEntry)| *tick <= moment.stamp.tick;
+        while let Some((_, entry)) = self.blocks.past.pop_front_if(is_due) {
+            match entry {
+                PastEntry::Ids(used_ids) => self.used_ids = used_ids,
+                PastEntry::Gone(info) => moment.gone.push(info),
+            }
+        }
+        moment.used_ids = self.used_ids;
+        moment.settle_gone(|entity| delta.departs(entity).then(|| before.info(entity))?);
     }
 }

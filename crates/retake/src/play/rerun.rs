@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::position::Target;
 use super::reader::Reader;
 use crate::world::delta::Moment;
+use crate::world::ids::UsedIds;
 use crate::world::reach::Reaches;
 use crate::world::state::State;
 use crate::{Error, ErrorKind, Event, Replay, Result, Schema, World};
@@ -161,8 +162,10 @@ impl Reader {
                 event.reach.get_or_insert(reach.of_event(&event.layout, info.owner));
             }
         }
-        let moment = world.finish_tick(stamp, false).moment().clone();
-        self.current.moment = Moment { gap, meta: meta.clone(), ..moment };
+        let mut moment = world.finish_tick(stamp, false).moment().clone();
+        moment.settle_gone(|entity| self.state.info(entity).filter(|_| !world.contains(entity)));
+        self.current.moment =
+            Moment { gap, meta: meta.clone(), used_ids: UsedIds::UNKNOWN, ..moment };
         (self.state, self.at, rerun.ahead) = (world.state, Some(stamp), false);
     }
 

@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -7,21 +7,28 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::guard::Guard;
+use super::output::{Disk, Output};
 use super::pipeline::Pipeline;
-use super::queue::{Job, Late, Output, Shared};
+use super::queue::{Job, Shared};
+use super::recorder::Waiting;
 use super::segment::Pacing;
 use super::{Filter, Recorder};
+use crate::file::create::{Existing, create};
 use crate::{Error, Meta, Result, Schema, time};
 
 /// Where a [`Recorder`] does its work, and what happens when that falls behind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mode {
-    /// On a thread of its own. If the queue fills, ticks are skipped and marked as a gap.
+    /// On a thread of its own. If the queue fills, `record` waits, so nothing is dropped.
     #[default]
     Background,
-    /// On a thread of its own. If the queue fills, `record` waits. For tools that must drop nothing.
+    /// The same with a short queue, for tools. Real time plays no part, so the same frames always
+    /// give the same bytes.
     Blocking,
+    /// On a thread of its own. If the queue fills, ticks are dropped and marked as a gap, and their
+    /// events go with the next frame. For a game that would rather lose ticks than wait for a disk.
+    Dropping,
     /// Within `record`. The other modes fall back to this where there are no threads.
     Inline,
 }
@@ -36,19 +43,22 @@ pub struct RecorderBuilder {
     pub(super) pacing: Pacing,
     filter: Filter,
     rate: Option<f64>,
+    stall_timeout: Duration,
+    existing: Existing,
 }
 
 impl RecorderBuilder {
     pub(super) fn new(schema: &Schema) -> Self {
-        let (mode, queue_bytes, pacing, filter, rate) = Default::default();
         Self {
             schema: schema.clone(),
             meta: Ok(Meta::default()),
-            mode,
-            queue_bytes,
-            pacing,
-            filter,
-            rate,
+            mode: Mode::default(),
+            queue_bytes: None,
+            pacing: Pacing::default(),
+            filter: Filter::new(),
+            rate: None,
+            stall_timeout: Duration::from_secs(30),
+            existing: Existing::default(),
         }
     }
 
@@ -98,21 +108,31 @@ impl RecorderBuilder {
         Self { rate: Some(samples_per_second.into()), ..self }
     }
 
-    /// Starts recording to a file, replacing any that is there.
+    /// Sets how long dropping the recorder waits for a sink that takes nothing. The default is 30 s.
+    pub fn stall_timeout(self, timeout: Duration) -> Self {
+        Self { stall_timeout: timeout, ..self }
+    }
+
+    /// Has [`create`](Self::create) delete a file that is at its path, and not move it aside.
+    pub fn replace_existing(self) -> Self {
+        Self { existing: Existing::Replace, ..self }
+    }
+
+    /// Starts recording to a new file, which is synced to the disk every few seconds.
+    ///
+    /// A file that is at the path moves to the first free name, such as `match.1.retake`.
     pub fn create(self, path: impl AsRef<Path>) -> Result<Recorder> {
-        let name = path.as_ref().display().to_string();
-        // Devices and pipes cannot be synced, and need not be.
-        let sync =
-            |file: &mut File| if file.metadata()?.is_file() { file.sync_data() } else { Ok(()) };
+        let path = path.as_ref();
         self.check()?;
-        let file = File::create(path).map_err(|e| Error::from(e).at(&name))?;
-        self.launch(file, sync, Some(name))
+        let file: File = create(path, self.existing)?;
+        let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.to_owned()));
+        self.launch(file, Some(Disk::new(folder)), Some(path.display().to_string()))
     }
 
     /// Starts recording to any sink. It gets one write and one flush for each block.
     pub fn start<W: Write + Send + 'static>(self, sink: W) -> Result<Recorder<W>> {
         self.check()?;
-        self.launch(sink, |_| Ok(()), None)
+        self.launch(sink, None, None)
     }
 
     fn check(&self) -> Result<()> {
@@ -128,29 +148,30 @@ impl RecorderBuilder {
     fn launch<W: Write + Send + 'static>(
         self,
         sink: W,
-        sync: fn(&mut W) -> io::Result<()>,
+        disk: Option<Disk<W>>,
         name: Option<String>,
     ) -> Result<Recorder<W>> {
-        let Self { schema, meta, mode, queue_bytes, pacing, filter, rate } = self;
+        let Self { schema, meta, mode, queue_bytes, pacing, filter, rate, stall_timeout, .. } =
+            self;
         let meta = meta?;
         let guard = Guard::new(&schema, &meta)?;
         let pipeline = Pipeline::new(sink, &schema, &meta, pacing, filter, rate)?;
-        let output = Arc::new(Output { pipeline: Mutex::new(Some(pipeline)), sync, name });
+        let writes = pipeline.writer.writes.clone();
+        let pipeline = Mutex::new(Some(pipeline));
+        let output = Arc::new(Output { pipeline, disk: disk.map(Mutex::new), name });
         let idle = time::duration(pacing.block_micros.max(time::SECOND));
         let (shared, default_bytes) = match mode {
-            Mode::Background => (Shared::threaded(output.clone(), Some(idle)), 64 << 20),
-            Mode::Blocking => (Shared::threaded(output.clone(), None), 1 << 20),
+            // Flushing when idle keeps a game that hangs from losing the open block.
+            Mode::Background | Mode::Dropping => {
+                (Shared::threaded(output.clone(), idle, Job::flush), 64 << 20)
+            }
+            Mode::Blocking => (Shared::threaded(output.clone(), idle, |_| Job::Idle), 1 << 20),
             Mode::Inline => (Shared::inline(output.clone()), usize::MAX),
         };
         // Sends the header, so that the file opens from the start.
-        shared.push(Job::Flush { late: Late::default(), durable: false });
-        Ok(Recorder::over(
-            shared,
-            output,
-            schema,
-            guard,
-            mode,
-            queue_bytes.unwrap_or(default_bytes).max(1),
-        ))
+        shared.push_with(Job::flush);
+        let queue_bytes = queue_bytes.unwrap_or(default_bytes).max(1);
+        let waiting = Waiting { mode, queue_bytes, stall_timeout, writes };
+        Ok(Recorder::over(shared, output, schema, guard, waiting))
     }
 }

@@ -1,16 +1,17 @@
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::schema::layout::{Layout, Word};
 use crate::{Audience, EntityInfo, Error, Meta, Result, Schema};
 
 type Predicate = Arc<dyn Fn(&EntityInfo) -> bool + Send + Sync>;
+type Spans = Arc<dyn Fn(&EntityInfo) -> Vec<Range<u64>> + Send + Sync>;
 
 /// What a recording or a clip keeps. By default, everything. Each call only narrows it.
 ///
-/// An event goes with its subject, and one whose subject is gone has the audience that the subject
-/// last had. [`only_entities`](Self::only_entities) and [`without_entities`](Self::without_entities)
-/// cannot judge a subject that was not in the world at that tick or the one before, so they drop it.
+/// An event goes with its subject. One that is gone is judged as it last was, and one that the world
+/// does not [remember](crate::Spawn::id) by its id alone, with an empty template.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Filter {
@@ -18,6 +19,7 @@ pub struct Filter {
     without_components: BTreeSet<String>,
     only_entities: Vec<Predicate>,
     without_entities: Vec<Predicate>,
+    spans: Vec<Spans>,
     viewers: Vec<Viewer>,
 }
 
@@ -63,6 +65,17 @@ impl Filter {
         self
     }
 
+    /// Keeps each entity only within the spans of ticks that are given for it.
+    ///
+    /// Outside them it is out of view, and so are its descendants and the events about them.
+    pub fn only_during(
+        mut self,
+        spans: impl Fn(&EntityInfo) -> Vec<Range<u64>> + Send + Sync + 'static,
+    ) -> Self {
+        self.spans.push(Arc::new(spans));
+        self
+    }
+
     /// Keeps only what has the audience `all`. A hidden entity hides its descendants.
     ///
     /// An entity has no key if the key's home is hidden or gone when the entity is first seen.
@@ -82,6 +95,7 @@ impl Filter {
         self.without_components.extend(other.without_components);
         self.only_entities.extend(other.only_entities);
         self.without_entities.extend(other.without_entities);
+        self.spans.extend(other.spans);
         self.viewers.extend(other.viewers);
         self
     }
@@ -101,15 +115,24 @@ impl Filter {
     }
 
     pub(super) fn picks_entities(&self) -> bool {
-        self.has_predicates() || self.has_viewer()
+        self.keeps_secrets() || !self.only_entities.is_empty() || !self.without_entities.is_empty()
     }
 
-    pub(super) fn has_predicates(&self) -> bool {
-        !self.only_entities.is_empty() || !self.without_entities.is_empty()
+    /// Whether what it drops must leave no trace.
+    pub(super) fn keeps_secrets(&self) -> bool {
+        !self.viewers.is_empty() || self.has_spans()
     }
 
-    pub(super) fn has_viewer(&self) -> bool {
-        !self.viewers.is_empty()
+    pub(super) fn has_spans(&self) -> bool {
+        !self.spans.is_empty()
+    }
+
+    /// Whether an entity is within its spans at a tick, and the next tick at which that may change.
+    pub(super) fn view_at(&self, info: &EntityInfo, tick: u64) -> (bool, Option<u64>) {
+        let lists: Vec<_> = self.spans.iter().map(|spans| spans(info)).collect();
+        let in_view = lists.iter().all(|spans| spans.iter().any(|span| span.contains(&tick)));
+        let ends = lists.iter().flatten().flat_map(|span| [span.start, span.end]);
+        (in_view, ends.filter(|&end| tick < end && end < u64::MAX).min())
     }
 
     /// The narrowest audience that is kept of what belongs to `owner`.
@@ -135,7 +158,7 @@ impl Filter {
         self.without_entities.iter().any(|drop| drop(info))
     }
 
-    pub(super) fn hides(&self, audience: Audience, owner: Option<u64>) -> bool {
+    pub(crate) fn hides(&self, audience: Audience, owner: Option<u64>) -> bool {
         audience > self.clearance(owner)
     }
 

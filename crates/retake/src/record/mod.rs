@@ -3,6 +3,8 @@
 mod builder;
 mod filter;
 mod guard;
+mod late;
+mod output;
 pub(crate) mod pipeline;
 mod queue;
 mod recorder;

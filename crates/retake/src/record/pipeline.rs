@@ -3,16 +3,21 @@
 use std::io::Write;
 
 use super::Filter;
+use super::late::Late;
 use super::segment::Pacing;
 use super::shaper::Shaper;
 use super::writer::Writer;
+use crate::file::attachment::Label;
 use crate::world::delta::{Moment, Step};
+use crate::world::ids::UsedIds;
 use crate::world::state::State;
 use crate::{Entity, Meta, Result, Schema};
 
 pub(crate) struct Pipeline<W> {
     pub writer: Writer<W>,
     shaper: Option<Shaper>,
+    /// As of the last frame.
+    used_ids: UsedIds,
 }
 
 impl<W: Write> Pipeline<W> {
@@ -27,7 +32,7 @@ impl<W: Write> Pipeline<W> {
         let writer = Writer::new(sink, schema, &filter.meta(meta, schema), pacing)?;
         let shaper = (rate.is_some() || !filter.keeps_all())
             .then(|| Shaper::new(State::new(schema), filter, rate));
-        Ok(Self { writer, shaper })
+        Ok(Self { writer, shaper, used_ids: UsedIds::default() })
     }
 
     pub fn extend(&mut self, schema: &Schema) -> Result<()> {
@@ -39,6 +44,7 @@ impl<W: Write> Pipeline<W> {
 
     /// Takes a frame that follows on from the last.
     pub fn frame(&mut self, step: &Step) -> Result<()> {
+        self.used_ids = step.moment.used_ids;
         if step.moment.gap {
             self.catch_up()?;
         }
@@ -57,12 +63,35 @@ impl<W: Write> Pipeline<W> {
     /// Takes a frame as a whole world, and records the net change.
     pub fn whole(&mut self, state: &State, moment: Moment, by_view: &[Entity]) -> Result<()> {
         let mut step = Step { moment, ..Step::default() };
-        self.shaper
-            .as_ref()
-            .map_or(&self.writer.state, |shaper| &shaper.source)
-            .diff(state, &mut step.delta);
+        self.source().diff(state, &mut step.delta);
         step.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
         self.frame(&step)
+    }
+
+    /// The world at the last frame, before any filter.
+    fn source(&self) -> &State {
+        self.shaper.as_ref().map_or(&self.writer.state, |shaper| &shaper.source)
+    }
+
+    /// Stores an attachment, unless the filter hides it.
+    pub fn attach(&mut self, label: &Label, bytes: &[u8]) -> Result<()> {
+        match &self.shaper {
+            Some(shaper) if shaper.filter.hides(label.reach.audience, label.reach.owner) => Ok(()),
+            _ => self.writer.attach(label, bytes),
+        }
+    }
+
+    /// Writes out everything so far, with all that no frame has carried yet.
+    pub fn flush_late(&mut self, Late { meta, skipped, held }: Late) -> Result<()> {
+        if let Some(mut moment) = held.into_moment() {
+            // The world of that tick is lost, so nothing in this frame counts as sampled.
+            moment.stale = self.source().infos().map(|info| info.id).collect();
+            moment.stale.sort_unstable();
+            moment.used_ids = self.used_ids.blurred();
+            self.frame(&Step { moment, ..Step::default() })?;
+        }
+        self.writer.skipped(skipped);
+        self.flush(&meta)
     }
 
     /// Writes the last tick taken, even if the recording rate passed over it.

@@ -1,15 +1,15 @@
 //! The hand-over from the game thread to the writer. The only threads and locks of recording.
 
 use std::collections::VecDeque;
-use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::pipeline::Pipeline;
+use super::late::Late;
+use crate::file::attachment::Label;
 use crate::world::delta::{Moment, Step};
 use crate::world::state::State;
-use crate::{Entity, Error, ErrorKind, Meta, Result, Schema};
+use crate::{Entity, Error, ErrorKind, Result, Schema};
 
 /// Enough for the game and the writer each to hold one while another waits.
 const SPARE_STEPS: usize = 4;
@@ -19,26 +19,46 @@ pub(super) enum Job {
     Frame(Step),
     Whole(Box<(State, Moment, Vec<Entity>)>),
     Schema(Schema),
-    Attach(String, Vec<u8>),
+    Attach(Label, Vec<u8>),
     /// `durable` also asks the disk to keep it.
     Flush {
         late: Late,
         durable: bool,
     },
     Finish(Late),
+    /// Nothing has come for a while.
+    Idle,
     /// Is told how the jobs before it went.
     Then(Box<dyn FnOnce(Result<()>) + Send>),
 }
 
-/// What has come about since the last frame that was queued.
-#[derive(Clone, Default)]
-pub(super) struct Late {
-    pub meta: Meta,
-    /// The first and last ticks that found the queue full.
-    pub skipped: Option<[u64; 2]>,
-}
+/// Makes a job from what waits for a frame.
+pub(super) type MakeJob = fn(&mut Late) -> Job;
 
 impl Job {
+    pub fn flush(late: &mut Late) -> Self {
+        Self::Flush { late: late.for_flush(), durable: false }
+    }
+
+    pub fn durable_flush(late: &mut Late) -> Self {
+        Self::Flush { late: late.for_flush(), durable: true }
+    }
+
+    pub fn finish(late: &mut Late) -> Self {
+        Self::Finish(late.for_flush())
+    }
+
+    /// Gives a frame all that waited for one.
+    pub fn take_late(&mut self, late: Late) {
+        let moment = match self {
+            Self::Frame(step) => &mut step.moment,
+            Self::Whole(whole) => &mut whole.1,
+            _ => return,
+        };
+        moment.meta = late.meta;
+        late.held.add_to(moment);
+    }
+
     fn bytes(&self) -> usize {
         match self {
             Self::Frame(step) => step.bytes(),
@@ -80,49 +100,6 @@ pub(super) trait Worker: Send + Sync {
     fn salvage(&self) -> Result<()>;
 }
 
-pub(super) struct Output<W> {
-    pub pipeline: Mutex<Option<Pipeline<W>>>,
-    pub sync: fn(&mut W) -> io::Result<()>,
-    pub name: Option<String>,
-}
-
-impl<W: Write + Send> Worker for Output<W> {
-    fn work(&self, job: &mut Job) -> Result<()> {
-        let mut guard = lock(&self.pipeline);
-        let Some(pipeline) = guard.as_mut() else { return Ok(()) };
-        let sync = |pipeline: &mut Pipeline<W>| Ok((self.sync)(&mut pipeline.writer.sink)?);
-        let flush = |pipeline: &mut Pipeline<W>, late: &Late| {
-            pipeline.writer.skipped(late.skipped);
-            pipeline.flush(&late.meta)
-        };
-        let done = match job {
-            Job::Frame(step) => pipeline.frame(step),
-            Job::Whole(whole) => pipeline.whole(&whole.0, std::mem::take(&mut whole.1), &whole.2),
-            Job::Then(_) => Ok(()),
-            Job::Schema(schema) => pipeline.extend(schema),
-            Job::Attach(name, bytes) => pipeline.writer.attach(name, bytes),
-            Job::Flush { late, durable: false } => flush(pipeline, late),
-            Job::Flush { late, durable: true } => {
-                flush(pipeline, late).and_then(|()| sync(pipeline))
-            }
-            Job::Finish(late) => flush(pipeline, late)
-                .and_then(|()| pipeline.writer.finish())
-                .and_then(|()| sync(pipeline)),
-        };
-        done.map_err(|e| self.name.iter().fold(e, Error::at))
-    }
-
-    fn salvage(&self) -> Result<()> {
-        match lock(&self.pipeline).as_mut().map(|pipeline| &mut pipeline.writer) {
-            Some(writer) if !writer.sink_failed => {
-                writer.flush()?;
-                Ok((self.sync)(&mut writer.sink)?)
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
 pub(super) struct Shared {
     queue: Mutex<Queue>,
     wake_writer: Condvar,
@@ -148,13 +125,13 @@ impl Shared {
 
     /// Falls back to working inline where there are no threads.
     ///
-    /// After `idle` with no job, the writer flushes, so a game that hangs loses no more.
-    pub fn threaded(worker: Arc<dyn Worker>, idle: Option<Duration>) -> Arc<Self> {
+    /// After `idle` with no job, the writer does `on_idle`.
+    pub fn threaded(worker: Arc<dyn Worker>, idle: Duration, on_idle: MakeJob) -> Arc<Self> {
         let shared = Self::new(worker.clone(), false);
         let theirs = shared.clone();
         match std::thread::Builder::new()
             .name("retake writer".into())
-            .spawn(move || theirs.serve(idle))
+            .spawn(move || theirs.serve(idle, on_idle))
         {
             Ok(_) => shared,
             Err(_) => Self::inline(worker),
@@ -167,7 +144,13 @@ impl Shared {
 
     /// Returns a ticket for [`Self::wait`].
     pub fn push(&self, job: Job) -> u64 {
+        self.push_with(|_| job)
+    }
+
+    /// Makes the job and queues it in one turn, so that no frame can come between.
+    pub fn push_with(&self, make: impl FnOnce(&mut Late) -> Job) -> u64 {
         let mut queue = self.queue();
+        let job = make(&mut queue.late);
         if queue.closed && !(matches!(job, Job::Then(_)) && queue.done < queue.pushed) {
             let (ticket, outcome) = (queue.pushed, queue.check());
             drop(queue);
@@ -179,11 +162,15 @@ impl Shared {
         queue.closed |= matches!(job, Job::Finish(_));
         queue.bytes += job.bytes();
         // Flushes in a row are one, so asking again and again of a stalled disk takes no memory.
-        if let (Job::Flush { .. }, Some(last @ Job::Flush { .. })) = (&job, queue.jobs.back_mut()) {
-            *last = job;
-        } else {
-            queue.jobs.push_back(job);
-            queue.pushed += 1;
+        match (job, queue.jobs.back_mut()) {
+            (Job::Flush { late, durable }, Some(Job::Flush { late: earlier, durable: was })) => {
+                earlier.merge(late);
+                *was |= durable;
+            }
+            (job, _) => {
+                queue.jobs.push_back(job);
+                queue.pushed += 1;
+            }
         }
         let ticket = queue.pushed;
         drop(queue);
@@ -196,24 +183,18 @@ impl Shared {
     }
 
     pub fn request_flush(&self) {
-        let late = self.queue().late.clone();
-        self.push(Job::Flush { late, durable: true });
+        self.push_with(Job::durable_flush);
     }
 
+    /// Stores everything so far, and reports the ticks at the end that were dropped.
     pub fn flush(&self, timeout: Duration) -> Result<()> {
-        self.store(|late| Job::Flush { late, durable: true }, Some(timeout))
-    }
-
-    /// Has a job store everything so far, and reports the ticks at the end that it lacks.
-    pub fn store(&self, job: fn(Late) -> Job, timeout: Option<Duration>) -> Result<()> {
-        let late = self.queue().late.clone();
-        let skipped = late.skipped;
-        self.wait(self.push(job(late)), timeout)?;
+        let skipped = self.queue().late.skipped;
+        self.wait(self.push_with(Job::durable_flush), Some(timeout))?;
         skipped.map_or(Ok(()), |ticks| Err(Error::skipped(ticks)))
     }
 
     /// Waits until the job with this ticket is done.
-    fn wait(&self, ticket: u64, timeout: Option<Duration>) -> Result<()> {
+    pub fn wait(&self, ticket: u64, timeout: Option<Duration>) -> Result<()> {
         let pending = |queue: &mut Queue| queue.done < ticket && queue.failure.is_none();
         let mut queue = self.queue();
         if pending(&mut queue) {
@@ -236,28 +217,29 @@ impl Shared {
         }
     }
 
+    /// How many jobs are done.
+    pub fn jobs_done(&self) -> u64 {
+        self.queue().done
+    }
+
     /// Waits until the frames in the queue take less than `bytes`.
     pub fn wait_for_room(&self, bytes: usize) {
         let full = |queue: &mut Queue| queue.bytes >= bytes && queue.failure.is_none();
         drop(self.job_done.wait_while(self.queue(), full));
     }
 
-    fn serve(&self, idle: Option<Duration>) {
+    fn serve(&self, idle: Duration, on_idle: MakeJob) {
         loop {
             while self.do_next() {}
             let waiting = |queue: &mut Queue| queue.jobs.is_empty() && !queue.closed;
-            let woken = self.wake_writer.wait_timeout_while(
-                self.queue(),
-                idle.unwrap_or(Duration::MAX),
-                waiting,
-            );
+            let woken = self.wake_writer.wait_timeout_while(self.queue(), idle, waiting);
             let (mut queue, _) = woken.unwrap_or_else(PoisonError::into_inner);
             if queue.jobs.is_empty() {
                 if queue.closed {
                     return;
                 }
-                let late = queue.late.clone();
-                queue.jobs.push_back(Job::Flush { late, durable: false });
+                let job = on_idle(&mut queue.late);
+                queue.jobs.push_back(job);
                 queue.pushed += 1;
             }
         }

@@ -3,43 +3,64 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use foldhash::HashMap;
 use serde::Serialize;
 
 use super::guard::Guard;
-use super::queue::{Job, Output, Shared, lock};
+use super::output::Output;
+use super::queue::{Job, Shared, lock};
 use super::{Mode, RecorderBuilder};
+use crate::file::attachment::Label;
 use crate::time::Stamp;
 use crate::world::delta::Step;
 use crate::world::frame::check_order;
-use crate::{Change, Entity, Error, Frame, Meta, Result, Schema};
-
-/// Enough for a sound disk, so that a program which just returns leaves a finished file.
-const DROP_PATIENCE: Duration = Duration::from_millis(100);
+use crate::world::reach::Reach;
+use crate::{Audience, Change, Entity, Error, ErrorKind, Frame, LostTicks, Meta, Result, Schema};
 
 /// Writes the frames of one world to a replay.
 ///
 /// `record` copies what changed to a bounded queue, and another thread codes and writes it. The
 /// first frame, and the first after a gap, copy the whole world instead.
 ///
-/// Dropping a recorder finishes the replay, but reports no errors. In the background mode it waits
-/// for up to 100 ms, or not at all after [`finish_within`](Self::finish_within), and the writer goes on.
+/// Dropping a recorder finishes the replay, as a panic that unwinds does too. It waits for as long
+/// as the sink [makes progress](RecorderBuilder::stall_timeout), and logs any failure.
 pub struct Recorder<W = File> {
     pub(super) shared: Arc<Shared>,
     output: Arc<Output<W>>,
     schema: Schema,
     guard: Guard,
-    mode: Mode,
-    queue_bytes: usize,
+    waiting: Waiting,
     last: Option<Recorded>,
     /// Those who came or went in frames that were not recorded, and whether by view.
     passages: HashMap<Entity, bool>,
     paused: bool,
-    overflowing: bool,
-    skipped: u64,
+    dropped: Dropped,
     attached: BTreeSet<String>,
+}
+
+/// When the game waits for the writer, and for how long.
+pub(super) struct Waiting {
+    pub mode: Mode,
+    pub queue_bytes: usize,
+    pub stall_timeout: Duration,
+    /// Counts the writes that the sink has taken.
+    pub writes: Arc<AtomicU64>,
+}
+
+/// The ticks that found the queue full.
+#[derive(Default)]
+struct Dropped {
+    count: u64,
+    first_tick: u64,
+    last: Option<Stamp>,
+    /// Whether the latest frame was one of them.
+    overflowing: bool,
+    /// How many events wait for a frame, and their words.
+    held_events: u64,
+    held_words: u64,
 }
 
 struct Recorded {
@@ -65,7 +86,8 @@ impl Recorder {
         RecorderBuilder::new(schema)
     }
 
-    /// Starts recording to a file, replacing any that is there.
+    /// Starts recording to a new file. One that is at the path moves to a free name, such as
+    /// `match.1.retake`.
     pub fn create(path: impl AsRef<Path>, schema: &Schema) -> Result<Self> {
         Self::builder(schema).create(path)
     }
@@ -84,28 +106,25 @@ impl<W> Recorder<W> {
         output: Arc<Output<W>>,
         schema: Schema,
         guard: Guard,
-        mode: Mode,
-        queue_bytes: usize,
+        waiting: Waiting,
     ) -> Self {
-        let (last, passages, paused, overflowing, skipped, attached) = Default::default();
         Self {
             shared,
             output,
             schema,
             guard,
-            mode,
-            queue_bytes,
-            last,
-            passages,
-            paused,
-            overflowing,
-            skipped,
-            attached,
+            waiting,
+            last: None,
+            passages: HashMap::default(),
+            paused: false,
+            dropped: Dropped::default(),
+            attached: BTreeSet::new(),
         }
     }
 
     /// Records a frame. If frames of its world were left out before it, that is marked as a gap.
     ///
+    /// If the queue is full, it waits for the writer, unless the [`Mode`] is `Dropping`.
     /// A frame that is past the [`Limits`](crate::Limits) is refused, and the recording goes on.
     /// Once the sink has failed, every call returns that error, and what was written still plays.
     pub fn record(&mut self, frame: Frame<'_>) -> Result<()> {
@@ -117,6 +136,7 @@ impl<W> Recorder<W> {
             ));
         }
         check_order(self.last.as_ref().map(|last| last.stamp), stamp)?;
+        check_order(self.dropped.last, stamp)?;
         let queued = self.queue_frame(frame);
         if matches!(queued, Ok(true)) {
             self.last =
@@ -139,18 +159,39 @@ impl<W> Recorder<W> {
         self.add_meta(&meta)
     }
 
-    /// Stores a named file, such as a soundtrack or a thumbnail. A checkpoint follows it.
+    /// Stores a named file with no audience, which keeps it out of whatever is filtered by one.
     pub fn attach(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        self.attach_for(name, bytes, Audience::Server, None)
+    }
+
+    /// Stores a named file, such as a soundtrack or a thumbnail. A checkpoint follows it.
+    ///
+    /// The audiences `team` and `owner` need the `owner` that they refer to.
+    pub fn attach_for(
+        &mut self,
+        name: &str,
+        bytes: impl Into<Vec<u8>>,
+        audience: Audience,
+        owner: Option<u64>,
+    ) -> Result<()> {
         self.check_open()?;
         if !(1..=255).contains(&name.len()) {
             return Err(Error::invalid("an attachment's name must be from 1 to 255 bytes long"));
+        }
+        if matches!(audience, Audience::Team | Audience::Owner) && owner.is_none() {
+            let audience = audience.name();
+            let reason = format_args!(
+                "the attachment `{name}` needs an owner for the audience `{audience}`"
+            );
+            return Err(Error::invalid(reason));
         }
         let bytes = bytes.into();
         self.guard.check_attachment(name, bytes.len())?;
         if !self.attached.insert(name.to_owned()) {
             return Err(Error::invalid(format_args!("the attachment `{name}` is already stored")));
         }
-        self.shared.push(Job::Attach(name.to_owned(), bytes));
+        let label = Label { name: name.to_owned(), reach: Reach { audience, owner } };
+        self.shared.push(Job::Attach(label, bytes));
         self.shared.queue().check()
     }
 
@@ -169,9 +210,9 @@ impl<W> Recorder<W> {
         self.paused
     }
 
-    /// How many frames were left out because the writer had fallen behind.
+    /// How many ticks [`Mode::Dropping`] has left out because the writer had fallen behind.
     pub fn skipped_ticks(&self) -> u64 {
-        self.skipped
+        self.dropped.count
     }
 
     /// Makes all that is recorded durable, waiting for up to `timeout`.
@@ -194,8 +235,8 @@ impl<W> Recorder<W> {
 
     /// Writes the rest and the index, waits for as long as that takes, and gives the sink back.
     ///
-    /// If the last ticks were skipped, the replay is finished and names them, and the error is
-    /// [`Skipped`](crate::ErrorKind::Skipped). [`into_sink`](Self::into_sink) keeps the sink through an error.
+    /// If [`Mode::Dropping`] left ticks out, the replay is finished, and a [`Skipped`](ErrorKind::Skipped)
+    /// error says how many. [`into_sink`](Self::into_sink) keeps the sink through an error.
     pub fn finish(self) -> Result<W> {
         self.close(None)?;
         self.take_sink().ok_or_else(ended)
@@ -226,7 +267,39 @@ impl<W> Recorder<W> {
     }
 
     fn close(&self, timeout: Option<Duration>) -> Result<()> {
-        self.shared.store(Job::Finish, timeout)
+        self.shared.wait(self.shared.push_with(Job::finish), timeout)?;
+        let Dropped { count, first_tick, last: Some(last), .. } = self.dropped else {
+            return Ok(());
+        };
+        let (first, last) = (first_tick, last.tick);
+        let reason = format_args!(
+            "the replay is finished, but the writer fell behind and {count} ticks were dropped"
+        );
+        let error = Error::new(ErrorKind::Skipped, reason);
+        Err(match count > last - first {
+            true => error.losing(Some(LostTicks { first, last: Some(last) })),
+            false => error.at(format_args!("ticks {first} to {last}")),
+        })
+    }
+
+    /// Finishes, and gives up only once a whole time-out has passed with nothing done.
+    fn close_while_progressing(&self) -> Result<()> {
+        let progress = || (self.shared.jobs_done(), self.waiting.writes.load(Ordering::Relaxed));
+        loop {
+            let before = progress();
+            match self.close(Some(self.waiting.stall_timeout)) {
+                Err(error) if error.kind() == ErrorKind::TimedOut && progress() != before => {}
+                Err(error) if error.kind() == ErrorKind::TimedOut => {
+                    let reason = format_args!(
+                        "the sink took nothing for {:?}, so the end of the recording is lost if the program exits",
+                        self.waiting.stall_timeout
+                    );
+                    let error = Error::new(ErrorKind::TimedOut, reason);
+                    return Err(self.output.name.iter().fold(error, Error::at));
+                }
+                closed => return closed,
+            }
+        }
     }
 
     fn add_meta(&mut self, meta: &Meta) -> Result<()> {
@@ -244,14 +317,29 @@ impl<W> Recorder<W> {
         if self.paused {
             return Ok(false);
         }
-        if !self.has_room() {
-            self.skipped += 1;
-            self.shared.queue().late.skipped.get_or_insert([frame.tick(); 2])[1] = frame.tick();
-            return Ok(false);
+        if !self.make_room(frame) {
+            return self.drop_frame(frame).map(|()| false);
         }
-        let job = self.job_for(frame)?;
-        self.shared.push(job);
+        let mut job = self.job_for(frame)?;
+        // The frame's gap accounts for the ticks that were dropped.
+        self.shared.push_with(|late| {
+            job.take_late(std::mem::take(late));
+            job
+        });
+        self.dropped.held_events = 0;
+        self.dropped.held_words = 0;
         Ok(true)
+    }
+
+    fn drop_frame(&mut self, frame: Frame<'_>) -> Result<()> {
+        self.set_meta(Meta::DROPPED_TICKS, self.dropped.count + 1)?;
+        if self.dropped.count == 0 {
+            self.dropped.first_tick = frame.tick();
+        }
+        self.dropped.count += 1;
+        self.dropped.last = Some(frame.moment().stamp);
+        self.shared.queue().late.skip(frame);
+        Ok(())
     }
 
     fn follow_schema(&mut self, schema: &Schema) -> Result<()> {
@@ -268,17 +356,39 @@ impl<W> Recorder<W> {
         Ok(())
     }
 
-    fn has_room(&mut self) -> bool {
-        if self.mode != Mode::Background {
-            if self.shared.queue().bytes >= self.queue_bytes {
-                self.shared.wait_for_room(self.queue_bytes.div_ceil(2));
-            }
-            return true;
+    /// Waits until the queue has room for a frame. False if the frame is to be dropped instead.
+    fn make_room(&mut self, frame: Frame<'_>) -> bool {
+        let Waiting { mode, queue_bytes, .. } = self.waiting;
+        let half = queue_bytes.div_ceil(2);
+        if mode == Mode::Dropping && self.can_hold_events(frame) {
+            // Resuming copies the whole world, so it waits until that is likely to last.
+            let limit = if self.dropped.overflowing { half } else { queue_bytes };
+            self.dropped.overflowing = self.shared.queue().bytes >= limit;
+            return !self.dropped.overflowing;
         }
-        // Resuming copies the whole world, so it waits until that is likely to last.
-        let limit = if self.overflowing { self.queue_bytes.div_ceil(2) } else { self.queue_bytes };
-        self.overflowing = self.shared.queue().bytes >= limit;
-        !self.overflowing
+        if self.shared.queue().bytes >= queue_bytes {
+            // A game goes on as soon as it can, and a tool saves itself the wake-ups.
+            self.shared.wait_for_room(if mode == Mode::Blocking { half } else { queue_bytes });
+        }
+        true
+    }
+
+    /// Counts a frame's events in with those of the dropped ticks, if one frame can hold them all.
+    /// Otherwise those are sent on in a frame of their own.
+    fn can_hold_events(&mut self, frame: Frame<'_>) -> bool {
+        let (dropped, limits) = (&mut self.dropped, self.schema.limits());
+        let held_before = dropped.held_events;
+        dropped.held_events += frame.events().len() as u64;
+        dropped.held_words +=
+            frame.events().iter().map(|it| it.words.len() as u64 + 3).sum::<u64>();
+        // A word may code to 16 bytes, and the frame's own changes need room in the record too.
+        let fits = limits.check_events(dropped.held_events).is_ok()
+            && limits.check_world_words(dropped.held_words).is_ok()
+            && limits.check_record_bytes(dropped.held_words * 64).is_ok();
+        if !fits && held_before > 0 {
+            self.shared.push_with(Job::flush);
+        }
+        fits
     }
 
     fn job_for(&mut self, frame: Frame<'_>) -> Result<Job> {
@@ -297,8 +407,6 @@ impl<W> Recorder<W> {
         }
         let Step { moment, delta } = &mut step;
         self.guard.check_frame(&frame.world().state, moment, follows.then_some(delta))?;
-        // The frame's gap accounts for the ticks that were skipped.
-        moment.meta = std::mem::take(&mut self.shared.queue().late).meta;
         if follows {
             return Ok(Job::Frame(step));
         }
@@ -332,8 +440,19 @@ fn ended() -> Error {
 impl<W> Drop for Recorder<W> {
     fn drop(&mut self) {
         if !self.shared.queue().closed {
-            // There is nobody to tell. What was written plays as an unfinished replay.
-            _ = self.close((self.mode == Mode::Background).then_some(DROP_PATIENCE));
+            self.close_while_progressing().unwrap_or_else(|error| log_loss(&error));
         }
+    }
+}
+
+/// A drop has no caller to tell, and a loss must not pass in silence where there is no logger.
+fn log_loss(error: &Error) {
+    if log::log_enabled!(log::Level::Error) {
+        log::error!("a dropped recorder could not store everything: {error}");
+    } else {
+        _ = writeln!(
+            std::io::stderr(),
+            "retake: a dropped recorder could not store everything: {error}"
+        );
     }
 }

@@ -228,7 +228,7 @@ impl Contents {
                 segment.bytes.extend(whole);
                 (self.chain, self.last) = (record.checksum, Some(segment.last));
             }
-            (kind::SCHEMA, Some(segment)) => segment.bytes.extend(whole),
+            (kind::SCHEMA | kind::PAST, Some(segment)) => segment.bytes.extend(whole),
             (kind::META, segment) => {
                 let (tick, meta) = parse_meta(record.payload, &self.limits)?;
                 self.meta.merge(&meta);

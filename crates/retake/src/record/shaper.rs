@@ -1,5 +1,7 @@
 //! Applies a filter and a recording rate, by comparing the whole world with what was written.
 
+mod events;
+mod judge;
 mod rate;
 
 use foldhash::{HashMap, HashSet};
@@ -8,7 +10,8 @@ use super::Filter;
 use crate::schema::layout::Word;
 use crate::world::delta::{Delta, Moment, Step};
 use crate::world::state::{RowId, State};
-use crate::{Entity, EntityInfo, Event, Key, Result};
+use crate::{Entity, EntityInfo, Key, Result};
+use judge::{Judge, Verdict};
 use rate::Sampling;
 
 pub(super) struct Shaper {
@@ -16,38 +19,31 @@ pub(super) struct Shaper {
     pub source: State,
     pub filter: Filter,
     sampling: Sampling,
-    standings: HashMap<Entity, Standing>,
+    judge: Judge,
     /// Whether a viewer was shown each entity's key. An entity keeps the answer that it first got.
     keys_shown: HashMap<Entity, bool>,
 }
 
-/// What an entity and its ancestors make of a filter.
-#[derive(Clone, Copy, Default)]
-struct Standing {
-    choices: u64,
-    barred: bool,
-    hidden: bool,
-}
-
 impl Shaper {
     pub fn new(source: State, filter: Filter, rate: Option<f64>) -> Self {
-        let (standings, keys_shown) = Default::default();
-        Self { source, filter, sampling: Sampling::new(rate), standings, keys_shown }
+        let (judge, keys_shown) = Default::default();
+        Self { source, filter, sampling: Sampling::new(rate), judge, keys_shown }
     }
 
     /// What to write for a frame, if anything yet. [`Self::release_before`] must come first.
     pub fn shape(&mut self, step: &Step, written: &State) -> Result<Option<Step>> {
         let Step { moment, delta } = step;
         self.source.apply(delta, &mut ())?;
-        self.standings.clear();
+        let mut doubtful = self.judge.start_frame(moment.stamp.tick);
+        doubtful.extend(delta.relinks.iter().map(|info| info.id));
         let mut out = Step::default();
-        let mut rows = self.shape_entities(delta, written, &mut out.delta);
+        let mut rows = self.shape_entities(delta, doubtful, written, &mut out.delta);
         self.shape_keys(delta, written, &mut out.delta);
         rows.extend(delta.removed.iter().copied().chain(delta.added.iter().map(|edit| edit.id)));
         let due = self.sampling.take(step, &mut rows);
         rows.extend(moment.teleported.iter().flat_map(|&entity| rows_of(&self.source, entity)));
         self.shape_rows(rows, written, &mut out.delta);
-        out.moment = self.shape_moment(moment, written);
+        out.moment = self.shape_moment(moment);
         Ok(self.sampling.pass_or_hold(out, due))
     }
 
@@ -55,44 +51,46 @@ impl Shaper {
         if !self.filter.picks_entities() {
             return self.source.info(entity).is_some();
         }
-        let standing = self.standing(entity).filter(|it| !it.barred && !it.hidden);
-        standing.is_some_and(|it| self.filter.is_chosen_by_all(it.choices))
+        // Asked first, since the judge also has verdicts on gone subjects.
+        self.source.info(entity).is_some()
+            && self.verdict(entity).is_some_and(|it| self.is_wanted(it) && !it.hidden)
     }
 
-    fn standing(&mut self, entity: Entity) -> Option<Standing> {
-        let Self { source, filter, standings, .. } = self;
-        let line = std::iter::successors(source.info(entity), |info| source.info(info.parent?));
-        let unknown: Vec<_> = line.take_while(|info| !standings.contains_key(&info.id)).collect();
-        for info in unknown.into_iter().rev() {
-            let above =
-                info.parent.and_then(|parent| standings.get(&parent).copied()).unwrap_or_default();
-            let (choices, barred) =
-                (above.choices | filter.choices(info), above.barred || filter.bars(info));
-            let hidden = above.hidden || filter.hides(info.audience, info.owner);
-            standings.insert(info.id, Standing { choices, barred, hidden });
-        }
-        standings.get(&entity).copied()
+    /// Whether the filter keeps an entity, audiences apart.
+    fn is_wanted(&self, verdict: Verdict) -> bool {
+        !verdict.barred && !verdict.out_of_view && self.filter.is_chosen_by_all(verdict.choices)
+    }
+
+    fn verdict(&mut self, entity: Entity) -> Option<Verdict> {
+        self.judge.verdict(entity, &self.filter, |entity| self.source.info(entity))
     }
 
     fn kept_info(&mut self, entity: Entity) -> Option<EntityInfo> {
         let mut info = self.keeps(entity).then(|| self.source.info(entity))??.clone();
         info.parent = info.parent.filter(|&parent| self.keeps(parent));
         if let Some(home) = info.key.as_ref().and_then(|key| key.home)
-            && self.filter.has_viewer()
+            && self.filter.keeps_secrets()
         {
-            let seen = self.standing(home).is_some_and(|home| !home.hidden);
+            let seen = self.verdict(home).is_some_and(|home| !home.hidden && !home.out_of_view);
             let shown = *self.keys_shown.entry(entity).or_insert(seen);
             info.key = info.key.filter(|_| shown);
         }
         Some(info)
     }
 
-    /// Returns the rows of the entities that it touched.
-    fn shape_entities(&mut self, delta: &Delta, written: &State, out: &mut Delta) -> Vec<RowId> {
+    /// Returns the rows of the entities that it touched. The `doubtful` are judged again.
+    fn shape_entities(
+        &mut self,
+        delta: &Delta,
+        doubtful: Vec<Entity>,
+        written: &State,
+        out: &mut Delta,
+    ) -> Vec<RowId> {
         let mut by_view: HashMap<Entity, bool> = delta.departures.iter().copied().collect();
         by_view.extend(delta.arrivals.iter().map(|(info, by_view)| (info.id, *by_view)));
-        // A new parent, owner or audience may hide or show a whole family.
-        let mut family: Vec<Entity> = delta.relinks.iter().map(|info| info.id).collect();
+        by_view.keys().chain(&doubtful).for_each(|&entity| self.judge.forget(entity));
+        // A new parent, owner, audience or span may hide or show a whole family.
+        let mut family = doubtful;
         let mut visited = HashSet::default();
         while let Some(entity) = family.pop() {
             if visited.insert(entity) {
@@ -158,39 +156,24 @@ impl Shaper {
         self.filter.row(layout, row, owner_of(&self.source, id.entity), scratch)
     }
 
-    fn shape_moment(&mut self, moment: &Moment, written: &State) -> Moment {
+    fn shape_moment(&mut self, moment: &Moment) -> Moment {
         let mut kept = |entities: &[Entity]| {
             entities.iter().copied().filter(|&entity| self.keeps(entity)).collect()
         };
-        Moment {
+        let mut out = Moment {
             stamp: moment.stamp,
             gap: moment.gap,
             teleported: kept(&moment.teleported),
             stale: kept(&moment.stale),
-            events: moment
-                .events
-                .iter()
-                .filter_map(|event| self.shape_event(event, written))
-                .collect(),
             meta: self.filter.meta(&moment.meta, &self.source.schema),
-        }
-    }
-
-    fn shape_event(&mut self, event: &Event, written: &State) -> Option<Event> {
-        let owner = match event.subject.filter(|_| self.filter.picks_entities()) {
-            None => None,
-            Some(subject) if self.source.info(subject).is_some() => self.kept_info(subject)?.owner,
-            Some(subject) => {
-                let owner = event.subject_owner();
-                let unjudged = self.filter.has_predicates() && written.info(subject).is_none();
-                if unjudged || self.filter.hides(event.subject_audience(), owner) {
-                    return None;
-                }
-                owner
-            }
+            used_ids: moment.used_ids,
+            ..Moment::default()
         };
-        let words = self.filter.row(&event.layout, &event.words, owner, &mut Vec::new())?.into();
-        Some(Event { words, ..event.clone() })
+        if self.filter.picks_entities() {
+            out.used_ids = moment.used_ids.blurred();
+        }
+        self.shape_events(moment, &mut out);
+        out
     }
 }
 

@@ -1,16 +1,20 @@
 //! Turns frames into the records of a file. It keeps its own copy of the world.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::guard::RECORD_OVERHEAD;
 use super::segment::{Pacing, SegmentCoder, most_bytes_of_step};
 use crate::codec::CODEC;
-use crate::file::attachment::{PIECE_BYTES, Piece};
+use crate::file::attachment::{Label, PIECE_BYTES, Piece, put_audience};
 use crate::file::bytes::put_json;
 use crate::file::index::{Attached, Index};
+use crate::file::past::PastWriter;
 use crate::file::record::{kind, put_header, put_meta, put_record, put_skipped, segment_payload};
 use crate::file::segments::Segment;
 use crate::world::delta::Step;
+use crate::world::ids::UsedIds;
 use crate::world::state::State;
 use crate::{Meta, Result, Schema};
 
@@ -24,7 +28,12 @@ pub(crate) struct Writer<W> {
     chain: u32,
     /// Records that wait for their block, so that the sink gets one write a block.
     pending: Vec<u8>,
-    written: u64,
+    past: PastWriter,
+    /// What a reader has worked out so far.
+    used_ids: UsedIds,
+    pub written: u64,
+    /// Counts the writes that the sink has taken, for other threads to see that it gets on.
+    pub writes: Arc<AtomicU64>,
     /// Set while the sink is called, so it stays set if that fails or panics.
     pub sink_failed: bool,
 }
@@ -44,7 +53,10 @@ impl<W: Write> Writer<W> {
             segment: None,
             chain: 0,
             pending,
+            past: PastWriter::default(),
+            used_ids: UsedIds::UNKNOWN,
             written: 0,
+            writes: Arc::default(),
             sink_failed: false,
         })
     }
@@ -64,11 +76,13 @@ impl<W: Write> Writer<W> {
         match &mut self.segment {
             Some(segment) => {
                 segment.push(&self.state, step)?;
+                self.put_past(step, false);
                 self.state.apply(&step.delta, &mut ())?;
             }
             None => {
                 self.state.apply(&step.delta, &mut ())?;
                 self.start_segment(step)?;
+                self.put_past(step, true);
             }
         }
         if !step.moment.meta.is_empty() {
@@ -78,6 +92,28 @@ impl<W: Write> Writer<W> {
             self.flush()?;
         }
         Ok(())
+    }
+
+    /// Notes what a reader cannot work out from the frame and from the world before it, which a
+    /// checkpoint does without.
+    fn put_past(&mut self, Step { moment, delta }: &Step, is_checkpoint: bool) {
+        let (tick, limits) = (moment.stamp.tick, self.header.limits());
+        if is_checkpoint {
+            self.used_ids = UsedIds::UNKNOWN;
+        } else {
+            delta.arrivals.iter().for_each(|(info, _)| self.used_ids.note(info.id));
+        }
+        if self.used_ids != moment.used_ids {
+            self.used_ids = moment.used_ids;
+            self.past.push_ids(tick, moment.used_ids);
+            self.past.end_record_if_full(limits, &mut self.pending);
+        }
+        for info in &moment.gone {
+            let is_implied = delta.departs(info.id) && self.state.info(info.id) == Some(info);
+            if is_checkpoint || !is_implied {
+                self.past.push_gone(tick, info, limits, &mut self.pending);
+            }
+        }
     }
 
     /// Ends the block if the frame might take it past the limit, and the segment if it alone might.
@@ -140,15 +176,13 @@ impl<W: Write> Writer<W> {
     }
 
     /// Ends the segment first, so that no seek reads an attachment.
-    pub fn attach(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+    pub fn attach(&mut self, Label { name, reach }: &Label, bytes: &[u8]) -> Result<()> {
         self.flush()?;
         self.segment = None;
         let size = bytes.len() as u64;
-        self.index.attachments.push(Attached {
-            name: name.to_owned(),
-            offset: self.offset(),
-            size,
-        });
+        put_audience(*reach, &mut self.pending);
+        let offset = self.offset();
+        self.index.attachments.push(Attached { name: name.clone(), offset, size, reach: *reach });
         for start in (0..bytes.len().max(1)).step_by(PIECE_BYTES) {
             let bytes = &bytes[start..bytes.len().min(start + PIECE_BYTES)];
             Piece { name, size, start: start as u64, bytes }.put(&mut self.pending);
@@ -161,6 +195,7 @@ impl<W: Write> Writer<W> {
     pub fn flush(&mut self) -> Result<()> {
         if let Some((payload, block)) = self.segment.as_mut().and_then(SegmentCoder::take_block) {
             self.header.limits().check_record_bytes(payload.len() as u64 + 16)?;
+            self.past.end_record(&mut self.pending);
             self.chain = put_record(kind::BLOCK, &payload, self.chain, &mut self.pending);
             (self.index.frames, self.index.last) = (self.index.frames + block.frames, block.last);
             let end = self.offset();
@@ -171,7 +206,7 @@ impl<W: Write> Writer<W> {
         }
         if !self.pending.is_empty() {
             self.sink_failed = true;
-            self.sink.write_all(&self.pending)?;
+            Counted { sink: &mut self.sink, writes: &self.writes }.write_all(&self.pending)?;
             self.sink.flush()?;
             self.sink_failed = false;
             self.written = self.offset();
@@ -187,5 +222,20 @@ impl<W: Write> Writer<W> {
             put_record(kind::END, &[0; 8], 0, &mut self.pending);
         }
         self.flush()
+    }
+}
+
+struct Counted<'a, W> {
+    sink: &'a mut W,
+    writes: &'a AtomicU64,
+}
+
+impl<W: Write> Write for Counted<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.sink.write(bytes).inspect(|_| _ = self.writes.fetch_add(1, Ordering::Relaxed))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.sink.flush()
     }
 }

@@ -2,6 +2,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::compile::{Compiler, check_names};
+use super::despawn::DespawnEvent;
 use super::{Catalog, Contents, Schema, json};
 use crate::migrate::Conversion;
 use crate::{Audience, Definition, Error, ErrorKind, Limits, Replicate, Result, Value};
@@ -25,6 +26,7 @@ impl SchemaBuilder {
             templates: Default::default(),
             meta_audiences: Default::default(),
             conversions: Vec::new(),
+            despawn_events: Vec::new(),
             compiler: Compiler::default(),
         })
     }
@@ -134,6 +136,18 @@ impl SchemaBuilder {
         self
     }
 
+    /// Has [`World::despawn`](crate::World::despawn) emit an event about each entity that it ends
+    /// and that has a `C`, made from the component's last value.
+    ///
+    /// No frame shows what was set in an entity's last tick, so this is how to pass it on.
+    pub fn emit_on_despawn<C: Replicate, E: Replicate>(
+        mut self,
+        make: impl Fn(C) -> Option<E> + Send + Sync + 'static,
+    ) -> Self {
+        self.contents.despawn_events.push(DespawnEvent::new(make));
+        self
+    }
+
     /// Sets the limits on the schema, and on the worlds and replays that use it.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.contents.compiler.limits = limits;
@@ -155,6 +169,10 @@ impl SchemaBuilder {
             check_names(catalog.what, catalog.definitions().map(|each| (&each.name, &each.was)))?;
         }
         contents.conversions.iter().try_for_each(|conversion| conversion.check(&contents))?;
+        for hook in &contents.despawn_events {
+            (hook.find)(&contents)
+                .map_err(|e| e.with_kind(ErrorKind::Schema).at("emit_on_despawn"))?;
+        }
         Ok(Schema(Arc::new(contents)))
     }
 }

@@ -3,6 +3,7 @@
 mod builder;
 pub(crate) mod compile;
 mod definition;
+pub(crate) mod despawn;
 pub(crate) mod json;
 pub(crate) mod layout;
 pub(crate) mod number;
@@ -19,8 +20,9 @@ pub use definition::{Audience, Blend, Definition, Field, Type, Variant};
 
 use crate::error::unknown;
 use crate::migrate::Conversion;
-use crate::{Error, Limits, Result};
+use crate::{Error, Limits, Replicate, Result};
 use compile::Compiler;
+use despawn::DespawnEvent;
 use layout::Layout;
 
 /// The components and events that a game records, by stable name.
@@ -39,6 +41,7 @@ pub(crate) struct Contents {
     pub templates: BTreeMap<String, Vec<String>>,
     pub meta_audiences: BTreeMap<String, Audience>,
     pub conversions: Vec<Conversion>,
+    pub despawn_events: Vec<DespawnEvent>,
     compiler: Compiler,
 }
 
@@ -80,6 +83,11 @@ impl Schema {
     /// The component with this name. The error names the nearest.
     pub fn component(&self, name: &str) -> Result<&Definition> {
         Ok(&self.0.components.layouts[self.0.components.named(name)?].definition)
+    }
+
+    /// Whether it was built with `T` as a component.
+    pub fn has_component<T: Replicate>(&self) -> bool {
+        self.0.components.find_type::<T>().is_some()
     }
 
     /// The event with this name. The error names the nearest.
@@ -175,13 +183,23 @@ impl Catalog {
         self.by_type.get(&TypeId::of::<T>()).copied()
     }
 
+    /// Like [`Self::of_type`], for calls that have no error to return.
+    #[inline]
+    #[track_caller]
+    pub fn expect_type<T: 'static>(&self) -> Option<usize> {
+        let found = self.find_type::<T>();
+        debug_assert!(found.is_some(), "{}", self.lacks::<T>());
+        found
+    }
+
     #[inline]
     pub fn of_type<T: 'static>(&self) -> Result<usize> {
-        self.find_type::<T>().ok_or_else(|| {
-            let (name, what) = (std::any::type_name::<T>(), self.what);
-            Error::invalid(format_args!(
-                "`{name}` is not in the schema: add it with `.{what}::<_>()`"
-            ))
-        })
+        self.find_type::<T>().ok_or_else(|| self.lacks::<T>())
+    }
+
+    #[cold]
+    fn lacks<T>(&self) -> Error {
+        let (name, what) = (std::any::type_name::<T>(), self.what);
+        Error::invalid(format_args!("`{name}` is not in the schema: add it with `.{what}::<_>()`"))
     }
 }

@@ -12,6 +12,7 @@ use std::io::Read;
 
 pub use intake::Intake;
 
+pub use crate::file::create::create_file;
 use crate::file::record::{MAGIC, MAX_HEAD, kind, record_length};
 use crate::{Error, Result};
 

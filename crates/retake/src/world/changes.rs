@@ -109,8 +109,11 @@ impl<'a> Changes<'a> {
     }
 
     /// The entities whose `T` was added, changed or removed, each with its old and new value.
+    ///
+    /// The schema must have `T`, as for [`World::get`](crate::World::get).
+    #[track_caller]
     pub fn of<T: Replicate>(self) -> impl Iterator<Item = (Entity, Option<T>, Option<T>)> {
-        let component = self.state.schema.0.components.find_type::<T>();
+        let component = self.state.schema.0.components.expect_type::<T>();
         component.into_iter().flat_map(move |component| self.column(component)).map(move |change| {
             let read =
                 |words| typed::read_row(self.state.schema.layout(change.id.component), words);

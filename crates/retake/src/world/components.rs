@@ -2,8 +2,11 @@
 
 use std::borrow::Borrow;
 
+use smallvec::SmallVec;
+
 use super::reach::Reach;
 use super::state::{RowId, State, same};
+use crate::schema::despawn::DespawnEvent;
 use crate::schema::layout::{Layout, Word};
 use crate::{Audience, Entity, Event, Limits, Replicate, Result, Row, Value, World, typed};
 
@@ -86,15 +89,19 @@ impl World {
         self.state.take(RowId { component, entity }, &mut self.journal)
     }
 
-    /// An entity's `T` as it is recorded, if it has one and the schema was built with `T`.
+    /// An entity's `T` as it is recorded, if it has one.
+    ///
+    /// The schema must have been built with `T`. A debug build panics if it was not.
+    #[track_caller]
     pub fn get<T: Replicate>(&self, entity: Entity) -> Option<T> {
-        let row = self.row_of(entity, self.schema().0.components.find_type::<T>()?)?;
+        let row = self.row_of(entity, self.schema().0.components.expect_type::<T>()?)?;
         Some(typed::read_row(row.layout, row.words))
     }
 
-    /// Every entity that has a `T`, in no particular order.
+    /// Every entity that has a `T`, in no particular order. The schema must have `T`, as for `get`.
+    #[track_caller]
     pub fn iter<T: Replicate>(&self) -> impl Iterator<Item = (Entity, T)> {
-        self.schema().0.components.find_type::<T>().into_iter().flat_map(|component| {
+        self.schema().0.components.expect_type::<T>().into_iter().flat_map(|component| {
             let (layout, column) =
                 (self.schema().layout(component), &self.state.columns[component]);
             let entities = column.entities.iter().enumerate();
@@ -167,6 +174,41 @@ impl World {
         if let Some(event) = self.open.events.last_mut() {
             event.reach = event.subject.map(|_| Reach { audience, owner });
         }
+    }
+
+    /// Emits what the schema asks for when this entity and its descendants end, or else nothing.
+    pub(super) fn emit_despawn_events(&mut self, root: Entity) -> Result<()> {
+        if self.schema().0.despawn_events.is_empty() {
+            return Ok(());
+        }
+        let (schema, events, event_words) =
+            (self.schema().clone(), self.open.events.len(), self.event_words);
+        let mut family = SmallVec::<[Entity; 8]>::from_elem(root, 1);
+        while let Some(entity) = family.pop() {
+            family.extend(self.children(entity));
+            let mut hooks = schema.0.despawn_events.iter();
+            if let Err(error) = hooks.try_for_each(|hook| self.emit_despawn_event(entity, hook)) {
+                self.open.events.truncate(events);
+                self.event_words = event_words;
+                return Err(entity.blame(error));
+            }
+        }
+        Ok(())
+    }
+
+    fn emit_despawn_event(&mut self, entity: Entity, hook: &DespawnEvent) -> Result<()> {
+        let schema = self.schema();
+        let (component, kind) = (hook.find)(&schema.0)?;
+        let Some(Row { layout, words }) = self.row_of(entity, component) else { return Ok(()) };
+        let mut event = Vec::new();
+        if (hook.make)(layout, words, &schema.0.events.layouts[kind], &mut event, schema.limits())?
+        {
+            self.push_event(kind, Some(entity), |_, out, _| {
+                out.extend(event);
+                Ok(())
+            })?;
+        }
+        Ok(())
     }
 
     fn row_of(&self, entity: Entity, component: usize) -> Option<Row<'_>> {

@@ -9,6 +9,8 @@ impl World {
     /// Only what differs is a change, and an entity that `other` lacks is despawned. The events,
     /// teleports and stale marks of the other's open tick are added to this one's, so this schema
     /// must start with the other's events. Costs the size of both worlds.
+    ///
+    /// Later spawns get no id that `other` has used, in a replay also before the moment shown.
     pub fn copy_from(&mut self, other: &Self) -> Result<()> {
         let delta = self.changes_to(other)?;
         for (info, _) in &delta.arrivals {
@@ -44,10 +46,26 @@ impl World {
         }
         self.apply(delta)?;
         self.event_words += other.event_words;
-        self.highest_id = self.highest_id.max(other.highest_id);
-        self.open.events.extend_from_slice(&other.open.events);
+        self.used_ids.raise_to(other.used_ids);
+        self.take_events(other);
         self.open.teleported.extend(&other.open.teleported);
         self.open.stale.extend(&other.open.stale);
         Ok(())
+    }
+
+    /// Only the other world knows of the subjects that came and went within it.
+    fn take_events(&mut self, other: &Self) {
+        let gone_from_other = |entity| other.past.info(entity).filter(|_| !other.contains(entity));
+        let mut open = other.open.clone();
+        open.settle_gone(gone_from_other);
+        for event in open.events.iter_mut().filter(|event| event.reach.is_none()) {
+            if let Some(info) = event.subject.and_then(gone_from_other) {
+                let (reach, owner) = other.past.reach(info.id);
+                event.reach = Some(reach.of_event(&event.layout, owner));
+            }
+        }
+        self.open.events.append(&mut open.events);
+        self.open.gone.append(&mut open.gone);
+        self.open_rows.extend(&other.open_rows);
     }
 }

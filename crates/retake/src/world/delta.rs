@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::ids::UsedIds;
 use super::state::{RowId, State, Watch};
 use crate::schema::layout::Word;
 use crate::time::Stamp;
@@ -23,6 +24,9 @@ pub(crate) struct Moment {
     pub teleported: Vec<Entity>,
     pub stale: Vec<Entity>,
     pub events: Vec<Event>,
+    /// The subjects of events that are not in the world, and their gone ancestors, in order of id.
+    pub gone: Vec<EntityInfo>,
+    pub used_ids: UsedIds,
     pub meta: Meta,
 }
 
@@ -56,6 +60,7 @@ impl Moment {
         self.teleported.clear();
         self.stale.clear();
         self.events.clear();
+        self.gone.clear();
         if !self.meta.is_empty() {
             self.meta.0.clear();
         }
@@ -67,6 +72,8 @@ impl Moment {
         self.teleported.clone_from(&other.teleported);
         self.stale.clone_from(&other.stale);
         self.events.clone_from(&other.events);
+        self.gone.clone_from(&other.gone);
+        self.used_ids = other.used_ids;
         self.meta.clone_from(&other.meta);
     }
 }
@@ -79,7 +86,8 @@ impl Step {
         size_of::<Self>()
             + (delta.words.len() + event_words + moment.teleported.len() + moment.stale.len()) * 8
             + (delta.added.len() + delta.changed.len() + delta.removed.len()) * size_of::<Edit>()
-            + (delta.arrivals.len() + delta.relinks.len()) * size_of::<EntityInfo>()
+            + (delta.arrivals.len() + delta.relinks.len() + moment.gone.len())
+                * size_of::<EntityInfo>()
             + (delta.departures.len() + delta.keys.len()) * size_of::<Key>()
             + moment.events.len() * size_of::<Event>()
     }
@@ -218,10 +226,9 @@ impl State {
 
     /// Checks that a [`diff`](Self::diff) from this state gives no id to another thing.
     pub fn check_identities(&self, delta: &Delta) -> Result<()> {
-        let reused = delta.relinks.iter().find(|new| {
-            self.info(new.id)
-                .is_some_and(|old| (&old.template, &old.key) != (&new.template, &new.key))
-        });
+        let is_reused =
+            |new: &&EntityInfo| self.info(new.id).is_some_and(|old| !old.is_same_thing(new));
+        let reused = delta.relinks.iter().find(is_reused);
         let reason = "the id now has another template or key, but an id names one thing for good";
         reused.map_or(Ok(()), |info| Err(info.id.blame(Error::invalid(reason))))
     }

@@ -75,6 +75,11 @@ impl EntityInfo {
         Self { id, template, parent: None, owner: None, key: None, audience: Audience::All }
     }
 
+    /// Whether both have the template and key that an id stands for.
+    pub(crate) fn is_same_thing(&self, other: &Self) -> bool {
+        self.template == other.template && self.key == other.key
+    }
+
     /// What its names take, in words.
     pub(crate) fn words(&self) -> usize {
         (self.template.len() + self.key.as_ref().map_or(0, |key| key.name.len())) / 8

@@ -149,8 +149,18 @@ impl World {
         }
     }
 
+    /// Ends a tick whose open moment was read from a replay.
+    pub(crate) fn finish_played_tick(&mut self, jumped: bool) -> Frame<'_> {
+        self.used_ids = self.open.used_ids;
+        self.finish_tick(self.open.stamp, jumped)
+    }
+
     pub(crate) fn finish_tick(&mut self, stamp: Stamp, jumped: bool) -> Frame<'_> {
         self.settle_subjects();
+        let Self { open, state, past, .. } = self;
+        open.settle_gone(|entity| past.info(entity).filter(|_| state.info(entity).is_none()));
+        self.open.used_ids = self.used_ids;
+        self.open_rows.settle(&mut self.ended_rows);
         self.journal.settle(&self.state, &mut self.settled);
         std::mem::swap(&mut self.open, &mut self.ended);
         self.open.clear();

@@ -7,7 +7,9 @@ mod copy;
 pub(crate) mod delta;
 mod entity;
 pub(crate) mod frame;
+mod gone;
 mod hierarchy;
+pub(crate) mod ids;
 mod journal;
 mod past;
 pub(crate) mod reach;
@@ -25,16 +27,12 @@ pub use row::{Event, Row};
 use crate::schema::layout::Word;
 use crate::{Audience, Error, Result, Schema};
 use delta::{Delta, Moment};
+use gone::LastRows;
+use ids::UsedIds;
 use journal::{Journal, Settled};
 use past::Past;
 use reach::Reaches;
 use state::{State, absent};
-
-/// Fresh ids follow a caller's own only up to here, so that they never run out.
-const HIGHEST_FOLLOWED_ID: u64 = crate::net::FIRST_PREDICTED_ID / 2;
-
-/// Hidden entities are numbered apart, so that the ids of the others do not tell of them.
-const FIRST_HIDDEN_ID: u64 = 3_000_000_000_000_000;
 
 /// The recorded state of a game: entities and their components, with numbers already quantised.
 ///
@@ -52,9 +50,9 @@ pub struct World {
     pub(crate) identity: Arc<()>,
     /// Counts the ticks ended.
     pub(crate) serial: u64,
-    /// Fresh ids lie above it.
-    highest_id: u64,
-    highest_hidden_id: u64,
+    used_ids: UsedIds,
+    open_rows: LastRows,
+    ended_rows: LastRows,
     past: Past,
     reaches: Reaches,
     /// Shared by the entities spawned in a row from one template.
@@ -75,8 +73,9 @@ impl World {
             jumped: false,
             identity: Arc::new(()),
             serial: 0,
-            highest_id: 0,
-            highest_hidden_id: FIRST_HIDDEN_ID - 1,
+            used_ids: UsedIds::default(),
+            open_rows: LastRows::default(),
+            ended_rows: LastRows::default(),
             past: Past::default(),
             reaches: Reaches::default(),
             last_template: Arc::default(),
@@ -145,7 +144,10 @@ impl World {
     /// Adds an entity with a new id. A world past its limits is refused when it is recorded.
     pub fn spawn(&mut self, template: &str) -> Entity {
         let shared = (*self.last_template == *template).then(|| self.last_template.clone());
-        let info = EntityInfo::new(self.fresh_id(), shared.unwrap_or_else(|| template.into()));
+        let info = EntityInfo::new(
+            self.fresh_id(Audience::All),
+            shared.unwrap_or_else(|| template.into()),
+        );
         self.admit(info, false)
     }
 
@@ -161,6 +163,7 @@ impl World {
 
     /// Ends an entity and its descendants for good. Their keys are remembered as gone.
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
+        self.emit_despawn_events(entity)?;
         self.depart(entity, false)
     }
 
@@ -214,7 +217,7 @@ impl World {
         self.state.diff(&other.state, &mut delta);
         delta.mark_by_view(by_view);
         self.past.clone_from(&other.past);
-        self.highest_id = self.highest_id.max(other.highest_id);
+        self.used_ids.raise_to(other.used_ids);
         self.apply(&delta)
     }
 
@@ -235,29 +238,24 @@ impl World {
         self.state.relink(info, &mut self.journal)
     }
 
-    fn fresh_id(&mut self) -> Entity {
-        let taken = |world: &Self, id| world.contains(id) || world.past.knows(id);
-        while self.highest_id >= HIGHEST_FOLLOWED_ID && taken(self, Entity(self.highest_id + 1)) {
-            self.highest_id += 1;
+    fn fresh_id(&mut self, audience: Audience) -> Entity {
+        let highest = match audience {
+            Audience::All => &mut self.used_ids.public,
+            _ => &mut self.used_ids.hidden,
+        };
+        // A caller's own ids are not followed everywhere, so the next may be taken.
+        let is_taken = |id| self.state.info(id).is_some() || self.past.knows(id);
+        while *highest >= UsedIds::UNKNOWN.public && is_taken(Entity(*highest + 1)) {
+            *highest += 1;
         }
-        Entity(self.highest_id + 1)
-    }
-
-    fn fresh_hidden_id(&mut self) -> Entity {
-        loop {
-            self.highest_hidden_id += 1;
-            let id = Entity(self.highest_hidden_id);
-            if !self.contains(id) && !self.past.knows(id) {
-                return id;
-            }
-        }
+        Entity(*highest + 1)
     }
 
     fn arrive(&mut self, spawn: Spawn, by_view: bool) -> Result<Entity> {
         let Spawn { mut info, id, key_in_parent } = spawn;
-        info.id = id.unwrap_or_else(|| match self.reaches.of(&info, &self.state).audience {
-            Audience::All => self.fresh_id(),
-            _ => self.fresh_hidden_id(),
+        info.id = id.unwrap_or_else(|| {
+            let reach = self.reaches.of(&info, &self.state);
+            self.fresh_id(reach.audience)
         });
         info.key = key_in_parent.map(|name| Key::new(name, info.parent)).or(info.key);
         self.check_arrival(&info, by_view).map_err(|e| info.id.blame(e))?;
@@ -272,7 +270,7 @@ impl World {
             self.past.check(info, by_view)?;
         }
         // After a rollback only the journal knows, and it cannot tell a host of another template.
-        let another = |old: &EntityInfo| (&old.template, &old.key) != (&info.template, &info.key);
+        let another = |old: &EntityInfo| !old.is_same_thing(info);
         if self.contains(info.id) || self.journal.before(info.id).is_some_and(another) {
             return Err(Error::invalid("the id is already used"));
         }
@@ -284,9 +282,7 @@ impl World {
 
     fn admit(&mut self, mut info: EntityInfo, by_view: bool) -> Entity {
         let id = info.id;
-        if id.0 <= HIGHEST_FOLLOWED_ID || id.0 == self.highest_id + 1 {
-            self.highest_id = self.highest_id.max(id.0);
-        }
+        self.used_ids.note(id);
         if info.template == self.last_template {
             info.template = self.last_template.clone();
         } else {
@@ -304,6 +300,9 @@ impl World {
         let mut pending = smallvec::SmallVec::<[_; 8]>::new();
         pending.push((entity, self.reaches.of(info, &self.state)));
         while let Some((entity, reach)) = pending.pop() {
+            if self.journal.is_new(entity) {
+                self.open_rows.keep(entity, &self.state);
+            }
             let info = self.state.delete(entity, by_view, &mut self.journal)?;
             self.past.note(&info, reach, by_view, self.len());
             self.reaches.departed(entity);

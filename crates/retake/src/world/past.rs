@@ -5,7 +5,6 @@
 //! refuse an id that is sound, nor widen an audience.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::hash::BuildHasher;
 
 use super::reach::Reach;
 use crate::{Audience, Entity, EntityInfo, Error, Result};
@@ -29,24 +28,19 @@ pub(super) struct Past {
 
 #[derive(Clone)]
 struct Departure {
-    /// A hash of its template and key, if it only left.
-    identity: Option<u64>,
+    info: EntityInfo,
+    /// Whether it only left the view.
+    by_view: bool,
     reach: Reach,
-    owner: Option<u64>,
     /// How often it is in `order`.
     listed: usize,
-}
-
-fn identity(info: &EntityInfo) -> u64 {
-    foldhash::quality::FixedState::default().hash_one((&info.template, &info.key))
 }
 
 impl Past {
     /// Notes a departure that leaves `live` entities.
     pub fn note(&mut self, info: &EntityInfo, reach: Reach, by_view: bool, live: usize) {
         let listed = self.recent.get(&info.id).map_or(1, |earlier| earlier.listed + 1);
-        let identity = by_view.then(|| identity(info));
-        self.recent.insert(info.id, Departure { identity, reach, owner: info.owner, listed });
+        self.recent.insert(info.id, Departure { info: info.clone(), by_view, reach, listed });
         self.order.push_back(info.id);
         self.peak = self.peak.max(live);
         if self.order.len() > DEPARTURES + self.peak {
@@ -59,10 +53,10 @@ impl Past {
         let listed = &mut self.recent.get_mut(&entity)?.listed;
         *listed -= 1;
         if *listed == 0 {
-            let Departure { identity, reach, .. } = self.recent.remove(&entity)?;
+            let Departure { by_view, reach, .. } = self.recent.remove(&entity)?;
             let most = RANGES + self.peak;
             self.used.insert(entity, most);
-            if identity.is_none() {
+            if !by_view {
                 self.despawned.insert(entity, most);
                 if reach.audience == Audience::All {
                     self.public.insert(entity, most);
@@ -78,29 +72,33 @@ impl Past {
 
     fn ended(&self, entity: Entity) -> bool {
         match self.recent.get(&entity) {
-            Some(departure) => departure.identity.is_none(),
+            Some(departure) => !departure.by_view,
             None => self.despawned.contains(entity) || self.public.contains(entity),
         }
     }
 
     /// Checks that an entity that is not in the world may be spawned, or enter `by_view`.
     pub fn check(&self, info: &EntityInfo, by_view: bool) -> Result<()> {
-        let left_as = self.recent.get(&info.id).and_then(|departure| departure.identity);
         Err(Error::invalid(if self.ended(info.id) {
             "the id is already used: it was despawned, and an id names one entity for good"
         } else if !by_view && self.knows(info.id) {
             "the id is already used: it left the view, so it can enter but not be spawned"
-        } else if left_as.is_some_and(|left_as| left_as != identity(info)) {
+        } else if self.info(info.id).is_some_and(|left_as| !left_as.is_same_thing(info)) {
             "the id is already used: it left the view with another template or key"
         } else {
             return Ok(());
         }))
     }
 
+    /// What an entity was when it went, if that was lately.
+    pub fn info(&self, entity: Entity) -> Option<&EntityInfo> {
+        self.recent.get(&entity).map(|departure| &departure.info)
+    }
+
     /// The reach and the owner that an entity had when it went.
     pub fn reach(&self, entity: Entity) -> (Reach, Option<u64>) {
         match self.recent.get(&entity) {
-            Some(departure) => (departure.reach, departure.owner),
+            Some(departure) => (departure.reach, departure.info.owner),
             None if self.public.contains(entity) => (Reach::default(), None),
             None => (Reach::NOBODY, None),
         }

@@ -14,4 +14,6 @@ mod schemas;
 mod seeking;
 mod sizes;
 mod subjects;
+#[cfg(debug_assertions)]
+mod unknown_types;
 mod values;

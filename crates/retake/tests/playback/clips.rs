@@ -163,3 +163,19 @@ fn first_frame_keeps_entering_apart_from_spawning() {
         assert_eq!(entered.collect::<Vec<_>>(), [id(2 * tick + 1)]);
     }
 }
+
+#[test]
+fn a_clip_from_a_time_keeps_every_frame_that_has_it() {
+    let times = [0, 0, 0, 50, 50, 100, 4_000, 4_000, 4_000];
+    let mut world = World::new(&schema(10));
+    let mut recorder = recorder(&schema(10)).start(Vec::new()).unwrap();
+    for (tick, time) in (0..).zip(times) {
+        world.emit(&Kill::default()).unwrap();
+        recorder.record(world.end_tick_at(tick, Some(ms(time))).unwrap()).unwrap();
+    }
+    let replay = Replay::from_bytes(recorder.finish().unwrap()).unwrap();
+    for (from, first) in [(0, 0), (20, 0), (50, 3), (100, 5), (4_000, 6)] {
+        assert_eq!(event_ticks(&cut(replay.clip().from(ms(from)))), Vec::from_iter(first..9));
+    }
+    assert_eq!(event_ticks(&cut(replay.clip().from(ms(50)).to(ms(50)))), [3, 4]);
+}

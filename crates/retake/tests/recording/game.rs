@@ -65,8 +65,21 @@ pub fn assert_true_to_the_game(frame: Frame, runners: usize) {
     let tick = frame.tick();
     let right = frame.world().iter::<Body>().filter(|(entity, got)| *got == body(*entity, tick));
     assert_eq!(right.count(), runners, "tick {tick}");
-    let chimes: Vec<_> = frame.events().iter().filter_map(|event| event.get::<Chime>()).collect();
+    let own = frame.events().iter().filter(|it| !frame.follows_gap() || it.origin_tick() == tick);
+    let chimes: Vec<_> = own.filter_map(|event| event.get::<Chime>()).collect();
     assert_eq!(chimes, Vec::from_iter(chime(tick).filter(|_| !frame.jumped())));
+}
+
+/// Checks that every event of the first ticks is there once, and knows when it happened.
+#[track_caller]
+pub fn assert_has_each_chime(replay: &Replay, ticks: u64) {
+    let mut player = player(replay);
+    let mut found = Vec::new();
+    while let Some(frame) = player.step().unwrap() {
+        found.extend(frame.events().iter().map(|it| (it.origin_tick(), it.get::<Chime>())));
+    }
+    let expected = (0..ticks).map(|tick| (tick, chime(tick))).filter(|(_, it)| it.is_some());
+    assert_eq!(found, Vec::from_iter(expected));
 }
 
 pub fn player(replay: &Replay) -> Player {
@@ -86,6 +99,10 @@ pub fn play(replay: &Replay, runners: usize) -> Played {
     let (mut player, mut played) = (player(replay), Played::default());
     while let Some(step) = player.step().transpose() {
         match step {
+            // It only carries the events of dropped ticks.
+            Ok(frame) if runners > 0 && frame.stale().len() == runners => {
+                assert!(frame.follows_gap() && !frame.events().is_empty());
+            }
             Ok(frame) => {
                 assert_true_to_the_game(frame, runners);
                 played.ticks.push(frame.tick());

@@ -6,12 +6,12 @@ use std::time::Duration;
 use retake::{ErrorKind, Mode};
 
 use crate::disk::Disk;
-use crate::game::{Game, PATIENCE, assert_plays};
+use crate::game::{Game, PATIENCE, assert_has_each_chime, assert_plays, play};
 
 #[test]
 fn stalled_disk_never_blocks_the_game() {
     let (mut game, disk) = (Game::new(100), Disk::default());
-    let builder = game.recorder().mode(Mode::Background).queue_bytes(200_000);
+    let builder = game.recorder().mode(Mode::Dropping).queue_bytes(200_000);
     let mut recorder = builder.start(disk.clone()).unwrap();
     game.run(&mut recorder, 5);
     recorder.flush(PATIENCE).unwrap();
@@ -42,11 +42,12 @@ fn stalled_disk_never_blocks_the_game() {
     assert_eq!(recorder.finish().unwrap_err().kind(), ErrorKind::Io);
     assert!(!disk.replay().is_complete());
     assert_plays(&disk.replay(), 100, [0..kept, 5000..5005]);
+    assert_has_each_chime(&disk.replay(), 5005);
 }
 
 #[test]
 fn flush_stores_the_last_finished_tick() {
-    for mode in [Mode::Background, Mode::Blocking, Mode::Inline] {
+    for mode in [Mode::Background, Mode::Blocking, Mode::Dropping, Mode::Inline] {
         let (mut game, disk) = (Game::new(3), Disk::default());
         let mut recorder = game.recorder().mode(mode).start(disk.clone()).unwrap();
         for ticks in (0..50).step_by(7) {
@@ -99,7 +100,7 @@ fn finishing_gives_up_waiting_but_goes_on() {
 fn ticks_skipped_at_the_very_end_are_reported_and_named_in_the_file() {
     let (mut game, disk) = (Game::new(3), Disk::default());
     disk.stall(true);
-    let builder = game.recorder().mode(Mode::Background).queue_bytes(1);
+    let builder = game.recorder().mode(Mode::Dropping).queue_bytes(1);
     let mut recorder = builder.start(disk.clone()).unwrap();
     game.run(&mut recorder, 20);
     disk.stall(false);
@@ -108,7 +109,9 @@ fn ticks_skipped_at_the_very_end_are_reported_and_named_in_the_file() {
     errors.push(recorder.finish_within(PATIENCE).unwrap_err());
     let replay = recorder.into_sink().unwrap().replay();
     errors.extend_from_slice(replay.damage());
-    assert_eq!((replay.is_complete(), replay.last_tick(), errors.len()), (true, Some(0), 4));
+    assert_eq!((replay.is_complete(), replay.dropped_ticks(), errors.len()), (true, 19, 4));
+    assert_eq!(play(&replay, 3).ticks, [0]);
+    assert_has_each_chime(&replay, 20);
     for error in errors {
         let lost = error.lost_ticks().unwrap();
         assert_eq!((error.kind(), lost.first, lost.last), (ErrorKind::Skipped, 1, Some(19)));

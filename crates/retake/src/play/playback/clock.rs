@@ -159,6 +159,7 @@ impl News {
         self.passed.teleported.extend(&moment.teleported);
         if forward {
             self.passed.events.extend_from_slice(&moment.events);
+            self.passed.gone.extend_from_slice(&moment.gone);
             self.passed.meta.merge(&moment.meta);
         }
     }

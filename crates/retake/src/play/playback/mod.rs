@@ -106,8 +106,9 @@ impl Playback {
         let Some(shown) = &self.reel.shown else { return Ok(()) };
         let News { jumped, passed } = std::mem::take(&mut self.news);
         let world = &mut self.reel.player.world;
-        world.open = Moment { stale: shown.stale.clone(), ..passed };
-        world.finish_tick(shown.stamp, jumped);
+        let Moment { stamp, used_ids, .. } = *shown;
+        world.open = Moment { stamp, used_ids, stale: shown.stale.clone(), ..passed };
+        world.finish_played_tick(jumped);
         self.has_frame = true;
         Ok(())
     }
@@ -122,9 +123,12 @@ impl Playback {
     }
 
     /// An entity's `T` at the clock's time, with each field blended by its rule.
+    ///
+    /// The schema must have `T`, as for [`World::get`].
+    #[track_caller]
     pub fn sample<T: Replicate>(&self, entity: Entity) -> Option<T> {
         let (layout, row) =
-            self.sample_row(entity, self.world().schema().0.components.find_type::<T>()?)?;
+            self.sample_row(entity, self.world().schema().0.components.expect_type::<T>()?)?;
         Some(typed::read_row(layout, &row))
     }
 
