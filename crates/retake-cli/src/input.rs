@@ -134,8 +134,17 @@ impl Source {
         if !self.replay.is_complete() {
             terminal::warn(format_args!("{}: {}", self.name, unfinished(self.replay.last_tick())));
         }
+        if let Some(dropped) = dropped(&self.replay) {
+            terminal::warn(format_args!("{}: {dropped}", self.name));
+        }
         warn
     }
+}
+
+/// Says how many ticks the recorder dropped, if it dropped any.
+pub fn dropped(replay: &Replay) -> Option<String> {
+    let ticks = Some(replay.dropped_ticks()).filter(|&ticks| ticks > 0)?;
+    Some(format!("the recorder fell behind and dropped {}", terminal::count(ticks, "tick")))
 }
 
 pub fn unfinished(last_tick: Option<u64>) -> String {

@@ -5,9 +5,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use retake::{ErrorKind, Limits, Player};
 
-use crate::input::{Seen, Source, unfinished};
+use crate::input::{Seen, Source, dropped, unfinished};
 use crate::output::answer;
 use crate::terminal::{self, count, escaped};
+
+/// How many gaps are named.
+const GAPS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,12 +24,18 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let bar = terminal::progress("Checking", Some(replay.frames()));
     let mut player = Player::untyped(&replay);
     let (mut frames, mut events, mut last_tick) = (0, 0, None);
+    let (mut gaps, mut more_gaps) = (Vec::new(), 0);
     loop {
         match player.step() {
             Ok(Some(frame)) => {
                 frames += 1;
                 events += frame.events().len() as u64;
-                last_tick = Some(frame.tick());
+                let before = last_tick.replace(frame.tick());
+                match before.filter(|before| frame.follows_gap() && before + 1 < frame.tick()) {
+                    Some(_) if gaps.len() == GAPS_SHOWN => more_gaps += 1,
+                    Some(before) => gaps.push(format!("{} to {}", before + 1, frame.tick() - 1)),
+                    None => {}
+                }
                 bar.set_position(frames);
             }
             Ok(None) => break,
@@ -53,6 +62,11 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         .map(|each| format!("damaged: {each}"))
         .collect();
     lines.extend((!replay.is_complete()).then(|| unfinished(last_tick)));
+    if let Some(dropped) = dropped(&replay) {
+        lines.push(dropped);
+        lines.extend(gaps.iter().map(|ticks| format!("ticks {ticks} are missing")));
+        lines.extend((more_gaps > 0).then(|| format!("and {}", count(more_gaps, "more gap"))));
+    }
     let whole = lines.is_empty();
     let decoded = format!("{} and {}", count(frames, "frame"), count(events, "event"));
     lines.push(if whole { format!("ok, {decoded}") } else { format!("{decoded} can be read") });

@@ -32,18 +32,17 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         let source = Source::open(&args.replay, limits)?;
         _ = source.warn();
         let mut player = Player::untyped(&source.replay);
-        let mut tick = |position: Position| {
-            position
-                .seek(&mut player)
-                .map(|frame| frame.tick())
-                .with_context(|| source.name.clone())
-        };
         let mut clip = source.replay.clip();
         if let Some(from) = args.from {
-            clip = clip.from_tick(tick(from)?);
+            let frame = from.seek(&mut player).with_context(|| source.name.clone())?;
+            clip = match from {
+                Position::Tick(_) => clip.from_tick(frame.tick()),
+                // Several frames may have this time.
+                _ => clip.from(frame.time() - source.replay.start_time()),
+            };
         }
         if let Some(to) = args.to {
-            clip = clip.to_tick(tick(to)?);
+            clip = clip.to_tick(to.seek(&mut player).with_context(|| source.name.clone())?.tick());
         }
         if args.public {
             clip = clip.filter(Filter::new().public());

@@ -33,6 +33,8 @@ struct Info<'a> {
     duration: f64,
     complete: bool,
     frames: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    dropped_ticks: u64,
     tick_rate: f64,
     bytes: u64,
     segments: usize,
@@ -40,6 +42,10 @@ struct Info<'a> {
     /// Bytes by name, largest first.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_object")]
     sizes: Vec<(String, u64)>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 fn as_object<S: Serializer>(sizes: &[(String, u64)], out: S) -> Result<S::Ok, S::Error> {
@@ -72,6 +78,7 @@ impl<'a> Info<'a> {
             duration: seconds(replay.duration()),
             complete: replay.is_complete(),
             frames: replay.frames(),
+            dropped_ticks: replay.dropped_ticks(),
             tick_rate: replay.schema().tick_rate(),
             bytes: replay.bytes(),
             segments: replay.segments(),
@@ -100,6 +107,9 @@ impl<'a> Info<'a> {
             ),
             format!("Complete  {}", if self.complete { "yes" } else { "no" }),
         ];
+        if self.dropped_ticks > 0 {
+            lines.push(format!("Dropped   {}", count(self.dropped_ticks, "tick")));
+        }
         let size = |(name, bytes): &(String, u64)| {
             format!("  {bytes:>10} B {:>5.1}%  {name}", 100.0 * *bytes as f64 / self.bytes as f64)
         };

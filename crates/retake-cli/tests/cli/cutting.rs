@@ -62,3 +62,30 @@ fn sizes_add_up_and_lead_with_what_changes() {
     assert_eq!(sizes.values().map(bytes).sum::<u64>(), bytes(&info["bytes"]));
     assert!(bytes(&sizes["Body.health"]) > 10 * bytes(&sizes["event Bell"]), "{sizes:?}");
 }
+
+#[test]
+fn a_clip_from_a_time_keeps_the_frames_that_share_it() {
+    let folder = Folder::new();
+    let frames = [(0, 2.0), (1, 2.0), (2, 2.5), (3, 2.5)]
+        .map(|(tick, time)| json!({"tick": tick, "time": time, "events": [{"name": "Bell"}]}));
+    let header = json!({"retake": 1, "events": {"Bell": {"fields": {}}}});
+    folder.write("same.jsonl", format!("{header}\n{}", frames.map(|it| it.to_string()).join("\n")));
+    folder.ok("import same.jsonl -o same.retake");
+    for (from, events) in [("0", 4), ("0.5", 2), ("end", 2), ("tick:1", 3)] {
+        folder.ok(&format!("clip same.retake --from {from} -f -o clip.retake"));
+        assert_eq!(folder.ok("events clip.retake").lines().count(), events, "{from}");
+    }
+}
+
+#[test]
+fn what_a_gone_subject_was_survives_export_and_import() {
+    let folder = Folder::new();
+    let spark = r#"{"tick":91,"spawn":[{"id":9,"template":"spark"}],"despawn":[9],"events":[{"name":"Bell","subject":9}]}"#;
+    folder.write("spark.jsonl", format!("{SHOW}{spark}"));
+    folder.ok("import spark.jsonl -o spark.retake");
+    folder.ok("export spark.retake -o out.jsonl");
+    folder.ok("import out.jsonl -o again.retake");
+    let lines = json_lines(&folder.ok("export again.retake -o -"));
+    assert_eq!(lines[4]["gone"], json!([{"id": 9, "template": "spark"}]));
+    assert!(lines[3].get("gone").is_none());
+}

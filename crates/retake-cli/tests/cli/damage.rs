@@ -72,3 +72,16 @@ fn attachments_are_checked_and_not_dropped_in_silence() {
     folder.write("talk.retake", &bytes);
     assert!(folder.run("check talk.retake", 1).out.contains("attachment `voice`"));
 }
+
+#[test]
+fn info_and_check_say_what_a_recorder_dropped() {
+    let folder = Folder::new();
+    let after_a_stall = r#"{"tick":200,"gap":true,"meta":{"dropped_ticks":109}}"#;
+    folder.write("stall.jsonl", format!("{}{after_a_stall}", crate::SHOW));
+    folder.ok("import stall.jsonl -o stall.retake");
+    let report = folder.run("check stall.retake", 1).out;
+    assert!(report.contains("dropped 109 ticks") && report.contains("ticks 91 to 199"), "{report}");
+    assert!(folder.run("info stall.retake", 0).out.contains("Dropped   109 ticks"));
+    let info = crate::json_lines(&folder.run("info stall.retake --json", 0).out);
+    assert_eq!(info[0]["dropped_ticks"], 109);
+}

@@ -140,6 +140,7 @@ impl<W: Write> Text<W> {
             let keys = unimplied.keys.iter().filter(|(_, each)| each.is_some() == gone);
             self.list(name, keys.map(|(key, each)| key_entry(key, each.unwrap_or_default())))?;
         }
+        self.list("gone", unimplied.gone.iter().map(arrival))?;
         self.list(
             "events",
             frame.events().iter().zip(&unimplied.subjects).map(|(each, &given)| event(each, given)),

@@ -23,7 +23,7 @@ const HEADER_KEYS: [&str; 8] = [
     "meta_audiences",
 ];
 
-const FRAME_KEYS: [&str; 15] = [
+const FRAME_KEYS: [&str; 16] = [
     "tick",
     "time",
     "gap",
@@ -38,6 +38,7 @@ const FRAME_KEYS: [&str; 15] = [
     "leave",
     "gone_keys",
     "restored_keys",
+    "gone",
     "events",
 ];
 
@@ -170,6 +171,10 @@ impl<W: Write + Send + 'static> Import<W> {
         let (world, limits) = (&mut self.world, &self.limits);
         frame.collect("teleport", limits, |id| Ok(world.teleport(id.to_entity()?)?))?;
         frame.collect("stale", limits, |id| Ok(world.mark_stale(id.to_entity()?)?))?;
+        frame.each("gone", |entry| {
+            let gone = parse::arrival(entry, Passage::Life)?;
+            Ok(world.describe_gone(gone.to_spawn())?)
+        })?;
         frame.each("events", |event| emit(world, event, tick))
     }
 

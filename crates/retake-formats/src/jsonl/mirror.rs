@@ -1,6 +1,8 @@
 //! Finds what a line must say because an import would not work it out.
 
-use retake::{Audience, Change, Frame, Key, Schema, Value, World};
+use std::collections::BTreeMap;
+
+use retake::{Audience, Change, Entity, EntityInfo, Frame, Key, Schema, Value, World};
 
 use super::edits::Edits;
 use super::structure::{self, Arrival, Arrivals, Passage};
@@ -17,6 +19,8 @@ pub(super) struct Unimplied {
     pub keys: Vec<(Key, Option<Audience>)>,
     /// For each event, whether its subject's audience must be given.
     pub subjects: Vec<bool>,
+    /// What the subjects that are not in the world were, and their ancestors.
+    pub gone: Vec<EntityInfo>,
 }
 
 impl Mirror {
@@ -43,7 +47,10 @@ impl Mirror {
             let gone = frame.world().gone_key(key);
             (gone != implied.world().gone_key(key)).then(|| (key.clone(), gone))
         });
-        let mut unimplied = Unimplied { keys: keys.collect(), subjects: subjects.collect() };
+        let mut gone = gone_subjects(frame);
+        gone.retain(|&id, info| implied.gone_info(id) != Some(*info));
+        let gone = gone.into_values().cloned().collect();
+        let mut unimplied = Unimplied { keys: keys.collect(), subjects: subjects.collect(), gone };
         unimplied.keys.sort_unstable();
         unimplied.keys.dedup();
         if !unimplied.keys.is_empty() {
@@ -76,4 +83,17 @@ impl Mirror {
         }
         Ok(())
     }
+}
+
+fn gone_subjects(frame: Frame<'_>) -> BTreeMap<Entity, &EntityInfo> {
+    let mut gone = BTreeMap::new();
+    for event in frame.events() {
+        let mut next = event.subject();
+        while let Some(info) = next.and_then(|id| frame.gone_info(id))
+            && gone.insert(info.id, info).is_none()
+        {
+            next = info.parent;
+        }
+    }
+    gone
 }

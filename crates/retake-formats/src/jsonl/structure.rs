@@ -41,6 +41,13 @@ impl Arrival {
     }
 
     pub fn apply(&self, world: &mut World) -> retake::Result<Entity> {
+        match self.passage {
+            Passage::Life => world.spawn_with(self.to_spawn()),
+            Passage::View => world.enter(self.to_spawn()),
+        }
+    }
+
+    pub fn to_spawn(&self) -> Spawn {
         let mut spawn = Spawn::new(self.template.clone()).id(self.id).audience(self.audience);
         if let Some(parent) = self.parent {
             spawn = spawn.parent(parent);
@@ -51,10 +58,7 @@ impl Arrival {
         if let Some(key) = &self.key {
             spawn = spawn.key_in(key.clone());
         }
-        match self.passage {
-            Passage::Life => world.spawn_with(spawn),
-            Passage::View => world.enter(spawn),
-        }
+        spawn
     }
 }
 
