@@ -58,7 +58,7 @@ pub(crate) fn create_whole(
 }
 
 /// Asks the disk to keep a file. Devices, pipes and some file systems cannot be asked.
-pub(crate) fn sync(file: &File) -> io::Result<()> {
+pub fn sync(file: &File) -> io::Result<()> {
     use io::ErrorKind::{InvalidInput, Unsupported};
     if !file.metadata()?.is_file() {
         return Ok(());

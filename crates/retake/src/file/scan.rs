@@ -25,7 +25,8 @@ pub(crate) struct Scan {
     /// A segment counts once it has a block.
     opening: Option<Segment>,
     in_segment: bool,
-    attaching: Option<Attached>,
+    /// An attachment that has pieces yet to come.
+    pub attaching: Option<Attached>,
     /// Who may see an attachment that starts at this offset.
     audience: Option<(u64, Reach)>,
     pub ended: bool,

@@ -15,5 +15,5 @@ mod writer;
 
 pub use builder::{Mode, RecorderBuilder};
 pub use filter::Filter;
-pub use recorder::{Flusher, Recorder};
+pub use recorder::{Flusher, Recorder, log_loss};
 pub use ring::{Ring, RingSink, Snapshot};

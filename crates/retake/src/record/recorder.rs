@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
@@ -440,19 +441,22 @@ fn ended() -> Error {
 impl<W> Drop for Recorder<W> {
     fn drop(&mut self) {
         if !self.shared.queue().closed {
-            self.close_while_progressing().unwrap_or_else(|error| log_loss(&error));
+            if let Err(error) = self.close_while_progressing() {
+                log_loss(format_args!("a dropped recorder could not store everything: {error}"));
+            }
+            // Here and not on the writer's thread, since a sink may have work left in its own drop.
+            if self.shared.queue().has_stopped() {
+                drop(self.take_sink());
+            }
         }
     }
 }
 
-/// A drop has no caller to tell, and a loss must not pass in silence where there is no logger.
-fn log_loss(error: &Error) {
+/// Reports a loss that has no caller to tell: to the logger, or to standard error if there is none.
+pub fn log_loss(message: impl Display) {
     if log::log_enabled!(log::Level::Error) {
-        log::error!("a dropped recorder could not store everything: {error}");
+        log::error!("{message}");
     } else {
-        _ = writeln!(
-            std::io::stderr(),
-            "retake: a dropped recorder could not store everything: {error}"
-        );
+        _ = writeln!(std::io::stderr(), "retake: {message}");
     }
 }

@@ -12,8 +12,9 @@ use std::io::Read;
 
 pub use intake::Intake;
 
-pub use crate::file::create::create_file;
+pub use crate::file::create::{create_file, sync as sync_file};
 use crate::file::record::{MAGIC, MAX_HEAD, kind, record_length};
+pub use crate::record::log_loss;
 use crate::{Error, Result};
 
 /// Reads the next part of a replay, from a reader that is at its start or at the end of a part.
