@@ -32,6 +32,16 @@ definition! {
     }
 }
 
+impl Effect {
+    /// The attributes that it modifies, each once.
+    pub(crate) fn attributes(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.modifiers.iter().map(|each| &*each.attribute).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
 /// How long an effect lasts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]

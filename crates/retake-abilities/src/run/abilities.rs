@@ -201,11 +201,13 @@ impl Run<'_> {
         mut activation: Activation,
     ) -> Result<Outcome> {
         let (now, policy) = (self.now(), ability.network_policy());
+        let spent: Vec<_> = ability.cost.keys().map(String::as_str).collect();
+        self.settle_crossings(actor, &spent)?;
         // This tick's charges are due even if the actor has yet to be ticked.
         let (mut slot, cooldown) = (self.slot(actor, name), self.ticks(ability.cooldown));
         slot.recharge(now, cooldown);
         let rejection = self.rules.rejection(self.world, actor, ability, &slot);
-        let reentered = self.is_stepping(actor, name).then_some(Rejection::Running);
+        let reentered = self.is_advancing(actor, name).then_some(Rejection::Running);
         if let Some(reason) = rejection.or(reentered) {
             return Ok(Outcome::Rejected(reason));
         }

@@ -57,7 +57,13 @@ impl Run<'_> {
         if base.is_nan() {
             return Err(Error::Invalid(format!("entity {entity}: `{name}` cannot be NaN")));
         }
-        self.act_on(entity, |run| run.recompute(entity, &[(name, base)], None))
+        self.act_on(entity, |run| {
+            run.settle_crossings(entity, &[name])?;
+            if !run.world.contains(entity) {
+                return Ok(());
+            }
+            run.recompute(entity, &[(name, base)], None)
+        })
     }
 
     /// Works out an entity's attributes again, with these new base values.

@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use retake::Entity;
 
 use super::Run;
@@ -10,14 +8,12 @@ use crate::error::shorten;
 use crate::rulebook::{Kind, MAX_VALUE};
 use crate::state::{Holder, Phase, any_within};
 use crate::{
-    ActiveEffect, Effect, Effects, Error, Expiry, Lifetime, Magnitude, Refresh, Result, StackBy,
-    Tags, attribute,
+    ActiveEffect, Effect, Effects, Error, Lifetime, Magnitude, Refresh, Result, StackBy, Tags,
+    attribute,
 };
 
 /// The most lasting effects on one entity. Only an effect that should stack comes near it.
 const MAX_EFFECTS: usize = 1024;
-/// The most periods of one effect in a tick, after the game skipped many. The rest wait their turn.
-const MAX_PERIODS: u32 = 10_000;
 
 impl Run<'_> {
     /// Applies an effect, and says whether it took. `values` are for its `caller` magnitudes.
@@ -45,7 +41,11 @@ impl Run<'_> {
         let (name, effect) = self.rules.effect(effect)?;
         values.iter().try_for_each(|(value, _)| self.rules.expect(Kind::Value, value))?;
         self.act_on(target, |run| {
-            if !run.runs_effect(effect) || !run.admits(target, effect) {
+            run.settle_crossings(target, &effect.attributes())?;
+            if !run.world.contains(target)
+                || !run.runs_effect(effect)
+                || !run.admits(target, effect)
+            {
                 return Ok(false);
             }
             let magnitudes = effect.modifiers.iter().map(|modifier| {
@@ -79,7 +79,7 @@ impl Run<'_> {
         })
     }
 
-    fn runs_effect(&self, effect: &Effect) -> bool {
+    pub(super) fn runs_effect(&self, effect: &Effect) -> bool {
         effect.predicted || !self.turn.is_predicted()
     }
 
@@ -90,7 +90,12 @@ impl Run<'_> {
             && !self.is_immune(target, effect, None)
     }
 
-    fn is_immune(&self, target: Entity, effect: &Effect, except_by: Option<&str>) -> bool {
+    pub(super) fn is_immune(
+        &self,
+        target: Entity,
+        effect: &Effect,
+        except_by: Option<&str>,
+    ) -> bool {
         let shields = |active: &ActiveEffect| {
             Some(&*active.name) != except_by
                 && self
@@ -126,7 +131,7 @@ impl Run<'_> {
     }
 
     /// Changes base values. A modifier of an attribute that the target lacks does nothing.
-    fn execute(
+    pub(super) fn execute(
         &mut self,
         target: Entity,
         effect: &Effect,
@@ -134,8 +139,6 @@ impl Run<'_> {
         stacks: u32,
         source: Option<Entity>,
     ) -> Result<()> {
-        let names: BTreeSet<&str> =
-            effect.modifiers.iter().map(|modifier| &*modifier.attribute).collect();
         let base = |name| {
             Some((
                 name,
@@ -145,7 +148,7 @@ impl Run<'_> {
                 ),
             ))
         };
-        let bases: Vec<_> = names.into_iter().filter_map(base).collect();
+        let bases: Vec<_> = effect.attributes().into_iter().filter_map(base).collect();
         self.recompute(target, &bases, source)
     }
 
@@ -254,58 +257,6 @@ impl Run<'_> {
         }
         self.put(target, &effects)?;
         self.remove_effects(target, |active, _| active.stacks == 0)?;
-        self.recompute(target, &[], None)
-    }
-
-    /// Runs the periods that are due, and then ends what has had its time.
-    pub(super) fn tick_effects(&mut self, target: Entity) -> Result<()> {
-        self.let_go(target, |run, holder| run.is_despawned(holder.actor))?;
-        let (rules, now, mut effects) = (self.rules, self.now(), self.get::<Effects>(target));
-        let is_due = |tick: Option<u64>| tick.is_some_and(|tick| tick <= now);
-        if !effects.iter().any(|active| is_due(active.next_period) || is_due(active.ends)) {
-            return Ok(());
-        }
-        for active in &mut effects.active {
-            let Some(effect) =
-                rules.effects.get(&active.name).filter(|effect| self.runs_effect(effect))
-            else {
-                continue;
-            };
-            // More than one is due if the game skipped ticks.
-            let mut periods = 0;
-            while let Some(at) = [active.next_period, active.ends]
-                .into_iter()
-                .flatten()
-                .min()
-                .filter(|&at| at <= now && at < u64::MAX && periods < MAX_PERIODS)
-            {
-                let one_goes =
-                    effect.stacking.as_ref().is_some_and(|stacking| stacking.expiry == Expiry::One)
-                        && active.stacks > 1;
-                if active.next_period == Some(at) {
-                    periods += 1;
-                    active.next_period = effect.period.map(|period| self.after(at, period));
-                    if !self.is_immune(target, effect, Some(&active.name)) {
-                        self.execute(
-                            target,
-                            effect,
-                            &active.magnitudes,
-                            active.stacks,
-                            active.source,
-                        )?;
-                    }
-                } else if let (Lifetime::Seconds(seconds), true) = (effect.duration, one_goes) {
-                    (active.stacks, active.ends) =
-                        (active.stacks - 1, Some(self.after(at, seconds)));
-                } else {
-                    break;
-                }
-            }
-        }
-        self.put(target, &effects)?;
-        self.remove_effects(target, |active, _| {
-            is_due(active.ends) && active.next_period.is_none_or(|next| Some(next) > active.ends)
-        })?;
         self.recompute(target, &[], None)
     }
 }

@@ -6,12 +6,13 @@ mod attributes;
 mod checks;
 mod cues;
 mod effects;
+mod periods;
 mod signals;
 mod steps;
 mod tags;
 mod targets;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use retake::{Entity, Replicate, World};
 
@@ -21,7 +22,7 @@ pub use action::{Action, Progress};
 use crate::rulebook::Contents;
 use crate::state::Cues;
 use crate::{Abilities, Effects, Error, Result, Turn};
-use signals::Signal;
+use signals::Signals;
 
 /// A rulebook at work on a world, within one turn.
 ///
@@ -34,11 +35,11 @@ pub struct Run<'a> {
     turn: Turn<'a>,
     /// Whether it runs the local abilities, and only those.
     local: bool,
-    signals: VecDeque<Signal>,
+    signals: Signals,
     /// How many signals led to what is being done. `None` outside any call.
     depth: Option<u32>,
-    /// The abilities whose custom steps are being called, which those steps must not enter again.
-    stepping: Vec<(Entity, String)>,
+    /// The abilities that are in the middle of their steps, which nothing may enter again.
+    advancing: Vec<(Entity, String)>,
 }
 
 retake::debug_as_name!(Run<'_>);
@@ -55,9 +56,9 @@ impl<'a> Run<'a> {
             world,
             turn,
             local,
-            signals: VecDeque::new(),
+            signals: Signals::default(),
             depth: None,
-            stepping: Vec::new(),
+            advancing: Vec::new(),
         }
     }
 
@@ -145,8 +146,8 @@ impl<'a> Run<'a> {
         !self.turn.is_predicted() && !self.world.contains(entity)
     }
 
-    fn is_stepping(&self, actor: Entity, ability: &str) -> bool {
-        self.stepping.iter().any(|each| each.0 == actor && each.1 == ability)
+    fn is_advancing(&self, actor: Entity, ability: &str) -> bool {
+        self.advancing.iter().any(|each| each.0 == actor && each.1 == ability)
     }
 
     fn now(&self) -> u64 {

@@ -1,5 +1,7 @@
 //! What one change sets off: interrupts, effects that lapse, waits that end, and passives.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use retake::Entity;
 
 use super::Run;
@@ -14,7 +16,7 @@ const MAX_DEPTH: u32 = 16;
 /// So are more than this in all from one call, apart from those that it sets off itself.
 const MAX_CHAINED: u32 = 4096;
 
-pub(super) struct Signal {
+struct Signal {
     entity: Entity,
     /// Of the event, tag or attribute.
     name: String,
@@ -31,11 +33,17 @@ pub(super) enum What {
     Attribute { old: f64, new: f64 },
 }
 
-/// How far one call has gone.
+/// The signals of one call that have yet to be answered.
 #[derive(Default)]
-struct Chain {
-    length: u32,
-    reported: bool,
+pub(super) struct Signals {
+    /// By the order in which they came.
+    waiting: BTreeMap<u64, Signal>,
+    next_number: u64,
+    /// The entity and number of each that is about an attribute.
+    crossings: BTreeSet<(Entity, u64)>,
+    /// How many abilities other abilities have set off.
+    chained: u32,
+    loop_reported: bool,
 }
 
 impl Signal {
@@ -89,26 +97,78 @@ impl Run<'_> {
         what: What,
         instigator: Option<Entity>,
     ) {
-        self.signals.push_back(Signal {
-            entity,
-            name: name.to_owned(),
-            what,
-            instigator,
-            depth: self.depth.unwrap_or(0),
-        });
+        let depth = self.depth.unwrap_or(0);
+        let signal = Signal { entity, name: name.to_owned(), what, instigator, depth };
+        let number = self.signals.next_number;
+        if let What::Attribute { .. } = what {
+            let mut triggers = self.rules.abilities.values().flat_map(|each| &each.trigger);
+            if !triggers.any(|trigger| signal.fires(trigger)) {
+                return;
+            }
+            self.signals.crossings.insert((entity, number));
+        }
+        self.signals.waiting.insert(number, signal);
+        self.signals.next_number += 1;
     }
 
     /// Answers every signal, also after an error, and returns the first error.
     pub(super) fn settle(&mut self) -> Result<()> {
-        let (mut chain, mut result) = (Chain::default(), Ok(()));
-        while let Some(signal) = self.signals.pop_front() {
-            self.depth = Some(signal.depth + 1);
-            result = result.and(self.answer(&signal, &mut chain));
+        let result = self.answer_from(0);
+        self.signals = Signals::default();
+        result
+    }
+
+    /// Runs the passives that an entity's earlier changes to these attributes set off.
+    ///
+    /// It comes before each further change, so that a passive sees only the one that it answers.
+    pub(super) fn settle_crossings(&mut self, entity: Entity, attributes: &[&str]) -> Result<()> {
+        let mut result = Ok(());
+        while let Some(number) = self.next_crossing(entity, attributes) {
+            let first_consequence = self.signals.next_number;
+            result = result.and(self.answer_one(number)).and(self.answer_from(first_consequence));
         }
         result
     }
 
-    fn answer(&mut self, signal: &Signal, chain: &mut Chain) -> Result<()> {
+    /// The number of the first signal that [`Self::settle_crossings`] would answer.
+    pub(super) fn next_crossing(&self, entity: Entity, attributes: &[&str]) -> Option<u64> {
+        let numbers = self.signals.crossings.range((entity, 0)..=(entity, u64::MAX));
+        numbers.map(|each| each.1).find(|number| {
+            let signal = &self.signals.waiting[number];
+            attributes.contains(&&*signal.name) && !self.must_wait(signal)
+        })
+    }
+
+    /// Whether a signal concerns an ability that is in the middle of its steps.
+    fn must_wait(&self, signal: &Signal) -> bool {
+        let busy = self.advancing.iter().filter(|each| each.0 == signal.entity);
+        busy.filter_map(|each| self.rules.abilities.get(&each.1)).any(|ability| {
+            matches!(signal.what, What::Event { .. })
+                || ability.trigger.as_ref().is_some_and(|trigger| signal.fires(trigger))
+        })
+    }
+
+    fn answer_from(&mut self, mut first: u64) -> Result<()> {
+        let mut result = Ok(());
+        while let Some((&number, signal)) = self.signals.waiting.range(first..).next() {
+            first = number + 1;
+            if !self.must_wait(signal) {
+                result = result.and(self.answer_one(number));
+            }
+        }
+        result
+    }
+
+    fn answer_one(&mut self, number: u64) -> Result<()> {
+        let Some(signal) = self.signals.waiting.remove(&number) else { return Ok(()) };
+        self.signals.crossings.remove(&(signal.entity, number));
+        let outer = self.depth.replace(signal.depth + 1);
+        let result = self.answer(&signal);
+        self.depth = outer;
+        result
+    }
+
+    fn answer(&mut self, signal: &Signal) -> Result<()> {
         let (rules, actor) = (self.rules, signal.entity);
         match signal.what {
             What::TagAdded => self.interrupt_by(actor, &signal.name)?,
@@ -128,7 +188,7 @@ impl Run<'_> {
             let triggered = ability.trigger.as_ref().is_some_and(|trigger| signal.fires(trigger));
             if !(triggered || waiting.is_some())
                 || !self.runs_ability(ability)
-                || !self.goes_on(signal, name, chain)?
+                || !self.goes_on(signal, name)?
             {
                 continue;
             }
@@ -165,10 +225,10 @@ impl Run<'_> {
     }
 
     /// Cuts a loop off, and reports the first ability that it stops.
-    fn goes_on(&mut self, signal: &Signal, ability: &str, chain: &mut Chain) -> Result<bool> {
-        chain.length += u32::from(signal.depth > 0);
-        let looping = signal.depth >= MAX_DEPTH || chain.length > MAX_CHAINED;
-        if looping && !std::mem::replace(&mut chain.reported, true) {
+    fn goes_on(&mut self, signal: &Signal, ability: &str) -> Result<bool> {
+        self.signals.chained += u32::from(signal.depth > 0);
+        let looping = signal.depth >= MAX_DEPTH || self.signals.chained > MAX_CHAINED;
+        if looping && !std::mem::replace(&mut self.signals.loop_reported, true) {
             self.world.emit_about(signal.entity, &TriggerLoop { ability: ability.to_owned() })?;
         }
         Ok(!looping)

@@ -21,7 +21,7 @@ impl Run<'_> {
                 && !running.winding_up
                 && matches!(step, Some(Instruction::Custom { .. }))
         });
-        if called || self.is_stepping(actor, name) {
+        if called || self.is_advancing(actor, name) {
             return Ok(());
         }
         self.advance(actor, name, ability)
@@ -34,7 +34,9 @@ impl Run<'_> {
         else {
             return Ok(());
         };
+        self.advancing.push((actor, name.to_owned()));
         let progress = self.run_steps(actor, name, ability, &mut activation);
+        self.advancing.pop();
         let stored = self.edit_slot(actor, name, |slot| {
             slot.running.as_mut().map(|running| running.clone_from(&activation))
         })?;
@@ -156,7 +158,9 @@ impl Run<'_> {
                     let values: Vec<_> =
                         activation.values.iter().map(|(name, value)| (&**name, *value)).collect();
                     let holder = while_running.then(|| Holder { actor, ability: name.to_owned() });
-                    if self.apply_held(target, effect, Some(actor), &values, holder)?
+                    // An earlier target's passive may have despawned this one.
+                    if self.world.contains(target)
+                        && self.apply_held(target, effect, Some(actor), &values, holder)?
                         && *while_running
                         && !activation.affected.contains(&target)
                     {
@@ -198,15 +202,8 @@ impl Run<'_> {
             Instruction::Set { value, to } => _ = activation.values.insert(value.clone(), *to),
             Instruction::Custom { name: step, parameters } => {
                 let rules = self.rules;
-                self.stepping.push((actor, name.to_owned()));
-                let progress = (rules.steps[step].run)(&mut Action {
-                    run: self,
-                    actor,
-                    activation,
-                    parameters,
-                });
-                self.stepping.pop();
-                return progress;
+                let mut action = Action { run: self, actor, activation, parameters };
+                return (rules.steps[step].run)(&mut action);
             }
         }
         Ok(Progress::Done)

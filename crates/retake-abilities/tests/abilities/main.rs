@@ -3,6 +3,7 @@
 mod activation;
 mod attributes;
 mod convergence;
+mod credit;
 mod cues;
 mod effects;
 mod holding;
