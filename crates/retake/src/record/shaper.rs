@@ -3,11 +3,13 @@
 mod events;
 mod judge;
 mod rate;
+mod veil;
 
 use foldhash::{HashMap, HashSet};
 
 use super::Filter;
 use crate::schema::layout::Word;
+use crate::schema::veil::Veil;
 use crate::world::delta::{Delta, Moment, Step};
 use crate::world::state::{RowId, State};
 use crate::{Entity, EntityInfo, Key, Result};
@@ -22,28 +24,36 @@ pub(super) struct Shaper {
     judge: Judge,
     /// Whether a viewer was shown each entity's key. An entity keeps the answer that it first got.
     keys_shown: HashMap<Entity, bool>,
+    veil: Veil,
+    /// That of the latest frame.
+    tick: Option<u64>,
 }
 
 impl Shaper {
     pub fn new(source: State, filter: Filter, rate: Option<f64>) -> Self {
-        let (judge, keys_shown) = Default::default();
-        Self { source, filter, sampling: Sampling::new(rate), judge, keys_shown }
+        let (judge, keys_shown, veil, tick) = Default::default();
+        Self { source, filter, sampling: Sampling::new(rate), judge, keys_shown, veil, tick }
     }
 
     /// What to write for a frame, if anything yet. [`Self::release_before`] must come first.
     pub fn shape(&mut self, step: &Step, written: &State) -> Result<Option<Step>> {
         let Step { moment, delta } = step;
+        let is_first = self.tick.replace(moment.stamp.tick).is_none();
+        self.veil_unseen_subjects(moment, written);
         self.source.apply(delta, &mut ())?;
         let mut doubtful = self.judge.start_frame(moment.stamp.tick);
         doubtful.extend(delta.relinks.iter().map(|info| info.id));
         let mut out = Step::default();
         let mut rows = self.shape_entities(delta, doubtful, written, &mut out.delta);
+        self.veil_arrivals(&out.delta, is_first);
         self.shape_keys(delta, written, &mut out.delta);
         rows.extend(delta.removed.iter().copied().chain(delta.added.iter().map(|edit| edit.id)));
         let due = self.sampling.take(step, &mut rows);
         rows.extend(moment.teleported.iter().flat_map(|&entity| rows_of(&self.source, entity)));
         self.shape_rows(rows, written, &mut out.delta);
         out.moment = self.shape_moment(moment);
+        let departures = delta.departures.iter().chain(&out.delta.departures);
+        departures.for_each(|(entity, _)| self.veil.forget(*entity));
         Ok(self.sampling.pass_or_hold(out, due))
     }
 
@@ -153,7 +163,7 @@ impl Shaper {
     fn kept_row<'a>(&'a self, id: RowId, scratch: &'a mut Vec<Word>) -> Option<&'a [Word]> {
         let layout = self.source.schema.layout(id.component);
         let row = self.source.row(id, 0).filter(|_| self.filter.keeps_component(layout.name()))?;
-        self.filter.row(layout, row, owner_of(&self.source, id.entity), scratch)
+        self.shown_row(layout, row, id.entity, owner_of(&self.source, id.entity), scratch)
     }
 
     fn shape_moment(&mut self, moment: &Moment) -> Moment {

@@ -6,6 +6,7 @@ use foldhash::{HashSet, HashSetExt};
 
 use super::layout::{Layout, Node, Shape};
 use super::number::{Float, Grid, Integer};
+use super::veil::Secrecy;
 use crate::error::unknown;
 use crate::{Audience, Blend, Definition, Error, ErrorKind, Field, Limits, Result, Type, Variant};
 
@@ -84,6 +85,8 @@ impl Compiler {
         }
         node.was.clone_from(&field.was);
         node.audience = field.audience;
+        node.secrecy = field.role.as_deref().and_then(Secrecy::of_role);
+        node.has_secrecy |= node.secrecy.is_some();
         if let Some(value) = &field.default {
             let mut words = Vec::new();
             (node.write(value, None, &mut words, &self.limits)).map_err(|e| e.within("default"))?;
@@ -164,11 +167,14 @@ impl Compiler {
             default: Vec::new(),
             audience: Audience::All,
             restricts: false,
+            secrecy: None,
+            has_secrecy: false,
             blend: Blend::Step,
             rate_of: None,
         };
         self.next_id += 1;
         node.restricts = node.children().iter().any(is_restricted);
+        node.has_secrecy = node.children().iter().any(|child| child.has_secrecy);
         if node.children().iter().any(|child| child.blend != Blend::Step) {
             node.blend = Blend::Linear;
         }

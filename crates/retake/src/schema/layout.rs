@@ -16,6 +16,7 @@ use std::any::TypeId;
 use std::cmp::Ordering;
 
 use super::number::{Float, Integer};
+use super::veil::Secrecy;
 use crate::{Audience, Blend, Definition};
 
 pub(crate) type Word = i64;
@@ -44,6 +45,9 @@ pub struct Node {
     pub(crate) audience: Audience,
     /// Whether anything inside it has an audience of its own.
     pub(crate) restricts: bool,
+    pub(crate) secrecy: Option<Secrecy>,
+    /// Whether it, or anything inside it, has a `secrecy`.
+    pub(crate) has_secrecy: bool,
     pub(crate) blend: Blend,
     /// The index of the sibling that it is the rate of.
     pub(crate) rate_of: Option<usize>,

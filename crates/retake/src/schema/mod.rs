@@ -7,6 +7,7 @@ pub(crate) mod despawn;
 pub(crate) mod json;
 pub(crate) mod layout;
 pub(crate) mod number;
+pub(crate) mod veil;
 
 use std::any::TypeId;
 use std::collections::BTreeMap;

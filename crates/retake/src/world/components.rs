@@ -8,7 +8,7 @@ use super::reach::Reach;
 use super::state::{RowId, State, same};
 use crate::schema::despawn::DespawnEvent;
 use crate::schema::layout::{Layout, Word};
-use crate::{Audience, Entity, Event, Limits, Replicate, Result, Row, Value, World, typed};
+use crate::{Audience, Entity, Error, Event, Limits, Replicate, Result, Row, Value, World, typed};
 
 impl World {
     /// Adds or replaces a component.
@@ -145,6 +145,30 @@ impl World {
         self.push_event(kind, Some(subject), |layout, out, limits| {
             typed::write_row(event, layout, out, limits)
         })
+    }
+
+    /// Like [`emit_about`](Self::emit_about), but only for this audience of the subject's owner.
+    ///
+    /// The audiences of the subject and of the event's type still hold.
+    pub fn emit_for<T: Replicate>(
+        &mut self,
+        subject: Entity,
+        audience: Audience,
+        event: &T,
+    ) -> Result<()> {
+        if subject == Entity::PLACEHOLDER && audience != Audience::All {
+            return Err(Error::invalid("an event with an audience of its own needs a subject"));
+        }
+        self.emit_about(subject, event)?;
+        if audience != Audience::All {
+            let (reach, owner) = match self.state.info(subject) {
+                Some(info) => (self.reaches.of(info, &self.state), info.owner),
+                None => self.past.reach(subject),
+            };
+            let narrowed = reach.narrowed(audience, owner);
+            self.set_subject_audience(narrowed.audience, narrowed.owner);
+        }
+        Ok(())
     }
 
     /// Adds an event by name. Fields that are not given hold their defaults.

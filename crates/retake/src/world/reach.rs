@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::state::State;
 use crate::schema::layout::Layout;
-use crate::{Audience, Entity, EntityInfo};
+use crate::{Audience, Entity, EntityInfo, Event};
 
 /// An audience, and the owner that `team` and `owner` refer to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,15 @@ impl Reach {
         }
     }
 
+    /// Those within it who are also in this audience of `owner`. It never errs on the wide side.
+    pub fn narrowed(self, audience: Audience, owner: Option<u64>) -> Self {
+        let agrees = self.audience == Audience::All || self.owner == owner;
+        Self {
+            audience: if agrees { self.audience.max(audience) } else { Audience::Server },
+            owner,
+        }
+    }
+
     /// The reach of an event about an entity with this reach and this `owner`.
     ///
     /// An owner is kept only where it decides something, so most events have the default.
@@ -34,8 +43,17 @@ impl Reach {
         if layout.definition.audience == Audience::All && !layout.root.restricts {
             return self;
         }
-        let agrees = self.audience == Audience::All || self.owner == owner;
-        Self { audience: if agrees { self.audience } else { Audience::Server }, owner }
+        self.narrowed(Audience::All, owner)
+    }
+}
+
+impl State {
+    /// The reach of an event whose subject is here, if it was given one of its own.
+    pub fn own_reach_of(&self, event: &Event) -> Option<Reach> {
+        let reach = event.reach.filter(|reach| reach.audience != Audience::All)?;
+        let subject = self.info(event.subject?)?;
+        let inherited = Reaches::default().of(subject, self).of_event(&event.layout, subject.owner);
+        (reach != inherited).then_some(reach)
     }
 }
 

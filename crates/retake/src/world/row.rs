@@ -122,6 +122,7 @@ impl Event {
 
     /// Who could see its subject at that tick, or when the subject went, given its ancestors too.
     ///
+    /// [`World::emit_for`](crate::World::emit_for) narrows it.
     /// It is `Server` if the world knew nothing of the subject, and `All` if there is none.
     pub fn subject_audience(&self) -> Audience {
         self.reach.unwrap_or_default().audience

@@ -13,6 +13,7 @@ mod random_walk;
 mod rate;
 mod reverse;
 mod ring;
+mod secrets;
 mod seeking;
 mod taking_over;
 mod updates;

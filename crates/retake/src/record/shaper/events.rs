@@ -25,6 +25,10 @@ impl Shaper {
         let owner = match event.subject.filter(|_| self.filter.picks_entities()) {
             None => None,
             Some(subject) if event.late == 0 && self.source.info(subject).is_some() => {
+                let reach = self.source.own_reach_of(event);
+                if reach.is_some_and(|reach| self.filter.hides(reach.audience, reach.owner)) {
+                    return None;
+                }
                 self.kept_info(subject)?.owner
             }
             // What counts is who could see it when it happened, which the event itself holds.
@@ -38,8 +42,9 @@ impl Shaper {
                 owner
             }
         };
-        let words = self.filter.row(&event.layout, &event.words, owner, &mut Vec::new())?.into();
-        Some(Event { words, ..event.clone() })
+        let (subject, mut scratch) = (event.subject.unwrap_or(Entity::PLACEHOLDER), Vec::new());
+        let words = self.shown_row(&event.layout, &event.words, subject, owner, &mut scratch)?;
+        Some(Event { words: words.into(), ..event.clone() })
     }
 
     fn verdict_of_subject(&mut self, subject: Entity, moment: &Moment) -> Option<Verdict> {
