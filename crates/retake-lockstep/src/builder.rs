@@ -17,6 +17,8 @@ use crate::{Error, InputRecorder, Result, Simulation};
 pub struct InputRecorderBuilder<S> {
     keeps: Keeps,
     block_duration: Duration,
+    replaces_existing: bool,
+    pub(crate) mode: Mode,
     pub(crate) meta: BTreeMap<String, serde_json::Result<serde_json::Value>>,
     simulation: PhantomData<fn() -> S>,
 }
@@ -28,6 +30,8 @@ impl<S: Simulation> InputRecorderBuilder<S> {
         Self {
             keeps: Keeps { hash_every: 60, save_every: 0, state: false },
             block_duration: Duration::from_secs(1),
+            replaces_existing: false,
+            mode: Mode::Background,
             meta: BTreeMap::new(),
             simulation: PhantomData,
         }
@@ -67,7 +71,14 @@ impl<S: Simulation> InputRecorderBuilder<S> {
         self
     }
 
-    /// Starts a match and records it to a file, replacing any that is there.
+    /// Has [`create`](Self::create) delete a file that is at its path, and not move it aside.
+    pub fn replace_existing(self) -> Self {
+        Self { replaces_existing: true, ..self }
+    }
+
+    /// Starts a match and records it to a new file, which is synced to the disk every few seconds.
+    ///
+    /// A file that is at the path moves to the first free name, such as `match.1.retake`.
     pub fn create(
         self,
         path: impl AsRef<Path>,
@@ -100,8 +111,10 @@ impl<S: Simulation> InputRecorderBuilder<S> {
             true => layout.full.clone(),
             false => layout.bare::<S>(self.keeps.save_every > 0)?,
         };
-        // One lost input would spoil all that follows, so a full queue waits.
-        let mut recorder = Recorder::builder(&schema).mode(Mode::Blocking).queue_bytes(64 << 20);
+        let mut recorder = Recorder::builder(&schema).mode(self.mode).queue_bytes(64 << 20);
+        if self.replaces_existing {
+            recorder = recorder.replace_existing();
+        }
         for (key, value) in self.meta {
             check_meta_key(&key)?;
             let blame = |e| Error::Malformed(format!("metadata key `{key}`: {e}"));

@@ -1,7 +1,10 @@
+use std::borrow::Cow;
 use std::fs::File;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use retake::{Flusher, Frame, Recorder, Schema, World};
+use retake::transfer::log_loss;
+use retake::{Audience, Flusher, Frame, Recorder, Schema, World};
 use serde::Serialize;
 
 use crate::builder::check_meta_key;
@@ -11,25 +14,30 @@ use crate::run::Run;
 use crate::tape::too_long;
 use crate::{Error, InputRecorderBuilder, Result, Simulation, Tick};
 
+const TAKEN: &str = "only `finish` takes the recorder";
+
 /// A match that is being played and recorded.
 ///
 /// It owns the simulation, so nothing reaches the rules without reaching the file. Writing is done
 /// on another thread. No input is ever dropped: if 64 MiB wait for the disk, so does `end_tick`.
+///
+/// Dropping it, as a panic that unwinds does too, [finishes](Self::finish) the recording.
 pub struct InputRecorder<S: Simulation, W = File> {
     run: Run<S>,
     tick: Tick,
     pub(crate) layout: Layout,
     keeps: Keeps,
-    recorder: Recorder<W>,
+    /// Present until `finish` takes it.
+    recorder: Option<Recorder<W>>,
     /// What is written.
     track: World,
     /// What the game is shown.
     view: World,
     /// Whether the open tick holds anything that `finish` would lose.
     pending: bool,
-
+    pub(crate) concludes_on_drop: bool,
     /// Set once a tick has been left half done, after which the file would not verify.
-    failure: Option<String>,
+    failure: Option<Cow<'static, str>>,
 }
 
 retake::debug_as_name!([S: Simulation, W] InputRecorder<S, W>);
@@ -65,11 +73,11 @@ impl<S: Simulation, W> InputRecorder<S, W> {
             tick: Tick::watched(0, &layout.game),
             layout,
             keeps,
-            recorder,
+            recorder: Some(recorder),
             track,
             view,
             pending: true,
-
+            concludes_on_drop: true,
             failure: None,
         })
     }
@@ -110,35 +118,55 @@ impl<S: Simulation, W> InputRecorder<S, W> {
     /// Sets a metadata key, as of this tick.
     pub fn set_meta(&mut self, key: &str, value: impl Serialize) -> Result<()> {
         check_meta_key(key)?;
-        Ok(self.recorder.set_meta(key, value)?)
+        Ok(self.recorder_mut().set_meta(key, value)?)
     }
 
-    /// Stores a named file, such as a thumbnail.
+    /// Stores a named file with no audience, as [`Recorder::attach`] does.
     pub fn attach(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
-        Ok(self.recorder.attach(name, bytes)?)
+        Ok(self.recorder_mut().attach(name, bytes)?)
+    }
+
+    /// Stores a named file for an audience, as [`Recorder::attach_for`] does.
+    pub fn attach_for(
+        &mut self,
+        name: &str,
+        bytes: impl Into<Vec<u8>>,
+        audience: Audience,
+        owner: Option<u64>,
+    ) -> Result<()> {
+        Ok(self.recorder_mut().attach_for(name, bytes, audience, owner)?)
     }
 
     /// Makes the ticks that have ended durable, as [`Recorder::flush`] does.
     pub fn flush(&self, timeout: Duration) -> Result<()> {
-        Ok(self.recorder.flush(timeout)?)
+        Ok(self.flusher().flush(timeout)?)
     }
 
     /// A handle that flushes from any thread.
     pub fn flusher(&self) -> Flusher {
-        self.recorder.flusher()
+        self.recorder.as_ref().expect(TAKEN).flusher()
     }
 
     /// Ends a tick that has inputs, claims the result, and gives the sink back.
     ///
-    /// A match that is not over claims `null`. A recording that is only dropped claims nothing: it
-    /// plays, but does not verify.
+    /// A match that is not over claims `null`.
     pub fn finish(mut self) -> Result<W> {
+        self.concludes_on_drop = false;
+        self.conclude()?;
+        Ok(self.recorder.take().expect(TAKEN).finish()?)
+    }
+
+    fn conclude(&mut self) -> Result<()> {
         self.check_health()?;
         if self.pending {
             self.record_tick()?;
         }
-        self.recorder.set_meta(layout::RESULT, self.run.simulation.outcome())?;
-        Ok(self.recorder.finish()?)
+        let outcome = self.run.simulation.outcome();
+        Ok(self.recorder_mut().set_meta(layout::RESULT, outcome)?)
+    }
+
+    fn recorder_mut(&mut self) -> &mut Recorder<W> {
+        self.recorder.as_mut().expect(TAKEN)
     }
 
     /// An input that no file can hold, such as NaN where there is a precision, is illegal too.
@@ -169,7 +197,7 @@ impl<S: Simulation, W> InputRecorder<S, W> {
             return Err(Error::Over);
         }
         self.guarded(|this| {
-            let Self { run, track, keeps, layout, .. } = this;
+            let Self { run, track, keeps, layout, recorder, .. } = this;
             let number = run.next;
             let mut tick =
                 std::mem::replace(&mut this.tick, Tick::watched(number + 1, &layout.game));
@@ -187,7 +215,7 @@ impl<S: Simulation, W> InputRecorder<S, W> {
             if saves {
                 track.emit(&Save { state: run.simulation.save() })?;
             }
-            this.recorder.record(track.end_tick())?;
+            recorder.as_mut().expect(TAKEN).record(track.end_tick())?;
             this.pending = false;
             Ok(world)
         })
@@ -198,15 +226,28 @@ impl<S: Simulation, W> InputRecorder<S, W> {
         if self.run.next >= S::MAX_TICKS {
             return Err(too_long::<S>(self.run.next));
         }
-        work(self).inspect_err(|error| {
-            if !matches!(error, Error::Illegal { .. }) {
-                self.failure = Some(error.to_string());
-            }
-        })
+        // It stays if the rules panic.
+        self.failure = Some("the rules panicked".into());
+        let outcome = work(self);
+        let failure = outcome.as_ref().err().filter(|it| !matches!(it, Error::Illegal { .. }));
+        self.failure = failure.map(|error| error.to_string().into());
+        outcome
     }
 
     fn check_health(&self) -> Result<()> {
-        let stopped = |cause| Error::Stopped(String::clone(cause));
-        self.failure.as_ref().map(stopped).map_or(Ok(()), Err)
+        let stopped = |cause: &str| Error::Stopped(cause.to_owned());
+        self.failure.as_deref().map(stopped).map_or(Ok(()), Err)
+    }
+}
+
+impl<S: Simulation, W> Drop for InputRecorder<S, W> {
+    fn drop(&mut self) {
+        // After a failure, which the game was told of, the file plays but claims no result.
+        if self.concludes_on_drop && self.failure.is_none() {
+            // A second panic would end the process before the ticks in the queue are written.
+            if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(|| self.conclude())) {
+                log_loss(format_args!("a dropped input recorder claims no result: {error}"));
+            }
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use retake::{Meta, Player, Replay};
+use retake::{Meta, Mode, Player, Replay};
 
 use crate::builder::check_meta_key;
 use crate::tape::Tape;
@@ -11,12 +11,11 @@ use crate::{Error, InputRecorder, InputRecorderBuilder, Result, Simulation, veri
 /// Verifies a replay, and writes it again with the state track, so that it outlives its rules.
 ///
 /// Metadata and attachments are kept. Saved states are not, as the state track seeks without them.
-/// A replay that is not valid is an [`Unverified`](Error::Unverified) error, and nothing is written.
+/// A replay that is neither valid nor merely unfinished is an [`Unverified`](Error::Unverified)
+/// error, and nothing is written.
 pub fn add_state<S: Simulation, W: Write + Send + 'static>(replay: &Replay, sink: W) -> Result<W> {
     match verify::<S>(replay) {
-        verdict if verdict.is_valid() => {
-            InputRecorder::<S>::builder().state(true).redo(replay, sink)
-        }
+        verdict if verdict.agrees() => InputRecorder::<S>::builder().state(true).redo(replay, sink),
         verdict => Err(Error::Unverified(Box::new(verdict))),
     }
 }
@@ -39,10 +38,19 @@ impl<S: Simulation> InputRecorderBuilder<S> {
         };
         let mut written = std::collections::BTreeMap::from_iter(kept(replay.initial_meta()));
         self.meta.extend(written.iter().map(|(key, value)| (key.clone(), Ok(value.clone()))));
+        // The same inputs then give the same bytes.
+        self.mode = Mode::Blocking;
         let mut recording = self.start(sink, tape.seed, tape.layout.round(&tape.start)?.setup)?;
+        // What an error cuts short must not pass for a match that was given up.
+        recording.concludes_on_drop = false;
         for mut attachment in replay.attachments() {
             let bytes = attachment.to_vec()?;
-            recording.attach(attachment.name(), bytes)?;
+            recording.attach_for(
+                attachment.name(),
+                bytes,
+                attachment.audience(),
+                attachment.owner(),
+            )?;
         }
         let mut player = Player::untyped(replay);
         while let Some(frame) = player.step()? {

@@ -21,6 +21,12 @@ pub trait Simulation: Sized + 'static {
     /// The most ticks in a match. A file that claims more is refused without being run.
     const MAX_TICKS: u64 = 1 << 24;
 
+    /// Whether a match is meant to be played until it has an [`outcome`](Self::outcome).
+    ///
+    /// If so, one that stops earlier is [`Unfinished`](crate::Verdict::Unfinished). Set it to false
+    /// for rules in which any moment is a fair one to stop at, such as a sandbox's.
+    const HAS_END: bool = true;
+
     /// What a match starts from besides its seed, such as the decks or the map. May be `()`.
     type Setup: FieldType + 'static;
 

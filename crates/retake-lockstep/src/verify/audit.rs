@@ -69,7 +69,11 @@ impl<S: Simulation> Audit<'_, S> {
         // It comes last, so that a flaw of form hides no evidence.
         flaw?;
         let setup = plain(&self.tape.setup()?).map_err(|e| Error::malformed(0, e))?;
-        Ok(Verdict::Valid { seed: self.tape.seed, setup, ticks, ended: outcome.is_some(), result })
+        let (seed, ended) = (self.tape.seed, outcome.is_some());
+        Ok(match S::HAS_END && !ended {
+            true => Verdict::Unfinished { seed, setup, ticks },
+            false => Verdict::Valid { seed, setup, ticks, ended, result },
+        })
     }
 
     fn check_frame(&mut self, frame: Frame<'_>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use retake::{Change, Entity, Frame, Value, World};
+use retake::{Change, Entity, Event, Frame, Value, World};
 use serde::Serialize;
 
 use crate::Difference;
@@ -19,8 +19,13 @@ pub(super) fn plain(value: &impl Serialize) -> serde_json::Result<Value> {
 pub(super) fn in_frames(frames: [Frame<'_>; 2], same_schema: bool) -> Found {
     let worlds = frames.map(Frame::world);
     let equal = same_schema && worlds[0] == worlds[1];
+    // `retake-abilities` adds these to rules that stay the same, so an older state track lacks them.
+    let is_newer = |name: &str| {
+        name.starts_with("abilities:LastCues") && worlds[0].schema().event(name).is_err()
+    };
+    let is_compared = |event: &&Event| !is_ours(event.name()) && !is_newer(event.name());
     let rest = |frame: Frame<'_>| {
-        let events = frame.events().iter().filter(|event| !is_ours(event.name())).map(|event| {
+        let events = frame.events().iter().filter(is_compared).map(|event| {
             Value::fields([
                 ("name", event.name().into()),
                 ("subject", event.subject().into()),

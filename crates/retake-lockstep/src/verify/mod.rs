@@ -10,7 +10,7 @@ mod worker;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use retake::Replay;
+use retake::{Replay, Value};
 use serde::{Deserialize, Serialize};
 
 pub use pool::Verifier;
@@ -50,7 +50,7 @@ pub fn verify<S: Simulation>(replay: &Replay) -> Verdict {
 ///
 /// Two reruns go side by side, and one is saved and loaded at every tick. The first difference is
 /// [`Nondeterministic`](Verdict::Nondeterministic), so that also shows what `save` leaves out. If
-/// there is none, the verdict is that of [`verify`].
+/// there is none, the verdict is that of [`verify`], except that a part of a match is valid too.
 pub fn check_determinism<S: Simulation>(replay: &Replay) -> Verdict {
     let compared = contained(|| {
         let mut tape = Tape::<S>::read(replay)?;
@@ -59,7 +59,12 @@ pub fn check_determinism<S: Simulation>(replay: &Replay) -> Verdict {
         let verdict = side_by_side(&mut tape, last, true)?;
         Ok(verdict.unwrap_or_else(|| verify::<S>(replay)).into())
     });
-    compared.verdict
+    match compared.verdict {
+        Verdict::Unfinished { seed, setup, ticks } => {
+            Verdict::Valid { seed, setup, ticks, ended: false, result: Value::Null }
+        }
+        verdict => verdict,
+    }
 }
 
 fn examine_file<S: Simulation>(path: &Path) -> Finding {

@@ -84,14 +84,11 @@ impl Verifier {
         let first = self.in_worker(file.as_ref())?;
         let Some(tick) = first.verdict.accuses_at() else { return Ok(first.verdict) };
         let second = self.in_worker(file.as_ref())?;
-        Ok(
-            if second.verdict.is_valid() || second.verdict.accuses_at().is_some() && second != first
-            {
-                Verdict::Nondeterministic { tick, difference: None }
-            } else {
-                second.verdict
-            },
-        )
+        Ok(if second.verdict.agrees() || second.verdict.accuses_at().is_some() && second != first {
+            Verdict::Nondeterministic { tick, difference: None }
+        } else {
+            second.verdict
+        })
     }
 
     /// Judges files side by side, and gives the verdicts in the same order.

@@ -33,10 +33,23 @@ pub enum Verdict {
         setup: Value,
         /// How many ticks it lasted.
         ticks: u64,
-        /// Whether it was played to its end. Anybody can cut a match short and claim no result.
+        /// Whether it was played to an end. From a verifier, that is false only for rules that
+        /// [need none](crate::Simulation::HAS_END).
         ended: bool,
         /// Its [`Outcome`](crate::Simulation::Outcome), or null if it has not `ended`.
         result: Value,
+    },
+    /// All that the replay holds is sound, but it stops before the end of the match.
+    ///
+    /// A loser who cuts the file short leaves this, and so does a player whose connection broke.
+    #[non_exhaustive]
+    Unfinished {
+        /// The seed of the match.
+        seed: u64,
+        /// Its [`Setup`](crate::Simulation::Setup).
+        setup: Value,
+        /// How many ticks the replay holds.
+        ticks: u64,
     },
     /// The inputs give another match than the replay claims.
     #[non_exhaustive]
@@ -116,6 +129,11 @@ impl Verdict {
         matches!(self, Self::Valid { .. })
     }
 
+    /// Whether the rerun agrees with the replay, for as far as that goes.
+    pub(crate) fn agrees(&self) -> bool {
+        matches!(self, Self::Valid { .. } | Self::Unfinished { .. })
+    }
+
     /// If it blames the player, the tick that it does so for.
     pub(super) fn accuses_at(&self) -> Option<u64> {
         match self {
@@ -131,6 +149,7 @@ impl Verdict {
                 abridge_value(setup, WHOLE_BYTES);
                 abridge_value(result, WHOLE_BYTES);
             }
+            Self::Unfinished { setup, .. } => abridge_value(setup, WHOLE_BYTES),
             Self::Mismatch { difference, .. } | Self::Nondeterministic { difference, .. } => {
                 if let Some(difference) = difference {
                     abridge_text(&mut difference.field, SAMPLE_BYTES);
@@ -178,9 +197,12 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Valid { ticks, ended: false, .. } => {
-                write!(f, "valid, but given up after {ticks} ticks")
+                write!(f, "valid, and stopped after {ticks} ticks")
             }
             Self::Valid { ticks, result, .. } => write!(f, "valid: {result} after {ticks} ticks"),
+            Self::Unfinished { ticks, .. } => {
+                write!(f, "unfinished: it stops after {ticks} ticks, before the end of the match")
+            }
             Self::Mismatch { first_tick, last_tick, difference } => {
                 write!(f, "the rerun parts from the replay ")?;
                 match first_tick == last_tick {

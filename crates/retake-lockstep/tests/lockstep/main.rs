@@ -6,6 +6,7 @@ mod peers;
 mod playback;
 mod random;
 mod recording;
+mod sandbox;
 mod text;
 mod verdicts;
 mod workers;

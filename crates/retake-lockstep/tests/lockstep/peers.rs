@@ -134,9 +134,9 @@ fn offline(ticks: u64, delay: u64) -> Replay {
     open(recording.finish().unwrap())
 }
 
-fn assert_same_match(replay: &Replay, expected: &Replay) {
+fn assert_same_match(replay: &Replay, expected: &Replay, expected_verdict: &str) {
     assert_eq!(retake_formats::inspect::diff([replay, expected], |_| {}).unwrap(), None);
-    assert_eq!(verdict(replay)["verdict"], "valid");
+    assert_eq!(verdict(replay)["verdict"], expected_verdict);
     assert_eq!(verdict(replay), verdict(expected));
 }
 
@@ -157,7 +157,7 @@ fn two_peers_on_a_lossy_link_verify_and_agree() {
             assert_eq!(side.peer.rollbacks() > 0, window > 0);
             assert_eq!(side.hits, hits);
         }
-        pair.finish().iter().for_each(|replay| assert_same_match(replay, &expected));
+        pair.finish().iter().for_each(|replay| assert_same_match(replay, &expected, "valid"));
     }
 }
 
@@ -172,7 +172,8 @@ fn only_confirmed_ticks_are_hashed() {
     let confirmed = pair.sides.iter().map(|side| side.session.confirmed_frame() as u64 + 1);
     let confirmed: Vec<_> = confirmed.collect();
     for (replay, ticks) in pair.finish().iter().zip(confirmed) {
-        assert_same_match(replay, &offline(ticks, 0));
+        // Every hash agrees with the rerun, or it would be a mismatch.
+        assert_same_match(replay, &offline(ticks, 0), "unfinished");
     }
 }
 

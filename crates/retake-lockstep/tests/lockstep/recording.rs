@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use retake::{Filter, Player};
+use retake::{Audience, Filter, Player, Replay};
 use retake_lockstep::{Error, Simulation, add_state, player, rerun};
 use serde_json::json;
 
@@ -66,10 +66,70 @@ fn a_match_that_is_given_up_keeps_its_last_input_and_claims_nothing() {
     let mut recording = builder::<SOUND>().start(Vec::new(), u64::MAX, 100).unwrap();
     recording.end_tick().unwrap();
     recording.input(0, order(0, 1)).unwrap();
-    let expected = json!({
-        "verdict": "valid", "seed": u64::MAX, "setup": 100, "ticks": 2, "ended": false, "result": null
+    let replay = open(recording.finish().unwrap());
+    let expected = json!({"verdict": "unfinished", "seed": u64::MAX, "setup": 100, "ticks": 2});
+    assert_eq!(verdict(&replay), expected);
+    assert_eq!(verdict(&open(add_state::<Game, _>(&replay, Vec::new()).unwrap())), expected);
+}
+
+#[test]
+fn a_recorder_that_is_dropped_keeps_its_last_input_and_its_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("match.retake");
+    let mut recording = builder::<SOUND>().create(&path, 7, 100).unwrap();
+    for tick in 0..100 {
+        recording.input(0, order(0, tick)).unwrap();
+        recording.input(1, order(1, tick)).unwrap();
+        if tick < 99 {
+            recording.end_tick().unwrap();
+        }
+    }
+    drop(recording);
+    assert_eq!(verdict(&Replay::open(path).unwrap()), verdict(&record(builder::<SOUND>(), 100)));
+}
+
+#[test]
+fn rules_that_panic_leave_the_ticks_before_and_no_claim() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("match.retake");
+    let crash = std::panic::catch_unwind(|| {
+        let mut recording = builder::<SOUND>().create(&path, 7, 100).unwrap();
+        recording.end_tick().unwrap();
+        recording.input(0, order(0, 1)).unwrap();
+        recording.input(1, Order { trap: Trap::Panic, ..order(1, 1) })
     });
-    assert_eq!(verdict(&open(recording.finish().unwrap())), expected);
+    let replay = Replay::open(&path).unwrap();
+    assert!(crash.is_err() && replay.is_complete());
+    assert_eq!((replay.frames(), replay.meta().get("result")), (1, None));
+}
+
+/// A turn may take minutes, and a block's worth of game time a whole match.
+#[test]
+fn a_turn_reaches_the_file_while_the_game_waits_for_the_next() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("match.retake");
+    let mut recording = builder::<SOUND>().create(&path, 7, 100).unwrap();
+    recording.end_tick().unwrap();
+    let is_stored = (0..400).any(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        Replay::open(&path).is_ok_and(|replay| replay.frames() == 1)
+    });
+    assert!(is_stored);
+}
+
+#[test]
+fn a_new_match_moves_the_last_one_aside() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    let seed = |name| Replay::open(path(name)).unwrap().meta().get("seed").cloned();
+    for seed in [1, 2] {
+        builder::<SOUND>().create(path("match.retake"), seed, 10).unwrap().finish().unwrap();
+    }
+    assert_eq!(["match.1.retake", "match.retake"].map(seed), [Some(json!(1)), Some(json!(2))]);
+
+    drop(builder::<SOUND>().replace_existing().create(path("match.retake"), 3, 10).unwrap());
+    assert_eq!(seed("match.retake"), Some(json!(3)));
+    assert!(!path("match.2.retake").exists());
 }
 
 #[test]
@@ -96,6 +156,7 @@ fn bad_settings_leave_no_file() {
 fn the_state_track_can_be_added_and_outlives_the_rules() {
     let mut recording = builder::<OLD>().meta("title", "Final").start(Vec::new(), 7, 300).unwrap();
     recording.attach("thumbnail", [1, 2, 3]).unwrap();
+    recording.attach_for("deck", [4], Audience::Owner, Some(1)).unwrap();
     for tick in 0..300 {
         if tick == 50 {
             recording.set_meta("round", 2).unwrap();
@@ -108,6 +169,8 @@ fn the_state_track_can_be_added_and_outlives_the_rules() {
     let both = open(add_state::<Skirmish<OLD>, _>(&inputs, Vec::new()).unwrap());
     assert_eq!((both.meta(), both.initial_meta()), (inputs.meta(), inputs.initial_meta()));
     assert_eq!(both.attachment("thumbnail").unwrap().to_vec().unwrap(), [1, 2, 3]);
+    let audiences: Vec<_> = both.attachments().map(|it| (it.audience(), it.owner())).collect();
+    assert_eq!(audiences, [(Audience::Server, None), (Audience::Owner, Some(1))]);
     assert!(retake_lockstep::verify::<Skirmish<OLD>>(&both).is_valid());
 
     let refused = player::<Game>(&inputs).unwrap_err().to_string();

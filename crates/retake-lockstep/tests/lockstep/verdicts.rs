@@ -116,3 +116,10 @@ fn a_save_that_leaves_something_out_is_found() {
     assert_eq!(verdict["verdict"], "nondeterministic");
     assert_eq!(verdict["difference"]["field"], "Body.health");
 }
+
+#[test]
+fn determinism_can_be_checked_on_a_part_of_a_match() {
+    let mut recording = builder::<SOUND>().start(Vec::new(), 7, 100).unwrap();
+    recording.input(0, order(0, 0)).unwrap();
+    assert!(check_determinism::<Game>(&open(recording.finish().unwrap())).is_valid());
+}

@@ -110,3 +110,13 @@ fn memory_is_limited() {
     assert!(hoards["reason"].as_str().unwrap().contains("memory allocation"), "{hoards}");
     assert_eq!(judge(verifier(), [trapped(Trap::Hoard)])[0]["verdict"], "valid");
 }
+
+#[test]
+fn a_match_that_is_cut_short_fails_the_batch() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("match.retake");
+    builder::<SOUND>().create(&path, 7, 100).unwrap().finish().unwrap();
+    let expected = json!({"verdict": "unfinished", "seed": 7, "setup": 100, "ticks": 1});
+    assert_eq!(json(&verifier().verify(&path).unwrap()), expected);
+    assert_eq!(verifier().run([&path]), std::process::ExitCode::FAILURE);
+}

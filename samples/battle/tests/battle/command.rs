@@ -145,3 +145,14 @@ fn an_unusable_file_is_named() {
     assert!(!folder.0.path().join("out").exists());
     assert!(folder.run("play -o missing/match", 2).contains("missing/match"));
 }
+
+#[test]
+fn a_match_that_its_loser_cut_short_is_not_valid() {
+    let folder = Folder::new();
+    folder.edit("match", "cut", |lines| {
+        lines.truncate(41);
+        lines[40]["meta"] = json!({"result": null});
+    });
+    let verdict = &parse(&folder.run("verify cut", 1))[0];
+    assert_eq!((&verdict["verdict"], &verdict["ticks"]), (&json!("unfinished"), &json!(40)));
+}
