@@ -1,10 +1,14 @@
 //! What is acknowledged is kept, once.
 
+use std::time::Duration;
+
+use retake::Replay;
 use retake::transfer::read_part;
-use retake_http::ErrorKind;
+use retake_http::{Client, ErrorKind};
 
 use crate::support::{
-    Backend, Game, Http, Process, Relay, Site, WRITE_TOKEN, eventually, recorded, uploader,
+    Backend, Game, Http, PATIENCE, Process, Relay, Site, WRITE_TOKEN, eventually, recorded,
+    uploader,
 };
 
 /// A file as an uploader would cut it.
@@ -65,7 +69,7 @@ fn nothing_acknowledged_is_lost_when_the_server_is_killed_in_mid_request() {
             });
             acknowledged += acknowledgements.iter().take(13).count();
             // The next request is under way.
-            std::thread::sleep(std::time::Duration::from_micros(from as u64 * 50));
+            std::thread::sleep(Duration::from_micros(from as u64 * 50));
             drop(server);
             relay.point_at(None);
             acknowledged += acknowledgements.iter().count();
@@ -160,4 +164,53 @@ fn a_temporary_spool_goes_once_the_server_has_it_all() {
     game.finish();
     assert!(monitor.is_finished() && !monitor.path().exists());
     assert_eq!(uploader().open(monitor.url()).unwrap().last_tick(), Some(19));
+}
+
+#[test]
+fn keeping_an_upload_moves_an_older_file_aside() {
+    let site = Site::new();
+    let path = site.backend.path("match.retake");
+    let start = |id| Game::start(uploader().upload(&site.servers[0].url()).id(id).keep(&path));
+    let (mut first, monitor) = start("first");
+    first.send(3, &monitor);
+    let (mut second, _) = start("second");
+    second.play(1);
+    first.play(1);
+    first.finish();
+    second.finish();
+    for (id, file, frames) in [("first", "match.1", 40), ("second", "match", 10)] {
+        let stored = site.viewer().get(&format!("/v1/replays/{id}")).body;
+        assert!(stored == site.local(file), "{id}");
+        assert_eq!(Replay::from_bytes(stored).unwrap().frames(), frames);
+    }
+}
+
+/// A process may exit as soon as the drop returns.
+#[test]
+fn an_upload_that_is_dropped_has_reached_the_server() {
+    let site = Site::new();
+    let relay = Relay::new(site.servers[0].address());
+    for (id, finishes) in [("finished", true), ("dropped", false)] {
+        let (mut game, monitor) = Game::start(uploader().upload(&relay.url).id(id));
+        relay.lose_answers(2);
+        game.play(40);
+        match finishes {
+            true => drop(game.recorder.finish().unwrap()),
+            false => drop(game),
+        }
+        assert!(monitor.is_finished(), "{id}");
+        assert_eq!(uploader().open(&site.url(id)).unwrap().frames(), 400);
+    }
+}
+
+#[test]
+fn an_upload_that_fails_names_the_command_that_sends_the_rest() {
+    let site = Site::new();
+    let (server, path) = (site.servers[0].url(), site.backend.path("cup.retake"));
+    let upload = Client::new().upload(&server).id("cup").delay(Duration::from_secs(90)).keep(&path);
+    let (mut game, monitor) = Game::start(upload);
+    game.play(1);
+    let error = monitor.wait(PATIENCE).unwrap_err().to_string();
+    assert!(error.contains(path.to_str().unwrap()), "{error}");
+    assert!(error.contains("`retake upload FILE SERVER --id=cup --delay=90`"), "{error}");
 }

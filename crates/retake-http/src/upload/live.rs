@@ -5,21 +5,30 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use retake::transfer::log_loss;
 
 use super::sender::Sender;
+use super::spool::Spool;
+use crate::address::Address;
 use crate::backoff::Backoff;
 use crate::endpoint::Endpoint;
 use crate::{Error, ErrorKind, Result, lock};
+
+/// How long a drop waits for a server that takes nothing.
+const STALL_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A sink for [`RecorderBuilder::start`](retake::RecorderBuilder::start) that uploads as it goes.
 ///
 /// Writes go to a local file, and a thread sends them on, trying again for as long as the server
 /// is away. So no trouble with the server fails or slows the recorder: ask a [`Monitor`] about it.
 ///
-/// Once dropped it goes on sending, for as long as the process lives.
+/// Dropping it waits until the server has the rest, or has taken nothing for 10 s, and logs any
+/// failure. To wait for less, call [`wait`](Self::wait). Either way, it goes on sending for as long
+/// as the process lives.
 pub struct Upload {
-    spool: File,
+    spool: Spool,
     monitor: Monitor,
 }
 
@@ -29,6 +38,8 @@ pub struct Monitor(Arc<Shared>);
 
 struct Shared {
     url: String,
+    id: String,
+    delay: Option<Duration>,
     path: PathBuf,
     state: Mutex<State>,
     changed: Condvar,
@@ -40,6 +51,8 @@ struct State {
     sent: u64,
     ended: bool,
     trouble: Option<Error>,
+    /// When that trouble began.
+    failing_since: Option<Instant>,
     outcome: Option<Result<()>>,
 }
 
@@ -50,11 +63,17 @@ impl Upload {
         kept: Option<PathBuf>,
     ) -> Result<Self> {
         let temporary = kept.is_none();
-        let (spool, path) = create_spool(kept, &endpoint.address.id)?;
-        let url = endpoint.address.url.clone();
+        let (spool, path) = Spool::create(kept, &endpoint.address.id)?;
+        let Address { url, id, .. } = endpoint.address.clone();
         let mut sender = Sender::new(endpoint, File::open(&path)?, delay);
-        let shared =
-            Arc::new(Shared { url, path, state: Mutex::default(), changed: Condvar::new() });
+        let shared = Arc::new(Shared {
+            url,
+            id,
+            delay,
+            path,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        });
         let monitor = Monitor(shared.clone());
         std::thread::Builder::new().name("retake upload".into()).spawn(move || {
             let outcome = shared.send_all(&mut sender);
@@ -63,11 +82,8 @@ impl Upload {
                 // At worst, a file that nobody needs stays in the temporary folder.
                 _ = fs::remove_file(&shared.path);
             }
-            let kept = |error: Error| {
-                let path = shared.path.display();
-                Error::new(error.kind(), format_args!("{error}; the recording is in {path}"))
-            };
-            shared.update(|state| state.outcome = Some(outcome.map_err(kept)));
+            let outcome = outcome.map_err(|error| shared.with_remedy(&error));
+            shared.update(|state| state.outcome = Some(outcome));
         })?;
         Ok(Self { spool, monitor })
     }
@@ -83,21 +99,15 @@ impl Upload {
     }
 
     /// Ends the upload, and waits for up to `timeout` until the server has all of it.
-    pub fn wait(self, timeout: Duration) -> Result<()> {
-        let monitor = self.monitor();
-        drop(self);
-        monitor.wait(timeout)
+    pub fn wait(mut self, timeout: Duration) -> Result<()> {
+        let synced = self.end();
+        self.monitor.wait(timeout).and(synced)
     }
-}
 
-fn create_spool(kept: Option<PathBuf>, id: &str) -> Result<(File, PathBuf)> {
-    let place = kept.clone().unwrap_or_else(std::env::temp_dir);
-    let created = match kept {
-        Some(path) => File::create(&path).map(|file| (file, path)),
-        None => (tempfile::Builder::new().prefix(&format!("{id}.")).suffix(".retake").tempfile())
-            .and_then(|file| Ok(file.keep()?)),
-    };
-    created.map_err(|e| Error::from(e).at(place.display()))
+    fn end(&mut self) -> Result<()> {
+        self.monitor.0.update(|state| state.ended = true);
+        self.spool.sync().map_err(|e| Error::from(e).at(self.monitor.path().display()))
+    }
 }
 
 impl Write for Upload {
@@ -114,7 +124,16 @@ impl Write for Upload {
 
 impl Drop for Upload {
     fn drop(&mut self) {
-        self.monitor.0.update(|state| state.ended = true);
+        if lock(&self.monitor.0.state).ended {
+            return;
+        }
+        let synced = self.end();
+        // An upload that never had a recorder has nothing to lose.
+        if lock(&self.monitor.0.state).written > 0
+            && let Err(error) = self.monitor.wait_while_progressing().and(synced)
+        {
+            log_loss(format_args!("a dropped upload is not complete: {error}"));
+        }
     }
 }
 
@@ -158,14 +177,43 @@ impl Monitor {
         let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
         state.outcome.clone().unwrap_or_else(|| {
             let why = state.trouble.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
-            let path = self.path().display();
-            let reason = format_args!("the upload goes on{why}; the recording is in {path}");
-            Err(Error::new(ErrorKind::TimedOut, reason))
+            let late = Error::new(ErrorKind::TimedOut, format_args!("the upload goes on{why}"));
+            Err(self.0.with_remedy(&late))
         })
+    }
+
+    /// An outage that has lasted for the whole time-out already is not waited for again.
+    fn wait_while_progressing(&self) -> Result<()> {
+        loop {
+            let (sent, failing_since) = {
+                let state = lock(&self.0.state);
+                (state.sent, state.failing_since)
+            };
+            let failing_for = failing_since.map_or(Duration::ZERO, |since| since.elapsed());
+            match self.wait(STALL_TIMEOUT.saturating_sub(failing_for)) {
+                Err(error) if error.kind() == ErrorKind::TimedOut && self.sent_bytes() > sent => {}
+                outcome => return outcome,
+            }
+        }
     }
 }
 
 impl Shared {
+    /// Names the delay too, since a server that never got the first block does not know it.
+    fn with_remedy(&self, error: &Error) -> Error {
+        let mut command = String::from("retake upload FILE SERVER");
+        // Otherwise the server takes no more under this id.
+        if !matches!(error.kind(), ErrorKind::Refused | ErrorKind::NotFound) {
+            command += &format!(" --id={}", self.id);
+        }
+        if let Some(delay) = self.delay {
+            command += &format!(" --delay={}", delay.as_secs_f64());
+        }
+        let path = self.path.display();
+        let reason = format_args!("{error}; the recording is in {path}, and `{command}` sends it");
+        Error::new(error.kind(), reason)
+    }
+
     fn update(&self, change: impl FnOnce(&mut State)) {
         change(&mut lock(&self.state));
         self.changed.notify_all();
@@ -175,7 +223,12 @@ impl Shared {
         let mut backoff = Backoff::default();
         while !sender.finished {
             let trouble = self.send_next(sender).err();
-            self.update(|state| (state.sent, state.trouble) = (sender.sent, trouble.clone()));
+            self.update(|state| {
+                state.sent = sender.sent;
+                state.trouble.clone_from(&trouble);
+                let since = state.failing_since.unwrap_or_else(Instant::now);
+                state.failing_since = trouble.is_some().then_some(since);
+            });
             match trouble {
                 None => backoff = Backoff::default(),
                 Some(error) if error.may_pass() => backoff.sleep(),

@@ -3,6 +3,7 @@
 mod file;
 mod live;
 mod sender;
+mod spool;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -42,8 +43,9 @@ impl UploadBuilder {
         Self { delay: Some(delay), ..self }
     }
 
-    /// Writes the recording to this file too, replacing any that is there, and keeps it.
+    /// Writes the recording to this file too, and keeps it.
     ///
+    /// A file that is at the path moves to the first free name, such as `match.1.retake`.
     /// By default it goes to a temporary file, which is removed once the server has all of it.
     pub fn keep(self, path: impl Into<PathBuf>) -> Self {
         Self { spool: Some(path.into()), ..self }
