@@ -31,6 +31,9 @@ pub struct Summary {
     pub created_ms: u64,
     pub delay: f64,
     pub complete: bool,
+    /// Whether it holds hidden data. The first release's servers do not say.
+    #[serde(default)]
+    pub hidden: bool,
     pub blocks: u64,
     pub bytes: u64,
     /// The block whose outline a viewer joins from.
@@ -67,6 +70,7 @@ pub struct Problem {
 pub enum Code {
     BadRequest,
     Unauthorized,
+    HiddenData,
     Forbidden,
     NotFound,
     NotReleased,

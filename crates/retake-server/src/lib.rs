@@ -4,6 +4,7 @@
 
 #[cfg(feature = "hosting")]
 mod hosting;
+mod origin;
 mod viewer;
 
 #[cfg(feature = "hosting")]

@@ -32,8 +32,9 @@ pub struct Storage {
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "RETAKE_WRITE_TOKEN guards uploading and deleting, RETAKE_READ_TOKEN guards \
-    reading, and RETAKE_METRICS_TOKEN reads the metrics alone."
+    after_help = "RETAKE_WRITE_TOKEN guards uploading, deleting and replays with hidden data. \
+    Without it the server serves only this machine. RETAKE_READ_TOKEN guards all reading, and \
+    RETAKE_METRICS_TOKEN reads the metrics alone."
 )]
 pub struct Args {
     #[command(flatten)]

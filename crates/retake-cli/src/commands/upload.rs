@@ -25,7 +25,7 @@ pub struct Args {
     /// Keep it from viewers for this long after it arrives, such as 120 or 2m
     #[arg(long, value_name = "TIME", value_parser = seconds::parse)]
     delay: Option<Duration>,
-    /// Send only what has the audience `all`
+    /// Send only what has the audience `all`, so that it can be read with no token
     #[arg(long)]
     public: bool,
 }

@@ -6,7 +6,9 @@ use retake::{Filter, Player};
 use retake_http::{Client, ErrorKind};
 use retake_server::Server;
 
-use crate::support::{Backend, Game, Http, PATIENCE, Site, WRITE_TOKEN, recorded};
+use crate::support::{
+    Backend, Game, Http, PATIENCE, Site, WRITE_TOKEN, recorded, recorded_with, uploader,
+};
 
 const READ_TOKEN: &str = "lens-77c1";
 
@@ -89,7 +91,7 @@ fn a_public_upload_holds_no_private_field() {
         let mut game = Game::new(site.upload(id).start().unwrap(), filter, 1);
         game.play(1);
         game.finish();
-        let mut player = Player::untyped(&Client::new().open(&site.url(id)).unwrap());
+        let mut player = Player::untyped(&uploader().open(&site.url(id)).unwrap());
         let world = player.seek_tick(5).unwrap().world();
         let body = world.row(world.entities().next().unwrap().id, "Body").unwrap().to_value();
         assert_eq!((body.get("steps").is_some(), body.get("ammo").is_some()), (true, has_ammo));
@@ -127,13 +129,42 @@ fn unsafe_settings_are_refused_at_the_start() {
     }
     witness.set_nonblocking(true).unwrap();
     assert!(witness.accept().is_err());
+}
 
-    let open = runtime.block_on(backend.settings().start()).unwrap();
-    Http::new(open.url()).get("/v1/replays").json();
-    Http::new(open.url())
-        .header("host", "other.example")
-        .get("/v1/replays")
-        .refused(403, "localhost");
+#[test]
+fn a_server_with_no_write_token_serves_only_its_own_machine() {
+    let (backend, runtime) = (Backend::new(), tokio::runtime::Runtime::new().unwrap());
+    let server = runtime.block_on(backend.settings().start()).unwrap();
+    let (user, file) = (Http::new(server.url()), recorded_with(Filter::new(), 1, 1));
+    user.put("/v1/replays/cup/blocks/0", &file).json();
+    let download = user.get("/v1/replays/cup");
+    assert!(download.body == file);
+    assert_eq!(user.get("/v1/replays").json()["replays"][0]["id"], "cup");
+    for host in ["other.example", "localhost.example", "other.example@localhost"] {
+        user.clone().header("host", host).get("/v1/replays").refused(403, "localhost");
+    }
+    for (name, value) in [
+        ("forwarded", "for=192.0.2.7"),
+        ("via", "1.1 edge"),
+        ("x-forwarded-for", "127.0.0.1"),
+        ("x-forwarded-host", "replays.example"),
+        ("x-forwarded-proto", "https"),
+        ("x-real-ip", "192.0.2.7"),
+        ("cf-connecting-ip", "192.0.2.7"),
+    ] {
+        let proxied = user.clone().header(name, value);
+        for (method, path) in
+            [("GET", ""), ("GET", "/cup"), ("PUT", "/cup/end"), ("DELETE", "/cup")]
+        {
+            proxied
+                .send(method, &format!("/v1/replays{path}"), &[])
+                .refused(403, "RETAKE_WRITE_TOKEN");
+        }
+    }
+    assert!(download.header("cache-control").starts_with("private"));
+
+    let site = Site::new();
+    site.viewer().header("x-forwarded-for", "192.0.2.7").get("/v1/replays").json();
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn a_late_viewer_joins_at_the_last_checkpoint_follows_and_seeks_back() {
     let site = Site::new();
     let upload = site.upload("long").start().unwrap();
     let monitor = upload.monitor();
-    let mut game = Game::new(upload, Filter::new(), 200);
+    let mut game = Game::new(upload, Filter::new().public(), 200);
     game.send(62, &monitor);
     let relay = Relay::new(site.servers[1].address());
     let mut spectator =

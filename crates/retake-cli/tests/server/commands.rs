@@ -1,8 +1,9 @@
 //! The `retake` command, with a server.
 
 use assert_cmd::assert::OutputAssertExt;
+use retake::Filter;
 
-use crate::support::{Backend, Http, Process, WRITE_TOKEN, recorded, retake};
+use crate::support::{Backend, Http, Process, WRITE_TOKEN, recorded, recorded_with, retake};
 
 #[track_caller]
 fn run(backend: &Backend, arguments: &str, token: &str, code: i32) -> String {
@@ -16,7 +17,7 @@ fn run(backend: &Backend, arguments: &str, token: &str, code: i32) -> String {
 fn every_command_that_reads_a_replay_takes_a_url() {
     let backend = Backend::new();
     let server = Process::serve(&backend);
-    std::fs::write(backend.path("cup.retake"), recorded(8, 2)).unwrap();
+    std::fs::write(backend.path("cup.retake"), recorded_with(Filter::new(), 8, 2)).unwrap();
     let upload = format!("upload cup.retake {}", server.url);
     assert!(run(&backend, &upload, "", 2).contains("RETAKE_TOKEN"));
     let url = run(&backend, &upload, WRITE_TOKEN, 0).trim().to_owned();
@@ -33,14 +34,20 @@ fn every_command_that_reads_a_replay_takes_a_url() {
         "compat @ cup.retake",
     ] {
         let [local, remote] = ["cup.retake", &url]
-            .map(|it| run(&backend, &command.replace('@', it), "", 0).replace(it, "@"));
+            .map(|it| run(&backend, &command.replace('@', it), WRITE_TOKEN, 0).replace(it, "@"));
         assert_eq!(local, remote, "{command}");
     }
     assert!(run(&backend, &format!("info {url}x"), "", 2).contains("there is no replay"));
 
     let public = run(&backend, &format!("{upload} --public"), WRITE_TOKEN, 0);
-    let state = |url: &str| run(&backend, &format!("state {} --at 1", url.trim()), "", 0);
-    assert!(state(&url).contains("ammo") && !state(&public).contains("ammo"));
+    let state = |url: &str, token, code| {
+        run(&backend, &format!("state {} --at 1", url.trim()), token, code)
+    };
+    assert!(
+        state(&url, WRITE_TOKEN, 0).contains("ammo") && !state(&public, "", 0).contains("ammo")
+    );
+    let refusal = state(&url, "", 2);
+    assert!(refusal.contains("--public") && refusal.contains("RETAKE_TOKEN"), "{refusal}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::Value;
 
-use crate::support::{Backend, Http, Process, recorded, retake};
+use crate::support::{Backend, Http, Process, WRITE_TOKEN, eventually, recorded, retake};
 
 fn golden(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance/v1/server").join(name)
@@ -63,4 +63,27 @@ fn a_stored_folder_gives_its_catalogue_again() {
     fs::remove_file(backend.path("retake-data/catalog.sqlite")).unwrap();
     retake(&backend).arg("rebuild-catalog").assert().success();
     serves_what_was_stored(&backend);
+}
+
+#[test]
+fn the_first_releases_replays_need_a_token_only_for_hidden_data() {
+    let backend = Backend::new();
+    copy_folder(&golden("retake-data"), &backend.path("retake-data"));
+    let mut serve = retake(&backend);
+    let server =
+        Process::start(serve.arg("serve").env("RETAKE_WRITE_TOKEN", WRITE_TOKEN), &backend);
+    let anyone = Http::new(server.url.clone());
+    eventually(|| anyone.get("/v1/replays").json()["replays"].as_array().unwrap().len() == 2);
+    assert!(anyone.get("/v1/replays/final").body == fs::read(golden("final.retake")).unwrap());
+
+    for (id, file) in [
+        ("audiences", "../read/audiences.retake"),
+        ("attachments", "../read/attachments.retake"),
+        ("inputs", "../inputs/skirmish.retake"),
+        ("unknown-record", "../read/unknown-skippable-record.retake"),
+    ] {
+        let (path, file) = (format!("/v1/replays/{id}"), fs::read(golden(file)).unwrap());
+        anyone.clone().token(WRITE_TOKEN).put(&format!("{path}/blocks/0"), &file).json();
+        anyone.get(&path).refused(401, "hidden_data");
+    }
 }

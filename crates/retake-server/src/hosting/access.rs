@@ -3,7 +3,6 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use retake_http::protocol::{Code, check_token};
 use ring::digest::{SHA256, digest};
@@ -13,6 +12,7 @@ use subtle::ConstantTimeEq;
 use super::error::{Failure, Result};
 use super::library::millis;
 use super::{Error, ServerBuilder};
+use crate::origin::{forwarding_header, names_this_machine};
 
 const COOKIE: &str = "retake_session";
 const SESSION: Duration = Duration::from_secs(12 * 3600);
@@ -21,6 +21,15 @@ pub(super) struct Access {
     write: Option<Token>,
     read: Option<Token>,
     metrics: Option<Token>,
+    listening: IpAddr,
+}
+
+/// Which replays a reader may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Clearance {
+    /// Those that are known to hold no hidden data.
+    Public,
+    Full,
 }
 
 /// Kept as a hash, so that comparing tells nothing of its length either.
@@ -47,6 +56,17 @@ impl Token {
         let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &self.0), &expiry.to_be_bytes());
         tag.as_ref().iter().fold(format!("{expiry}."), |text, byte| text + &format!("{byte:02x}"))
     }
+
+    fn has_session(&self, headers: &HeaderMap, now: i64) -> bool {
+        let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+        let cookies =
+            lines.flat_map(|line| line.split(';')).filter_map(|it| it.trim().split_once('='));
+        let is_valid = |session: &str| {
+            let expiry = session.split_once('.')?.0.parse().ok().filter(|expiry| now < *expiry)?;
+            Some(self.session(expiry).as_bytes().ct_eq(session.as_bytes()).into())
+        };
+        cookies.filter(|(name, _)| *name == COOKIE).any(|(_, it)| is_valid(it) == Some(true))
+    }
 }
 
 impl Access {
@@ -71,29 +91,23 @@ impl Access {
         if same(&write, &read) || same(&write, &metrics) || same(&read, &metrics) {
             return Err(Error::new("the write, read and metrics tokens must differ"));
         }
-        Ok(Self { write, read, metrics })
+        Ok(Self { write, read, metrics, listening: settings.listen.ip() })
     }
 
-    /// Whether reading needs a token.
-    pub fn is_guarded(&self) -> bool {
-        self.read.is_some()
-    }
-
-    /// With no write token, a web page must not reach the server by pointing its own name at loopback.
-    pub fn check_host(&self, headers: &HeaderMap) -> Result<()> {
-        let is_local = || {
-            let authority: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
-            let host = authority.host().trim_matches(['[', ']']);
-            let loopback = host.parse().is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback());
-            Some(loopback || host.eq_ignore_ascii_case("localhost"))
-        };
-        match self.write.is_some() || is_local() == Some(true) {
-            true => Ok(()),
-            false => Err(Failure::new(
-                Code::Forbidden,
-                "with no write token, this server answers only as localhost",
-            )),
+    /// With no write token, whoever asks may do anything, so it must be this machine's user.
+    pub fn check_origin(&self, headers: &HeaderMap) -> Result<()> {
+        if self.write.is_some() {
+            return Ok(());
         }
+        let reason = match forwarding_header(headers) {
+            Some(name) => format!(
+                "a proxy has forwarded this request (it has `{name}`), and with no write token \
+                 this server serves only its own machine: set RETAKE_WRITE_TOKEN"
+            ),
+            None if names_this_machine(headers, self.listening) => return Ok(()),
+            None => "with no write token, this server answers only as localhost".to_owned(),
+        };
+        Err(Failure::new(Code::Forbidden, reason))
     }
 
     pub fn check_write(&self, headers: &HeaderMap) -> Result<()> {
@@ -108,29 +122,32 @@ impl Access {
         }
     }
 
-    /// Takes a session's cookie too.
-    pub fn check_read(&self, headers: &HeaderMap, now: i64) -> Result<()> {
-        let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-        let cookies =
-            lines.flat_map(|line| line.split(';')).filter_map(|it| it.trim().split_once('='));
-        let is_valid = |session: &str| {
-            let expiry = session.split_once('.')?.0.parse().ok().filter(|expiry| now < *expiry)?;
-            Some(self.read.as_ref()?.session(expiry).as_bytes().ct_eq(session.as_bytes()).into())
-        };
-        match cookies.filter(|(name, _)| *name == COOKIE).any(|(_, it)| is_valid(it) == Some(true))
-        {
-            true => Ok(()),
-            false => self.check(headers, &self.read, "read"),
+    /// Takes a session's cookie too. Only a read token keeps everybody else out.
+    pub fn check_read(&self, headers: &HeaderMap, now: i64) -> Result<Clearance> {
+        let (token, name) = self.reading_token();
+        match self.check(headers, token, name) {
+            Ok(()) => Ok(Clearance::Full),
+            Err(_) if token.as_ref().is_some_and(|it| it.has_session(headers, now)) => {
+                Ok(Clearance::Full)
+            }
+            Err(_) if self.read.is_none() => Ok(Clearance::Public),
+            Err(failure) => Err(failure),
         }
+    }
+
+    /// The least token that reads everything, with its name.
+    fn reading_token(&self) -> (&Option<Token>, &'static str) {
+        if self.read.is_some() { (&self.read, "read") } else { (&self.write, "write") }
     }
 
     /// The `Set-Cookie` that lets a browser read, for a request that has a token. Scripts cannot
     /// see it, and other sites cannot send it.
     pub fn begin_session(&self, headers: &HeaderMap, now: i64, https: bool) -> Result<String> {
-        self.check(headers, &self.read, "read")?;
-        let Some(read) = &self.read else { return Ok(Self::end_session()) };
+        let (token, name) = self.reading_token();
+        self.check(headers, token, name)?;
+        let Some(token) = token else { return Ok(Self::end_session()) };
         let (session, secure) =
-            (read.session(now + millis(SESSION)), if https { "; Secure" } else { "" });
+            (token.session(now + millis(SESSION)), if https { "; Secure" } else { "" });
         Ok(format!(
             "{COOKIE}={session}; Max-Age={}; HttpOnly; SameSite=Strict{secure}",
             SESSION.as_secs()

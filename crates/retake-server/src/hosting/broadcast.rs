@@ -10,12 +10,14 @@ use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
+use retake::transfer::read_part;
 use retake_http::protocol::Code;
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, watch};
 use tokio::time::Instant;
 
-use super::catalog::{BlockRow, Entry, Stage};
+use super::access::Clearance;
+use super::catalog::{BlockRow, Content, Entry, Stage};
 use super::error::{Failure, Result};
 use super::library::Library;
 use super::metrics::Counted;
@@ -66,26 +68,29 @@ impl Broadcast {
 }
 
 impl Library {
-    /// A replay as a viewer may see it now.
-    pub async fn released(&self, id: &str) -> Result<Entry> {
-        self.released_at(id, self.now()).await
+    /// A replay as a reader may see it now.
+    pub async fn released(&self, id: &str, clearance: Clearance) -> Result<Entry> {
+        self.released_at(id, clearance, self.now()).await
     }
 
-    pub async fn released_at(&self, id: &str, now: i64) -> Result<Entry> {
+    pub async fn released_at(&self, id: &str, clearance: Clearance, now: i64) -> Result<Entry> {
         let entry = self.catalog.entry_at(id, now).await?;
-        entry.filter(|entry| entry.stage != Stage::Deleted).ok_or_else(|| Failure::no_replay(id))
+        let entry = entry.filter(|entry| entry.stage != Stage::Deleted);
+        let entry = entry.ok_or_else(|| Failure::no_replay(id))?;
+        check_content(&entry, clearance).map(|()| entry)
     }
 
     /// A released block and its offset. It waits for up to `patience` for the release.
     pub async fn released_block(
         &self,
         id: &str,
+        clearance: Clearance,
         number: u64,
         patience: Duration,
     ) -> Result<(u64, Bytes)> {
         let entry = match patience {
-            Duration::ZERO => self.released(id).await?,
-            _ => self.wait_for(id, number, Instant::now() + patience).await?,
+            Duration::ZERO => self.released(id, clearance).await?,
+            _ => self.wait_for(id, clearance, number, Instant::now() + patience).await?,
         };
         check_block(&entry, number)?;
         let key = (id.to_owned(), number);
@@ -100,8 +105,13 @@ impl Library {
     }
 
     /// The outline at a released block.
-    pub async fn released_outline(&self, id: &str, number: u64) -> Result<Bytes> {
-        check_block(&self.released(id).await?, number)?;
+    pub async fn released_outline(
+        &self,
+        id: &str,
+        clearance: Clearance,
+        number: u64,
+    ) -> Result<Bytes> {
+        check_block(&self.released(id, clearance).await?, number)?;
         match self.store.block(id, number).await?.ok_or_else(finished)?.outline {
             outline if outline.is_empty() => {
                 Err(Failure::new(Code::NotFound, format_args!("block {number} has no checkpoint")))
@@ -161,7 +171,13 @@ impl Library {
         }
     }
 
-    async fn wait_for(&self, id: &str, number: u64, deadline: Instant) -> Result<Entry> {
+    async fn wait_for(
+        &self,
+        id: &str,
+        clearance: Clearance,
+        number: u64,
+        deadline: Instant,
+    ) -> Result<Entry> {
         let feed =
             self.broadcast.feeds.get_or_insert_with::<_, Failure>(id, || Ok(Arc::default()))?;
         let (mut changes, _waiting) =
@@ -171,10 +187,15 @@ impl Library {
             let version = *changes.borrow_and_update();
             let (entry, _, expiry) = match &mut *seen {
                 Some(seen) if seen.1 == version && Instant::now() < seen.2 => seen,
-                seen => seen.insert((self.released(id).await?, version, Instant::now() + POLL)),
+                seen => {
+                    // Readers of every clearance share it.
+                    let entry = self.released(id, Clearance::Full).await?;
+                    seen.insert((entry, version, Instant::now() + POLL))
+                }
             }
             .clone();
             drop(seen);
+            check_content(&entry, clearance)?;
             if number < entry.blocks() || entry.is_complete() || Instant::now() >= deadline {
                 return Ok(entry);
             }
@@ -183,6 +204,26 @@ impl Library {
                 _ = tokio::time::timeout_at(expiry.min(deadline), changes.changed()) => {}
             }
         }
+    }
+}
+
+fn check_content(Entry { id, content, .. }: &Entry, clearance: Clearance) -> Result<()> {
+    match (clearance, content) {
+        (Clearance::Full, _) | (_, Content::Public) => Ok(()),
+        (_, Content::Hidden) => Err(Failure::new(
+            Code::HiddenData,
+            format_args!(
+                "`{id}` holds hidden data, so reading it needs the write token. To publish a \
+                 version for everyone, send the file with `retake upload --public`, or record \
+                 with `Filter::new().public()`"
+            ),
+        )),
+        (_, Content::Uninspected) => Err(Failure::new(
+            Code::Unavailable,
+            format_args!(
+                "`{id}` has yet to be inspected for hidden data: try again, or send a token"
+            ),
+        )),
     }
 }
 
@@ -210,6 +251,14 @@ pub(super) struct BlockingReader {
     position: u64,
     /// The last range fetched, with its offset.
     held: (u64, Vec<u8>),
+}
+
+impl BlockingReader {
+    /// A few megabytes of whole records, or none at the end.
+    pub fn part_at(&mut self, offset: u64) -> Result<Vec<u8>> {
+        self.position = offset;
+        Ok(read_part(self, 4 << 20, usize::MAX)?)
+    }
 }
 
 impl Read for BlockingReader {

@@ -58,7 +58,7 @@ impl Failure {
     fn status(&self) -> StatusCode {
         match self.code {
             Code::BadRequest => StatusCode::BAD_REQUEST,
-            Code::Unauthorized => StatusCode::UNAUTHORIZED,
+            Code::Unauthorized | Code::HiddenData => StatusCode::UNAUTHORIZED,
             Code::Forbidden => StatusCode::FORBIDDEN,
             Code::NotFound | Code::NotReleased => StatusCode::NOT_FOUND,
             Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
@@ -82,7 +82,7 @@ impl IntoResponse for Failure {
             |name, value| response.headers_mut().insert(name, HeaderValue::from_static(value));
         set(header::CACHE_CONTROL, "no-store");
         match self.code {
-            Code::Unauthorized => set(header::WWW_AUTHENTICATE, "Bearer"),
+            Code::Unauthorized | Code::HiddenData => set(header::WWW_AUTHENTICATE, "Bearer"),
             Code::Busy | Code::Unavailable => set(header::RETRY_AFTER, "1"),
             _ => None,
         };

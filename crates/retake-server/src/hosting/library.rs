@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rustls::crypto::CryptoProvider;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Mutex, Semaphore, watch};
 
 use super::broadcast::Broadcast;
 use super::catalog::Catalog;
@@ -23,6 +23,8 @@ pub(super) struct Library {
     pub recordings: Recordings,
     pub broadcast: Broadcast,
     pub upkeep: Upkeep,
+    /// Locked for a round of inspections.
+    pub inspecting: Mutex<()>,
     pub stopping: watch::Sender<bool>,
     decoders: Arc<Semaphore>,
 }
@@ -41,6 +43,7 @@ impl Library {
             recordings: Recordings::new(),
             broadcast: Broadcast::new(),
             upkeep: Upkeep::new(since_1970((settings.clock)())),
+            inspecting: Mutex::new(()),
             stopping: watch::Sender::new(false),
             decoders: Arc::new(Semaphore::new(2 * cores)),
             settings,

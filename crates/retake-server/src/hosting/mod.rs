@@ -9,6 +9,7 @@ mod broadcast;
 mod catalog;
 mod error;
 mod ingest;
+mod inspect;
 mod library;
 mod listen;
 mod metrics;

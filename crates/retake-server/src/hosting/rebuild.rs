@@ -1,15 +1,13 @@
 //! Makes the catalogue again from the store.
 
-use std::io::{Seek, SeekFrom};
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
-use retake::transfer::read_part;
 use retake::{Limits, Meta};
 use retake_http::protocol::{Code, Digest, check_id};
 
 use super::broadcast::BlockingReader;
-use super::catalog::{BlockRow, Entry, Facts, Stage};
+use super::catalog::{BlockRow, Content, Entry, Facts, Stage};
 use super::error::{Failure, Result};
 use super::library::Library;
 use super::recording::{Allowance, Recording};
@@ -83,6 +81,7 @@ impl Library {
             stage: Stage::Settled,
             active_at: times.ended_at,
             last: Some(BlockRow { end, ..BlockRow::default() }),
+            content: Content::Uninspected,
         });
         let limits = self.settings.limits;
         let (row, facts) = self.decode(move || read_whole(reader, limits)).await?;
@@ -102,8 +101,7 @@ fn read_whole(mut reader: BlockingReader, limits: Limits) -> Result<(BlockRow, F
         (None::<Recording>, Facts::default(), Digest::EMPTY);
     loop {
         let offset = recording.as_ref().map_or(0, |recording| recording.intake.bytes());
-        reader.seek(SeekFrom::Start(offset)).map_err(retake::Error::from)?;
-        let part = read_part(&mut reader, 4 << 20, usize::MAX)?;
+        let part = reader.part_at(offset)?;
         if let Some(whole) = recording.as_ref().filter(|_| part.is_empty()) {
             facts.add_meta(&Meta::default(), whole.intake.replay().meta())?;
             return Ok((

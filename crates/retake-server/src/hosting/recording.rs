@@ -11,7 +11,8 @@ use super::error::{Failure, Result};
 use super::store::StoredBlock;
 
 pub(super) struct Recording {
-    pub intake: Intake,
+    /// Boxed, as it is large and passes through many futures.
+    pub intake: Box<Intake>,
     pub counts: EventCounts,
     /// The number of the block that it waits for.
     pub next: u64,
@@ -41,7 +42,7 @@ impl Recording {
         let (before, rest, Self { intake, mut counts, next }) = match recording {
             Some(recording) => (recording.intake.replay().meta().clone(), bytes, recording),
             None => {
-                let intake = Intake::start(bytes, limits)?;
+                let intake = Box::new(Intake::start(bytes, limits)?);
                 let rest = &bytes[intake.bytes() as usize..];
                 (Meta::default(), rest, Self { intake, counts: EventCounts::default(), next: 0 })
             }
@@ -59,8 +60,9 @@ impl Recording {
         });
         let intake =
             taken.map_err(|e| excess.map_or(e.into(), |why| Failure::new(Code::TooLarge, why)))?;
+        facts.has_hidden_data |= intake.has_hidden_data();
         facts.add_meta(&before, intake.replay().meta())?;
-        Ok(Self { intake, counts, next: next + 1 })
+        Ok(Self { intake: Box::new(intake), counts, next: next + 1 })
     }
 
     /// Starts after a block that has an outline, and that ends at `end`. It has no event counts.
@@ -70,6 +72,6 @@ impl Recording {
         let rest = skip.and_then(|skip| block.bytes.get(skip as usize..));
         let rest = rest.ok_or_else(|| Failure::of("store", "an outline is not of its block"))?;
         let intake = intake.take(rest, |_, _| true)?;
-        Ok(Self { intake, counts: EventCounts::default(), next: number + 1 })
+        Ok(Self { intake: Box::new(intake), counts: EventCounts::default(), next: number + 1 })
     }
 }

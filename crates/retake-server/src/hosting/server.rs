@@ -2,6 +2,8 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+use futures_util::future::join;
 use retake::Limits;
 use tokio::task::JoinHandle;
 
@@ -48,7 +50,8 @@ impl Server {
         library.warn_of_lost_catalog().await?;
         let (address, app) = (listener.address, routes::app(library.clone(), access));
         let listening = tokio::spawn(listener.serve(app, library.clone()));
-        let keeping_up = tokio::spawn(library.clone().keep_up());
+        let jobs = join(library.clone().keep_up(), library.clone().keep_inspecting());
+        let keeping_up = tokio::spawn(jobs.map(drop));
         Ok(Self { library, address, listening, keeping_up })
     }
 
@@ -64,9 +67,12 @@ impl Server {
     }
 
     /// Does now what it otherwise does every few seconds: closes abandoned recordings, joins the
-    /// blocks of finished ones, and deletes those past retention.
+    /// blocks of finished ones, deletes those past retention, and inspects any that an earlier
+    /// version stored for hidden data.
     pub async fn upkeep(&self) -> Result<(), Error> {
-        Ok(self.library.upkeep().await?)
+        let (kept_up, inspected) =
+            tokio::join!(self.library.upkeep(), self.library.inspect_backlog());
+        Ok(kept_up.and(inspected)?)
     }
 
     /// Stops listening, and lets requests under way end, for up to the request time-out.
@@ -81,6 +87,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
+        self.library.stopping.send_replace(true);
         self.listening.abort();
         self.keeping_up.abort();
     }

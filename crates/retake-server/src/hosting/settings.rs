@@ -90,11 +90,14 @@ impl ServerBuilder {
     }
 
     /// Sets the token that uploading and deleting need. It also does whatever the others do.
+    ///
+    /// Without one, the server serves only its own machine, and refuses what a proxy forwards.
     pub fn write_token(self, token: impl Into<String>) -> Self {
         Self { write_token: Some(token.into()), ..self }
     }
 
-    /// Sets the token that reading needs. Without one, whoever reaches the server can read.
+    /// Sets the token that reading needs. Without one, whoever reaches the server can read the
+    /// replays that hold no hidden data, and the rest need the write token.
     pub fn read_token(self, token: impl Into<String>) -> Self {
         Self { read_token: Some(token.into()), ..self }
     }

@@ -12,9 +12,9 @@ use super::error::{Failure, Result};
 use super::library::{Library, millis};
 use super::store::Times;
 
-const INTERVAL: Duration = Duration::from_secs(2);
+pub(super) const INTERVAL: Duration = Duration::from_secs(2);
 /// Also the pause before a job that failed is tried again.
-const CLAIM: Duration = Duration::from_secs(60);
+pub(super) const CLAIM: Duration = Duration::from_secs(60);
 /// How long after its end a replay is still served by block.
 const SETTLE_AFTER: Duration = Duration::from_secs(600);
 

@@ -9,18 +9,19 @@ use axum::Router;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::uri::Authority;
 use axum::middleware::map_request_with_state;
 use axum::routing::get;
 use retake::Replay;
 
 use super::refusal::Refusal;
 use super::{Budget, Opened, pages, routes};
+use crate::origin::{forwarding_header, names_this_machine};
 
 /// Serves the browser viewer for one replay, and follows the replay if it grows.
 ///
 /// It asks for no token. It answers only to `localhost` and to numeric addresses, so a web page
-/// cannot reach it by pointing a name of its own at this machine.
+/// cannot reach it by pointing a name of its own at this machine. It refuses requests that a
+/// proxy has forwarded.
 ///
 /// ```no_run
 /// let replay = retake::Replay::open("match.retake")?;
@@ -100,7 +101,10 @@ async fn check_origin(
 ) -> Result<Request, Refusal> {
     let value = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
     let forbid = |reason| Err(Refusal::new(StatusCode::FORBIDDEN, reason));
-    if !value("host").is_some_and(|host| names_this_machine(host, listening)) {
+    if forwarding_header(request.headers()).is_some() {
+        return forbid("the viewer asks for no token, so it does not answer through a proxy");
+    }
+    if !names_this_machine(request.headers(), listening) {
         return forbid("the viewer answers only to `localhost` and to its numeric address");
     }
     // Another site may link to the page, but may not make this machine decode for it.
@@ -109,14 +113,4 @@ async fn check_origin(
         return forbid("the viewer answers only to its own page");
     }
     Ok(request)
-}
-
-fn names_this_machine(host: &str, listening: IpAddr) -> bool {
-    let Some(authority) = host.parse::<Authority>().ok().filter(|_| !host.contains('@')) else {
-        return false;
-    };
-    match authority.host().trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.is_loopback() || !listening.is_loopback(),
-        Err(_) => authority.host().eq_ignore_ascii_case("localhost"),
-    }
 }

@@ -1,7 +1,7 @@
 //! The browser viewer: its pages, and the routes that decode a replay for them.
 //!
-//! The pages use relative addresses. `watch?replay=ID` asks `v1/replays/ID/view/`, and sends the
-//! read token as a bearer token. With no `replay`, it asks `v1/view/`.
+//! The pages use relative addresses. `watch?replay=ID` asks `v1/replays/ID/view/`, with a
+//! session's cookie if it has one. With no `replay`, it asks `v1/view/`.
 
 mod clip;
 mod cursor;

@@ -151,6 +151,36 @@ test("a guarded server asks for the read token once, and for the write token to 
   await viewer.shows("#cover", /Cannot open this replay/);
 });
 
+test("a replay with hidden data shows only after signing in with the write token", async (t) => {
+  const write = "write-token-of-the-test";
+  const { url, upload } = await serve(t, { RETAKE_WRITE_TOKEN: write });
+  const secret = bench.record("secret", [
+    { retake: 1, tick_rate: 10, meta: { title: "Ambush" } },
+    { tick: 0, spawn: [{ id: 1, template: "trap", audience: "server" }] },
+  ]);
+  await upload("secret", secret);
+  const page = await bench.open(t, url);
+  const library = new Viewer(page);
+  await library.shows("#message", /No public replays.*upload --public/s);
+  await page.click("#sign-in");
+  await library.press("Escape");
+  await upload("duel", duelFile);
+  await lists(page, "replays", ["Duel"]);
+
+  await page.click("#sign-in");
+  await page.fill(".token input", write);
+  await library.press("Enter");
+  await lists(page, "replays", ["Duel", "Ambush"]);
+  await library.shows("#replays tr:has-text('Ambush')", /holds hidden data/);
+  assert.equal(await page.isVisible("#sign-in"), false);
+
+  const stranger = new Viewer(await bench.open(t, `${url}watch?replay=secret`), secret);
+  await stranger.shows("dialog[open]", /holds hidden data.*upload --public/);
+  await stranger.page.fill(".token input", write);
+  await stranger.press("Enter");
+  await stranger.shows("#entities", /trap/);
+});
+
 test("a live match is joined at its newest frames, rewound, and followed to its end", async (t) => {
   const { url, ask } = await serve(t);
   const parts = partsOf(swarmFile, [0.4, 0.6, 0.8]);

@@ -7,6 +7,7 @@
  * @property {number} created_ms
  * @property {number} delay
  * @property {boolean} complete
+ * @property {boolean} hidden Whether it holds hidden data.
  * @property {number} bytes
  * @property {number} duration
  * @property {Record<string, unknown>} meta

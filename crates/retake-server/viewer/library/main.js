@@ -2,7 +2,7 @@
 
 import { byId, onClick, setText, show } from "../shared/dom.js";
 import { reason } from "../shared/notices.js";
-import { get, sleep } from "../shared/server.js";
+import { get, offerSignIn, sleep } from "../shared/server.js";
 import { routeOf } from "./entries.js";
 import { Removal } from "./removal.js";
 import { Search } from "./search.js";
@@ -10,7 +10,13 @@ import { EventRow, ReplayRow, Table } from "./tables.js";
 
 /** @import { Query } from "../shared/server.js" */
 /** @import { Entry, FoundEvent } from "./entries.js" */
-/** @typedef {{replays?: Entry[], events?: FoundEvent[], next: string | null}} Page */
+/**
+ * @typedef {object} Page
+ * @property {Entry[]} [replays]
+ * @property {FoundEvent[]} [events]
+ * @property {string | null} next
+ * @property {boolean} [public_only] Whether replays with hidden data are left out.
+ */
 
 const PAGE_SIZE = 25;
 const REFRESH_SECONDS = 3;
@@ -22,6 +28,7 @@ class Library {
   #events = new Table("events", () => new EventRow());
   #previous = onClick("previous", () => this.#turnTo(this.#starts.slice(0, -1)));
   #next = onClick("next", () => this.#after && this.#turnTo([...this.#starts, this.#after]));
+  #signIn = onClick("sign-in", () => offerSignIn().then(() => this.#turnTo([])));
   /** @type {string[]} Where each page after the first starts, up to the one that is shown. */
   #starts = [];
   /** @type {string | null} Where the next page starts. */
@@ -45,6 +52,12 @@ class Library {
         say(
           "Nothing matches",
           "Every condition must hold. Players, events and values match whole.",
+        );
+      else if (page.public_only)
+        say(
+          "No public replays",
+          "Sign in to see any that hold hidden data. To publish one for everyone:",
+          `retake upload --public match.retake ${new URL(".", location.href)}`,
         );
       else
         say(
@@ -91,7 +104,8 @@ class Library {
   }
 
   /** @param {Page} page */
-  #show({ replays = [], events = [], next }) {
+  #show({ replays = [], events = [], next, public_only = false }) {
+    show(this.#signIn, public_only);
     this.#replays.update(replays.map((entry) => [entry.id, entry]));
     this.#events.update(
       events.map((event, index) => [

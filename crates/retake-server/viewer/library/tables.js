@@ -69,6 +69,7 @@ export class ReplayRow {
     const details = [
       title !== id && id,
       meta.build,
+      entry.hidden && "holds hidden data",
       !complete && delay > 0 && `delayed by ${clockText(delay)}`,
     ];
     this.#link.update(

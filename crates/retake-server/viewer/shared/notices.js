@@ -44,31 +44,38 @@ export function announce(text) {
 }
 
 /**
- * Asks for the server's read token.
- * @param {string} fault What went wrong the last time, if anything.
- * @returns {Promise<string>}
+ * Asks for a token that reads.
+ * @param {object} question
+ * @param {"read" | "write"} question.kind
+ * @param {string} question.advice Why it is needed.
+ * @param {string} question.fault What went wrong the last time, if anything.
+ * @param {boolean} question.isOptional
+ * @returns {Promise<string | null>} Null if the question was dismissed.
  */
-export function askForToken(fault) {
+export function askForToken({ kind, advice, fault, isOptional }) {
   const input = Object.assign(element("input"), {
     type: "password",
     required: true,
     pattern: "[ -~]+",
   });
-  input.setAttribute("aria-label", "Read token");
-  const advice = fault || "This server shows replays only to those who have one.";
+  input.setAttribute("aria-label", kind === "read" ? "Read token" : "Write token");
   const form = element("form", "token", input, element("button", "primary", "Continue"));
   const dialog = element(
     "dialog",
     "",
-    element("h2", "", "Enter the read token"),
-    element("p", fault ? "error" : "", advice),
+    element("h2", "", `Enter the ${kind} token`),
+    element("p", fault ? "error" : "", fault || advice),
     form,
   );
   document.body.append(dialog);
   dialog.showModal();
-  // Nothing works without a token, so Escape does not dismiss the question.
-  dialog.addEventListener("close", () => dialog.isConnected && dialog.showModal());
   return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      if (isOptional) {
+        dialog.remove();
+        resolve(null);
+      } else if (dialog.isConnected) dialog.showModal();
+    });
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       dialog.remove();

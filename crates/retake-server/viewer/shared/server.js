@@ -61,9 +61,12 @@ export async function getBlob(path, query = {}) {
     );
     if (answer === null || lost) await sleep(wait);
     else if (answer.status === 200) return answer.body;
-    else if (answer.status !== 401) throw new Refusal(answer.status, await answer.body.text());
-    // Several requests are refused together, and the user is asked once.
-    else if (signIns === signInsBefore) signingIn ??= signIn();
+    else {
+      const refusal = new Refusal(answer.status, await answer.body.text());
+      if (refusal.status !== 401) throw refusal;
+      // Several requests are refused together, and the user is asked once.
+      if (signIns === signInsBefore) signingIn ??= signInAfter(refusal);
+    }
   }
 }
 
@@ -93,13 +96,36 @@ export async function send(method, path, token) {
 }
 
 /**
- * Trades the token for a cookie that can only read, so that the page keeps no token.
+ * Lets the user give the write token to a server that also serves those without one.
  * @returns {Promise<void>}
  */
-async function signIn() {
+export function offerSignIn() {
+  const advice = "It shows the replays that hold hidden data. The page keeps no copy of it.";
+  return (signingIn ??= signIn("write", advice, true));
+}
+
+/**
+ * @param {Refusal} refusal
+ * @returns {Promise<void>}
+ */
+function signInAfter({ code, message }) {
+  return code === "hidden_data"
+    ? signIn("write", `${message}.`, false)
+    : signIn("read", "This server shows replays only to those who have one.", false);
+}
+
+/**
+ * Trades the token for a cookie that can only read, so that the page keeps no token.
+ * @param {"read" | "write"} kind
+ * @param {string} advice
+ * @param {boolean} isOptional
+ * @returns {Promise<void>}
+ */
+async function signIn(kind, advice, isOptional) {
   for (let fault = ""; ;) {
     try {
-      await send("POST", "v1/session", await askForToken(fault));
+      const token = await askForToken({ kind, advice, fault, isOptional });
+      if (token !== null) await send("POST", "v1/session", token);
       break;
     } catch (error) {
       const isWrong = error instanceof Refusal && error.status < 500;

@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use super::hidden;
 use super::tail::Tail;
 use crate::file::bytes::Bytes;
 use crate::file::index::Index;
@@ -29,6 +30,7 @@ pub struct Intake {
     /// The first byte that the reader may still ask for.
     needed: u64,
     in_segment: bool,
+    has_hidden_data: bool,
     tail: Tail,
     reader: Reader,
 }
@@ -63,6 +65,7 @@ impl Intake {
             waiting_text: 0,
             needed: offset,
             in_segment: false,
+            has_hidden_data: hidden::in_meta(&replay),
             tail,
             reader,
         })
@@ -95,8 +98,11 @@ impl Intake {
         }
         self.tail.push(part);
         self.reader.refresh()?;
+        self.has_hidden_data |= hidden::in_meta(&self.reader.replay);
         while self.reader.advance()? {
-            observe(&self.reader.current.moment.events, self.reader.current.bytes())?;
+            let Reader { current, state, .. } = &self.reader;
+            self.has_hidden_data = self.has_hidden_data || hidden::in_frame(current, state);
+            observe(&current.moment.events, current.bytes())?;
         }
         let limits = self.header.limits();
         limits.check_record_bytes(end - self.needed + self.waiting_text)?;
@@ -110,6 +116,13 @@ impl Intake {
     /// How much of the replay it has taken.
     pub fn bytes(&self) -> u64 {
         self.scan.offset
+    }
+
+    /// Whether it has met a field, entity, event, metadata value or attachment that is not for all.
+    ///
+    /// After [`resume`](Self::resume), that says nothing of the parts before the outline's offset.
+    pub fn has_hidden_data(&self) -> bool {
+        self.has_hidden_data
     }
 
     /// The replay so far, for its metadata, schema and length. It cannot be played.
@@ -169,6 +182,7 @@ impl Intake {
             _ => {}
         }
         self.scan.take(&record, &mut self.index)?;
+        self.has_hidden_data |= hidden::in_record(&record, &self.scan, &self.index)?;
         if !self.in_segment {
             self.needed = self.bytes();
         }
@@ -188,10 +202,10 @@ fn records(mut part: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn agree(stated: &Index, found: &Index) -> bool {
     let places = |index: &Index| {
         let segments = index.segments.iter().map(|each| (each.bytes, each.first));
-        let attached = index.attachments.iter().map(|it| (it.name.clone(), it.offset, it.size));
-        (index.frames, index.last, segments.collect::<Vec<_>>(), attached.collect::<Vec<_>>())
+        (index.frames, index.last, segments.collect::<Vec<_>>())
     };
     places(stated) == places(found)
+        && stated.attachments == found.attachments
         && stated.meta == found.meta
         && stated.skipped_at_end() == found.skipped_at_end()
         && stated.schema.extends(&found.schema)

@@ -5,6 +5,7 @@
 //! receiver checks them with an [`Intake`], whose *outline* lets a reader join late: see
 //! [`ReplayBuilder::from_outline`](crate::ReplayBuilder::from_outline).
 
+mod hidden;
 mod intake;
 mod tail;
 

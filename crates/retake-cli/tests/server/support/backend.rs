@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use retake_server::{Server, ServerBuilder};
-use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, PgConnection};
 use tempfile::TempDir;
 
 /// A store and a catalogue for one test.
@@ -51,6 +51,17 @@ impl Backend {
                 format!("{url}?options[search_path]={name}")
             }
         };
+    }
+
+    /// Runs statements on the catalogue, behind the servers' backs.
+    pub fn edit_catalog(&self, statements: &'static str) {
+        sqlx::any::install_default_drivers();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        runtime.unwrap().block_on(async {
+            let mut connection = AnyConnection::connect(&self.catalog).await.unwrap();
+            sqlx::raw_sql(statements).execute(&mut connection).await.unwrap();
+            connection.close().await.unwrap();
+        });
     }
 
     /// For a file of the test's own.

@@ -1,7 +1,9 @@
 use std::io::Write;
 use std::time::Duration;
 
-use retake::{Entity, Filter, Meta, Mode, Participant, Recorder, Replicate, Schema, World};
+use retake::{
+    Audience, Entity, Filter, Meta, Mode, Participant, Recorder, Replicate, Schema, Spawn, World,
+};
 use retake_http::{Monitor, Upload, UploadBuilder};
 
 use super::{PATIENCE, eventually};
@@ -60,6 +62,11 @@ impl<W: Write + Send + 'static> Game<W> {
         self.recorder.flush(PATIENCE).unwrap();
     }
 
+    /// An entity that only the server may see, in the next tick.
+    pub fn lay_trap(&mut self) {
+        self.world.spawn_with(Spawn::new("trap").audience(Audience::Server)).unwrap();
+    }
+
     /// An event, and metadata, in the next tick.
     pub fn score(&mut self, scorer: &str) {
         self.world.emit(&Goal { scorer: scorer.into() }).unwrap();
@@ -68,10 +75,11 @@ impl<W: Write + Send + 'static> Game<W> {
 }
 
 impl Game<Upload> {
+    /// Broadcasts what anyone may see.
     pub fn start(upload: UploadBuilder) -> (Self, Monitor) {
         let upload = upload.start().unwrap();
         let monitor = upload.monitor();
-        (Self::new(upload, Filter::new(), 1), monitor)
+        (Self::new(upload, Filter::new().public(), 1), monitor)
     }
 
     /// Plays, and waits until the server has that.
@@ -87,9 +95,13 @@ impl Game<Upload> {
     }
 }
 
-/// The file of a finished match.
+/// The file of a finished match, with no hidden data.
 pub fn recorded(seconds: u64, crowd: usize) -> Vec<u8> {
-    let mut game = Game::new(Vec::new(), Filter::new(), crowd);
+    recorded_with(Filter::new().public(), seconds, crowd)
+}
+
+pub fn recorded_with(filter: Filter, seconds: u64, crowd: usize) -> Vec<u8> {
+    let mut game = Game::new(Vec::new(), filter, crowd);
     game.score("Red");
     game.play(seconds);
     game.recorder.finish().unwrap()

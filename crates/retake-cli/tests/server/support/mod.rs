@@ -8,7 +8,7 @@ mod site;
 use std::time::{Duration, Instant};
 
 pub use backend::Backend;
-pub use game::{Body, Game, recorded, schema};
+pub use game::{Body, Game, recorded, recorded_with, schema};
 pub use http::{Answer, Http};
 pub use process::{Process, retake};
 pub use relay::Relay;

@@ -52,6 +52,11 @@ impl Site {
         self.servers = (0..2).map(start).collect();
     }
 
+    /// Changes the settings, for the servers that start from here on.
+    pub fn adjust(&mut self, adjust: impl Fn(ServerBuilder) -> ServerBuilder + 'static) {
+        self.adjust = Box::new(adjust);
+    }
+
     pub fn stop(&mut self) {
         self.servers.drain(..).for_each(|server| self.runtime.block_on(server.shutdown()));
     }

@@ -9,8 +9,10 @@ use serde_json::{Map, Value};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
+use super::hidden::and_readable;
 use super::sql::{Sql, sql};
-use super::{Catalog, EventCounts};
+use super::{Catalog, Content, EventCounts};
+use crate::hosting::access::Clearance;
 use crate::hosting::error::{Failure, Result};
 
 /// A list leaves out longer metadata values, so that a page stays small.
@@ -47,6 +49,8 @@ pub(in crate::hosting) struct Entry {
     pub active_at: i64,
     /// The latest block at the time that was asked about.
     pub last: Option<BlockRow>,
+    /// Up to that block.
+    pub content: Content,
 }
 
 /// A block, and the replay as it stands after it.
@@ -126,6 +130,7 @@ impl Entry {
             created_ms: self.created_at.cast_unsigned(),
             delay: self.delay as f64 / 1e3,
             complete: last.complete,
+            hidden: self.content == Content::Hidden,
             blocks: self.blocks(),
             bytes: last.end,
             checkpoint: last.checkpoint,
@@ -141,7 +146,8 @@ impl Entry {
     /// Selects each replay as `r`, with its latest block at `now` as `b`.
     pub(super) fn select(now: i64) -> Sql {
         sql!(
-            "SELECT r.id, r.created_at, r.delay, r.stage, r.active_at, b.* FROM replays r
+            "SELECT r.id, r.created_at, r.delay, r.stage, r.active_at,
+                 r.blocks, r.inspected_blocks, r.hidden_at, b.* FROM replays r
              LEFT JOIN blocks b ON b.replay = r.id AND b.number = (
                  SELECT number FROM blocks WHERE replay = r.id AND released_at <= ?
                  ORDER BY number DESC LIMIT 1)",
@@ -149,7 +155,7 @@ impl Entry {
         )
     }
 
-    pub(super) fn read(row: &AnyRow) -> Result<Self> {
+    pub(super) fn read(row: &AnyRow, now: i64) -> Result<Self> {
         let stage: String = row.try_get("stage")?;
         let unknown = || Failure::of("catalogue", format_args!("unknown stage `{stage}`"));
         let has_block = row.try_get::<Option<i64>, _>("number")?.is_some();
@@ -160,6 +166,7 @@ impl Entry {
             stage: Stage::ALL.into_iter().find(|it| it.name() == stage).ok_or_else(unknown)?,
             active_at: row.try_get("active_at")?,
             last: has_block.then(|| BlockRow::read(row)).transpose()?,
+            content: Content::read(row, now)?,
         })
     }
 }
@@ -169,7 +176,7 @@ impl Catalog {
     pub async fn entry_at(&self, id: &str, now: i64) -> Result<Option<Entry>> {
         let mut query = Entry::select(now);
         query.push(sql!("WHERE r.id = ?", id));
-        query.rows(&self.readers).await?.first().map(Entry::read).transpose()
+        query.rows(&self.readers).await?.first().map(|row| Entry::read(row, now)).transpose()
     }
 
     /// With every block, released or not.
@@ -208,6 +215,7 @@ impl Catalog {
     pub async fn summaries(
         &self,
         entries: Vec<Entry>,
+        clearance: Clearance,
         now: i64,
         listed: bool,
     ) -> Result<Vec<Summary>> {
@@ -215,13 +223,14 @@ impl Catalog {
             return Ok(Vec::new());
         }
         let mut query = sql!(
-            "SELECT replay, name, json FROM meta
+            "SELECT replay, name, json FROM meta JOIN replays r ON r.id = replay
              WHERE released_at <= ? AND replaced_at > ? AND LENGTH(json) <= ? AND replay IN",
             now,
             now,
             if listed { LISTED_VALUE_LENGTH } else { i64::MAX },
         );
         query.push(Sql::list(entries.iter().map(|entry| entry.id.as_str().into()).collect()));
+        query.push(and_readable(clearance, now));
         let mut metas = HashMap::<String, Map<_, _>>::new();
         for row in query.rows(&self.readers).await? {
             let (name, value) = (parse(row.try_get(1)?)?, parse(row.try_get(2)?)?);

@@ -1,4 +1,4 @@
-//! What searches can find in a block: its events, and the metadata that it changed.
+//! What the catalogue keeps of a block's content: its events, and the metadata that it changed.
 
 use std::collections::HashMap;
 
@@ -21,6 +21,8 @@ const MAX_FIELDS_BYTES: usize = 4096;
 pub(in crate::hosting) struct Facts {
     pub(super) events: Vec<EventFact>,
     pub(super) meta: Vec<MetaFact>,
+    /// Whether the block, or one before it, is known to hold hidden data.
+    pub has_hidden_data: bool,
 }
 
 pub(super) struct EventFact {

@@ -2,6 +2,7 @@
 
 mod entry;
 mod facts;
+mod hidden;
 mod search;
 mod sql;
 mod write;
@@ -15,14 +16,20 @@ use sqlx::{AnyPool, Executor, SqlStr};
 
 pub(super) use self::entry::{BlockRow, Entry, Stage};
 pub(super) use self::facts::{EventCounts, Facts};
+pub(super) use self::hidden::Content;
 pub(super) use self::search::Search;
 use self::sql::sql;
 use super::Error;
 use super::error::Result;
 
 /// Each runs once, in order, when a server starts. One that has been released is never edited.
-const MIGRATIONS: [(&str, &str); 1] =
-    [("library", include_str!("../../../migrations/0001_library.sql"))];
+const MIGRATIONS: [(&str, &str); 2] = [
+    ("library", include_str!("../../../migrations/0001_library.sql")),
+    ("hidden data", include_str!("../../../migrations/0002_hidden_data.sql")),
+];
+
+/// A time that does not come.
+const NEVER: i64 = i64::MAX;
 
 pub(super) struct Catalog {
     readers: AnyPool,
@@ -104,6 +111,7 @@ fn pool(connections: u32) -> AnyPoolOptions {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::hosting::access::Clearance;
 
     #[tokio::test]
     async fn searches_and_broadcasts_do_not_share_connections() {
@@ -111,12 +119,12 @@ mod tests {
         std::fs::create_dir_all(&folder).unwrap();
         let catalog = Catalog::open(None, Some(&folder)).await.unwrap();
         let search = Search::parse(Vec::new()).unwrap();
-        assert!(catalog.find_events(&search, 0).await.is_ok());
+        assert!(catalog.find_events(&search, Clearance::Full, 0).await.is_ok());
 
         // As if slow searches held every connection that they may.
         catalog.searchers.close().await;
-        assert!(catalog.find_events(&search, 0).await.is_err());
-        assert!(catalog.find_replays(&search, 0).await.is_err());
+        assert!(catalog.find_events(&search, Clearance::Full, 0).await.is_err());
+        assert!(catalog.find_replays(&search, Clearance::Full, 0).await.is_err());
         assert!(catalog.entry("cup").await.is_ok() && catalog.check().await.is_ok());
         catalog.close().await;
         std::fs::remove_dir_all(folder).unwrap();

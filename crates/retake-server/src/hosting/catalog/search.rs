@@ -7,8 +7,10 @@ use sqlx::Row;
 
 use super::entry::parse;
 use super::facts::{field_line, term};
+use super::hidden::and_readable;
 use super::sql::{Sql, sql};
 use super::{Catalog, Entry};
+use crate::hosting::access::Clearance;
 use crate::hosting::error::{Failure, Result};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -40,12 +42,16 @@ struct Cursor {
 pub(in crate::hosting) struct ReplayPage {
     replays: Vec<Summary>,
     next: Option<String>,
+    /// Whether replays with hidden data are left out, whether or not there are any.
+    public_only: bool,
 }
 
 #[derive(Serialize)]
 pub(in crate::hosting) struct EventPage {
     events: Vec<Map<String, Value>>,
     next: Option<String>,
+    /// Whether replays with hidden data are left out, whether or not there are any.
+    public_only: bool,
 }
 
 impl Search {
@@ -97,8 +103,9 @@ impl Search {
     }
 
     /// Conditions on the replay `r`.
-    fn on_replay(&self, now: i64) -> Sql {
+    fn on_replay(&self, clearance: Clearance, now: i64) -> Sql {
         let mut all = sql!("r.stage <> 'deleted'");
+        all.push(and_readable(clearance, now));
         let words =
             self.words.iter().map(|word| sql!(r"t.term LIKE ? ESCAPE '\'", containing(word)));
         let players = (self.players.iter())
@@ -162,10 +169,15 @@ impl Cursor {
 
 impl Catalog {
     /// The newest first.
-    pub async fn find_replays(&self, search: &Search, now: i64) -> Result<ReplayPage> {
+    pub async fn find_replays(
+        &self,
+        search: &Search,
+        clearance: Clearance,
+        now: i64,
+    ) -> Result<ReplayPage> {
         let mut query = Entry::select(now);
         query.push(sql!("WHERE"));
-        query.push(search.on_replay(now));
+        query.push(search.on_replay(clearance, now));
         if search.event.is_some() || !search.fields.is_empty() {
             query.push(sql!("AND EXISTS (SELECT 1 FROM events e WHERE"));
             query.push(search.on_event(now));
@@ -176,20 +188,29 @@ impl Catalog {
         }
         query.push(sql!("ORDER BY r.created_at DESC, r.id DESC LIMIT ?", search.limit as u64 + 1));
         let rows = query.rows(&self.searchers).await?;
-        let entries: Vec<_> =
-            rows.iter().take(search.limit).map(Entry::read).collect::<Result<_>>()?;
+        let entries: Vec<_> = rows
+            .iter()
+            .take(search.limit)
+            .map(|row| Entry::read(row, now))
+            .collect::<Result<_>>()?;
         let last = entries.last().filter(|_| rows.len() > search.limit);
         let next = last
             .map(|it| Cursor { created_at: it.created_at, id: it.id.clone(), ordinal: 0 }.text());
-        Ok(ReplayPage { replays: self.summaries(entries, now, true).await?, next })
+        let replays = self.summaries(entries, clearance, now, true).await?;
+        Ok(ReplayPage { replays, next, public_only: clearance == Clearance::Public })
     }
 
     /// Those of the newest replay first, each replay's in order.
-    pub async fn find_events(&self, search: &Search, now: i64) -> Result<EventPage> {
+    pub async fn find_events(
+        &self,
+        search: &Search,
+        clearance: Clearance,
+        now: i64,
+    ) -> Result<EventPage> {
         let mut query = sql!(
             "SELECT r.created_at, r.id, e.ordinal, e.json FROM replays r CROSS JOIN events e WHERE"
         );
-        query.push(search.on_replay(now));
+        query.push(search.on_replay(clearance, now));
         query.push(sql!("AND"));
         query.push(search.on_event(now));
         if let Some(Cursor { created_at, id, ordinal }) = &search.after {
@@ -206,7 +227,8 @@ impl Catalog {
             search.limit as u64 + 1
         ));
         let rows = query.rows(&self.searchers).await?;
-        let mut page = EventPage { events: Vec::new(), next: None };
+        let public_only = clearance == Clearance::Public;
+        let mut page = EventPage { events: Vec::new(), next: None, public_only };
         for row in rows.iter().take(search.limit) {
             let place = Cursor {
                 created_at: row.try_get(0)?,

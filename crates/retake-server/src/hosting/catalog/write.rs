@@ -3,11 +3,9 @@
 use sqlx::AnyConnection;
 
 use super::sql::{insert, sql};
-use super::{BlockRow, Catalog, Facts, Stage};
+use super::{BlockRow, Catalog, Facts, NEVER, Stage};
 use crate::hosting::error::Result;
 use crate::hosting::store::Times;
-
-const NEVER: i64 = i64::MAX;
 
 impl Catalog {
     /// Adds a replay's next block. False if that is not the one that it waits for.
@@ -26,18 +24,22 @@ impl Catalog {
         let mut transaction = self.writers.begin().await?;
         let step = match block.number {
             0 => sql!(
-                "INSERT INTO replays VALUES (?, ?, ?, ?, 1, ?, 0) ON CONFLICT DO NOTHING",
+                "INSERT INTO replays VALUES (?, ?, ?, ?, 1, ?, 0, ?, 1, 0) ON CONFLICT DO NOTHING",
                 id,
                 block.received_at,
                 delay,
                 stage.name(),
                 active_at,
+                NEVER,
             ),
-            number => sql!(
-                "UPDATE replays SET blocks = blocks + 1, stage = ?, active_at = ?, claimed_until = 0
+            number => {
+                sql!(
+                "UPDATE replays SET blocks = blocks + 1, inspected_blocks = inspected_blocks + 1,
+                     stage = ?, active_at = ?, claimed_until = 0
                  WHERE id = ? AND blocks = ? AND stage = 'recording'",
                 stage.name(), active_at, id, number,
-            ),
+            )
+            }
         };
         if step.run(&mut *transaction).await? == 0 {
             transaction.rollback().await?;
@@ -59,11 +61,12 @@ impl Catalog {
         let mut transaction = self.writers.begin().await?;
         remove_rows(&mut transaction, id).await?;
         let entry = sql!(
-            "INSERT INTO replays VALUES (?, ?, ?, 'settled', 1, ?, 0)",
+            "INSERT INTO replays VALUES (?, ?, ?, 'settled', 1, ?, 0, ?, 1, 0)",
             id,
             times.created_at,
             times.delay,
             times.ended_at,
+            NEVER,
         );
         entry.run(&mut *transaction).await?;
         add_rows(&mut transaction, id, whole, facts).await?;
@@ -152,6 +155,11 @@ async fn add_rows(on: &mut AnyConnection, id: &str, block: &BlockRow, facts: Fac
         block.cut_short,
     );
     row.run(&mut *on).await?;
+    if facts.has_hidden_data {
+        let hide =
+            sql!("UPDATE replays SET hidden_at = ? WHERE id = ? AND hidden_at > ?", at, id, at);
+        hide.run(&mut *on).await?;
+    }
 
     let (mut meta, mut terms, mut events) = (Vec::new(), Vec::new(), Vec::new());
     for fact in facts.meta {

@@ -7,12 +7,13 @@ use axum::http::request::Parts;
 use retake_http::protocol::check_id;
 
 use super::App;
+use crate::hosting::access::Clearance;
 use crate::hosting::error::{Failure, Result};
 
 /// The request may read.
-pub(super) struct Reader;
-/// The id of a replay that the request may read.
-pub(super) struct Readable(pub String);
+pub(super) struct Reader(pub Clearance);
+/// The id of a replay that the request may read, if its clearance covers the content.
+pub(super) struct Readable(pub String, pub Clearance);
 /// The id of a replay that the request may write.
 pub(super) struct Writable(pub String);
 /// A block's number.
@@ -24,7 +25,7 @@ impl FromRequestParts<App> for Reader {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        app.access.check_read(&parts.headers, app.library.now()).map(|()| Self)
+        app.access.check_read(&parts.headers, app.library.now()).map(Self)
     }
 }
 
@@ -32,8 +33,8 @@ impl FromRequestParts<App> for Readable {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        Reader::from_request_parts(parts, app).await?;
-        id(parts).await.map(Self)
+        let Reader(clearance) = Reader::from_request_parts(parts, app).await?;
+        Ok(Self(id(parts).await?, clearance))
     }
 }
 

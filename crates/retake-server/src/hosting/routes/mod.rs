@@ -76,7 +76,7 @@ async fn around(State(app): State<App>, request: Request, next: Next) -> Respons
     // The steps of a request have their own time-outs. This is for a store or catalogue that hangs.
     let longest =
         (app.library.settings.request_timeout.saturating_mul(3)).max(Duration::from_secs(60));
-    let mut response = match app.access.check_host(request.headers()) {
+    let mut response = match app.access.check_origin(request.headers()) {
         Err(failure) => failure.into_response(),
         Ok(()) => (tokio::time::timeout(longest, next.run(request)).await)
             .unwrap_or_else(|late| Failure::of("server", late).into_response()),

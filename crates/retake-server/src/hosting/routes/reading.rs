@@ -13,50 +13,53 @@ use retake_http::protocol::{Code, OFFSET_HEADER};
 
 use super::App;
 use super::extract::{Number, Pairs, Readable, Reader};
+use crate::hosting::access::Clearance;
 use crate::hosting::catalog::Search;
 use crate::hosting::error::{Failure, Result};
 
 const MAX_WAIT_SECONDS: u64 = 25;
 
-impl App {
-    /// For bytes that never change. A day is how long a cache may go on serving a deleted replay.
-    fn immutable(&self) -> [(HeaderName, &'static str); 1] {
-        let value = match self.access.is_guarded() {
-            true => "private, max-age=86400, immutable",
-            false => "public, max-age=86400, immutable",
-        };
-        [(header::CACHE_CONTROL, value)]
-    }
+/// For bytes that never change. A day is how long a cache may go on serving a deleted replay.
+///
+/// Only what was given to a reader with no token may be shared with others.
+fn immutable(clearance: Clearance) -> [(HeaderName, &'static str); 1] {
+    let value = match clearance {
+        Clearance::Public => "public, max-age=86400, immutable",
+        Clearance::Full => "private, max-age=86400, immutable",
+    };
+    [(header::CACHE_CONTROL, value)]
 }
 
 pub(super) async fn replays(
     State(app): State<App>,
-    _: Reader,
+    Reader(clearance): Reader,
     Pairs(query): Pairs,
 ) -> Result<impl IntoResponse> {
-    app.library.catalog.find_replays(&Search::parse(query)?, app.library.now()).await.map(Json)
+    let search = Search::parse(query)?;
+    app.library.catalog.find_replays(&search, clearance, app.library.now()).await.map(Json)
 }
 
 pub(super) async fn events(
     State(app): State<App>,
-    _: Reader,
+    Reader(clearance): Reader,
     Pairs(query): Pairs,
 ) -> Result<impl IntoResponse> {
-    app.library.catalog.find_events(&Search::parse(query)?, app.library.now()).await.map(Json)
+    let search = Search::parse(query)?;
+    app.library.catalog.find_events(&search, clearance, app.library.now()).await.map(Json)
 }
 
 pub(super) async fn summary(
     State(app): State<App>,
-    Readable(id): Readable,
+    Readable(id, clearance): Readable,
 ) -> Result<impl IntoResponse> {
     let now = app.library.now();
-    let entry = app.library.released_at(&id, now).await?;
-    Ok(Json(app.library.catalog.summaries(vec![entry], now, false).await?.pop()))
+    let entry = app.library.released_at(&id, clearance, now).await?;
+    Ok(Json(app.library.catalog.summaries(vec![entry], clearance, now, false).await?.pop()))
 }
 
 pub(super) async fn block(
     State(app): State<App>,
-    Readable(id): Readable,
+    Readable(id, clearance): Readable,
     Number(number): Number,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
@@ -64,30 +67,31 @@ pub(super) async fn block(
     let mut preferences = text(&headers, "prefer").unwrap_or_default().split(',');
     let wait = preferences.find_map(|each| each.trim().strip_prefix("wait=")?.parse().ok());
     let patience = Duration::from_secs(wait.unwrap_or(0).min(MAX_WAIT_SECONDS));
-    let (offset, bytes) = app.library.released_block(&id, number, patience).await?;
-    Ok((app.immutable(), [(OFFSET_HEADER, offset.to_string())], bytes))
+    let (offset, bytes) = app.library.released_block(&id, clearance, number, patience).await?;
+    Ok((immutable(clearance), [(OFFSET_HEADER, offset.to_string())], bytes))
 }
 
 pub(super) async fn outline(
     State(app): State<App>,
-    Readable(id): Readable,
+    Readable(id, clearance): Readable,
     Number(number): Number,
 ) -> Result<impl IntoResponse> {
-    Ok((app.immutable(), app.library.released_outline(&id, number).await?))
+    Ok((immutable(clearance), app.library.released_outline(&id, clearance, number).await?))
 }
 
 pub(super) async fn file(
     State(app): State<App>,
-    Readable(id): Readable,
+    Readable(id, clearance): Readable,
     method: Method,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let entry = app.library.released(&id).await?;
+    let entry = app.library.released(&id, clearance).await?;
     let (length, tag) = (entry.bytes(), format!("\"{}\"", entry.digest().hex()));
     if length == 0 {
         return Err(Failure::new(Code::NotReleased, "none of the replay is released yet"));
     }
-    let lasting = (entry.is_complete().then(|| app.immutable()), [(header::ETAG, tag.clone())]);
+    let lasting =
+        (entry.is_complete().then(|| immutable(clearance)), [(header::ETAG, tag.clone())]);
     if text(&headers, "if-none-match").is_some_and(|tags| tags.contains(&tag)) {
         return Ok((StatusCode::NOT_MODIFIED, lasting).into_response());
     }

@@ -26,8 +26,8 @@ impl FromRequestParts<App> for Open {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let Readable(id) = Readable::from_request_parts(parts, app).await?;
-        let entry = app.library.released(&id).await?;
+        let Readable(id, clearance) = Readable::from_request_parts(parts, app).await?;
+        let entry = app.library.released(&id, clearance).await?;
         let unreleased = || Failure::new(Code::NotReleased, "none of the replay is released yet");
         let last = entry.last.ok_or_else(unreleased)?;
         let key = (id, last.end);

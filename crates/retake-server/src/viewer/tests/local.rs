@@ -35,6 +35,11 @@ fn only_its_own_page_can_read_it() {
             assert_eq!(get(address, path, &format!("Host: {host}")).0, 403, "{host}");
         }
     }
+    for header in ["X-Forwarded-For: 192.0.2.7", "Forwarded: for=192.0.2.7", "Via: 1.1 edge"] {
+        let (status, answer) =
+            get(address, "/v1/view/summary", &format!("Host: localhost\r\n{header}"));
+        assert!(status == 403 && answer.contains("proxy"), "{answer}");
+    }
     let foreign = "Host: localhost\r\nSec-Fetch-Site: cross-site";
     assert_eq!(
         (get(address, "/", foreign).0, get(address, "/v1/view/summary", foreign).0),

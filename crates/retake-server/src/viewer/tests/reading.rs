@@ -123,3 +123,19 @@ fn a_clip_holds_its_span_unless_it_is_past_the_budget() {
     assert_eq!(refusal.status, StatusCode::UNPROCESSABLE_ENTITY);
     assert!(refusal.reason.contains("select less"));
 }
+
+#[test]
+fn a_clip_keeps_every_frame_that_shares_its_first_time() {
+    let frames = [0, 0, 0, 1, 1, 1, 2].into_iter().zip(0..).map(|(time, tick): (u64, u64)| {
+        json!({"tick": tick, "time": time, "events": [{"name": "Beep"}]})
+    });
+    let job = job(import(json!({"events": {"Beep": {"fields": {}}}}), frames));
+    for (from, to, ticks) in [("0", "0", 0..3), ("1", "2", 3..7), ("1.5", "1.5", 3..6)] {
+        let query = from_value(json!({"from": from, "to": to})).unwrap();
+        let clip = Replay::from_bytes(clip::get(&job, query).unwrap().1).unwrap();
+        assert_eq!(
+            Vec::from_iter(clip.events().map(|it| it.unwrap().tick())),
+            Vec::from_iter(ticks)
+        );
+    }
+}

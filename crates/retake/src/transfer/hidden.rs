@@ -1,0 +1,72 @@
+//! Finds hidden data: whatever [`Filter::public`](crate::Filter::public) would leave out.
+//!
+//! It goes by what a replay holds. A schema that only declares an audience hides nothing.
+
+use std::collections::VecDeque;
+
+use crate::file::attachment::parse_audience;
+use crate::file::index::Index;
+use crate::file::past::{PastEntry, parse_past};
+use crate::file::record::{Record, kind};
+use crate::file::scan::Scan;
+use crate::schema::layout::{Layout, Node, Word, split};
+use crate::world::delta::Step;
+use crate::world::state::State;
+use crate::{Audience, EntityInfo, Event, Replay, Result};
+
+/// In a record that `scan` has just taken. Frames and metadata are judged once they are decoded.
+pub(super) fn in_record(record: &Record, scan: &Scan, index: &Index) -> Result<bool> {
+    Ok(match record.kind {
+        kind::AUDIENCE => parse_audience(record.payload)?.audience > Audience::All,
+        kind::ATTACHMENT => {
+            let attached = scan.attaching.as_ref().or(index.attachments.last());
+            attached.is_none_or(|it| it.reach.audience > Audience::All)
+        }
+        // A part may end before the block that this belongs to.
+        kind::PAST => {
+            let mut entries = VecDeque::new();
+            parse_past(record.payload, index.schema.limits(), &mut entries)?;
+            entries.iter().any(|(_, it)| matches!(it, PastEntry::Gone(info) if in_entity(info)))
+        }
+        // A later version's record may hold anything.
+        other => !kind::is_known(other),
+    })
+}
+
+pub(super) fn in_meta(replay: &Replay) -> bool {
+    replay.meta().iter().any(|(key, _)| replay.schema().meta_audience(key) > Audience::All)
+}
+
+/// In a frame that has led to `state`.
+pub(super) fn in_frame(Step { moment, delta }: &Step, state: &State) -> bool {
+    let mut entities = delta.arrivals.iter().map(|(info, _)| info).chain(&delta.relinks);
+    let mut rows = delta.added.iter().chain(&delta.changed);
+    entities.any(in_entity)
+        || delta.keys.iter().any(|(_, gone)| gone.is_some_and(|it| it > Audience::All))
+        || rows.any(|edit| in_row(state.schema.layout(edit.id.component), delta.row(edit)))
+        || moment.events.iter().any(|event| in_event(event, state))
+}
+
+fn in_entity(info: &EntityInfo) -> bool {
+    info.audience > Audience::All
+}
+
+fn in_event(event: &Event, state: &State) -> bool {
+    // As in a filter, a subject that is there at the time speaks for itself.
+    let is_present = event.late == 0 && event.subject.is_some_and(|it| state.info(it).is_some());
+    (!is_present && event.subject_audience() > Audience::All) || in_row(&event.layout, &event.words)
+}
+
+fn in_row(layout: &Layout, row: &[Word]) -> bool {
+    let in_field = |(field, words)| in_value(field, words, layout.withheld(row));
+    layout.definition.audience > Audience::All
+        || (layout.root.restricts && split(layout.fields(), row).any(in_field))
+}
+
+/// A value that equals its default tells as much as any other, unless the row says it is withheld.
+fn in_value(node: &Node, words: &[Word], withheld: Option<Audience>) -> bool {
+    if node.audience > Audience::All {
+        return withheld.is_none_or(|widest| node.audience < widest) || words != node.default;
+    }
+    node.restricts && node.parts(words).any(|(part, words)| in_value(part, words, withheld))
+}
