@@ -19,7 +19,9 @@ use crate::time::Stamp;
 use crate::world::delta::Step;
 use crate::world::frame::check_order;
 use crate::world::reach::Reach;
-use crate::{Audience, Change, Entity, Error, ErrorKind, Frame, LostTicks, Meta, Result, Schema};
+use crate::{
+    Audience, Change, Entity, Error, ErrorKind, Frame, LostTicks, Meta, Result, Schema, World,
+};
 
 /// Writes the frames of one world to a replay.
 ///
@@ -131,13 +133,7 @@ impl<W> Recorder<W> {
     pub fn record(&mut self, frame: Frame<'_>) -> Result<()> {
         self.check_open()?;
         let (world, stamp) = (frame.world(), frame.moment().stamp);
-        if self.last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.world, &world.identity)) {
-            return Err(Error::invalid(
-                "a recorder takes the frames of one world, and this is another",
-            ));
-        }
-        check_order(self.last.as_ref().map(|last| last.stamp), stamp)?;
-        check_order(self.dropped.last, stamp)?;
+        self.check_next(world, stamp)?;
         let queued = self.queue_frame(frame);
         if matches!(queued, Ok(true)) {
             self.last =
@@ -147,6 +143,30 @@ impl<W> Recorder<W> {
         }
         queued.map_err(|e| e.at(format_args!("tick {}", stamp.tick)))?;
         self.shared.queue().check()
+    }
+
+    /// Records the tick that is still open in `world` as the last frame, as if it ended now.
+    ///
+    /// This is for finishing between ticks while the game goes on. It copies the world, and leaves
+    /// it as it is. `tick` and `time` are as for [`World::end_tick_at`].
+    pub fn record_open_tick(
+        &mut self,
+        world: &World,
+        tick: u64,
+        time: Option<Duration>,
+    ) -> Result<()> {
+        let mut copy = World::new(world.schema());
+        copy.copy_from(world)?;
+        if world.open.gap || self.last.as_ref().is_some_and(|last| last.serial != world.serial) {
+            copy.mark_gap();
+        }
+        let frame = copy.end_tick_at(tick, time)?;
+        self.check_next(world, frame.moment().stamp)?;
+        // Taken as a first frame is, so the writer works out what differs from the one before.
+        let before = self.last.take();
+        let recorded = self.record(frame);
+        self.last = self.last.take().or(before);
+        recorded
     }
 
     /// Sets a metadata key, as of the next frame. It is kept even if none follows.
@@ -251,40 +271,9 @@ impl<W> Recorder<W> {
         self.close(Some(timeout))
     }
 
-    /// The sink, if [`finish_within`](Self::finish_within) has come to an end, even with an error.
-    pub fn into_sink(self) -> Option<W> {
-        let stopped = self.shared.queue().has_stopped();
-        stopped.then(|| self.take_sink())?
-    }
-
-    fn take_sink(&self) -> Option<W> {
-        lock(&self.output.pipeline).take().map(|pipeline| pipeline.writer.sink)
-    }
-
-    fn check_open(&self) -> Result<()> {
-        let queue = self.shared.queue();
-        queue.check()?;
-        if queue.closed { Err(ended()) } else { Ok(()) }
-    }
-
-    fn close(&self, timeout: Option<Duration>) -> Result<()> {
-        self.shared.wait(self.shared.push_with(Job::finish), timeout)?;
-        let Dropped { count, first_tick, last: Some(last), .. } = self.dropped else {
-            return Ok(());
-        };
-        let (first, last) = (first_tick, last.tick);
-        let reason = format_args!(
-            "the replay is finished, but the writer fell behind and {count} ticks were dropped"
-        );
-        let error = Error::new(ErrorKind::Skipped, reason);
-        Err(match count > last - first {
-            true => error.losing(Some(LostTicks { first, last: Some(last) })),
-            false => error.at(format_args!("ticks {first} to {last}")),
-        })
-    }
-
-    /// Finishes, and gives up only once a whole time-out has passed with nothing done.
-    fn close_while_progressing(&self) -> Result<()> {
+    /// Ends the recording as a drop does, and says how that went. It gives up only once the sink
+    /// has taken nothing for the [stall time-out](RecorderBuilder::stall_timeout).
+    pub fn finish_unless_stalled(&mut self) -> Result<()> {
         let progress = || (self.shared.jobs_done(), self.waiting.writes.load(Ordering::Relaxed));
         loop {
             let before = progress();
@@ -301,6 +290,48 @@ impl<W> Recorder<W> {
                 closed => return closed,
             }
         }
+    }
+
+    /// The sink, if [`finish_within`](Self::finish_within) has come to an end, even with an error.
+    pub fn into_sink(self) -> Option<W> {
+        let stopped = self.shared.queue().has_stopped();
+        stopped.then(|| self.take_sink())?
+    }
+
+    fn take_sink(&self) -> Option<W> {
+        lock(&self.output.pipeline).take().map(|pipeline| pipeline.writer.sink)
+    }
+
+    fn check_open(&self) -> Result<()> {
+        let queue = self.shared.queue();
+        queue.check()?;
+        if queue.closed { Err(ended()) } else { Ok(()) }
+    }
+
+    fn check_next(&self, world: &World, stamp: Stamp) -> Result<()> {
+        if self.last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.world, &world.identity)) {
+            return Err(Error::invalid(
+                "a recorder takes the frames of one world, and this is another",
+            ));
+        }
+        check_order(self.last.as_ref().map(|last| last.stamp), stamp)?;
+        check_order(self.dropped.last, stamp)
+    }
+
+    fn close(&self, timeout: Option<Duration>) -> Result<()> {
+        self.shared.wait(self.shared.push_with(Job::finish), timeout)?;
+        let Dropped { count, first_tick, last: Some(last), .. } = self.dropped else {
+            return Ok(());
+        };
+        let (first, last) = (first_tick, last.tick);
+        let reason = format_args!(
+            "the replay is finished, but the writer fell behind and {count} ticks were dropped"
+        );
+        let error = Error::new(ErrorKind::Skipped, reason);
+        Err(match count > last - first {
+            true => error.losing(Some(LostTicks { first, last: Some(last) })),
+            false => error.at(format_args!("ticks {first} to {last}")),
+        })
     }
 
     fn add_meta(&mut self, meta: &Meta) -> Result<()> {
@@ -441,7 +472,7 @@ fn ended() -> Error {
 impl<W> Drop for Recorder<W> {
     fn drop(&mut self) {
         if !self.shared.queue().closed {
-            if let Err(error) = self.close_while_progressing() {
+            if let Err(error) = self.finish_unless_stalled() {
                 log_loss(format_args!("a dropped recorder could not store everything: {error}"));
             }
             // Here and not on the writer's thread, since a sink may have work left in its own drop.
