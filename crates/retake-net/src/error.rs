@@ -1,7 +1,7 @@
 /// The result of a call that can fail with an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A call that could not be carried out. Nothing was changed.
+/// A call that could not be carried out. Unless the call says otherwise, nothing was changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -23,7 +23,7 @@ pub enum Error {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DisconnectReason {
-    /// The two ends have another protocol version or schema. The text names the difference.
+    /// The two ends have another protocol version, schema or type of input. The text names the difference.
     #[error("incompatible: {0}")]
     Incompatible(String),
     /// The other end sent something that cannot be read, or is too large.

@@ -52,6 +52,7 @@ pub struct Turn<'a> {
     pub(crate) delay: u64,
     pub(crate) predicted: bool,
     pub(crate) guessed: bool,
+    pub(crate) absent: bool,
     pub(crate) seat: Option<Seat>,
     pub(crate) past: Option<(&'a Wire, &'a dyn Past)>,
 }
@@ -59,8 +60,17 @@ pub struct Turn<'a> {
 impl Turn<'_> {
     /// A turn of no player: the server's own part of a tick, or a game with no network.
     pub fn authority(tick: u64) -> Self {
-        let (owner, delay, predicted, guessed, seat, past) = Default::default();
-        Self { owner, tick, view_tick: tick as f64, delay, predicted, guessed, seat, past }
+        Self {
+            owner: None,
+            tick,
+            view_tick: tick as f64,
+            delay: 0,
+            predicted: false,
+            guessed: false,
+            absent: false,
+            seat: None,
+            past: None,
+        }
     }
 
     /// The player, unless it is the authority's turn.
@@ -81,6 +91,11 @@ impl Turn<'_> {
     /// Whether the player's input had not arrived, so that the server stood another in for it.
     pub fn is_guessed(&self) -> bool {
         self.guessed
+    }
+
+    /// Whether the player is away, so that the turn only keeps their entities going.
+    pub fn is_absent(&self) -> bool {
+        self.absent
     }
 
     /// The tick that the player was looking at. On a server it is within the cap on rewinding.
@@ -113,10 +128,32 @@ impl Turn<'_> {
     /// Spawns an entity for the player, under an id that their client and the server agree on.
     ///
     /// A predicted spawn is thus the server's own, and a wrong one leaves in the rollback. One turn
-    /// may spawn 64.
+    /// may spawn 64. For what another entity makes, use [`spawn_for`](Self::spawn_for).
     pub fn spawn(&self, world: &mut World, spawn: Spawn) -> Result<Entity> {
-        let spawn = self.owner.into_iter().fold(spawn, Spawn::owner);
-        let Some(seat) = self.seat else { return Ok(world.spawn_with(spawn)?) };
+        match self.owner {
+            Some(owner) => self.admit(world, spawn.owner(owner)),
+            None => self.admit(world, spawn),
+        }
+    }
+
+    /// Like [`spawn`](Self::spawn), for what `source` makes, such as a shot or a trap.
+    ///
+    /// So that it does not give the source away, it takes the owner, the audience and the
+    /// [`Relevancy`](crate::Relevancy) that the source has in this tick, given its ancestors.
+    /// A source that is gone counts as it last was.
+    pub fn spawn_for(&self, world: &mut World, source: Entity, spawn: Spawn) -> Result<Entity> {
+        let spawn = net::on_behalf_of(world, source, spawn);
+        let entity = self.admit(world, spawn)?;
+        if !self.predicted {
+            net::set_source(world, entity, source);
+        }
+        Ok(entity)
+    }
+
+    fn admit(&self, world: &mut World, spawn: Spawn) -> Result<Entity> {
+        // A client does not predict what belongs to others, so that must not use up its ids.
+        let seat = self.seat.filter(|_| net::owner_of(&spawn) == self.owner);
+        let Some(seat) = seat else { return Ok(world.spawn_with(spawn)?) };
         let mut refusal =
             Error::invalid(format_args!("tick {} has no ids left to predict", self.tick));
         // An id is also refused if its entity came and went within this turn.

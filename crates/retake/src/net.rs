@@ -1,6 +1,10 @@
 //! What `retake-net` needs of the model's insides. It is no part of the public API: the two crates
 //! are released together, and this may change with any version.
 
+mod gone;
+mod pose;
+mod sources;
+
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -8,7 +12,7 @@ use smallvec::SmallVec;
 pub use crate::codec::Packet;
 use crate::codec::Patch;
 use crate::play::blend::{blend, unquantised};
-use crate::schema::layout::{Layout, Node, Shape, Word, split};
+use crate::schema::layout::{Layout, Node, Shape, Word};
 use crate::time::{self, Stamp};
 use crate::world::delta::Delta;
 use crate::world::state::RowId;
@@ -16,6 +20,10 @@ use crate::{
     Audience, Entity, EntityInfo, Error, Event, Frame, Key, Replicate, Result, Schema, Spawn,
     World, typed,
 };
+pub use gone::{RevivedWorld, departures, describe_gone, last_info, set_subject_audience};
+pub use pose::Pose;
+use pose::Roles;
+pub use sources::{on_behalf_of, set_source, source_of};
 
 /// The ids from here up are left for predicted spawns. `World::spawn` keeps below it.
 pub const FIRST_PREDICTED_ID: u64 = 1 << 52;
@@ -44,6 +52,7 @@ pub struct Wire {
     component_numbers: Vec<usize>,
     event_numbers: Vec<usize>,
     unquantised: Vec<Layout>,
+    roles: Roles,
 }
 
 impl OwnedRow {
@@ -79,13 +88,15 @@ impl Wire {
             root: unquantised(&layout.root),
             ..*layout
         };
-        let unquantised = components.iter().map(|&index| exact(schema.layout(index))).collect();
+        let unquantised: Vec<_> =
+            components.iter().map(|&index| exact(schema.layout(index))).collect();
         Self {
             schema: schema.clone(),
             components,
             events,
             component_numbers,
             event_numbers,
+            roles: Roles::new(&unquantised),
             unquantised,
         }
     }
@@ -111,11 +122,15 @@ impl Wire {
 
     /// An entity's components, in order.
     pub fn rows(&self, world: &World, entity: Entity) -> Vec<OwnedRow> {
+        self.own_rows(world.state.rows(entity))
+    }
+
+    fn own_rows<'a>(&self, rows: impl Iterator<Item = (usize, &'a [Word])>) -> Vec<OwnedRow> {
         let own = |(index, words): (usize, &[Word])| OwnedRow {
             component: self.component_numbers[index],
             words: SmallVec::from_slice(words),
         };
-        let mut rows: Vec<_> = world.state.rows(entity).map(own).collect();
+        let mut rows: Vec<_> = rows.map(own).collect();
         rows.sort_unstable_by_key(OwnedRow::component);
         rows
     }
@@ -197,8 +212,9 @@ impl Wire {
     }
 
     /// The `T` that is `share` of the way between two sets of rows, by its fields' blend rules.
+    #[track_caller]
     pub fn blend<T: Replicate>(&self, from: &[OwnedRow], to: &[OwnedRow], share: f64) -> Option<T> {
-        let component = self.component_numbers[self.schema.0.components.find_type::<T>()?];
+        let component = self.component_numbers[self.schema.0.components.expect_type::<T>()?];
         Some(typed::read_row(
             &self.unquantised[component],
             &self.blend_words(component, from, to, share)?,
@@ -233,21 +249,9 @@ impl Wire {
         Some(words)
     }
 
-    /// The first field with the role `position`.
-    pub fn position(&self, rows: &[OwnedRow]) -> Option<[f32; 3]> {
-        rows.iter().find_map(|row| {
-            let layout = self.layout(row.component);
-            let index = layout
-                .definition
-                .fields
-                .iter()
-                .position(|field| field.role.as_deref() == Some("position"))?;
-            let (node, words) = split(layout.fields(), &row.words).nth(index)?;
-            let Shape::Floats(float, _) = node.shape else { return None };
-            Some(std::array::from_fn(|part| {
-                words.get(part).map_or(0.0, |&word| float.to_f32(word))
-            }))
-        })
+    /// Checks that the schema has `T` as an event.
+    pub fn check_event<T: Replicate>(&self) -> Result<()> {
+        self.schema.0.events.of_type::<T>().map(drop)
     }
 
     /// The entities that some rows refer to, in order.
@@ -361,6 +365,11 @@ pub fn info(id: Entity, template: Arc<str>) -> EntityInfo {
 pub fn is_hidden(world: &World, spawn: &Spawn) -> bool {
     std::iter::successors(Some(&spawn.info), |info| world.info(info.parent?))
         .any(|info| info.audience != Audience::All)
+}
+
+/// The player that what would be spawned belongs to.
+pub fn owner_of(spawn: &Spawn) -> Option<u64> {
+    spawn.info.owner
 }
 
 /// The gone keys of one home.

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use retake::{Event, Replay};
+use retake::Replay;
 
 use super::{Client, ClientEvent};
+use crate::protocol::calls::Call;
 use crate::protocol::down::{Incoming, read_calls};
 use crate::protocol::handshake::Welcome;
 use crate::protocol::kind;
@@ -107,7 +108,7 @@ impl Client {
         if incoming.part.whole > 0 { self.show(incoming.head.tick, true) } else { Ok(()) }
     }
 
-    fn take_calls(&mut self, calls: Vec<Event>) -> Result<()> {
+    fn take_calls(&mut self, calls: Vec<Call>) -> Result<()> {
         self.calls_in.extend(calls);
         match self.calls_in.len() > self.wire.schema().limits().events {
             true => Err(Error::invalid("the server sent more events than the limit")),

@@ -19,6 +19,7 @@ use retake::{Entity, Event, Frame, Replay, Schema, World};
 pub use builder::ClientBuilder;
 pub use correction::Correction;
 
+use crate::protocol::calls::Call;
 use crate::protocol::handshake::{self, Welcome};
 use crate::protocol::stream::{self, farewell};
 use crate::protocol::up::{MAX_CALLS, MAX_INPUTS, Report};
@@ -49,7 +50,7 @@ pub struct Client {
     ready: Option<(u64, bool)>,
     shown: Option<u64>,
     /// Calls that wait for a frame of their tick or later.
-    calls_in: Vec<Event>,
+    calls_in: Vec<Call>,
     clock: Clock,
     prediction: Prediction,
     next_input: Option<u64>,
@@ -196,7 +197,7 @@ impl Client {
             self.disconnect(error.into());
         }
         if self.dismissed
-            && let Some(last) = self.calls_in.iter().map(Event::tick).max()
+            && let Some(last) = self.calls_in.iter().map(|call| call.event.tick()).max()
         {
             // No later packet will bring these calls their tick.
             let next = self.ready.map(|(tick, _)| tick).or(self.shown.map(|shown| shown + 1));
@@ -207,11 +208,12 @@ impl Client {
         if self.prediction.anchor(exact) {
             self.prediction.check(&self.wire, &mut self.replica.world, owner, tick);
         }
-        let frame = net::end_tick(
-            &mut self.replica.world,
-            tick,
-            self.calls_in.extract_if(.., |call| call.tick() <= tick),
-        );
+        let (world, mut events) = (&mut self.replica.world, Vec::new());
+        for call in self.calls_in.extract_if(.., |call| call.event.tick() <= tick) {
+            call.described.into_iter().for_each(|info| net::describe_gone(world, info));
+            events.push(call.event);
+        }
+        let frame = net::end_tick(world, tick, events.into_iter());
         self.prediction.note(frame);
         Some(frame)
     }

@@ -88,9 +88,13 @@ impl Client {
         &mut self,
         mut step: impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
     ) -> Result<Option<Frame<'_>>, E> {
+        self.wire.check_event::<T>().map_err(Error::from)?;
         let Some((welcome, shown)) = self.welcome.zip(self.shown) else { return Ok(None) };
-        if let Some(Pending { command, .. }) = self.prediction.pending.back()
-            && command.input.get::<T>().is_none()
+        let pending = self.prediction.pending.iter().rev();
+        let mut unrun = pending.take_while(|pending| pending.outcome.is_none());
+        let newest = self.prediction.pending.back();
+        let is_foreign = |pending: &&Pending| pending.command.input.get::<T>().is_none();
+        if let Some(Pending { command, .. }) = newest.filter(is_foreign).or(unrun.find(is_foreign))
         {
             let (given, taken) = (command.input.name(), std::any::type_name::<T>());
             let reason =
@@ -128,6 +132,8 @@ impl Client {
     }
 
     /// A confirmed entity's `T` at the view tick, with each field blended by its rule.
+    ///
+    /// The schema must have `T`, as for [`World::get`].
     pub fn sample<T: Replicate>(&self, entity: Entity) -> Option<T> {
         self.replica.timeline(entity)?.at(&self.wire, self.view_tick()?)
     }

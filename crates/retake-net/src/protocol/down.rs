@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use retake::Entity;
 use retake::net::{Packet, Wire};
-use retake::{Entity, Event};
 
+use super::calls::{self, Call};
 use super::entries::{Entries, Entry, Outgoing};
 use super::patches::Patches;
-use super::{counter, events, kind, message, slot};
+use super::{counter, kind, message, slot};
 use crate::timeline::State;
 use crate::{Error, Result};
 
@@ -81,7 +82,7 @@ impl Scribe<'_> {
     pub fn write<'a>(
         &mut self,
         head: Head,
-        calls: &[Event],
+        calls: &[Call],
         given: impl Iterator<Item = Outgoing<'a>> + Clone,
         room: usize,
     ) -> Result<Written> {
@@ -89,7 +90,7 @@ impl Scribe<'_> {
         'afresh: loop {
             let mut packet = Packet::writer(*self.wire.schema().limits());
             head.code(&mut packet)?;
-            events(&mut packet, self.wire, head.tick, calls, calls.len())?;
+            calls::code(&mut packet, self.wire, head.tick, calls, calls.len())?;
             let mut entries = Entries::new(&mut packet, self.wire, head.tick);
             let mut bits_by_component = vec![0; self.wire.schema().components().len()];
             let (mut count, mut largest) = (0, 0);
@@ -118,7 +119,7 @@ impl Scribe<'_> {
 pub(crate) struct Incoming {
     pub part: Part,
     pub head: Head,
-    pub calls: Vec<Event>,
+    pub calls: Vec<Call>,
     packet: Packet,
 }
 
@@ -129,7 +130,7 @@ impl Incoming {
         let limits = wire.schema().limits();
         let mut packet = Packet::reader(rest, *limits)?;
         let head = Head::default().code(&mut packet)?;
-        let calls = events(&mut packet, wire, head.tick, &[], limits.events)?;
+        let calls = calls::code(&mut packet, wire, head.tick, &[], limits.events)?;
         Ok(Self { part: Part { index, owned, whole }, head, calls, packet })
     }
 
@@ -154,17 +155,17 @@ impl Incoming {
     }
 }
 
-pub(crate) fn write_calls(wire: &Wire, tick: u64, calls: &[Event]) -> Result<Vec<u8>> {
+pub(crate) fn write_calls(wire: &Wire, tick: u64, calls: &[Call]) -> Result<Vec<u8>> {
     let mut packet = Packet::writer(*wire.schema().limits());
     counter(&mut packet, tick)?;
-    events(&mut packet, wire, tick, calls, calls.len())?;
+    calls::code(&mut packet, wire, tick, calls, calls.len())?;
     Ok(message(kind::CALLS, packet))
 }
 
-pub(crate) fn read_calls(wire: &Wire, bytes: &[u8]) -> Result<Vec<Event>> {
+pub(crate) fn read_calls(wire: &Wire, bytes: &[u8]) -> Result<Vec<Call>> {
     let mut packet = Packet::reader(bytes, *wire.schema().limits())?;
     let tick = counter(&mut packet, 0)?;
-    events(&mut packet, wire, tick, &[], wire.schema().limits().events)
+    calls::code(&mut packet, wire, tick, &[], wire.schema().limits().events)
 }
 
 #[cfg(test)]

@@ -112,7 +112,11 @@ fn maybe_entity(packet: &mut Packet, entity: Option<Entity>) -> Result<Option<En
     maybe(packet, entity.map(Entity::id))?.map(entity_with).transpose()
 }
 
-fn info(packet: &mut Packet, entity: Entity, given: Option<&EntityInfo>) -> Result<EntityInfo> {
+pub(super) fn info(
+    packet: &mut Packet,
+    entity: Entity,
+    given: Option<&EntityInfo>,
+) -> Result<EntityInfo> {
     const AUDIENCES: [Audience; 3] = [Audience::All, Audience::Team, Audience::Owner];
     let mut info = net::info(entity, packet.text(given.map_or("", |given| &given.template))?);
     info.parent = maybe_entity(packet, given.and_then(|given| given.parent))?;

@@ -6,7 +6,7 @@ use super::kind;
 use crate::turn::Seat;
 use crate::{DisconnectReason, Error};
 
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 
 /// The server's answer to a hello that it accepts.
 #[derive(Clone, Copy)]

@@ -1,5 +1,6 @@
 //! The messages, each described once for both its writer and its reader.
 
+pub(crate) mod calls;
 pub(crate) mod down;
 mod entity;
 pub(crate) mod entries;
@@ -57,6 +58,7 @@ pub(crate) mod slot {
     pub const VIEW: usize = 9;
     /// Takes two.
     pub const EVENT: usize = 10;
+    pub const DESCRIBED: usize = 12;
 }
 
 /// Codes a tick, a sequence number or an offset.

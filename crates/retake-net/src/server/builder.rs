@@ -5,6 +5,7 @@ use retake::net::Wire;
 use retake::{EntityInfo, Replicate, Schema, World};
 
 use super::grid::Grid;
+use super::history::History;
 use super::interest::Rule;
 use super::scene::Scene;
 use crate::{Error, Policy, Relevancy, Result, Server, Viewpoint};
@@ -12,6 +13,7 @@ use crate::{Error, Policy, Relevancy, Result, Server, Viewpoint};
 pub(super) struct Settings {
     pub budget: f64,
     pub snapshots: bool,
+    pub killer_view_in_kill_cams: bool,
     pub timeout: Duration,
     pub backlog_bytes: usize,
     /// The calls that clients may make, each with its rate.
@@ -28,6 +30,7 @@ pub struct ServerBuilder {
     policies: HashMap<String, Policy>,
     cell_size: f32,
     max_rewind: Duration,
+    kill_cam_history: Duration,
 }
 
 retake::debug_as_name!(ServerBuilder);
@@ -39,6 +42,7 @@ impl ServerBuilder {
         let settings = Settings {
             budget,
             snapshots,
+            killer_view_in_kill_cams: false,
             timeout,
             backlog_bytes,
             accepted,
@@ -53,6 +57,7 @@ impl ServerBuilder {
             policies,
             cell_size: 64.0,
             max_rewind: Duration::from_millis(500),
+            kill_cam_history: Duration::from_secs(60),
         }
     }
 
@@ -63,6 +68,9 @@ impl ServerBuilder {
     }
 
     /// Sets the rule for [`Relevancy::Custom`]. It is given a client's owner number and an entity.
+    ///
+    /// The world that it is given holds the entity. To judge one that went in this tick, the server
+    /// puts it back, as it last was, in a copy of the world that it keeps from then on.
     pub fn custom_rule(
         mut self,
         rule: impl Fn(u64, &EntityInfo, &World) -> bool + Send + Sync + 'static,
@@ -110,6 +118,19 @@ impl ServerBuilder {
         Self { max_rewind, ..self }
     }
 
+    /// Has a kill cam also hold what was relevant to the killer. The victim's audiences still apply.
+    ///
+    /// The server then works out relevancy for bots too, so the custom rule is asked about them.
+    pub fn killer_view_in_kill_cams(mut self, included: bool) -> Self {
+        self.settings.killer_view_in_kill_cams = included;
+        self
+    }
+
+    /// Sets how long the server remembers who saw what, for kill cams. The default is 60 s.
+    pub fn kill_cam_history(self, kill_cam_history: Duration) -> Self {
+        Self { kill_cam_history, ..self }
+    }
+
     /// Sets how long a client may be silent. The default is 10 s.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.settings.timeout = timeout;
@@ -126,7 +147,7 @@ impl ServerBuilder {
 
     /// Checks the settings and makes the server.
     pub fn build(self) -> Result<Server> {
-        let Self { schema, settings, policies, cell_size, max_rewind } = self;
+        let Self { schema, settings, policies, cell_size, max_rewind, kill_cam_history } = self;
         for name in settings.accepted.keys().chain(&settings.unreliable) {
             schema.event(name)?;
         }
@@ -137,22 +158,20 @@ impl ServerBuilder {
                 "the cell size, the budget and the rates of calls must be above 0",
             ));
         }
-        let (actors, overrides, touched, custom, reach, tick) = Default::default();
-        let history_ticks = (max_rewind.as_secs_f64() * schema.tick_rate()).ceil().min(1e6) as u64;
-        let (wire, grid) = (Wire::new(&schema), Grid::new(cell_size));
-        let scene = Scene {
-            wire,
-            actors,
-            by_template: policies,
-            overrides,
-            touched,
-            custom,
-            grid,
-            reach,
-            tick,
-            place: None,
-            history_ticks,
-        };
-        Ok(Server::over(scene, settings))
+        let ticks = |time: Duration| (time.as_secs_f64() * schema.tick_rate()).ceil() as u64;
+        let scene = Scene::new(
+            Wire::new(&schema),
+            policies,
+            settings.custom_rule.is_some(),
+            Grid::new(cell_size),
+            ticks(max_rewind).min(1_000_000),
+        );
+        let flaws = scene.by_template.iter().filter_map(|(template, policy)| {
+            Some((template, scene.flaw(policy.relevancy, scene.wire.has_positions())?))
+        });
+        if let Some((template, reason)) = flaws.min() {
+            return Err(Error::invalid(format_args!("the template `{template}` {reason}")));
+        }
+        Ok(Server::over(scene, settings, History::new(ticks(kill_cam_history))))
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use retake::net::Wire;
-use retake::{Event, Frame};
+use retake::{Entity, EntityInfo, Event, Frame};
 
 use super::ServerEvent;
 use super::builder::Settings;
@@ -13,9 +13,11 @@ use super::inputs::Inputs;
 use super::interest::{Interest, Rules};
 use super::ledger::{Ledger, Sighting};
 use super::pace::Pace;
+use super::roll::InputTypes;
 use super::scene::{Changed, News, Scene};
 use super::sender::Sender;
 use crate::bucket::{Bucket, Silence};
+use crate::protocol::calls::{Call, MAX_DESCRIBED};
 use crate::protocol::down::{Head, Scribe, write_calls};
 use crate::protocol::handshake::{self, Welcome};
 use crate::protocol::patches::Patches;
@@ -38,7 +40,7 @@ pub(super) struct Connection {
     pub sender: Sender,
     pub inputs: Inputs,
     /// Calls for this client alone, to go with the next tick.
-    pub calls: Vec<Event>,
+    pub calls: Vec<Call>,
     pub welcomed: bool,
     pub seat: Seat,
     stream: stream::Receiver,
@@ -61,8 +63,7 @@ pub(super) struct Context<'a> {
 
 impl Connection {
     pub fn new(client: u64, seat: Seat, pace: Pace, now: Duration) -> Self {
-        let mut interest = Interest::default();
-        interest.client = client;
+        let interest = Interest::new(client);
         let sender = Sender::new(pace);
         let (inputs, calls, welcomed, stream, reports, rates) = Default::default();
         let (messages, refusals) = (Bucket::full(now), Bucket::full(now));
@@ -207,19 +208,24 @@ impl Connection {
         Ok(())
     }
 
-    /// Works out what this tick means for the client, and returns the calls that it is to get.
+    /// Fails if the game cannot have taken the client's input for a tick, as it is of another type.
+    pub fn check_input(&self, types: &InputTypes, tick: u64) -> Result<(), DisconnectReason> {
+        let Some((command, ..)) = self.inputs.at(tick) else { return Ok(()) };
+        types.check(&command.input).map_err(DisconnectReason::Incompatible)
+    }
+
+    /// Notes what the client is to have, given the entities that came into its view or went out.
     pub fn observe(
         &mut self,
         scene: &Scene,
         news: &News,
+        affected: &[Entity],
         changed: &[Changed<'_>],
         rules: Rules<'_>,
-        frame: Frame<'_>,
-        before: u64,
-    ) -> Vec<Event> {
+        (frame, before): (Frame<'_>, u64),
+    ) {
         let (client, tick) = (self.interest.client, frame.tick());
-        let (affected, ledger) =
-            (self.interest.update(scene, news, rules), &mut self.sender.ledger);
+        let ledger = &mut self.sender.ledger;
         let show =
             |ledger: &mut Ledger, place, &Changed { actor, teleported, .. }: &Changed<'_>| {
                 let owner = actor.state.info.owner;
@@ -227,7 +233,7 @@ impl Connection {
                 let (policy, owned) = (actor.policy, owner == Some(client));
                 ledger.show(place, &Sighting { state, policy, owned, teleported }, [before, tick]);
             };
-        for entity in affected {
+        for &entity in affected {
             match scene.look_up(entity, frame).filter(|_| self.interest.visible.contains(&entity)) {
                 Some(found) => {
                     let place = ledger.find_or_open(entity, found.actor.born == Some(tick));
@@ -241,6 +247,16 @@ impl Connection {
                 show(ledger, place, each);
             }
         }
+    }
+
+    /// The frame's events that the client sees, and then its own calls.
+    pub fn take_due_calls(
+        &mut self,
+        scene: &Scene,
+        rules: Rules<'_>,
+        frame: Frame<'_>,
+    ) -> Vec<Call> {
+        let client = self.interest.client;
         let visible = |event: &Event| {
             let owner = match event.subject() {
                 None => None,
@@ -256,7 +272,25 @@ impl Connection {
             };
             scene.wire.visible_event(event, rules.clearance(client, owner))
         };
-        frame.events().iter().filter_map(visible).chain(self.calls.drain(..)).collect()
+        let call = |event: Event| Call { described: self.describe(&event, scene, frame), event };
+        let mut calls: Vec<_> = frame.events().iter().filter_map(visible).map(call).collect();
+        calls.append(&mut self.calls);
+        calls
+    }
+
+    /// An event's subject and its ancestors, up to the first that the client is known to hold.
+    fn describe(&self, event: &Event, scene: &Scene, frame: Frame<'_>) -> Vec<EntityInfo> {
+        let lacked = |entity: Entity| {
+            if self.interest.saw_go(entity, scene) {
+                return frame.gone_info(entity);
+            }
+            let is_on_its_way =
+                self.interest.visible.contains(&entity) && !self.sender.ledger.has_arrived(entity);
+            frame.world().info(entity).filter(|_| is_on_its_way)
+        };
+        let subject = event.subject().and_then(lacked);
+        let line = std::iter::successors(subject, |info| lacked(info.parent?));
+        line.take(MAX_DESCRIBED).cloned().collect()
     }
 
     /// The reliable messages still to be sent, as far as the stream has room for them at once.
@@ -274,13 +308,13 @@ impl Connection {
         scene: &Scene,
         settings: &Settings,
         patches: &mut Patches,
-        calls: Vec<Event>,
+        calls: Vec<Call>,
         now: Duration,
         out: &mut impl FnMut(Channel, Vec<u8>),
     ) -> crate::Result<()> {
         let tick = scene.tick.unwrap_or(0);
         let (unreliable, reliable): (Vec<_>, Vec<_>) =
-            calls.into_iter().partition(|call| settings.unreliable.contains(call.name()));
+            calls.into_iter().partition(|call| settings.unreliable.contains(call.event.name()));
         if !reliable.is_empty() {
             self.sender.stream.push(&write_calls(&scene.wire, tick, &reliable)?);
         }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 use retake::{Audience, Entity, EntityInfo, World};
 
-use super::Relevancy;
+use super::placement::Placements;
 use super::scene::{Actor, HYSTERESIS, News, Scene};
 
 /// For how many of the latest to go in its sight a client still gets events.
@@ -55,31 +55,35 @@ impl Rules<'_> {
 }
 
 impl Interest {
+    pub fn new(client: u64) -> Self {
+        Self { client, ..Self::default() }
+    }
+
     /// Returns, in order, those that came into view or went out. After a fresh start, all in view.
     pub fn update(&mut self, scene: &Scene, news: &News, rules: Rules<'_>) -> Vec<Entity> {
         let target = rules.view_targets.get(&self.client);
-        let point = target.and_then(|target| scene.actors.get(target)?.position).or(self.point);
+        let point = target.filter(|&&target| scene.find(target).is_some());
+        let point = point.and_then(|&target| scene.position_of(target, &mut Placements::default()));
+        let point = point.or(self.point);
         let before = std::mem::replace(&mut self.point, point);
         let afresh = !std::mem::replace(&mut self.current, true);
         let mut doubtful: Vec<Entity> =
             news.doubtful.iter().chain(&scene.custom).copied().collect();
         if afresh {
             doubtful.extend(scene.actors.keys());
-        } else if before != point {
+        } else if let Some(reach) = scene.reach.filter(|_| before != point) {
             [before, point]
                 .into_iter()
                 .flatten()
-                .for_each(|at| scene.grid.near(at, scene.reach * HYSTERESIS, &mut doubtful));
+                .for_each(|at| scene.grid.near(at, reach * HYSTERESIS, &mut doubtful));
         }
         doubtful.sort_unstable();
         doubtful.dedup();
-        self.note_departures(news);
         let (mut affected, mut ancestors) = (Vec::new(), HashMap::default());
+        self.note_departures(scene, news, rules, &mut ancestors);
         while let Some(entity) = doubtful.pop() {
-            let sees = scene.actors.get(&entity).is_some_and(|actor| {
-                self.sees_ancestors(actor, scene, rules, &mut ancestors)
-                    && self.admits(actor, rules)
-            });
+            let actor = scene.actors.get(&entity);
+            let sees = actor.is_some_and(|actor| self.sees(actor, scene, rules, &mut ancestors));
             let flipped =
                 if sees { self.visible.insert(entity) } else { self.visible.remove(&entity) };
             if flipped {
@@ -99,11 +103,23 @@ impl Interest {
         self.gone.contains(&entity) && !scene.actors.contains_key(&entity)
     }
 
-    fn note_departures(&mut self, news: &News) {
+    fn note_departures(
+        &mut self,
+        scene: &Scene,
+        news: &News,
+        rules: Rules<'_>,
+        ancestors: &mut HashMap<Entity, bool>,
+    ) {
         let excess = self.gone_in_order.len().saturating_sub(MAX_GONE);
         self.gone_in_order.drain(..excess).for_each(|entity| _ = self.gone.remove(&entity));
-        for &entity in news.doubtful.iter().filter(|entity| news.departed.contains_key(entity)) {
-            if self.visible.contains(&entity) {
+        let is_plain =
+            |id: &&Entity| news.departed.contains_key(id) && !scene.ghosts.contains_key(id);
+        for &entity in news.doubtful.iter().filter(is_plain).chain(&news.ghosts) {
+            let saw = match scene.ghosts.get(&entity) {
+                Some(ghost) => self.sees(&ghost.actor, scene, rules, ancestors),
+                None => self.visible.contains(&entity),
+            };
+            if saw {
                 self.gone.insert(entity);
                 self.gone_in_order.push_back(entity);
             } else {
@@ -112,28 +128,28 @@ impl Interest {
         }
     }
 
-    /// Keeps its verdicts in `known`, so that a whole hierarchy costs one walk.
-    fn sees_ancestors(
+    /// Keeps its verdicts on ancestors in `known`, so that a whole hierarchy costs one walk.
+    fn sees(
         &self,
         actor: &Actor,
         scene: &Scene,
         rules: Rules<'_>,
         known: &mut HashMap<Entity, bool>,
     ) -> bool {
-        let parent = |actor: &Actor| scene.actors.get(&actor.state.info.parent?);
+        let parent = |actor: &Actor| scene.find(actor.state.info.parent?);
         let line = std::iter::successors(parent(actor), |each| parent(each));
         let unknown: Vec<_> =
             line.take_while(|each| !known.contains_key(&each.state.info.id)).collect();
         let top = parent(unknown.last().unwrap_or(&actor));
         let mut sees = top.is_none_or(|top| known[&top.state.info.id]);
         for ancestor in unknown.into_iter().rev() {
-            sees = sees && self.admits(ancestor, rules);
+            sees = sees && self.admits(ancestor, scene, rules);
             known.insert(ancestor.state.info.id, sees);
         }
-        sees
+        sees && self.admits(actor, scene, rules)
     }
 
-    fn admits(&self, actor: &Actor, rules: Rules<'_>) -> bool {
+    fn admits(&self, actor: &Actor, scene: &Scene, rules: Rules<'_>) -> bool {
         let info = &actor.state.info;
         let clearance = rules.clearance(self.client, info.owner);
         let within = |distance: f32| {
@@ -144,15 +160,27 @@ impl Interest {
             };
             self.point.zip(actor.position).is_some_and(|ends| apart(ends) <= limit * limit)
         };
+        let is_owner = clearance == Audience::Owner;
+        // Once the rule cannot be asked, what it last said stands.
+        let picks = |&entity: &Entity| {
+            self.ask(entity, scene, rules).unwrap_or_else(|| {
+                is_owner || self.visible.contains(&info.id) || self.gone.contains(&entity)
+            })
+        };
+        let conditions = &actor.conditions;
         info.audience <= clearance
-            && match actor.policy.relevancy {
-                Relevancy::Always => true,
-                Relevancy::Within(distance) => clearance == Audience::Owner || within(distance),
-                Relevancy::Owner => clearance == Audience::Owner,
-                Relevancy::Custom => {
-                    rules.custom.is_some_and(|rule| rule(self.client, info, rules.world))
-                }
-                Relevancy::Never => false,
-            }
+            && !conditions.never
+            && (is_owner || (!conditions.owner_only && conditions.within.is_none_or(within)))
+            && conditions.custom.iter().all(picks)
+    }
+
+    /// What the custom rule says of an entity, if there is a world that holds it.
+    fn ask(&self, entity: Entity, scene: &Scene, rules: Rules<'_>) -> Option<bool> {
+        let world = match scene.ghosts.get(&entity) {
+            Some(ghost) => scene.revived.as_ref().filter(|_| ghost.has_rows)?.world(),
+            None => rules.world,
+        };
+        let info = world.info(entity)?;
+        Some(rules.custom.is_some_and(|rule| rule(self.client, info, world)))
     }
 }

@@ -115,6 +115,12 @@ impl Ledger {
         self.accounts[page.0 as usize].wanted.is_some().then_some(page)
     }
 
+    /// Whether the client is known to have an entity.
+    pub fn has_arrived(&self, entity: Entity) -> bool {
+        let page = self.find_shown(entity);
+        page.is_some_and(|page| self.accounts[page.0 as usize].acknowledged.is_some())
+    }
+
     pub fn find_or_open(&mut self, entity: Entity, spawned: bool) -> Page {
         *self.pages.entry(entity).or_insert_with(|| {
             let account = Account::new(entity, !spawned, self.versions + 1);

@@ -1,21 +1,28 @@
 //! The side that owns the world.
 
 mod builder;
+mod conditions;
 mod connection;
+mod ghosts;
 mod grid;
+mod history;
 mod inputs;
 mod interest;
+mod kill_cam;
 mod ledger;
 mod pace;
+mod placement;
 mod players;
 mod policy;
+mod roll;
 mod scene;
 mod sender;
+mod ticks;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use retake::{Entity, Event, Frame, Schema};
 
 pub use builder::ServerBuilder;
@@ -28,8 +35,11 @@ use crate::turn::Seat;
 use crate::{Channel, DisconnectReason, Error, Refusal, Result};
 use builder::Settings;
 use connection::{Connection, Context};
-use interest::Rules;
+use history::History;
+use interest::{Interest, Rules};
 use pace::Pace;
+use placement::Placements;
+use roll::{InputTypes, Roll};
 use scene::Scene;
 
 /// Replicates a world to its clients. Each client is known by its owner number.
@@ -42,6 +52,13 @@ pub struct Server {
     settings: Settings,
     patches: Patches,
     connections: BTreeMap<u64, Connection>,
+    /// What players with no client would see, if kill cams need that.
+    bot_views: BTreeMap<u64, Interest>,
+    history: History,
+    roll: Roll,
+    input_types: InputTypes,
+    /// The players whose view target has yet to be checked for a position.
+    unchecked_views: HashSet<u64>,
     teams: HashMap<u64, u64>,
     view_targets: HashMap<u64, Entity>,
     /// The inputs of players that have no client, for the next tick.
@@ -115,7 +132,7 @@ impl Server {
         ServerBuilder::new(schema)
     }
 
-    fn over(scene: Scene, settings: Settings) -> Self {
+    fn over(scene: Scene, settings: Settings, history: History) -> Self {
         let (connections, teams, view_targets, local_inputs, viewpoints) = Default::default();
         let (patches, events, outboxes, departed) = Default::default();
         Self {
@@ -123,6 +140,11 @@ impl Server {
             settings,
             patches,
             connections,
+            bot_views: BTreeMap::new(),
+            history,
+            roll: Roll::default(),
+            input_types: InputTypes::default(),
+            unchecked_views: HashSet::default(),
             teams,
             view_targets,
             local_inputs,
@@ -140,6 +162,9 @@ impl Server {
         self.disconnect(owner, DisconnectReason::Closed("it connected again".into()));
         self.outboxes.remove(&owner);
         self.local_inputs.remove(&owner);
+        if self.bot_views.remove(&owner).is_some() {
+            self.history.end_view(owner);
+        }
         let pace = Pace::new(self.settings.budget, self.scene.wire.schema().tick_rate(), now);
         match Seat::first_free(self.connections.values().map(|connection| connection.seat)) {
             Some(seat) => {
@@ -154,6 +179,7 @@ impl Server {
     /// With [`DisconnectReason::Closed`], up to 128 KiB of reliable calls that are waiting go first.
     pub fn disconnect(&mut self, owner: u64, reason: DisconnectReason) {
         let Some(connection) = self.connections.remove(&owner) else { return };
+        self.history.end_view(owner);
         if matches!(reason, DisconnectReason::Closed(_)) {
             let pieces = connection.last_words(&self.scene.wire, self.next_tick());
             self.outboxes
@@ -180,7 +206,12 @@ impl Server {
             next_tick,
             now,
         };
-        if let Err(reason) = connection.handle(channel, message, &mut context) {
+        let was_welcomed = connection.welcomed;
+        let handled = connection.handle(channel, message, &mut context);
+        if connection.welcomed && !was_welcomed {
+            self.roll.players.insert(owner);
+        }
+        if let Err(reason) = handled {
             self.disconnect(owner, reason);
         }
     }
@@ -189,6 +220,9 @@ impl Server {
     ///
     /// After frames were left out, it costs the size of the world. Their events are not sent, and
     /// what they despawned is reported as having left.
+    ///
+    /// It also fails, once and after it has sent the frame, for a [`Relevancy`] that cannot work:
+    /// when an entity first has `Within` and no position, or is a view target with none.
     pub fn update(&mut self, frame: Frame<'_>, now: Duration) -> Result<()> {
         let (tick, before) = (frame.tick(), self.scene.tick);
         if !self.scene.wire.fits(frame.world()) {
@@ -202,7 +236,10 @@ impl Server {
         if self.scene.place.as_ref().is_some_and(|last| last.frames_until(frame).is_none()) {
             return Err(Error::invalid("the frame is of another world than those before it"));
         }
+        let since = self.next_tick();
         let news = self.scene.take(frame);
+        self.history.take(&self.scene, &news, since);
+        self.note_missing_players();
         let rules = Rules {
             world: frame.world(),
             teams: &self.teams,
@@ -213,9 +250,14 @@ impl Server {
         let (changed, mut dropped): (Vec<_>, _) = (changed.collect(), Vec::new());
         let before = before.unwrap_or(tick);
         for (&owner, connection) in &mut self.connections {
-            let mut health = connection.check_health(&self.settings, now);
+            let mut health = connection
+                .check_health(&self.settings, now)
+                .and_then(|()| connection.check_input(&self.input_types, since));
             if connection.welcomed && health.is_ok() {
-                let calls = connection.observe(&self.scene, &news, &changed, rules, frame, before);
+                let affected = connection.interest.update(&self.scene, &news, rules);
+                self.history.note_view(&self.scene, &connection.interest, &affected);
+                connection.observe(&self.scene, &news, &affected, &changed, rules, (frame, before));
+                let calls = connection.take_due_calls(&self.scene, rules, frame);
                 let outbox = self.outboxes.entry(owner).or_default();
                 let mut out = |channel, bytes| outbox.push_back((channel, bytes));
                 let sent = connection.send(
@@ -232,11 +274,15 @@ impl Server {
             }
             dropped.extend(health.err().map(|reason| (owner, reason)));
         }
+        for view in self.bot_views.values_mut() {
+            let affected = view.update(&self.scene, &news, rules);
+            self.history.note_view(&self.scene, view, &affected);
+        }
         dropped.into_iter().for_each(|(owner, reason)| self.disconnect(owner, reason));
         self.patches.clear();
         self.local_inputs.clear();
         self.forget_departed();
-        Ok(())
+        news.fault.map_or_else(|| self.check_view_targets(), Err)
     }
 
     /// The next message to send to a client. Ask once more after it is disconnected, for the reason.
@@ -254,7 +300,7 @@ impl Server {
         self.scene.tick.map_or(0, |tick| tick + 1)
     }
 
-    /// Sets how one entity is replicated, in place of its template's policy.
+    /// Sets how one entity is replicated, in place of its template's policy and its source's.
     pub fn set_policy(&mut self, entity: Entity, policy: Policy) {
         self.scene.overrides.insert(entity, policy);
         self.scene.touched.insert(entity);
@@ -264,10 +310,22 @@ impl Server {
     ///
     /// While there is none, or it is gone, a client goes on seeing from where it last was.
     pub fn set_view_target(&mut self, owner: u64, target: Option<Entity>) {
-        match target {
+        let old = match target {
             Some(target) => self.view_targets.insert(owner, target),
             None => self.view_targets.remove(&owner),
         };
+        if old == target {
+            return;
+        }
+        let tick = self.next_tick();
+        if let Some(old) = old {
+            self.history.note_view_target(owner, old, tick, false);
+        }
+        if let Some(target) = target {
+            self.history.note_view_target(owner, target, tick, true);
+            self.unchecked_views.insert(owner);
+            self.roll.players.insert(owner);
+        }
     }
 
     /// Puts an owner on a team, connected or not, for the audience `team`.
@@ -277,9 +335,8 @@ impl Server {
             None => self.teams.remove(&owner),
         };
         if old != team {
-            self.connections
-                .values_mut()
-                .for_each(|connection| connection.interest.current = false);
+            let clients = self.connections.values_mut().map(|connection| &mut connection.interest);
+            clients.chain(self.bot_views.values_mut()).for_each(|view| view.current = false);
         }
     }
 
@@ -295,6 +352,45 @@ impl Server {
             bytes_by_component: by_component
                 .map(|(&each, &bits)| (self.scene.wire.name(each).to_owned(), bits / 8))
                 .collect(),
+        })
+    }
+
+    /// Notes who had no turn of their own in this tick, and which bots there are.
+    fn note_missing_players(&mut self) {
+        let is_there = |owner: &u64| {
+            self.local_inputs.contains_key(owner)
+                || self.connections.get(owner).is_some_and(|connection| connection.welcomed)
+        };
+        self.roll.note_missing(self.scene.owners.keys().copied().filter(|owner| !is_there(owner)));
+        if self.settings.killer_view_in_kill_cams {
+            let has_left = |owner: &u64, _: &mut Interest| {
+                !is_there(owner) && !self.scene.owners.contains_key(owner)
+            };
+            for (owner, _) in self.bot_views.extract_if(.., has_left) {
+                self.history.end_view(owner);
+            }
+            for &owner in self.local_inputs.keys() {
+                self.bot_views.entry(owner).or_insert_with(|| Interest::new(owner));
+            }
+        }
+    }
+
+    /// Checks each view target once, as soon as distances matter.
+    fn check_view_targets(&mut self) -> Result<()> {
+        if self.scene.reach.is_none() {
+            return Ok(());
+        }
+        let unplaced = self.unchecked_views.drain().filter_map(|owner| {
+            let target = *self.view_targets.get(&owner)?;
+            let template = &self.scene.actors.get(&target)?.state.info.template;
+            let position = self.scene.position_of(target, &mut Placements::default());
+            position.is_none().then_some((owner, target, template))
+        });
+        unplaced.min().map_or(Ok(()), |(owner, target, template)| {
+            Err(Error::invalid(format_args!(
+                "entity {target}, a `{template}`, is the view target of owner {owner}, but has no \
+                 field with the role `position` for `Within` to measure from"
+            )))
         })
     }
 

@@ -1,22 +1,47 @@
-//! What a game asks of its server about players: inputs, views, calls and kill cams.
+//! What a game asks of its server about players: inputs, views and calls.
 
 use std::collections::BTreeMap;
 
-use retake::{Audience, Clip, Entity, Event, Filter, Replicate, World};
+use retake::{Audience, Entity, Event, Replicate, World};
 
 use super::Server;
-use crate::protocol::{FRACTION, kind};
+use crate::protocol::FRACTION;
+use crate::protocol::calls::Call;
 use crate::{Error, Result, Turn, Viewpoint};
 
 impl Server {
     /// Every player's turn at the next tick, with their input, in order of owner.
     ///
     /// A client whose input is late gets its last one again for 30 ticks, and then the default.
+    /// From two ticks after a [player](Self::is_player) has gone, and for as long as they own
+    /// entities, they get an [absent](Turn::is_absent) turn with the default.
+    ///
+    /// `T` must be an event of the schema, and the type given to [`submit`](Self::submit). A debug
+    /// build panics if it is not. A client that sends another type is dropped as incompatible.
+    #[track_caller]
     pub fn turns<T: Replicate + Default>(&self) -> impl Iterator<Item = (Turn<'_>, T)> {
+        self.input_types.add::<T>();
+        if cfg!(debug_assertions)
+            && let Err(reason) = self.check_input_type::<T>()
+        {
+            panic!("{reason}");
+        }
+        let mut turns = self.untyped_turns();
+        for &owner in &self.roll.absent {
+            let turn = Turn { guessed: true, absent: true, ..self.turn_of(owner) };
+            turns.entry(owner).or_insert((turn, None));
+        }
         let typed = |(turn, input): (_, Option<&Event>)| {
             (turn, input.and_then(Event::get).unwrap_or_default())
         };
-        self.untyped_turns().into_values().map(typed)
+        turns.into_values().map(typed)
+    }
+
+    /// Whether an owner has ever connected, had an input submitted, or been given a view target.
+    ///
+    /// A player's entities are run in their [`turns`](Self::turns). The game runs all others.
+    pub fn is_player(&self, owner: u64) -> bool {
+        self.roll.players.contains(&owner)
     }
 
     /// Gives the next tick's input of a player that has no client, such as a bot.
@@ -25,6 +50,7 @@ impl Server {
             return Err(Error::invalid(format_args!("owner {owner} is a connected client")));
         }
         self.local_inputs.insert(owner, self.scene.wire.event(None, input)?);
+        self.roll.players.insert(owner);
         Ok(())
     }
 
@@ -50,6 +76,7 @@ impl Server {
                 .filter(|&entity| world.contains(entity));
             let entity = entity.unwrap_or_else(|| world.spawn(Viewpoint::TEMPLATE));
             self.viewpoints.insert(viewpoint.owner, entity);
+            self.history.viewpoints.insert(entity, viewpoint.owner);
             world.set(entity, &viewpoint)?;
         }
         Ok(())
@@ -66,35 +93,17 @@ impl Server {
     ) -> Result<()> {
         let call =
             self.scene.wire.visible_event(&self.scene.wire.event(subject, call)?, Audience::Owner);
-        let call = call.ok_or_else(|| Error::invalid("the event has the audience `server`"))?;
-        self.connection(owner).map(|connection| connection.calls.push(call))
+        let event = call.ok_or_else(|| Error::invalid("the event has the audience `server`"))?;
+        self.connection(owner)?.calls.push(Call { event, described: Vec::new() });
+        Ok(())
     }
 
-    /// Sends a clip to a victim, to be watched from the killer's [`Viewpoint`].
-    ///
-    /// Of what the clip's own filter keeps, the victim gets what their audiences allow, less the
-    /// entities whose policy is now [`Never`](crate::Relevancy::Never), or
-    /// [`Owner`](crate::Relevancy::Owner) for another player. It is coded within this call.
-    pub fn send_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) -> Result<()> {
-        self.connection(victim)?;
-        let team = self.teams.get(&victim);
-        let teammates =
-            self.teams.iter().filter(|(_, each)| Some(*each) == team).map(|(&owner, _)| owner);
-        let head = [&[kind::KILL_CAM], &killer.to_le_bytes()[..]].concat();
-        let withheld = self.scene.withheld_from(victim);
-        let filter = Filter::new().seen_by(victim, teammates);
-        let message =
-            clip.filter(withheld.into_iter().fold(filter, Filter::without_entities)).write(head)?;
-        let most = self.settings.backlog_bytes;
-        let sender = &mut self.connection(victim)?.sender;
-        if sender.backlog() + message.len() > most {
-            return Err(Error::invalid(format_args!(
-                "a kill cam of {} bytes is past the backlog of {most}",
-                message.len()
-            )));
-        }
-        sender.stream.push(&message);
-        Ok(())
+    fn check_input_type<T: Replicate>(&self) -> Result<()> {
+        self.scene.wire.check_event::<T>()?;
+        self.local_inputs.iter().try_for_each(|(owner, input)| {
+            let checked = self.input_types.check(input);
+            checked.map_err(|reason| Error::invalid(format_args!("owner {owner}: {reason}")))
+        })
     }
 
     fn within_cap(&self, view_tick: f64) -> f64 {
@@ -102,13 +111,18 @@ impl Server {
         view_tick.max(last - self.scene.history_ticks as f64).min(last)
     }
 
-    fn untyped_turns(&self) -> BTreeMap<u64, (Turn<'_>, Option<&Event>)> {
-        let turn = |owner| Turn {
+    fn turn_of(&self, owner: u64) -> Turn<'_> {
+        Turn {
             owner: Some(owner),
             view_tick: self.within_cap(f64::INFINITY),
             past: Some((&self.scene.wire, &self.scene)),
             ..Turn::authority(self.next_tick())
-        };
+        }
+    }
+
+    /// The turns of the players who are there.
+    fn untyped_turns(&self) -> BTreeMap<u64, (Turn<'_>, Option<&Event>)> {
+        let turn = |owner| self.turn_of(owner);
         let welcomed = self.connections.iter().filter(|(_, connection)| connection.welcomed);
         let remote = welcomed.map(|(&owner, connection)| {
             let turn = Turn { seat: Some(connection.seat), guessed: true, ..turn(owner) };

@@ -4,7 +4,9 @@
 pub enum Relevancy {
     /// All of them.
     Always,
-    /// Its owner, and those whose view target is within this distance of its `position` field.
+    /// Its owner, and those whose view target is within this distance of it.
+    ///
+    /// Both are placed by the fields with the role `position`, within the frames of their ancestors.
     ///
     /// Once seen, it stays until a tenth further away, so that it does not flicker at the edge.
     Within(f32),

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 
-use retake::Event;
-
 use super::ledger::{Due, Ledger, Page, Receipt};
 use super::pace::Pace;
+use crate::protocol::calls::Call;
 use crate::protocol::down::{Head, Part, Scribe, Written};
 use crate::protocol::up::{Report, Seen};
 use crate::protocol::{kind, stream};
@@ -126,7 +125,7 @@ impl Sender {
         &mut self,
         scribe: &mut Scribe<'_>,
         head: Head,
-        calls: Vec<Event>,
+        calls: Vec<Call>,
         snapshots: bool,
         now: Duration,
         out: &mut impl FnMut(Channel, Vec<u8>),
@@ -176,7 +175,7 @@ impl Sender {
         &self,
         scribe: &mut Scribe<'_>,
         head: Head,
-        mut calls: &[Event],
+        mut calls: &[Call],
         due: &mut Due,
     ) -> Result<Plan> {
         let mut plan = Plan { parts: Vec::new(), taken: 0, oversized: Vec::new() };
@@ -301,7 +300,7 @@ fn give_up(flight: &mut Flight, ledger: &mut Ledger) {
 fn calls_that_fit(
     scribe: &mut Scribe<'_>,
     head: Head,
-    calls: &[Event],
+    calls: &[Call],
     shared: bool,
 ) -> Result<usize> {
     let mut count = calls.len();

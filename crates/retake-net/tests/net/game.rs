@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use retake::{
-    Change, Entity, Event, Frame, Mode, Recorder, Replay, Replicate, Schema, SchemaBuilder, Spawn,
-    World,
+    Change, Entity, EntityInfo, Event, Frame, Mode, Recorder, Replay, Replicate, Schema,
+    SchemaBuilder, Spawn, World,
 };
 use retake_net::sim::{Conditions, Link};
 use retake_net::{
-    Client, ClientBuilder, ClientEvent, Correction, DisconnectReason, Result, Server,
-    ServerBuilder, ServerEvent, Turn, Viewpoint,
+    Client, ClientBuilder, ClientEvent, Correction, DisconnectReason, Policy, Relevancy, Result,
+    Server, ServerBuilder, ServerEvent, Turn, Viewpoint,
 };
 
 pub const TICK: Duration = Duration::from_millis(20);
@@ -124,6 +124,10 @@ impl Tape {
         Self(Recorder::builder(schema).mode(Mode::Inline).start(Vec::new()).unwrap())
     }
 
+    pub fn record(&mut self, frame: Frame<'_>) {
+        self.0.record(frame).unwrap();
+    }
+
     pub fn finish(self) -> Replay {
         Replay::from_bytes(self.0.finish().unwrap()).unwrap()
     }
@@ -168,7 +172,7 @@ impl Seat {
         if let Some(frame) = frame {
             self.events.extend_from_slice(frame.events());
             self.passages.extend(passage(frame));
-            self.tape.iter_mut().for_each(|tape| tape.0.record(frame).unwrap());
+            self.tape.iter_mut().for_each(|tape| tape.record(frame));
         }
         self.news.extend(std::iter::from_fn(|| self.client.poll_event()));
         while self.client.input_due().is_some() {
@@ -205,6 +209,46 @@ impl Table {
         let server = settings(Server::builder(&schema)).build().unwrap();
         let (seats, news, now, tape, seed) = Default::default();
         Self { world: World::new(&schema), server, seats, news, now, tape, seed }
+    }
+
+    /// Players 1 at 0 and 2 at 100, with their pawns. Others see a `near` or `fogged` entity from
+    /// within 10 units, by `Within` and by `Custom`, and a `diary` or a `trigger` not at all.
+    pub fn foggy(settings: impl FnOnce(ServerBuilder) -> ServerBuilder) -> (Self, [Entity; 2]) {
+        let mut table = Self::with(|server| {
+            settings(server)
+                .policy("near", Policy::new(Relevancy::Within(10.0)))
+                .policy("fogged", Policy::new(Relevancy::Custom))
+                .policy("diary", Policy::new(Relevancy::Owner))
+                .policy("trigger", Policy::new(Relevancy::Never))
+                .custom_rule(|player, info, world| {
+                    let x = |entity| world.get::<Body>(entity).unwrap().position[0];
+                    let is_eye =
+                        |it: &&EntityInfo| &*it.template == "pawn" && it.owner == Some(player);
+                    let mut eyes = world.entities().filter(is_eye);
+                    info.owner == Some(player)
+                        || eyes.any(|eye| (x(eye.id) - x(info.id)).abs() <= 10.0)
+                })
+        });
+        table.tape = Some(Tape::new(&schema()));
+        [1, 2].into_iter().for_each(|owner| table.join(owner, lag(0)));
+        let pawns = [1, 2].map(|owner| table.pawn(owner));
+        table.place(pawns[1], 100.0);
+        table.run(10);
+        (table, pawns)
+    }
+
+    pub fn place(&mut self, entity: Entity, x: f32) {
+        self.world.set(entity, &at(x)).unwrap();
+    }
+
+    /// Whether players 1 and 2 have an entity.
+    pub fn who_has(&self, entity: Entity) -> [bool; 2] {
+        [1, 2].map(|owner| self.seen(owner).contains(entity))
+    }
+
+    /// The pings that players 1 and 2 have had.
+    pub fn pings(&self) -> [Vec<u32>; 2] {
+        [1, 2].map(|owner| self.seats[&owner].got::<Ping>().iter().map(|ping| ping.0).collect())
     }
 
     pub fn join(&mut self, owner: u64, conditions: Conditions) {
@@ -249,7 +293,7 @@ impl Table {
             self.server.capture_viewpoints(&mut self.world).unwrap();
         }
         let frame = self.world.end_tick();
-        self.tape.iter_mut().for_each(|tape| tape.0.record(frame).unwrap());
+        self.tape.iter_mut().for_each(|tape| tape.record(frame));
         self.server.update(frame, self.now).unwrap();
     }
 

@@ -67,7 +67,7 @@ fn another_protocol_version_is_refused() {
     table.server.connect(1, table.now);
     table.server.handle(1, channel, &hello, table.now);
     let reason = DisconnectReason::Incompatible(
-        "the client has protocol version 9, and the server 1".into(),
+        "the client has protocol version 9, and the server 2".into(),
     );
     assert_eq!(comings_and_goings(table.server.poll_event().as_slice()), [(1, Some(&reason))]);
     assert_eq!(table.server.poll_message(1).unwrap().0, Channel::Reliable);

@@ -6,12 +6,17 @@ mod calls;
 mod convergence;
 #[path = "../../../retake-formats/tests/corpus/mod.rs"]
 mod corpus;
+mod distances;
 mod game;
+mod gone;
 mod handshake;
+mod kill_cams;
 mod prediction;
 mod relevancy;
 mod replays;
+mod sources;
 mod state;
 mod time;
+mod turns;
 #[cfg(feature = "udp")]
 mod udp;

@@ -48,6 +48,7 @@ impl World {
         self.event_words += other.event_words;
         self.used_ids.raise_to(other.used_ids);
         self.take_events(other);
+        self.sources.clone_from(&other.sources);
         self.open.teleported.extend(&other.open.teleported);
         self.open.stale.extend(&other.open.stale);
         Ok(())

@@ -9,21 +9,24 @@ use super::state::{RowId, State};
 use crate::schema::layout::Word;
 use crate::{Entity, EntityInfo, Error, Frame, Key, Result, Row, Spawn, World};
 
-/// The components of the entities that came and went within one tick.
+/// The entities that went in one tick, and the components that they had then.
 #[derive(Default)]
 pub(super) struct LastRows {
+    pub entities: Vec<Entity>,
     rows: Vec<(RowId, Range<usize>)>,
     words: Vec<Word>,
 }
 
 impl LastRows {
     pub fn keep(&mut self, entity: Entity, state: &State) {
+        self.entities.push(entity);
         for (component, row) in state.rows(entity) {
             self.push(RowId { component, entity }, row);
         }
     }
 
     pub fn extend(&mut self, other: &Self) {
+        self.entities.extend(&other.entities);
         for (id, span) in &other.rows {
             self.push(*id, &other.words[span.clone()]);
         }
@@ -37,6 +40,7 @@ impl LastRows {
     /// Moves them to `ended`, in order. The latest counts for an entity that went twice.
     pub fn settle(&mut self, ended: &mut Self) {
         std::mem::swap(self, ended);
+        self.entities.clear();
         self.rows.clear();
         self.words.clear();
         let order = |(id, span): &(RowId, Range<usize>)| (id.entity, id.component, !span.start);
@@ -44,7 +48,7 @@ impl LastRows {
         ended.rows.dedup_by_key(|(id, _)| *id);
     }
 
-    fn of(&self, entity: Entity) -> impl Iterator<Item = (usize, &[Word])> {
+    pub fn of(&self, entity: Entity) -> impl Iterator<Item = (usize, &[Word])> {
         let first = self.rows.partition_point(|(id, _)| id.entity < entity);
         let rows = self.rows[first..].iter().take_while(move |(id, _)| id.entity == entity);
         rows.map(|(id, span)| (id.component, &self.words[span.clone()]))
@@ -102,7 +106,7 @@ impl<'a> Frame<'a> {
         self.moment().gone_info(entity).filter(|_| !self.world.contains(entity))
     }
 
-    /// The last components of an entity that came and went within this tick. A replay has none.
+    /// The last components of an entity that went in this tick. A replay has none.
     pub fn gone_rows(self, entity: Entity) -> impl Iterator<Item = Row<'a>> {
         let schema = self.world.schema();
         let rows = self.world.ended_rows.of(entity);

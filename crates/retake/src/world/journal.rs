@@ -127,11 +127,6 @@ impl Journal {
         self.olds[self.passages[*self.places.get(&entity)?].old?].as_ref()
     }
 
-    /// Whether the entity was not there when the tick began, and has arrived since.
-    pub fn is_new(&self, entity: Entity) -> bool {
-        self.places.get(&entity).is_some_and(|&place| self.passages[place].old.is_none())
-    }
-
     /// Whether nothing has been touched in this tick.
     pub fn is_untouched(&self) -> bool {
         self.passages.is_empty() && self.keys.is_empty() && self.rows.touched.is_empty()

@@ -14,6 +14,7 @@ mod journal;
 mod past;
 pub(crate) mod reach;
 mod row;
+mod sources;
 pub(crate) mod state;
 
 use std::fmt;
@@ -54,6 +55,7 @@ pub struct World {
     open_rows: LastRows,
     ended_rows: LastRows,
     past: Past,
+    sources: sources::Sources,
     reaches: Reaches,
     /// Shared by the entities spawned in a row from one template.
     last_template: Arc<str>,
@@ -77,6 +79,7 @@ impl World {
             open_rows: LastRows::default(),
             ended_rows: LastRows::default(),
             past: Past::default(),
+            sources: sources::Sources::default(),
             reaches: Reaches::default(),
             last_template: Arc::default(),
             event_words: 0,
@@ -300,9 +303,7 @@ impl World {
         let mut pending = smallvec::SmallVec::<[_; 8]>::new();
         pending.push((entity, self.reaches.of(info, &self.state)));
         while let Some((entity, reach)) = pending.pop() {
-            if self.journal.is_new(entity) {
-                self.open_rows.keep(entity, &self.state);
-            }
+            self.open_rows.keep(entity, &self.state);
             let info = self.state.delete(entity, by_view, &mut self.journal)?;
             self.past.note(&info, reach, by_view, self.len());
             self.reaches.departed(entity);
