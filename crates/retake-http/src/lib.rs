@@ -1,7 +1,7 @@
 //! Uploads Retake replays to a server while they are recorded, and plays them from a URL.
 //!
-//! The network is left to threads of this crate, so a game loop needs no async runtime and never
-//! waits. `retake serve` is the other half.
+//! The network is left to threads of this crate, so a game loop needs no async runtime and no
+//! tick waits. `retake serve` is the other half.
 //!
 //! ```no_run
 //! use std::time::Duration;
