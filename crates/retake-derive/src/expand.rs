@@ -14,14 +14,18 @@ struct Methods {
     read: TokenStream,
     write_fields: TokenStream,
     read_fields: TokenStream,
+    /// Absent where a row at a time is the only way.
+    write_column: Option<TokenStream>,
+    write_columns: TokenStream,
 }
 
 pub fn implement(container: &Container) -> TokenStream {
-    let Methods { field, write, read, write_fields, read_fields } = match &container.body {
-        Body::Struct(fields) => struct_methods(fields),
-        Body::Newtype(fields) => newtype_methods(fields),
-        Body::Enum(variants) => enum_methods(variants),
-    };
+    let Methods { field, write, read, write_fields, read_fields, write_column, write_columns } =
+        match &container.body {
+            Body::Struct(fields) => struct_methods(fields),
+            Body::Newtype(fields) => newtype_methods(fields),
+            Body::Enum(variants) => enum_methods(variants),
+        };
     let (ident, definition, generics) =
         (container.ident, describe::definition(container), bounded(container));
     let (parameters, arguments, bounds) = generics.split_for_impl();
@@ -44,6 +48,17 @@ pub fn implement(container: &Container) -> TokenStream {
     let output =
         quote!(__out: &mut ::std::vec::Vec<::core::primitive::i64>, __limits: &::retake::Limits);
     let input = quote!(__words: &mut &[::core::primitive::i64]);
+    let source = quote!(__source: impl ::retake::__private::Source<Self>);
+    let columns = quote!(__out: &mut ::retake::__private::ColumnWriter<'_>);
+    let written = quote!(::core::option::Option<()>);
+    let write_column = write_column.map(|body| {
+        quote! {
+            #[inline]
+            fn write_column(#source, __node: &#node, #columns) -> #written {
+                #body
+            }
+        }
+    });
     quote! {
         const _: () = {
             #constants
@@ -58,6 +73,11 @@ pub fn implement(container: &Container) -> TokenStream {
                 #[inline]
                 fn write_fields(&self, __nodes: &[#node], #output) -> ::retake::Result<()> {
                     #write_fields
+                }
+
+                #[inline]
+                fn write_columns(#source, __nodes: &[#node], #columns) -> #written {
+                    #write_columns
                 }
 
                 #[inline]
@@ -78,6 +98,8 @@ pub fn implement(container: &Container) -> TokenStream {
                 fn write(&self, __node: &#node, #output) -> ::retake::Result<()> {
                     #write
                 }
+
+                #write_column
 
                 #[inline]
                 fn read(__node: &#node, #input) -> Self {
@@ -117,12 +139,18 @@ fn bounded(container: &Container) -> Generics {
 fn struct_methods(fields: &Fields) -> Methods {
     let nodes = quote!(::retake::__private::children(__node));
     let (bindings, writes) = (bindings(fields), write_fields(fields));
+    let columns = fields.recorded.iter().enumerate();
+    let columns = columns.map(|(index, field)| write_column(field, &quote!(&__nodes[#index])));
     Methods {
         field: quote!(::retake::__private::nested),
         write: quote!(<Self as ::retake::Replicate>::write_fields(self, #nodes, __out, __limits)),
         read: quote!(<Self as ::retake::Replicate>::read_fields(#nodes, __words)),
         write_fields: quote!(let Self #bindings = self; #writes),
         read_fields: construct(quote!(Self), fields),
+        write_column: Some(
+            quote!(<Self as ::retake::Replicate>::write_columns(__source, #nodes, __out)),
+        ),
+        write_columns: quote!(#(#columns?;)* ::core::option::Option::Some(())),
     }
 }
 
@@ -130,10 +158,11 @@ fn newtype_methods(fields: &Fields) -> Methods {
     let (bindings, write) =
         (bindings(fields), write_field(&fields.recorded[0], 0, &quote!(__node)));
     let value = construct(quote!(Self), fields);
-    single_field(
+    let methods = single_field(
         quote!(let Self #bindings = self; #write),
         quote!(let __nodes = ::core::slice::from_ref(__node); #value),
-    )
+    );
+    Methods { write_column: Some(write_column(&fields.recorded[0], &quote!(__node))), ..methods }
 }
 
 fn enum_methods(variants: &[Variant]) -> Methods {
@@ -164,7 +193,23 @@ fn single_field(write: TokenStream, read: TokenStream) -> Methods {
         read,
         write_fields: quote!(::retake::__private::within(&__nodes[0], #this::write(self, &__nodes[0], __out, __limits))),
         read_fields: quote!(#this::read(&__nodes[0], __words)),
+        write_column: None,
+        write_columns: quote!(#this::write_column(__source, &__nodes[0], __out)),
     }
+}
+
+/// Writes one field of every value in `__source`.
+fn write_column(field: &Field, node: &TokenStream) -> TokenStream {
+    let (member, ty, as_field_type) = (&field.member, field.ty, field.as_field_type());
+    let source = match &field.attributes.via {
+        Some(via) => quote! {
+            ::retake::__private::converted(__source, |__value: &Self| {
+                <#ty as ::core::convert::Into<#via>>::into(<#ty as ::core::clone::Clone>::clone(&__value.#member))
+            })
+        },
+        None => quote!(::retake::__private::member(__source, |__value: &Self| &__value.#member)),
+    };
+    quote!(#as_field_type::write_column(#source, #node, __out))
 }
 
 fn binding(index: usize) -> Ident {

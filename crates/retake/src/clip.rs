@@ -4,13 +4,13 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::diff::delta::{Moment, Step};
 use crate::file::create::{Existing, create_whole};
 use crate::play::position::Target;
 use crate::play::reader::Reader;
 use crate::play::seek::Seek;
 use crate::record::pipeline::Pipeline;
 use crate::record::segment::Pacing;
-use crate::world::delta::{Moment, Step};
 use crate::{Error, ErrorKind, Event, Filter, Meta, Replay, Result};
 
 /// A part of a replay, ready to be written as a replay of its own with the same ticks and ids.

@@ -38,6 +38,7 @@ extern crate self as retake;
 mod clip;
 mod codec;
 mod debug;
+mod diff;
 mod error;
 mod file;
 mod limits;
@@ -47,6 +48,7 @@ mod migrate;
 pub mod net;
 mod play;
 mod record;
+mod row;
 mod schema;
 mod time;
 #[doc(hidden)]
@@ -64,6 +66,7 @@ pub use migrate::{Compatibility, Note, NoteKind};
 pub use play::{Playback, Player, Rerun};
 pub use record::{Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring, RingSink, Snapshot};
 pub use retake_derive::Replicate;
+pub use row::{Column, ComponentHandle, FieldHandle, Number, OwnedRow, Row, RowBatch};
 pub use schema::{Audience, Blend, Definition, Field, Schema, SchemaBuilder, Type, Variant};
 /// [`Meta`] holds JSON, as this crate's values.
 #[doc(no_inline)]
@@ -72,7 +75,7 @@ pub use serde_json;
 pub use typed::support as __private;
 pub use typed::{FieldType, Replicate};
 pub use value::Value;
-pub use world::{Change, Changes, Entity, EntityInfo, Event, Frame, Key, Row, Spawn, World};
+pub use world::{Change, Changes, Entity, EntityInfo, Event, Frame, Key, Spawn, World};
 
 /// Has the README's example compiled as a test.
 #[cfg(doctest)]

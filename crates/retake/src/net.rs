@@ -11,11 +11,10 @@ use smallvec::SmallVec;
 
 pub use crate::codec::Packet;
 use crate::codec::Patch;
-use crate::play::blend::{blend, unquantised};
+use crate::play::blend::blend;
+use crate::row::rows::{RowId, RowRef};
 use crate::schema::layout::{Layout, Node, Shape, Word};
 use crate::time::{self, Stamp};
-use crate::world::delta::Delta;
-use crate::world::state::RowId;
 use crate::{
     Audience, Entity, EntityInfo, Error, Event, Frame, Key, Replicate, Result, Schema, Spawn,
     World, typed,
@@ -51,7 +50,7 @@ pub struct Wire {
     /// From the schema's numbers to the wire's.
     component_numbers: Vec<usize>,
     event_numbers: Vec<usize>,
-    unquantised: Vec<Layout>,
+    unquantised: Vec<Arc<Layout>>,
     roles: Roles,
 }
 
@@ -83,13 +82,8 @@ impl Wire {
         }
         let (components, component_numbers) = by_name(&schema.0.components.layouts);
         let (events, event_numbers) = by_name(&schema.0.events.layouts);
-        let exact = |layout: &Layout| Layout {
-            definition: layout.definition.clone(),
-            root: unquantised(&layout.root),
-            ..*layout
-        };
         let unquantised: Vec<_> =
-            components.iter().map(|&index| exact(schema.layout(index))).collect();
+            components.iter().map(|&index| schema.layout(index).unquantised().clone()).collect();
         Self {
             schema: schema.clone(),
             components,
@@ -122,13 +116,14 @@ impl Wire {
 
     /// An entity's components, in order.
     pub fn rows(&self, world: &World, entity: Entity) -> Vec<OwnedRow> {
-        self.own_rows(world.state.rows(entity))
+        self.own_rows(world.state.rows(entity).map(|(index, row)| (index, row.source)))
     }
 
-    fn own_rows<'a>(&self, rows: impl Iterator<Item = (usize, &'a [Word])>) -> Vec<OwnedRow> {
-        let own = |(index, words): (usize, &[Word])| OwnedRow {
-            component: self.component_numbers[index],
-            words: SmallVec::from_slice(words),
+    fn own_rows<'a>(&self, rows: impl Iterator<Item = (usize, RowRef<'a>)>) -> Vec<OwnedRow> {
+        let own = |(index, row): (usize, RowRef<'_>)| {
+            let mut words = SmallVec::new();
+            row.append_to(&mut words);
+            OwnedRow { component: self.component_numbers[index], words }
         };
         let mut rows: Vec<_> = rows.map(own).collect();
         rows.sort_unstable_by_key(OwnedRow::component);
@@ -137,21 +132,16 @@ impl Wire {
 
     /// Makes `rows` the components of an entity.
     pub fn set_rows(&self, world: &mut World, entity: Entity, rows: &[OwnedRow]) -> Result<()> {
-        let mut delta = Delta::default();
         let kept = |index: usize| {
             rows.binary_search_by_key(&self.component_numbers[index], OwnedRow::component).is_ok()
         };
-        let lost = world.state.rows(entity).filter(|&(index, _)| !kept(index));
-        delta.removed.extend(lost.map(|(component, _)| RowId { component, entity }));
-        for row in rows {
-            delta.push_row(
-                RowId { component: self.components[row.component], entity },
-                0,
-                true,
-                &row.words,
-            );
+        let lost = world.state.rows(entity).map(|(index, _)| index).filter(|&index| !kept(index));
+        for component in lost.collect::<SmallVec<[_; 8]>>() {
+            world.remove_at(RowId { component, entity })?;
         }
-        world.apply(&delta)
+        rows.iter().try_for_each(|row| {
+            world.set_words(RowId { component: self.components[row.component], entity }, &row.words)
+        })
     }
 
     /// Whether everyone may see all of a row.

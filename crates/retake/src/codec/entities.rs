@@ -5,8 +5,14 @@ use std::sync::Arc;
 use super::number::{MaybeNumber, Number};
 use super::range::{Coder, Flag, Symbols};
 use super::text::Texts;
-use crate::world::delta::Delta;
+use crate::diff::delta::Delta;
 use crate::{Audience, Entity, EntityInfo, Error, Key, Limits, Result};
+
+/// May take away the arrivals and added rows that have been read, so that they never pile up.
+pub(crate) type Spill<'a> = &'a mut dyn FnMut(&mut Delta);
+
+/// How many of them are read between two spills.
+pub(super) const SPILL_AT: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct EntityCoder {
@@ -28,7 +34,7 @@ pub(super) struct EntityCoder {
 }
 
 impl EntityCoder {
-    /// Writes the entities of `given`, or reads them into `out`.
+    /// Writes the entities of `given`, or reads them into `out`. Returns how many arrive.
     pub fn code<C: Coder>(
         &mut self,
         c: &mut C,
@@ -36,11 +42,12 @@ impl EntityCoder {
         limits: &Limits,
         given: &Delta,
         out: &mut Delta,
-    ) -> Result<()> {
+        spill: Spill<'_>,
+    ) -> Result<usize> {
         let lengths =
             [given.arrivals.len(), given.relinks.len(), given.departures.len(), given.keys.len()];
         if !c.flag(&mut self.any, lengths != [0; 4]) {
-            return Ok(());
+            return Ok(0);
         }
         let mut counts = [0; 4];
         for list in 0..4 {
@@ -55,6 +62,9 @@ impl EntityCoder {
             let arrival =
                 (self.info(c, texts, limits, id, info)?, c.flag(&mut self.by_view[0], *by_view));
             out.arrivals.extend(C::READS.then_some(arrival));
+            if out.arrivals.len() == SPILL_AT {
+                spill(out);
+            }
         }
         for index in 0..counts[1] {
             let info = given.relinks.get(index).unwrap_or(&blank.0);
@@ -77,7 +87,7 @@ impl EntityCoder {
                 .then(|| audience(c, &mut self.audience, gone.unwrap_or_default()));
             out.keys.extend(C::READS.then_some((key, gone.transpose()?)));
         }
-        Ok(())
+        Ok(counts[0])
     }
 
     fn info<C: Coder>(

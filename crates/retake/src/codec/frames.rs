@@ -1,7 +1,7 @@
 //! Codes frames, each against the state that those before it made.
 
 use super::clock::{self, Clock};
-use super::entities::EntityCoder;
+use super::entities::{EntityCoder, SPILL_AT, Spill};
 use super::meter::Account;
 use super::number::Number;
 use super::range::{Coder, Flag};
@@ -9,10 +9,12 @@ use super::roster::{Attendance, Bounds, Names, Roster};
 use super::row::{RowCoder, Setting, Track};
 use super::text::Texts;
 use super::value::{Models, Values};
-use crate::schema::layout::Layout;
+use crate::diff::baseline::Baseline;
+use crate::diff::delta::{Delta, Step};
+use crate::row::rows::RowId;
+use crate::schema::layout::{Layout, Word};
 use crate::time::Stamp;
-use crate::world::delta::{Edit, Step};
-use crate::world::state::{ROW_OVERHEAD, RowId, State};
+use crate::world::table::ROW_OVERHEAD;
 use crate::{Entity, Error, Limits, Result, Schema};
 
 /// The models of one segment's state.
@@ -36,6 +38,8 @@ pub(crate) struct FrameCoder {
     /// The places of the members that change in this frame.
     present: Vec<u32>,
     components: Components,
+    /// The old, the given and the coded row, each side by side.
+    buffers: [Vec<Word>; 3],
 }
 
 /// A row that changed lately.
@@ -83,22 +87,24 @@ impl FrameCoder {
         self.by_view.code(c, limits, given, &mut out).map(|()| out)
     }
 
-    /// Writes `given`, or reads into `out`. The other is empty. Neither is applied to `state`.
+    /// Writes `given`, or reads into `out`. The other is empty. Neither is applied.
     pub fn code<C: Coder>(
         &mut self,
         c: &mut C,
-        state: &State,
+        (schema, baseline): (&Schema, Baseline<'_>),
         given: &Step,
         out: &mut Step,
+        spill: Spill<'_>,
     ) -> Result<()> {
-        let (schema, limits) = (&state.schema, state.schema.limits());
+        let limits = schema.limits();
         let [before, stamp] = self.stamps(c, given.moment.stamp, schema)?;
         out.moment.stamp = stamp;
         out.moment.gap = c.flag(&mut self.gap, given.moment.gap);
         c.charge(Account::Entities);
-        self.entities.code(c, &mut self.texts, limits, &given.delta, &mut out.delta)?;
+        let arrivals =
+            self.entities.code(c, &mut self.texts, limits, &given.delta, &mut out.delta, spill)?;
         c.charge(Account::Frames);
-        let entities = state.len() + given.delta.arrivals.len() + out.delta.arrivals.len();
+        let entities = baseline.entities() + arrivals;
         let bounds = Bounds::rows(schema, entities);
         out.delta.removed.clone_from(&given.delta.removed);
         self.removed.code(c, &mut out.delta.removed, bounds)?;
@@ -111,11 +117,18 @@ impl FrameCoder {
         }
         self.teleported.code(c, limits, &given.moment.teleported, &mut out.moment.teleported)?;
         self.code_stale(c, entities, &given.moment.stale, &mut out.moment.stale)?;
-        self.code_added(c, schema, bounds, given, out)?;
+        let words = self.code_added(c, (schema, bounds), &given.delta, &mut out.delta, spill)?;
         c.charge(Account::Frames);
-        self.changed.admit(c, given.delta.changed.iter().map(|edit| edit.id), bounds)?;
-        let lapsed = self.attend_changed(c, &given.delta.changed);
-        self.code_changed(c, state, [before, stamp], given, out)?;
+        self.changed.admit(c, given.delta.changed().ids(), bounds)?;
+        let lapsed = self.attend_changed(c, given.delta.changed().ids());
+        self.code_changed(
+            c,
+            (schema, baseline),
+            [before, stamp],
+            words,
+            &given.delta,
+            &mut out.delta,
+        )?;
         if lapsed {
             self.changed.dismiss(|member| member.history == 0);
         }
@@ -155,45 +168,48 @@ impl FrameCoder {
         Ok(())
     }
 
-    /// Each is coded against the one before it of the same component, or the defaults.
+    /// Each is coded against the one before it of the same component, or the defaults. Returns the
+    /// words that were read.
     fn code_added<C: Coder>(
         &mut self,
         c: &mut C,
-        schema: &Schema,
-        bounds: Bounds,
-        given: &Step,
-        out: &mut Step,
-    ) -> Result<()> {
-        let mut ids: Vec<RowId> = given.delta.added.iter().map(|edit| edit.id).collect();
+        (schema, bounds): (&Schema, Bounds),
+        given: &Delta,
+        out: &mut Delta,
+        spill: Spill<'_>,
+    ) -> Result<usize> {
+        let mut ids: Vec<RowId> = given.added.ids().collect();
         self.added.code(c, &mut ids, bounds)?;
-        let mut new_rows = given.delta.added.iter().map(|edit| given.delta.row(edit));
-        let (mut row, mut previous, limits) = (Vec::new(), Vec::new(), schema.limits());
+        let (mut new_rows, limits, mut words) = (given.added.rows(), schema.limits(), 0);
+        let [previous, buffer, row] = &mut self.buffers;
         for group in ids.chunk_by(|a, b| a.component == b.component) {
-            let root = &schema.layout(group[0].component).root;
+            let layout = schema.layout(group[0].component);
             let models = &mut self.components.get(group[0].component, schema).values;
-            let least = (root.width.unwrap_or(1) + ROW_OVERHEAD) as u64 * group.len() as u64;
-            limits.check_world_words(out.delta.words.len() as u64 + least)?;
+            let least = (layout.root.width.unwrap_or(1) + ROW_OVERHEAD) as u64 * group.len() as u64;
+            limits.check_world_words(words as u64 + least)?;
             c.charge(Account::Component(group[0].component));
-            previous.clone_from(&root.default);
-            for &id in group {
+            previous.clone_from(&layout.root.default);
+            for (&id, count) in group.iter().zip(1..) {
                 row.clear();
-                let mut values =
-                    Values { c, models, texts: &mut self.texts, limits, out: &mut row };
-                values
-                    .any(root, &previous, new_rows.next().unwrap_or_default())
-                    .map_err(|e| id.entity.blame(e))?;
+                let new = new_rows.next().map_or(&[][..], |(_, new)| new.words_in(buffer));
+                let mut values = Values { c, models, texts: &mut self.texts, limits, out: row };
+                values.any(&layout.root, previous, new).map_err(|e| id.entity.blame(e))?;
                 if C::READS {
-                    limits.check_world_words((out.delta.words.len() + row.len()) as u64)?;
-                    out.delta.push_row(id, 0, false, &row);
+                    words = limits.check_world_words((words + row.len()) as u64)?;
+                    out.push_row(id, layout, false, row);
+                    if count % SPILL_AT == 0 {
+                        spill(out);
+                    }
                 }
-                std::mem::swap(&mut previous, &mut row);
+                std::mem::swap(previous, row);
             }
         }
-        Ok(())
+        Ok(words)
     }
 
     /// Codes which members change in this frame. True if any has now been still for too long.
-    fn attend_changed<C: Coder>(&mut self, c: &mut C, given: &[Edit]) -> bool {
+    fn attend_changed<C: Coder>(&mut self, c: &mut C, given: impl Iterator<Item = RowId>) -> bool {
+        let mut given = given.peekable();
         let (members, stale) = (&mut self.changed.members, &self.stale);
         let components = members.last().map_or(0, |last| last.id.component + 1);
         if self.changed_flags.len() < components {
@@ -208,7 +224,7 @@ impl FrameCoder {
             }
             let history = data.stale.map(|place| stale.members[place as usize].history);
             let staleness = history.map_or(0, |history| 1 + usize::from(history & 1));
-            let changes = !C::READS && given.get(count).is_some_and(|edit| edit.id == id);
+            let changes = !C::READS && given.next_if_eq(&id).is_some();
             c.charge(Account::Component(id.component));
             // Which it is cannot be foreseen, so there is no branch on it.
             self.present[count] = place;
@@ -223,21 +239,22 @@ impl FrameCoder {
     fn code_changed<C: Coder>(
         &mut self,
         c: &mut C,
-        state: &State,
+        (schema, baseline): (&Schema, Baseline<'_>),
         stamps: [Stamp; 2],
-        given: &Step,
-        out: &mut Step,
+        mut words: usize,
+        given: &Delta,
+        out: &mut Delta,
     ) -> Result<()> {
-        let schema = &state.schema;
         let (tick_rate, step_rate, limits) =
             (schema.tick_rate(), schema.0.step_rate, schema.limits());
         let [before, now] = stamps.map(|stamp| clock::seconds(stamp, tick_rate));
         let mut setting =
             Setting { texts: &mut self.texts, limits, now, before, tick_rate, step_rate };
-        let mut edits = given.delta.changed.iter();
+        let (mut new_rows, [old_buffer, new_buffer, row]) =
+            (given.changed().rows(), &mut self.buffers);
         for &place in &self.present {
             let member = &mut self.changed.members[place as usize];
-            let (id, edit) = (member.id, edits.next());
+            let id = member.id;
             let component = self.components.get(id.component, schema);
             let layout = || schema.layout(id.component);
             let rows = component.rows.get_or_insert_with(|| RowCoder::new(layout()).into());
@@ -247,22 +264,16 @@ impl FrameCoder {
             }
             let missing =
                 || id.entity.blame(Error::damaged("a component that it lacks is changed"));
-            member.hint = state.slot(id, member.hint).ok_or_else(missing)?;
-            let old = state.columns[id.component].row(member.hint);
-            let (new, words) =
-                (edit.map_or(&[][..], |edit| given.delta.row(edit)), &mut out.delta.words);
-            let start = words.len();
-            rows.code(
-                c,
-                (&mut setting, &mut component.values),
-                &mut member.data.track,
-                [old, new],
-                words,
-            )
-            .map_err(|e| id.entity.blame(e))?;
+            let old = baseline.row(id, &mut member.hint).ok_or_else(missing)?.words_in(old_buffer);
+            let new = if C::READS { None } else { new_rows.next() };
+            let new = new.map_or(&[][..], |(_, new)| new.words_in(new_buffer));
+            row.clear();
+            let models = (&mut setting, &mut component.values);
+            rows.code(c, models, &mut member.data.track, [old, new], row)
+                .map_err(|e| id.entity.blame(e))?;
             if C::READS {
-                let end = limits.check_world_words(words.len() as u64)?;
-                out.delta.changed.push(Edit { id, hint: member.hint, span: start..end });
+                words = limits.check_world_words((words + row.len()) as u64)?;
+                out.push_row(id, layout(), true, row);
             }
         }
         Ok(())

@@ -4,7 +4,8 @@
 
 use super::number::{Number, entity_with_id};
 use super::range::{Coder, Flag};
-use crate::world::state::RowId;
+use crate::row::rows::RowId;
+use crate::world::table::ROW_OVERHEAD;
 use crate::{Entity, Error, Result, Schema};
 
 /// So many newcomers are put in their places faster than the members are sorted.
@@ -109,7 +110,7 @@ pub(super) struct Bounds {
 impl Bounds {
     /// For the rows of a world with this many entities.
     pub fn rows(schema: &Schema, entities: usize) -> Self {
-        let total = schema.limits().world_bytes / (8 * crate::world::state::ROW_OVERHEAD);
+        let total = schema.limits().world_bytes / (8 * ROW_OVERHEAD);
         Self { components: schema.components().len(), entities, total }
     }
 

@@ -14,8 +14,8 @@ use foldhash::HashMap;
 pub(crate) use conversion::Conversion;
 pub use report::{Compatibility, Note, NoteKind};
 
-use crate::world::delta::{Delta, Moment};
-use crate::world::state::RowId;
+use crate::diff::delta::{Delta, Moment};
+use crate::row::rows::RowId;
 use crate::{EntityInfo, Event, Limits, Schema};
 use route::Route;
 
@@ -62,24 +62,19 @@ impl Migration {
                 .as_ref()
                 .map(|route| (route, RowId { component: route.index, ..id }))
         };
-        let mut out = Delta {
-            arrivals: delta
-                .arrivals
-                .iter()
-                .map(|(info, by_view)| (renamed(info), *by_view))
-                .collect(),
-            relinks: delta.relinks.iter().map(renamed).collect(),
-            departures: delta.departures.clone(),
-            keys: delta.keys.clone(),
-            removed: delta.removed.iter().filter_map(|&id| Some(moved(id)?.1)).collect(),
-            ..Delta::default()
-        };
-        let mut row = Vec::new();
-        for (edits, existed) in [(&delta.added, false), (&delta.changed, true)] {
-            for edit in edits {
-                if let Some((route, id)) = moved(edit.id) {
-                    route.carry(delta.row(edit), &mut row, &self.limits, &mut self.report);
-                    out.push_row(id, edit.hint, existed, &row);
+        let mut out = Delta::default();
+        out.arrivals.extend(delta.arrivals.iter().map(|(info, by_view)| (renamed(info), *by_view)));
+        out.relinks.extend(delta.relinks.iter().map(renamed));
+        out.departures.clone_from(&delta.departures);
+        out.keys.clone_from(&delta.keys);
+        out.removed.extend(delta.removed.iter().filter_map(|&id| Some(moved(id)?.1)));
+        let (mut recorded, mut row) = (Vec::new(), Vec::new());
+        for (list, existed) in [(&delta.added, false), (delta.changed(), true)] {
+            for (id, source) in list.rows() {
+                if let Some((route, id)) = moved(id) {
+                    let words = source.words_in(&mut recorded);
+                    route.carry(words, &mut row, &self.limits, &mut self.report);
+                    out.push_row(id, &route.to, existed, &row);
                 }
             }
         }

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::{OwnedRow, Wire};
-use crate::world::delta::Delta;
+use crate::diff::delta::Delta;
+use crate::row::rows::{RowId, RowRef};
 use crate::world::reach::Reach;
-use crate::world::state::RowId;
 use crate::{Audience, Entity, EntityInfo, Event, Frame, Result, World};
 
 /// What an entity is, or was when it went, if that was lately.
@@ -33,7 +33,9 @@ pub fn set_subject_audience(event: &mut Event, audience: Audience, owner: Option
 impl Wire {
     /// The components that one of a frame's [`departures`] had when it went, in order.
     pub fn last_rows(&self, frame: Frame<'_>, entity: Entity) -> Vec<OwnedRow> {
-        self.own_rows(frame.world().last_rows(entity))
+        self.own_rows(
+            frame.world().last_rows(entity).map(|(index, row)| (index, RowRef::Flat(row))),
+        )
     }
 }
 

@@ -54,7 +54,7 @@ pub(super) struct Roles {
 }
 
 impl Roles {
-    pub fn new(components: &[Layout]) -> Self {
+    pub fn new(components: &[std::sync::Arc<Layout>]) -> Self {
         let find = |role| {
             let mut found = Vec::new();
             for (component, layout) in components.iter().enumerate() {

@@ -2,24 +2,23 @@
 
 use std::f64::consts::TAU;
 
-use crate::Blend;
 use crate::schema::layout::{Node, Shape, Word};
 use crate::schema::number::Float;
 use crate::value::words::floats;
+use crate::{Blend, OwnedRow, Row};
 
-/// The same node with no precision on its floats, so that slow motion is not cut into steps.
-pub(crate) fn unquantised(node: &Node) -> Node {
-    fn strip(node: &mut Node) {
-        match &mut node.shape {
-            Shape::Floats(float, _) | Shape::Quat(float) => float.grid = None,
-            Shape::Optional(inner) | Shape::List(inner, _) | Shape::Map(inner) => strip(inner),
-            Shape::Enum(nodes) | Shape::Struct(nodes) => nodes.iter_mut().for_each(strip),
-            _ => {}
-        }
+impl Row<'_> {
+    /// It, `share` of the way to a later row of the same component, by each field's blend rule.
+    ///
+    /// The result has a finer precision than was recorded. It holds its value if there is nothing
+    /// to blend with: `to` is of another component, or other fields are withheld from it.
+    pub fn blend(self, to: Row<'_>, share: f64) -> OwnedRow {
+        let is_alike = self.layout.holds_words_of(to.layout) && self.withheld() == to.withheld();
+        let (from, to) = (self.words(), if is_alike { to } else { self }.words());
+        let mut words = Vec::with_capacity(from.len());
+        blend(&self.layout.root, &from, &to, share, &mut words);
+        OwnedRow { layout: self.layout.unquantised().clone(), words: words.into() }
     }
-    let mut node = node.clone();
-    strip(&mut node);
-    node
 }
 
 /// Appends the value `share` of the way from `from` to `to`, as a row of the unquantised node.

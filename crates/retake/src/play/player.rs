@@ -7,10 +7,12 @@ use std::time::Duration;
 use super::position::Target;
 use super::reader::Reader;
 use super::rerun::{Rerun, STRETCH, stretch_of};
+use crate::diff::baseline::Baseline;
+use crate::diff::delta::{Delta, Moment, Step};
 use crate::migrate::Migration;
-use crate::world::delta::{Delta, Moment};
+use crate::time::Stamp;
 use crate::world::state::State;
-use crate::{Compatibility, Event, Frame, Replay, Result, Schema, World};
+use crate::{Compatibility, Error, Event, Frame, Replay, Result, Schema, World};
 
 /// Plays a replay into a world, frame by frame or by seeking.
 ///
@@ -123,13 +125,57 @@ impl Player {
             self.reader.return_to(self.world.last_stamp())?;
             self.strayed = false;
         }
-        if !self.reader.advance()? {
+        if !self.read_next(&[])? {
             return Ok(None);
         }
-        let step = &self.reader.current;
-        self.world.apply(self.migration.delta(&step.delta).as_ref().unwrap_or(&step.delta))?;
-        self.migration.moment(&step.moment, &mut self.world.open);
+        let Step { moment, delta } = &mut self.reader.current;
+        let tick = moment.stamp.tick;
+        let applied = self.world.absorb(self.migration.delta(delta).as_mut().unwrap_or(delta));
+        self.check_applied(applied, self.world.last_stamp(), tick)?;
+        self.migration.moment(&self.reader.current.moment, &mut self.world.open);
         Ok(Some(self.world.finish_played_tick(false)))
+    }
+
+    /// Whether the reader decodes against the world that is shown, and needs none of its own.
+    fn shares_world(&self) -> bool {
+        self.migration.keeps_rows() && self.reader.rerun.is_none()
+    }
+
+    /// Moves the reader on a frame. It is where the `pending` frames take the world.
+    pub(super) fn read_next(&mut self, pending: &[Step]) -> Result<bool> {
+        match self.shares_world() {
+            true => self.reader.advance_from(Baseline { state: &self.world.state, pending }),
+            false => self.reader.advance(),
+        }
+    }
+
+    /// Checks how applying the frame at `tick` went. After an error, the world is at `shown` again.
+    pub(super) fn check_applied(
+        &mut self,
+        applied: Result<()>,
+        shown: Option<Stamp>,
+        tick: u64,
+    ) -> Result<()> {
+        if !self.shares_world() {
+            return applied;
+        }
+        let limits = *self.replay().schema().limits();
+        let checked = applied.and_then(|()| self.world.state.check_limits(&limits));
+        checked.or_else(|error| Err(self.undo_bad_frame(shown, tick, error)?))
+    }
+
+    /// Has the reader meet the frame again in a world of its own, where it can name the damage.
+    #[cold]
+    fn undo_bad_frame(&mut self, shown: Option<Stamp>, tick: u64, error: Error) -> Result<Error> {
+        self.strayed = true;
+        self.reader.rewind(0);
+        self.reader.return_to(shown)?;
+        self.copy_reader_state()?;
+        self.reader.skip_to_segment_of(tick)?;
+        let again = self.reader.advance();
+        // If the replay allows the frame, the game's own limits refused it, and will each time.
+        self.strayed = again.is_ok();
+        Ok(again.err().unwrap_or(error))
     }
 
     /// Moves to the last frame at or before `elapsed` from the first. No events fire.
@@ -158,14 +204,21 @@ impl Player {
             if self.own_schema {
                 self.world.extend(schema)?;
             }
-            self.migration = Migration::new(schema, self.world.schema());
+            let shared_world = self.shares_world();
+            self.migration = Migration::new(self.replay().schema(), self.world.schema());
+            if shared_world && !self.shares_world() {
+                self.reader.rewind(0);
+                self.strayed = true;
+            }
         }
         grown
     }
 
     fn seek_to(&mut self, target: Target, fires: bool) -> Result<Frame<'_>> {
         self.replay().segment_of(target)?;
-        self.strayed = true;
+        if !std::mem::replace(&mut self.strayed, true) {
+            self.reader.prepare_seek(target, Baseline::of(&self.world.state))?;
+        }
         self.reader.seek(target, &mut { u64::MAX })?;
         let moment = self.land()?;
         self.strayed = false;
@@ -178,6 +231,16 @@ impl Player {
 
     /// Makes the world the reader's, and returns the rest of that frame.
     pub(super) fn land(&mut self) -> Result<Moment> {
+        self.copy_reader_state()?;
+        if self.shares_world() {
+            self.reader.release_state();
+        }
+        let mut moment = Moment::default();
+        self.migration.moment(&self.reader.current.moment, &mut moment);
+        Ok(moment)
+    }
+
+    fn copy_reader_state(&mut self) -> Result<()> {
         let (mut delta, mut state) = (Delta::default(), &self.reader.state);
         let mut migrated;
         if !self.migration.keeps_rows() {
@@ -187,10 +250,7 @@ impl Player {
             state = &migrated;
         }
         self.world.state.diff(state, &mut delta);
-        self.world.apply(&delta)?;
-        let mut moment = Moment::default();
-        self.migration.moment(&self.reader.current.moment, &mut moment);
-        Ok(moment)
+        self.world.absorb(&mut delta)
     }
 }
 

@@ -1,20 +1,28 @@
 //! Decodes a replay frame by frame, in the file's own schema.
 
+use std::collections::BTreeMap;
+
 use super::blocks::Blocks;
 use super::position::Target;
 use super::rerun::Rerunning;
 use crate::codec::{FrameCoder, Meter};
+use crate::diff::baseline::Baseline;
+use crate::diff::delta::{Delta, Step};
+use crate::diff::differ::Differ;
 use crate::file::past::PastEntry;
 use crate::time::Stamp;
-use crate::world::delta::{Delta, Step};
 use crate::world::ids::UsedIds;
 use crate::world::state::State;
-use crate::{Entity, Error, ErrorKind, Event, Replay, Result};
+use crate::{Error, ErrorKind, Event, Replay, Result, Schema};
+
+/// A state that takes more than this gives its memory back when it is not needed.
+const KEPT_BYTES: usize = 1 << 20;
 
 pub(crate) struct Reader {
     pub replay: Replay,
-    /// The world at the current frame.
+    /// The world at the current frame, unless the caller holds that.
     pub state: State,
+    holds_state: bool,
     pub at: Option<Stamp>,
     /// The current frame. After a seek, its changes only say who entered.
     pub current: Step,
@@ -39,8 +47,8 @@ pub(crate) struct Reader {
 struct Open {
     blocks: Blocks,
     frames: FrameCoder,
-    /// Present until the checkpoint has been applied: who entered or left at it.
-    by_view: Option<Vec<Entity>>,
+    /// Whether the checkpoint is yet to be accepted.
+    is_at_start: bool,
     /// The events of a frame yet to come.
     events: Vec<Event>,
     used_ids: UsedIds,
@@ -48,23 +56,21 @@ struct Open {
 
 impl Reader {
     pub fn new(replay: &Replay) -> Self {
-        let (at, current, next, peeked, open, upcoming, gap, deferred) = Default::default();
-        let (replay, state) = (replay.clone(), State::new(replay.schema()));
-        let (keeps_undo, undo, meter) = Default::default();
         Self {
-            replay,
-            state,
-            at,
-            current,
-            next,
-            peeked,
-            open,
-            upcoming,
-            gap,
-            deferred,
-            keeps_undo,
-            undo,
-            meter,
+            replay: replay.clone(),
+            state: State::new(replay.schema()),
+            holds_state: true,
+            at: None,
+            current: Step::default(),
+            next: Step::default(),
+            peeked: false,
+            open: None,
+            upcoming: 0,
+            gap: false,
+            deferred: None,
+            keeps_undo: false,
+            undo: Delta::default(),
+            meter: None,
             rerun: None,
         }
     }
@@ -72,6 +78,7 @@ impl Reader {
     /// Goes to just before a segment, with an empty world.
     pub fn rewind(&mut self, segment: usize) {
         self.state.clear();
+        self.holds_state = true;
         self.at = None;
         if let Some(rerun) = &mut self.rerun {
             rerun.file.rewind(segment);
@@ -98,14 +105,68 @@ impl Reader {
         if let Some(moved) = self.with_rerun(Self::advance_rerun) {
             return moved;
         }
+        if !self.find_next(None)? {
+            return Ok(false);
+        }
+        self.apply_next().map(|()| true)
+    }
+
+    /// Like [`advance`](Self::advance), for a caller who holds the world and applies the frame.
+    pub fn advance_from(&mut self, baseline: Baseline<'_>) -> Result<bool> {
+        self.release_state();
+        let found = self.find_next(Some(baseline))?;
+        if found {
+            self.accept_next();
+        }
+        Ok(found)
+    }
+
+    /// Leaves it to the caller to hold the world, until the next seek.
+    pub fn release_state(&mut self) {
+        match std::mem::replace(&mut self.holds_state, false) {
+            true if self.state.bytes() > KEPT_BYTES => {
+                self.state = State::new(self.replay.schema())
+            }
+            true => self.state.clear(),
+            false => {}
+        }
+    }
+
+    /// Copies the caller's world, if that spares a seek to `target` going back to the checkpoint.
+    pub fn prepare_seek(&mut self, target: Target, baseline: Baseline<'_>) -> Result<()> {
+        if !self.holds_state && self.is_on_the_way_to(target)? {
+            let mut delta = Delta::default();
+            self.state.diff(&*baseline.to_state()?, &mut delta);
+            self.state.absorb(&mut delta, &mut ()).inspect_err(|_| self.state.clear())?;
+            self.holds_state = true;
+        }
+        Ok(())
+    }
+
+    /// Passes over the damage between the current frame and the segment that has `tick`.
+    pub fn skip_to_segment_of(&mut self, tick: u64) -> Result<()> {
+        let segment = self.replay.segment_of(Target::Tick(tick))?;
+        if self.upcoming <= segment {
+            (self.open, self.upcoming, self.peeked, self.deferred) = (None, segment, false, None);
+        }
+        Ok(())
+    }
+
+    fn is_on_the_way_to(&self, target: Target) -> Result<bool> {
+        let segment = self.replay.segment_of(target)?;
+        let is_within = |open: &Open| open.blocks.segment == segment && !open.is_at_start;
+        Ok(self.open.as_ref().is_some_and(is_within) && self.at.is_some_and(|at| target.admits(at)))
+    }
+
+    fn find_next(&mut self, baseline: Option<Baseline<'_>>) -> Result<bool> {
         self.deferred.take().map_or(Ok(()), Err)?;
-        while !self.peek()? {
+        while !self.peek(baseline)? {
             if self.upcoming >= self.replay.segments() {
                 return Ok(false);
             }
             self.open_upcoming();
         }
-        self.accept(true).map(|()| true)
+        Ok(true)
     }
 
     /// Goes toward `target`, spending `budget` in rows. True once it is there.
@@ -114,16 +175,12 @@ impl Reader {
         if let Some(there) = self.with_rerun(|this, rerun| this.seek_rerun(rerun, target, budget)) {
             return there;
         }
-        let within = self
-            .open
-            .as_ref()
-            .is_some_and(|open| open.blocks.segment == segment && open.by_view.is_none());
-        if !(within && self.at.is_some_and(|at| target.admits(at))) {
+        if !(self.holds_state && self.is_on_the_way_to(target)?) {
             self.rewind(segment);
             self.open_upcoming();
         }
         while self.at.is_none_or(|at| target != Target::Tick(at.tick)) {
-            match self.peek() {
+            match self.peek(None) {
                 Ok(true) if target.admits(self.next.moment.stamp) => {}
                 Ok(_) => break,
                 Err(error)
@@ -139,7 +196,7 @@ impl Reader {
                 return Ok(false);
             }
             *budget = budget.saturating_sub(work_of(&self.next.delta));
-            self.accept(false)?;
+            self.apply_next()?;
         }
         Ok(true)
     }
@@ -158,15 +215,16 @@ impl Reader {
         let mut blocks = Blocks::new(&self.replay, self.upcoming);
         blocks.meter.clone_from(&self.meter);
         let frames = FrameCoder::new(blocks.last);
-        let (by_view, used_ids) = (Some(Vec::new()), UsedIds::UNKNOWN);
-        self.open = Some(Open { blocks, frames, by_view, events: Vec::new(), used_ids });
+        let used_ids = UsedIds::UNKNOWN;
+        self.open = Some(Open { blocks, frames, is_at_start: true, events: Vec::new(), used_ids });
         self.upcoming += 1;
     }
 
     /// Decodes the open segment's next frame, if it has one.
-    fn peek(&mut self) -> Result<bool> {
+    fn peek(&mut self, baseline: Option<Baseline<'_>>) -> Result<bool> {
         if let Some(open) = self.open.as_mut().filter(|_| !self.peeked) {
-            match open.decode(&self.replay, &self.state, &mut self.next) {
+            let baseline = baseline.unwrap_or(Baseline::of(&self.state));
+            match open.decode(&self.replay, baseline, &mut self.next) {
                 Ok(found) => self.peeked = found,
                 Err(error) => return Err(self.abandon(error)),
             }
@@ -174,54 +232,32 @@ impl Reader {
         Ok(self.peeked)
     }
 
-    /// Applies the frame that was peeked. A checkpoint's changes are worked out only if `wanted`.
-    fn accept(&mut self, wanted: bool) -> Result<()> {
-        self.peeked = false;
-        if let Some(by_view) = self.open.as_mut().and_then(|open| open.by_view.take()) {
-            self.take_checkpoint(wanted, &by_view).map_err(|e| self.abandon(e))?;
-        } else if let Err(error) = self.apply_next() {
+    /// Applies the frame that was peeked. After an error, the state is as it was.
+    fn apply_next(&mut self) -> Result<()> {
+        if self.keeps_undo {
+            self.undo = self.state.inverse(&self.next.delta);
+        }
+        if let Err(error) = self.state.apply(&self.next.delta, &mut ()) {
+            self.peeked = false;
             // The state is half changed, so the last good frame is decoded again.
             let mut again = Self::new(&self.replay);
             again.return_to(self.at)?;
             self.state = again.state;
             return Err(self.abandon(error));
         }
+        self.accept_next();
+        Ok(())
+    }
+
+    /// Makes the frame that was peeked the current one.
+    fn accept_next(&mut self) {
+        self.peeked = false;
+        if let Some(open) = &mut self.open {
+            open.is_at_start = false;
+        }
         self.next.moment.gap |= std::mem::take(&mut self.gap);
         std::mem::swap(&mut self.current, &mut self.next);
         self.at = Some(self.current.moment.stamp);
-        Ok(())
-    }
-
-    /// After an error, the state is as it was.
-    fn take_checkpoint(&mut self, wanted: bool, by_view: &[Entity]) -> Result<()> {
-        let entered_or_left = |entity| by_view.binary_search(&entity).is_ok();
-        if self.state.is_empty() {
-            self.next.delta.mark_by_view(entered_or_left);
-            return self.apply_next().inspect_err(|_| self.state.clear());
-        }
-        let mut fresh = State::new(self.replay.schema());
-        fresh.apply(&self.next.delta, &mut ())?;
-        if wanted {
-            self.state.diff(&fresh, &mut self.next.delta);
-        }
-        self.next.delta.mark_by_view(entered_or_left);
-        self.note_undo();
-        // Rows that stay where the player's world has them are found without a look-up.
-        if !wanted || self.state.apply(&self.next.delta, &mut ()).is_err() {
-            self.state = fresh;
-        }
-        Ok(())
-    }
-
-    fn apply_next(&mut self) -> Result<()> {
-        self.note_undo();
-        self.state.apply(&self.next.delta, &mut ())
-    }
-
-    fn note_undo(&mut self) {
-        if self.keeps_undo {
-            self.undo = self.state.inverse(&self.next.delta);
-        }
     }
 
     /// Gives up the rest of the segment, unless the source may do better next time.
@@ -237,24 +273,25 @@ impl Reader {
 
 /// What a frame takes from a work budget.
 pub(super) fn work_of(delta: &Delta) -> u64 {
-    (1 + delta.arrivals.len() + delta.added.len() + delta.changed.len()) as u64
+    (1 + delta.arrivals.len() + delta.added.len() + delta.changed().len()) as u64
 }
 
 impl Open {
-    fn decode(&mut self, replay: &Replay, state: &State, out: &mut Step) -> Result<bool> {
-        let (blocks, schema) = (&mut self.blocks, replay.schema());
-        if blocks.frames_left == 0 && !blocks.advance(replay)? {
+    fn decode(&mut self, replay: &Replay, baseline: Baseline<'_>, out: &mut Step) -> Result<bool> {
+        let schema = replay.schema();
+        if self.blocks.frames_left == 0 && !self.blocks.advance(replay)? {
             return Ok(false);
         }
         out.moment.clear();
         out.delta.clear();
-        if let Some(by_view) = &mut self.by_view {
-            *by_view = self.frames.by_view(&mut blocks.state, schema.limits(), &[])?;
-            let empty = if state.is_empty() { state } else { &State::new(schema) };
-            self.frames.code(&mut blocks.state, empty, &Step::default(), out)?;
+        if self.is_at_start {
+            self.decode_checkpoint(schema, &*baseline.to_state()?, out)?;
         } else {
-            self.frames.code(&mut blocks.state, state, &Step::default(), out)?;
+            let (bits, nothing) = (&mut self.blocks.state, &Step::default());
+            self.frames.code(bits, (schema, baseline), nothing, out, &mut |_| {})?;
+            out.delta.arrivals.iter().for_each(|(info, _)| self.used_ids.note(info.id));
         }
+        let blocks = &mut self.blocks;
         blocks.frames_left -= 1;
         let stamp = out.moment.stamp;
         if self.events.is_empty() {
@@ -271,13 +308,34 @@ impl Open {
         if ends_wrong || stamp.tick > blocks.last.tick || stamp.time > blocks.last.time {
             return Err(Error::damaged("a block's frames do not match its head"));
         }
-        self.read_past(state, out);
+        self.read_past(baseline, out);
         Ok(true)
     }
 
+    /// Gives the changes from `old`, though the file has those from an empty world.
+    fn decode_checkpoint(&mut self, schema: &Schema, old: &State, out: &mut Step) -> Result<()> {
+        let (bits, nothing, empty) = (&mut self.blocks.state, &Step::default(), State::new(schema));
+        let by_view = self.frames.by_view(bits, schema.limits(), &[])?;
+        let world = (schema, Baseline::of(&empty));
+        if old.is_empty() {
+            self.frames.code(bits, world, nothing, out, &mut |_| {})?;
+            check_only_adds(&out.delta)?;
+        } else {
+            let mut changes = Delta::default();
+            let mut differ = Differ::new(old, &mut changes);
+            self.frames.code(bits, world, nothing, out, &mut |part| differ.take_additions(part))?;
+            differ.take_additions(&mut out.delta);
+            check_only_adds(&out.delta)?;
+            let keys = out.delta.keys.drain(..).filter_map(|(key, gone)| Some((key, gone?)));
+            differ.finish(&BTreeMap::from_iter(keys))?;
+            out.delta = changes;
+        }
+        out.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
+        Ok(())
+    }
+
     /// The file holds only what does not follow from the frame and the world before it.
-    fn read_past(&mut self, before: &State, Step { moment, delta }: &mut Step) {
-        delta.arrivals.iter().for_each(|(info, _)| self.used_ids.note(info.id));
+    fn read_past(&mut self, before: Baseline<'_>, Step { moment, delta }: &mut Step) {
         let is_due = |(tick, _): &mut (u64, PastEntry)| *tick <= moment.stamp.tick;
         while let Some((_, entry)) = self.blocks.past.pop_front_if(is_due) {
             match entry {
@@ -287,5 +345,12 @@ impl Open {
         }
         moment.used_ids = self.used_ids;
         moment.settle_gone(|entity| delta.departs(entity).then(|| before.info(entity))?);
+    }
+}
+
+fn check_only_adds(checkpoint: &Delta) -> Result<()> {
+    match checkpoint.relinks.len() + checkpoint.departures.len() + checkpoint.removed.len() {
+        0 => Ok(()),
+        _ => Err(Error::damaged("a checkpoint changes what an empty world does not have")),
     }
 }

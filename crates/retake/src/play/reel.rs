@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 
 use super::Player;
 use super::position::Target;
-use super::reader::{Reader, work_of};
+use super::reader::work_of;
 use super::rewind::{Rewind, Trail};
 use super::seek::Seek;
+use crate::diff::baseline::Baseline;
+use crate::diff::delta::{Delta, Moment, Step};
 use crate::time::{SECOND, Stamp};
-use crate::world::delta::{Moment, Step};
 use crate::{Error, ErrorKind, Result};
 
 /// How far blending looks for an entity's samples, each way.
@@ -30,6 +31,8 @@ pub(super) struct Reel {
     /// Whether something in this call was left undone for lack of work.
     pub spent: bool,
     pub damage: Vec<Error>,
+    /// Kept for its memory.
+    spare: Delta,
 }
 
 impl Reel {
@@ -45,6 +48,7 @@ impl Reel {
             work: u64::MAX,
             spent: false,
             damage: Vec::new(),
+            spare: Delta::default(),
         }
     }
 
@@ -63,12 +67,16 @@ impl Reel {
     /// Shows the next frame. False if there is none.
     pub fn forward(&mut self) -> Result<bool> {
         self.peek()?;
-        let Some(Step { moment, delta }) = self.ahead.pop_front() else { return Ok(false) };
+        let Some(Step { moment, mut delta }) = self.ahead.pop_front() else { return Ok(false) };
         // Blending looks back only across frames that have stale entities.
-        if moment.stale.is_empty() {
-            self.behind = Trail::default();
-        } else if let Some(shown) = self.shown.take() {
-            let undo = self.player.world.state.inverse(&delta);
+        let undo = (!moment.stale.is_empty()).then(|| self.player.world.state.inverse(&delta));
+        let applied = self.player.world.absorb(&mut delta);
+        if let Err(error) = self.player.check_applied(applied, self.stamp(), moment.stamp.tick) {
+            self.ahead.clear();
+            return pass_damage(error, &mut self.damage).map(|()| false);
+        }
+        self.spare = delta;
+        if let Some((undo, shown)) = undo.zip(self.shown.take()) {
             self.behind.push(Step { moment: shown, delta: undo }, self.budget);
             while self
                 .behind
@@ -78,9 +86,11 @@ impl Reel {
             {
                 self.behind.forget_furthest();
             }
+        } else {
+            self.behind = Trail::default();
         }
         self.shown = Some(moment);
-        self.player.world.apply(&delta).map(|()| true)
+        Ok(true)
     }
 
     /// Shows the frame before. False if there is none.
@@ -103,6 +113,11 @@ impl Reel {
 
     /// Goes on with a seek. True once its frame is shown.
     pub fn seek(&mut self, seek: &mut Seek) -> Result<bool> {
+        if self.player.reader.at == self.furthest() {
+            let Player { reader, world, .. } = &mut self.player;
+            let pending = self.ahead.make_contiguous();
+            reader.prepare_seek(seek.asked, Baseline { state: &world.state, pending })?;
+        }
         let on_damage = |error| {
             note_damage(&mut self.damage, error);
             Ok(())
@@ -166,9 +181,12 @@ impl Reel {
         Ok(())
     }
 
+    fn furthest(&self) -> Option<Stamp> {
+        self.ahead.back().map(|step| step.moment.stamp).or(self.stamp())
+    }
+
     fn read_ahead(&mut self) -> Result<bool> {
-        let furthest = self.ahead.back().map(|step| step.moment.stamp).or(self.stamp());
-        match furthest {
+        match self.furthest() {
             None => self.player.reader.rewind(0),
             Some(stamp) if Some(stamp) == self.player.reader.at => {}
             Some(Stamp { tick, .. }) => {
@@ -180,15 +198,21 @@ impl Reel {
                 }
             }
         }
-        let Player { reader, migration, .. } = &mut self.player;
-        if !advance_past_damage(reader, &mut self.damage)? {
+        let pending = self.ahead.make_contiguous();
+        let advance = || match self.player.reader.at {
+            // There is no frame to come back to, so the reader makes sure of this one.
+            None => self.player.reader.advance(),
+            Some(_) => self.player.read_next(pending),
+        };
+        if !past_damage(&mut self.damage, advance)? {
             return Ok(false);
         }
+        let Player { reader, migration, .. } = &mut self.player;
         let mut step = Step::default();
         migration.moment(&reader.current.moment, &mut step.moment);
-        step.delta = migration
-            .delta(&reader.current.delta)
-            .unwrap_or_else(|| std::mem::take(&mut reader.current.delta));
+        step.delta = migration.delta(&reader.current.delta).unwrap_or_else(|| {
+            std::mem::replace(&mut reader.current.delta, std::mem::take(&mut self.spare))
+        });
         self.ahead.push_back(step);
         Ok(true)
     }
@@ -200,11 +224,24 @@ fn note_damage(damage: &mut Vec<Error>, error: Error) {
     }
 }
 
-pub(super) fn advance_past_damage(reader: &mut Reader, damage: &mut Vec<Error>) -> Result<bool> {
+/// Notes damage, and hands any other error back.
+fn pass_damage(error: Error, damage: &mut Vec<Error>) -> Result<()> {
+    if error.kind() != ErrorKind::Damaged {
+        return Err(error);
+    }
+    note_damage(damage, error);
+    Ok(())
+}
+
+/// Tries to advance until it is past any damage.
+pub(super) fn past_damage(
+    damage: &mut Vec<Error>,
+    mut advance: impl FnMut() -> Result<bool>,
+) -> Result<bool> {
     loop {
-        match reader.advance() {
-            Err(error) if error.kind() == ErrorKind::Damaged => note_damage(damage, error),
-            other => return other,
+        match advance() {
+            Err(error) => pass_damage(error, damage)?,
+            advanced => return advanced,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::position::Target;
 use super::reader::Reader;
-use crate::world::delta::Moment;
+use crate::diff::delta::Moment;
 use crate::world::ids::UsedIds;
 use crate::world::reach::Reaches;
 use crate::world::state::State;

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use super::reader::{Reader, work_of};
-use super::reel::{Reel, advance_past_damage};
+use super::reel::{Reel, past_damage};
 use super::rerun::STRETCH;
 use crate::Result;
+use crate::diff::delta::{Moment, Step};
 use crate::time::Stamp;
-use crate::world::delta::{Moment, Step};
 
 #[derive(Default)]
 pub(super) struct Trail {
@@ -101,7 +101,7 @@ impl Reel {
             if !self.has_work() {
                 return Ok(false);
             }
-            if !advance_past_damage(reader, &mut self.damage)? {
+            if !past_damage(&mut self.damage, || reader.advance())? {
                 break;
             }
             self.work = self.work.saturating_sub(work_of(&reader.current.delta));

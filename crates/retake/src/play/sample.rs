@@ -1,13 +1,12 @@
 //! Finds the two samples of a row that a moment lies between.
 
 use super::reel::{HORIZON, Reel};
-use crate::schema::layout::Word;
-use crate::world::delta::{Delta, Moment};
-use crate::world::state::RowId;
+use crate::diff::delta::{Delta, Moment};
+use crate::row::rows::{RowId, RowRef};
 
 impl Reel {
     /// The row's next sample, and how far toward it `time` is. `None` if the row holds its value.
-    pub(super) fn next_sample(&self, id: RowId, time: u64) -> Option<(&[Word], f64)> {
+    pub(super) fn next_sample(&self, id: RowId, time: u64) -> Option<(RowRef<'_>, f64)> {
         let shown = self.shown.as_ref()?;
         for step in &self.ahead {
             let (moment, delta) = (&step.moment, &step.delta);
@@ -18,11 +17,9 @@ impl Reel {
             {
                 return None;
             }
-            if let Ok(index) = delta.changed.binary_search_by_key(&id, |edit| edit.id) {
+            if let Some(row) = delta.changed().find(id) {
                 let (start, end) = (self.last_sampled(shown, id), moment.stamp.time);
-                return (end > start).then(|| {
-                    (delta.row(&delta.changed[index]), (time - start) as f64 / (end - start) as f64)
-                });
+                return (end > start).then(|| (row, (time - start) as f64 / (end - start) as f64));
             }
             // It was sampled and had not changed, so it stood still until then.
             if !is_stale(moment, id) || moment.stamp.time > shown.stamp.time + HORIZON {
@@ -36,7 +33,7 @@ impl Reel {
     pub(super) fn blending(&self, time: u64) -> Vec<RowId> {
         let (mut rows, horizon) = (Vec::new(), self.stamp().map_or(0, |it| it.time + HORIZON));
         for step in &self.ahead {
-            rows.extend(step.delta.changed.iter().map(|edit| edit.id));
+            rows.extend(step.delta.changed().ids());
             if step.moment.stale.is_empty() || step.moment.stamp.time > horizon {
                 break;
             }
@@ -44,7 +41,7 @@ impl Reel {
         rows.sort_unstable();
         rows.dedup();
         rows.retain(|&id| {
-            self.player.world.state.row(id, 0).is_some() && self.next_sample(id, time).is_some()
+            self.player.world.state.row(id).is_some() && self.next_sample(id, time).is_some()
         });
         rows
     }
@@ -56,7 +53,7 @@ impl Reel {
             let undo = &earlier.delta;
             let was_set = undo.departs(id.entity)
                 || undo.removed.binary_search(&id).is_ok()
-                || undo.changed.binary_search_by_key(&id, |edit| edit.id).is_ok();
+                || undo.changed().find(id).is_some();
             if !is_stale(moment, id)
                 || is_break(moment, id)
                 || was_set
@@ -81,8 +78,6 @@ fn is_break(moment: &Moment, id: RowId) -> bool {
 
 /// Positions under two parents are in different spaces.
 fn reparents(reel: &Reel, delta: &Delta, id: RowId) -> bool {
-    let relink = delta.relinks.binary_search_by_key(&id.entity, |info| info.id).ok();
-    relink
-        .zip(reel.player.world.info(id.entity))
-        .is_some_and(|(index, info)| delta.relinks[index].parent != info.parent)
+    let infos = delta.relink(id.entity).zip(reel.player.world.info(id.entity));
+    infos.is_some_and(|(new, old)| new.parent != old.parent)
 }

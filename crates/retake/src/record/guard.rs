@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::segment::{SegmentCoder, most_bytes_of_step, most_bytes_of_world};
+use crate::diff::delta::{Delta, Moment, Step};
 use crate::file::attachment::PIECE_BYTES;
-use crate::world::delta::{Delta, Moment, Step};
 use crate::world::state::State;
 use crate::{EntityInfo, Error, Limits, Meta, Result, Schema};
 
@@ -67,7 +67,7 @@ impl Guard {
         moment: &Moment,
         delta: Option<&Delta>,
     ) -> Result<()> {
-        state.check_limits()?;
+        state.check_limits(state.schema.limits())?;
         let check_names = |info: &EntityInfo| {
             let checked = self.limits().check_value_words(info.words() as u64 + 1);
             checked.map(drop).map_err(|e| info.id.blame(e.within("template")))

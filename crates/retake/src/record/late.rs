@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::diff::delta::Moment;
 use crate::time::Stamp;
-use crate::world::delta::Moment;
 use crate::{Entity, EntityInfo, Event, Frame, Meta};
 
 #[derive(Default)]

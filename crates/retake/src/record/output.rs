@@ -116,9 +116,9 @@ mod tests {
     use std::cell::{Cell, RefCell};
 
     use super::*;
+    use crate::diff::delta::Step;
     use crate::record::segment::Pacing;
     use crate::time::{SECOND, Stamp};
-    use crate::world::delta::Step;
     use crate::{Filter, Meta, Schema};
 
     thread_local! {

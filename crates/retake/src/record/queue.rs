@@ -6,8 +6,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::late::Late;
+use crate::diff::delta::{Moment, Step};
 use crate::file::attachment::Label;
-use crate::world::delta::{Moment, Step};
 use crate::world::state::State;
 use crate::{Entity, Error, ErrorKind, Result, Schema};
 
@@ -261,7 +261,11 @@ impl Shared {
         }
         let mut spare = None;
         match job {
-            Job::Frame(step) => spare = Some(step),
+            Job::Frame(mut step) => {
+                // The world may have its shared rows back.
+                step.delta.clear();
+                spare = Some(step);
+            }
             Job::Then(then) => then(so_far),
             _ => {}
         }

@@ -14,9 +14,9 @@ use super::guard::Guard;
 use super::output::Output;
 use super::queue::{Job, Shared, lock};
 use super::{Mode, RecorderBuilder};
+use crate::diff::delta::Step;
 use crate::file::attachment::Label;
 use crate::time::Stamp;
-use crate::world::delta::Step;
 use crate::world::frame::check_order;
 use crate::world::reach::Reach;
 use crate::{

@@ -1,9 +1,10 @@
 //! Codes the frames of one segment into blocks, and says when each should end.
 
 use crate::codec::{Encoder, EventCoder, FrameCoder};
+use crate::diff::baseline::Baseline;
+use crate::diff::delta::{Delta, Moment, Step};
 use crate::file::record::Block;
 use crate::time::{SECOND, Stamp};
-use crate::world::delta::{Delta, Moment, Step};
 use crate::world::state::State;
 use crate::{Entity, Result};
 
@@ -46,9 +47,8 @@ pub(super) fn most_bytes_of_step(moment: &Moment, delta: &Delta) -> u64 {
     let infos = delta.arrivals.iter().map(|(info, _)| info).chain(&delta.relinks);
     let names = infos.map(|info| info.words() + 8);
     let keys = delta.keys.iter().map(|(key, _)| key.name.len() / 8 + 4);
-    let rows = delta.added.len() + delta.changed.len() + delta.removed.len();
-    let words =
-        delta.words.len() + rows + delta.departures.len() + names.chain(keys).sum::<usize>();
+    let rows = delta.added.len() + delta.changed().len() + delta.removed.len();
+    let words = delta.words() + rows + delta.departures.len() + names.chain(keys).sum::<usize>();
     16 * (words + moment_words(moment)) as u64
 }
 
@@ -111,7 +111,8 @@ impl SegmentCoder {
     /// Codes a frame that follows `state`.
     pub fn push(&mut self, state: &State, step: &Step) -> Result<()> {
         let Step { moment, delta } = step;
-        self.frames.code(&mut self.state_bits, state, step, &mut self.unused)?;
+        let world = (&state.schema, Baseline::of(state));
+        self.frames.code(&mut self.state_bits, world, step, &mut self.unused, &mut |_| {})?;
         if !moment.events.is_empty() {
             self.events.code(
                 &mut self.event_bits,
@@ -121,11 +122,9 @@ impl SegmentCoder {
             )?;
             self.block_eventful += 1;
         }
-        self.words += (4
-            + delta.words.len()
-            + delta.arrivals.len()
-            + moment.events.len()
-            + moment.stale.len()) as u64;
+        self.words +=
+            (4 + delta.words() + delta.arrivals.len() + moment.events.len() + moment.stale.len())
+                as u64;
         self.last = moment.stamp;
         self.block_frames += 1;
         Ok(())

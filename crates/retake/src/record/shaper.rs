@@ -8,10 +8,11 @@ mod veil;
 use foldhash::{HashMap, HashSet};
 
 use super::Filter;
+use crate::diff::delta::{Delta, Moment, Step};
+use crate::row::rows::{RowId, RowRef};
 use crate::schema::layout::Word;
 use crate::schema::veil::Veil;
-use crate::world::delta::{Delta, Moment, Step};
-use crate::world::state::{RowId, State};
+use crate::world::state::State;
 use crate::{Entity, EntityInfo, Key, Result};
 use judge::{Judge, Verdict};
 use rate::Sampling;
@@ -47,7 +48,7 @@ impl Shaper {
         let mut rows = self.shape_entities(delta, doubtful, written, &mut out.delta);
         self.veil_arrivals(&out.delta, is_first);
         self.shape_keys(delta, written, &mut out.delta);
-        rows.extend(delta.removed.iter().copied().chain(delta.added.iter().map(|edit| edit.id)));
+        rows.extend(delta.removed.iter().copied().chain(delta.added.ids()));
         let due = self.sampling.take(step, &mut rows);
         rows.extend(moment.teleported.iter().flat_map(|&entity| rows_of(&self.source, entity)));
         self.shape_rows(rows, written, &mut out.delta);
@@ -151,8 +152,11 @@ impl Shaper {
             if !self.keeps(id.entity) {
                 continue;
             }
-            match (written.row(id, 0), self.kept_row(id, &mut scratch)) {
-                (old, Some(new)) if old != Some(new) => out.push_row(id, 0, old.is_some(), new),
+            let old = written.row(id).map(|row| row.source);
+            match (old, self.kept_row(id, &mut scratch)) {
+                (_, Some(new)) if old != Some(RowRef::Flat(new)) => {
+                    out.push_row(id, self.source.schema.layout(id.component), old.is_some(), new);
+                }
                 (Some(_), None) => out.removed.push(id),
                 _ => {}
             }
@@ -160,10 +164,12 @@ impl Shaper {
         out.sort();
     }
 
-    fn kept_row<'a>(&'a self, id: RowId, scratch: &'a mut Vec<Word>) -> Option<&'a [Word]> {
-        let layout = self.source.schema.layout(id.component);
-        let row = self.source.row(id, 0).filter(|_| self.filter.keeps_component(layout.name()))?;
-        self.shown_row(layout, row, id.entity, owner_of(&self.source, id.entity), scratch)
+    fn kept_row<'a>(&self, id: RowId, buffer: &'a mut Vec<Word>) -> Option<&'a [Word]> {
+        let row = self.source.row(id).filter(|row| self.filter.keeps_component(row.name()))?;
+        let (words, owner) = (row.words(), owner_of(&self.source, id.entity));
+        let mut scratch = Vec::new();
+        self.shown_row(row.layout, &words, id.entity, owner, &mut scratch)?.clone_into(buffer);
+        Some(buffer)
     }
 
     fn shape_moment(&mut self, moment: &Moment) -> Moment {

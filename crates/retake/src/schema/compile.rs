@@ -37,7 +37,7 @@ impl Compiler {
         let root = self
             .root(&definition.fields)
             .map_err(|e| e.with_kind(ErrorKind::Schema).within(&definition.name))?;
-        Ok(Layout { definition, root, rust_type })
+        Ok(Layout::new(definition, root, rust_type))
     }
 
     fn root(&mut self, fields: &[Field]) -> Result<Node> {

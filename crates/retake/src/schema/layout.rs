@@ -1,4 +1,5 @@
-//! How values are held: each component or event is one flat row of 64-bit words.
+//! How values are laid out: each component or event is one flat row of words. A world stores a
+//! row's [leaves](super::leaf) in columns, and most of them in 32 bits.
 //!
 //! | Shape | Words |
 //! |---|---|
@@ -14,7 +15,9 @@
 
 use std::any::TypeId;
 use std::cmp::Ordering;
+use std::sync::{Arc, OnceLock};
 
+use super::leaf::Leaf;
 use super::number::{Float, Integer};
 use super::veil::Secrecy;
 use crate::{Audience, Blend, Definition};
@@ -29,6 +32,12 @@ pub(crate) struct Layout {
     /// audience that is withheld from this row, or 0.
     pub root: Node,
     pub rust_type: Option<TypeId>,
+    /// Whether this is the [unquantised](Self::unquantised) form of the definition.
+    is_unquantised: bool,
+    pub(super) leaves: OnceLock<Vec<Leaf>>,
+    unquantised: OnceLock<Arc<Layout>>,
+    /// The definition as text, because a default that is NaN differs from itself as a value.
+    text: OnceLock<String>,
 }
 
 /// A field, ready for use.
@@ -72,6 +81,43 @@ pub(crate) enum Shape {
 }
 
 impl Layout {
+    pub fn new(definition: Definition, root: Node, rust_type: Option<TypeId>) -> Self {
+        Self {
+            definition,
+            root,
+            rust_type,
+            is_unquantised: false,
+            leaves: OnceLock::new(),
+            unquantised: OnceLock::new(),
+            text: OnceLock::new(),
+        }
+    }
+
+    /// The same with no precision on its floats, so that slow motion is not cut into steps.
+    pub fn unquantised(&self) -> &Arc<Self> {
+        self.unquantised.get_or_init(|| {
+            let mut root = self.root.clone();
+            root.strip_precision();
+            let layout = Self::new(self.definition.clone(), root, self.rust_type);
+            Arc::new(Self { is_unquantised: true, ..layout })
+        })
+    }
+
+    /// Whether both have the same definition.
+    #[inline]
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || (self.name() == other.name() && self.text() == other.text())
+    }
+
+    /// Whether a row of the other means the same here, bit for bit.
+    pub fn holds_words_of(&self, other: &Self) -> bool {
+        self.is_unquantised == other.is_unquantised && self.is_same_as(other)
+    }
+
+    fn text(&self) -> &str {
+        self.text.get_or_init(|| super::json::definition(&self.definition).to_string())
+    }
+
     pub fn name(&self) -> &str {
         &self.definition.name
     }
@@ -171,6 +217,19 @@ impl Node {
             _ => (&[][..], 0),
         };
         Parts { nodes, left, words: &words[1..] }
+    }
+
+    fn strip_precision(&mut self) {
+        match &mut self.shape {
+            Shape::Floats(float, _) | Shape::Quat(float) => float.grid = None,
+            Shape::Optional(inner) | Shape::List(inner, _) | Shape::Map(inner) => {
+                inner.strip_precision();
+            }
+            Shape::Enum(nodes) | Shape::Struct(nodes) => {
+                nodes.iter_mut().for_each(Self::strip_precision);
+            }
+            _ => {}
+        }
     }
 
     /// Withheld fields hold their defaults, so that no trace of them is stored or sent.

@@ -6,6 +6,7 @@ mod definition;
 pub(crate) mod despawn;
 pub(crate) mod json;
 pub(crate) mod layout;
+mod leaf;
 pub(crate) mod number;
 pub(crate) mod veil;
 
@@ -107,7 +108,7 @@ impl Schema {
     }
 
     #[inline]
-    pub(crate) fn layout(&self, component: usize) -> &Layout {
+    pub(crate) fn layout(&self, component: usize) -> &Arc<Layout> {
         &self.0.components.layouts[component]
     }
 
@@ -161,13 +162,8 @@ impl Catalog {
     }
 
     fn starts_with(&self, older: &Self) -> bool {
-        let same = |(a, b): (&Arc<Layout>, &Arc<Layout>)| {
-            // Compared as text, because a default that is NaN differs from itself as a value.
-            let text = |layout: &Layout| json::definition(&layout.definition).to_string();
-            Arc::ptr_eq(a, b) || (a.name() == b.name() && text(a) == text(b))
-        };
         self.layouts.len() >= older.layouts.len()
-            && self.layouts.iter().zip(&older.layouts).all(same)
+            && self.layouts.iter().zip(&older.layouts).all(|(a, b)| a.is_same_as(b))
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {

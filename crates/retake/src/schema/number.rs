@@ -59,11 +59,11 @@ impl Grid {
     /// Whether a quaternion has the length 1. It is judged after rounding, which moves the length
     /// by up to a step, so that a value that was read back is never normalised again.
     #[inline(always)]
-    fn is_unit<const N: usize>(&self, words: [i64; N]) -> bool {
-        let squared = words.iter().fold(0.0, |sum, &word| sum + word as f64 * word as f64);
+    pub fn is_unit<const N: usize>(&self, steps: [f64; N]) -> bool {
+        let squared = steps.iter().map(|part| part * part).sum::<f64>();
         let slack = 1.25 + self.scale * 2.4e-7;
         let (least, most) = (self.scale - slack, self.scale + slack);
-        least * least <= squared && squared <= most * most
+        (least * least <= squared) & (squared <= most * most)
     }
 
     #[cold]
@@ -154,7 +154,7 @@ impl Float {
     /// The words for a quaternion. With a precision, it is normalised if it needs to be.
     pub fn quantise_quat(&self, parts: [f32; 4]) -> Result<[i64; 4]> {
         let words = self.quantise_each(parts)?;
-        if self.grid.is_none_or(|grid| grid.is_unit(words)) {
+        if self.grid.is_none_or(|grid| grid.is_unit(words.map(|word| word as f64))) {
             return Ok(words);
         }
         let length = parts.iter().map(|&part| f64::from(part).powi(2)).sum::<f64>().sqrt();
@@ -179,7 +179,9 @@ impl Float {
                 all |= words[part].wrapping_add(MAX_STEPS);
             }
             // NaN, and whatever is too large to round, come out beyond this too.
-            if (all as u64) < 2 * MAX_STEPS as u64 && (!is_quat || grid.is_unit(words)) {
+            if (all as u64) < 2 * MAX_STEPS as u64
+                && (!is_quat || grid.is_unit(words.map(|word| word as f64)))
+            {
                 out.extend(words);
                 return Ok(());
             }
@@ -217,7 +219,7 @@ fn order_64(bits: i64) -> i64 {
 }
 
 #[inline]
-fn order_32(bits: i32) -> i32 {
+pub(crate) fn order_32(bits: i32) -> i32 {
     bits ^ ((bits >> 31) & i32::MAX)
 }
 

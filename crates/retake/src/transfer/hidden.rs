@@ -4,13 +4,13 @@
 
 use std::collections::VecDeque;
 
+use crate::diff::delta::Step;
 use crate::file::attachment::parse_audience;
 use crate::file::index::Index;
 use crate::file::past::{PastEntry, parse_past};
 use crate::file::record::{Record, kind};
 use crate::file::scan::Scan;
 use crate::schema::layout::{Layout, Node, Word, split};
-use crate::world::delta::Step;
 use crate::world::state::State;
 use crate::{Audience, EntityInfo, Event, Replay, Result};
 
@@ -40,10 +40,10 @@ pub(super) fn in_meta(replay: &Replay) -> bool {
 /// In a frame that has led to `state`.
 pub(super) fn in_frame(Step { moment, delta }: &Step, state: &State) -> bool {
     let mut entities = delta.arrivals.iter().map(|(info, _)| info).chain(&delta.relinks);
-    let mut rows = delta.added.iter().chain(&delta.changed);
+    let mut rows = delta.added.rows().chain(delta.changed().rows());
     entities.any(in_entity)
         || delta.keys.iter().any(|(_, gone)| gone.is_some_and(|it| it > Audience::All))
-        || rows.any(|edit| in_row(state.schema.layout(edit.id.component), delta.row(edit)))
+        || rows.any(|(id, row)| in_row(state.schema.layout(id.component), &row.words()))
         || moment.events.iter().any(|event| in_event(event, state))
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
+use super::columns::{ColumnWriter, Source};
 use super::{Facts, FieldType, describe, take_one};
 use crate::schema::layout::{Node, Word};
 use crate::value::words::write_each;
@@ -57,6 +58,15 @@ impl<T: FieldType, const N: usize> FieldType for [T; N] {
     #[inline]
     fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()> {
         T::write_array(self, node, out, limits)
+    }
+
+    #[inline]
+    fn write_column(
+        source: impl Source<Self>,
+        node: &Node,
+        out: &mut ColumnWriter<'_>,
+    ) -> Option<()> {
+        T::write_array_column(source, node, out)
     }
 
     #[inline]

@@ -1,14 +1,18 @@
 //! Rust values to rows of words and back, with no [`Value`](crate::Value) in between.
 
 mod collections;
+mod columns;
 mod describe;
 mod facts;
 mod scalars;
 pub mod support;
 mod wrappers;
 
+use std::borrow::Borrow;
+
 use crate::schema::layout::{Layout, Node, Word};
-use crate::{Definition, Field, Limits, Result};
+use crate::{Definition, Field, Limits, Result, Row, RowBatch};
+use columns::{ColumnWriter, Source, Values};
 use facts::Facts;
 
 /// A Rust type that can be a component or an event. Derive it: see [the macro](macro@crate::Replicate).
@@ -22,6 +26,13 @@ pub trait Replicate: Sized + 'static {
 
     #[doc(hidden)]
     fn write_fields(&self, nodes: &[Node], out: &mut Vec<Word>, limits: &Limits) -> Result<()>;
+
+    #[doc(hidden)]
+    fn write_columns(
+        source: impl Source<Self>,
+        nodes: &[Node],
+        out: &mut ColumnWriter<'_>,
+    ) -> Option<()>;
 
     #[doc(hidden)]
     fn read_fields(nodes: &[Node], words: &mut &[Word]) -> Self;
@@ -46,6 +57,17 @@ pub trait FieldType: Sized {
     #[doc(hidden)]
     fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()>;
 
+    /// Fills the columns that `node` covers. `None` if a value is refused.
+    #[doc(hidden)]
+    #[inline]
+    fn write_column(
+        source: impl Source<Self>,
+        node: &Node,
+        out: &mut ColumnWriter<'_>,
+    ) -> Option<()> {
+        out.by_row(source, node, |value, words, limits| value.write(node, words, limits))
+    }
+
     /// Takes it from the front of `words`.
     #[doc(hidden)]
     fn read(node: &Node, words: &mut &[Word]) -> Self;
@@ -66,6 +88,16 @@ pub trait FieldType: Sized {
         limits: &Limits,
     ) -> Result<()> {
         collections::write_list(items.iter(), node, out, limits)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn write_array_column<const N: usize>(
+        source: impl Source<[Self; N]>,
+        node: &Node,
+        out: &mut ColumnWriter<'_>,
+    ) -> Option<()> {
+        out.by_row(source, node, |items, words, limits| items.write(node, words, limits))
     }
 
     #[doc(hidden)]
@@ -111,6 +143,22 @@ pub(crate) fn write_row<T: Replicate>(
         limits.check_value_words((out.len() - start) as u64)
     });
     written.map(drop).map_err(|e| e.within(layout.name()))
+}
+
+/// Fills a batch that has a row for each value, and was made for `T`. False if one is refused.
+#[inline]
+pub(crate) fn write_batch<T: Replicate>(
+    values: &[impl Borrow<T>],
+    layout: &Layout,
+    batch: &mut RowBatch,
+) -> bool {
+    T::write_columns(Values(values), layout.fields(), &mut ColumnWriter::new(batch)).is_some()
+}
+
+/// The value of a row, whose layout must have been built from `T`.
+#[inline]
+pub(crate) fn read<T: Replicate>(row: Row<'_>) -> T {
+    read_row(row.layout, &row.words())
 }
 
 /// The value of a row. `layout` must have been built from `T`.

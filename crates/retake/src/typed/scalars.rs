@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::columns::{ColumnWriter, Source, converted};
 use super::{Facts, FieldType, collections, describe, take, take_one, wrong_shape};
 use crate::schema::layout::{Node, Shape, Word, unpack, unpack_string};
 use crate::schema::number::Float;
@@ -142,6 +143,17 @@ impl FieldType for f32 {
     }
 
     #[inline]
+    fn write_column(
+        source: impl Source<Self>,
+        node: &Node,
+        out: &mut ColumnWriter<'_>,
+    ) -> Option<()> {
+        out.floats(converted(source, |value| [*value])).or_else(|| {
+            out.by_row(source, node, |value, words, limits| value.write(node, words, limits))
+        })
+    }
+
+    #[inline]
     fn read(node: &Node, words: &mut &[Word]) -> Self {
         float(node).to_f32(take_one(words))
     }
@@ -168,6 +180,18 @@ impl FieldType for f32 {
             Shape::Floats(float, _) => float.write(parts, false, out),
             _ => wrong_shape(),
         }
+    }
+
+    #[inline]
+    fn write_array_column<const N: usize>(
+        source: impl Source<[f32; N]>,
+        node: &Node,
+        out: &mut ColumnWriter<'_>,
+    ) -> Option<()> {
+        if matches!(N, 2..=4) && out.floats(source).is_some() {
+            return Some(());
+        }
+        out.by_row(source, node, |parts, words, limits| parts.write(node, words, limits))
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+pub use super::columns::{ColumnWriter, Source, converted, member};
 pub use super::describe::{nested, quat, restrict, transparent, with_default};
 pub use super::facts::Facts;
 pub use crate::schema::layout::Node;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::columns::{ColumnWriter, Source, converted};
 use super::support::within;
 use super::{Facts, FieldType, take_one};
 use crate::schema::layout::{Node, Shape, Word};
@@ -149,6 +150,15 @@ macro_rules! vectors {
             }
 
             #[inline]
+            fn write_column(
+                source: impl Source<Self>,
+                node: &Node,
+                out: &mut ColumnWriter<'_>,
+            ) -> Option<()> {
+                T::write_array_column::<$length>(converted(source, |it| (*it).into()), node, out)
+            }
+
+            #[inline]
             fn read(node: &Node, words: &mut &[Word]) -> Self {
                 T::read_array::<$length>(node, words).into()
             }
@@ -168,6 +178,15 @@ impl FieldType for mint::Quaternion<f32> {
     #[inline]
     fn write(&self, node: &Node, out: &mut Vec<Word>, limits: &Limits) -> Result<()> {
         f32::write_array::<4>(&(*self).into(), node, out, limits)
+    }
+
+    #[inline]
+    fn write_column(
+        source: impl Source<Self>,
+        node: &Node,
+        out: &mut ColumnWriter<'_>,
+    ) -> Option<()> {
+        f32::write_array_column::<4>(converted(source, |it| (*it).into()), node, out)
     }
 
     #[inline]

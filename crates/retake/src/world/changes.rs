@@ -1,10 +1,10 @@
 use std::fmt;
 
-use super::delta::Delta;
 use super::journal::Settled;
-use super::state::{RowId, State};
-use crate::schema::layout::Word;
-use crate::{Entity, EntityInfo, Key, Replicate, Row, typed};
+use super::state::State;
+use crate::diff::delta::Delta;
+use crate::row::rows::RowId;
+use crate::{ComponentHandle, Entity, EntityInfo, Key, Replicate, Result, Row, typed};
 
 /// What differs between two worlds, with the old values at hand.
 ///
@@ -63,11 +63,8 @@ pub enum Change<'a> {
     Despawned(&'a EntityInfo),
 }
 
-struct RowChange<'a> {
-    id: RowId,
-    old: Option<&'a [Word]>,
-    new: Option<&'a [Word]>,
-}
+/// An entity, with a component's old and new rows.
+type RowChange<'a> = (Entity, Option<Row<'a>>, Option<Row<'a>>);
 
 impl<'a> Changes<'a> {
     /// Whether the two worlds are the same.
@@ -92,14 +89,11 @@ impl<'a> Changes<'a> {
             true => Change::KeyGone(key),
             false => Change::KeyRestored(key),
         });
-        let rows = self.rows().filter_map(|RowChange { id, old, new }| {
-            let (entity, layout) = (id.entity, state.schema.layout(id.component));
-            let row = |words| Row { layout, words };
-            match (old.map(row), new.map(row)) {
-                (Some(old), Some(new)) => Some(Change::Changed { entity, old, new }),
-                (Some(old), None) => Some(Change::Removed { entity, old }),
-                (None, new) => new.map(|new| Change::Added { entity, new }),
-            }
+        let rows = settled.rows.notes.iter().flat_map(move |(component, _)| self.rows(component));
+        let rows = rows.filter_map(|(entity, old, new)| match (old, new) {
+            (Some(old), Some(new)) => Some(Change::Changed { entity, old, new }),
+            (Some(old), None) => Some(Change::Removed { entity, old }),
+            (None, new) => new.map(|new| Change::Added { entity, new }),
         });
         let departures = settled.departures.iter().map(|(info, by_view)| match by_view {
             true => Change::Left(info),
@@ -114,11 +108,8 @@ impl<'a> Changes<'a> {
     #[track_caller]
     pub fn of<T: Replicate>(self) -> impl Iterator<Item = (Entity, Option<T>, Option<T>)> {
         let component = self.state.schema.0.components.expect_type::<T>();
-        component.into_iter().flat_map(move |component| self.column(component)).map(move |change| {
-            let read =
-                |words| typed::read_row(self.state.schema.layout(change.id.component), words);
-            (change.id.entity, change.old.map(read), change.new.map(read))
-        })
+        let rows = component.into_iter().flat_map(move |component| self.rows(component));
+        rows.map(|(entity, old, new)| (entity, old.map(typed::read), new.map(typed::read)))
     }
 
     /// Like [`of`](Self::of), by the component's name.
@@ -127,27 +118,43 @@ impl<'a> Changes<'a> {
         component: &str,
     ) -> impl Iterator<Item = (Entity, Option<Row<'a>>, Option<Row<'a>>)> + use<'a> {
         let component = self.state.schema.0.components.find(component);
-        component.into_iter().flat_map(move |component| self.column(component)).map(move |change| {
-            let row = |words| Row { layout: self.state.schema.layout(change.id.component), words };
-            (change.id.entity, change.old.map(row), change.new.map(row))
+        component.into_iter().flat_map(move |component| self.rows(component))
+    }
+
+    /// Like [`of`](Self::of), by handle.
+    pub fn rows_of(
+        self,
+        component: &ComponentHandle,
+    ) -> Result<impl Iterator<Item = (Entity, Option<Row<'a>>, Option<Row<'a>>)> + use<'a>> {
+        Ok(self.rows(self.state.schema.index_of(component)?))
+    }
+
+    /// In order of id.
+    fn rows(self, component: usize) -> impl Iterator<Item = RowChange<'a>> {
+        let (Self { settled, state }, layout) = (self, self.state.schema.layout(component));
+        let (mut added, mut removed) = match settled.rows.notes.get(component) {
+            Some(notes) => (&notes.added[..], &notes.removed[..]),
+            None => Default::default(),
+        };
+        let changed = settled.rows.changed.get(component).into_iter().flat_map(|rows| rows.iter());
+        let (mut changed, mut old) = (changed.peekable(), settled.rows.old_rows(component));
+        std::iter::from_fn(move || {
+            let next = [added.first(), removed.first(), changed.peek().map(|(entity, _)| entity)];
+            let entity = *next.into_iter().flatten().min()?;
+            if added.first() == Some(&entity) {
+                added = &added[1..];
+                return Some((entity, None, state.row(RowId { component, entity })));
+            }
+            let new = changed.next_if(|(changed, _)| *changed == entity).map(|(_, row)| row);
+            if new.is_none() {
+                removed = &removed[1..];
+            }
+            let row = |source| Row { layout, source };
+            Some((entity, old.find(entity).map(row), new.map(row)))
         })
     }
 
-    fn rows(self) -> impl Iterator<Item = RowChange<'a>> {
-        self.settled.rows.touched.iter().flat_map(move |&component| self.column(component))
-    }
-
-    fn column(self, component: usize) -> impl Iterator<Item = RowChange<'a>> {
-        self.settled.rows.columns.get(component).into_iter().flat_map(move |column| {
-            column.notes.iter().map(move |note| {
-                let id = RowId { component, entity: note.entity };
-                let old = note.old().map(|span| &column.words[span]);
-                RowChange { id, old, new: self.state.row(id, note.hint()) }
-            })
-        })
-    }
-
-    /// Copies them out, to cross to a writer.
+    /// Makes them a delta, to cross to a writer. The changed rows are shared, and the rest is copied.
     pub(crate) fn copy_to(self, delta: &mut Delta) {
         let Self { settled, state } = self;
         delta.clear();
@@ -162,19 +169,13 @@ impl<'a> Changes<'a> {
         delta
             .keys
             .extend(settled.keys.iter().map(|key| (key.clone(), state.gone.get(key).copied())));
-        delta.sort();
-        for &component in &settled.rows.touched {
-            let (notes, column) =
-                (&settled.rows.columns[component].notes, &state.columns[component]);
-            for note in notes {
-                let id = RowId { component, entity: note.entity };
-                match state.slot(id, note.hint()) {
-                    Some(slot) => delta.push_row(id, slot, note.old().is_some(), column.row(slot)),
-                    None if state.info(id.entity).is_some() => delta.removed.push(id),
-                    None => {}
-                }
-            }
+        for (component, notes) in settled.rows.notes.iter() {
+            state.copy_rows(component, &notes.added, &mut delta.added);
+            let staying = notes.removed.iter().filter(|&&entity| state.info(entity).is_some());
+            delta.removed.extend(staying.map(|&entity| RowId { component, entity }));
         }
+        delta.share_changed(&settled.rows.changed);
+        delta.sort();
     }
 }
 

@@ -5,18 +5,24 @@ use std::borrow::Borrow;
 use smallvec::SmallVec;
 
 use super::reach::Reach;
-use super::state::{RowId, State, same};
+use crate::row::rows::{BLOCK, RowId, RowRef};
 use crate::schema::despawn::DespawnEvent;
 use crate::schema::layout::{Layout, Word};
-use crate::{Audience, Entity, Error, Event, Limits, Replicate, Result, Row, Value, World, typed};
+use crate::{
+    Audience, Entity, Error, Event, Limits, Replicate, Result, Row, RowBatch, Value, World, typed,
+};
+
+/// Values that `set_many` is given are held on the stack a block at a time, if they are this small.
+const LARGEST_BUFFERED: usize = 256;
 
 impl World {
     /// Adds or replaces a component.
     pub fn set<T: Replicate>(&mut self, entity: Entity, value: &T) -> Result<()> {
-        self.set_many::<T, _>([(entity, value)])
+        let component = self.schema().0.components.of_type::<T>()?;
+        self.set_typed(RowId { component, entity }, value)
     }
 
-    /// Sets one component on many entities. Fastest if they come in the order of their spawning.
+    /// Sets one component on many entities. Fastest if they come in the same order each tick.
     ///
     /// A value that is refused does not stop the others. The first such error is returned.
     pub fn set_many<T: Replicate, V: Borrow<T>>(
@@ -24,69 +30,84 @@ impl World {
         values: impl IntoIterator<Item = (Entity, V)>,
     ) -> Result<()> {
         let component = self.schema().0.components.of_type::<T>()?;
-        let (mut values, mut result) = (values.into_iter(), Ok(()));
-        let mut next = values.next();
-        while let Some((entity, value)) = next {
-            let write =
-                |layout: &Layout, _: Option<&[Word]>, out: &mut Vec<Word>, limits: &Limits| {
-                    typed::write_row(value.borrow(), layout, out, limits)
-                };
-            if let Err(error) = self.write(RowId { component, entity }, write) {
-                result = result.and(Err(error));
+        if size_of::<V>() > LARGEST_BUFFERED {
+            return self.set_each(component, values.into_iter());
+        }
+        self.batches.resize_with(self.batches.len().max(component + 1), || None);
+        let new = || Box::new(RowBatch::of(&self.state.schema, component));
+        let mut batch = self.batches[component].take().unwrap_or_else(new);
+        let result = self.set_by_block(&mut batch, values.into_iter());
+        self.batches[component] = Some(batch);
+        result
+    }
+
+    #[inline(never)]
+    fn set_by_block<T: Replicate, V: Borrow<T>>(
+        &mut self,
+        batch: &mut RowBatch,
+        mut values: impl Iterator<Item = (Entity, V)>,
+    ) -> Result<()> {
+        let (component, mut result) = (batch.component.index, Ok(()));
+        let (mut entities, mut block) =
+            ([Entity::PLACEHOLDER; BLOCK], SmallVec::<[V; BLOCK]>::new());
+        loop {
+            let pairs = entities.iter_mut().zip(values.by_ref());
+            block.extend(pairs.map(|(slot, (entity, value))| {
+                *slot = entity;
+                value
+            }));
+            let entities = entities[..block.len()].iter().copied();
+            batch.start(entities.clone());
+            let is_last = block.len() < BLOCK;
+            let set = match typed::write_batch(&block, self.schema().layout(component), batch) {
+                true => self.set_rows(batch),
+                // A row at a time, only the refused ones are lost.
+                false => self.set_each(component, entities.zip(block.drain(..))),
+            };
+            result = result.and(set);
+            block.clear();
+            if is_last {
+                return result;
             }
-            next = values.next().and_then(|first| self.set_in_order(component, first, &mut values));
+        }
+    }
+
+    fn set_each<T: Replicate>(
+        &mut self,
+        component: usize,
+        values: impl Iterator<Item = (Entity, impl Borrow<T>)>,
+    ) -> Result<()> {
+        let mut result = Ok(());
+        for (entity, value) in values {
+            result = result.and(self.set_typed(RowId { component, entity }, value.borrow()));
         }
         result
     }
 
-    /// Sets rows of a fixed width for as long as they come in the order that they are stored in,
-    /// as a game's loop mostly gives them. Returns the first that needs more care.
-    fn set_in_order<T: Replicate, V: Borrow<T>>(
-        &mut self,
-        component: usize,
-        mut next: (Entity, V),
-        rest: &mut impl Iterator<Item = (Entity, V)>,
-    ) -> Option<(Entity, V)> {
-        let Self { state: State { schema, columns, .. }, journal, scratch, .. } = self;
-        let (layout, limits, column) =
-            (schema.layout(component), schema.limits(), &mut columns[component]);
-        let (fields, mut slot) = (layout.fields(), column.next);
-        let Some(((notes, epoch), rows)) = journal.touched_column(component).zip(column.upcoming())
-        else {
-            return Some(next);
-        };
-        for (entity, noted, row) in rows {
-            scratch.clear();
-            if entity != next.0 || next.1.borrow().write_fields(fields, scratch, limits).is_err() {
-                break;
-            }
-            layout.end_row(None, scratch);
-            if !same(row, scratch) {
-                notes.note(entity, slot, Some(row), Some((noted, epoch)));
-                row.copy_from_slice(scratch);
-            }
-            (next, slot) = (rest.next()?, slot + 1);
-        }
-        Some(next)
+    #[inline]
+    fn set_typed<T: Replicate>(&mut self, id: RowId, value: &T) -> Result<()> {
+        self.write(id, |layout, _, out, limits| typed::write_row(value, layout, out, limits))
     }
 
     /// Sets some fields of a component, adding it if it is absent. The others keep their values.
     pub fn set_value(&mut self, entity: Entity, component: &str, fields: &Value) -> Result<()> {
         let component = self.schema().0.components.named(component).map_err(|e| entity.blame(e))?;
         let id = RowId { component, entity };
-        self.write(id, |layout, old, out, limits| layout.write_value(fields, old, out, limits))
+        self.write(id, |layout, old, out, limits| {
+            layout.write_value(fields, old.map(RowRef::words).as_deref(), out, limits)
+        })
     }
 
     /// Removes a component, if the entity has it.
     pub fn remove<T: Replicate>(&mut self, entity: Entity) -> Result<()> {
         let component = self.schema().0.components.of_type::<T>()?;
-        self.state.take(RowId { component, entity }, &mut self.journal)
+        self.remove_at(RowId { component, entity })
     }
 
     /// Removes a component by name, if the entity has it.
     pub fn remove_named(&mut self, entity: Entity, component: &str) -> Result<()> {
         let component = self.schema().0.components.named(component).map_err(|e| entity.blame(e))?;
-        self.state.take(RowId { component, entity }, &mut self.journal)
+        self.remove_at(RowId { component, entity })
     }
 
     /// An entity's `T` as it is recorded, if it has one.
@@ -94,41 +115,29 @@ impl World {
     /// The schema must have been built with `T`. A debug build panics if it was not.
     #[track_caller]
     pub fn get<T: Replicate>(&self, entity: Entity) -> Option<T> {
-        let row = self.row_of(entity, self.schema().0.components.expect_type::<T>()?)?;
-        Some(typed::read_row(row.layout, row.words))
+        self.row_at(entity, self.schema().0.components.expect_type::<T>()?).map(typed::read)
     }
 
     /// Every entity that has a `T`, in no particular order. The schema must have `T`, as for `get`.
     #[track_caller]
     pub fn iter<T: Replicate>(&self) -> impl Iterator<Item = (Entity, T)> {
-        self.schema().0.components.expect_type::<T>().into_iter().flat_map(|component| {
-            let (layout, column) =
-                (self.schema().layout(component), &self.state.columns[component]);
-            let entities = column.entities.iter().enumerate();
-            entities.map(move |(slot, &entity)| (entity, typed::read_row(layout, column.row(slot))))
-        })
+        let rows = self.rows_at(self.schema().0.components.expect_type::<T>());
+        rows.map(|(entity, row)| (entity, typed::read(row)))
     }
 
     /// Like [`iter`](Self::iter), by the component's name.
     pub fn iter_named(&self, component: &str) -> impl Iterator<Item = (Entity, Row<'_>)> + use<'_> {
-        self.schema().0.components.find(component).into_iter().flat_map(|component| {
-            let (layout, column) =
-                (self.schema().layout(component), &self.state.columns[component]);
-            let entities = column.entities.iter().enumerate();
-            entities.map(move |(slot, &entity)| (entity, Row { layout, words: column.row(slot) }))
-        })
+        self.rows_at(self.schema().0.components.find(component))
     }
 
     /// An entity's component by name, if it has it.
     pub fn row(&self, entity: Entity, component: &str) -> Option<Row<'_>> {
-        self.row_of(entity, self.schema().0.components.find(component)?)
+        self.row_at(entity, self.schema().0.components.find(component)?)
     }
 
     /// An entity's components, in the schema's order.
     pub fn rows(&self, entity: Entity) -> impl Iterator<Item = Row<'_>> {
-        self.state
-            .rows(entity)
-            .map(|(component, words)| Row { layout: self.schema().layout(component), words })
+        self.state.rows(entity).map(|(_, row)| row)
     }
 
     /// Adds an event to this tick.
@@ -223,10 +232,15 @@ impl World {
     fn emit_despawn_event(&mut self, entity: Entity, hook: &DespawnEvent) -> Result<()> {
         let schema = self.schema();
         let (component, kind) = (hook.find)(&schema.0)?;
-        let Some(Row { layout, words }) = self.row_of(entity, component) else { return Ok(()) };
+        let Some(row) = self.row_at(entity, component) else { return Ok(()) };
         let mut event = Vec::new();
-        if (hook.make)(layout, words, &schema.0.events.layouts[kind], &mut event, schema.limits())?
-        {
+        if (hook.make)(
+            row.layout,
+            &row.words(),
+            &schema.0.events.layouts[kind],
+            &mut event,
+            schema.limits(),
+        )? {
             self.push_event(kind, Some(entity), |_, out, _| {
                 out.extend(event);
                 Ok(())
@@ -235,28 +249,34 @@ impl World {
         Ok(())
     }
 
-    fn row_of(&self, entity: Entity, component: usize) -> Option<Row<'_>> {
-        let words = self.state.row(RowId { component, entity }, 0)?;
-        Some(Row { layout: self.schema().layout(component), words })
+    #[inline]
+    pub(super) fn row_at(&self, entity: Entity, component: usize) -> Option<Row<'_>> {
+        self.state.row(RowId { component, entity })
+    }
+
+    fn rows_at(&self, component: Option<usize>) -> impl Iterator<Item = (Entity, Row<'_>)> {
+        component.into_iter().flat_map(|component| {
+            let table = &self.state.tables[component];
+            let entities = table.entities.iter().enumerate();
+            entities.map(|(slot, &entity)| (entity, Row::stored(&table.rows, slot)))
+        })
     }
 
     /// Builds the row aside first, so that a refused value changes nothing.
     #[inline(always)]
-    fn write(
+    pub(super) fn write(
         &mut self,
         id: RowId,
-        write: impl FnOnce(&Layout, Option<&[Word]>, &mut Vec<Word>, &Limits) -> Result<()>,
+        write: impl FnOnce(&Layout, Option<RowRef<'_>>, &mut Vec<Word>, &Limits) -> Result<()>,
     ) -> Result<()> {
         let Self { state, scratch, journal, .. } = self;
-        let column = &state.columns[id.component];
-        let slot = state.slot(id, column.next);
-        let old = slot.map(|slot| column.row(slot));
+        let slot = state.slot_to_set(id);
+        let rows = &state.tables[id.component].rows;
         scratch.clear();
-        write(state.schema.layout(id.component), old, scratch, state.schema.limits())
-            .and_then(|()| state.check_room(old.map(<[Word]>::len), scratch.len()))
+        write(&rows.layout, slot.map(|slot| rows.get(slot)), scratch, state.schema.limits())
+            .and_then(|()| state.check_room(id.component, slot, scratch.len()))
             .map_err(|e| id.entity.blame(e))?;
-        state.columns[id.component].next = state.put(id, slot, scratch, journal)? + 1;
-        Ok(())
+        state.put(id, slot, scratch, journal)
     }
 
     fn push_event(

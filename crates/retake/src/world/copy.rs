@@ -1,6 +1,6 @@
 //! Capturing from another world.
 
-use super::delta::Delta;
+use crate::diff::delta::Delta;
 use crate::{Error, Result, World};
 
 impl World {
@@ -31,7 +31,7 @@ impl World {
             return Err(Error::schema("the worlds differ in their components or events"));
         }
         let limits = self.schema().limits();
-        other.state.check_limits()?;
+        other.state.check_limits(other.schema().limits())?;
         limits.check_entities(other.len() as u64)?;
         limits.check_events((self.open.events.len() + other.open.events.len()) as u64)?;
         limits.check_world_words((self.event_words + other.event_words) as u64)?;

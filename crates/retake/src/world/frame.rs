@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::delta::Moment;
+use crate::diff::delta::Moment;
 use crate::time::{self, EXACT, Stamp};
 use crate::{Changes, Entity, Error, Event, Meta, Result, World};
 
@@ -161,7 +161,7 @@ impl World {
         open.settle_gone(|entity| past.info(entity).filter(|_| state.info(entity).is_none()));
         self.open.used_ids = self.used_ids;
         self.open_rows.settle(&mut self.ended_rows);
-        self.journal.settle(&self.state, &mut self.settled);
+        self.journal.settle(&mut self.state, &mut self.settled);
         std::mem::swap(&mut self.open, &mut self.ended);
         self.open.clear();
         self.event_words = 0;

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::delta::Moment;
-use super::state::{RowId, State};
+use super::state::State;
+use crate::diff::delta::Moment;
+use crate::row::rows::RowId;
 use crate::schema::layout::Word;
 use crate::{Entity, EntityInfo, Error, Frame, Key, Result, Row, Spawn, World};
 
@@ -21,7 +22,7 @@ impl LastRows {
     pub fn keep(&mut self, entity: Entity, state: &State) {
         self.entities.push(entity);
         for (component, row) in state.rows(entity) {
-            self.push(RowId { component, entity }, row);
+            self.push(RowId { component, entity }, &row.words());
         }
     }
 
@@ -110,6 +111,6 @@ impl<'a> Frame<'a> {
     pub fn gone_rows(self, entity: Entity) -> impl Iterator<Item = Row<'a>> {
         let schema = self.world.schema();
         let rows = self.world.ended_rows.of(entity);
-        rows.map(|(component, words)| Row { layout: schema.layout(component), words })
+        rows.map(|(component, words)| Row::flat(schema.layout(component), words))
     }
 }

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::delta::Delta;
 use super::state::{State, absent};
-use crate::{Entity, Error, Result};
+use crate::diff::delta::Delta;
+use crate::{Entity, EntityInfo, Error, Result};
 
 /// Remembers each depth that it works out, so that a whole hierarchy costs one walk.
 pub(super) struct Depths<P> {
@@ -70,21 +70,29 @@ impl State {
         entity == root || ancestors.zip(descendants).any(|(each, ())| each == root)
     }
 
-    /// Checks what a delta has just done. `moved` are those that it gave another parent.
+    /// Checks the parents of entities that are about to arrive, in order of id.
+    pub(super) fn check_parents_of(&self, arrivals: &[(EntityInfo, bool)]) -> Result<()> {
+        let find = |entity| arrivals.binary_search_by_key(&entity, |(info, _)| info.id).ok();
+        let mut among_arrivals =
+            Depths::new(arrivals.len(), |entity| arrivals[find(entity)?].0.parent);
+        for (info, _) in arrivals {
+            let Some(parent) = info.parent else { continue };
+            if self.info(parent).is_none() && find(parent).is_none() {
+                return Err(absent(parent));
+            }
+            // Somewhere in a cycle, a parent's id is not below its child's.
+            if parent >= info.id {
+                among_arrivals.of(info.id).ok_or_else(|| cycle(info.id))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks a delta's relinks and departures. `moved` are those that it gave another parent.
     pub(super) fn check_hierarchy(&self, delta: &Delta, moved: &[Entity]) -> Result<()> {
-        let cycle = |entity: Entity| entity.blame(Error::invalid("its parents form a cycle"));
-        let arrivals = || delta.arrivals.iter().map(|(info, _)| info);
-        let mut parents = arrivals().chain(&delta.relinks).filter_map(|info| info.parent);
+        let mut parents = delta.relinks.iter().filter_map(|info| info.parent);
         if let Some(parent) = parents.find(|&parent| self.info(parent).is_none()) {
             return Err(absent(parent));
-        }
-        let mut among_arrivals = Depths::new(delta.arrivals.len(), |entity| {
-            let index = delta.arrivals.binary_search_by_key(&entity, |(info, _)| info.id).ok()?;
-            delta.arrivals[index].0.parent
-        });
-        // Somewhere in a cycle, a parent's id is not below its child's.
-        for info in arrivals().filter(|info| info.parent >= Some(info.id)) {
-            among_arrivals.of(info.id).ok_or_else(|| cycle(info.id))?;
         }
         let mut depths = Depths::new(self.len(), |entity| self.parent(entity));
         for &entity in moved.iter().filter(|&&entity| self.has_children(entity)) {
@@ -95,4 +103,8 @@ impl State {
             None => Ok(()),
         }
     }
+}
+
+fn cycle(entity: Entity) -> Error {
+    entity.blame(Error::invalid("its parents form a cycle"))
 }

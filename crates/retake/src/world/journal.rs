@@ -1,25 +1,29 @@
-//! Keeps the old value of whatever changes in a tick, and nets that out at its end.
+//! Notes whatever changes in a tick, and nets that out at its end.
 
 use std::cmp::Reverse;
-use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::hierarchy::Depths;
-use super::state::{RowId, State, Watch};
-use crate::schema::layout::Word;
+use super::row_journal::{RowJournal, SettledRows};
+use super::state::{State, Watch};
+use super::table::Table;
+use crate::row::rows::{RowId, Rows};
+use crate::schema::layout::{Layout, Word};
 use crate::{Audience, Entity, EntityInfo, Key};
 
 /// The tick in progress.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Journal {
-    /// Counts the ticks ended. A row marked with `epoch + 1` has been noted in this one.
-    epoch: u64,
+    /// Those that have only arrived, with whether by view. They become passages once anything else
+    /// befalls an entity, so loading a level needs no index.
+    newcomers: Vec<(Entity, bool)>,
     /// In the order first touched, which is mostly that of their ids.
     passages: Vec<Passage>,
     places: HashMap<Entity, usize>,
     keys: HashMap<Key, Option<Audience>>,
-    rows: OldRows,
+    pub rows: RowJournal,
     /// How entities were when the tick began. Apart, so that a spawn takes no room for one.
     olds: Vec<Option<EntityInfo>>,
 }
@@ -34,60 +38,25 @@ struct Passage {
 }
 
 /// The net changes of the last tick, in the order that hosts are told of them.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Settled {
     pub arrivals: Vec<(Entity, bool)>,
     /// As they were before.
     pub relinks: Vec<EntityInfo>,
     pub keys: Vec<Key>,
-    pub rows: OldRows,
+    pub rows: SettledRows,
     pub departures: Vec<(EntityInfo, bool)>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct OldRows {
-    /// The components that have notes.
-    pub touched: Vec<usize>,
-    pub columns: Vec<OldColumn>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct OldColumn {
-    pub notes: Vec<Note>,
-    pub words: Vec<Word>,
-    /// Whether some row was touched twice or removed, so that a note may be no change at all.
-    tangled: bool,
-    unsorted: bool,
-}
-
-#[derive(Clone)]
-pub(crate) struct Note {
-    pub entity: Entity,
-    /// Where its old words start. No two notes share one, so this is also their order in time.
-    start: usize,
-    /// How many there are, or [`ABSENT`] if the row was added.
-    length: u32,
-    hint: u32,
-}
-
-const ABSENT: u32 = u32::MAX;
-
-impl Note {
-    /// Where the row probably is.
-    #[inline]
-    pub fn hint(&self) -> usize {
-        self.hint as usize
-    }
-
-    /// Where its old words are, if it had any.
-    #[inline]
-    pub fn old(&self) -> Option<Range<usize>> {
-        (self.length != ABSENT).then(|| self.start..self.start + self.length as usize)
-    }
 }
 
 impl Watch for Journal {
     fn entity(&mut self, id: Entity, old: Option<&EntityInfo>, by_view: Option<bool>) {
+        if old.is_none() && !self.places.contains_key(&id) {
+            return self.newcomers.push((id, by_view == Some(true)));
+        }
+        for (id, by_view) in self.newcomers.drain(..) {
+            self.places.insert(id, self.passages.len());
+            self.passages.push(Passage { id, old: None, by_view });
+        }
         let place = *self.places.entry(id).or_insert(self.passages.len());
         if place == self.passages.len() {
             self.passages.push(Passage { id, old: old.map(|_| self.olds.len()), by_view: false });
@@ -101,24 +70,34 @@ impl Watch for Journal {
         self.keys.entry(key.clone()).or_insert(old);
     }
 
-    #[inline(always)]
-    fn row(&mut self, id: RowId, slot: usize, old: Option<&[Word]>, noted: Option<&mut u64>) {
-        let column = match self.rows.columns.get_mut(id.component) {
-            Some(column) if !column.notes.is_empty() => column,
-            _ => self.rows.touch(id.component),
-        };
-        column.note(id.entity, slot, old, noted.map(|noted| (noted, self.epoch)));
+    #[inline]
+    fn add_row(&mut self, id: RowId, layout: &Arc<Layout>) -> u32 {
+        self.rows.add(id, layout)
+    }
+
+    #[inline]
+    fn replace_row(&mut self, component: usize, table: &mut Table, slot: usize, row: &[Word]) {
+        self.rows.replace_one(component, table, slot, row);
+    }
+
+    #[inline]
+    fn replace_rows(
+        &mut self,
+        component: usize,
+        table: &mut Table,
+        slots: &[u32],
+        differs: &[bool],
+        assign: impl FnOnce(&mut Rows),
+    ) {
+        self.rows.replace(component, table, slots, differs, assign);
+    }
+
+    fn remove_row(&mut self, component: usize, table: &Table, slot: usize) {
+        self.rows.remove(component, table, slot);
     }
 }
 
 impl Journal {
-    /// The notes on a component that has changed in this tick, and the epoch to make more with.
-    #[inline]
-    pub fn touched_column(&mut self, component: usize) -> Option<(&mut OldColumn, u64)> {
-        let column = self.rows.columns.get_mut(component).filter(|it| !it.notes.is_empty())?;
-        Some((column, self.epoch))
-    }
-
     /// How the entity was when the tick began, if it has been touched since.
     pub fn before(&self, entity: Entity) -> Option<&EntityInfo> {
         if self.olds.is_empty() {
@@ -129,37 +108,30 @@ impl Journal {
 
     /// Whether nothing has been touched in this tick.
     pub fn is_untouched(&self) -> bool {
-        self.passages.is_empty() && self.keys.is_empty() && self.rows.touched.is_empty()
+        self.newcomers.is_empty()
+            && self.passages.is_empty()
+            && self.keys.is_empty()
+            && self.rows.is_untouched()
     }
 
     /// Ends the tick, moving what is left of its changes to `out`.
-    pub fn settle(&mut self, state: &State, out: &mut Settled) {
-        self.epoch += 1;
+    pub fn settle(&mut self, state: &mut State, out: &mut Settled) {
         self.settle_entities(state, out);
         out.keys.clear();
         let keys = self.keys.drain().filter(|(key, old)| state.gone.get(key) != old.as_ref());
         out.keys.extend(keys.map(|(key, _)| key));
         out.keys.sort_unstable();
-        std::mem::swap(&mut self.rows, &mut out.rows);
-        for component in self.rows.touched.drain(..) {
-            let column = &mut self.rows.columns[component];
-            column.notes.clear();
-            column.words.clear();
-            (column.tangled, column.unsorted) = (false, false);
-        }
-        out.rows.touched.sort_unstable();
-        for &component in &out.rows.touched {
-            out.rows.columns[component].settle(component, state);
-        }
+        self.rows.settle(state, &mut out.rows);
     }
 
     fn settle_entities(&mut self, state: &State, out: &mut Settled) {
         out.arrivals.clear();
         out.relinks.clear();
         out.departures.clear();
-        if self.passages.is_empty() {
+        if self.newcomers.is_empty() && self.passages.is_empty() {
             return;
         }
+        std::mem::swap(&mut self.newcomers, &mut out.arrivals);
         let kept = (self.passages.len() * 4).clamp(1 << 10, 1 << 16);
         for Passage { id, old, by_view } in self.passages.drain(..) {
             match (old.and_then(|place| self.olds[place].take()), state.info(id)) {
@@ -175,6 +147,7 @@ impl Journal {
         self.places.shrink_to(kept);
         self.passages.shrink_to(kept);
         self.olds.shrink_to(kept);
+        self.newcomers.shrink_to(kept);
         sort_by_depth(&mut out.arrivals, |&(id, _)| id, |&(id, _)| state.parent(id), |depth| depth);
         sort_by_depth(&mut out.departures, |(info, _)| info.id, |(info, _)| info.parent, Reverse);
         sort_relinks(&mut out.relinks, state);
@@ -212,51 +185,4 @@ fn sort_relinks(relinks: &mut [EntityInfo], state: &State) {
         true => 0,
         false => usize::MAX,
     });
-}
-
-impl OldRows {
-    /// Readies a column for its first note of the tick.
-    fn touch(&mut self, component: usize) -> &mut OldColumn {
-        if self.columns.len() <= component {
-            self.columns.resize_with(component + 1, OldColumn::default);
-        }
-        self.touched.push(component);
-        &mut self.columns[component]
-    }
-}
-
-impl OldColumn {
-    /// `noted` is the row's mark with the journal's epoch, unless the row is being removed.
-    #[inline(always)]
-    pub fn note(
-        &mut self,
-        entity: Entity,
-        slot: usize,
-        old: Option<&[Word]>,
-        noted: Option<(&mut u64, u64)>,
-    ) {
-        let again = noted.map(|(noted, epoch)| std::mem::replace(noted, epoch + 1) == epoch + 1);
-        self.tangled |= again != Some(false);
-        if again == Some(true) {
-            return;
-        }
-        let start = self.words.len();
-        self.words.extend_from_slice(old.filter(|old| !old.is_empty()).unwrap_or(&[0]));
-        self.unsorted |= self.notes.last().is_some_and(|last| last.entity > entity);
-        let length = old.map_or(ABSENT, |old| old.len() as u32);
-        self.notes.push(Note { entity, start, length, hint: slot as u32 });
-    }
-
-    fn settle(&mut self, component: usize, state: &State) {
-        if self.unsorted {
-            self.notes.sort_unstable_by_key(|note| (note.entity, note.start));
-        }
-        if self.tangled {
-            self.notes.dedup_by_key(|note| note.entity);
-            self.notes.retain(|note| {
-                let old = note.old().map(|span| &self.words[span]);
-                old != state.row(RowId { component, entity: note.entity }, note.hint())
-            });
-        }
-    }
 }

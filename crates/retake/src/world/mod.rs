@@ -1,33 +1,36 @@
 //! All entities at one tick, and what changed in it.
 
+mod apply;
 mod changes;
-mod column;
 mod components;
 mod copy;
-pub(crate) mod delta;
 mod entity;
+mod event;
 pub(crate) mod frame;
 mod gone;
 mod hierarchy;
 pub(crate) mod ids;
 mod journal;
 mod past;
+mod put;
 pub(crate) mod reach;
-mod row;
+mod row_journal;
+mod rows;
 mod sources;
 pub(crate) mod state;
+pub(crate) mod table;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use changes::{Change, Changes};
 pub use entity::{Entity, EntityInfo, Key, Spawn};
+pub use event::Event;
 pub use frame::Frame;
-pub use row::{Event, Row};
 
+use crate::diff::delta::{Delta, Moment};
 use crate::schema::layout::Word;
-use crate::{Audience, Error, Result, Schema};
-use delta::{Delta, Moment};
+use crate::{Audience, Error, Result, RowBatch, Schema};
 use gone::LastRows;
 use ids::UsedIds;
 use journal::{Journal, Settled};
@@ -61,6 +64,8 @@ pub struct World {
     last_template: Arc<str>,
     event_words: usize,
     scratch: Vec<Word>,
+    /// By component, for `set_many`.
+    batches: Vec<Option<Box<RowBatch>>>,
 }
 
 impl World {
@@ -84,6 +89,7 @@ impl World {
             last_template: Arc::default(),
             event_words: 0,
             scratch: Vec::new(),
+            batches: Vec::new(),
         }
     }
 
@@ -209,9 +215,19 @@ impl World {
     }
 
     pub(crate) fn apply(&mut self, delta: &Delta) -> Result<()> {
+        self.forget_reaches(delta);
+        self.state.apply(delta, &mut self.journal)
+    }
+
+    /// Like `apply`, for a delta that is not needed afterwards.
+    pub(crate) fn absorb(&mut self, delta: &mut Delta) -> Result<()> {
+        self.forget_reaches(delta);
+        self.state.absorb(delta, &mut self.journal)
+    }
+
+    fn forget_reaches(&mut self, delta: &Delta) {
         delta.relinks.iter().for_each(|info| self.reaches.relinked(info.id));
         delta.departures.iter().for_each(|(entity, _)| self.reaches.departed(*entity));
-        self.state.apply(delta, &mut self.journal)
     }
 
     /// Takes on the state of `other`, which has the same schema, and its memory of used ids.

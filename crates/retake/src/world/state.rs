@@ -1,30 +1,48 @@
 //! The storage of a world. Writers and readers keep their own, with no journal.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use super::column::Column;
-use crate::schema::layout::Word;
-use crate::{Audience, Entity, EntityInfo, Error, Key, Result, Schema};
-
-/// What a row costs beyond its words, so that empty components count toward the limit.
-pub(crate) const ROW_OVERHEAD: usize = 3;
-
-/// One component of one entity. Sorts by component first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct RowId {
-    pub component: usize,
-    pub entity: Entity,
-}
+use super::table::Table;
+use crate::diff::row_list::RowList;
+use crate::row::rows::{BLOCK, RowId, Rows};
+use crate::schema::layout::{Layout, Word};
+use crate::{Audience, Entity, EntityInfo, Error, Key, Limits, Result, Row, Schema};
 
 /// Is told what a state held, just before that changes.
 pub(crate) trait Watch {
     fn entity(&mut self, _id: Entity, _old: Option<&EntityInfo>, _by_view: Option<bool>) {}
+
     fn key(&mut self, _key: &Key, _old: Option<Audience>) {}
-    /// `noted` is the watcher's own mark on the row, absent when the row is being removed.
-    fn row(&mut self, _id: RowId, _slot: usize, _old: Option<&[Word]>, _noted: Option<&mut u64>) {}
+
+    /// Returns the watcher's mark for the new row.
+    fn add_row(&mut self, _id: RowId, _layout: &Arc<Layout>) -> u32 {
+        0
+    }
+
+    /// Makes the replacement itself, since it may want the row both before and after.
+    fn replace_row(&mut self, _component: usize, table: &mut Table, slot: usize, row: &[Word]) {
+        table.rows.replace(slot, row);
+    }
+
+    /// The same for up to a block of rows, of which only some differ.
+    fn replace_rows(
+        &mut self,
+        _component: usize,
+        table: &mut Table,
+        _slots: &[u32],
+        _differs: &[bool],
+        assign: impl FnOnce(&mut Rows),
+    ) {
+        assign(&mut table.rows);
+    }
+
+    fn remove_row(&mut self, _component: usize, _table: &Table, _slot: usize) {}
 }
 
 impl Watch for () {}
@@ -32,10 +50,13 @@ impl Watch for () {}
 #[derive(Clone)]
 pub(crate) struct State {
     pub schema: Schema,
-    /// Packed, as a table of records this large would be mostly empty space.
+    /// Packed, as a hash table of records this large would be mostly empty space.
     records: Vec<Record>,
-    places: HashMap<Entity, usize>,
-    pub columns: Vec<Column>,
+    /// Where each record is, hashed by its id.
+    places: HashTable<u32>,
+    hasher: foldhash::fast::RandomState,
+    /// By component.
+    pub tables: Vec<Table>,
     /// Pairs of parent and child.
     children: BTreeSet<(Entity, Entity)>,
     /// Pairs of owner and entity.
@@ -43,14 +64,14 @@ pub(crate) struct State {
     pub gone: BTreeMap<Key, Audience>,
     /// How many live entities have each key.
     holders: HashMap<Key, usize>,
-    words: usize,
+    pub(super) words: usize,
 }
 
 #[derive(Clone)]
 struct Record {
     info: EntityInfo,
     /// Pairs of component and slot, in order.
-    rows: SmallVec<[(u32, u32); 4]>,
+    rows: SmallVec<[(u32, u32); 2]>,
 }
 
 impl Record {
@@ -58,12 +79,6 @@ impl Record {
     fn find(&self, component: usize) -> Result<usize, usize> {
         self.rows.binary_search_by_key(&component, |row| row.0 as usize)
     }
-}
-
-/// A row that moves mostly differs at once, which spares the call that compares the rest.
-#[inline(always)]
-pub(super) fn same(old: &[Word], new: &[Word]) -> bool {
-    old.first() == new.first() && old == new
 }
 
 pub(crate) fn absent(entity: Entity) -> Error {
@@ -75,8 +90,9 @@ impl State {
         let mut state = Self {
             schema: schema.clone(),
             records: Vec::new(),
-            places: HashMap::default(),
-            columns: Vec::new(),
+            places: HashTable::new(),
+            hasher: Default::default(),
+            tables: Vec::new(),
             children: BTreeSet::new(),
             owned: BTreeSet::new(),
             gone: BTreeMap::new(),
@@ -89,19 +105,20 @@ impl State {
 
     /// Empties it, and keeps memory for as much again.
     pub fn clear(&mut self) {
-        let Self { schema: _, records, places, columns, children, owned, gone, holders, words } =
-            self;
-        columns.iter_mut().for_each(Column::clear);
-        records.clear();
-        places.clear();
-        holders.clear();
-        (*children, *owned, *gone, *words) = Default::default();
+        self.records.clear();
+        self.places.clear();
+        self.tables.iter_mut().for_each(Table::clear);
+        self.children.clear();
+        self.owned.clear();
+        self.gone.clear();
+        self.holders.clear();
+        self.words = 0;
     }
 
     /// Takes on a schema that extends its own.
     pub fn extend(&mut self, schema: &Schema) {
-        let added = &schema.0.components.layouts[self.columns.len()..];
-        self.columns.extend(added.iter().map(|layout| Column::new(layout.root.width)));
+        let added = &schema.0.components.layouts[self.tables.len()..];
+        self.tables.extend(added.iter().map(Table::new));
         self.schema = schema.clone();
     }
 
@@ -113,13 +130,12 @@ impl State {
         self.records.is_empty() && self.gone.is_empty()
     }
 
-    /// Roughly the memory that it takes.
+    /// At least the memory that it takes.
     pub fn bytes(&self) -> usize {
         self.words * 8 + self.len() * size_of::<Record>()
     }
 
-    pub fn check_limits(&self) -> Result<()> {
-        let limits = self.schema.limits();
+    pub fn check_limits(&self, limits: &Limits) -> Result<()> {
         limits.check_entities(self.len().max(self.gone.len()) as u64)?;
         limits.check_world_words(self.words as u64).map(drop)
     }
@@ -130,7 +146,10 @@ impl State {
         let guess = entity.0.wrapping_sub(self.records.first()?.info.id.0) as usize;
         match self.records.get(guess) {
             Some(record) if record.info.id == entity => Some(guess),
-            _ => self.places.get(&entity).copied(),
+            _ => {
+                let is_it = |&place: &u32| self.records[place as usize].info.id == entity;
+                self.places.find(self.hasher.hash_one(entity), is_it).map(|&place| place as usize)
+            }
         }
     }
 
@@ -146,6 +165,11 @@ impl State {
 
     pub fn info(&self, entity: Entity) -> Option<&EntityInfo> {
         self.record(entity).map(|record| &record.info)
+    }
+
+    /// An entity, with its place among the [`infos`](Self::infos).
+    pub fn place_and_info(&self, entity: Entity) -> Option<(usize, &EntityInfo)> {
+        self.find(entity).map(|place| (place, &self.records[place].info))
     }
 
     /// In no particular order.
@@ -174,42 +198,83 @@ impl State {
     /// Finds a row's slot. A right `hint` saves the look-up.
     #[inline(always)]
     pub fn slot(&self, id: RowId, hint: usize) -> Option<usize> {
-        match self.columns.get(id.component)?.entities.get(hint) == Some(&id.entity) {
+        match self.tables.get(id.component)?.entities.get(hint) == Some(&id.entity) {
             true => Some(hint),
             false => self.look_up(id),
         }
     }
 
-    fn look_up(&self, id: RowId) -> Option<usize> {
+    pub fn look_up(&self, id: RowId) -> Option<usize> {
         let record = self.record(id.entity)?;
         Some(record.rows[record.find(id.component).ok()?].1 as usize)
     }
 
     #[inline]
-    pub fn row(&self, id: RowId, hint: usize) -> Option<&[Word]> {
-        self.slot(id, hint).map(|slot| self.columns[id.component].row(slot))
+    pub fn row(&self, id: RowId) -> Option<Row<'_>> {
+        self.look_up(id).map(|slot| Row::stored(&self.tables[id.component].rows, slot))
     }
 
     /// An entity's rows, by component.
-    pub fn rows(&self, entity: Entity) -> impl Iterator<Item = (usize, &[Word])> {
+    pub fn rows(&self, entity: Entity) -> impl Iterator<Item = (usize, Row<'_>)> {
         let rows = self.record(entity).into_iter().flat_map(|record| &record.rows);
         rows.map(|&(component, slot)| {
-            (component as usize, self.columns[component as usize].row(slot as usize))
+            (component as usize, Row::stored(&self.tables[component as usize].rows, slot as usize))
         })
+    }
+
+    /// Adds to a list the rows that these entities have of a component.
+    pub fn copy_rows(&self, component: usize, entities: &[Entity], out: &mut RowList) {
+        let (mut slots, mut next) = (SmallVec::<[u32; BLOCK]>::new(), 0);
+        let Some(table) = self.tables.get(component) else { return };
+        for block in entities.chunks(BLOCK) {
+            slots.clear();
+            for &entity in block {
+                if let Some(slot) = self.slot(RowId { component, entity }, next) {
+                    slots.push(slot as u32);
+                    next = slot + 1;
+                }
+            }
+            out.entry(component, &table.rows.layout).extend_from(
+                &table.entities,
+                &table.rows,
+                &slots,
+            );
+        }
+    }
+
+    /// Notes where an entity's row is.
+    pub(super) fn set_slot(&mut self, id: RowId, slot: usize) -> Result<()> {
+        let place = self.place(id.entity)?;
+        let record = &mut self.records[place];
+        match record.find(id.component) {
+            Ok(index) => record.rows[index].1 = slot as u32,
+            Err(index) => record.rows.insert(index, (id.component as u32, slot as u32)),
+        }
+        Ok(())
+    }
+
+    /// Notes that an entity no longer has a row, and says where that was.
+    pub(super) fn forget_slot(&mut self, id: RowId) -> Result<Option<usize>> {
+        let place = self.place(id.entity)?;
+        let record = &mut self.records[place];
+        Ok(record.find(id.component).ok().map(|index| record.rows.remove(index).1 as usize))
     }
 
     /// Makes room for more entities at once, which spares moving them as the table grows.
     pub fn reserve(&mut self, more: usize) {
-        self.records.reserve(more);
-        self.places.reserve(more);
+        let Self { records, places, hasher, .. } = self;
+        records.reserve(more);
+        places.reserve(more, |&place| hasher.hash_one(records[place as usize].info.id));
     }
 
     /// Adds an entity that is not there.
     pub fn insert(&mut self, info: EntityInfo, by_view: bool, watch: &mut impl Watch) {
         watch.entity(info.id, None, Some(by_view));
         self.index(&info);
-        self.places.insert(info.id, self.records.len());
-        self.records.push(Record { info, rows: SmallVec::new() });
+        let Self { records, places, hasher, .. } = self;
+        let hash = |&place: &u32| hasher.hash_one(records[place as usize].info.id);
+        places.insert_unique(hasher.hash_one(info.id), records.len() as u32, hash);
+        records.push(Record { info, rows: SmallVec::new() });
     }
 
     pub fn relink(&mut self, info: EntityInfo, watch: &mut impl Watch) -> Result<()> {
@@ -229,13 +294,22 @@ impl State {
         by_view: bool,
         watch: &mut impl Watch,
     ) -> Result<EntityInfo> {
-        let place = self.places.remove(&entity).ok_or_else(|| absent(entity))?;
+        let place = self.place(entity)?;
         let Record { info, rows } = self.records.swap_remove(place);
-        self.places.extend(self.records.get(place).map(|moved| (moved.info.id, place)));
+        let Self { records, places, hasher, .. } = self;
+        if let Ok(entry) = places.find_entry(hasher.hash_one(entity), |&it| it as usize == place) {
+            entry.remove();
+        }
+        let was_last = |&it: &u32| it as usize == records.len();
+        if let Some(moved) = records.get(place)
+            && let Some(entry) = places.find_mut(hasher.hash_one(moved.info.id), was_last)
+        {
+            *entry = place as u32;
+        }
         watch.entity(entity, Some(&info), Some(by_view));
         self.unindex(&info);
         for (component, slot) in rows {
-            self.vacate(RowId { component: component as usize, entity }, slot as usize, watch);
+            self.vacate(component as usize, slot as usize, watch);
         }
         Ok(info)
     }
@@ -274,97 +348,5 @@ impl State {
         if old != gone {
             watch.key(key, old);
         }
-    }
-
-    /// Checks that the world may hold a row of `new` words in place of one of `old`.
-    #[inline(always)]
-    pub fn check_room(&self, old: Option<usize>, new: usize) -> Result<()> {
-        let words = self.words + new + ROW_OVERHEAD - old.map_or(0, |old| old + ROW_OVERHEAD);
-        self.schema.limits().check_world_words(words as u64).map(drop)
-    }
-
-    /// Adds or replaces a row, whose `slot` has been looked up. Returns where it is now.
-    #[inline(always)]
-    pub fn put(
-        &mut self,
-        id: RowId,
-        slot: Option<usize>,
-        row: &[Word],
-        watch: &mut impl Watch,
-    ) -> Result<usize> {
-        let Some(mut slot) = slot else { return self.add(id, row, watch) };
-        let column = &self.columns[id.component];
-        if same(column.row(slot), row) {
-            return Ok(slot);
-        }
-        if slot >= column.changeable() {
-            slot = self.make_busy(id.component, slot);
-        }
-        let column = &mut self.columns[id.component];
-        let (mut noted, old) = (column.noted[slot], column.row(slot));
-        self.words = self.words + row.len() - old.len();
-        watch.row(id, slot, Some(old), Some(&mut noted));
-        column.noted[slot] = noted;
-        column.replace(slot, row);
-        Ok(slot)
-    }
-
-    #[cold]
-    fn make_busy(&mut self, component: usize, slot: usize) -> usize {
-        let front = self.columns[component].busy;
-        self.columns[component].busy += 1;
-        self.swap(component, [front, slot]);
-        front
-    }
-
-    fn swap(&mut self, component: usize, slots: [usize; 2]) {
-        self.columns[component].swap(slots);
-        slots.into_iter().for_each(|slot| self.note_slot(component, slot));
-    }
-
-    /// Tells the entity whose row has come to this slot.
-    fn note_slot(&mut self, component: usize, slot: usize) {
-        let entity = self.columns[component].entities.get(slot);
-        if let Some(&place) = entity.and_then(|entity| self.places.get(entity))
-            && let Ok(index) = self.records[place].find(component)
-        {
-            self.records[place].rows[index].1 = slot as u32;
-        }
-    }
-
-    fn add(&mut self, id: RowId, row: &[Word], watch: &mut impl Watch) -> Result<usize> {
-        let place = self.place(id.entity)?;
-        let (record, column) = (&mut self.records[place], &mut self.columns[id.component]);
-        let slot = column.push(id.entity, row);
-        let place = record.find(id.component).unwrap_or_else(|place| place);
-        record.rows.insert(place, (id.component as u32, slot as u32));
-        watch.row(id, slot, None, Some(&mut column.noted[slot]));
-        self.words += row.len() + ROW_OVERHEAD;
-        Ok(slot)
-    }
-
-    /// Removes a row, if the entity has it.
-    pub fn take(&mut self, id: RowId, watch: &mut impl Watch) -> Result<()> {
-        let place = self.place(id.entity)?;
-        let record = &mut self.records[place];
-        if let Ok(place) = record.find(id.component) {
-            let (_, slot) = record.rows.remove(place);
-            self.vacate(id, slot as usize, watch);
-        }
-        Ok(())
-    }
-
-    fn vacate(&mut self, id: RowId, mut slot: usize, watch: &mut impl Watch) {
-        let column = &mut self.columns[id.component];
-        watch.row(id, slot, Some(column.row(slot)), None);
-        self.words -= column.row(slot).len() + ROW_OVERHEAD;
-        if slot < column.busy {
-            column.busy -= 1;
-            let last_busy = column.busy;
-            self.swap(id.component, [slot, last_busy]);
-            slot = last_busy;
-        }
-        self.columns[id.component].swap_remove(slot);
-        self.note_slot(id.component, slot);
     }
 }

@@ -1,5 +1,6 @@
 //! Holds the world, the recorder and the player against a plain map of maps.
 
+mod bulk;
 mod descriptions;
 mod dice;
 mod files;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{News, Playback};
+use crate::diff::delta::Moment;
 use crate::play::position::Target;
 use crate::play::seek::Seek;
-use crate::world::delta::Moment;
 use crate::{Error, Result};
 
 impl Playback {

@@ -1,18 +1,18 @@
 mod clock;
 mod controls;
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::Player;
-use super::blend::{blend, unquantised};
 use super::reel::Reel;
 use super::seek::Seek;
-use crate::schema::layout::{Layout, Word};
+use crate::diff::delta::Moment;
+use crate::row::rows::RowId;
 use crate::time::{self, Stamp};
-use crate::world::delta::Moment;
-use crate::world::state::RowId;
-use crate::{Entity, Error, Frame, Replay, Replicate, Result, Row, Value, World, typed};
+use crate::{
+    ComponentHandle, Entity, Error, Frame, OwnedRow, Replay, Replicate, Result, Row, Value, World,
+    typed,
+};
 
 const DEFAULT_MEMORY_BUDGET: usize = 64 << 20;
 
@@ -42,8 +42,6 @@ pub struct Playback {
     starved: bool,
     /// The first frame that can be read, if damage is known to come before it.
     late_opening: Option<Stamp>,
-    /// By component, for reading samples.
-    unquantised: Vec<OnceLock<Layout>>,
 }
 
 #[derive(Default)]
@@ -59,8 +57,6 @@ impl Playback {
         let reel = Reel::new(player, DEFAULT_MEMORY_BUDGET);
         let first = || time::micros(reel.player.replay().start_time());
         let time = reel.stamp().map_or_else(first, |stamp| stamp.time) as f64;
-        let unquantised =
-            reel.player.world.schema().components().map(|_| OnceLock::new()).collect();
         let (looping, skips_gaps, seeking, steps, news) = Default::default();
         Self {
             reel,
@@ -77,7 +73,6 @@ impl Playback {
             owes_opening: false,
             starved: false,
             late_opening: None,
-            unquantised,
         }
     }
 
@@ -127,14 +122,23 @@ impl Playback {
     /// The schema must have `T`, as for [`World::get`].
     #[track_caller]
     pub fn sample<T: Replicate>(&self, entity: Entity) -> Option<T> {
-        let (layout, row) =
-            self.sample_row(entity, self.world().schema().0.components.expect_type::<T>()?)?;
-        Some(typed::read_row(layout, &row))
+        let component = self.world().schema().0.components.expect_type::<T>()?;
+        Some(typed::read(self.sample_at(entity, component)?.row()))
     }
 
     /// Like [`sample`](Self::sample), by the component's name.
     pub fn sample_value(&self, entity: Entity, component: &str) -> Option<Value> {
-        self.sample_with(entity, component, |row| row.to_value())
+        let component = self.world().schema().0.components.find(component)?;
+        Some(self.sample_at(entity, component)?.row().to_value())
+    }
+
+    /// Like [`sample`](Self::sample), by handle.
+    pub fn sample_row(
+        &self,
+        entity: Entity,
+        component: &ComponentHandle,
+    ) -> Result<Option<OwnedRow>> {
+        Ok(self.sample_at(entity, self.world().schema().index_of(component)?))
     }
 
     /// Like [`sample_value`](Self::sample_value), but lends the blended row to `read`.
@@ -145,9 +149,8 @@ impl Playback {
         component: &str,
         read: impl FnOnce(Row<'_>) -> T,
     ) -> Option<T> {
-        let (layout, row) =
-            self.sample_row(entity, self.world().schema().0.components.find(component)?)?;
-        Some(read(Row { layout, words: &row }))
+        let component = self.world().schema().0.components.find(component)?;
+        Some(read(self.sample_at(entity, component)?.row()))
     }
 
     /// The components whose samples may differ from the world's values, each with its entity.
@@ -208,8 +211,6 @@ impl Playback {
             other => other,
         };
         self.reel.rewind.take_if(|_| !schema.is(self.reel.player.replay().schema()));
-        let components = self.world().schema().components().len();
-        self.unquantised.resize_with(components, OnceLock::new);
         grown
     }
 
@@ -231,22 +232,10 @@ impl Playback {
         self.time.round() as u64
     }
 
-    fn sample_row(&self, entity: Entity, component: usize) -> Option<(&Layout, Vec<Word>)> {
-        let (id, layout) = (RowId { component, entity }, self.world().schema().layout(component));
-        let from = self.world().state.row(id, 0)?;
-        // A field that is withheld on one side has nothing to blend with.
-        let next = self
-            .reel
-            .next_sample(id, self.now())
-            .filter(|(to, _)| layout.withheld(to) == layout.withheld(from));
-        let (to, share) = next.unwrap_or((from, 0.0));
-        let mut row = Vec::with_capacity(from.len());
-        blend(&layout.root, from, to, share, &mut row);
-        let exact = || Layout {
-            definition: layout.definition.clone(),
-            root: unquantised(&layout.root),
-            ..*layout
-        };
-        Some((self.unquantised[component].get_or_init(exact), row))
+    fn sample_at(&self, entity: Entity, component: usize) -> Option<OwnedRow> {
+        let id = RowId { component, entity };
+        let from = self.world().state.row(id)?;
+        let (source, share) = self.reel.next_sample(id, self.now()).unwrap_or((from.source, 0.0));
+        Some(from.blend(Row { source, ..from }, share))
     }
 }

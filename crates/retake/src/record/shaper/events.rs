@@ -2,7 +2,7 @@
 
 use super::Shaper;
 use super::judge::Verdict;
-use crate::world::delta::Moment;
+use crate::diff::delta::Moment;
 use crate::{Entity, EntityInfo, Event};
 
 impl Shaper {

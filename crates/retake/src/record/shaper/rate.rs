@@ -7,10 +7,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Shaper, owner_of, rows_of};
 use crate::Entity;
+use crate::diff::delta::{Moment, Step};
 use crate::play::blend::blend;
+use crate::row::rows::{RowId, RowRef};
 use crate::schema::layout::Word;
-use crate::world::delta::{Moment, Step};
-use crate::world::state::{RowId, State};
+use crate::world::state::State;
 
 #[derive(Default)]
 pub(super) struct Sampling {
@@ -33,13 +34,13 @@ impl Sampling {
 
     /// Takes a frame's changes. If it is a sample, returns true and adds all that is held to `rows`.
     pub fn take(&mut self, Step { moment, delta }: &Step, rows: &mut Vec<RowId>) -> bool {
-        let (changed, now) = (delta.changed.iter().map(|edit| edit.id), moment.stamp.time);
+        let (changed, now) = (|| delta.changed().ids(), moment.stamp.time);
         let Some(rate) = self.rate else {
-            rows.extend(changed);
+            rows.extend(changed());
             return true;
         };
-        self.held.extend(changed.clone());
-        self.changed_at.extend(changed.map(|id| (id, now)));
+        self.held.extend(changed());
+        self.changed_at.extend(changed().map(|id| (id, now)));
         // Times are rounded, so a tick that starts a period may fall just short of it.
         let period = Some(((now + 2) as f64 * rate / 1e6) as u64);
         let due = std::mem::replace(&mut self.period, period) != period || moment.gap;
@@ -102,14 +103,14 @@ impl Shaper {
     /// Those that stood still for a period, and that `next` changes in a way that is kept and blends.
     fn starting(&mut self, Step { moment, delta }: &Step) -> Vec<Entity> {
         let (mut starting, mut old, mut new) = (Vec::new(), Vec::new(), Vec::new());
-        for edit in &delta.changed {
-            let id = edit.id;
+        for (id, row) in delta.changed().rows() {
             if !self.sampling.was_still(id, moment.stamp.time) || !self.keeps(id.entity) {
                 continue;
             }
             let (layout, owner) =
                 (self.source.schema.layout(id.component), owner_of(&self.source, id.entity));
-            let next = self.filter.row(layout, delta.row(edit), owner, &mut new);
+            let row = row.words();
+            let next = self.filter.row(layout, &row, owner, &mut new);
             let Some((from, to)) = self.kept_row(id, &mut old).zip(next) else { continue };
             let at = |share| {
                 let mut row: Vec<Word> = Vec::new();
@@ -124,7 +125,10 @@ impl Shaper {
     /// Only a change that the filter keeps counts, or the mark would tell of hidden ones.
     fn mark_held_stale(&mut self, written: &State, moment: &mut Moment) {
         let mut scratch = Vec::new();
-        let shows = |id: &&RowId| self.kept_row(**id, &mut scratch) != written.row(**id, 0);
+        let shows = |id: &&RowId| {
+            self.kept_row(**id, &mut scratch).map(RowRef::Flat)
+                != written.row(**id).map(|row| row.source)
+        };
         let held = self.sampling.held.iter().filter(shows);
         let waiting: Vec<Entity> = held.map(|id| id.entity).collect();
         moment.stale.extend(waiting.into_iter().filter(|&entity| self.keeps(entity)));

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::Shaper;
+use crate::diff::delta::{Delta, Moment};
 use crate::schema::layout::{Layout, Word};
 use crate::schema::veil::Onlooker;
-use crate::world::delta::{Delta, Moment};
 use crate::world::state::State;
 use crate::{Audience, Entity, EntityInfo};
 
@@ -29,8 +29,9 @@ impl Shaper {
 
     fn veil_past(&mut self, entity: Entity) {
         if self.filter.keeps_secrets() {
-            let schema = &self.source.schema;
-            let rows = self.source.rows(entity).map(|(index, row)| (schema.layout(index), row));
+            let rows = self.source.rows(entity).filter(|(_, row)| row.layout.root.has_secrecy);
+            let rows: Vec<_> = rows.map(|(_, row)| (&**row.layout, row.words())).collect();
+            let rows = rows.iter().map(|(layout, words)| (*layout, &**words));
             self.veil.enter(entity, rows, self.tick.unwrap_or(0));
         }
     }

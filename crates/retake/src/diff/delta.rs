@@ -1,0 +1,174 @@
+//! Changes as owned data: what crosses threads, and what the coder reads and writes.
+
+use std::sync::Arc;
+
+use super::row_list::RowList;
+use crate::row::rows::RowId;
+use crate::schema::layout::{Layout, Word};
+use crate::time::Stamp;
+use crate::world::ids::UsedIds;
+use crate::{Audience, Entity, EntityInfo, Event, Key, Meta};
+
+/// One frame, apart from any world.
+#[derive(Default)]
+pub(crate) struct Step {
+    pub moment: Moment,
+    pub delta: Delta,
+}
+
+/// All that a frame says besides its changes.
+#[derive(Clone, Default)]
+pub(crate) struct Moment {
+    pub stamp: Stamp,
+    pub gap: bool,
+    /// In order of id, as `stale` is.
+    pub teleported: Vec<Entity>,
+    pub stale: Vec<Entity>,
+    pub events: Vec<Event>,
+    /// The subjects of events that are not in the world, and their gone ancestors, in order of id.
+    pub gone: Vec<EntityInfo>,
+    pub used_ids: UsedIds,
+    pub meta: Meta,
+}
+
+/// What turns one state into another. Every list is in order of id, and has each id once.
+#[derive(Default)]
+pub(crate) struct Delta {
+    /// With whether each entered the view, as opposed to being spawned.
+    pub arrivals: Vec<(EntityInfo, bool)>,
+    pub relinks: Vec<EntityInfo>,
+    /// With whether each left the view. Their rows go with them, and are not in `removed`.
+    pub departures: Vec<(Entity, bool)>,
+    pub keys: Vec<(Key, Option<Audience>)>,
+    pub removed: Vec<RowId>,
+    pub added: RowList,
+    changed: RowList,
+    /// Stands in for `changed`, when those rows are a world's own.
+    shared: Option<Arc<RowList>>,
+}
+
+impl Moment {
+    /// Empties it, and keeps its memory.
+    pub fn clear(&mut self) {
+        self.gap = false;
+        self.teleported.clear();
+        self.stale.clear();
+        self.events.clear();
+        self.gone.clear();
+        if !self.meta.is_empty() {
+            self.meta.0.clear();
+        }
+    }
+
+    /// Like `clone_from`, but sure to reuse memory.
+    pub fn copy_from(&mut self, other: &Self) {
+        (self.stamp, self.gap) = (other.stamp, other.gap);
+        self.teleported.clone_from(&other.teleported);
+        self.stale.clone_from(&other.stale);
+        self.events.clone_from(&other.events);
+        self.gone.clone_from(&other.gone);
+        self.used_ids = other.used_ids;
+        self.meta.clone_from(&other.meta);
+    }
+}
+
+impl Step {
+    /// Roughly the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let Self { moment, delta } = self;
+        let event_words: usize = moment.events.iter().map(|event| event.words.len()).sum();
+        size_of::<Self>()
+            + (event_words + moment.teleported.len() + moment.stale.len()) * 8
+            + delta.added.bytes()
+            + delta.changed().bytes()
+            + size_of_val(&delta.removed[..])
+            + (delta.arrivals.len() + delta.relinks.len() + moment.gone.len())
+                * size_of::<EntityInfo>()
+            + (delta.departures.len() + delta.keys.len()) * size_of::<Key>()
+            + moment.events.len() * size_of::<Event>()
+    }
+}
+
+impl Delta {
+    pub fn clear(&mut self) {
+        self.arrivals.clear();
+        self.relinks.clear();
+        self.departures.clear();
+        self.keys.clear();
+        self.removed.clear();
+        self.added.clear();
+        self.changed.clear();
+        self.shared = None;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let entities = self.arrivals.len() + self.relinks.len() + self.departures.len();
+        entities + self.keys.len() + self.removed.len() == 0
+            && self.added.is_empty()
+            && self.changed().is_empty()
+    }
+
+    /// The new values of rows that were there before.
+    #[inline]
+    pub fn changed(&self) -> &RowList {
+        self.shared.as_deref().unwrap_or(&self.changed)
+    }
+
+    #[inline]
+    pub fn changed_mut(&mut self) -> &mut RowList {
+        debug_assert!(self.shared.is_none(), "shared rows are only read");
+        &mut self.changed
+    }
+
+    pub fn share_changed(&mut self, rows: &Arc<RowList>) {
+        self.shared = Some(rows.clone());
+    }
+
+    /// Lists a row as changed if it `existed`, and else as added.
+    #[inline]
+    pub fn push_row(&mut self, id: RowId, layout: &Arc<Layout>, existed: bool, row: &[Word]) {
+        let list = if existed { self.changed_mut() } else { &mut self.added };
+        list.entry(id.component, layout).push(id.entity, row);
+    }
+
+    /// The words of all its rows.
+    pub fn words(&self) -> usize {
+        self.added.words() + self.changed().words()
+    }
+
+    pub fn arrival(&self, entity: Entity) -> Option<&EntityInfo> {
+        let place = self.arrivals.binary_search_by_key(&entity, |(info, _)| info.id).ok()?;
+        Some(&self.arrivals[place].0)
+    }
+
+    pub fn relink(&self, entity: Entity) -> Option<&EntityInfo> {
+        Some(&self.relinks[self.relinks.binary_search_by_key(&entity, |info| info.id).ok()?])
+    }
+
+    pub fn departs(&self, entity: Entity) -> bool {
+        self.departures.binary_search_by_key(&entity, |departure| departure.0).is_ok()
+    }
+
+    pub fn sort(&mut self) {
+        self.arrivals.sort_unstable_by_key(|(info, _)| info.id);
+        self.relinks.sort_unstable_by_key(|info| info.id);
+        self.departures.sort_unstable();
+        self.keys.sort_unstable();
+        self.removed.sort_unstable();
+    }
+
+    /// Says which arrivals entered and which departures left, as two states alone cannot.
+    pub fn mark_by_view(&mut self, by_view: impl Fn(Entity) -> bool) {
+        self.arrivals.iter_mut().for_each(|(info, flag)| *flag = by_view(info.id));
+        self.departures.iter_mut().for_each(|(entity, flag)| *flag = by_view(*entity));
+    }
+
+    /// The entities that entered or left, in order.
+    pub fn by_view(&self) -> Vec<Entity> {
+        let arrivals = self.arrivals.iter().map(|(info, flag)| (info.id, *flag));
+        let all = arrivals.chain(self.departures.iter().copied());
+        let mut entities: Vec<_> = all.filter(|each| each.1).map(|each| each.0).collect();
+        entities.sort_unstable();
+        entities
+    }
+}

@@ -1,0 +1,145 @@
+//! Finds what turns a state into a world that it is told of piece by piece.
+
+use std::collections::BTreeMap;
+
+use super::delta::Delta;
+use crate::row::rows::{BLOCK, RowId, Rows};
+use crate::world::state::{State, absent};
+use crate::{Audience, Entity, EntityInfo, Key, Result};
+
+/// The new world need never be whole, so a checkpoint is compared as it is decoded.
+pub(crate) struct Differ<'a> {
+    old: &'a State,
+    out: &'a mut Delta,
+    /// By place, whether the new world has each entity of the old.
+    kept_entities: Vec<bool>,
+    /// The same for rows, by component and slot. Empty for a component that it has none of.
+    kept_rows: Vec<Vec<bool>>,
+}
+
+impl<'a> Differ<'a> {
+    pub fn new(old: &'a State, out: &'a mut Delta) -> Self {
+        out.clear();
+        let kept_rows = vec![Vec::new(); old.tables.len()];
+        Self { old, out, kept_entities: vec![false; old.len()], kept_rows }
+    }
+
+    pub fn entity(&mut self, info: &EntityInfo) {
+        let Some((place, old)) = self.old.place_and_info(info.id) else {
+            return self.out.arrivals.push((info.clone(), false));
+        };
+        self.kept_entities[place] = true;
+        if old != info {
+            self.out.relinks.push(info.clone());
+        }
+    }
+
+    pub fn rows(&mut self, component: usize, entities: &[Entity], rows: &Rows) {
+        let (mut added, mut places, mut slots) = (Vec::new(), Vec::new(), Vec::new());
+        let mut next = 0;
+        for (block, first) in entities.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+            for (&entity, place) in block.iter().zip(first..) {
+                match self.old.slot(RowId { component, entity }, next) {
+                    Some(slot) => {
+                        places.push(place);
+                        slots.push(slot as u32);
+                        next = slot + 1;
+                    }
+                    None => added.push(place),
+                }
+            }
+            if !added.is_empty() {
+                self.out.added.entry(component, &rows.layout).extend_from(entities, rows, &added);
+            }
+            if !slots.is_empty() {
+                let (old, kept) =
+                    (&self.old.tables[component].rows, &mut self.kept_rows[component]);
+                kept.resize(old.len, false);
+                slots.iter().for_each(|&slot| kept[slot as usize] = true);
+                let mut differs = [false; BLOCK];
+                old.find_differences(&slots, rows, &places, &mut differs[..slots.len()]);
+                let mut differs = differs.into_iter();
+                places.retain(|_| differs.next() == Some(true));
+                let changed = self.out.changed_mut().entry(component, &rows.layout);
+                changed.extend_from(entities, rows, &places);
+            }
+            added.clear();
+            places.clear();
+            slots.clear();
+        }
+    }
+
+    /// Takes a delta's arrivals and added rows away, as parts of the new world.
+    pub fn take_additions(&mut self, part: &mut Delta) {
+        part.arrivals.drain(..).for_each(|(info, _)| self.entity(&info));
+        for (component, rows) in part.added.iter() {
+            self.rows(component, rows.entities(), rows.rows());
+        }
+        part.added.clear();
+    }
+
+    /// Ends with the new world's gone keys. Fails if it has a row of an entity that it lacks.
+    pub fn finish(self, gone: &BTreeMap<Key, Audience>) -> Result<()> {
+        let Self { old, out, kept_entities, kept_rows } = self;
+        let departed = old.infos().zip(&kept_entities).filter(|(_, kept)| !**kept);
+        out.departures.extend(departed.map(|(info, _)| (info.id, false)));
+        for (key, &audience) in gone {
+            if old.gone.get(key) != Some(&audience) {
+                out.keys.push((key.clone(), Some(audience)));
+            }
+        }
+        let restored = old.gone.keys().filter(|key| !gone.contains_key(key));
+        out.keys.extend(restored.map(|key| (key.clone(), None)));
+        out.departures.sort_unstable();
+        let mut orphan = None;
+        for (component, (table, kept)) in old.tables.iter().zip(kept_rows).enumerate() {
+            for (slot, &entity) in table.entities.iter().enumerate() {
+                match (kept.get(slot) == Some(&true), out.departs(entity)) {
+                    (false, false) => out.removed.push(RowId { component, entity }),
+                    (true, true) => orphan = Some(entity),
+                    _ => {}
+                }
+            }
+        }
+        out.sort();
+        orphan.map_or(Ok(()), |entity| Err(absent(entity)))
+    }
+}
+
+impl State {
+    /// Fills `delta` with what turns this state into `new`, whose schema extends its own.
+    pub fn diff(&self, new: &Self, delta: &mut Delta) {
+        let mut differ = Differ::new(self, delta);
+        new.infos().for_each(|info| differ.entity(info));
+        for (component, table) in new.tables.iter().enumerate() {
+            differ.rows(component, &table.entities, &table.rows);
+        }
+        // A state has no row without its entity.
+        _ = differ.finish(&new.gone);
+    }
+
+    /// What would undo `delta`, once that is applied to this state.
+    pub fn inverse(&self, delta: &Delta) -> Delta {
+        let mut undo = Delta::default();
+        undo.departures.extend(delta.arrivals.iter().map(|(info, by_view)| (info.id, *by_view)));
+        undo.relinks.extend(delta.relinks.iter().filter_map(|info| self.info(info.id).cloned()));
+        for (key, _) in &delta.keys {
+            undo.keys.push((key.clone(), self.gone.get(key).copied()));
+        }
+        for &(entity, by_view) in &delta.departures {
+            undo.arrivals.extend(self.info(entity).map(|info| (info.clone(), by_view)));
+            for (component, _) in self.rows(entity) {
+                self.copy_rows(component, &[entity], &mut undo.added);
+            }
+        }
+        for id in &delta.removed {
+            self.copy_rows(id.component, &[id.entity], &mut undo.added);
+        }
+        undo.removed.extend(delta.added.ids().filter(|id| self.info(id.entity).is_some()));
+        for (component, changed) in delta.changed().iter() {
+            self.copy_rows(component, changed.entities(), undo.changed_mut());
+        }
+        undo.sort();
+        undo
+    }
+}

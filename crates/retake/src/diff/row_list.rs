@@ -1,0 +1,160 @@
+//! Rows apart from any world, as columns, each with its entity.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::by_component::{ByComponent, Entry};
+use crate::Entity;
+use crate::row::rows::{RowId, RowRef, Rows};
+use crate::schema::layout::{Layout, Word};
+
+/// Rows of any components.
+pub(crate) type RowList = ByComponent<EntityRows>;
+
+/// Rows of one component, in the order that they were added. No entity is there twice.
+pub(crate) struct EntityRows {
+    entities: Vec<Entity>,
+    rows: Rows,
+    /// The rows in order of id, or nothing if they lie so. Whoever reads first works it out, which
+    /// spares a game's thread the sorting.
+    order: OnceLock<Vec<u32>>,
+    spare_order: Mutex<Vec<u32>>,
+}
+
+impl Entry for EntityRows {
+    fn new(layout: &Arc<Layout>) -> Self {
+        Self {
+            entities: Vec::new(),
+            rows: Rows::new(layout),
+            order: OnceLock::new(),
+            spare_order: Mutex::default(),
+        }
+    }
+
+    #[inline]
+    fn layout(&self) -> &Arc<Layout> {
+        &self.rows.layout
+    }
+
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.entities.is_empty()
+    }
+
+    fn clear(&mut self) {
+        self.forget_order();
+        self.entities.clear();
+        self.rows.clear();
+    }
+}
+
+impl EntityRows {
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    #[inline]
+    pub fn push(&mut self, entity: Entity, row: &[Word]) {
+        self.forget_order();
+        self.entities.push(entity);
+        self.rows.push(row);
+    }
+
+    /// Appends the rows at some places in `entities` and `rows`.
+    #[inline]
+    pub fn extend_from(&mut self, entities: &[Entity], rows: &Rows, places: &[u32]) {
+        self.forget_order();
+        self.entities.extend(places.iter().map(|&place| entities[place as usize]));
+        self.rows.extend_from(rows, places);
+    }
+
+    pub fn swap_remove(&mut self, place: usize) {
+        self.forget_order();
+        self.entities.swap_remove(place);
+        self.rows.swap_remove(place);
+    }
+
+    /// In order of id.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, RowRef<'_>)> {
+        let order = self.order();
+        (0..self.entities.len()).map(move |rank| {
+            let place = order.get(rank).map_or(rank, |&place| place as usize);
+            (self.entities[place], self.rows.get(place))
+        })
+    }
+
+    pub fn find(&self, entity: Entity) -> Option<RowRef<'_>> {
+        self.find_after(entity, &mut 0)
+    }
+
+    /// Looks first at the rank `next`, and leaves that after the row, for ids that rise.
+    #[inline]
+    pub fn find_after(&self, entity: Entity, next: &mut usize) -> Option<RowRef<'_>> {
+        let order = self.order();
+        let place = |rank: usize| order.get(rank).map_or(rank, |&place| place as usize);
+        if self.entities.get(place(*next)) != Some(&entity) {
+            *next = match order {
+                [] => self.entities.binary_search(&entity).ok()?,
+                _ => order.binary_search_by_key(&entity, |&it| self.entities[it as usize]).ok()?,
+            };
+        }
+        *next += 1;
+        Some(self.rows.get(place(*next - 1)))
+    }
+
+    #[inline]
+    fn order(&self) -> &[u32] {
+        self.order.get_or_init(|| {
+            if self.entities.is_sorted() {
+                return Vec::new();
+            }
+            let mut spare = self.spare_order.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut order = std::mem::take(&mut *spare);
+            order.clear();
+            order.extend(0..self.entities.len() as u32);
+            order.sort_unstable_by_key(|&place| self.entities[place as usize]);
+            order
+        })
+    }
+
+    #[inline]
+    fn forget_order(&mut self) {
+        if let Some(order) = self.order.take().filter(|order| !order.is_empty()) {
+            self.spare_order = Mutex::new(order);
+        }
+    }
+}
+
+impl RowList {
+    /// In order of component, and then of id.
+    pub fn rows(&self) -> impl Iterator<Item = (RowId, RowRef<'_>)> {
+        self.iter().flat_map(|(component, rows)| {
+            rows.iter().map(move |(entity, row)| (RowId { component, entity }, row))
+        })
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = RowId> {
+        self.rows().map(|(id, _)| id)
+    }
+
+    pub fn find(&self, id: RowId) -> Option<RowRef<'_>> {
+        self.get(id.component)?.find(id.entity)
+    }
+
+    pub fn len(&self) -> usize {
+        self.iter().map(|(_, each)| each.entities.len()).sum()
+    }
+
+    pub fn words(&self) -> usize {
+        self.iter().map(|(_, each)| each.rows.words()).sum()
+    }
+
+    /// Roughly the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let bytes = |each: &EntityRows| size_of_val(&each.entities[..]) + each.rows.bytes();
+        self.iter().map(|(_, each)| size_of::<EntityRows>() + bytes(each)).sum()
+    }
+}

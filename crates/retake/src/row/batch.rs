@@ -1,0 +1,250 @@
+//! Rows that a host fills a field at a time, for a world to take in together.
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use super::number::write_numbers;
+use super::quantise::quantise_column;
+use super::rows::Rows;
+use crate::schema::layout::{Layout, Node, Shape, Word};
+use crate::value::words::write_bytes;
+use crate::{ComponentHandle, Entity, Error, FieldHandle, Limits, Number, Result, Schema, Value};
+
+/// Rows of one component, filled a field at a time, for [`World::set_rows`](crate::World::set_rows).
+///
+/// It keeps its memory from one [`start`](Self::start) to the next. A few hundred rows at a time
+/// stay in the processor's cache, and are faster than many thousands.
+///
+/// ```
+/// use retake::{Definition, Field, RowBatch, Schema, Type, World};
+///
+/// let position = Field::new("position", Type::Vec2).precision(0.01);
+/// let schema = Schema::builder().define_component(Definition::new("Body", [position]));
+/// let mut world = World::new(&schema.build()?);
+/// let body = world.schema().component_handle("Body")?;
+/// let position = body.field("position")?;
+///
+/// let entities = [world.spawn("ball"), world.spawn("ball")];
+/// let mut batch = RowBatch::new(world.schema(), &body)?;
+/// batch.start(entities);
+/// batch.set(&position, &[1.0_f32, 2.0, 3.0, 4.0])?;
+/// world.set_rows(&batch)?;
+///
+/// let mut second = [0.0_f32; 2];
+/// world.read(&position, &entities[1..], &mut second)?;
+/// assert_eq!(second, [3.0, 4.0]);
+/// # Ok::<(), retake::Error>(())
+/// ```
+pub struct RowBatch {
+    pub(crate) component: ComponentHandle,
+    pub(crate) entities: Vec<Entity>,
+    pub(crate) rows: Rows,
+    /// The rows with a value that their field cannot hold, in no order.
+    pub(crate) refused: Vec<u32>,
+    /// Why the earliest of them was refused.
+    pub(crate) refusal: Option<(usize, Error)>,
+    pub(crate) limits: Limits,
+    floats: Vec<f32>,
+    pub(crate) words: Vec<Word>,
+}
+
+impl RowBatch {
+    /// Makes an empty batch for a component of this schema.
+    pub fn new(schema: &Schema, component: &ComponentHandle) -> Result<Self> {
+        Ok(Self::of(schema, schema.index_of(component)?))
+    }
+
+    pub(crate) fn of(schema: &Schema, component: usize) -> Self {
+        let component = schema.handle_at(component);
+        Self {
+            rows: Rows::new(&component.layout),
+            component,
+            entities: Vec::new(),
+            refused: Vec::new(),
+            refusal: None,
+            limits: *schema.limits(),
+            floats: Vec::new(),
+            words: Vec::new(),
+        }
+    }
+
+    /// Begins again, with a row for each of these entities and no field set.
+    pub fn start(&mut self, entities: impl IntoIterator<Item = Entity>) {
+        self.entities.clear();
+        self.entities.extend(entities);
+        self.rows.clear();
+        self.rows.len = self.entities.len();
+        self.refused.clear();
+        self.refusal = None;
+        if self.rows.layout.root.restricts
+            && let Some(withheld) = self.rows.columns.last_mut()
+        {
+            self.entities.iter().for_each(|_| withheld.push(&[0]));
+        }
+    }
+
+    /// The entities that it has rows for.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// Sets a field of fixed size from its [numbers](FieldHandle::numbers), row after row.
+    ///
+    /// As with each setter, the error is for a call that makes no sense. A value that the field
+    /// cannot hold only costs its own row, which `set_rows` reports.
+    pub fn set<T: Number>(&mut self, field: &FieldHandle, numbers: &[T]) -> Result<()> {
+        field.check_in(&self.rows.layout)?;
+        let count = field.check_count(self.entities.len(), numbers.len())?;
+        self.rows.columns[field.leaf].clear();
+        if !T::as_singles(numbers).is_some_and(|floats| self.quantise(field.leaf, floats)) {
+            let rows = (0..self.entities.len()).map(|row| &numbers[row * count..][..count]);
+            self.fill(field, rows, |node, mut row, out, _| write_numbers(node, &mut row, out));
+        }
+        Ok(())
+    }
+
+    /// Like [`set`](Self::set), from memory in which rows start `stride` bytes apart.
+    ///
+    /// That is a member of an array of structs. `bytes` starts at the first row's member, needs no
+    /// alignment, and holds `T`s in this machine's byte order.
+    pub fn set_strided<T: Number>(
+        &mut self,
+        field: &FieldHandle,
+        bytes: &[u8],
+        stride: usize,
+    ) -> Result<()> {
+        field.check_in(&self.rows.layout)?;
+        let size = field.check_stride::<T>(self.entities.len(), bytes.len(), stride)?;
+        let rows = (0..self.entities.len()).map(|row| &bytes[row * stride..][..size]);
+        let quantised = T::as_singles(&[]).is_some()
+            && match size {
+                4 => self.set_floats::<1>(field.leaf, |slots| load_floats(bytes, stride, slots)),
+                8 => self.set_floats::<2>(field.leaf, |slots| load_floats(bytes, stride, slots)),
+                12 => self.set_floats::<3>(field.leaf, |slots| load_floats(bytes, stride, slots)),
+                16 => self.set_floats::<4>(field.leaf, |slots| load_floats(bytes, stride, slots)),
+                _ => false,
+            };
+        if !quantised {
+            self.fill(field, rows, |node, row, out, _| {
+                let numbers = row.chunks_exact(size_of::<T>()).map(T::load);
+                write_numbers(node, &mut &numbers.collect::<smallvec::SmallVec<[T; 16]>>()[..], out)
+            });
+        }
+        Ok(())
+    }
+
+    /// Sets a field of strings or of bytes, from one text for each row. A string must be UTF-8.
+    pub fn set_texts(
+        &mut self,
+        field: &FieldHandle,
+        texts: impl IntoIterator<Item: AsRef<[u8]>, IntoIter: ExactSizeIterator>,
+    ) -> Result<()> {
+        let texts = self.one_for_each_row(field, texts)?;
+        if !matches!(field.node().shape, Shape::String | Shape::Bytes) {
+            return Err(field.blame(Error::invalid("it holds neither a string nor bytes")));
+        }
+        self.fill(field, texts, |node, text, out, limits| {
+            if let Shape::String = node.shape {
+                str::from_utf8(text.as_ref()).map_err(Error::invalid)?;
+            }
+            write_bytes(text.as_ref(), out, limits)
+        });
+        Ok(())
+    }
+
+    /// Sets a field of any type, from one value for each row.
+    pub fn set_values(
+        &mut self,
+        field: &FieldHandle,
+        values: impl IntoIterator<Item: Borrow<Value>, IntoIter: ExactSizeIterator>,
+    ) -> Result<()> {
+        let values = self.one_for_each_row(field, values)?;
+        self.fill(field, values, |node, value, out, limits| {
+            node.write(value.borrow(), None, out, limits)
+        });
+        Ok(())
+    }
+
+    /// Sets a leaf from floats, unless some value [needs more care](quantise_column).
+    #[inline]
+    pub(crate) fn set_floats<const N: usize>(
+        &mut self,
+        leaf: usize,
+        load: impl FnOnce(&mut [[f32; N]]),
+    ) -> bool {
+        let (mut floats, count) = (std::mem::take(&mut self.floats), self.entities.len() * N);
+        floats.resize(floats.len().max(count), 0.0);
+        load(floats[..count].as_chunks_mut().0);
+        let quantised = self.quantise(leaf, &floats[..count]);
+        self.floats = floats;
+        quantised
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.rows.layout
+    }
+
+    fn quantise(&mut self, leaf: usize, floats: &[f32]) -> bool {
+        let (shape, column) =
+            (&self.component.layout.leaf_node(leaf).shape, &mut self.rows.columns[leaf]);
+        let done = column.narrow_mut().is_some_and(|out| quantise_column(shape, floats, out));
+        if !done {
+            column.clear();
+        }
+        done
+    }
+
+    fn one_for_each_row<I: IntoIterator<IntoIter: ExactSizeIterator>>(
+        &self,
+        field: &FieldHandle,
+        items: I,
+    ) -> Result<I::IntoIter> {
+        field.check_in(self.layout())?;
+        let (items, rows) = (items.into_iter(), self.entities.len());
+        if items.len() != rows {
+            let reason = format_args!("{} values do not make {rows} rows", items.len());
+            return Err(field.blame(Error::invalid(reason)));
+        }
+        Ok(items)
+    }
+
+    /// Sets a field a row at a time. A refused row gets the default, to keep the others in place.
+    fn fill<T>(
+        &mut self,
+        field: &FieldHandle,
+        mut rows: impl Iterator<Item = T>,
+        mut write: impl FnMut(&Node, T, &mut Vec<Word>, &Limits) -> Result<()>,
+    ) {
+        let (node, column) = (field.node(), &mut self.rows.columns[field.leaf]);
+        column.clear();
+        for (index, entity) in self.entities.iter().enumerate() {
+            self.words.clear();
+            let row = rows.next().ok_or_else(|| Error::invalid("no value is given"));
+            match row.and_then(|row| write(node, row, &mut self.words, &self.limits)) {
+                Ok(()) => column.push(&self.words),
+                Err(error) => {
+                    column.push(&node.default);
+                    self.refused.push(index as u32);
+                    if self.refusal.as_ref().is_none_or(|(earliest, _)| index < *earliest) {
+                        self.refusal = Some((index, entity.blame(field.blame(error))));
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn load_floats<const N: usize>(bytes: &[u8], stride: usize, slots: &mut [[f32; N]]) {
+    for (row, slot) in slots.iter_mut().enumerate() {
+        let (parts, _) = bytes[row * stride..][..4 * N].as_chunks();
+        *slot = std::array::from_fn(|part| f32::from_ne_bytes(parts[part]));
+    }
+}
+
+impl fmt::Debug for RowBatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("RowBatch");
+        out.field("component", &self.layout().name()).field("rows", &self.entities.len()).finish()
+    }
+}

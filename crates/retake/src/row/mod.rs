@@ -1,0 +1,16 @@
+//! Rows: how they are stored in columns, and the untyped way to read and write them.
+
+mod arena;
+mod batch;
+pub(crate) mod column;
+mod handle;
+pub(crate) mod number;
+mod quantise;
+pub(crate) mod rows;
+mod view;
+
+pub use batch::RowBatch;
+pub use column::Column;
+pub use handle::{ComponentHandle, FieldHandle};
+pub use number::Number;
+pub use view::{OwnedRow, Row};

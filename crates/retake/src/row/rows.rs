@@ -1,0 +1,274 @@
+//! The rows of one component, as a column for each field.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::column::ColumnData;
+use crate::Entity;
+use crate::schema::layout::{Layout, Word};
+
+/// How many rows a bulk operation takes at a time, so that they stay in the nearest cache.
+pub(crate) const BLOCK: usize = 128;
+
+/// One component of one entity. Sorts by component first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RowId {
+    pub component: usize,
+    pub entity: Entity,
+}
+
+#[derive(Clone)]
+pub(crate) struct Rows {
+    pub layout: Arc<Layout>,
+    /// One for each of the layout's leaves. In a batch, one that is empty was not given.
+    pub columns: Vec<ColumnData>,
+    pub len: usize,
+}
+
+/// One row, wherever it lies.
+#[derive(Clone, Copy)]
+pub(crate) enum RowRef<'a> {
+    Flat(&'a [Word]),
+    InColumns(&'a Rows, usize),
+}
+
+/// A row's words, side by side.
+pub(crate) enum Words<'a> {
+    Borrowed(&'a [Word]),
+    Gathered(SmallVec<[Word; 24]>),
+}
+
+impl Rows {
+    pub fn new(layout: &Arc<Layout>) -> Self {
+        let columns = layout.leaves().iter().map(|leaf| ColumnData::new(leaf.width)).collect();
+        Self { layout: layout.clone(), columns, len: 0 }
+    }
+
+    /// The words of all rows together.
+    #[inline]
+    pub fn words(&self) -> usize {
+        match self.layout.root.width {
+            Some(width) => self.len * width,
+            None => self.columns.iter().map(ColumnData::words).sum(),
+        }
+    }
+
+    /// The words of one row.
+    #[inline]
+    pub fn length(&self, row: usize) -> usize {
+        let of = |column: &ColumnData| column.width().or(column.varied(row).map(<[Word]>::len));
+        self.layout.root.width.unwrap_or_else(|| self.columns.iter().filter_map(of).sum())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.columns.iter().map(|column| size_of::<ColumnData>() + column.bytes()).sum()
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> RowRef<'_> {
+        RowRef::InColumns(self, row)
+    }
+
+    /// Whether rows can move between the two column by column.
+    pub fn has_columns_of(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.columns.iter(), other.columns.iter());
+        Arc::ptr_eq(&self.layout, &other.layout)
+            || ours.map(ColumnData::width).eq(theirs.map(ColumnData::width))
+    }
+
+    #[inline]
+    pub fn holds(&self, row: usize, mut words: &[Word]) -> bool {
+        self.columns.iter().enumerate().all(|(leaf, column)| {
+            column.holds(row, take_value(&self.layout, leaf, column, &mut words))
+        })
+    }
+
+    #[inline]
+    pub fn push(&mut self, mut words: &[Word]) {
+        for (leaf, column) in self.columns.iter_mut().enumerate() {
+            column.push(take_value(&self.layout, leaf, column, &mut words));
+        }
+        self.len += 1;
+    }
+
+    /// Appends to the columns from `first` on, for as far as the words go. Returns how many.
+    #[inline]
+    pub fn push_leaves(&mut self, first: usize, mut words: &[Word]) -> usize {
+        let mut leaf = first;
+        while !words.is_empty() {
+            let column = &mut self.columns[leaf];
+            column.push(take_value(&self.layout, leaf, column, &mut words));
+            leaf += 1;
+        }
+        leaf - first
+    }
+
+    #[inline]
+    pub fn replace(&mut self, row: usize, mut words: &[Word]) {
+        for (leaf, column) in self.columns.iter_mut().enumerate() {
+            column.replace(row, take_value(&self.layout, leaf, column, &mut words));
+        }
+    }
+
+    pub fn swap(&mut self, a: usize, b: usize) {
+        self.columns.iter_mut().for_each(|column| column.swap(a, b));
+    }
+
+    pub fn swap_remove(&mut self, row: usize) {
+        self.columns.iter_mut().for_each(|column| column.swap_remove(row));
+        self.len -= 1;
+    }
+
+    pub fn clear(&mut self) {
+        self.columns.iter_mut().for_each(ColumnData::clear);
+        self.len = 0;
+    }
+
+    /// Appends some of the rows of `source`. The fields that it lacks get their defaults.
+    pub fn extend_from(&mut self, source: &Self, rows: &[u32]) {
+        if !self.has_columns_of(source) {
+            return rows.iter().for_each(|&row| self.push(&source.get(row as usize).words()));
+        }
+        for (leaf, (column, given)) in self.columns.iter_mut().zip(&source.columns).enumerate() {
+            if given.words() > 0 {
+                column.extend_from(given, rows);
+            } else {
+                rows.iter().for_each(|_| column.push(self.layout.leaf_default(leaf)));
+            }
+        }
+        self.len += rows.len();
+    }
+
+    /// Gives the rows at `slots` the fields that `source` has in its `rows`.
+    pub fn assign(&mut self, slots: &[u32], source: &Self, rows: &[u32]) {
+        if !self.has_columns_of(source) {
+            for (&slot, &row) in slots.iter().zip(rows) {
+                self.replace(slot as usize, &source.get(row as usize).words());
+            }
+            return;
+        }
+        for (column, given) in self.columns.iter_mut().zip(&source.columns) {
+            if given.words() > 0 {
+                column.assign(slots, given, rows);
+            }
+        }
+    }
+
+    /// Sets the flag of each slot that [`assign`](Self::assign) would change.
+    pub fn find_differences(&self, slots: &[u32], other: &Self, rows: &[u32], flags: &mut [bool]) {
+        if !self.has_columns_of(other) {
+            for ((&slot, &row), flag) in slots.iter().zip(rows).zip(flags) {
+                *flag = !self.holds(slot as usize, &other.get(row as usize).words());
+            }
+            return;
+        }
+        for (column, given) in self.columns.iter().zip(&other.columns) {
+            if given.words() > 0 && flags.iter().fold(false, |any, flag| any | !flag) {
+                column.find_differences(slots, given, rows, flags);
+            }
+        }
+    }
+}
+
+/// Takes one leaf's words from the front of a row.
+#[inline(always)]
+fn take_value<'a>(
+    layout: &Layout,
+    leaf: usize,
+    column: &ColumnData,
+    words: &mut &'a [Word],
+) -> &'a [Word] {
+    let length = column.width().unwrap_or_else(|| layout.leaf_node(leaf).span(words));
+    let (value, rest) = words.split_at(length);
+    *words = rest;
+    value
+}
+
+impl<'a> RowRef<'a> {
+    #[inline]
+    pub fn words(self) -> Words<'a> {
+        self.borrowed().map_or_else(
+            || {
+                let mut words = SmallVec::new();
+                self.append_to(&mut words);
+                Words::Gathered(words)
+            },
+            Words::Borrowed,
+        )
+    }
+
+    /// Like [`words`](Self::words), with a buffer that a loop can reuse.
+    #[inline]
+    pub fn words_in<'b>(self, buffer: &'b mut Vec<Word>) -> &'b [Word]
+    where
+        'a: 'b,
+    {
+        self.borrowed().unwrap_or_else(|| {
+            buffer.clear();
+            self.append_to(buffer);
+            buffer
+        })
+    }
+
+    #[inline(always)]
+    pub fn append_to(self, out: &mut impl Extend<Word>) {
+        match self {
+            Self::Flat(words) => out.extend(words.iter().copied()),
+            Self::InColumns(rows, row) => {
+                rows.columns.iter().for_each(|column| column.append_to(row, out));
+            }
+        }
+    }
+
+    /// The words of one leaf, without touching the others if they lie apart.
+    #[inline]
+    pub fn leaf(self, layout: &'a Layout, leaf: usize) -> Words<'a> {
+        match self {
+            Self::Flat(words) => Words::Borrowed(layout.leaf_words(leaf, words)),
+            Self::InColumns(rows, row) => match rows.columns[leaf].varied(row) {
+                Some(words) => Words::Borrowed(words),
+                None => {
+                    let mut words = SmallVec::new();
+                    rows.columns[leaf].append_to(row, &mut words);
+                    Words::Gathered(words)
+                }
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn borrowed(self) -> Option<&'a [Word]> {
+        match self {
+            Self::Flat(words) => Some(words),
+            Self::InColumns(rows, row) => match &rows.columns[..] {
+                [only] => only.varied(row),
+                _ => None,
+            },
+        }
+    }
+}
+
+impl PartialEq for RowRef<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::InColumns(rows, row), other) | (other, Self::InColumns(rows, row)) => {
+                rows.holds(row, &other.words())
+            }
+            (Self::Flat(a), Self::Flat(b)) => a == b,
+        }
+    }
+}
+
+impl Deref for Words<'_> {
+    type Target = [Word];
+
+    #[inline]
+    fn deref(&self) -> &[Word] {
+        match self {
+            Self::Borrowed(words) => words,
+            Self::Gathered(words) => words,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Many Rust values to the columns of a batch, a field at a time.
+
+use std::borrow::Borrow;
+use std::marker::PhantomData;
+
+use crate::schema::layout::{Node, Shape, Word};
+use crate::{Limits, Result, RowBatch};
+
+/// The same field of many values.
+pub trait Source<T>: Copy {
+    /// Shows each value, in order.
+    fn each(self, visit: impl FnMut(&T));
+}
+
+/// Fills a batch's columns from first to last.
+#[derive(Debug)]
+pub struct ColumnWriter<'a> {
+    batch: &'a mut RowBatch,
+    next_leaf: usize,
+}
+
+impl<'a> ColumnWriter<'a> {
+    pub(super) fn new(batch: &'a mut RowBatch) -> Self {
+        Self { batch, next_leaf: 0 }
+    }
+
+    /// Writes a field of any type. `None` if a value is refused.
+    #[inline]
+    pub(super) fn by_row<T>(
+        &mut self,
+        source: impl Source<T>,
+        node: &Node,
+        write: impl Fn(&T, &mut Vec<Word>, &Limits) -> Result<()>,
+    ) -> Option<()> {
+        let RowBatch { rows, words, limits, .. } = &mut *self.batch;
+        let (first, mut is_sound) = (self.next_leaf, true);
+        words.clear();
+        if node.width.is_some() && !matches!(node.shape, Shape::Struct(_)) {
+            source.each(|value| is_sound &= write(value, words, limits).is_ok());
+            rows.columns[first].push(words);
+            self.next_leaf += 1;
+        } else {
+            source.each(|value| {
+                is_sound = is_sound && write(value, words, limits).is_ok();
+                if is_sound {
+                    self.next_leaf = first + rows.push_leaves(first, words);
+                }
+                words.clear();
+            });
+        }
+        is_sound.then_some(())
+    }
+
+    /// Writes a field of floats the fast way, unless some value needs more care.
+    #[inline]
+    pub(super) fn floats<const N: usize>(&mut self, source: impl Source<[f32; N]>) -> Option<()> {
+        let written = self.batch.set_floats(self.next_leaf, |slots| {
+            let mut slots = slots.iter_mut();
+            source.each(|value| slots.next().into_iter().for_each(|slot| *slot = *value));
+        });
+        written.then(|| self.next_leaf += 1)
+    }
+}
+
+/// Whole values.
+pub(super) struct Values<'a, V>(pub &'a [V]);
+
+impl<V> Clone for Values<'_, V> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<V> Copy for Values<'_, V> {}
+
+impl<T, V: Borrow<T>> Source<T> for Values<'_, V> {
+    #[inline(always)]
+    fn each(self, mut visit: impl FnMut(&T)) {
+        self.0.iter().for_each(|value| visit(value.borrow()));
+    }
+}
+
+/// A member of each value.
+#[inline(always)]
+pub fn member<P, T>(source: impl Source<P>, get: impl Fn(&P) -> &T + Copy) -> impl Source<T> {
+    Member((source, get, PhantomData))
+}
+
+/// What each value is turned into.
+#[inline(always)]
+pub fn converted<P, T>(source: impl Source<P>, convert: impl Fn(&P) -> T + Copy) -> impl Source<T> {
+    Converted((source, convert, PhantomData))
+}
+
+type Mapping<S, F, P> = (S, F, PhantomData<fn(&P)>);
+
+#[derive(Clone, Copy)]
+struct Member<M>(M);
+
+#[derive(Clone, Copy)]
+struct Converted<M>(M);
+
+impl<P, T, S: Source<P>, F: Fn(&P) -> &T + Copy> Source<T> for Member<Mapping<S, F, P>> {
+    #[inline(always)]
+    fn each(self, mut visit: impl FnMut(&T)) {
+        let (source, get, _) = self.0;
+        source.each(|whole| visit(get(whole)));
+    }
+}
+
+impl<P, T, S: Source<P>, F: Fn(&P) -> T + Copy> Source<T> for Converted<Mapping<S, F, P>> {
+    #[inline(always)]
+    fn each(self, mut visit: impl FnMut(&T)) {
+        let (source, convert, _) = self.0;
+        source.each(|whole| visit(&convert(whole)));
+    }
+}
