@@ -386,6 +386,11 @@ pub fn end_tick(world: &mut World, tick: u64, received: impl Iterator<Item = Eve
     world.finish_tick(stamp, false)
 }
 
+/// Puts a client's fresh ids above all that its server may have given to entities that it never saw.
+pub fn pass_unseen_ids(world: &mut World) {
+    world.pass_unseen_ids();
+}
+
 /// The tick that a world ended last.
 pub fn last_frame(world: &World) -> Frame<'_> {
     Frame { world }

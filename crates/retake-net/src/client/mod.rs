@@ -213,6 +213,7 @@ impl Client {
             call.described.into_iter().for_each(|info| net::describe_gone(world, info));
             events.push(call.event);
         }
+        net::pass_unseen_ids(world);
         let frame = net::end_tick(world, tick, events.into_iter());
         self.prediction.note(frame);
         Some(frame)

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use retake::{Entity, Filter, Playback, Player, Spawn};
+use retake::{Entity, Filter, Playback, Player, Spawn, World};
 use retake_net::{Client, ClientEvent, Policy, Relevancy, Viewpoint};
 
 use crate::game::*;
@@ -158,4 +158,21 @@ fn a_kill_cam_keeps_the_games_filter_and_lacks_what_is_never_sent() {
     shown.sort_unstable();
     assert_eq!(shown, [own_diary, crate_]);
     assert!(Viewpoint::of(frame, 1).is_some());
+}
+
+#[test]
+fn a_copy_of_a_clients_world_gives_no_id_that_the_server_has_used() {
+    let (mut table, _) = Table::foggy(|server| server);
+    table.seat(1).tape = Some(Tape::new(&schema()));
+    let unseen = [Spawn::new("near"), Spawn::new("near"), Spawn::new("trigger")];
+    let mut used: Vec<_> = unseen.map(|spawn| table.spawn(spawn, 50.0)).into();
+    table.world.despawn(used[0]).unwrap();
+    table.run(5);
+    used.extend(table.world.entities().map(|info| info.id));
+    let mut player = Player::new(&table.seat(1).tape.take().unwrap().finish(), &schema());
+    for source in [table.seen(1), player.seek_tick(14).unwrap().world()] {
+        let mut world = World::new(&schema());
+        world.copy_from(source).unwrap();
+        assert!((0..10).all(|_| !used.contains(&world.spawn("crate"))));
+    }
 }

@@ -1,4 +1,4 @@
-//! What a server needs to judge entities that are gone, or that were spawned for others.
+//! What the netcode needs to know of entities that are gone, unseen, or spawned for others.
 
 use foldhash::HashMap;
 
@@ -43,6 +43,11 @@ impl World {
             Some(info) => (self.reaches.of(info, &self.state), info.owner),
             None => self.past.reach(entity),
         }
+    }
+
+    /// Moves fresh ids past all that another world, of which this is a part, may have used.
+    pub(crate) fn pass_unseen_ids(&mut self) {
+        self.used_ids = self.used_ids.blurred();
     }
 
     /// Those that were taken out in the tick that ended last, even if they came in it too.
