@@ -4,6 +4,7 @@
 mod gone;
 mod pose;
 mod sources;
+mod veil;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub use gone::{RevivedWorld, departures, describe_gone, last_info, set_subject_a
 pub use pose::Pose;
 use pose::Roles;
 pub use sources::{on_behalf_of, set_source, source_of};
+pub use veil::{Onlooker, Veil, own_audience, veiled_event};
 
 /// The ids from here up are left for predicted spawns. `World::spawn` keeps below it.
 pub const FIRST_PREDICTED_ID: u64 = 1 << 52;
@@ -242,6 +244,12 @@ impl Wire {
     /// Checks that the schema has `T` as an event.
     pub fn check_event<T: Replicate>(&self) -> Result<()> {
         self.schema.0.events.of_type::<T>().map(drop)
+    }
+
+    /// Whether an event is of a kind that a despawn emits by itself.
+    pub fn is_despawn_event(&self, event: &Event) -> bool {
+        let mut hooks = self.schema.0.despawn_events.iter();
+        hooks.any(|hook| (hook.find)(&self.schema.0).is_ok_and(|(_, kind)| kind == event.kind))
     }
 
     /// The entities that some rows refer to, in order.

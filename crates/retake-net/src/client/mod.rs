@@ -215,7 +215,7 @@ impl Client {
         }
         net::pass_unseen_ids(world);
         let frame = net::end_tick(world, tick, events.into_iter());
-        self.prediction.note(frame);
+        self.prediction.note(&self.wire, frame);
         Some(frame)
     }
 

@@ -83,7 +83,8 @@ impl Client {
     ///
     /// `step` is the function that the server runs for each turn. It must depend on nothing but
     /// its arguments, and change only the player's own entities. The frame has the net changes
-    /// since the last call and the events of new steps. There is none until a confirmed frame has come.
+    /// since the last call, the events of new steps, and those that the server's despawns
+    /// [emitted](retake::SchemaBuilder::emit_on_despawn). There is none until a confirmed frame has come.
     pub fn predict<T: Replicate, E: From<Error>>(
         &mut self,
         mut step: impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
@@ -113,7 +114,8 @@ impl Client {
             self.prediction.run(&self.wire, &self.replica.world, turn, &mut step)?;
         }
         let tick = self.prediction.pending.back().map_or(shown, |pending| pending.tick);
-        Ok(Some(net::end_tick(&mut self.prediction.world, tick, std::iter::empty())))
+        let events = self.prediction.despawn_events.drain(..);
+        Ok(Some(net::end_tick(&mut self.prediction.world, tick, events)))
     }
 
     /// The confirmed world, with this player's pending inputs run on it.

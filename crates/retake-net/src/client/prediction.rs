@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use retake::net::{self, FIRST_PREDICTED_ID, Wire};
-use retake::{Audience, Change, Entity, Frame, Replicate, World};
+use retake::{Audience, Change, Entity, Event, Frame, Replicate, World};
 
 use super::Correction;
 use crate::protocol::FRACTION;
@@ -13,6 +13,8 @@ use crate::{Error, Turn};
 
 /// After this many frames without all of the player's entities, prediction starts from what there is.
 const MAX_UNANCHORED: u32 = 30;
+/// For how many ticks a despawn's event waits for a predicted frame, which a client may never ask for.
+const MAX_EVENT_WAIT: u64 = 256;
 
 /// An input that the server has not yet confirmed the outcome of.
 pub(super) struct Pending {
@@ -43,6 +45,8 @@ pub(super) struct Prediction {
     by_view: BTreeMap<Entity, bool>,
     /// Those that the server teleported since the last anchor.
     jumped: BTreeSet<Entity>,
+    /// What the server's despawns emitted. It stands for state that no frame showed.
+    pub despawn_events: VecDeque<Event>,
     pub offsets: BTreeMap<Entity, [f32; 3]>,
     pub corrections: u64,
     pub rollbacks: u64,
@@ -63,6 +67,7 @@ impl Prediction {
             outdated,
             by_view,
             jumped: BTreeSet::new(),
+            despawn_events: VecDeque::new(),
             offsets: BTreeMap::new(),
             corrections: 0,
             rollbacks: 0,
@@ -98,7 +103,11 @@ impl Prediction {
     }
 
     /// Takes note of what a confirmed frame changed.
-    pub fn note(&mut self, frame: Frame<'_>) {
+    pub fn note(&mut self, wire: &Wire, frame: Frame<'_>) {
+        let waiting = &mut self.despawn_events;
+        while waiting.pop_front_if(|event| event.tick() + MAX_EVENT_WAIT < frame.tick()).is_some() {
+        }
+        waiting.extend(frame.events().iter().filter(|it| wire.is_despawn_event(it)).cloned());
         self.jumped
             .extend(frame.teleported().iter().filter(|&&entity| self.world.contains(entity)));
         for change in frame.changes().iter() {

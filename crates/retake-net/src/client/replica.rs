@@ -107,7 +107,7 @@ impl Replica {
                 let done = match state {
                     _ if entity == ROOT => true,
                     Some(state) => self.show_state(wire, &state, by_view)?,
-                    None => self.hide(entity, by_view)?,
+                    None => self.hide(wire, entity, by_view)?,
                 };
                 self.pending.extend((!done).then_some((entity, by_view)));
             }
@@ -148,12 +148,14 @@ impl Replica {
         Ok(attached)
     }
 
-    fn hide(&mut self, entity: Entity, by_view: bool) -> Result<bool> {
+    fn hide(&mut self, wire: &Wire, entity: Entity, by_view: bool) -> Result<bool> {
         if self.world.children(entity).next().is_some() {
             return Ok(false);
         }
         self.references.set(entity, Vec::new());
         if self.world.contains(entity) {
+            // With no components its despawn emits nothing. The server sends what its own did.
+            wire.set_rows(&mut self.world, entity, &[])?;
             if by_view { self.world.leave(entity) } else { self.world.despawn(entity) }?;
         }
         Ok(true)

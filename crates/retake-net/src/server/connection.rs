@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use retake::net::Wire;
+use retake::net::{self, Veil, Wire};
 use retake::{Entity, EntityInfo, Event, Frame};
 
 use super::ServerEvent;
@@ -12,6 +12,7 @@ use super::builder::Settings;
 use super::inputs::Inputs;
 use super::interest::{Interest, Rules};
 use super::ledger::{Ledger, Sighting};
+use super::outlook::Outlook;
 use super::pace::Pace;
 use super::roll::InputTypes;
 use super::scene::{Changed, News, Scene};
@@ -43,6 +44,9 @@ pub(super) struct Connection {
     pub calls: Vec<Call>,
     pub welcomed: bool,
     pub seat: Seat,
+    veil: Veil,
+    /// Those that went from view in the last tick, whose events still needed the veil.
+    just_gone: Vec<Entity>,
     stream: stream::Receiver,
     reports: Seen,
     heard_at: Duration,
@@ -74,6 +78,8 @@ impl Connection {
             calls,
             welcomed,
             seat,
+            veil: Veil::default(),
+            just_gone: Vec::new(),
             stream,
             reports,
             heard_at: now,
@@ -225,11 +231,27 @@ impl Connection {
         (frame, before): (Frame<'_>, u64),
     ) {
         let (client, tick) = (self.interest.client, frame.tick());
-        let ledger = &mut self.sender.ledger;
-        let show =
+        let (ledger, veil) = (&mut self.sender.ledger, &mut self.veil);
+        let outlook = Outlook { interest: &self.interest, scene, rules };
+        let has_secrecy = scene.wire.has_secrecy();
+        if has_secrecy {
+            self.just_gone.drain(..).for_each(|entity| veil.forget(entity));
+            for &entity in affected.iter().chain(&news.ghosts) {
+                let is_visible = self.interest.visible.contains(&entity);
+                let is_seen = is_visible || self.interest.saw_go(entity, scene);
+                let is_new = is_seen && ledger.find_shown(entity).is_none();
+                if let Some(actor) = scene.find(entity).filter(|_| is_new) {
+                    outlook.enter(veil, actor, tick);
+                }
+                self.just_gone.extend((!is_visible).then_some(entity));
+            }
+        }
+        let mut show =
             |ledger: &mut Ledger, place, &Changed { actor, teleported, .. }: &Changed<'_>| {
                 let owner = actor.state.info.owner;
                 let state = actor.seen_with(&scene.wire, rules.clearance(client, owner));
+                let veiled = has_secrecy.then(|| outlook.veiled(veil, state)).flatten();
+                let state = veiled.as_ref().unwrap_or(state);
                 let (policy, owned) = (actor.policy, owner == Some(client));
                 ledger.show(place, &Sighting { state, policy, owned, teleported }, [before, tick]);
             };
@@ -256,22 +278,8 @@ impl Connection {
         rules: Rules<'_>,
         frame: Frame<'_>,
     ) -> Vec<Call> {
-        let client = self.interest.client;
-        let visible = |event: &Event| {
-            let owner = match event.subject() {
-                None => None,
-                Some(subject) if self.interest.visible.contains(&subject) => {
-                    scene.actors.get(&subject)?.state.info.owner
-                }
-                Some(subject) if self.interest.saw_go(subject, scene) => {
-                    // It may have been hidden, or given away, in the tick that it went.
-                    let clearance = rules.clearance(client, event.subject_owner());
-                    (event.subject_audience() <= clearance).then(|| event.subject_owner())?
-                }
-                Some(_) => return None,
-            };
-            scene.wire.visible_event(event, rules.clearance(client, owner))
-        };
+        let outlook = Outlook { interest: &self.interest, scene, rules };
+        let visible = |event| outlook.event(&self.veil, event);
         let call = |event: Event| Call { described: self.describe(&event, scene, frame), event };
         let mut calls: Vec<_> = frame.events().iter().filter_map(visible).map(call).collect();
         calls.append(&mut self.calls);
@@ -288,7 +296,11 @@ impl Connection {
                 self.interest.visible.contains(&entity) && !self.sender.ledger.has_arrived(entity);
             frame.world().info(entity).filter(|_| is_on_its_way)
         };
-        let subject = event.subject().and_then(lacked);
+        // An event's own audience travels with the description, and the client's filters need it.
+        let is_narrowed = net::own_audience(frame.world(), event).is_some();
+        let subject = event.subject();
+        let subject =
+            subject.and_then(|it| if is_narrowed { frame.world().info(it) } else { lacked(it) });
         let line = std::iter::successors(subject, |info| lacked(info.parent?));
         line.take(MAX_DESCRIBED).cloned().collect()
     }

@@ -10,6 +10,7 @@ mod inputs;
 mod interest;
 mod kill_cam;
 mod ledger;
+mod outlook;
 mod pace;
 mod placement;
 mod players;

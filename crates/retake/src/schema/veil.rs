@@ -50,6 +50,9 @@ pub struct Veil {
     missed: HashMap<Entity, HashSet<Vec<Word>>>,
 }
 
+crate::debug_as_name!(Veil);
+crate::debug_as_name!(Onlooker<'_>);
+
 impl Veil {
     /// Takes the rows of an entity that comes into view at `tick`.
     pub(crate) fn enter<'a>(
