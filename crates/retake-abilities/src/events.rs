@@ -4,7 +4,7 @@ use std::fmt;
 
 use retake::Replicate;
 
-/// An ability started.
+/// An ability started. Only the ability's audience is told.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Replicate)]
 #[retake(name = "abilities:Activated")]
 #[non_exhaustive]
@@ -24,14 +24,14 @@ pub struct Rejected {
     pub reason: Rejection,
 }
 
-/// An ability ended before its last step.
+/// An ability ended before its last step. Only the ability's audience is told.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Replicate)]
 #[retake(name = "abilities:Stopped")]
 #[non_exhaustive]
 pub struct Stopped {
     /// Its name.
     pub ability: String,
-    /// The tag that interrupted it, unless it was cancelled.
+    /// The tag that interrupted it, unless it was cancelled or the tag has a narrower audience.
     pub interrupted_by: Option<String>,
 }
 

@@ -36,6 +36,7 @@
 //! ```
 
 mod data;
+mod describe;
 mod error;
 mod events;
 mod load;

@@ -1,9 +1,9 @@
 //! Abilities that never leave their owner's machine.
 
-use retake::{Entity, Frame, Replicate, Schema, Spawn, World};
+use retake::{Entity, Frame, Schema, Spawn, World};
 
-use crate::state::Cues;
-use crate::{Abilities, Effects, Error, Result, Rulebook, Run, Turn};
+use crate::run::is_ticked;
+use crate::{Abilities, Error, Result, Rulebook, Run, Turn};
 
 /// Runs one actor's `local_only` abilities, such as a zoom, in a world of its own.
 ///
@@ -59,9 +59,7 @@ impl Local {
     }
 
     fn copy(&mut self, shown: &World, actor: Entity) -> Result<()> {
-        let own =
-            [Abilities::definition().name, Effects::definition().name, Cues::definition().name];
-        let copied = |name: &str| !own.iter().any(|each| each == name);
+        let copied = |name: &str| !is_ticked(name);
         let lost = self
             .world
             .rows(actor)

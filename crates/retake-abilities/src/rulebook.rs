@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use retake::{Definition, Field, SchemaBuilder, Type, World};
+use retake::net::Wire;
+use retake::{Audience, World};
 
 use crate::data::Instruction;
 use crate::error::unknown;
-use crate::state::{self, Cues};
+use crate::state::ancestors;
 use crate::{
-    Abilities, Ability, Action, Activated, Attribute, Bound, Effect, Effects, Error, Origin,
-    Parameter, Progress, Rejected, Result, RulebookBuilder, Run, Stopped, Tags, TriggerLoop, Turn,
+    Ability, Action, Attribute, Bound, Effect, Error, Parameter, Progress, Result, RulebookBuilder,
+    Run, Turn,
 };
 
 /// No attribute or magnitude is further from zero, so that any precision can hold it.
@@ -33,6 +34,11 @@ pub(crate) struct Contents {
     pub cues: BTreeSet<String>,
     pub events: BTreeSet<String>,
     pub values: BTreeSet<String>,
+    /// Of the tags and cues that were declared with one.
+    pub tag_audiences: BTreeMap<String, Audience>,
+    pub cue_audiences: BTreeMap<String, Audience>,
+    /// Reads positions as a server does. It is kept for the first schema that targets are chosen in.
+    pub wire: OnceLock<Wire>,
 }
 
 type StepFunction = dyn Fn(&mut Action<'_, '_>) -> Result<Progress> + Send + Sync;
@@ -57,29 +63,6 @@ impl Rulebook {
     /// Starts on one.
     pub fn builder() -> RulebookBuilder {
         RulebookBuilder::default()
-    }
-
-    /// Adds the components and events that abilities use to a schema.
-    ///
-    /// It also adds a checksum of each definition, so a client whose rulebook differs from the
-    /// server's fails the handshake, which names the definition.
-    pub fn describe(&self, schema: SchemaBuilder) -> SchemaBuilder {
-        let attributes = self
-            .0
-            .attributes
-            .iter()
-            .map(|(name, attribute)| state::attribute_definition(name, attribute));
-        (attributes.fold(schema, SchemaBuilder::define_component))
-            .define_component(self.0.checksums())
-            .component::<Abilities>()
-            .component::<Effects>()
-            .component::<Tags>()
-            .component::<Cues>()
-            .component::<Origin>()
-            .event::<Activated>()
-            .event::<Rejected>()
-            .event::<Stopped>()
-            .event::<TriggerLoop>()
     }
 
     /// Starts acting on a world, within one turn.
@@ -130,20 +113,9 @@ impl Contents {
         names.contains(name).then_some(()).ok_or_else(|| Error::Invalid(unknown(what, name, names)))
     }
 
-    /// A component that no entity has, with a field for each definition, whose default is its checksum.
-    fn checksums(&self) -> Definition {
-        fn field(what: &str, name: &str, definition: impl fmt::Debug) -> Field {
-            let checksum = crc32fast::hash(format!("{definition:?}").as_bytes());
-            Field::new(format!("{what} {name}"), Type::U64).default(checksum)
-        }
-        let attributes = self.attributes.iter().map(|(name, each)| field("attribute", name, each));
-        let effects = self.effects.iter().map(|(name, each)| field("effect", name, each));
-        // Instructions have the defaults of custom steps filled in.
-        let abilities = self
-            .abilities
-            .iter()
-            .map(|(name, each)| field("ability", name, (each, self.programs.get(name))));
-        Definition::new("abilities:Rulebook", attributes.chain(effects).chain(abilities))
+    /// The narrowest audience that was declared for a tag or for one that it is under.
+    pub fn tag_audience(&self, tag: &str) -> Option<Audience> {
+        ancestors(tag).filter_map(|each| self.tag_audiences.get(each)).copied().max()
     }
 }
 

@@ -1,10 +1,13 @@
 //! Turns the cues in frames into notices, each given once.
 
+mod compare;
+
 use std::collections::BTreeMap;
 
-use retake::{Change, Entity, Frame};
+use retake::{Audience, Change, Entity, Frame, World};
 
-use crate::state::{Cue, Cues, LINGER_SECONDS, Phase};
+use crate::state::{Cue, Cues, LINGER_SECONDS, Parted, Phase, last_cues};
+use compare::Comparison;
 
 /// A cue that a rollback moved by no more than this is still the same one.
 const RETIME_SECONDS: f64 = 0.5;
@@ -20,6 +23,16 @@ pub struct CueTracker {
     shown: BTreeMap<Entity, Vec<Cue>>,
     /// Those whose cues changed and have not been looked at, with whether they have just come into view.
     changed: BTreeMap<Entity, bool>,
+    /// A client hears of a despawn and of the entity's last cues apart, in either order.
+    despawned: BTreeMap<Entity, Despawned>,
+}
+
+/// What was shown of an entity that is known to be despawned.
+#[derive(Debug)]
+struct Despawned {
+    /// The tick of the frame that last told of it.
+    tick: u64,
+    shown: Vec<Cue>,
 }
 
 /// Something to do about a cue.
@@ -30,7 +43,7 @@ pub struct CueNotice {
     pub kind: CueKind,
     /// The cue's name.
     pub cue: String,
-    /// The entity that it is on.
+    /// The entity that it is on. It may be gone, or have lived for less than a tick.
     pub entity: Entity,
     /// Who caused it.
     pub source: Option<Entity>,
@@ -66,129 +79,145 @@ impl CueTracker {
     }
 
     /// Takes the next frame, and gives its notices.
+    ///
+    /// The frame's schema must be one that a rulebook described. A debug build panics if it is not.
     pub fn update(&mut self, frame: Frame<'_>) -> Vec<CueNotice> {
         let (world, tick) = (frame.world(), frame.tick());
-        let first = self.last_tick.is_none();
-        // Reverse play is a jump on every frame. A client's tick falls only by a little, if ever.
-        let jumped = frame.jumped() || (self.owner.is_none() && self.last_tick > Some(tick));
-        self.last_tick = Some(tick);
-        if first {
-            self.changed.extend(world.iter::<Cues>().map(|(entity, _)| (entity, true)));
+        debug_assert!(
+            world.schema().has_component::<Cues>(),
+            "the schema has no cues: build it with `Rulebook::describe`"
+        );
+        let ticks = |seconds: f64| (seconds * world.schema().tick_rate()) as u64;
+        let comparison = Comparison {
+            tick,
+            // Reverse play is a jump on every frame. A client's tick falls only by a little, if ever.
+            jumped: frame.jumped() || (self.owner.is_none() && self.last_tick > Some(tick)),
+            entered: self.last_tick.replace(tick).is_none(),
+            is_client: self.owner.is_some(),
+            retime: ticks(RETIME_SECONDS),
+            recent: ticks(RECENT_SECONDS).max(1),
+        };
+        let linger = ticks(LINGER_SECONDS).max(1);
+        self.despawned.retain(|_, it| !comparison.jumped && it.tick.abs_diff(tick) <= linger);
+        if comparison.entered {
+            self.changed.extend(world.entities().map(|info| (info.id, true)));
         }
+        self.note_changes(frame);
+        let mut notices = Vec::new();
+        for (entity, last) in self.last_cues_in(frame, comparison.recent) {
+            let old = self.take_shown(entity);
+            tell(entity, comparison, [&old, &last], &mut notices);
+            self.despawned.insert(entity, Despawned { tick, shown: last });
+        }
+        for change in frame.changes().iter().filter(|_| !comparison.jumped) {
+            if let Change::Despawned(info) = change
+                && let Some(old) = self.shown.remove(&info.id)
+            {
+                let mut last = old.clone();
+                end_all(&mut last, tick);
+                tell(info.id, comparison, [&old, &last], &mut notices);
+                self.despawned.insert(info.id, Despawned { tick, shown: last });
+            }
+        }
+        for (entity, entered) in std::mem::take(&mut self.changed) {
+            self.look_at(world, entity, Comparison { entered, ..comparison }, &mut notices);
+        }
+        notices
+    }
+
+    /// The narrowest audience that is shown. A client may predict more than it would be sent.
+    fn clearance(&self) -> Audience {
+        if self.owner.is_some() { Audience::Owner } else { Audience::Server }
+    }
+
+    fn note_changes(&mut self, frame: Frame<'_>) {
         for change in frame.changes().iter() {
             match change {
-                Change::Entered(info) => _ = self.changed.insert(info.id, true),
+                Change::Entered(info) | Change::Spawned(info) => {
+                    // A rollback has undone its despawn, which a client predicts only of its own.
+                    if (self.owner.is_none() || self.owner == info.owner)
+                        && let Some(despawned) = self.despawned.remove(&info.id)
+                    {
+                        self.shown.insert(info.id, despawned.shown);
+                        self.changed.entry(info.id).or_default();
+                    }
+                    if matches!(change, Change::Entered(_)) {
+                        self.changed.insert(info.id, true);
+                    }
+                }
                 Change::Added { entity, new: row }
                 | Change::Changed { entity, new: row, .. }
                 | Change::Removed { entity, old: row }
-                    if row.name() == "abilities:Cues" =>
+                    if row.name().starts_with("abilities:Cues") =>
                 {
                     _ = self.changed.entry(entity).or_default()
                 }
                 _ => {}
             }
         }
-        let mut notices = Vec::new();
-        for (entity, entered) in std::mem::take(&mut self.changed) {
-            let (cues, info) = (world.get::<Cues>(entity).unwrap_or_default(), world.info(entity));
-            if tick < cues.hold_until
-                && self.owner.is_some()
-                && info.is_some_and(|info| info.owner == self.owner)
+    }
+
+    /// The cues of the entities whose despawn the frame's events tell of. None is still running.
+    fn last_cues_in(&self, frame: Frame<'_>, recent: u64) -> BTreeMap<Entity, Vec<Cue>> {
+        let mut by_entity = BTreeMap::<_, Vec<_>>::new();
+        for event in frame.events().iter().filter(|it| it.tick() - it.origin_tick() < recent) {
+            if let Some((entity, (audience, mut cues))) = event.subject().zip(last_cues(event))
+                && audience <= self.clearance()
             {
-                self.changed.insert(entity, entered);
-                continue;
+                end_all(&mut cues, event.origin_tick());
+                // A prediction of the event and the server's own may share a frame.
+                let known = by_entity.entry(entity).or_default();
+                known.retain(|old: &Cue| cues.iter().all(|cue| cue.id != old.id));
+                known.extend(cues);
             }
-            let ticks = |seconds: f64| (seconds * world.schema().tick_rate()) as u64;
-            let moment = Moment {
-                tick,
-                jumped: jumped || info.is_none(),
-                entered,
-                is_client: self.owner.is_some(),
-                retime: ticks(RETIME_SECONDS),
-                recent: ticks(RECENT_SECONDS).max(1),
-            };
-            let old = self.shown.remove(&entity).unwrap_or_default();
-            notices.extend(moment.compare(&old, &cues.list).map(|(kind, cue)| CueNotice {
-                kind,
-                cue: cue.name.clone(),
-                entity,
-                source: cue.source,
-                age: tick.saturating_sub(cue.started),
-            }));
-            self.shown.extend((!cues.list.is_empty()).then_some((entity, cues.list)));
         }
-        notices
+        by_entity
+    }
+
+    /// Tells what has become of an entity's cues in the world.
+    fn look_at(
+        &mut self,
+        world: &World,
+        entity: Entity,
+        comparison: Comparison,
+        notices: &mut Vec<CueNotice>,
+    ) {
+        // Its last cues have been told, though the world may yet show earlier ones.
+        if self.despawned.contains_key(&entity) {
+            return;
+        }
+        let Some(info) = world.info(entity) else {
+            let old = self.take_shown(entity);
+            return tell(entity, Comparison { jumped: true, ..comparison }, [&old, &[]], notices);
+        };
+        let cues = Cues::seen_by(world, entity, self.clearance());
+        if comparison.tick < cues.hold_until && self.owner.is_some() && info.owner == self.owner {
+            self.changed.insert(entity, comparison.entered);
+            return;
+        }
+        let old = self.take_shown(entity);
+        tell(entity, comparison, [&old, &cues.list], notices);
+        self.shown.extend((!cues.list.is_empty()).then_some((entity, cues.list)));
+    }
+
+    fn take_shown(&mut self, entity: Entity) -> Vec<Cue> {
+        let despawned = self.despawned.remove(&entity).map(|despawned| despawned.shown);
+        despawned.or_else(|| self.shown.remove(&entity)).unwrap_or_default()
     }
 }
 
-/// How one entity's cues came to change. Spans are in ticks.
-#[derive(Clone, Copy)]
-struct Moment {
-    tick: u64,
-    jumped: bool,
-    entered: bool,
-    is_client: bool,
-    retime: u64,
-    recent: u64,
+fn tell(entity: Entity, comparison: Comparison, [old, new]: [&[Cue]; 2], out: &mut Vec<CueNotice>) {
+    out.extend(comparison.compare(old, new).map(|(kind, cue)| CueNotice {
+        kind,
+        cue: cue.name.clone(),
+        entity,
+        source: cue.source,
+        age: comparison.tick.saturating_sub(cue.started),
+    }));
 }
 
-impl Moment {
-    /// What has vanished comes first, and then the others in order.
-    fn compare<'a>(
-        self,
-        old: &'a [Cue],
-        new: &'a [Cue],
-    ) -> impl Iterator<Item = (CueKind, &'a Cue)> {
-        let (mut unmatched, mut matches): (Vec<_>, _) =
-            (old.iter().collect(), vec![None; new.len()]);
-        // Those that are unchanged pair off first, since two may have begun alike.
-        let retime = if self.jumped { 0 } else { self.retime };
-        for (unchanged, tolerance) in [(true, 0), (false, 0), (false, retime)] {
-            for (cue, found) in new.iter().zip(&mut matches).filter(|each| each.1.is_none()) {
-                let same = |old: &&Cue| {
-                    (&old.name, old.source, old.phase == Phase::Fired)
-                        == (&cue.name, cue.source, cue.phase == Phase::Fired)
-                        && old.started.abs_diff(cue.started) <= tolerance
-                        && (!unchanged || (old.phase, old.ends) == (cue.phase, cue.ends))
-                };
-                *found = unmatched.iter().position(same).map(|index| unmatched.remove(index));
-            }
-        }
-        let vanished =
-            unmatched.into_iter().filter_map(move |cue| Some((self.vanished(cue)?, cue)));
-        vanished.chain(
-            new.iter().zip(matches).flat_map(move |(cue, old)| {
-                self.became(old, cue).iter().map(move |&kind| (kind, cue))
-            }),
-        )
-    }
-
-    fn vanished(self, cue: &Cue) -> Option<CueKind> {
-        let undone = !self.jumped && self.tick.saturating_sub(cue.started) < self.recent;
-        match cue.phase {
-            Phase::Fired | Phase::Running if undone => Some(CueKind::Cancelled),
-            Phase::Running => Some(CueKind::Ended),
-            _ => None,
-        }
-    }
-
-    fn became(self, old: Option<&Cue>, cue: &Cue) -> &'static [CueKind] {
-        use CueKind::{Cancelled, Ended, Fired, Running, Started};
-        let witnessed = !self.jumped && (!self.entered || cue.started >= self.tick);
-        // Only a client hears late. Elsewhere the turns may be on a clock of their own.
-        let stale = self.is_client
-            && cue.ends.is_some_and(|ends| self.tick.saturating_sub(ends) >= self.recent);
-        match (old.map(|old| old.phase), cue.phase) {
-            (Some(Phase::Running), Phase::Ended) => &[Ended],
-            (Some(Phase::Running), Phase::Cancelled) => &[Cancelled],
-            (Some(Phase::Ended | Phase::Cancelled), Phase::Running) => &[Running],
-            (None, Phase::Running) if witnessed => &[Started],
-            (None, Phase::Running) => &[Running],
-            (Some(_), _) => &[],
-            (None, _) if stale || !witnessed => &[],
-            (None, Phase::Fired) => &[Fired],
-            (None, Phase::Ended) => &[Started, Ended],
-            (None, Phase::Cancelled) => &[Started, Cancelled],
-        }
+fn end_all(cues: &mut [Cue], tick: u64) {
+    for cue in cues.iter_mut().filter(|cue| cue.phase == Phase::Running) {
+        (cue.phase, cue.ends) = (Phase::Ended, Some(tick));
     }
 }

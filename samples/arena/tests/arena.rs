@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use retake::{Change, Player, Replay};
-use retake_abilities::{Activated, Effects, attribute, has_tag};
+use retake::{Change, NoteKind, Player, Replay};
+use retake_abilities::{Activated, CueTracker, Effects, attribute, has_tag};
 use retake_arena::{
     ABILITIES, Arena, Body, Bot, Controls, Demo, Fighter, Host, Kill, PlayerSummary, TICK,
 };
@@ -188,4 +188,21 @@ fn a_victim_gets_a_kill_cam_and_respawns() {
     assert!(!has_tag(world, victim, "state.down"));
     assert_eq!(attribute(world, victim, "health").unwrap().current, 100.0);
     assert_eq!(world.get::<Fighter>(victim).unwrap().deaths, 1);
+}
+
+#[test]
+fn a_match_that_the_first_release_stored_plays_whole() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../conformance/v1/server/final.retake");
+    let (replay, arena) = (Replay::open(path).unwrap(), Arena::new().unwrap());
+    let (mut player, mut stored) = (Player::new(&replay, arena.schema()), Player::untyped(&replay));
+    let (mut tracker, mut notices) = (CueTracker::new(), 0);
+    while let Some(expected) = stored.step().unwrap() {
+        let frame = player.step().unwrap().unwrap();
+        assert!(frame.world() == expected.world(), "tick {}", frame.tick());
+        assert_eq!(frame.events(), expected.events());
+        notices += tracker.update(frame).len();
+    }
+    assert!(notices > 0);
+    let notes = player.compatibility().notes();
+    assert!(notes.iter().all(|note| note.kind == NoteKind::Defaulted), "{notes:?}");
 }

@@ -1,10 +1,16 @@
+use retake::Audience;
+
 use super::Step;
 
 definition! {
     /// Something that an actor can do: checks, a cost, a wind-up and then steps.
     Ability {
-        /// Who starts it. The default is `predicted`, or with a trigger `server_initiated`.
+        /// Who starts it. The default is `predicted`, or with a trigger `server_initiated`, or with the
+        /// audience `server`, `server_only`.
         policy: maybe<NetworkPolicy>,
+        /// Who is told that it starts or stops. The default is all, or with `server_only` the owner.
+        /// If it is given, the actor's tags and cues from it take it too, unless they have their own.
+        audience: maybe<Audience>,
         /// The most that the server takes off a compensated wind-up. The default is 0.4.
         max_compensation: maybe<f64>,
         /// Makes it passive: this starts it, and input does not.
@@ -42,12 +48,26 @@ definition! {
 
 impl Ability {
     pub(crate) fn network_policy(&self) -> NetworkPolicy {
-        let passive = self.trigger.is_some();
-        self.policy.unwrap_or(if passive {
+        self.policy.unwrap_or(if self.audience == Some(Audience::Server) {
+            NetworkPolicy::ServerOnly
+        } else if self.trigger.is_some() {
             NetworkPolicy::ServerInitiated
         } else {
             NetworkPolicy::Predicted
         })
+    }
+
+    /// Who may know that it runs.
+    pub(crate) fn announced_to(&self) -> Audience {
+        self.audience.unwrap_or(match self.network_policy() {
+            NetworkPolicy::ServerOnly => Audience::Owner,
+            _ => Audience::All,
+        })
+    }
+
+    /// The audience of the tags and cues that it gives its actor, if they have none of their own.
+    pub(crate) fn passed_audience(&self) -> Audience {
+        self.audience.unwrap_or_default()
     }
 
     pub(crate) fn compensation_cap(&self) -> f64 {

@@ -1,3 +1,5 @@
+use retake::Audience;
+
 definition! {
     /// A change to an entity, at once or for a while: damage, a buff, a stun.
     Effect {
@@ -29,6 +31,9 @@ definition! {
         cues: list<String>,
         /// Whether the target's owner predicts it, or leaves it wholly to the server. The default is true.
         predicted: one<bool> = true,
+        /// Who may see it, by the target's owner. The default is all. Its tags and cues take it too,
+        /// unless they have their own.
+        audience: one<Audience> = Audience::All,
     }
 }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use retake::Audience;
+
 use super::Choice;
 use super::steps::{self, BUILT_IN};
 use crate::data::{Basis, Cause, Operation};
@@ -265,6 +267,11 @@ impl Checker<'_> {
             "it needs a `wind_up`",
         );
         self.require(!compensated || winds_up, "policy", "it needs a `wind_up`");
+        self.require(
+            ability.audience != Some(Audience::Server) || policy == NetworkPolicy::ServerOnly,
+            "policy",
+            "its owner is outside the audience `server`, so it must be `server_only`",
+        );
         self.require(
             compensated || ability.max_compensation.is_none(),
             "max_compensation",

@@ -9,6 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use node::{Choice, Node, Read};
+use retake::Audience;
+use shapes::Declaration;
 
 use crate::rulebook::{Contents, CustomStep};
 use crate::{
@@ -72,6 +74,18 @@ impl RulebookBuilder {
     pub fn cues(mut self, cues: impl IntoIterator<Item: Into<String>>) -> Self {
         self.contents.cues.extend(cues.into_iter().map(Into::into));
         self
+    }
+
+    /// Declares a tag with an audience, which the tags under it have too.
+    pub fn tag(mut self, name: &str, audience: Audience) -> Self {
+        restrict(&mut self.contents.tag_audiences, name, audience);
+        self.tags([name])
+    }
+
+    /// Declares a cue with an audience.
+    pub fn cue(mut self, name: &str, audience: Audience) -> Self {
+        restrict(&mut self.contents.cue_audiences, name, audience);
+        self.cues([name])
     }
 
     /// Declares the events that actors can be sent.
@@ -150,6 +164,21 @@ impl RulebookBuilder {
             };
             node.list()?.iter().try_for_each(|node| checked(node).map(|name| _ = into.insert(name)))
         }
+        fn declarations(
+            node: &Node<'_>,
+            into: &mut BTreeSet<String>,
+            audiences: &mut BTreeMap<String, Audience>,
+        ) -> Result<(), Fault> {
+            for node in node.list()? {
+                let Declaration { name, audience } = node.read()?;
+                check::name(&name).map_err(|reason| node.fault(reason))?;
+                if let Some(audience) = audience {
+                    restrict(audiences, &name, audience);
+                }
+                into.insert(name);
+            }
+            Ok(())
+        }
         let Self { contents, faults, .. } = self;
         for (key, node) in root.entries(&[
             "attributes",
@@ -164,14 +193,20 @@ impl RulebookBuilder {
                 "attributes" => table(&node, &mut contents.attributes, faults),
                 "effects" => table(&node, &mut contents.effects, faults),
                 "abilities" => table(&node, &mut contents.abilities, faults),
-                "tags" => names(&node, &mut contents.tags),
-                "cues" => names(&node, &mut contents.cues),
+                "tags" => declarations(&node, &mut contents.tags, &mut contents.tag_audiences),
+                "cues" => declarations(&node, &mut contents.cues, &mut contents.cue_audiences),
                 "events" => names(&node, &mut contents.events),
                 _ => names(&node, &mut contents.values),
             }?;
         }
         Ok(())
     }
+}
+
+/// A name may be declared more than once, and then the narrowest audience counts.
+fn restrict(audiences: &mut BTreeMap<String, Audience>, name: &str, audience: Audience) {
+    let declared = audiences.entry(name.to_owned()).or_default();
+    *declared = audience.max(*declared);
 }
 
 fn define<T>(

@@ -43,6 +43,22 @@ impl Choice for Audience {
     ];
 }
 
+/// A tag or a cue, as a list declares it.
+pub(super) struct Declaration {
+    pub name: String,
+    pub audience: Option<Audience>,
+}
+
+impl Read for Declaration {
+    fn read(node: &Node<'_>) -> Result<Self, Fault> {
+        if !node.value.is_table() {
+            return Ok(Self { name: node.read()?, audience: None });
+        }
+        let entries = node.entries(&["name", "audience"])?;
+        Ok(Self { name: need(node, &entries, "name")?, audience: get(&entries, "audience")? })
+    }
+}
+
 impl Read for Bound {
     fn read(node: &Node<'_>) -> Result<Self, Fault> {
         if node.value.is_str() {

@@ -69,10 +69,7 @@ impl Run<'_> {
                 Activation { targets: targets.to_vec(), ..Activation::default() },
             )?;
             if let Outcome::Rejected(reason) = &outcome {
-                run.world.emit_about(
-                    actor,
-                    &Rejected { ability: name.to_owned(), reason: reason.clone() },
-                )?;
+                run.announce_rejection(actor, name, ability, reason.clone())?;
             }
             Ok(outcome)
         })
@@ -99,18 +96,16 @@ impl Run<'_> {
         edit: impl FnOnce(&mut Slot) -> R,
     ) -> Result<R> {
         let is_secret = self.is_secret(name);
-        self.edit(actor, |abilities: &mut Abilities| {
-            let slot = abilities.slots.entry(name.to_owned()).or_default();
-            if is_secret {
-                slot.swap_secret();
-            }
-            let result = edit(slot);
-            if is_secret {
-                slot.swap_secret();
-            }
-            abilities.slots.retain(|_, slot| slot.is_needed());
-            result
-        })
+        let mut abilities: Abilities = self.get(actor);
+        let slot = abilities.slots.entry(name.to_owned()).or_default();
+        if is_secret {
+            slot.swap_secret();
+        }
+        let result = edit(slot);
+        if is_secret {
+            slot.swap_secret();
+        }
+        self.put_abilities(actor, abilities).map(|()| result)
     }
 
     fn is_secret(&self, name: &str) -> bool {
@@ -154,8 +149,7 @@ impl Run<'_> {
                     .map(|place| (place, name, ability, !was_held)),
             );
         }
-        abilities.slots.retain(|_, slot| slot.is_needed());
-        self.put(actor, &abilities)?;
+        self.put_abilities(actor, abilities)?;
         let mut result = Ok(());
         for (name, ability, released) in running {
             result = result.and(if ability.channel && released {
@@ -185,11 +179,20 @@ impl Run<'_> {
         let told = self
             .edit_slot(actor, name, |slot| std::mem::replace(&mut slot.refused, refused.clone()))?;
         match refused.filter(|reason| told.as_ref() != Some(reason)) {
-            Some(reason) => {
-                Ok(self.world.emit_about(actor, &Rejected { ability: name.to_owned(), reason })?)
-            }
+            Some(reason) => self.announce_rejection(actor, name, ability, reason),
             None => Ok(()),
         }
+    }
+
+    fn announce_rejection(
+        &mut self,
+        actor: Entity,
+        name: &str,
+        ability: &Ability,
+        reason: Rejection,
+    ) -> Result<()> {
+        let rejected = Rejected { ability: name.to_owned(), reason };
+        Ok(self.world.emit_for(actor, ability.announced_to(), &rejected)?)
     }
 
     /// `activation` has what the ability starts with: its targets, instigator and values.
@@ -216,7 +219,11 @@ impl Run<'_> {
         {
             return Ok(Outcome::Elsewhere);
         }
-        self.world.emit_about(actor, &Activated { ability: name.to_owned() })?;
+        self.world.emit_for(
+            actor,
+            ability.announced_to(),
+            &Activated { ability: name.to_owned() },
+        )?;
         if !ability.cancels.is_empty() {
             self.stop_where(actor, |other| {
                 any_within(&other.tags, &ability.cancels).then_some(Ending::Cancelled)
@@ -228,11 +235,11 @@ impl Run<'_> {
             });
             self.recompute(actor, &paid.collect::<Vec<_>>(), Some(actor))?;
         }
-        self.count_tags(actor, &ability.grants_tags, 1, Some(actor))?;
+        let audience = ability.passed_audience();
+        self.count_tags(actor, &ability.grants_tags, 1, Some(actor), audience)?;
         for cue in &ability.wind_up_cues {
-            activation
-                .cues
-                .push((actor, self.start_cue(actor, cue, Some(actor), Span::WhileRunning)?));
+            let id = self.start_cue(actor, cue, Some(actor), Span::WhileRunning, audience)?;
+            activation.cues.push((actor, id));
         }
         if policy == NetworkPolicy::Compensated {
             activation.shortened_by = self.turn.delay().min(self.ticks(ability.compensation_cap()));
@@ -287,13 +294,16 @@ impl Run<'_> {
             &activation,
             if matches!(ending, Ending::Finished) { Phase::Ended } else { Phase::Cancelled },
         )?;
-        self.count_tags(actor, &ability.grants_tags, -1, Some(actor))?;
+        self.count_tags(actor, &ability.grants_tags, -1, Some(actor), ability.passed_audience())?;
+        let audience = ability.announced_to();
         let interrupted_by = match ending {
             Ending::Finished => return Ok(()),
             Ending::Cancelled => None,
+            Ending::Interrupted(tag) if self.hides_tag(actor, tag, audience) => None,
             Ending::Interrupted(tag) => Some(tag.to_owned()),
         };
-        Ok(self.world.emit_about(actor, &Stopped { ability: name.to_owned(), interrupted_by })?)
+        let stopped = Stopped { ability: name.to_owned(), interrupted_by };
+        Ok(self.world.emit_for(actor, audience, &stopped)?)
     }
 
     /// Ends the cues and effects that were to last only while an ability ran.

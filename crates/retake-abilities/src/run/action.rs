@@ -70,7 +70,12 @@ impl<'r> Action<'_, 'r> {
     }
 
     /// One of the ability's values, such as `charge`, if it is set.
+    ///
+    /// The rulebook must declare the value. A debug build panics if it does not.
+    #[track_caller]
     pub fn value(&self, name: &str) -> Option<f64> {
+        let declared = &self.run.rules.values;
+        debug_assert!(declared.contains(name), "{}", unknown("value", name, declared));
         self.activation.values.get(name).copied()
     }
 

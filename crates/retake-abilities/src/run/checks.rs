@@ -17,7 +17,7 @@ impl Rulebook {
         ability: &str,
     ) -> Result<Option<Rejection>> {
         let (name, ability) = self.0.ability(ability)?;
-        let slot = world.get::<Abilities>(actor).and_then(|mut all| all.slots.remove(name));
+        let slot = Abilities::of(world, actor).slots.remove(name);
         Ok(self.0.rejection(world, actor, ability, &slot.unwrap_or_default()))
     }
 }
@@ -37,7 +37,7 @@ impl Contents {
         } else if slot.spent >= ability.charges {
             return Some(Rejection::Cooldown);
         }
-        let tags: Tags = world.get(actor).unwrap_or_default();
+        let tags = Tags::of(world, actor);
         let blocked =
             ability.blocked_by.iter().chain(&ability.interrupted_by).find(|tag| tags.has(tag));
         let missing = ability.requires.iter().find(|tag| !tags.has(tag));

@@ -1,4 +1,6 @@
-use retake::Entity;
+use std::collections::BTreeSet;
+
+use retake::{Audience, Entity};
 
 use super::Run;
 use crate::Result;
@@ -22,16 +24,19 @@ impl Run<'_> {
     /// Fires a cue on an entity, as no ability does.
     pub fn fire_cue(&mut self, entity: Entity, cue: &str, source: Option<Entity>) -> Result<()> {
         self.rules.expect(Kind::Cue, cue)?;
-        self.act_on(entity, |run| run.start_cue(entity, cue, source, Span::Instant).map(drop))
+        self.act_on(entity, |run| {
+            run.start_cue(entity, cue, source, Span::Instant, Audience::All).map(drop)
+        })
     }
 
-    /// Returns its id.
+    /// Returns its id. A cue that has no audience of its own takes the `inherited` one.
     pub(super) fn start_cue(
         &mut self,
         entity: Entity,
         name: &str,
         source: Option<Entity>,
         span: Span,
+        inherited: Audience,
     ) -> Result<u32> {
         let started = self.now();
         let (phase, ends) = match span {
@@ -39,8 +44,9 @@ impl Run<'_> {
             Span::Until(tick) => (Phase::Running, Some(tick)),
             Span::UntilStopped | Span::WhileRunning => (Phase::Running, None),
         };
-        self.edit(entity, |cues: &mut Cues| {
-            let id = cues.list.last().map_or(0, |last| last.id.wrapping_add(1));
+        let audience = self.rules.cue_audiences.get(name).copied().unwrap_or(inherited);
+        self.edit_part(entity, audience, |cues: &mut Cues| {
+            let id = free_id(&cues.list, audience, name, started);
             let alike = cues.list.iter().filter(|cue| cue.name == name);
             if phase != Phase::Fired || alike.count() < MAX_ALIKE {
                 let (name, held) = (name.to_owned(), matches!(span, Span::WhileRunning));
@@ -58,25 +64,43 @@ impl Run<'_> {
 
     pub(super) fn stop_cue(&mut self, entity: Entity, id: u32, phase: Phase) -> Result<()> {
         let now = self.now();
-        self.edit(entity, |cues: &mut Cues| {
-            let running =
-                cues.list.iter_mut().find(|cue| cue.id == id && cue.phase == Phase::Running);
-            running.into_iter().for_each(|cue| (cue.phase, cue.ends) = (phase, Some(now)));
-        })
+        for (audience, mut cues) in self.cue_parts(entity) {
+            let is_it = |cue: &&mut Cue| cue.id == id && cue.phase == Phase::Running;
+            if let Some(cue) = cues.list.iter_mut().find(is_it) {
+                (cue.phase, cue.ends) = (phase, Some(now));
+                return self.put_part(entity, audience, cues);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn tick_cues(&mut self, entity: Entity) -> Result<()> {
         let (now, linger) = (self.now(), self.ticks(LINGER_SECONDS));
-        let mut cues: Cues = self.get(entity);
-        for cue in cues.list.iter_mut().filter(|cue| cue.phase == Phase::Running) {
-            if cue.ends.is_some_and(|ends| ends <= now) {
-                (cue.phase, cue.ends) = (Phase::Ended, Some(now));
-            } else if cue.held && cue.source.is_some_and(|source| self.is_despawned(source)) {
-                (cue.phase, cue.ends) = (Phase::Cancelled, Some(now));
+        for (audience, mut cues) in self.cue_parts(entity) {
+            for cue in cues.list.iter_mut().filter(|cue| cue.phase == Phase::Running) {
+                if cue.ends.is_some_and(|ends| ends <= now) {
+                    (cue.phase, cue.ends) = (Phase::Ended, Some(now));
+                } else if cue.held && cue.source.is_some_and(|source| self.is_despawned(source)) {
+                    (cue.phase, cue.ends) = (Phase::Cancelled, Some(now));
+                }
             }
+            cues.list.retain(|cue| cue.ends.is_none_or(|ends| now < ends.saturating_add(linger)));
+            cues.hold_until = if cues.hold_until > now { cues.hold_until } else { 0 };
+            self.put_part(entity, audience, cues)?;
         }
-        cues.list.retain(|cue| cue.ends.is_none_or(|ends| now < ends.saturating_add(linger)));
-        cues.hold_until = if cues.hold_until > now { cues.hold_until } else { 0 };
-        self.put(entity, &cues)
+        Ok(())
     }
+}
+
+/// An id for a new cue among the `others` of its audience, which its top two bits are.
+///
+/// A public effect holds the ids of its cues, so that of a hidden cue does not count the others.
+fn free_id(others: &[Cue], audience: Audience, name: &str, started: u64) -> u32 {
+    let first = match audience {
+        Audience::All => others.last().map_or(0, |last| last.id.wrapping_add(1)),
+        _ => crc32fast::hash(&[name.as_bytes(), &started.to_le_bytes()].concat()),
+    };
+    let taken: BTreeSet<_> = others.iter().map(|cue| cue.id).collect();
+    let mut ids = (0..).map(|nth| (audience as u32) << 30 | first.wrapping_add(nth) << 2 >> 2);
+    ids.find(|id| !taken.contains(id)).unwrap_or_default()
 }

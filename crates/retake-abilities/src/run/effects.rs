@@ -1,4 +1,4 @@
-use retake::Entity;
+use retake::{Audience, Entity};
 
 use super::Run;
 use super::attributes::{combine, terms};
@@ -56,7 +56,7 @@ impl Run<'_> {
             if effect.duration == Lifetime::Instant {
                 run.execute(target, effect, &magnitudes, 1, source)?;
                 effect.cues.iter().try_for_each(|cue| {
-                    run.start_cue(target, cue, source, Span::Instant).map(drop)
+                    run.start_cue(target, cue, source, Span::Instant, effect.audience).map(drop)
                 })?;
             } else {
                 run.attach(target, name, effect, source, magnitudes, holder)?;
@@ -80,7 +80,7 @@ impl Run<'_> {
     }
 
     pub(super) fn runs_effect(&self, effect: &Effect) -> bool {
-        effect.predicted || !self.turn.is_predicted()
+        (effect.predicted && effect.audience != Audience::Server) || !self.turn.is_predicted()
     }
 
     fn admits(&self, target: Entity, effect: &Effect) -> bool {
@@ -183,7 +183,7 @@ impl Run<'_> {
                 Refresh::Keep => active.ends,
                 Refresh::Extend => active.ends.and_then(|at| ends(self, at)),
             };
-            self.put(target, &effects)?;
+            self.put_effects(target, effects)?;
             return self.recompute(target, &[], source);
         }
         if effects.active.len() >= MAX_EFFECTS {
@@ -194,7 +194,7 @@ impl Run<'_> {
         let cues = effect
             .cues
             .iter()
-            .map(|cue| self.start_cue(target, cue, source, Span::UntilStopped))
+            .map(|cue| self.start_cue(target, cue, source, Span::UntilStopped, effect.audience))
             .collect::<Result<_>>()?;
         let next_period = effect.period.map(|period| self.after(now, period));
         let mut active = ActiveEffect {
@@ -209,8 +209,8 @@ impl Run<'_> {
         };
         active.add_stack(holder, 1);
         effects.active.push(active);
-        self.put(target, &effects)?;
-        self.count_tags(target, &effect.grants_tags, 1, source)?;
+        self.put_effects(target, effects)?;
+        self.count_tags(target, &effect.grants_tags, 1, source, effect.audience)?;
         effect.grants_abilities.iter().try_for_each(|ability| self.grant(target, ability))?;
         self.recompute(target, &[], source)
     }
@@ -231,11 +231,11 @@ impl Run<'_> {
         if removed.is_empty() {
             return Ok(());
         }
-        self.put(target, &effects)?;
+        self.put_effects(target, effects)?;
         for active in removed {
             let (_, effect) = rules.effect(&active.name)?;
             active.cues.iter().try_for_each(|&id| self.stop_cue(target, id, Phase::Ended))?;
-            self.count_tags(target, &effect.grants_tags, -1, None)?;
+            self.count_tags(target, &effect.grants_tags, -1, None, effect.audience)?;
             effect.grants_abilities.iter().try_for_each(|ability| self.revoke(target, ability))?;
         }
         self.recompute(target, &[], None)
@@ -255,7 +255,7 @@ impl Run<'_> {
         if !changed {
             return Ok(());
         }
-        self.put(target, &effects)?;
+        self.put_effects(target, effects)?;
         self.remove_effects(target, |active, _| active.stacks == 0)?;
         self.recompute(target, &[], None)
     }

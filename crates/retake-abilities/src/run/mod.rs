@@ -9,19 +9,18 @@ mod effects;
 mod periods;
 mod signals;
 mod steps;
+mod storage;
 mod tags;
 mod targets;
 
-use std::collections::BTreeSet;
-
-use retake::{Entity, Replicate, World};
+use retake::{Entity, World};
 
 pub use abilities::Outcome;
 pub use action::{Action, Progress};
+pub(crate) use storage::is_ticked;
 
 use crate::rulebook::Contents;
-use crate::state::Cues;
-use crate::{Abilities, Effects, Error, Result, Turn};
+use crate::{Error, Result, Turn};
 use signals::Signals;
 
 /// A rulebook at work on a world, within one turn.
@@ -99,21 +98,6 @@ impl<'a> Run<'a> {
         result
     }
 
-    /// The entities that have anything for [`tick`](Self::tick) to do, in order of id.
-    pub fn actors(&self) -> Vec<Entity> {
-        let with_abilities = self.world.iter::<Abilities>().map(|each| each.0);
-        let (with_effects, with_cues) = (
-            self.world.iter::<Effects>().map(|each| each.0),
-            self.world.iter::<Cues>().map(|each| each.0),
-        );
-        with_abilities
-            .chain(with_effects)
-            .chain(with_cues)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect()
-    }
-
     /// Does something to an entity if this turn may, and then all that it sets off.
     fn act_on<T: Default>(
         &mut self,
@@ -162,28 +146,5 @@ impl<'a> Run<'a> {
     /// The tick that is so long after another.
     fn after(&self, tick: u64, seconds: f64) -> u64 {
         tick.saturating_add(self.ticks(seconds))
-    }
-
-    fn get<T: Replicate + Default>(&self, entity: Entity) -> T {
-        self.world.get(entity).unwrap_or_default()
-    }
-
-    /// A component that holds nothing is removed, so that equal states are equal worlds.
-    fn put<T: Replicate + Default + PartialEq>(&mut self, entity: Entity, value: &T) -> Result<()> {
-        match self.world.contains(entity) {
-            true if *value == T::default() => Ok(self.world.remove::<T>(entity)?),
-            true => Ok(self.world.set(entity, value)?),
-            false => Ok(()),
-        }
-    }
-
-    fn edit<T: Replicate + Default + PartialEq, R>(
-        &mut self,
-        entity: Entity,
-        edit: impl FnOnce(&mut T) -> R,
-    ) -> Result<R> {
-        let mut value = self.get(entity);
-        let result = edit(&mut value);
-        self.put(entity, &value).map(|()| result)
     }
 }

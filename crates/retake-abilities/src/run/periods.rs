@@ -20,7 +20,7 @@ impl<'a> Run<'a> {
         let mut result = Ok(());
         for _ in 0..MAX_PERIODS {
             let unsettled = self.run_periods(target, &mut effects)?;
-            self.put(target, &effects)?;
+            self.put_effects(target, std::mem::take(&mut effects))?;
             let Some(attributes) = unsettled else { break };
             result = result.and(self.settle_crossings(target, &attributes));
             effects = self.get(target);

@@ -1,6 +1,6 @@
 //! Takes a running ability through its wind-up and its steps.
 
-use retake::{Entity, Spawn};
+use retake::{Audience, Entity, Spawn};
 
 use super::abilities::Ending;
 use super::cues::Span;
@@ -81,7 +81,7 @@ impl Run<'_> {
                 };
                 continue;
             }
-            match self.run_step(actor, name, instruction, activation)? {
+            match self.run_step(actor, name, ability, instruction, activation)? {
                 Progress::Done if self.slot(actor, name).running.is_none() => {
                     return Ok(Progress::Cancel);
                 }
@@ -109,7 +109,9 @@ impl Run<'_> {
             return Ok(false);
         }
         if now < whole {
-            self.edit(actor, |cues: &mut Cues| cues.hold_until = whole)?;
+            self.edit_part(actor, ability.passed_audience(), |cues: &mut Cues| {
+                cues.hold_until = whole
+            })?;
         }
         activation
             .cues
@@ -123,6 +125,7 @@ impl Run<'_> {
         &mut self,
         actor: Entity,
         name: &str,
+        ability: &Ability,
         instruction: &Instruction,
         activation: &mut Activation,
     ) -> Result<Progress> {
@@ -186,12 +189,15 @@ impl Run<'_> {
                     if *while_running && self.has_cue(&activation.cues, target, cue) {
                         continue;
                     }
-                    let id = self.start_cue(target, cue, Some(actor), span)?;
+                    // On another entity, `owner` and `team` would mean other players.
+                    let audience =
+                        if target == actor { ability.passed_audience() } else { Audience::All };
+                    let id = self.start_cue(target, cue, Some(actor), span, audience)?;
                     activation.cues.extend(while_running.then_some((target, id)));
                 }
             }
             Instruction::Targets(selection) => {
-                activation.targets = self.select(actor, selection, activation)
+                activation.targets = self.select(actor, selection, activation)?
             }
             Instruction::Send { event, to } => {
                 let amount = activation.values.get("amount").copied().unwrap_or(0.0);
@@ -222,14 +228,7 @@ impl Run<'_> {
         template: &str,
         activation: &Activation,
     ) -> Result<Entity> {
-        let owner = self.world.info(actor).and_then(|info| info.owner);
-        // One player's turn may set off the passive of another's actor.
-        let entity = match owner == self.turn.owner() {
-            true => self.turn.spawn(self.world, Spawn::new(template))?,
-            false => {
-                self.world.spawn_with(owner.into_iter().fold(Spawn::new(template), Spawn::owner))?
-            }
-        };
+        let entity = self.turn.spawn_for(self.world, actor, Spawn::new(template))?;
         self.world.set(
             entity,
             &Origin {

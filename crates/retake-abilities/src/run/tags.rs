@@ -1,44 +1,57 @@
 use std::collections::BTreeSet;
 
-use retake::Entity;
+use retake::{Audience, Entity};
 
 use super::Run;
 use super::signals::What;
 use crate::rulebook::Kind;
-use crate::state::ancestors;
+use crate::state::{Parted, ancestors};
 use crate::{Result, Tags};
 
 impl Run<'_> {
     /// Gives an entity one more of a tag, as no effect does.
     pub fn add_tag(&mut self, entity: Entity, tag: &str) -> Result<()> {
         self.rules.expect(Kind::Tag, tag)?;
-        self.act_on(entity, |run| run.count_tags(entity, &[tag.to_owned()], 1, None))
+        self.act_on(entity, |run| run.count_tags(entity, &[tag.to_owned()], 1, None, Audience::All))
     }
 
     /// Takes one of a tag away, if the entity has exactly that tag.
     pub fn remove_tag(&mut self, entity: Entity, tag: &str) -> Result<()> {
         self.rules.expect(Kind::Tag, tag)?;
-        self.act_on(entity, |run| run.count_tags(entity, &[tag.to_owned()], -1, None))
+        self.act_on(entity, |run| {
+            run.count_tags(entity, &[tag.to_owned()], -1, None, Audience::All)
+        })
     }
 
+    /// Whether naming a tag to this audience would tell of what it does not see of an entity.
+    pub(super) fn hides_tag(&self, entity: Entity, tag: &str, audience: Audience) -> bool {
+        self.rules.tag_audience(tag).is_some_and(|declared| declared > audience)
+            || (self.get::<Tags>(entity).has(tag)
+                && !Tags::seen_by(self.world, entity, audience).has(tag))
+    }
+
+    /// A tag that has no audience of its own takes the `inherited` one.
     pub(super) fn count_tags(
         &mut self,
         entity: Entity,
         changed: &[String],
         by: i32,
         instigator: Option<Entity>,
+        inherited: Audience,
     ) -> Result<()> {
         if changed.is_empty() {
             return Ok(());
         }
         let before: Tags = self.get(entity);
-        let mut tags = before.clone();
         for tag in changed {
-            let count = tags.counts.entry(tag.clone()).or_default();
-            *count = count.saturating_add_signed(by);
+            let audience = self.rules.tag_audience(tag).unwrap_or(inherited);
+            self.edit_part(entity, audience, |tags: &mut Tags| {
+                let count = tags.counts.entry(tag.clone()).or_default();
+                *count = count.saturating_add_signed(by);
+                tags.counts.retain(|_, count| *count > 0);
+            })?;
         }
-        tags.counts.retain(|_, count| *count > 0);
-        self.put(entity, &tags)?;
+        let tags: Tags = self.get(entity);
         for tag in changed.iter().flat_map(|tag| ancestors(tag)).collect::<BTreeSet<_>>() {
             if before.has(tag) != tags.has(tag) {
                 self.signal(

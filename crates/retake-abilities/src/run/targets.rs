@@ -1,9 +1,10 @@
-use retake::{Entity, Value, World};
+use retake::net::{Pose, Wire};
+use retake::{Entity, World};
 
 use super::Run;
 use crate::data::{Pool, Selection};
-use crate::has_tag;
 use crate::state::{Activation, has_attributes};
+use crate::{Error, Result, Tags};
 
 impl Run<'_> {
     /// The nearest first, and then in order of id.
@@ -12,7 +13,7 @@ impl Run<'_> {
         actor: Entity,
         selection: &Selection,
         activation: &Activation,
-    ) -> Vec<Entity> {
+    ) -> Result<Vec<Entity>> {
         let world = &*self.world;
         let pool = match selection.from {
             Pool::Actor => vec![actor],
@@ -24,17 +25,29 @@ impl Run<'_> {
                 .filter(|&id| id != actor && has_attributes(world, id))
                 .collect(),
         };
-        let centre = position(world, actor);
+        let other;
+        let usual = self.rules.wire.get_or_init(|| Wire::new(world.schema()));
+        let wire = if usual.fits(world) {
+            usual
+        } else {
+            other = Wire::new(world.schema());
+            &other
+        };
+        let centre = position(wire, world, actor);
+        if selection.radius.is_some() && centre.is_none() {
+            let reason = "a `radius` needs the actor to have a field with the role `position`";
+            return Err(Error::Invalid(reason.into()));
+        }
         let squared_distance = |entity| {
-            let ends = centre.zip(position(world, entity));
+            let ends = centre.zip(position(wire, world, entity));
             ends.map_or(f64::INFINITY, |(a, b)| {
                 (0..3).map(|axis| f64::from(a[axis] - b[axis])).map(|part| part * part).sum()
             })
         };
         let fits = |&entity: &Entity| {
             world.contains(entity)
-                && selection.with.as_ref().is_none_or(|tag| has_tag(world, entity, tag))
-                && !selection.without.as_ref().is_some_and(|tag| has_tag(world, entity, tag))
+                && selection.with.as_ref().is_none_or(|tag| Tags::of(world, entity).has(tag))
+                && !selection.without.as_ref().is_some_and(|tag| Tags::of(world, entity).has(tag))
         };
         let mut found: Vec<_> = pool
             .into_iter()
@@ -45,23 +58,14 @@ impl Run<'_> {
             selection.radius.is_none_or(|radius| *squared <= radius * radius)
         });
         found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        found
-            .into_iter()
-            .take(selection.limit.map_or(usize::MAX, |limit| limit as usize))
-            .map(|each| each.1)
-            .collect()
+        found.truncate(selection.limit.map_or(usize::MAX, |limit| limit as usize));
+        Ok(found.into_iter().map(|each| each.1).collect())
     }
 }
 
-/// The first field with the role `position`.
-fn position(world: &World, entity: Entity) -> Option<[f32; 3]> {
-    world.rows(entity).find_map(|row| {
-        let fields = &world.schema().component(row.name()).ok()?.fields;
-        let field = fields.iter().find(|field| field.role.as_deref() == Some("position"))?;
-        match *row.to_value().get(&field.name)? {
-            Value::Vec2([x, y]) => Some([x, y, 0.0]),
-            Value::Vec3(position) => Some(position),
-            _ => None,
-        }
-    })
+/// Where an entity is in the world. A child's own position is relative to its parent.
+fn position(wire: &Wire, world: &World, entity: Entity) -> Option<[f32; 3]> {
+    let line = std::iter::successors(Some(entity), |&each| world.info(each)?.parent);
+    let poses: Vec<_> = line.map(|each| wire.pose(&wire.rows(world, each))).collect();
+    poses.into_iter().rfold(Pose::WORLD, Pose::of_child).position
 }

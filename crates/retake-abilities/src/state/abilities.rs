@@ -1,11 +1,15 @@
 use std::collections::BTreeMap;
 use std::mem::swap;
 
-use retake::{Entity, Replicate};
+use retake::{Audience, Entity, Replicate, World};
 
+use super::Parted;
+use super::parts::parted;
 use crate::Rejection;
 
 /// The abilities that an actor has. Only its owner sees them.
+///
+/// As a component it lacks those with the audience `server`. [`of`](Self::of) gives those too.
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]
 #[retake(name = "abilities:Abilities", audience = "owner")]
 pub struct Abilities {
@@ -36,14 +40,18 @@ pub(crate) struct Activation {
     /// The tick that the step began at.
     pub since: u64,
     pub repeats: u32,
+    #[retake(role = "in_view")]
     pub instigator: Option<Entity>,
+    #[retake(role = "in_view")]
     pub targets: Vec<Entity>,
     pub spawned: Option<Entity>,
     #[retake(blend = "step")]
     pub values: BTreeMap<String, f64>,
     /// The cues that end with it, each with the entity that it is on.
+    #[retake(role = "in_view")]
     pub cues: Vec<(Entity, u32)>,
     /// The entities that it holds effects on.
+    #[retake(role = "in_view")]
     pub affected: Vec<Entity>,
     #[retake(audience = "server")]
     pub secret: Secret,
@@ -68,14 +76,28 @@ pub(crate) struct Secret {
 pub struct Origin {
     /// The actor.
     pub source: Entity,
-    /// The ability's name.
+    /// The ability's name. It is empty for those outside the ability's audience.
+    #[retake(role = "audience_in:abilities:Audiences")]
     pub ability: String,
-    /// Its values at the time, such as `charge`. Only the owner sees them.
-    #[retake(audience = "owner", blend = "step")]
+    /// Its values at the time, such as `charge`. Only the owner sees them, and only within that audience.
+    #[retake(audience = "owner", blend = "step", role = "audience_in:abilities:Audiences")]
     pub values: BTreeMap<String, f64>,
 }
 
+parted!(Abilities {
+    Server => #[retake(name = "abilities:Abilities:server", audience = "server")] ServerAbilities,
+});
+
 impl Abilities {
+    /// All of an actor's abilities that this world holds, whatever their audience.
+    pub fn of(world: &World, actor: Entity) -> Self {
+        Self::seen_by(world, actor, Audience::Server)
+    }
+
+    fn absorb(&mut self, part: Self) {
+        self.slots.extend(part.slots);
+    }
+
     /// One ability, if it is granted.
     pub fn get(&self, ability: &str) -> Option<&Slot> {
         self.slots.get(ability).filter(|slot| slot.grants > 0)

@@ -2,7 +2,9 @@
 
 use retake::{Definition, Entity, Field, Type, Value, World};
 
+use super::is_described;
 use crate::Attribute;
+use crate::error::unknown;
 
 const PREFIX: &str = "attribute:";
 
@@ -17,8 +19,18 @@ pub struct AttributeValue {
 }
 
 /// An entity's attribute, if it has it. It is the component `attribute:NAME`.
+///
+/// The rulebook must define the attribute. A debug build panics if it does not.
+#[track_caller]
 pub fn attribute(world: &World, entity: Entity, name: &str) -> Option<AttributeValue> {
-    let fields = world.row(entity, &[PREFIX, name].concat())?.to_value();
+    let defined = || world.schema().components().filter_map(|it| it.name.strip_prefix(PREFIX));
+    let row = world.row(entity, &[PREFIX, name].concat());
+    debug_assert!(
+        row.is_some() || !is_described(world) || defined().any(|each| each == name),
+        "{}",
+        unknown("attribute", name, defined())
+    );
+    let fields = row?.to_value();
     let number = |name| fields.get(name)?.to_f64().ok();
     Some(AttributeValue { base: number("base")?, current: number("current")? })
 }

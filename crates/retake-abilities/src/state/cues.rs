@@ -1,4 +1,6 @@
-use retake::{Entity, Replicate};
+use retake::{Audience, Entity, Event, Replicate, SchemaBuilder};
+
+use super::parts::parted;
 
 /// A cue that is over stays this long, so that it is still seen after a lost packet or a rollback.
 pub(crate) const LINGER_SECONDS: f64 = 3.0;
@@ -14,12 +16,13 @@ pub(crate) struct Cues {
 
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]
 pub(crate) struct Cue {
-    /// Tells it from the others in this list. A rollback may give it another.
+    /// Tells it from the others on its entity. A rollback may give it another.
     pub id: u32,
     pub name: String,
     pub source: Option<Entity>,
     pub started: u64,
     /// When it was over, or while it runs, when it will be.
+    #[retake(role = "over_at")]
     pub ends: Option<u64>,
     pub phase: Phase,
     /// Whether it ends with an ability of its source.
@@ -33,4 +36,51 @@ pub(crate) enum Phase {
     Running,
     Ended,
     Cancelled,
+}
+
+parted!(Cues {
+    Team => #[retake(name = "abilities:Cues:team", audience = "team")] TeamCues,
+    Owner => #[retake(name = "abilities:Cues:owner", audience = "owner")] OwnerCues,
+    Server => #[retake(name = "abilities:Cues:server", audience = "server")] ServerCues,
+});
+
+impl Cues {
+    fn absorb(&mut self, part: Self) {
+        self.list.extend(part.list);
+        self.hold_until = self.hold_until.max(part.hold_until);
+    }
+}
+
+/// Declares, for each audience, the event that passes on the cues of an entity that is despawned.
+macro_rules! last_cues {
+    ($($audience:ident: $component:ident $(.$part:ident)? => $(#[$options:meta])* $event:ident,)*) => {
+        $(
+            #[derive(Replicate)]
+            $(#[$options])*
+            struct $event {
+                list: Vec<Cue>,
+            }
+        )*
+
+        pub(crate) fn describe_last_cues(schema: SchemaBuilder, audience: Audience) -> SchemaBuilder {
+            match audience {
+                $(Audience::$audience => schema.event::<$event>().emit_on_despawn(|cues: $component| {
+                    Some($event { list: cues$(.$part)?.list }).filter(|last| !last.list.is_empty())
+                }),)*
+                _ => schema,
+            }
+        }
+
+        /// The cues that an event passes on, and their audience.
+        pub(crate) fn last_cues(event: &Event) -> Option<(Audience, Vec<Cue>)> {
+            None$(.or_else(|| Some((Audience::$audience, event.get::<$event>()?.list))))*
+        }
+    };
+}
+
+last_cues! {
+    All: Cues => #[retake(name = "abilities:LastCues")] LastCues,
+    Team: TeamCues.part => #[retake(name = "abilities:LastCues:team", audience = "team")] LastTeamCues,
+    Owner: OwnerCues.part => #[retake(name = "abilities:LastCues:owner", audience = "owner")] LastOwnerCues,
+    Server: ServerCues.part => #[retake(name = "abilities:LastCues:server", audience = "server")] LastServerCues,
 }

@@ -1,6 +1,11 @@
-use retake::{Entity, Replicate};
+use retake::{Audience, Entity, Replicate, World};
+
+use super::Parted;
+use super::parts::parted;
 
 /// The lasting effects on an entity.
+///
+/// As a component it holds those with the audience `all`. [`of`](Self::of) gives the others too.
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]
 #[retake(name = "abilities:Effects")]
 pub struct Effects {
@@ -42,6 +47,7 @@ pub(crate) struct Share {
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]
 pub(crate) struct Holder {
     pub actor: Entity,
+    #[retake(role = "audience_in:abilities:Audiences")]
     pub ability: String,
 }
 
@@ -75,7 +81,24 @@ impl ActiveEffect {
     }
 }
 
+parted!(Effects {
+    Team => #[retake(name = "abilities:Effects:team", audience = "team")] TeamEffects,
+    Owner => #[retake(name = "abilities:Effects:owner", audience = "owner")] OwnerEffects,
+    Server => #[retake(name = "abilities:Effects:server", audience = "server")] ServerEffects,
+});
+
 impl Effects {
+    /// All of an entity's lasting effects that this world holds, whatever their audience.
+    pub fn of(world: &World, entity: Entity) -> Self {
+        Self::seen_by(world, entity, Audience::Server)
+    }
+
+    /// Of two that started in one tick, that with the narrower audience counts as the later.
+    fn absorb(&mut self, part: Self) {
+        self.active.extend(part.active);
+        self.active.sort_by_key(|active| active.started);
+    }
+
     /// Each, in the order that they started.
     pub fn iter(&self) -> impl Iterator<Item = &ActiveEffect> {
         self.active.iter()

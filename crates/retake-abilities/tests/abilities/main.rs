@@ -2,15 +2,20 @@
 
 mod activation;
 mod attributes;
+mod audiences;
 mod convergence;
 mod credit;
 mod cues;
 mod effects;
+mod fog;
 mod holding;
+mod last_cues;
 mod loading;
+mod mistakes;
 mod passives;
 mod policies;
 mod prediction;
 mod solo;
+mod stealth;
 mod steps;
 mod table;

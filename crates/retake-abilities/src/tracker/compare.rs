@@ -1,0 +1,76 @@
+//! What to tell of an entity's cues, given those that were shown.
+
+use super::CueKind;
+use crate::state::{Cue, Phase};
+
+/// How one entity's cues came to change. Spans are in ticks.
+#[derive(Clone, Copy)]
+pub(super) struct Comparison {
+    pub tick: u64,
+    pub jumped: bool,
+    pub entered: bool,
+    pub is_client: bool,
+    pub retime: u64,
+    pub recent: u64,
+}
+
+impl Comparison {
+    /// What has vanished comes first, and then the others in order.
+    pub fn compare<'a>(
+        self,
+        old: &'a [Cue],
+        new: &'a [Cue],
+    ) -> impl Iterator<Item = (CueKind, &'a Cue)> {
+        let (mut unmatched, mut matches): (Vec<_>, _) =
+            (old.iter().collect(), vec![None; new.len()]);
+        // Those that are unchanged pair off first, since two may have begun alike.
+        let retime = if self.jumped { 0 } else { self.retime };
+        for (unchanged, tolerance) in [(true, 0), (false, 0), (false, retime)] {
+            for (cue, found) in new.iter().zip(&mut matches).filter(|each| each.1.is_none()) {
+                let same = |old: &&Cue| {
+                    (&old.name, old.source, old.phase == Phase::Fired)
+                        == (&cue.name, cue.source, cue.phase == Phase::Fired)
+                        && old.started.abs_diff(cue.started) <= tolerance
+                        && (!unchanged || (old.phase, old.ends) == (cue.phase, cue.ends))
+                };
+                *found = unmatched.iter().position(same).map(|index| unmatched.remove(index));
+            }
+        }
+        let vanished =
+            unmatched.into_iter().filter_map(move |cue| Some((self.vanished(cue)?, cue)));
+        vanished.chain(
+            new.iter().zip(matches).flat_map(move |(cue, old)| {
+                self.became(old, cue).iter().map(move |&kind| (kind, cue))
+            }),
+        )
+    }
+
+    fn vanished(self, cue: &Cue) -> Option<CueKind> {
+        let undone = !self.jumped && self.tick.saturating_sub(cue.started) < self.recent;
+        match cue.phase {
+            Phase::Fired | Phase::Running if undone => Some(CueKind::Cancelled),
+            Phase::Running => Some(CueKind::Ended),
+            _ => None,
+        }
+    }
+
+    fn became(self, old: Option<&Cue>, cue: &Cue) -> &'static [CueKind] {
+        use CueKind::{Cancelled, Ended, Fired, Running, Started};
+        let witnessed = !self.jumped && (!self.entered || cue.started >= self.tick);
+        // Only a client hears late. Elsewhere the turns may be on a clock of their own.
+        let stale = self.is_client
+            && cue.ends.is_some_and(|ends| self.tick.saturating_sub(ends) >= self.recent);
+        match (old.map(|old| old.phase), cue.phase) {
+            (Some(Phase::Running), Phase::Ended) => &[Ended],
+            (Some(Phase::Running), Phase::Cancelled) => &[Cancelled],
+            (Some(Phase::Ended | Phase::Cancelled), Phase::Running) => &[Running],
+            (None, Phase::Running) if witnessed => &[Started],
+            (None, Phase::Running) => &[Running],
+            (Some(_), _) => &[],
+            (None, _) if stale || !witnessed => &[],
+            (None, Phase::Fired) => &[Fired],
+            (None, Phase::Ended) => &[Started, Ended],
+            (None, Phase::Cancelled) => &[Started, Cancelled],
+        }
+    }
+}
