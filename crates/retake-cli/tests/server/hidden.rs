@@ -68,10 +68,18 @@ struct Shout {
     volume: u32,
 }
 
+#[derive(Replicate, Default)]
+struct Raised {
+    field: String,
+    #[retake(role = "audience_in:Rating")]
+    by: u32,
+}
+
 /// A card game whose schema has every kind of audience, and whose tick 25 is up to `act`.
 fn card_game(filter: Filter, act: Act) -> Vec<u8> {
     let schema = Schema::builder().component::<Hand>().component::<Rating>().component::<Plan>();
-    let schema = schema.event::<Report>().event::<Drew>().event::<Shout>().tick_rate(10);
+    let schema =
+        schema.event::<Report>().event::<Drew>().event::<Shout>().event::<Raised>().tick_rate(10);
     let schema = schema.meta_audience("seed", Audience::Server).build().unwrap();
     let recorder = Recorder::builder(&schema).mode(Mode::Inline).filter(filter);
     let mut recorder = recorder.meta("title", "Cards").start(Vec::new()).unwrap();
@@ -118,6 +126,8 @@ const SECRETS: &[(&str, Act)] = &[
         world.emit_about(spy, &Shout { volume: 1 })?;
         world.despawn(spy)
     }),
+    ("one-event", |world, _| world.emit_for(player(), Audience::Team, &Shout { volume: 1 })),
+    ("borrowed-audience", |world, _| world.emit(&Raised { field: "skill".into(), by: 9 })),
     ("metadata", |_, recorder| recorder.set_meta("seed", 7)),
     ("attachment", |_, recorder| recorder.attach("server.log", [1, 2, 3])),
     ("team-attachment", |_, recorder| recorder.attach_for("voice", [1], Audience::Team, Some(1))),
@@ -176,7 +186,9 @@ fn the_content_decides_and_not_the_schema() {
     let rated: Act = |world, _| world.set(player(), &Rating { skill: 1800 });
     let drew: Act = |world, _| world.emit_about(player(), &Drew { face: 7 });
     let cover: Act = |_, recorder| recorder.attach_for("cover", [7; 70_000], Audience::All, None);
+    let raised: Act = |world, _| world.emit(&Raised { field: "fame".into(), by: 9 });
     for (id, file, status) in [
+        ("no-audience-to-borrow", card_game(Filter::new(), raised), 200),
         ("attachment-for-all", card_game(Filter::new(), cover), 200),
         ("nothing-hidden-happens", card_game(Filter::new(), |_, _| Ok(())), 200),
         ("owner-sees-no-secret", card_game(Filter::new().seen_by(1, []), rated), 200),

@@ -11,8 +11,9 @@ use crate::file::past::{PastEntry, parse_past};
 use crate::file::record::{Record, kind};
 use crate::file::scan::Scan;
 use crate::schema::layout::{Layout, Node, Word, split};
+use crate::schema::veil::{Onlooker, Veil};
 use crate::world::state::State;
-use crate::{Audience, EntityInfo, Event, Replay, Result};
+use crate::{Audience, Entity, EntityInfo, Event, Replay, Result, Schema};
 
 /// In a record that `scan` has just taken. Frames and metadata are judged once they are decoded.
 pub(super) fn in_record(record: &Record, scan: &Scan, index: &Index) -> Result<bool> {
@@ -41,26 +42,37 @@ pub(super) fn in_meta(replay: &Replay) -> bool {
 pub(super) fn in_frame(Step { moment, delta }: &Step, state: &State) -> bool {
     let mut entities = delta.arrivals.iter().map(|(info, _)| info).chain(&delta.relinks);
     let mut rows = delta.added.rows().chain(delta.changed().rows());
+    let schema = &state.schema;
     entities.any(in_entity)
         || delta.keys.iter().any(|(_, gone)| gone.is_some_and(|it| it > Audience::All))
-        || rows.any(|(id, row)| in_row(state.schema.layout(id.component), &row.words()))
-        || moment.events.iter().any(|event| in_event(event, state))
+        || rows.any(|(id, row)| in_row(schema.layout(id.component), &row.words(), schema))
+        || moment.events.iter().any(|event| in_event(event, schema))
 }
 
 fn in_entity(info: &EntityInfo) -> bool {
     info.audience > Audience::All
 }
 
-fn in_event(event: &Event, state: &State) -> bool {
-    // As in a filter, a subject that is there at the time speaks for itself.
-    let is_present = event.late == 0 && event.subject.is_some_and(|it| state.info(it).is_some());
-    (!is_present && event.subject_audience() > Audience::All) || in_row(&event.layout, &event.words)
+fn in_event(event: &Event, schema: &Schema) -> bool {
+    event.subject_audience() > Audience::All || in_row(&event.layout, &event.words, schema)
 }
 
-fn in_row(layout: &Layout, row: &[Word]) -> bool {
+fn in_row(layout: &Layout, row: &[Word], schema: &Schema) -> bool {
     let in_field = |(field, words)| in_value(field, words, layout.withheld(row));
     layout.definition.audience > Audience::All
         || (layout.root.restricts && split(layout.fields(), row).any(in_field))
+        || (layout.root.has_secrecy && is_hidden_by_role(layout, row, schema))
+}
+
+/// Every entity counts as seen here, since a hidden one is found by itself.
+fn is_hidden_by_role(layout: &Layout, row: &[Word], schema: &Schema) -> bool {
+    let anyone = Onlooker {
+        schema,
+        entity: Entity::PLACEHOLDER,
+        clearance: Audience::All,
+        clearance_of: &|_| Some(Audience::All),
+    };
+    Veil::default().apply(layout, row, anyone).as_deref() != Some(row)
 }
 
 /// A value that equals its default tells as much as any other, unless the row says it is withheld.
