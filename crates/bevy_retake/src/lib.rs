@@ -26,6 +26,7 @@ mod recording;
 mod reflect;
 mod register;
 mod registry;
+mod snapshot;
 mod synced;
 
 pub use asset::ReplayAsset;
@@ -40,6 +41,7 @@ pub use register::RetakeAppExt;
 pub use retake;
 #[cfg(feature = "http")]
 pub use retake_http;
+pub use snapshot::{SnapshotRequest, SnapshotTaken};
 pub use synced::Synced;
 
 /// What names an entity in a recording, as opposed to Bevy's `Entity`.
@@ -53,7 +55,8 @@ pub mod prelude {
     pub use crate::{
         LiveWorld, Options, Played, Recorded, Recording, RecordingFinished, ReplayAsset,
         ReplayClock, ReplayEnded, ReplayJumped, ReplayPlayer, Replayed, RetakeAppExt, RetakeError,
-        RetakePlugin, RetakeSystems, SpawnParts, Synced, TemplateSpawned, replaying,
+        RetakePlugin, RetakeSystems, SnapshotRequest, SnapshotTaken, SpawnParts, Synced,
+        TemplateSpawned, replaying,
     };
 }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use retake::Audience;
+use retake::{Audience, Spawn};
 
 use crate::Id;
 
@@ -50,6 +50,18 @@ impl Recorded {
     /// Sets who may see it.
     pub fn audience(self, audience: Audience) -> Self {
         Self { audience, ..self }
+    }
+
+    /// All of it but the key.
+    pub(crate) fn to_spawn(&self, parent: Option<Id>) -> Spawn {
+        let mut spawn = Spawn::new(self.template.clone()).audience(self.audience);
+        if let Some(parent) = parent {
+            spawn = spawn.parent(parent);
+        }
+        if let Some(owner) = self.owner {
+            spawn = spawn.owner(owner);
+        }
+        spawn
     }
 }
 

@@ -8,7 +8,7 @@ use bevy_transform::components::Transform;
 
 use crate::register::registrations;
 use crate::registry::{Registrations, Registry};
-use crate::{LiveWorld, Options, RetakeAppExt, asset, events, live, player, recording};
+use crate::{LiveWorld, Options, RetakeAppExt, asset, events, live, player, recording, snapshot};
 
 /// Captures [`Recorded`](crate::Recorded) entities on each fixed step, and plays replays.
 ///
@@ -50,7 +50,7 @@ impl Plugin for RetakePlugin {
         use RetakeSystems::{Capture, Record, Rules};
         registrations(app);
         app.configure_sets(FixedLast, (Capture, Rules, Record).chain())
-            .add_plugins((live::plugin, recording::plugin, player::plugin))
+            .add_plugins((live::plugin, recording::plugin, player::plugin, snapshot::plugin))
             .add_observer(events::log_error)
             // An app that is stepped by hand, as in a test, may never be cleaned up.
             .add_systems(PreStartup, seal);

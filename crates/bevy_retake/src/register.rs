@@ -1,7 +1,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use bevy_app::{App, FixedLast};
+use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_reflect::{FromReflect, Reflectable};
 use retake::{Replicate, SchemaBuilder};
@@ -97,7 +97,7 @@ impl RetakeAppExt for App {
                          mut pending: ResMut<Pending>| {
             messages.read().for_each(|message| codec.queue(message, &replayed, &mut pending));
         };
-        self.add_message::<M>().add_systems(FixedLast, read.in_set(NoteChanges))
+        self.add_message::<M>().add_systems(NoteChanges, read)
     }
 
     fn sync<T: Replicate + Clone + PartialEq + Send + Sync>(&mut self) -> &mut Self {
@@ -146,7 +146,7 @@ fn add_component<C: Component>(app: &mut App, codec: impl ComponentCodec) -> &mu
                 pending.rows.push((removed.entity, index));
             }
         };
-    app.add_systems(FixedLast, note_changes.in_set(NoteChanges)).add_observer(note_removal)
+    app.add_systems(NoteChanges, note_changes).add_observer(note_removal)
 }
 
 type Live = (With<Recorded>, Without<Replayed>);

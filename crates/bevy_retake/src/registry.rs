@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use bevy_platform::collections::HashMap;
+use bevy_platform::collections::{HashMap, HashSet};
 use retake::{Schema, SchemaBuilder};
 
 use crate::Id;
@@ -15,6 +15,9 @@ pub(crate) type ToId<'a> = &'a mut dyn FnMut(Entity) -> Option<Id>;
 pub(crate) type ToEntity<'a> = &'a mut dyn FnMut(Id) -> Entity;
 /// Puts a component back as it was.
 pub(crate) type Restore = Box<dyn FnOnce(&mut EntityWorldMut) + Send + Sync>;
+/// Gives an entity of a Retake world a value that was copied earlier.
+pub(crate) type SetRow =
+    Box<dyn FnOnce(&mut retake::World, Id) -> retake::Result<()> + Send + Sync>;
 type Description = Box<dyn FnOnce(SchemaBuilder) -> SchemaBuilder + Send + Sync>;
 
 pub(crate) trait Described: Send + Sync + 'static {
@@ -36,6 +39,11 @@ pub(crate) trait ComponentCodec: Described {
         world: &mut retake::World,
         ids: ToId,
     ) -> retake::Result<()>;
+
+    /// Copies the game's value from an entity that is about to go. What only rules write has none.
+    fn copy(&self, _: EntityRef) -> Option<SetRow> {
+        None
+    }
 
     /// Sets or removes the component, by what the view has.
     fn apply(
@@ -80,6 +88,7 @@ pub(crate) struct Registry(pub Arc<Codecs>);
 pub(crate) struct Codecs {
     pub schema: Schema,
     pub components: Vec<Box<dyn ComponentCodec>>,
+    pub types: HashSet<TypeId>,
     pub is_builtin: Vec<bool>,
     pub indices: HashMap<String, usize>,
     pub events: HashMap<String, Arc<dyn EventCodec>>,
@@ -96,12 +105,14 @@ impl Registrations {
         let schema =
             components.chain(events).fold(given.extend(), |all, it| it.describe(all, &given));
 
+        let types = self.components.iter().map(|(id, _)| *id).collect();
         let is_builtin = self.components.iter().map(|(id, _)| self.builtins.contains(id)).collect();
         let components: Vec<_> = self.components.into_iter().map(|(_, it)| it).collect();
         Ok(Registry(Arc::new(Codecs {
             schema: schema.build()?,
             indices: components.iter().map(|it| it.name().to_owned()).zip(0..).collect(),
             components,
+            types,
             is_builtin,
             events: self.events.into_iter().map(|(_, it)| (it.name().to_owned(), it)).collect(),
         })))

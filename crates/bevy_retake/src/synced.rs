@@ -1,15 +1,20 @@
 //! Components and events that derive `Replicate`, for rules that run on a Retake world.
 
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
+use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
 use retake::{Replicate, Schema, SchemaBuilder};
 
-use crate::Id;
-use crate::events::{Occasion, Trigger};
+use crate::events::{Occasion, Trigger, report};
 use crate::mirror::View;
-use crate::registry::{self, ComponentCodec, Described, EventCodec, Restore, ToEntity, ToId};
+use crate::registry::{
+    self, ComponentCodec, Described, EventCodec, Registry, Restore, SetRow, ToEntity, ToId,
+};
+use crate::{Id, Recorded};
 
 /// A [`Replicate`] value that both systems and rules may change.
 ///
@@ -17,10 +22,22 @@ use crate::registry::{self, ComponentCodec, Described, EventCodec, Restore, ToEn
 /// what they do comes back here at the end of the tick, rounded as it is recorded. References
 /// within it are [`Id`]s, and are not remapped.
 #[derive(Component, Clone, Debug)]
+#[component(on_add = report_if_unregistered::<T>)]
 pub struct Synced<T: Send + Sync + 'static> {
     value: T,
     /// Tells a system's change from a copy of the world's own, which must not be captured again.
     edited: bool,
+}
+
+/// Neither rules nor recordings would ever see the value.
+fn report_if_unregistered<T: Send + Sync + 'static>(mut world: DeferredWorld, added: HookContext) {
+    let Some(Registry(codecs)) = world.get_resource() else { return };
+    if !codecs.types.contains(&TypeId::of::<Synced<T>>())
+        && world.get::<Recorded>(added.entity).is_some()
+    {
+        let reason = format!("`Synced<{0}>` needs `app.sync::<{0}>()`", type_name::<T>());
+        report(&mut world.commands(), Some(added.entity), reason);
+    }
 }
 
 impl<T: Send + Sync> Synced<T> {
@@ -65,7 +82,7 @@ impl<T: Replicate + Send + Sync> Described for SyncedComponent<T> {
     }
 
     fn describe(&self, schema: SchemaBuilder, given: &Schema) -> SchemaBuilder {
-        if given.component(&self.0).is_ok() { schema } else { schema.component::<T>() }
+        if given.has_component::<T>() { schema } else { schema.component::<T>() }
     }
 }
 
@@ -87,6 +104,11 @@ impl<T: Replicate + Clone + PartialEq + Send + Sync> ComponentCodec for SyncedCo
             world.set(id, &synced.value)?;
         }
         Ok(())
+    }
+
+    fn copy(&self, entity: EntityRef) -> Option<SetRow> {
+        let value = entity.get::<Synced<T>>()?.value.clone();
+        Some(Box::new(move |world, id| world.set(id, &value)))
     }
 
     fn apply(

@@ -6,9 +6,9 @@ use bevy_ecs::entity::{EntityHashMap, EntityHashSet, EntityIndexSet};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
-use retake::Spawn;
 
-use super::{LiveWorld, Pending, named_parts};
+use super::departures::{Departure, Departures};
+use super::{LiveWorld, NoteChanges, Pending, PendingEvent, named_parts};
 use crate::events::report;
 use crate::mirror::{GonePart, ancestors};
 use crate::{Id, Recorded, Replayed};
@@ -38,8 +38,10 @@ impl Capture {
 }
 
 pub(super) fn capture(world: &mut World) {
+    world.run_schedule(NoteChanges);
     named_parts::mark(world);
-    let Pending { entities, mut rows, events } = mem::take(&mut *world.resource_mut::<Pending>());
+    let Pending { entities, mut rows, events, mut departures } =
+        mem::take(&mut *world.resource_mut::<Pending>());
     world.resource_scope(|world, live: Mut<LiveWorld>| {
         let live = live.into_inner();
         let (mut staying, mut gone) = (Vec::new(), Vec::new());
@@ -67,6 +69,20 @@ pub(super) fn capture(world: &mut World) {
                 Err(error) => report(&mut world.commands(), Some(entity), error),
             }
         }
+        for (entity, departure) in in_order_of_depth(world, &mut departures) {
+            if live.id(entity).is_some() {
+                continue;
+            }
+            let holders: Vec<_> = live.rows_with_former_id(entity).collect();
+            match live.take_in(world, &departures, entity, departure) {
+                Ok(Some(id)) => {
+                    gone.push((entity, id));
+                    rows.extend(holders);
+                }
+                Ok(None) => {}
+                Err(error) => report(&mut world.commands(), Some(entity), error),
+            }
+        }
         if rows.len() > before {
             rows.extend(live.capture.unresolved.drain());
             rows.sort_unstable();
@@ -75,10 +91,14 @@ pub(super) fn capture(world: &mut World) {
         for (entity, component) in rows {
             live.capture_row(world, entity, component);
         }
-        for emit in events {
+        live.has_open_events |= !events.is_empty();
+        for PendingEvent { subject, emit } in events {
+            // What is not recorded itself is as hidden as the recorded entity that it is part of.
+            let subject = subject
+                .and_then(|it| departures.lineage(world, it).find_map(|each| live.last_id(each)));
             let mut ids =
                 |entity| live.mirror.id(entity).or_else(|| live.capture.former_id(entity));
-            if let Err(error) = emit(&mut live.world, &mut ids) {
+            if let Err(error) = emit(&mut live.world, subject, &mut ids) {
                 report(&mut world.commands(), None, error);
             }
         }
@@ -88,6 +108,12 @@ pub(super) fn capture(world: &mut World) {
         }
     });
     world.flush();
+}
+
+fn in_order_of_depth(world: &World, departures: &mut Departures) -> Vec<(Entity, Departure)> {
+    let mut recorded: Vec<_> = mem::take(&mut departures.recorded).into_iter().collect();
+    recorded.sort_by_cached_key(|(entity, _)| departures.lineage(world, *entity).count());
+    recorded
 }
 
 impl LiveWorld {
@@ -113,12 +139,43 @@ impl LiveWorld {
             }
             return Ok(false);
         }
-        let spawn = Spawn::new(marker.template.clone()).audience(marker.audience);
-        let spawn = parent.into_iter().fold(spawn, Spawn::parent);
-        let spawn = marker.owner.into_iter().fold(spawn, Spawn::owner);
-        let spawn = marker.key.as_deref().into_iter().fold(spawn, Spawn::key);
+        let mut spawn = marker.to_spawn(parent);
+        if let Some(key) = marker.key.as_deref() {
+            spawn = spawn.key(key);
+        }
         self.mirror.pair(self.world.spawn_with(spawn)?, entity);
         Ok(true)
+    }
+
+    /// Has the world hold a departed entity as it last was, for the events about it.
+    ///
+    /// One that no capture saw is spawned now. Returns its id, to be despawned in the same tick.
+    fn take_in(
+        &mut self,
+        world: &World,
+        departures: &Departures,
+        entity: Entity,
+        Departure { marker, rows }: Departure,
+    ) -> retake::Result<Option<Id>> {
+        let held = |entity| self.last_id(entity).filter(|id| self.world.contains(*id));
+        if let Some(id) = held(entity) {
+            self.world.set_owner(id, marker.owner)?;
+            self.world.set_audience(id, marker.audience)?;
+            return Ok(None);
+        }
+        let parent = departures.lineage(world, entity).skip(1).find_map(held);
+        // It has no key, or its end would hide the part with that key in playback.
+        let id = self.world.spawn_with(marker.to_spawn(parent))?;
+        self.capture.remember(entity, id);
+        for set in rows {
+            // These are never recorded, so nothing is lost with a value that is refused.
+            _ = set(&mut self.world, id);
+        }
+        Ok(Some(id))
+    }
+
+    fn last_id(&self, entity: Entity) -> Option<Id> {
+        self.id(entity).or_else(|| self.capture.former_id(entity))
     }
 
     /// An entity that is back has a new id, though the components that name it have not changed.

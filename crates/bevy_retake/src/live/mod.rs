@@ -1,6 +1,7 @@
 //! The live game, as a Retake world.
 
 mod capture;
+mod departures;
 mod named_parts;
 mod pending;
 
@@ -16,16 +17,13 @@ use crate::mirror::{Mirror, View, settle};
 use crate::registry::Registry;
 use crate::{Id, Recording, RetakeSystems};
 use capture::Capture;
-pub(crate) use pending::{NoteChanges, Pending};
+pub(crate) use pending::{NoteChanges, Pending, PendingEvent};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_plugins(pending::plugin).add_observer(named_parts::pass_on_owner).add_systems(
-        FixedLast,
-        (
-            capture::capture.after(NoteChanges).in_set(RetakeSystems::Capture),
-            end_tick.in_set(RetakeSystems::Record),
-        ),
-    );
+    app.add_plugins((pending::plugin, departures::plugin))
+        .add_observer(named_parts::pass_on_owner)
+        .add_systems(FixedLast, capture::capture.in_set(RetakeSystems::Capture))
+        .add_systems(FixedLast, end_tick.in_set(RetakeSystems::Record));
 }
 
 /// What is captured of the game on each fixed step. It is there once all plugins are built.
@@ -37,11 +35,26 @@ pub struct LiveWorld {
     pub(crate) mirror: Mirror,
     capture: Capture,
     tick: u64,
-    /// The last tick's time, and whether the fixed step has ever strayed from the tick rate.
-    clock: (Duration, bool),
+    clock: Clock,
+    /// Whether the open tick may have events, which the world does not count as changes.
+    has_open_events: bool,
 }
 
 retake::debug_as_name!(LiveWorld);
+
+#[derive(Clone, Copy, Default)]
+struct Clock {
+    time: Duration,
+    /// Whether the fixed step has ever differed from the tick rate.
+    has_strayed: bool,
+}
+
+impl Clock {
+    /// None while the time follows from the tick rate.
+    fn own_time(self) -> Option<Duration> {
+        self.has_strayed.then_some(self.time)
+    }
+}
 
 impl LiveWorld {
     pub(crate) fn new(registry: &Registry) -> Self {
@@ -50,7 +63,8 @@ impl LiveWorld {
             mirror: Mirror::new(registry.0.clone(), None),
             capture: Capture::default(),
             tick: 0,
-            clock: Default::default(),
+            clock: Clock::default(),
+            has_open_events: false,
         }
     }
 
@@ -74,6 +88,7 @@ impl LiveWorld {
     /// Spawns, despawns and [`Synced`](crate::Synced) values reach Bevy at the end of the tick.
     /// The plugin ends each tick, so do not.
     pub fn world_mut(&mut self) -> &mut retake::World {
+        self.has_open_events = true;
         &mut self.world
     }
 
@@ -94,20 +109,37 @@ impl LiveWorld {
     }
 
     /// The open tick's own time, unless it follows from the tick rate.
-    fn next_time(&mut self, timestep: Duration) -> Option<Duration> {
-        let rate = self.schema().tick_rate();
-        let (time, strays) = &mut self.clock;
-        *strays |= (timestep.as_secs_f64() * rate - 1.0).abs() > 1e-4;
-        *time += if self.tick == 0 { Duration::ZERO } else { timestep };
-        strays.then_some(*time)
+    pub(crate) fn open_time(&self, timestep: Duration) -> Option<Duration> {
+        self.clock_of_open_tick(timestep).own_time()
+    }
+
+    fn clock_of_open_tick(&self, timestep: Duration) -> Clock {
+        let strays = (timestep.as_secs_f64() * self.schema().tick_rate() - 1.0).abs() > 1e-4;
+        Clock {
+            time: self.clock.time + if self.tick == 0 { Duration::ZERO } else { timestep },
+            has_strayed: self.clock.has_strayed || strays,
+        }
     }
 }
 
-fn end_tick(world: &mut World) {
+/// Captures between two fixed steps, and says whether anything has happened since the last.
+pub(crate) fn capture_open_tick(world: &mut World) -> bool {
+    // It is away only within a capture or the end of a tick.
+    if !world.contains_resource::<LiveWorld>() {
+        return false;
+    }
+    capture::capture(world);
+    let live = world.resource::<LiveWorld>();
+    live.has_open_events || live.world.frame().is_none()
+}
+
+pub(crate) fn end_tick(world: &mut World) {
     let timestep = world.resource::<Time<Fixed>>().timestep();
     world.resource_scope(|world, live: Mut<LiveWorld>| {
         let live = live.into_inner();
-        let (tick, time) = (live.tick, live.next_time(timestep));
+        live.clock = live.clock_of_open_tick(timestep);
+        live.has_open_events = false;
+        let (tick, time) = (live.tick, live.clock.own_time());
         live.tick += 1;
         match live.world.end_tick_at(tick, time) {
             Ok(frame) => {

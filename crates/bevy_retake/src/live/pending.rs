@@ -1,17 +1,19 @@
 //! Gathers what changed between two captures.
 
-use bevy_app::{App, FixedLast, Last};
+use bevy_app::{App, Last};
 use bevy_ecs::entity::{Entities, EntityIndexSet};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleLabel;
 
+use super::departures::Departures;
 use crate::registry::ToId;
-use crate::{LiveWorld, Recorded, Replayed, RetakeSystems};
+use crate::{Id, LiveWorld, Recorded, Replayed};
 
-type Emit = Box<dyn FnOnce(&mut retake::World, ToId) -> retake::Result<()> + Send + Sync>;
+type Emit = dyn FnOnce(&mut retake::World, Option<Id>, ToId) -> retake::Result<()> + Send + Sync;
 
-/// The systems that fill [`Pending`] just before a capture.
-#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+/// The systems that fill [`Pending`] at the start of a capture.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NoteChanges;
 
 #[derive(Resource, Default)]
@@ -20,12 +22,19 @@ pub(crate) struct Pending {
     pub entities: EntityIndexSet,
     /// Components that changed or were removed, by their place among the codecs.
     pub rows: Vec<(Entity, usize)>,
-    pub events: Vec<Emit>,
+    pub events: Vec<PendingEvent>,
+    pub(super) departures: Departures,
+}
+
+/// An event that waits until the entities that it names have their ids.
+pub(crate) struct PendingEvent {
+    pub subject: Option<Entity>,
+    pub emit: Box<Emit>,
 }
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Pending>()
-        .configure_sets(FixedLast, NoteChanges.in_set(RetakeSystems::Capture))
+        .init_schedule(NoteChanges)
         .add_observer(note::<Insert, (Recorded, ChildOf, Name, Disabled)>)
         .add_observer(note::<Remove, (Recorded, ChildOf, Disabled, Replayed)>)
         .add_systems(Last, forget_unrecorded);
@@ -39,6 +48,9 @@ fn note<E: EntityEvent, B: Bundle>(event: On<E, B>, mut pending: ResMut<Pending>
 fn forget_unrecorded(mut pending: ResMut<Pending>, live: Res<LiveWorld>, all: &Entities) {
     if pending.entities.len() > 2 * all.len() as usize {
         pending.entities.retain(|&entity| all.contains(entity) || live.id(entity).is_some());
+        if pending.events.is_empty() {
+            pending.departures.forget_unrecorded();
+        }
     }
 }
 
@@ -48,7 +60,8 @@ impl Pending {
         let live = world.resource::<LiveWorld>();
         self.entities.retain(|&entity| !live.is_linked(world, entity));
         let codecs = &live.mirror.codecs;
-        let rows = self.rows.split_off(mark);
+        // An observer may have set off a capture since the mark.
+        let rows = self.rows.split_off(mark.min(self.rows.len()));
         self.rows.extend(rows.into_iter().filter(|row| !codecs.components[row.1].is_synced()));
     }
 }

@@ -24,7 +24,7 @@ use crate::registry::Codecs;
 pub(crate) use holder::{Holder, stop, with_state};
 pub(crate) use parts::GonePart;
 use parts::Parts;
-pub(crate) use place::ancestors;
+pub(crate) use place::{DEEPEST, ancestors};
 use rows::References;
 pub(crate) use view::View;
 

@@ -132,9 +132,10 @@ impl Mirror {
     }
 }
 
-/// Stops at a cycle, which Bevy allows and a recording does not.
+/// A walk up the hierarchy stops here, since Bevy allows a cycle and a recording does not.
+pub(crate) const DEEPEST: usize = 1 << 16;
+
 pub(crate) fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
-    const DEEPEST: usize = 1 << 16;
     let parent = |child: &Entity| world.get::<ChildOf>(*child).map(ChildOf::parent);
     std::iter::successors(parent(&entity), parent).take(DEEPEST)
 }

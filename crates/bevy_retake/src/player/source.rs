@@ -7,7 +7,7 @@ use bevy_asset::{AssetServer, Assets, Handle, LoadState};
 use bevy_ecs::prelude::*;
 use retake::{Frame, Playback, Player, Replay, Ring, Schema, Snapshot};
 
-use crate::ReplayAsset;
+use crate::{ReplayAsset, SnapshotRequest};
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -19,7 +19,7 @@ retake::debug_as_name!(ReplaySource);
 enum Source {
     Replay(Replay),
     Asset(Handle<ReplayAsset>),
-    Ring(Ring),
+    Ring(SnapshotRequest),
     Snapshot(Snapshot),
     Open(Box<Playback>),
     #[cfg(feature = "http")]
@@ -38,10 +38,10 @@ impl From<Handle<ReplayAsset>> for ReplaySource {
     }
 }
 
-/// Takes a snapshot at the next `PreUpdate`, so one asked for in `FixedUpdate` includes that tick.
+/// Takes a snapshot with all that has happened so far, as a [`SnapshotRequest`] does.
 impl From<&Ring> for ReplaySource {
     fn from(ring: &Ring) -> Self {
-        Self(Source::Ring(ring.clone()))
+        Self(Source::Ring(SnapshotRequest::new(ring)))
     }
 }
 
@@ -72,6 +72,15 @@ impl super::ReplayPlayer {
     pub fn spectator_mut(&mut self) -> Option<&mut retake_http::Spectator> {
         match &mut self.show.as_mut()?.source.0 {
             Source::Url(spectator) => Some(spectator),
+            _ => None,
+        }
+    }
+}
+
+impl super::ReplayPlayer {
+    pub(crate) fn snapshot_request(&mut self) -> Option<&mut SnapshotRequest> {
+        match &mut self.show.as_mut()?.source.0 {
+            Source::Ring(request) => Some(request),
             _ => None,
         }
     }
@@ -114,20 +123,18 @@ impl ReplaySource {
     }
 
     /// Opens it if it has arrived.
-    pub(super) fn open(&mut self, world: &World, schema: &Schema) -> Result<(), Failure> {
-        if let Source::Ring(ring) = &self.0 {
-            self.0 = Source::Snapshot(ring.snapshot());
-        }
-        let replay = match &self.0 {
+    pub(super) fn open(&mut self, world: &mut World, schema: &Schema) -> Result<(), Failure> {
+        let replay = match &mut self.0 {
+            Source::Ring(request) => request.poll(world)?,
             Source::Replay(replay) => Some(replay.clone()),
             Source::Snapshot(snapshot) => snapshot.poll()?,
             Source::Asset(handle) => {
                 let server =
                     world.get_resource::<AssetServer>().ok_or("there is no `AssetPlugin`")?;
-                if let LoadState::Failed(error) = server.load_state(handle) {
+                if let LoadState::Failed(error) = server.load_state(&*handle) {
                     return Err(error.into());
                 }
-                world.resource::<Assets<ReplayAsset>>().get(handle).map(|asset| asset.0.clone())
+                world.resource::<Assets<ReplayAsset>>().get(&*handle).map(|asset| asset.0.clone())
             }
             _ => None,
         };

@@ -8,7 +8,7 @@ use retake::SchemaBuilder;
 use super::{Converter, Options};
 use crate::Id;
 use crate::mirror::View;
-use crate::registry::{ComponentCodec, Described, Restore, ToEntity, ToId};
+use crate::registry::{ComponentCodec, Described, Restore, SetRow, ToEntity, ToId};
 
 pub(crate) struct ReflectedComponent<C> {
     converter: Converter,
@@ -53,6 +53,12 @@ impl<C: Component + FromReflect> ComponentCodec for ReflectedComponent<C> {
             Some(value) => world.set_value(id, self.name(), &self.converter.encode(value, ids)),
             None => world.remove_named(id, self.name()),
         }
+    }
+
+    fn copy(&self, entity: EntityRef) -> Option<SetRow> {
+        let fields = self.converter.encode(entity.get::<C>()?, &mut |_| None);
+        let name = self.name().to_owned();
+        Some(Box::new(move |world, id| world.set_value(id, &name, &fields)))
     }
 
     fn apply(

@@ -8,7 +8,7 @@ use retake::SchemaBuilder;
 use super::{Converter, Options};
 use crate::Replayed;
 use crate::events::{Occasion, Trigger};
-use crate::live::Pending;
+use crate::live::{Pending, PendingEvent};
 use crate::registry::{Described, EventCodec, ToEntity};
 
 pub(crate) struct ReflectedEvent<E> {
@@ -34,10 +34,12 @@ impl<E: FromReflect + Reflectable> ReflectedEvent<E> {
         }
         let Some(event) = E::from_reflect(event) else { return };
         let this = self.clone();
-        pending.events.push(Box::new(move |world, ids| {
-            let fields = this.converter.encode(&event, ids);
-            world.emit_value(this.name(), subject.and_then(ids), &fields)
-        }));
+        pending.events.push(PendingEvent {
+            subject,
+            emit: Box::new(move |world, subject, ids| {
+                world.emit_value(this.name(), subject, &this.converter.encode(&event, ids))
+            }),
+        });
     }
 }
 

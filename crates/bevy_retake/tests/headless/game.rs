@@ -68,6 +68,10 @@ pub fn ship(name: &'static str) -> impl Bundle {
     (Recorded::new("ship"), Name::new(name), Transform::default(), Health(100))
 }
 
+pub fn event_names(replay: &Replay) -> Vec<String> {
+    replay.events().map(|event| event.unwrap().name().to_owned()).collect()
+}
+
 pub trait Game {
     fn app(&mut self) -> &mut App;
 

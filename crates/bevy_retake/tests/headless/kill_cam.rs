@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 use bevy_retake::prelude::*;
-use bevy_retake::retake::Player;
+use bevy_retake::retake::{Player, Ring};
 
 use crate::game::*;
 
@@ -101,4 +101,48 @@ fn a_kill_cam_from_a_ring_has_the_tick_that_asked_for_it() {
     app.ring().snapshot().wait().unwrap();
     app.ticks(10);
     assert_eq!(app.seen::<Played<Killed>>().len(), 1);
+}
+
+/// A game in which a system of `Update` has just made a kill and spawned something for the ring.
+fn kill_in_update<B: Bundle>(is_paused: bool, ask: fn(&Ring) -> B) -> App {
+    let mut app = game();
+    app.listen::<Played<Killed>>();
+    app.listen::<SnapshotTaken>();
+    let (ada, bob) = (app.spawn(ship("Ada")), app.spawn(ship("Bob")));
+    app.ticks(10);
+    let ring = app.ring();
+    let kill = move |mut commands: Commands, mut time: ResMut<Time<Virtual>>| {
+        commands.trigger(Killed { entity: bob, killer: ada });
+        commands.spawn(ask(&ring));
+        if is_paused {
+            time.pause();
+        }
+    };
+    app.frame_time(TICK / 4);
+    app.add_systems(Update, kill.run_if(run_once)).ticks(8);
+    // Snapshots are made in order, so the one that was asked for is ready too.
+    app.ring().snapshot().wait().unwrap();
+    app.ticks(20);
+    assert_eq!(app.errors(), [""; 0]);
+    app
+}
+
+#[test]
+fn a_kill_cam_that_is_started_in_update_has_the_kill() {
+    for (is_paused, ticks) in [(false, 17), (true, 11)] {
+        let mut app = kill_in_update(is_paused, |ring| {
+            ReplayPlayer::new(ring).last(TICK * 3).alongside().clock(ReplayClock::Real)
+        });
+        assert_eq!((app.seen::<Played<Killed>>().len(), app.live().tick()), (1, ticks));
+    }
+}
+
+#[test]
+fn a_snapshot_that_is_asked_for_in_update_has_the_kill() {
+    for is_paused in [false, true] {
+        let mut app = kill_in_update(is_paused, SnapshotRequest::new);
+        let [taken] = &app.seen::<SnapshotTaken>()[..] else { panic!("one snapshot was due") };
+        assert_eq!(event_names(&taken.replay), ["Killed"]);
+        assert_eq!(app.count::<SnapshotRequest>(), 0);
+    }
 }

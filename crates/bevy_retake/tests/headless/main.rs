@@ -5,6 +5,7 @@
 mod abilities;
 mod assets;
 mod clocks;
+mod finishing;
 mod game;
 mod hierarchy;
 mod http;
@@ -15,4 +16,5 @@ mod recording;
 mod references;
 mod replicon;
 mod seeking;
+mod subjects;
 mod values;

@@ -186,6 +186,15 @@ fn rules_may_change_the_live_world_at_any_time() {
 }
 
 #[test]
+fn a_synced_type_that_is_not_registered_is_reported() {
+    let mut app = game();
+    app.spawn((Recorded::new("runner"), Synced::new(Body::default())));
+    app.ticks(1);
+    let [error] = &app.errors()[..] else { panic!("one error was due") };
+    assert!(error.contains("Body") && error.contains("app.sync"), "{error}");
+}
+
+#[test]
 fn a_client_joins_over_udp() {
     let (mut server, mut client) = (game_with(with_runners), game_with(with_runners));
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
