@@ -120,7 +120,11 @@ typedef struct retake_filter {
 // How one end of a clip is given.
 typedef uint32_t retake_bound;
 
-// Part of a replay. It keeps the ticks, the ids, the attachments and the metadata up to its end.
+// How a new file is made. Combine them with `|`.
+typedef uint64_t retake_file_flags;
+
+// Part of a replay. It keeps the ticks, the ids, the attachments that its filter allows, and the
+// metadata up to its end.
 typedef struct retake_clip {
     // The size of this struct.
     size_t size;
@@ -132,10 +136,12 @@ typedef struct retake_clip {
     retake_bound to_bound;
     // Whether damage becomes a gap. By default it is a failure.
     bool skip_damage;
-    // It starts at the last frame at or before this.
+    // It starts at the last frame at or before this, or at the first of those with the same time.
     double from;
     // It ends with the last frame at or before this.
     double to;
+    // For `retake_replay_save_clip`: how the file is made.
+    retake_file_flags file_flags;
 } retake_clip;
 
 // Text or bytes that the caller owns, followed by a zero. Free it with `retake_buffer_free`.
@@ -280,6 +286,10 @@ typedef struct retake_recorder_options {
     double block_duration;
     // The longest game time between checkpoints. The default is 5 minutes.
     double max_segment_duration;
+    // How long freeing the recorder waits for a disk that takes nothing. The default is 30 s.
+    double stall_timeout;
+    // For `retake_recorder_create`: how the file is made.
+    retake_file_flags file_flags;
 } retake_recorder_options;
 
 // Bounds on what a schema, a world or a file may hold. Lower them to read files from strangers.
@@ -320,6 +330,8 @@ typedef struct retake_extent {
     double start_time;
     // The time from the first frame to the last.
     double duration;
+    // How many ticks a recorder in `RETAKE_MODE_DROPPING` left out.
+    uint64_t dropped_ticks;
 } retake_extent;
 
 // Says how to read an older version of a component or event, whose meaning has changed.
@@ -452,6 +464,10 @@ typedef struct retake_span {
 // As a tick, which a `double` holds exactly.
 #define RETAKE_BOUND_TICK 3
 
+// Deletes a file that is at the path. By default that moves to a free name, such as
+// `match.1.retake`.
+#define RETAKE_FILE_REPLACE 1
+
 // Everything, whatever its audience.
 #define RETAKE_VIEW_EVERYTHING 0
 
@@ -551,14 +567,18 @@ typedef struct retake_span {
 // It turns along the shortest arc.
 #define RETAKE_BLEND_ROTATION 5
 
-// On a thread of its own. If the queue fills, ticks are skipped and marked as a gap.
+// On a thread of its own. If the queue fills, recording waits, so nothing is dropped.
 #define RETAKE_MODE_BACKGROUND 0
 
-// On a thread of its own. If the queue fills, recording waits.
+// The same with a short queue, for tools. The same frames always give the same bytes.
 #define RETAKE_MODE_BLOCKING 1
 
 // Within `retake_recorder_record`.
 #define RETAKE_MODE_INLINE 2
+
+// On a thread of its own. If the queue fills, ticks are dropped and marked as a gap, and their
+// events go with the next frame. For a game that would rather lose ticks than wait for a disk.
+#define RETAKE_MODE_DROPPING 3
 
 // The call succeeded.
 #define RETAKE_OK 0
@@ -587,7 +607,7 @@ typedef struct retake_span {
 // A flush or a finish did not end in time. It goes on.
 #define RETAKE_ERROR_TIMED_OUT 8
 
-// All is stored but the last ticks, which the writer was too far behind to take.
+// All is stored but the ticks that `RETAKE_MODE_DROPPING` left out.
 #define RETAKE_ERROR_SKIPPED 9
 
 // A file cannot be read or written.
@@ -633,8 +653,9 @@ typedef struct retake_span {
 extern "C" {
 #endif // __cplusplus
 
-// Writes a clip to a file, or all of the replay if `clip` is NULL. A file that is there is replaced
-// only once the clip is whole. It codes every frame, so a game does this on another thread.
+// Writes a clip to a new file, or all of the replay if `clip` is NULL. Once that is whole, a file
+// that is at the path moves to a free name, by default. It codes every frame, so a game does this
+// on another thread.
 //
 // Keeps no pointer. Any thread.
 retake_status retake_replay_save_clip(const struct retake_replay *replay,
@@ -840,7 +861,8 @@ retake_status retake_playback_compatibility(struct retake_playback *playback,
 retake_status retake_playback_damage(struct retake_playback *playback,
                                      struct retake_buffer *report);
 
-// Starts recording to a file, replacing any that is there. `options` is optional.
+// Starts recording to a new file. By default, one that is at the path moves to a free name, such
+// as `match.1.retake`. `options` is optional.
 //
 // Keeps no pointer. Free the result with `retake_recorder_free`. Any thread.
 retake_status retake_recorder_create(const char *path,
@@ -856,8 +878,8 @@ retake_status retake_recorder_to_ring(const struct retake_ring *ring,
                                       const struct retake_recorder_options *options,
                                       struct retake_recorder **recorder);
 
-// Frees a recorder. If it was not finished, this finishes the replay but reports nothing, and in
-// the background mode waits for up to 100 ms while the writer goes on.
+// Frees a recorder. Unless `retake_recorder_finish` was called, this finishes the replay: it waits
+// for as long as the disk makes progress, and writes any failure to standard error.
 //
 // Takes the handle. One thread at a time.
 void retake_recorder_free(struct retake_recorder *recorder);
@@ -882,13 +904,26 @@ retake_status retake_recorder_set_meta_text(struct retake_recorder *recorder,
                                             const char *key,
                                             const char *text);
 
-// Stores a named file, such as a thumbnail.
+// Stores a named file with no audience, which keeps it out of the views `RETAKE_VIEW_PUBLIC` and
+// `RETAKE_VIEW_SEEN_BY`.
 //
 // Copies the bytes. One thread at a time.
 retake_status retake_recorder_attach(struct retake_recorder *recorder,
                                      const char *name,
                                      const void *bytes,
                                      size_t length);
+
+// Stores a named file, such as a thumbnail, for an audience. `RETAKE_AUDIENCE_TEAM` and
+// `RETAKE_AUDIENCE_OWNER` need the `owner` that they refer to.
+//
+// Copies the bytes. One thread at a time.
+retake_status retake_recorder_attach_for(struct retake_recorder *recorder,
+                                         const char *name,
+                                         const void *bytes,
+                                         size_t length,
+                                         retake_audience audience,
+                                         bool has_owner,
+                                         uint64_t owner);
 
 // Ignores frames until it is resumed. They become a gap.
 //
@@ -900,7 +935,7 @@ retake_status retake_recorder_pause(struct retake_recorder *recorder);
 // Keeps no pointer. One thread at a time.
 retake_status retake_recorder_resume(struct retake_recorder *recorder);
 
-// How many frames were left out because the writer had fallen behind.
+// How many ticks `RETAKE_MODE_DROPPING` has left out because the writer had fallen behind.
 //
 // Keeps no pointer. One thread at a time.
 retake_status retake_recorder_skipped_ticks(struct retake_recorder *recorder, uint64_t *ticks);
@@ -913,7 +948,8 @@ retake_status retake_recorder_skipped_ticks(struct retake_recorder *recorder, ui
 retake_status retake_recorder_flush(struct retake_recorder *recorder, double timeout);
 
 // Writes the rest and the index, waiting for up to `timeout`, which may be `INFINITY`. After
-// `RETAKE_ERROR_TIMED_OUT` the writer goes on, and this may be called again.
+// `RETAKE_ERROR_TIMED_OUT` the writer goes on: call this again before the program exits, as
+// freeing no longer waits. After `RETAKE_ERROR_SKIPPED` the replay is finished.
 //
 // The recorder must still be freed. One thread at a time.
 retake_status retake_recorder_finish(struct retake_recorder *recorder, double timeout);
@@ -1283,6 +1319,15 @@ retake_status retake_world_teleported(struct retake_world *world,
 retake_status retake_world_event(struct retake_world *world,
                                  size_t index,
                                  struct retake_event *event);
+
+// Whether one of the frame's events has the layout's name. Fails if the world's schema has no
+// event with that name, as none would ever match.
+//
+// Keeps no pointer. One thread at a time.
+retake_status retake_world_event_matches(struct retake_world *world,
+                                         size_t index,
+                                         const struct retake_layout *layout,
+                                         bool *matches);
 
 // Reads the fields of one of the frame's events, which must have the layout's name.
 //

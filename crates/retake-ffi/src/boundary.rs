@@ -32,6 +32,13 @@ macro_rules! growing {
             const NAME: &str = stringify!($name);
         }
     )+};
+    // With the first member that it has gained.
+    ($name:ident from $added:ident) => {
+        impl $crate::boundary::Growing for $name {
+            const NAME: &str = stringify!($name);
+            const FIRST_SIZE: usize = std::mem::offset_of!($name, $added);
+        }
+    };
 }
 pub(crate) use growing;
 

@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use retake::Clip;
 
 use crate::boundary::{choice, give, given, growing, read_options, seconds, text};
+use crate::file::{replaces, retake_file_flags};
 use crate::filter::{filter, retake_filter};
 use crate::replay::retake_replay;
 use crate::status::{Failure, Result, guard, retake_status};
@@ -22,7 +23,8 @@ pub const RETAKE_BOUND_BEFORE_END: retake_bound = 2;
 /// As a tick, which a `double` holds exactly.
 pub const RETAKE_BOUND_TICK: retake_bound = 3;
 
-/// Part of a replay. It keeps the ticks, the ids, the attachments and the metadata up to its end.
+/// Part of a replay. It keeps the ticks, the ids, the attachments that its filter allows, and the
+/// metadata up to its end.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct retake_clip {
@@ -36,13 +38,15 @@ pub struct retake_clip {
     pub to_bound: retake_bound,
     /// Whether damage becomes a gap. By default it is a failure.
     pub skip_damage: bool,
-    /// It starts at the last frame at or before this.
+    /// It starts at the last frame at or before this, or at the first of those with the same time.
     pub from: f64,
     /// It ends with the last frame at or before this.
     pub to: f64,
+    /// For `retake_replay_save_clip`: how the file is made.
+    pub file_flags: retake_file_flags,
 }
 
-growing!(retake_clip);
+growing!(retake_clip from file_flags);
 
 enum End {
     Open,
@@ -80,11 +84,13 @@ unsafe fn cut(replay: Option<&retake_replay>, clip: *const retake_clip) -> Resul
         End::Elapsed(elapsed) => clip.to(elapsed),
         End::Tick(tick) => clip.to_tick(tick),
     };
+    let clip = if replaces(wanted.file_flags)? { clip.replace_existing() } else { clip };
     Ok(if wanted.skip_damage { clip.skip_damage() } else { clip })
 }
 
-/// Writes a clip to a file, or all of the replay if `clip` is NULL. A file that is there is replaced
-/// only once the clip is whole. It codes every frame, so a game does this on another thread.
+/// Writes a clip to a new file, or all of the replay if `clip` is NULL. Once that is whole, a file
+/// that is at the path moves to a free name, by default. It codes every frame, so a game does this
+/// on another thread.
 ///
 /// Keeps no pointer. Any thread.
 #[unsafe(no_mangle)]

@@ -19,6 +19,7 @@
 pub mod boundary;
 pub mod clip;
 pub mod events;
+pub mod file;
 pub mod filter;
 pub mod layout;
 pub mod playback;

@@ -8,7 +8,9 @@ use crate::boundary::{
     array, choice, give, given, growing, json as to_json, make, read_options, seconds,
     text as to_text, unless_zero,
 };
+use crate::file::{replaces, retake_file_flags};
 use crate::filter::{filter, retake_filter};
+use crate::layout::{RETAKE_AUDIENCE_SERVER, audience as to_audience, retake_audience};
 use crate::ring::retake_ring;
 use crate::schema::retake_schema;
 use crate::status::{Failure, Result, guard, release, retake_status};
@@ -35,12 +37,15 @@ macro_rules! on {
 /// Where a recorder does its work, and what happens when that falls behind.
 pub type retake_mode = u32;
 
-/// On a thread of its own. If the queue fills, ticks are skipped and marked as a gap.
+/// On a thread of its own. If the queue fills, recording waits, so nothing is dropped.
 pub const RETAKE_MODE_BACKGROUND: retake_mode = 0;
-/// On a thread of its own. If the queue fills, recording waits.
+/// The same with a short queue, for tools. The same frames always give the same bytes.
 pub const RETAKE_MODE_BLOCKING: retake_mode = 1;
 /// Within `retake_recorder_record`.
 pub const RETAKE_MODE_INLINE: retake_mode = 2;
+/// On a thread of its own. If the queue fills, ticks are dropped and marked as a gap, and their
+/// events go with the next frame. For a game that would rather lose ticks than wait for a disk.
+pub const RETAKE_MODE_DROPPING: retake_mode = 3;
 
 /// Settings for a `retake_recorder`.
 #[repr(C)]
@@ -62,16 +67,20 @@ pub struct retake_recorder_options {
     pub block_duration: f64,
     /// The longest game time between checkpoints. The default is 5 minutes.
     pub max_segment_duration: f64,
+    /// How long freeing the recorder waits for a disk that takes nothing. The default is 30 s.
+    pub stall_timeout: f64,
+    /// For `retake_recorder_create`: how the file is made.
+    pub file_flags: retake_file_flags,
 }
 
-growing!(retake_recorder_options);
+growing!(retake_recorder_options from stall_timeout);
 
 unsafe fn builder(
     schema: Option<&retake_schema>,
     options: *const retake_recorder_options,
 ) -> Result<RecorderBuilder> {
     let options = read_options(options, "options")?;
-    let modes = [Mode::Background, Mode::Blocking, Mode::Inline];
+    let modes = [Mode::Background, Mode::Blocking, Mode::Inline, Mode::Dropping];
     let mut builder = Recorder::builder(&given(schema, "schema")?.0)
         .mode(choice(options.mode, &modes, "retake_mode")?)
         .filter(filter(options.filter)?);
@@ -93,10 +102,17 @@ unsafe fn builder(
     if let Some(duration) = unless_zero(options.max_segment_duration) {
         builder = builder.max_segment_duration(seconds(duration, "max_segment_duration")?);
     }
+    if let Some(timeout) = unless_zero(options.stall_timeout) {
+        builder = builder.stall_timeout(seconds(timeout, "stall_timeout")?);
+    }
+    if replaces(options.file_flags)? {
+        builder = builder.replace_existing();
+    }
     Ok(builder)
 }
 
-/// Starts recording to a file, replacing any that is there. `options` is optional.
+/// Starts recording to a new file. By default, one that is at the path moves to a free name, such
+/// as `match.1.retake`. `options` is optional.
 ///
 /// Keeps no pointer. Free the result with `retake_recorder_free`. Any thread.
 #[unsafe(no_mangle)]
@@ -126,8 +142,8 @@ pub unsafe extern "C" fn retake_recorder_to_ring(
     })
 }
 
-/// Frees a recorder. If it was not finished, this finishes the replay but reports nothing, and in
-/// the background mode waits for up to 100 ms while the writer goes on.
+/// Frees a recorder. Unless `retake_recorder_finish` was called, this finishes the replay: it waits
+/// for as long as the disk makes progress, and writes any failure to standard error.
 ///
 /// Takes the handle. One thread at a time.
 #[unsafe(no_mangle)]
@@ -171,7 +187,8 @@ pub unsafe extern "C" fn retake_recorder_set_meta_text(
     guard(|| Ok(on!(recorder.set_meta(to_text(key, "key")?, to_text(text, "text")?))?))
 }
 
-/// Stores a named file, such as a thumbnail.
+/// Stores a named file with no audience, which keeps it out of the views `RETAKE_VIEW_PUBLIC` and
+/// `RETAKE_VIEW_SEEN_BY`.
 ///
 /// Copies the bytes. One thread at a time.
 #[unsafe(no_mangle)]
@@ -181,9 +198,27 @@ pub unsafe extern "C" fn retake_recorder_attach(
     bytes: *const c_void,
     length: usize,
 ) -> retake_status {
+    retake_recorder_attach_for(recorder, name, bytes, length, RETAKE_AUDIENCE_SERVER, false, 0)
+}
+
+/// Stores a named file, such as a thumbnail, for an audience. `RETAKE_AUDIENCE_TEAM` and
+/// `RETAKE_AUDIENCE_OWNER` need the `owner` that they refer to.
+///
+/// Copies the bytes. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_recorder_attach_for(
+    recorder: Option<&mut retake_recorder>,
+    name: *const c_char,
+    bytes: *const c_void,
+    length: usize,
+    audience: retake_audience,
+    has_owner: bool,
+    owner: u64,
+) -> retake_status {
     guard(|| {
         let bytes = array(bytes.cast::<u8>(), length, "bytes")?;
-        Ok(on!(recorder.attach(to_text(name, "name")?, bytes))?)
+        let (audience, owner) = (to_audience(audience)?, has_owner.then_some(owner));
+        Ok(on!(recorder.attach_for(to_text(name, "name")?, bytes, audience, owner))?)
     })
 }
 
@@ -209,7 +244,7 @@ pub extern "C" fn retake_recorder_resume(recorder: Option<&mut retake_recorder>)
     })
 }
 
-/// How many frames were left out because the writer had fallen behind.
+/// How many ticks `RETAKE_MODE_DROPPING` has left out because the writer had fallen behind.
 ///
 /// Keeps no pointer. One thread at a time.
 #[unsafe(no_mangle)]
@@ -240,7 +275,8 @@ pub extern "C" fn retake_recorder_flush(
 }
 
 /// Writes the rest and the index, waiting for up to `timeout`, which may be `INFINITY`. After
-/// `RETAKE_ERROR_TIMED_OUT` the writer goes on, and this may be called again.
+/// `RETAKE_ERROR_TIMED_OUT` the writer goes on: call this again before the program exits, as
+/// freeing no longer waits. After `RETAKE_ERROR_SKIPPED` the replay is finished.
 ///
 /// The recorder must still be freed. One thread at a time.
 #[unsafe(no_mangle)]

@@ -34,9 +34,11 @@ pub struct retake_extent {
     pub start_time: f64,
     /// The time from the first frame to the last.
     pub duration: f64,
+    /// How many ticks a recorder in `RETAKE_MODE_DROPPING` left out.
+    pub dropped_ticks: u64,
 }
 
-growing!(retake_extent);
+growing!(retake_extent from dropped_ticks);
 
 fn no_key(key: &str) -> Failure {
     Failure::not_found(format_args!("there is no metadata key `{}`", key.escape_debug()))
@@ -108,6 +110,7 @@ pub unsafe extern "C" fn retake_replay_extent(
             bytes: replay.bytes(),
             start_time: replay.start_time().as_secs_f64(),
             duration: replay.duration().as_secs_f64(),
+            dropped_ticks: replay.dropped_ticks(),
         };
         write_struct(extent, "extent", described)
     })

@@ -28,7 +28,7 @@ pub const RETAKE_ERROR_UNSUPPORTED: retake_status = 6;
 pub const RETAKE_ERROR_DAMAGED: retake_status = 7;
 /// A flush or a finish did not end in time. It goes on.
 pub const RETAKE_ERROR_TIMED_OUT: retake_status = 8;
-/// All is stored but the last ticks, which the writer was too far behind to take.
+/// All is stored but the ticks that `RETAKE_MODE_DROPPING` left out.
 pub const RETAKE_ERROR_SKIPPED: retake_status = 9;
 /// A file cannot be read or written.
 pub const RETAKE_ERROR_IO: retake_status = 10;

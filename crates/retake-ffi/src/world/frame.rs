@@ -230,6 +230,24 @@ pub unsafe extern "C" fn retake_world_event(
     })
 }
 
+/// Whether one of the frame's events has the layout's name. Fails if the world's schema has no
+/// event with that name, as none would ever match.
+///
+/// Keeps no pointer. One thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn retake_world_event_matches(
+    world: Option<&mut retake_world>,
+    index: usize,
+    layout: Option<&retake_layout>,
+    matches: *mut bool,
+) -> retake_status {
+    give(matches, "matches", || {
+        let frame = given(world, "world")?.source.frame()?;
+        let wanted = frame.world().schema().event(given(layout, "layout")?.0.name())?;
+        Ok(item(frame.events(), index, "event")?.name() == wanted.name)
+    })
+}
+
 /// Reads the fields of one of the frame's events, which must have the layout's name.
 ///
 /// The world lends the strings and lists in rows. One thread at a time.

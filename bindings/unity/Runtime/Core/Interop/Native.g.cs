@@ -12,6 +12,7 @@ namespace Retake.Interop
         public const uint RETAKE_BOUND_ELAPSED = 1;
         public const uint RETAKE_BOUND_BEFORE_END = 2;
         public const uint RETAKE_BOUND_TICK = 3;
+        public const uint RETAKE_FILE_REPLACE = 1;
         public const uint RETAKE_VIEW_EVERYTHING = 0;
         public const uint RETAKE_VIEW_PUBLIC = 1;
         public const uint RETAKE_VIEW_SEEN_BY = 2;
@@ -48,6 +49,7 @@ namespace Retake.Interop
         public const uint RETAKE_MODE_BACKGROUND = 0;
         public const uint RETAKE_MODE_BLOCKING = 1;
         public const uint RETAKE_MODE_INLINE = 2;
+        public const uint RETAKE_MODE_DROPPING = 3;
         public const int RETAKE_OK = 0;
         public const int RETAKE_ERROR_INVALID = 1;
         public const int RETAKE_ERROR_SCHEMA = 2;
@@ -191,6 +193,9 @@ namespace Retake.Interop
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int retake_recorder_attach(RecorderHandle recorder, byte* name, void* bytes, nuint length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int retake_recorder_attach_for(RecorderHandle recorder, byte* name, void* bytes, nuint length, uint audience, byte has_owner, ulong owner);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int retake_recorder_pause(RecorderHandle recorder);
@@ -361,6 +366,9 @@ namespace Retake.Interop
         public static extern int retake_world_event(WorldHandle world, nuint index, retake_event* @event);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int retake_world_event_matches(WorldHandle world, nuint index, LayoutHandle layout, byte* matches);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int retake_world_read_event(WorldHandle world, nuint index, LayoutHandle layout, void* row);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -515,6 +523,7 @@ namespace Retake.Interop
         public byte skip_damage;
         public double from;
         public double to;
+        public ulong file_flags;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -601,6 +610,8 @@ namespace Retake.Interop
         public double rate;
         public double block_duration;
         public double max_segment_duration;
+        public double stall_timeout;
+        public ulong file_flags;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -627,6 +638,7 @@ namespace Retake.Interop
         public ulong bytes;
         public double start_time;
         public double duration;
+        public ulong dropped_ticks;
     }
 
     [StructLayout(LayoutKind.Sequential)]
