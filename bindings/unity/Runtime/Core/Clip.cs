@@ -3,7 +3,7 @@ using static Retake.Interop.Native;
 
 namespace Retake
 {
-    /// <summary>Part of a replay, by default all of it. It keeps the ticks, ids, attachments and metadata.</summary>
+    /// <summary>Part of a replay, by default all of it. It keeps the ticks, ids and metadata, and the attachments that its filter allows.</summary>
     public sealed unsafe class Clip
     {
         private retake_clip bounds;

@@ -84,11 +84,11 @@ namespace Retake
             return new EventInfo(info, World.Strings);
         }
 
-        /// <summary>Reads the fields of an event, if it is of this layout.</summary>
+        /// <summary>Reads the fields of an event, if it is of this layout. Throws if the game's schema lacks the layout.</summary>
         public bool TryGetEvent<T>(int index, Layout<T> layout, out T row) where T : unmanaged
         {
             T read = default;
-            bool matches = Event(index).Name == layout.Name;
+            bool matches = World.HasReplaySchema ? Event(index).Name == layout.Name : Matches(index, layout);
             if (matches)
             {
                 Check(retake_world_read_event(World.Handle, (nuint)index, layout.Handle, &read));
@@ -111,6 +111,13 @@ namespace Retake
             using var name = new Utf8(key);
             retake_buffer json = default;
             return frame.has_meta != 0 && Found(retake_world_frame_meta(World.Handle, name, &json)) ? TakeText(json) : null;
+        }
+
+        private bool Matches(int index, Layout layout)
+        {
+            byte matches;
+            Check(retake_world_event_matches(World.Handle, (nuint)index, layout.Handle, &matches));
+            return matches != 0;
         }
     }
 

@@ -18,7 +18,7 @@ namespace Retake
             Check(retake_playback_new(replay.Handle, schema?.Handle ?? SchemaHandle.Null, out IntPtr playback));
             Handle = new PlaybackHandle(playback);
             Check(retake_playback_world(Handle, out IntPtr world));
-            World = new World(new PlayedWorldHandle(world, Handle));
+            World = new World(new PlayedWorldHandle(world, Handle)) { HasReplaySchema = schema == null };
         }
 
         /// <summary>The world at the last frame that the clock has reached.</summary>

@@ -11,7 +11,7 @@ namespace Retake
 
         private Recorder(IntPtr pointer) => handle = new RecorderHandle(pointer);
 
-        /// <summary>How many frames were left out because the writer had fallen behind.</summary>
+        /// <summary>How many ticks <see cref="Mode.Dropping"/> has left out because the writer had fallen behind.</summary>
         public ulong SkippedTicks
         {
             get
@@ -22,11 +22,19 @@ namespace Retake
             }
         }
 
-        /// <summary>Starts recording to a file, replacing any that is there.</summary>
-        public static Recorder Create(string path, Schema schema, RecorderOptions options = null)
+        /// <summary>The ring that it records to, if any.</summary>
+        internal Ring Ring { get; private set; }
+
+        /// <summary>Set by the scene recorder that feeds it.</summary>
+        internal Action RecordOpenTick { get; set; }
+
+        /// <summary>Starts recording to a new file. One that is there moves to a free name, such as <c>match.1.retake</c>, unless it is to be replaced.</summary>
+        public static Recorder Create(string path, Schema schema, RecorderOptions options = null, bool replaceExisting = false)
         {
             using var arena = new Arena();
-            Check(retake_recorder_create(arena.Text(path), schema.Handle, RecorderOptions.ToNative(options, arena), out IntPtr made));
+            retake_recorder_options* native = RecorderOptions.ToNative(options ?? new RecorderOptions(), arena);
+            native->file_flags = FileFlags(replaceExisting);
+            Check(retake_recorder_create(arena.Text(path), schema.Handle, native, out IntPtr made));
             return new Recorder(made);
         }
 
@@ -35,7 +43,8 @@ namespace Retake
         {
             using var arena = new Arena();
             Check(retake_recorder_to_ring(ring.Handle, schema.Handle, RecorderOptions.ToNative(options, arena), out IntPtr made));
-            return new Recorder(made);
+            ring.RecordOpenTick = null;
+            return new Recorder(made) { Ring = ring };
         }
 
         /// <summary>Records a frame. Once the file has failed every call throws, and what was written still plays.</summary>
@@ -57,13 +66,14 @@ namespace Retake
             Check(retake_recorder_set_meta(handle, name, value));
         }
 
-        /// <summary>Stores a named file, such as a thumbnail.</summary>
-        public void Attach(string name, ReadOnlySpan<byte> bytes)
+        /// <summary>Stores a named file, such as a thumbnail. Without an audience, public clips and a player's lack it.</summary>
+        /// <remarks><see cref="Audience.Team"/> and <see cref="Audience.Owner"/> need the owner that they refer to.</remarks>
+        public void Attach(string name, ReadOnlySpan<byte> bytes, Audience audience = Audience.Server, ulong? owner = null)
         {
             using var text = new Utf8(name);
             fixed (byte* start = bytes)
             {
-                Check(retake_recorder_attach(handle, text, start, (nuint)bytes.Length));
+                Check(retake_recorder_attach_for(handle, text, start, (nuint)bytes.Length, (uint)audience, Flag(owner.HasValue), owner ?? 0));
             }
         }
 
@@ -76,10 +86,15 @@ namespace Retake
         /// <summary>Makes all that is recorded durable, waiting for up to so many seconds. With 0 it only starts.</summary>
         public void Flush(double timeout) => Check(retake_recorder_flush(handle, timeout));
 
-        /// <summary>Writes the rest and the index, waiting for up to so many seconds. After a timeout the writer goes on.</summary>
-        public void Finish(double timeout = double.PositiveInfinity) => Check(retake_recorder_finish(handle, timeout));
+        /// <summary>Writes the rest and the index, waiting for up to so many seconds.</summary>
+        /// <remarks>After a timeout the writer goes on. Call this again before the program exits, as disposing no longer waits.</remarks>
+        public void Finish(double timeout = double.PositiveInfinity)
+        {
+            RecordOpenTick?.Invoke();
+            Check(retake_recorder_finish(handle, timeout));
+        }
 
-        /// <summary>Frees it. That also finishes the replay, but reports nothing and waits for 100 ms at most.</summary>
+        /// <summary>Frees it. That also finishes the replay, waits while the disk makes progress, and writes any failure to standard error.</summary>
         public void Dispose() => handle.Dispose();
     }
 
@@ -107,6 +122,9 @@ namespace Retake
         /// <summary>The most seconds between checkpoints. The default is 300.</summary>
         public double MaxSegmentDuration { get; set; }
 
+        /// <summary>The seconds that disposing waits for a disk that takes nothing. The default is 30.</summary>
+        public double StallTimeout { get; set; }
+
         internal static retake_recorder_options* ToNative(RecorderOptions options, Arena arena) =>
             options == null ? null : arena.Array(new retake_recorder_options
             {
@@ -118,17 +136,20 @@ namespace Retake
                 rate = options.Rate,
                 block_duration = options.BlockDuration,
                 max_segment_duration = options.MaxSegmentDuration,
+                stall_timeout = options.StallTimeout,
             });
     }
 
     /// <summary>Where a recorder does its work, and what happens when that falls behind.</summary>
     public enum Mode : uint
     {
-        /// <summary>On a thread of its own. If the queue fills, ticks are skipped and marked as a gap.</summary>
+        /// <summary>On a thread of its own. If the queue fills, recording waits, so nothing is dropped.</summary>
         Background = RETAKE_MODE_BACKGROUND,
-        /// <summary>On a thread of its own. If the queue fills, recording waits.</summary>
+        /// <summary>The same with a short queue, for tools. The same frames always give the same bytes.</summary>
         Blocking = RETAKE_MODE_BLOCKING,
         /// <summary>Within <see cref="Recorder.Record"/>.</summary>
         Inline = RETAKE_MODE_INLINE,
+        /// <summary>On a thread of its own. If the queue fills, ticks are dropped and marked as a gap. Their events are kept.</summary>
+        Dropping = RETAKE_MODE_DROPPING,
     }
 }

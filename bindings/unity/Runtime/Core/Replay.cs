@@ -29,6 +29,9 @@ namespace Retake
         /// <summary>The tick of the last frame, or 0 if there is none.</summary>
         public ulong LastTick => extent.last_tick;
 
+        /// <summary>How many ticks a recorder in <see cref="Mode.Dropping"/> left out.</summary>
+        public ulong DroppedTicks => extent.dropped_ticks;
+
         /// <summary>Its size.</summary>
         public ulong Bytes => extent.bytes;
 
@@ -91,10 +94,13 @@ namespace Retake
         }
 
         /// <summary>Writes a clip, or all of it, to a file. It codes every frame, so a game does this on another thread.</summary>
-        public void SaveClip(string path, Clip clip = null)
+        /// <remarks>A file that is there moves to a free name, such as <c>goal.1.retake</c>, unless it is to be replaced.</remarks>
+        public void SaveClip(string path, Clip clip = null, bool replaceExisting = false)
         {
             using var arena = new Arena();
-            Check(retake_replay_save_clip(Handle, Clip.ToNative(clip, arena), arena.Text(path)));
+            retake_clip* native = Clip.ToNative(clip, arena);
+            native->file_flags = FileFlags(replaceExisting);
+            Check(retake_replay_save_clip(Handle, native, arena.Text(path)));
         }
 
         /// <summary>Like <see cref="SaveClip"/>, but to memory.</summary>

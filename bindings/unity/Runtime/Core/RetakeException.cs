@@ -31,7 +31,7 @@ namespace Retake
         Damaged = RETAKE_ERROR_DAMAGED,
         /// <summary>A flush or a finish did not end in time. It goes on.</summary>
         TimedOut = RETAKE_ERROR_TIMED_OUT,
-        /// <summary>All is stored but the last ticks, which the writer was too far behind to take.</summary>
+        /// <summary>All is stored but the ticks that <see cref="Mode.Dropping"/> left out.</summary>
         Skipped = RETAKE_ERROR_SKIPPED,
         /// <summary>A file cannot be read or written.</summary>
         Io = RETAKE_ERROR_IO,

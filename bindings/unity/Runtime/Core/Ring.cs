@@ -16,9 +16,14 @@ namespace Retake
 
         internal RingHandle Handle { get; }
 
+        /// <summary>Set by the scene recorder that feeds it.</summary>
+        internal Action RecordOpenTick { get; set; }
+
         /// <summary>Asks for a copy that ends with the tick just recorded, and does not wait for it.</summary>
+        /// <remarks>If a scene recorder feeds it, a call on the game's thread first records what has happened since.</remarks>
         public Snapshot Snapshot()
         {
+            RecordOpenTick?.Invoke();
             Check(retake_ring_snapshot(Handle, out IntPtr snapshot));
             return new Snapshot(snapshot);
         }

@@ -57,8 +57,11 @@ namespace Retake
         }
 
         /// <summary>Adds an event to this tick. It follows the audience of its subject, if it has one.</summary>
-        public void Emit<T>(Layout<T> layout, T row, Entity subject = default) where T : unmanaged =>
+        public void Emit<T>(Layout<T> layout, T row, Entity subject = default) where T : unmanaged
+        {
             Check(retake_world_emit(Handle, layout.Handle, subject.Id, &row));
+            hasOpenEvents = true;
+        }
 
         /// <summary>Sets some fields of a component from a JSON object, as the text format writes them.</summary>
         public void SetJson(Entity entity, string component, string json)
@@ -82,6 +85,7 @@ namespace Retake
             using var text = new Utf8(name);
             using var fields = new Utf8(json);
             Check(retake_world_emit_json(Handle, text, subject.Id, fields));
+            hasOpenEvents = true;
         }
 
         internal bool TryRead<T>(Playback clock, Layout<T> layout, Entity entity, out T row) where T : unmanaged

@@ -8,6 +8,8 @@ namespace Retake
     /// <remarks>One thread at a time may use it.</remarks>
     public sealed unsafe partial class World : IDisposable
     {
+        private bool hasOpenEvents;
+
         /// <summary>Makes an empty world.</summary>
         public World(Schema schema)
         {
@@ -20,6 +22,19 @@ namespace Retake
         internal WorldHandle Handle { get; }
 
         internal Strings Strings { get; } = new Strings();
+
+        /// <summary>Whether it is a playback's that was given no schema, so that it may lack what the game has.</summary>
+        internal bool HasReplaySchema { get; set; }
+
+        /// <summary>Whether anything has happened since it last ended a tick.</summary>
+        internal bool HasOpenTick
+        {
+            get
+            {
+                var frame = new retake_frame { size = (nuint)sizeof(retake_frame) };
+                return hasOpenEvents || !Found(retake_world_frame(Handle, &frame));
+            }
+        }
 
         /// <summary>Takes on what was added through <see cref="Schema.Extend"/>. Recorders follow.</summary>
         public void Extend(Schema schema) => Check(retake_world_extend(Handle, schema.Handle));
@@ -111,6 +126,7 @@ namespace Retake
         public Frame EndTick()
         {
             Check(retake_world_end_tick(Handle));
+            hasOpenEvents = false;
             return new Frame(this);
         }
 
@@ -120,6 +136,7 @@ namespace Retake
             // A negative time must be refused, and not taken for the constant.
             double given = time < 0 ? double.NegativeInfinity : time ?? RETAKE_TIME_OF_TICK;
             Check(retake_world_end_tick_at(Handle, tick, given));
+            hasOpenEvents = false;
             return new Frame(this);
         }
 

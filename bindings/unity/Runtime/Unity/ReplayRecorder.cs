@@ -11,11 +11,15 @@ namespace Retake.Unity
     public sealed class ReplayRecorder : MonoBehaviour
     {
         // A phone gives an app about five seconds as it is suspended.
-        private const double Patience = 2;
+        private const double SecondsToFlush = 2;
 
         /// <summary>The file, from <c>Application.persistentDataPath</c>. Empty for none.</summary>
         [Tooltip("From Application.persistentDataPath. Empty for no file.")]
         public string path = "last.retake";
+
+        /// <summary>Whether a file that is at <see cref="path"/> is deleted. By default it moves to a free name, such as <c>last.1.retake</c>.</summary>
+        [Tooltip("Deletes a file that is at the path. Otherwise it moves to a free name, such as last.1.retake.")]
+        public bool replaceExisting;
 
         /// <summary>The seconds to keep in <see cref="Ring"/>. Zero for no ring.</summary>
         [Tooltip("The seconds to keep in memory, as for a kill cam. 0 for none.")]
@@ -51,12 +55,12 @@ namespace Retake.Unity
         {
             StopRecording();
             using Schema schema = Tracks.BuildSchema(tickRate);
-            recording = new SceneRecorder<Transform>(schema, UnityScene.Instance, Tracks.All, tickRate);
+            recording = new SceneRecorder<Transform>(schema, UnityScene.Instance, Tracks.All, tickRate) { Clock = () => Time.timeAsDouble };
             try
             {
                 if (!string.IsNullOrEmpty(path))
                 {
-                    recording.Add(Recorder = Recorder.Create(Path.Combine(Application.persistentDataPath, path), schema, Options));
+                    recording.Add(Recorder = Recorder.Create(Path.Combine(Application.persistentDataPath, path), schema, Options, replaceExisting));
                 }
                 if (ringSeconds > 0)
                 {
@@ -75,14 +79,16 @@ namespace Retake.Unity
             }
         }
 
-        /// <summary>Finishes the recording, waiting for the disk for up to two seconds.</summary>
-        public void StopRecording()
+        /// <summary>Finishes the recording with all that has happened so far, and waits for the disk.</summary>
+        public void StopRecording() => Stop(keepDeparted: false);
+
+        private void Stop(bool keepDeparted)
         {
             using SceneRecorder<Transform> ended = recording;
             using Ring ring = Ring;
             (recording, Recorder, Ring) = (null, null, null);
             Captures.Remove(ended?.Capture);
-            ended?.Finish(Patience);
+            ended?.Finish(keepDeparted: keepDeparted);
         }
 
         private void Start()
@@ -99,10 +105,13 @@ namespace Retake.Unity
         {
             if (paused)
             {
-                recording?.Flush(Patience);
+                recording?.Flush(SecondsToFlush);
             }
         }
 
-        private void OnDisable() => StopRecording();
+        private void OnApplicationQuit() => StopRecording();
+
+        // A scene that is unloaded disables its objects in no set order, and that is no part of the match.
+        private void OnDisable() => Stop(keepDeparted: true);
     }
 }

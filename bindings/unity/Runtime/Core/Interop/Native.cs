@@ -34,6 +34,8 @@ namespace Retake.Interop
 
         public static byte Flag(bool value) => value ? (byte)1 : (byte)0;
 
+        public static ulong FileFlags(bool replaceExisting) => replaceExisting ? RETAKE_FILE_REPLACE : 0;
+
         public static string TakeText(retake_buffer buffer)
         {
             try

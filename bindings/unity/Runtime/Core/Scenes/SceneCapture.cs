@@ -18,6 +18,8 @@ namespace Retake.Scenes
         private readonly List<Root> roots = new List<Root>();
         private readonly Dictionary<T, Node> nodes = new Dictionary<T, Node>(Identity<T>.Comparer);
         private readonly List<Entity> ending = new List<Entity>();
+        // For the events about those that went since the last capture.
+        private readonly Dictionary<T, Entity> departed = new Dictionary<T, Entity>(Identity<T>.Comparer);
         private readonly List<Node> moved = new List<Node>();
 
         /// <summary>Captures these tracks into a world whose schema has their components.</summary>
@@ -70,23 +72,21 @@ namespace Retake.Scenes
             }
         }
 
-        /// <summary>The entity of an object, or none if it is not being captured.</summary>
+        /// <summary>The entity of an object, or none if it is not being captured. One that went keeps its own until the next capture.</summary>
         public Entity EntityOf(T item)
         {
-            if (!nodes.TryGetValue(item, out Node node))
+            if (nodes.TryGetValue(item, out Node node) && Arrive(node) != Entity.None)
             {
-                return Entity.None;
+                return node.Entity;
             }
-            if (node.Entity == Entity.None)
-            {
-                Populate(node.Root);
-            }
-            return node.Entity;
+            return departed.TryGetValue(item, out Entity last) ? last : Entity.None;
         }
 
         /// <summary>Brings the world up to date. Call it once before ending each tick.</summary>
         /// <remarks>If a value is refused, all the others are captured before it throws.</remarks>
-        public void Capture()
+        public void Capture() => Capture(keepDeparted: false);
+
+        internal void Capture(bool keepDeparted)
         {
             foreach (Root root in roots)
             {
@@ -105,12 +105,13 @@ namespace Retake.Scenes
             Relink();
             foreach (Entity entity in ending)
             {
-                if (World.Contains(entity))
+                if (!keepDeparted && World.Contains(entity))
                 {
                     World.Despawn(entity);
                 }
             }
             ending.Clear();
+            departed.Clear();
             foreach (Root root in roots)
             {
                 foreach (Node node in root.Nodes)
@@ -122,6 +123,23 @@ namespace Retake.Scenes
                 }
             }
             rosters.Drain(World, (track, world, roster) => track.Capture(world, roster));
+        }
+
+        /// <summary>Spawns an object ahead of the capture, under its parent, which decides who learns of it if it goes before then.</summary>
+        private Entity Arrive(Node node)
+        {
+            if (node.Entity == Entity.None)
+            {
+                Populate(node.Root);
+            }
+            if (node.Entity != Entity.None && !node.IsLinked)
+            {
+                node.IsLinked = true;
+                T above = scene.ParentOf(node.Part.Item);
+                node.Parent = above != null && nodes.TryGetValue(above, out Node found) ? Arrive(found) : Entity.None;
+                World.SetParent(node.Entity, node.Parent);
+            }
+            return node.Entity;
         }
 
         private void Populate(Root root)
@@ -169,7 +187,9 @@ namespace Retake.Scenes
             if (node.Entity != Entity.None)
             {
                 ending.Add(node.Entity);
+                departed[node.Part.Item] = node.Entity;
                 node.Entity = node.Parent = Entity.None;
+                node.IsLinked = false;
             }
         }
 
@@ -182,6 +202,7 @@ namespace Retake.Scenes
                 {
                     T above = node.Entity == Entity.None ? null : scene.ParentOf(node.Part.Item);
                     Entity parent = above != null && nodes.TryGetValue(above, out Node found) ? found.Entity : Entity.None;
+                    node.IsLinked = node.Entity != Entity.None;
                     if (parent != node.Parent)
                     {
                         // All let go first, since a parent and its child may have changed places.
@@ -211,6 +232,7 @@ namespace Retake.Scenes
             public Root Root;
             public Outline<T>.Part Part;
             public Entity Entity, Parent;
+            public bool IsLinked;
         }
     }
 }
