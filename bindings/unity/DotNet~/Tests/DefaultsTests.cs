@@ -132,6 +132,23 @@ namespace Retake.Tests
             Assert.Equal((1, 0), (KillsIn(replay), LastHealth(replay)));
         }
 
+        public static void WhatAPlaybackBorrowsStaysInTheRecordingAsItWas()
+        {
+            using var game = new Game();
+            SceneCapture<Toy> capture = game.Recorder.Capture;
+            Entity entity = capture.EntityOf(game.Puppet);
+            capture.SetLent(game.Puppet, true);
+            (game.Puppet.health, game.Puppet.Active) = (5, false);
+            capture.Remove(game.Puppet);
+            game.Recorder.Update(0.3);
+            Assert.Equal((true, 0), (capture.World.Contains(entity), LastHealth(game.Ring.Snapshot().Wait())));
+
+            game.Puppet.Active = true;
+            capture.SetLent(game.Puppet, false);
+            game.Recorder.Update(0.4);
+            Assert.Equal((entity, 5), (capture.EntityOf(game.Puppet), LastHealth(game.Ring.Snapshot().Wait())));
+        }
+
         public static void AnEventFollowsAnObjectThatNoCaptureSaw()
         {
             using (var game = new Game())

@@ -72,7 +72,11 @@ namespace Retake.Unity
             {
                 return;
             }
-            OnDisable();
+            Enabled.Remove(this);
+            foreach (SceneCapture<Transform> capture in ReplayRecorder.Captures)
+            {
+                capture.SetLent(transform, played);
+            }
             Takeover?.Undo();
             Takeover = played ? new Takeover(Outline) : null;
             if (isActiveAndEnabled)

@@ -52,7 +52,7 @@ namespace Retake.Scenes
         /// <summary>Despawns a root and its parts in the next capture, even if it is added again before that.</summary>
         public void Remove(T root)
         {
-            if (nodes.TryGetValue(root, out Node found) && found == found.Root.Nodes[0])
+            if (nodes.TryGetValue(root, out Node found) && found == found.Root.Nodes[0] && !(found.Root.IsLent && scene.Exists(root)))
             {
                 found.Root.IsWanted = false;
                 foreach (Node node in found.Root.Nodes)
@@ -66,9 +66,18 @@ namespace Retake.Scenes
         /// <summary>Despawns one part, which is spawned anew once it is switched on. For a pooled part.</summary>
         public void Despawn(T part)
         {
-            if (nodes.TryGetValue(part, out Node node) && node != node.Root.Nodes[0])
+            if (nodes.TryGetValue(part, out Node node) && node != node.Root.Nodes[0] && !node.Root.IsLent)
             {
                 End(node);
+            }
+        }
+
+        /// <summary>Keeps a root and its parts as they were last captured while a playback has them, or takes them back.</summary>
+        public void SetLent(T root, bool lent)
+        {
+            if (nodes.TryGetValue(root, out Node node) && node == node.Root.Nodes[0])
+            {
+                node.Root.IsLent = lent;
             }
         }
 
@@ -116,7 +125,7 @@ namespace Retake.Scenes
             {
                 foreach (Node node in root.Nodes)
                 {
-                    if (node.Entity != Entity.None)
+                    if (node.Entity != Entity.None && !root.IsLent)
                     {
                         rosters.Add(node.Entity, node.Part, node.Parent != Entity.None);
                     }
@@ -135,8 +144,8 @@ namespace Retake.Scenes
             if (node.Entity != Entity.None && !node.IsLinked)
             {
                 node.IsLinked = true;
-                T above = scene.ParentOf(node.Part.Item);
-                node.Parent = above != null && nodes.TryGetValue(above, out Node found) ? Arrive(found) : Entity.None;
+                node.Above = scene.ParentOf(node.Part.Item);
+                node.Parent = node.Above != null && nodes.TryGetValue(node.Above, out Node found) ? Arrive(found) : Entity.None;
                 World.SetParent(node.Entity, node.Parent);
             }
             return node.Entity;
@@ -144,6 +153,10 @@ namespace Retake.Scenes
 
         private void Populate(Root root)
         {
+            if (root.IsLent)
+            {
+                return;
+            }
             Node home = root.Nodes[0];
             bool isNew = home.Entity == Entity.None;
             foreach (Node node in root.Nodes)
@@ -189,7 +202,7 @@ namespace Retake.Scenes
                 ending.Add(node.Entity);
                 departed[node.Part.Item] = node.Entity;
                 node.Entity = node.Parent = Entity.None;
-                node.IsLinked = false;
+                (node.Above, node.IsLinked) = (null, false);
             }
         }
 
@@ -200,8 +213,12 @@ namespace Retake.Scenes
             {
                 foreach (Node node in root.Nodes)
                 {
-                    T above = node.Entity == Entity.None ? null : scene.ParentOf(node.Part.Item);
-                    Entity parent = above != null && nodes.TryGetValue(above, out Node found) ? found.Entity : Entity.None;
+                    // A lent object stays under the parent that it had, for as long as that lasts.
+                    if (!root.IsLent)
+                    {
+                        node.Above = node.Entity == Entity.None ? null : scene.ParentOf(node.Part.Item);
+                    }
+                    Entity parent = node.Above != null && nodes.TryGetValue(node.Above, out Node found) ? found.Entity : Entity.None;
                     node.IsLinked = node.Entity != Entity.None;
                     if (parent != node.Parent)
                     {
@@ -222,7 +239,7 @@ namespace Retake.Scenes
         {
             public readonly Node[] Nodes;
             public string Template, Key;
-            public bool IsWanted, IsListed, IsFresh;
+            public bool IsWanted, IsListed, IsFresh, IsLent;
 
             public Root(Outline<T> outline) => Nodes = Array.ConvertAll(outline.Parts, part => new Node { Root = this, Part = part });
         }
@@ -232,6 +249,7 @@ namespace Retake.Scenes
             public Root Root;
             public Outline<T>.Part Part;
             public Entity Entity, Parent;
+            public T Above;
             public bool IsLinked;
         }
     }
