@@ -93,6 +93,7 @@ impl CueTracker {
             // Reverse play is a jump on every frame. A client's tick falls only by a little, if ever.
             jumped: frame.jumped() || (self.owner.is_none() && self.last_tick > Some(tick)),
             entered: self.last_tick.replace(tick).is_none(),
+            is_veiled: false,
             is_client: self.owner.is_some(),
             retime: ticks(RETIME_SECONDS),
             recent: ticks(RECENT_SECONDS).max(1),
@@ -196,7 +197,8 @@ impl CueTracker {
             return;
         }
         let old = self.take_shown(entity);
-        tell(entity, comparison, [&old, &cues.list], notices);
+        let is_veiled = self.owner.is_some() && info.owner != self.owner;
+        tell(entity, Comparison { is_veiled, ..comparison }, [&old, &cues.list], notices);
         self.shown.extend((!cues.list.is_empty()).then_some((entity, cues.list)));
     }
 

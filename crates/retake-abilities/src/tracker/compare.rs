@@ -9,6 +9,8 @@ pub(super) struct Comparison {
     pub tick: u64,
     pub jumped: bool,
     pub entered: bool,
+    /// Whether a server left out the cues that were over before the entity came into view.
+    pub is_veiled: bool,
     pub is_client: bool,
     pub retime: u64,
     pub recent: u64,
@@ -56,7 +58,8 @@ impl Comparison {
 
     fn became(self, old: Option<&Cue>, cue: &Cue) -> &'static [CueKind] {
         use CueKind::{Cancelled, Ended, Fired, Running, Started};
-        let witnessed = !self.jumped && (!self.entered || cue.started >= self.tick);
+        let in_view = cue.started >= self.tick || (self.is_veiled && cue.phase == Phase::Fired);
+        let witnessed = !self.jumped && (!self.entered || in_view);
         // Only a client hears late. Elsewhere the turns may be on a clock of their own.
         let stale = self.is_client
             && cue.ends.is_some_and(|ends| self.tick.saturating_sub(ends) >= self.recent);

@@ -175,12 +175,17 @@ fn an_enemy_that_comes_into_view_shows_what_runs_and_what_follows() {
         fog.authority().apply(caster, "hum", None, &[]).unwrap();
         fog.cast("whisper");
         set_hidden(&mut fog, CASTER, cover, false);
+        fog.authority().fire_cue(caster, "shout", None).unwrap();
         fog.run(10);
         fog.authority().fire_cue(caster, "shout", None).unwrap();
         fog.run(100);
         let enemy = &fog.seats[ENEMY];
         assert_eq!(kinds(&enemy.cues, "hum"), [Running, Ended]);
-        assert_eq!(kinds(&enemy.cues, "shout"), [Fired]);
+        assert_eq!(
+            kinds(&enemy.cues, "shout"),
+            [Fired; 2],
+            "the first is in the tick that it shows"
+        );
         assert!(!enemy.told.contains("\"name\":\"whisper\""), "{}", enemy.told);
         assert!(enemy.told.contains("\"name\":\"shout\""), "{}", enemy.told);
     }
