@@ -99,7 +99,7 @@ impl Registrations {
         let start = Schema::builder().tick_rate(tick_rate);
         let given = self.descriptions.drain(..).fold(start, |all, more| more(all)).build()?;
         #[cfg(feature = "abilities")]
-        self.components.extend(crate::abilities::attribute_codecs(&given));
+        crate::abilities::add_codecs(&mut self, &given);
         let components = self.components.iter().map(|(_, it)| &**it as &dyn Described);
         let events = self.events.iter().map(|(_, it)| &**it as &dyn Described);
         let schema =

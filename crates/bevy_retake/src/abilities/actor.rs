@@ -1,16 +1,20 @@
+use std::sync::PoisonError;
+
 use bevy_ecs::prelude::*;
 use retake_abilities::{Run, Turn};
 
 use super::Rules;
 use crate::events::report;
-use crate::net::Predictor;
-use crate::{Id, LiveWorld};
+use crate::live::{Pending, PendingEvent};
+use crate::net::{NetServer, Predictor};
+use crate::registry::ToId;
+use crate::{Id, LiveWorld, Recorded};
 
 type Order = Box<dyn FnOnce(&mut Run, Id) -> retake_abilities::Result<()> + Send + Sync>;
 
 /// Gives orders to the abilities of a [`Recorded`](crate::Recorded) entity in the live game.
 ///
-/// They are carried out at the end of the fixed step. If the app has a predicted step, that step
+/// They are carried out at the end of the fixed step, also if it is the entity's last. If the app has a predicted step, that step
 /// must tick the entities that players own, and what is held here counts only for the others.
 #[derive(Component, Default)]
 #[must_use]
@@ -52,16 +56,46 @@ impl Actor {
     }
 }
 
+/// Has the next capture carry out an actor's orders, just before it despawns the actor.
+pub(super) fn keep_last_orders(
+    despawn: On<Despawn, Actor>,
+    mut actors: Query<&mut Actor, With<Recorded>>,
+    (rules, live): (Res<Rules>, Option<Res<LiveWorld>>),
+    mut pending: ResMut<Pending>,
+) {
+    // The live world is away while it has Bevy follow the rules' own despawns.
+    let (Ok(mut actor), Some(live)) = (actors.get_mut(despawn.entity), live) else { return };
+    let tick = live.tick();
+    for order in actor.orders.drain(..) {
+        let Rules { rulebook, last_errors } = rules.clone();
+        let emit = Box::new(move |world: &mut retake::World, id: Option<Id>, _: ToId| {
+            if let Some(id) = id.filter(|&id| world.contains(id)) {
+                let error = order(&mut rulebook.run(world, Turn::authority(tick)), id).err();
+                last_errors.lock().unwrap_or_else(PoisonError::into_inner).extend(error);
+            }
+            Ok(())
+        });
+        pending.events.push(PendingEvent { subject: Some(despawn.entity), emit });
+    }
+}
+
 pub(super) fn run(
     rules: Res<Rules>,
     live: ResMut<LiveWorld>,
-    predictor: Option<Res<Predictor>>,
+    (predictor, server): (Option<Res<Predictor>>, Option<Res<NetServer>>),
+    unrecorded: Query<Entity, (With<Actor>, Without<Recorded>)>,
     mut actors: Query<(Entity, &mut Actor)>,
     mut commands: Commands,
 ) {
+    for error in rules.last_errors.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        report(&mut commands, None, error);
+    }
+    for entity in &unrecorded {
+        report(&mut commands, Some(entity), "an `Actor` does nothing unless it is `Recorded` too");
+    }
     let turn = Turn::authority(live.tick());
     let LiveWorld { world, mirror, .. } = live.into_inner();
-    let mut run = rules.0.run(world, turn);
+    let mut run = rules.rulebook.run(world, turn);
     for (entity, mut actor) in actors.iter_mut().filter(|(_, actor)| !actor.orders.is_empty()) {
         let Some(id) = mirror.id(entity) else { continue };
         for error in actor.orders.drain(..).filter_map(|order| order(&mut run, id).err()) {
@@ -71,7 +105,8 @@ pub(super) fn run(
     for id in run.actors() {
         // An earlier actor's ability may have despawned this one.
         let Some(info) = run.world().info(id) else { continue };
-        if predictor.is_some() && info.owner.is_some() {
+        let has_turns = |owner| server.as_ref().is_some_and(|server| server.is_player(owner));
+        if predictor.is_some() && info.owner.is_some_and(has_turns) {
             continue;
         }
         let actor = mirror.entity(id).and_then(|entity| actors.get(entity).ok());

@@ -27,7 +27,7 @@ impl Attributes {
     }
 }
 
-pub(crate) fn attribute_codecs(
+pub(super) fn attribute_codecs(
     schema: &Schema,
 ) -> impl Iterator<Item = (TypeId, Box<dyn ComponentCodec>)> {
     let attributes = schema.components().filter(|it| it.name.starts_with(PREFIX));

@@ -1,6 +1,7 @@
 use bevy_ecs::prelude::*;
-use retake::{Frame, Replicate, Schema};
-use retake_abilities::{CueKind, CueNotice, CueTracker, Tags};
+use bevy_transform::components::Transform;
+use retake::{Frame, Schema};
+use retake_abilities::{CueKind, CueNotice, CueTracker};
 
 use crate::Id;
 use crate::events::Trigger;
@@ -10,6 +11,8 @@ use crate::events::Trigger;
 #[non_exhaustive]
 pub struct Cue {
     /// The entity that it is on.
+    ///
+    /// If that is gone or was never shown, it is an empty stand-in that lasts for this event.
     pub entity: Entity,
     /// Its name in the rulebook.
     pub name: String,
@@ -33,7 +36,7 @@ pub(crate) struct Cues {
 
 impl Cues {
     pub fn new(schema: &Schema) -> Self {
-        let tracker = schema.component(&Tags::definition().name).ok().map(|_| CueTracker::new());
+        let tracker = schema.component("abilities:Cues").ok().map(|_| CueTracker::new());
         Self { tracker, player: None, notices: Vec::new() }
     }
 
@@ -53,17 +56,18 @@ impl Cues {
         shown_by: Option<Entity>,
         entities: impl Fn(Id) -> Option<Entity>,
     ) -> impl Iterator<Item = Trigger> {
-        self.notices.drain(..).filter_map(move |notice| {
-            let (entity, source) = (entities(notice.entity)?, notice.source.and_then(&entities));
-            let cue = Cue {
-                entity,
-                name: notice.cue,
-                kind: notice.kind,
-                source,
-                age: notice.age,
-                shown_by,
-            };
-            Some(Box::new(move |world: &mut World| world.trigger(cue)) as Trigger)
+        self.notices.drain(..).map(move |notice| {
+            let (shown, source) = (entities(notice.entity), notice.source.and_then(&entities));
+            let CueNotice { cue: name, kind, age, .. } = notice;
+            Box::new(move |world: &mut World| {
+                let shown = shown.filter(|&entity| world.get_entity(entity).is_ok());
+                let entity = shown.unwrap_or_else(|| world.spawn(Transform::default()).id());
+                world.trigger(Cue { entity, name, kind, source, age, shown_by });
+                if shown.is_none() {
+                    world.flush();
+                    _ = world.try_despawn(entity);
+                }
+            }) as Trigger
         })
     }
 }

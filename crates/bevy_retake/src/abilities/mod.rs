@@ -6,6 +6,9 @@
 mod actor;
 mod attributes;
 mod cues;
+mod parts;
+
+use std::sync::{Arc, Mutex};
 
 use bevy_app::{App, FixedLast, Plugin};
 use bevy_ecs::prelude::*;
@@ -13,10 +16,10 @@ pub use retake_abilities;
 use retake_abilities::{Abilities, Activated, Effects, Rejected, Rulebook, Stopped, Tags};
 
 use crate::net::RunTurns;
+use crate::registry::Registrations;
 use crate::{RetakeAppExt, RetakeSystems};
 pub use actor::Actor;
 pub use attributes::Attributes;
-pub(crate) use attributes::attribute_codecs;
 pub use cues::Cue;
 pub(crate) use cues::Cues;
 
@@ -33,16 +36,27 @@ impl AbilitiesPlugin {
     }
 }
 
-#[derive(Resource)]
-struct Rules(Rulebook);
+/// Registers what shows the components that a rulebook described.
+pub(crate) fn add_codecs(registrations: &mut Registrations, described: &retake::Schema) {
+    registrations.components.extend(attributes::attribute_codecs(described));
+    parts::join_parts(registrations, described);
+}
+
+#[derive(Resource, Clone)]
+struct Rules {
+    rulebook: Rulebook,
+    /// Those of despawned actors' orders, which run within a capture and cannot be reported there.
+    last_errors: Arc<Mutex<Vec<retake_abilities::Error>>>,
+}
 
 impl Plugin for AbilitiesPlugin {
     fn build(&self, app: &mut App) {
         app.sync::<Abilities>().sync::<Effects>().sync::<Tags>();
         app.sync_event::<Activated>().sync_event::<Rejected>().sync_event::<Stopped>();
         if let Some(rules) = self.0.clone() {
-            app.insert_resource(Rules(rules.clone()))
+            app.insert_resource(Rules { rulebook: rules.clone(), last_errors: Arc::default() })
                 .describe(move |schema| rules.describe(schema))
+                .add_observer(actor::keep_last_orders)
                 .add_systems(FixedLast, actor::run.in_set(RetakeSystems::Rules).before(RunTurns));
         }
     }
