@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::delta::Delta;
-use crate::row::rows::{BLOCK, RowId, Rows};
+use crate::row::rows::{RowId, Rows};
 use crate::world::state::{State, absent};
 use crate::{Audience, Entity, EntityInfo, Key, Result};
 
@@ -35,37 +35,18 @@ impl<'a> Differ<'a> {
     }
 
     pub fn rows(&mut self, component: usize, entities: &[Entity], rows: &Rows) {
-        let (mut added, mut places, mut slots) = (Vec::new(), Vec::new(), Vec::new());
-        let mut next = 0;
-        for (block, first) in entities.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-            for (&entity, place) in block.iter().zip(first..) {
-                match self.old.slot(RowId { component, entity }, next) {
-                    Some(slot) => {
-                        places.push(place);
-                        slots.push(slot as u32);
-                        next = slot + 1;
-                    }
-                    None => added.push(place),
-                }
-            }
-            if !added.is_empty() {
-                self.out.added.entry(component, &rows.layout).extend_from(entities, rows, &added);
-            }
-            if !slots.is_empty() {
-                let (old, kept) =
-                    (&self.old.tables[component].rows, &mut self.kept_rows[component]);
-                kept.resize(old.len, false);
-                slots.iter().for_each(|&slot| kept[slot as usize] = true);
-                let mut differs = [false; BLOCK];
-                old.find_differences(&slots, rows, &places, &mut differs[..slots.len()]);
-                let mut differs = differs.into_iter();
-                places.retain(|_| differs.next() == Some(true));
+        for (places, slot) in self.old.runs(component, entities) {
+            let Some(slot) = slot else {
+                self.out.added.entry(component, &rows.layout).extend_from(entities, rows, places);
+                continue;
+            };
+            let (old, kept) = (&self.old.tables[component].rows, &mut self.kept_rows[component]);
+            kept.resize(old.len, false);
+            kept[slot..][..places.len()].fill(true);
+            for places in old.differences(slot, rows, places) {
                 let changed = self.out.changed_mut().entry(component, &rows.layout);
-                changed.extend_from(entities, rows, &places);
+                changed.extend_from(entities, rows, places);
             }
-            added.clear();
-            places.clear();
-            slots.clear();
         }
     }
 

@@ -1,9 +1,11 @@
 //! Rows apart from any world, as columns, each with its entity.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::by_component::{ByComponent, Entry};
 use crate::Entity;
+use crate::row::processor::prefetch_room;
 use crate::row::rows::{RowId, RowRef, Rows};
 use crate::schema::layout::{Layout, Word};
 
@@ -65,10 +67,17 @@ impl EntityRows {
 
     /// Appends the rows at some places in `entities` and `rows`.
     #[inline]
-    pub fn extend_from(&mut self, entities: &[Entity], rows: &Rows, places: &[u32]) {
+    pub fn extend_from(&mut self, entities: &[Entity], rows: &Rows, places: Range<usize>) {
         self.forget_order();
-        self.entities.extend(places.iter().map(|&place| entities[place as usize]));
+        self.entities.extend_from_slice(&entities[places.clone()]);
         self.rows.extend_from(rows, places);
+    }
+
+    /// Readies the memory for so many more rows.
+    #[inline]
+    pub fn prefetch_room(&mut self, rows: usize) {
+        prefetch_room(&mut self.entities, rows);
+        self.rows.columns.iter_mut().for_each(|column| column.prefetch_room(rows));
     }
 
     pub fn swap_remove(&mut self, place: usize) {

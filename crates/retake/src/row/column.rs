@@ -1,6 +1,9 @@
 //! The values of one field, for many rows.
 
+use std::ops::Range;
+
 use super::arena::Arena;
+use super::processor::{prefetch_part, prefetch_room};
 use crate::schema::layout::Word;
 
 /// A field's numbers as they are stored, row after row, with a vector's parts side by side.
@@ -28,19 +31,6 @@ enum Storage {
     Narrow(Vec<i32>),
     Wide(Vec<i64>),
     Varied(Arena),
-}
-
-/// Calls a function for a width that is known at compile time, so that a row moves in registers.
-macro_rules! by_width {
-    ($width:expr, $function:ident $arguments:tt, else $otherwise:expr) => {
-        match $width {
-            1 => $function::<1> $arguments,
-            2 => $function::<2> $arguments,
-            3 => $function::<3> $arguments,
-            4 => $function::<4> $arguments,
-            _ => $otherwise,
-        }
-    };
 }
 
 impl ColumnData {
@@ -169,59 +159,74 @@ impl ColumnData {
         }
     }
 
-    /// Appends some rows of a column of the same field.
-    pub fn extend_from(&mut self, source: &Self, rows: &[u32]) {
-        match (&mut self.values, &source.values) {
-            (Storage::Narrow(to), Storage::Narrow(from)) => {
-                by_width!(self.width, extend(to, from, rows), else self.extend_by_row(source, rows));
-            }
-            _ => self.extend_by_row(source, rows),
-        }
-    }
-
-    /// Replaces the rows at `slots` with the `rows` of a column of the same field.
-    pub fn assign(&mut self, slots: &[u32], source: &Self, rows: &[u32]) {
-        match (&mut self.values, &source.values) {
-            (Storage::Narrow(to), Storage::Narrow(from)) => by_width!(
-                self.width,
-                assign(to, slots, from, rows),
-                else self.assign_by_row(slots, source, rows)
-            ),
-            _ => self.assign_by_row(slots, source, rows),
-        }
-    }
-
-    /// Sets the flag of each slot that does not hold its row of `other`.
-    pub fn find_differences(&self, slots: &[u32], other: &Self, rows: &[u32], flags: &mut [bool]) {
-        match (&self.values, &other.values) {
-            (Storage::Narrow(ours), Storage::Narrow(theirs)) => by_width!(
-                self.width,
-                compare(ours, slots, theirs, rows, flags),
-                else self.compare_by_row(slots, other, rows, flags)
-            ),
-            _ => self.compare_by_row(slots, other, rows, flags),
-        }
-    }
-
-    fn extend_by_row(&mut self, source: &Self, rows: &[u32]) {
-        rows.iter().for_each(|&row| source.with_row(row, |value| self.push(value)));
-    }
-
-    fn assign_by_row(&mut self, slots: &[u32], source: &Self, rows: &[u32]) {
-        for (&slot, &row) in slots.iter().zip(rows) {
-            source.with_row(row, |value| self.replace(slot as usize, value));
-        }
-    }
-
-    fn compare_by_row(&self, slots: &[u32], other: &Self, rows: &[u32], flags: &mut [bool]) {
-        for ((&slot, &row), flag) in slots.iter().zip(rows).zip(flags) {
-            *flag = *flag || !other.with_row(row, |value| self.holds(slot as usize, value));
+    #[inline]
+    pub fn prefetch(&self, first: usize, rows: usize) {
+        if let Storage::Narrow(values) = &self.values {
+            prefetch_part(values, first * self.width, rows * self.width);
         }
     }
 
     #[inline]
-    fn with_row<T>(&self, row: u32, read: impl FnOnce(&[Word]) -> T) -> T {
-        let (row, width) = (row as usize, self.width);
+    pub fn prefetch_room(&mut self, rows: usize) {
+        if let Storage::Narrow(values) = &mut self.values {
+            prefetch_room(values, rows * self.width);
+        }
+    }
+
+    /// Appends some rows of a column of the same field.
+    #[inline]
+    pub fn extend_from(&mut self, source: &Self, rows: Range<usize>) {
+        let numbers = rows.start * self.width..rows.end * self.width;
+        match (&mut self.values, &source.values) {
+            (Storage::Narrow(to), Storage::Narrow(from)) => to.extend_from_slice(&from[numbers]),
+            (Storage::Wide(to), Storage::Wide(from)) => to.extend_from_slice(&from[numbers]),
+            _ => rows.for_each(|row| source.with_row(row, |value| self.push(value))),
+        }
+    }
+
+    /// Replaces the rows from `first` on with some rows of a column of the same field.
+    #[inline]
+    pub fn assign(&mut self, first: usize, source: &Self, rows: Range<usize>) {
+        let (start, numbers) = (first * self.width, rows.start * self.width..rows.end * self.width);
+        match (&mut self.values, &source.values) {
+            (Storage::Narrow(to), Storage::Narrow(from)) => {
+                to[start..][..numbers.len()].copy_from_slice(&from[numbers]);
+            }
+            (Storage::Wide(to), Storage::Wide(from)) => {
+                to[start..][..numbers.len()].copy_from_slice(&from[numbers]);
+            }
+            _ => {
+                for (slot, row) in (first..).zip(rows) {
+                    source.with_row(row, |value| self.replace(slot, value));
+                }
+            }
+        }
+    }
+
+    /// Sets a flag for each row from `first` on that differs from those of `other` from `place` on.
+    #[inline]
+    pub fn find_differences(&self, first: usize, other: &Self, place: usize, flags: &mut [bool]) {
+        match (&self.values, &other.values, self.width) {
+            (Storage::Narrow(ours), Storage::Narrow(theirs), width @ 1..=4) => {
+                let (ours, theirs) = (&ours[first * width..], &theirs[place * width..]);
+                match width {
+                    1 => compare::<1>(ours, theirs, flags),
+                    2 => compare::<2>(ours, theirs, flags),
+                    3 => compare::<3>(ours, theirs, flags),
+                    _ => compare::<4>(ours, theirs, flags),
+                }
+            }
+            _ => {
+                for (row, flag) in flags.iter_mut().enumerate().filter(|(_, flag)| !**flag) {
+                    *flag = !other.with_row(place + row, |value| self.holds(first + row, value));
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn with_row<T>(&self, row: usize, read: impl FnOnce(&[Word]) -> T) -> T {
+        let width = self.width;
         match &self.values {
             Storage::Narrow(_) => {
                 let mut words = smallvec::SmallVec::<[Word; 16]>::new();
@@ -253,32 +258,11 @@ fn widen(values: &[i32]) -> Storage {
     Storage::Wide(values.iter().map(widened).collect())
 }
 
+/// The width is known at compile time, and there is no branch, so that this vectorises.
 #[inline]
-fn extend<const WIDTH: usize>(to: &mut Vec<i32>, from: &[i32], rows: &[u32]) {
-    let (from, _) = from.as_chunks::<WIDTH>();
-    to.extend(rows.iter().flat_map(|&row| from[row as usize]));
-}
-
-#[inline]
-fn assign<const WIDTH: usize>(to: &mut [i32], slots: &[u32], from: &[i32], rows: &[u32]) {
-    let ((to, _), (from, _)) = (to.as_chunks_mut::<WIDTH>(), from.as_chunks::<WIDTH>());
-    for (&slot, &row) in slots.iter().zip(rows) {
-        to[slot as usize] = from[row as usize];
-    }
-}
-
-#[inline]
-fn compare<const WIDTH: usize>(
-    ours: &[i32],
-    slots: &[u32],
-    theirs: &[i32],
-    rows: &[u32],
-    flags: &mut [bool],
-) {
-    let ((ours, _), (theirs, _)) = (ours.as_chunks::<WIDTH>(), theirs.as_chunks::<WIDTH>());
-    for ((&slot, &row), flag) in slots.iter().zip(rows).zip(flags) {
-        if !*flag {
-            *flag = ours[slot as usize] != theirs[row as usize];
-        }
+fn compare<const WIDTH: usize>(ours: &[i32], theirs: &[i32], flags: &mut [bool]) {
+    let rows = ours.as_chunks::<WIDTH>().0.iter().zip(theirs.as_chunks::<WIDTH>().0);
+    for ((ours, theirs), flag) in rows.zip(flags) {
+        *flag |= (0..WIDTH).fold(0, |bits, part| bits | (ours[part] ^ theirs[part])) != 0;
     }
 }

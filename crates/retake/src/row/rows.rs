@@ -1,6 +1,6 @@
 //! The rows of one component, as a column for each field.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -127,49 +127,86 @@ impl Rows {
     }
 
     /// Appends some of the rows of `source`. The fields that it lacks get their defaults.
-    pub fn extend_from(&mut self, source: &Self, rows: &[u32]) {
+    #[inline]
+    pub fn extend_from(&mut self, source: &Self, rows: Range<usize>) {
         if !self.has_columns_of(source) {
-            return rows.iter().for_each(|&row| self.push(&source.get(row as usize).words()));
+            return rows.for_each(|row| self.push(&source.get(row).words()));
         }
         for (leaf, (column, given)) in self.columns.iter_mut().zip(&source.columns).enumerate() {
             if given.words() > 0 {
-                column.extend_from(given, rows);
+                column.extend_from(given, rows.clone());
             } else {
-                rows.iter().for_each(|_| column.push(self.layout.leaf_default(leaf)));
+                rows.clone().for_each(|_| column.push(self.layout.leaf_default(leaf)));
             }
         }
         self.len += rows.len();
     }
 
-    /// Gives the rows at `slots` the fields that `source` has in its `rows`.
-    pub fn assign(&mut self, slots: &[u32], source: &Self, rows: &[u32]) {
+    /// Gives the rows from `first` on the fields that `source` has in its `rows`.
+    #[inline]
+    pub fn assign(&mut self, first: usize, source: &Self, rows: Range<usize>) {
         if !self.has_columns_of(source) {
-            for (&slot, &row) in slots.iter().zip(rows) {
-                self.replace(slot as usize, &source.get(row as usize).words());
-            }
-            return;
+            let pairs = (first..).zip(rows);
+            return pairs.for_each(|(slot, row)| self.replace(slot, &source.get(row).words()));
         }
         for (column, given) in self.columns.iter_mut().zip(&source.columns) {
             if given.words() > 0 {
-                column.assign(slots, given, rows);
+                column.assign(first, given, rows.clone());
             }
         }
     }
 
-    /// Sets the flag of each slot that [`assign`](Self::assign) would change.
-    pub fn find_differences(&self, slots: &[u32], other: &Self, rows: &[u32], flags: &mut [bool]) {
+    /// The runs of `rows`, up to a block of them, that [`assign`](Self::assign) would change.
+    #[inline]
+    pub fn differences(&self, first: usize, other: &Self, rows: Range<usize>) -> Differences {
+        let mut found = Differences { flags: [false; BLOCK], start: rows.start, left: 0..rows.len() };
+        let flags = &mut found.flags[..rows.len()];
         if !self.has_columns_of(other) {
-            for ((&slot, &row), flag) in slots.iter().zip(rows).zip(flags) {
-                *flag = !self.holds(slot as usize, &other.get(row as usize).words());
+            for ((slot, row), flag) in (first..).zip(rows).zip(flags) {
+                *flag = !self.holds(slot, &other.get(row).words());
             }
-            return;
+            return found;
         }
-        for (column, given) in self.columns.iter().zip(&other.columns) {
-            if given.words() > 0 && flags.iter().fold(false, |any, flag| any | !flag) {
-                column.find_differences(slots, given, rows, flags);
-            }
+        // Rows that move mostly differ in their first field, which spares reading the others.
+        let mut undecided = 0..flags.len();
+        let columns = self.columns.iter().zip(&other.columns);
+        for (column, given) in columns.filter(|(_, given)| given.words() > 0) {
+            let (skipped, flags) = (undecided.start, &mut flags[undecided]);
+            column.find_differences(first + skipped, given, rows.start + skipped, flags);
+            let Some(start) = position_of(false, flags) else { break };
+            let last = flags.iter().rposition(|flag| !flag).unwrap_or(start);
+            undecided = skipped + start..skipped + last + 1;
         }
+        found
     }
+}
+
+/// Yields each run of rows that differ.
+pub(crate) struct Differences {
+    flags: [bool; BLOCK],
+    /// The row of the first flag.
+    start: usize,
+    left: Range<usize>,
+}
+
+impl Iterator for Differences {
+    type Item = Range<usize>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let first = self.left.start + position_of(true, &self.flags[self.left.clone()])?;
+        let length = position_of(false, &self.flags[first..self.left.end]);
+        self.left.start = length.map_or(self.left.end, |length| first + length);
+        Some(self.start + first..self.start + self.left.start)
+    }
+}
+
+/// Passes over long runs 16 flags at a time.
+#[inline]
+fn position_of(wanted: bool, flags: &[bool]) -> Option<usize> {
+    let (chunks, _) = flags.as_chunks::<16>();
+    let skipped = 16 * chunks.iter().take_while(|chunk| **chunk == [!wanted; 16]).count();
+    flags[skipped..].iter().position(|&flag| flag == wanted).map(|index| skipped + index)
 }
 
 /// Takes one leaf's words from the front of a row.

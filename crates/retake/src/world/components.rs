@@ -51,6 +51,7 @@ impl World {
         let (mut entities, mut block) =
             ([Entity::PLACEHOLDER; BLOCK], SmallVec::<[V; BLOCK]>::new());
         loop {
+            self.state.tables[component].prefetch(BLOCK);
             let pairs = entities.iter_mut().zip(values.by_ref());
             block.extend(pairs.map(|(slot, (entity, value))| {
                 *slot = entity;
@@ -58,6 +59,7 @@ impl World {
             }));
             let entities = entities[..block.len()].iter().copied();
             batch.start(entities.clone());
+            self.journal.rows.prefetch_room(component, &batch.rows.layout, BLOCK);
             let is_last = block.len() < BLOCK;
             let set = match typed::write_batch(&block, self.schema().layout(component), batch) {
                 true => self.set_rows(batch),

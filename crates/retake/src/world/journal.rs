@@ -1,6 +1,7 @@
 //! Notes whatever changes in a tick, and nets that out at its end.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -85,11 +86,10 @@ impl Watch for Journal {
         &mut self,
         component: usize,
         table: &mut Table,
-        slots: &[u32],
-        differs: &[bool],
+        slots: Range<usize>,
         assign: impl FnOnce(&mut Rows),
     ) {
-        self.rows.replace(component, table, slots, differs, assign);
+        self.rows.replace(component, table, slots, assign);
     }
 
     fn remove_row(&mut self, component: usize, table: &Table, slot: usize) {

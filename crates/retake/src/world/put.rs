@@ -4,32 +4,9 @@ use std::ops::Range;
 
 use super::state::{State, Watch};
 use super::table::ROW_OVERHEAD;
-use crate::row::rows::{BLOCK, RowId, Rows};
+use crate::row::rows::{RowId, Rows};
 use crate::schema::layout::Word;
 use crate::{Entity, Result};
-
-/// Up to a block of indices.
-struct Indices {
-    items: [u32; BLOCK],
-    len: usize,
-}
-
-impl Indices {
-    const EMPTY: Self = Self { items: [0; BLOCK], len: 0 };
-
-    #[inline(always)]
-    fn push_run(&mut self, first: usize, count: usize) {
-        for (item, index) in self.items[self.len..][..count].iter_mut().zip(first as u32..) {
-            *item = index;
-        }
-        self.len += count;
-    }
-
-    #[inline(always)]
-    fn all(&self) -> &[u32] {
-        &self.items[..self.len]
-    }
-}
 
 impl State {
     /// Finds a row that is about to be set.
@@ -88,89 +65,52 @@ impl State {
         &mut self,
         component: usize,
         (entities, source): (&[Entity], &Rows),
-        places: Range<usize>,
+        mut places: Range<usize>,
         watch: &mut impl Watch,
     ) -> Result<()> {
         let (words_before, mut result) = (self.tables[component].words(), Ok(()));
-        for start in places.clone().step_by(BLOCK) {
-            let block = start..places.end.min(start + BLOCK);
-            let put = self.put_block(component, (entities, source), block, watch);
-            result = result.and(put);
+        while let Some(place) = places.next() {
+            let id = RowId { component, entity: entities[place] };
+            let Some(slot) = self.slot_to_set(id) else {
+                let added = self.make_slot(id, watch).map(|()| {
+                    self.tables[component].rows.extend_from(source, place..place + 1);
+                });
+                result = result.and(added);
+                continue;
+            };
+            let table = &mut self.tables[component];
+            places.start = place + table.run_length(slot, &entities[place..places.end]);
+            table.next = slot + places.start - place;
+            for changed in table.rows.differences(slot, source, place..places.start) {
+                let first = slot + changed.start - place;
+                self.replace_run(component, first, source, changed, watch);
+            }
         }
         self.words = self.words + self.tables[component].words() - words_before;
         result
     }
 
-    fn put_block(
+    /// Replaces the rows from the slot `first` on, which all differ from those of `source`.
+    #[inline]
+    fn replace_run(
         &mut self,
         component: usize,
-        (entities, source): (&[Entity], &Rows),
-        mut block: Range<usize>,
+        first: usize,
+        source: &Rows,
+        places: Range<usize>,
         watch: &mut impl Watch,
-    ) -> Result<()> {
-        let (mut added, mut places, mut slots) = (Indices::EMPTY, Indices::EMPTY, Indices::EMPTY);
-        let (mut result, mut end_of_slots) = (Ok(()), 0);
-        while !block.is_empty() {
-            let id = RowId { component, entity: entities[block.start] };
-            let Some(slot) = self.slot_to_set(id) else {
-                match self.make_slot(id, watch) {
-                    Ok(()) => added.push_run(block.start, 1),
-                    Err(error) => result = result.and(Err(error)),
-                }
-                block.start += 1;
-                continue;
-            };
-            let table = &mut self.tables[component];
-            let pairs = entities[block.clone()].iter().zip(&table.entities[slot..]);
-            let run = pairs.take_while(|(given, stored)| given == stored).count();
-            places.push_run(block.start, run);
-            slots.push_run(slot, run);
-            table.next = slot + run;
-            end_of_slots = end_of_slots.max(table.next);
-            block.start += run;
-        }
-        let table = &mut self.tables[component];
-        if added.len > 0 {
-            table.rows.extend_from(source, added.all());
-        }
-        let differs = &mut [false; BLOCK][..slots.len];
-        table.rows.find_differences(slots.all(), source, places.all(), differs);
-        if !differs.contains(&true) {
-            return result;
-        }
-        if end_of_slots > table.changeable() {
-            let entities = places.all().iter().map(|&place| entities[place as usize]);
-            self.gather_changing(component, entities, differs, &mut slots.items[..slots.len]);
-        }
-        let table = &mut self.tables[component];
-        watch.replace_rows(component, table, slots.all(), differs, |rows| {
-            rows.assign(slots.all(), source, places.all());
-        });
-        result
-    }
-
-    /// Moves the rows that are about to change among the busy ones, and corrects all `slots`.
-    fn gather_changing(
-        &mut self,
-        component: usize,
-        entities: impl Iterator<Item = Entity> + Clone,
-        differs: &[bool],
-        slots: &mut [u32],
     ) {
-        let (busy, changeable) = (self.tables[component].busy, self.tables[component].changeable());
-        for ((entity, &slot), &differs) in entities.clone().zip(&*slots).zip(differs) {
-            if differs
-                && slot as usize >= changeable
-                && let Some(slot) = self.slot(RowId { component, entity }, slot as usize)
-            {
-                self.make_changeable(component, slot);
-            }
+        let table = &mut self.tables[component];
+        let settled = table.changeable().saturating_sub(first).min(places.len());
+        if settled > 0 {
+            let assign = |rows: &mut Rows| rows.assign(first, source, places.start..places.start + settled);
+            watch.replace_rows(component, table, first..first + settled, assign);
         }
-        if self.tables[component].busy > busy {
-            for (entity, slot) in entities.zip(slots) {
-                let found = self.slot(RowId { component, entity }, *slot as usize);
-                *slot = found.map_or(*slot, |slot| slot as u32);
-            }
+        // Each swaps with an earlier slot, so those yet to come stay where they are.
+        for (slot, place) in (first..).zip(places).skip(settled) {
+            let slot = self.make_changeable(component, slot);
+            let assign = |rows: &mut Rows| rows.assign(slot, source, place..place + 1);
+            watch.replace_rows(component, &mut self.tables[component], slot..slot + 1, assign);
         }
     }
 

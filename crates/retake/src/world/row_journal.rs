@@ -3,6 +3,7 @@
 //! A row that also changed in the tick before has its old value in that tick's columns, so what
 //! keeps moving is never copied for the sake of a reader who may not come.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::state::State;
@@ -92,34 +93,39 @@ impl RowJournal {
         table.rows.replace(slot, row);
     }
 
-    /// Notes that `assign` changes those of the rows at `slots` that differ.
+    /// Notes that `assign` changes the rows at `slots`.
     #[inline]
     pub fn replace(
         &mut self,
         component: usize,
         table: &mut Table,
-        slots: &[u32],
-        differs: &[bool],
+        slots: Range<usize>,
         assign: impl FnOnce(&mut Rows),
     ) {
         let notes = touch(&mut self.notes, component, &table.rows.layout);
-        let (mut changed, mut count) = ([0; BLOCK], 0);
-        for (&slot, &differs) in slots.iter().zip(differs) {
-            let mark = &mut table.marks[slot as usize];
-            let is_first_change = if differs && *mark == self.mark - MARKS_IN_A_TICK + CHANGED {
-                *mark = self.mark + CHANGED;
-                true
-            } else {
-                // A row that this block holds twice may differ only the first time.
-                let is_set = differs || *mark == self.mark + CHANGED;
-                is_set && notes.note_change(self.mark, table, slot as usize)
-            };
-            changed[count % BLOCK] = slot;
-            count += usize::from(is_first_change);
+        let list = self.changed.entry(component, &table.rows.layout);
+        let (marks, just_changed) = (&mut table.marks[slots.clone()], self.mark - MARKS_IN_A_TICK + CHANGED);
+        if marks.iter().fold(0, |bits, mark| bits | (mark ^ just_changed)) == 0 {
+            marks.fill(self.mark + CHANGED);
+            assign(&mut table.rows);
+            return list.extend_from(&table.entities, &table.rows, slots);
+        }
+        let is_first = &mut [false; BLOCK][..slots.len()];
+        for (slot, is_first) in slots.clone().zip(&mut *is_first) {
+            *is_first = notes.note_change(self.mark, table, slot);
         }
         assign(&mut table.rows);
-        let list = self.changed.entry(component, &table.rows.layout);
-        list.extend_from(&table.entities, &table.rows, &changed[..count]);
+        let mut start = slots.start;
+        for run in is_first.chunk_by(|a, b| a == b) {
+            if run[0] {
+                list.extend_from(&table.entities, &table.rows, start..start + run.len());
+            }
+            start += run.len();
+        }
+    }
+
+    pub fn prefetch_room(&mut self, component: usize, layout: &Arc<Layout>, rows: usize) {
+        self.changed.entry(component, layout).prefetch_room(rows);
     }
 
     pub fn remove(&mut self, component: usize, table: &Table, slot: usize) {
@@ -197,7 +203,7 @@ impl RowNotes {
     #[inline]
     fn keep_old(&mut self, tick_mark: u32, table: &Table, slot: usize) {
         if table.marks[slot] != tick_mark - MARKS_IN_A_TICK + CHANGED {
-            self.old.extend_from(&table.entities, &table.rows, &[slot as u32]);
+            self.old.extend_from(&table.entities, &table.rows, slot..slot + 1);
         }
     }
 
@@ -232,7 +238,7 @@ impl RowNotes {
             table.marks[slot] = 0;
             if old.find(entity) != Some(table.rows.get(slot)) {
                 table.marks[slot] = tick_mark + CHANGED;
-                changed.extend_from(&table.entities, &table.rows, &[slot as u32]);
+                changed.extend_from(&table.entities, &table.rows, slot..slot + 1);
             }
             next = slot + 1;
             false

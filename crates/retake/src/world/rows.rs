@@ -153,7 +153,7 @@ impl World {
             |layout, old, out, limits| {
                 let mut row = Rows::new(&batch.rows.layout);
                 row.push(&old.unwrap_or(RowRef::Flat(&layout.root.default)).words());
-                row.assign(&[0], &batch.rows, &[place as u32]);
+                row.assign(0, &batch.rows, place..place + 1);
                 row.get(0).append_to(out);
                 limits
                     .check_value_words(out.len() as u64)

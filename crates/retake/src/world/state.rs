@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -10,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::table::Table;
 use crate::diff::row_list::RowList;
-use crate::row::rows::{BLOCK, RowId, Rows};
+use crate::row::rows::{RowId, Rows};
 use crate::schema::layout::{Layout, Word};
 use crate::{Audience, Entity, EntityInfo, Error, Key, Limits, Result, Row, Schema};
 
@@ -30,13 +31,12 @@ pub(crate) trait Watch {
         table.rows.replace(slot, row);
     }
 
-    /// The same for up to a block of rows, of which only some differ.
+    /// The same for up to a block of rows, which all differ.
     fn replace_rows(
         &mut self,
         _component: usize,
         table: &mut Table,
-        _slots: &[u32],
-        _differs: &[bool],
+        _slots: Range<usize>,
         assign: impl FnOnce(&mut Rows),
     ) {
         assign(&mut table.rows);
@@ -224,22 +224,29 @@ impl State {
 
     /// Adds to a list the rows that these entities have of a component.
     pub fn copy_rows(&self, component: usize, entities: &[Entity], out: &mut RowList) {
-        let (mut slots, mut next) = (SmallVec::<[u32; BLOCK]>::new(), 0);
-        let Some(table) = self.tables.get(component) else { return };
-        for block in entities.chunks(BLOCK) {
-            slots.clear();
-            for &entity in block {
-                if let Some(slot) = self.slot(RowId { component, entity }, next) {
-                    slots.push(slot as u32);
-                    next = slot + 1;
-                }
+        for (places, slot) in self.runs(component, entities) {
+            if let Some(slot) = slot {
+                let Table { entities, rows, .. } = &self.tables[component];
+                out.entry(component, &rows.layout).extend_from(entities, rows, slot..slot + places.len());
             }
-            out.entry(component, &table.rows.layout).extend_from(
-                &table.entities,
-                &table.rows,
-                &slots,
-            );
         }
+    }
+
+    /// Cuts a list of entities into runs whose rows lie together, each with its first slot. An
+    /// entity that lacks the component is a run of its own.
+    pub fn runs(
+        &self,
+        component: usize,
+        entities: &[Entity],
+    ) -> impl Iterator<Item = (Range<usize>, Option<usize>)> {
+        let (mut place, mut next_slot) = (0, 0);
+        std::iter::from_fn(move || {
+            let slot = self.slot(RowId { component, entity: *entities.get(place)? }, next_slot);
+            let length = slot.map_or(1, |slot| self.tables[component].run_length(slot, &entities[place..]));
+            next_slot = slot.map_or(next_slot, |slot| slot + length);
+            place += length;
+            Some((place - length..place, slot))
+        })
     }
 
     /// Notes where an entity's row is.

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::Entity;
-use crate::row::rows::Rows;
+use crate::row::processor::prefetch_part;
+use crate::row::rows::{BLOCK, Rows};
 use crate::schema::layout::Layout;
 
 /// What a row costs beyond its words, so that empty components count toward the limit.
@@ -57,6 +58,26 @@ impl Table {
         let is_at = |slot: &usize| self.entities.get(*slot) == Some(&entity);
         let detour = || self.detours.get(self.next).map(|&slot| slot as usize);
         Some(self.next).filter(is_at).or_else(|| detour().filter(is_at))
+    }
+
+    /// How many of `entities`, up to a block, lie one after another from `slot` on.
+    #[inline]
+    pub fn run_length(&self, slot: usize, entities: &[Entity]) -> usize {
+        let pairs = || entities.iter().zip(&self.entities[slot..]).take(BLOCK);
+        // With no early exit it vectorises, which pays once a run is likely to be long.
+        let is_long = entities.get(1).is_some_and(|next| self.entities.get(slot + 1) == Some(next));
+        if is_long && pairs().fold(0, |bits, (given, stored)| bits | (given.0 ^ stored.0)) == 0 {
+            return pairs().len();
+        }
+        pairs().take_while(|(given, stored)| given == stored).count()
+    }
+
+    /// Readies the rows that are likely to be set next.
+    #[inline]
+    pub fn prefetch(&self, rows: usize) {
+        prefetch_part(&self.entities, self.next, rows);
+        prefetch_part(&self.marks, self.next, rows);
+        self.rows.columns.iter().for_each(|column| column.prefetch(self.next, rows));
     }
 
     /// Remembers that this slot came when another was expected.
