@@ -138,6 +138,10 @@ fn fail(error: &anyhow::Error) -> ExitCode {
     }
     let hint =
         if kind == Some(ErrorKind::Limit) { "; --limit NAME=VALUE changes a limit" } else { "" };
-    terminal::error(format_args!("{error:#}{hint}"));
+    // One of Retake's own errors has the words of its source already.
+    let own = error.chain().position(|cause| cause.is::<retake::Error>());
+    let causes = error.chain().take(own.map_or(usize::MAX, |index| index + 1));
+    let line = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+    terminal::error(format_args!("{line}{hint}"));
     ExitCode::from(UNUSABLE)
 }

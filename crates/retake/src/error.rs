@@ -5,9 +5,10 @@ use std::sync::Arc;
 /// The result of a call that can fail with an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure, shown as one line that names its place and its cause.
-#[derive(Clone, thiserror::Error)]
-#[error("{0}")]
+/// A failure, with a [kind](Self::kind), a [place](Self::place) and perhaps a source.
+///
+/// It is shown as one line that names its place and its cause. Retake's other crates use it too.
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 /// The kind of an [`Error`], for callers that treat some apart.
@@ -36,6 +37,18 @@ pub enum ErrorKind {
     Skipped,
     /// The source or the sink failed. See [`Error::io`].
     Io,
+    /// The player is not connected.
+    NotConnected,
+    /// A server cannot be reached or is busy, so a later try may succeed.
+    Unavailable,
+    /// A server wants a token, or another one.
+    Denied,
+    /// A server does not have what was asked for.
+    NotFound,
+    /// A server holds a replay back until its delay is over.
+    NotReleased,
+    /// A server will not take what was sent.
+    Refused,
 }
 
 /// The ticks that damage made unreadable.
@@ -56,13 +69,24 @@ struct Details {
     field: String,
     reason: String,
     lost: Option<LostTicks>,
-    io: Option<Arc<io::Error>>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
     /// What kind of failure this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// Where it happened, from the outside in, such as `a.retake: tick 7: entity 3: Body.health`.
+    pub fn place(&self) -> Option<String> {
+        let places: Vec<_> = self.0.places().map(|place| OneLine(place).to_string()).collect();
+        (!places.is_empty()).then(|| places.join(": "))
+    }
+
+    /// What went wrong, without the place.
+    pub fn reason(&self) -> &str {
+        &self.0.reason
     }
 
     /// The ticks that are lost, if this is damage that costs any.
@@ -72,7 +96,7 @@ impl Error {
 
     /// The failure of the source or sink, if that was the cause.
     pub fn io(&self) -> Option<&io::Error> {
-        self.0.io.as_deref()
+        self.0.source.as_deref()?.downcast_ref()
     }
 
     /// Whether the source has not got the bytes yet, so that the same call may succeed later.
@@ -80,15 +104,16 @@ impl Error {
         self.io().is_some_and(|cause| cause.kind() == io::ErrorKind::WouldBlock)
     }
 
+    /// Makes one, for a transport, a format or a binding of your own.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, reason: impl Display) -> Self {
+    pub fn new(kind: ErrorKind, reason: impl Display) -> Self {
         Self(Box::new(Details {
             kind,
             places: Vec::new(),
             field: String::new(),
             reason: reason.to_string(),
             lost: None,
-            io: None,
+            source: None,
         }))
     }
 
@@ -96,12 +121,30 @@ impl Error {
         Self::new(ErrorKind::Schema, reason)
     }
 
-    pub(crate) fn invalid(reason: impl Display) -> Self {
+    /// Makes one of the kind [`Invalid`](ErrorKind::Invalid).
+    pub fn invalid(reason: impl Display) -> Self {
         Self::new(ErrorKind::Invalid, reason)
     }
 
-    pub(crate) fn damaged(reason: impl Display) -> Self {
+    /// Makes one of the kind [`Damaged`](ErrorKind::Damaged).
+    pub fn damaged(reason: impl Display) -> Self {
         Self::new(ErrorKind::Damaged, reason)
+    }
+
+    /// Makes one that another error led to. That gives the reason, and is its source.
+    #[cold]
+    pub fn caused_by(
+        kind: ErrorKind,
+        source: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(kind, &source).with_source(source)
+    }
+
+    /// Gives it a source, for callers that want more than the message.
+    #[must_use]
+    pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
     }
 
     pub(crate) fn skipped([first, last]: [u64; 2]) -> Self {
@@ -124,7 +167,8 @@ impl Error {
 
     /// Names a place that encloses those named so far.
     #[cold]
-    pub(crate) fn at(mut self, place: impl Display) -> Self {
+    #[must_use]
+    pub fn at(mut self, place: impl Display) -> Self {
         self.0.places.push(place.to_string());
         self
     }
@@ -145,20 +189,30 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(cause: io::Error) -> Self {
-        let mut error = Self::new(ErrorKind::Io, &cause);
-        error.0.io = Some(Arc::new(cause));
-        error
+        Self::caused_by(ErrorKind::Io, cause)
     }
 }
 
-impl Display for Details {
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+impl Details {
+    /// Outermost first.
+    fn places(&self) -> impl Iterator<Item = &String> {
+        self.places.iter().rev().chain(Some(&self.field).filter(|field| !field.is_empty()))
+    }
+}
+
+impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let field = Some(&self.field).filter(|field| !field.is_empty());
-        for place in self.places.iter().rev().chain(field) {
+        for place in self.0.places() {
             write!(f, "{}: ", OneLine(place))?;
         }
-        write!(f, "{}", OneLine(&self.reason))?;
-        self.lost.map_or(Ok(()), |lost| write!(f, "; {lost}"))
+        write!(f, "{}", OneLine(self.reason()))?;
+        self.0.lost.map_or(Ok(()), |lost| write!(f, "; {lost}"))
     }
 }
 
