@@ -471,14 +471,13 @@ fn ended() -> Error {
 
 impl<W> Drop for Recorder<W> {
     fn drop(&mut self) {
-        if !self.shared.queue().closed {
-            if let Err(error) = self.finish_unless_stalled() {
-                log_loss(format_args!("a dropped recorder could not store everything: {error}"));
-            }
-            // Here and not on the writer's thread, since a sink may have work left in its own drop.
-            if self.shared.queue().has_stopped() {
-                drop(self.take_sink());
-            }
+        let is_open = !self.shared.queue().closed;
+        if is_open && let Err(error) = self.finish_unless_stalled() {
+            log_loss(format_args!("a dropped recorder could not store everything: {error}"));
+        }
+        // Here and not on the writer's thread, since a sink may have work left in its own drop.
+        if self.shared.queue().has_stopped() {
+            drop(self.take_sink());
         }
     }
 }

@@ -159,7 +159,8 @@ impl Rows {
     /// The runs of `rows`, up to a block of them, that [`assign`](Self::assign) would change.
     #[inline]
     pub fn differences(&self, first: usize, other: &Self, rows: Range<usize>) -> Differences {
-        let mut found = Differences { flags: [false; BLOCK], start: rows.start, left: 0..rows.len() };
+        let mut found =
+            Differences { flags: [false; BLOCK], start: rows.start, left: 0..rows.len() };
         let flags = &mut found.flags[..rows.len()];
         if !self.has_columns_of(other) {
             for ((slot, row), flag) in (first..).zip(rows).zip(flags) {

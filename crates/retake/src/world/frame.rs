@@ -159,6 +159,7 @@ impl World {
         self.settle_subjects();
         let Self { open, state, past, .. } = self;
         open.settle_gone(|entity| past.info(entity).filter(|_| state.info(entity).is_none()));
+        self.past.forget_old_departures();
         self.open.used_ids = self.used_ids;
         self.open_rows.settle(&mut self.ended_rows);
         self.journal.settle(&mut self.state, &mut self.settled);

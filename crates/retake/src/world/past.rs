@@ -43,7 +43,11 @@ impl Past {
         self.recent.insert(info.id, Departure { info: info.clone(), by_view, reach, listed });
         self.order.push_back(info.id);
         self.peak = self.peak.max(live);
-        if self.order.len() > DEPARTURES + self.peak {
+    }
+
+    /// Comes once a tick's events have been judged, so that none loses its subject.
+    pub fn forget_old_departures(&mut self) {
+        while self.order.len() > DEPARTURES + self.peak {
             self.retire_oldest();
         }
     }

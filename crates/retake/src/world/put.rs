@@ -103,7 +103,8 @@ impl State {
         let table = &mut self.tables[component];
         let settled = table.changeable().saturating_sub(first).min(places.len());
         if settled > 0 {
-            let assign = |rows: &mut Rows| rows.assign(first, source, places.start..places.start + settled);
+            let assign =
+                |rows: &mut Rows| rows.assign(first, source, places.start..places.start + settled);
             watch.replace_rows(component, table, first..first + settled, assign);
         }
         // Each swaps with an earlier slot, so those yet to come stay where they are.

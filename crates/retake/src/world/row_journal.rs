@@ -104,7 +104,8 @@ impl RowJournal {
     ) {
         let notes = touch(&mut self.notes, component, &table.rows.layout);
         let list = self.changed.entry(component, &table.rows.layout);
-        let (marks, just_changed) = (&mut table.marks[slots.clone()], self.mark - MARKS_IN_A_TICK + CHANGED);
+        let (marks, just_changed) =
+            (&mut table.marks[slots.clone()], self.mark - MARKS_IN_A_TICK + CHANGED);
         if marks.iter().fold(0, |bits, mark| bits | (mark ^ just_changed)) == 0 {
             marks.fill(self.mark + CHANGED);
             assign(&mut table.rows);

@@ -227,7 +227,11 @@ impl State {
         for (places, slot) in self.runs(component, entities) {
             if let Some(slot) = slot {
                 let Table { entities, rows, .. } = &self.tables[component];
-                out.entry(component, &rows.layout).extend_from(entities, rows, slot..slot + places.len());
+                out.entry(component, &rows.layout).extend_from(
+                    entities,
+                    rows,
+                    slot..slot + places.len(),
+                );
             }
         }
     }
@@ -242,7 +246,8 @@ impl State {
         let (mut place, mut next_slot) = (0, 0);
         std::iter::from_fn(move || {
             let slot = self.slot(RowId { component, entity: *entities.get(place)? }, next_slot);
-            let length = slot.map_or(1, |slot| self.tables[component].run_length(slot, &entities[place..]));
+            let length =
+                slot.map_or(1, |slot| self.tables[component].run_length(slot, &entities[place..]));
             next_slot = slot.map_or(next_slot, |slot| slot + length);
             place += length;
             Some((place - length..place, slot))

@@ -63,6 +63,13 @@ fn an_event_about_a_one_tick_entity_is_filtered_as_the_entity_would_be() {
 }
 
 #[test]
+fn a_tick_with_thousands_of_one_tick_entities_keeps_the_event_of_each() {
+    let replay = record(1, |world, _| (0..1_500).for_each(|round| sparks(world, round)));
+    let sparks = Filter::new().only_entities(|info| &*info.template == "spark").seen_by(2, []);
+    assert_eq!(numbers(&filtered(&replay, sparks)), [1, 3, 4].repeat(1_500));
+}
+
+#[test]
 fn a_public_clip_does_not_tell_of_hidden_one_tick_entities() {
     let public = |secrets| {
         let replay = record(40, |world, tick| {
