@@ -16,9 +16,6 @@ pub enum Error {
     /// The world refused something.
     #[error(transparent)]
     Retake(#[from] retake::Error),
-    /// The network refused something.
-    #[error(transparent)]
-    Net(#[from] retake_net::Error),
 }
 
 /// One mistake in the definitions.

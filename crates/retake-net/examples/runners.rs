@@ -112,7 +112,7 @@ fn draw(client: &Client, owner: u64) {
 fn main() -> Result<()> {
     let address = SocketAddr::from(([127, 0, 0, 1], 7450));
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let usage = || Error::Invalid("usage: runners [server | client NUMBER]".into());
+    let usage = || Error::invalid("usage: runners [server | client NUMBER]");
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["server"] => serve(UdpSocket::bind(address)?, Duration::MAX),
         ["client", owner] => play(address, owner.parse().map_err(|_| usage())?),

@@ -7,8 +7,8 @@
 
 mod bucket;
 mod client;
-mod error;
 mod protocol;
+mod reasons;
 mod server;
 pub mod sim;
 mod timeline;
@@ -18,8 +18,9 @@ pub mod udp;
 mod viewpoint;
 
 pub use client::{Client, ClientBuilder, ClientEvent, ClientStats, Correction};
-pub use error::{DisconnectReason, Error, Refusal, Result};
 pub use protocol::{Channel, MAX_MESSAGE_BYTES};
+pub use reasons::{DisconnectReason, Refusal};
+pub use retake::{Error, ErrorKind, Result};
 pub use server::{ConnectionStats, Policy, Relevancy, Server, ServerBuilder, ServerEvent};
 pub use turn::Turn;
 pub use viewpoint::Viewpoint;

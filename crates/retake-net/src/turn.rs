@@ -153,14 +153,14 @@ impl Turn<'_> {
     fn admit(&self, world: &mut World, spawn: Spawn) -> Result<Entity> {
         // A client does not predict what belongs to others, so that must not use up its ids.
         let seat = self.seat.filter(|_| net::owner_of(&spawn) == self.owner);
-        let Some(seat) = seat else { return Ok(world.spawn_with(spawn)?) };
+        let Some(seat) = seat else { return world.spawn_with(spawn) };
         let mut refusal =
             Error::invalid(format_args!("tick {} has no ids left to predict", self.tick));
         // An id is also refused if its entity came and went within this turn.
         for id in seat.ids(self.tick, net::is_hidden(world, &spawn)) {
             match (!world.contains(id)).then(|| world.spawn_with(spawn.clone().id(id))) {
                 Some(Ok(entity)) => return Ok(entity),
-                Some(Err(error)) => refusal = error.into(),
+                Some(Err(error)) => refusal = error,
                 None => {}
             }
         }

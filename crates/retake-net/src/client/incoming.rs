@@ -44,10 +44,7 @@ impl Client {
                 (kind::STATE, Some(_), ..) => self.take_bulk(&body)?,
                 (kind::CALLS, Some(_), ..) => self.take_calls(read_calls(&self.wire, &body)?)?,
                 (kind::KILL_CAM, Some(_), _, Some((killer, clip))) => {
-                    let replay = Replay::builder()
-                        .limits(limits)
-                        .from_bytes(clip.to_vec())
-                        .map_err(Error::from)?;
+                    let replay = Replay::builder().limits(limits).from_bytes(clip.to_vec())?;
                     self.events.push_back(ClientEvent::KillCam {
                         killer: u64::from_le_bytes(*killer),
                         replay,

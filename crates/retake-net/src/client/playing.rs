@@ -89,7 +89,7 @@ impl Client {
         &mut self,
         mut step: impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
     ) -> Result<Option<Frame<'_>>, E> {
-        self.wire.check_event::<T>().map_err(Error::from)?;
+        self.wire.check_event::<T>()?;
         let Some((welcome, shown)) = self.welcome.zip(self.shown) else { return Ok(None) };
         let pending = self.prediction.pending.iter().rev();
         let mut unrun = pending.take_while(|pending| pending.outcome.is_none());

@@ -168,7 +168,7 @@ impl Prediction {
                 |world: &World| world.info(entity).is_some_and(|info| info.owner != turn.owner);
             if others(&self.world) && others(confirmed) {
                 let rows = wire.rows(confirmed, entity);
-                wire.set_rows(&mut self.world, entity, &rows).map_err(Error::from)?;
+                wire.set_rows(&mut self.world, entity, &rows)?;
             }
         }
         if self.anchored {

@@ -175,7 +175,7 @@ impl Replica {
             .iter()
             .map(|(name, audience)| (Key::new(name.clone(), home), Some(*audience)));
         let mut edits = shown.into_iter().map(|key| (key, None)).chain(wanted);
-        Ok(edits.try_for_each(|(key, gone)| self.world.set_key_gone(key, gone))?)
+        edits.try_for_each(|(key, gone)| self.world.set_key_gone(key, gone))
     }
 }
 

@@ -91,7 +91,7 @@ impl Spelling<'_> {
         let given: Vec<_> = these.iter().filter(|key| those.binary_search(key).is_err()).collect();
         let most = self.wire.schema().limits().entities as u64;
         (0..bounded(self.packet, slot::RARE, given.len() as u64, most)? as usize)
-            .map(|index| Ok(self.packet.text(given.get(index).map_or("", |key| &key.0))?))
+            .map(|index| self.packet.text(given.get(index).map_or("", |key| &key.0)))
             .collect()
     }
 }
@@ -102,10 +102,10 @@ pub(super) fn entity_with(id: u64) -> Result<Entity> {
 }
 
 pub(super) fn maybe(packet: &mut Packet, value: Option<u64>) -> Result<Option<u64>> {
-    Ok(packet
+    packet
         .flag(slot::RARE, value.is_some())
         .then(|| packet.number(slot::RARE, value.unwrap_or(0)))
-        .transpose()?)
+        .transpose()
 }
 
 fn maybe_entity(packet: &mut Packet, entity: Option<Entity>) -> Result<Option<Entity>> {

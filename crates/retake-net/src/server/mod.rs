@@ -33,7 +33,7 @@ pub use policy::{Policy, Relevancy};
 use crate::protocol::patches::Patches;
 use crate::protocol::stream::farewell;
 use crate::turn::Seat;
-use crate::{Channel, DisconnectReason, Error, Refusal, Result};
+use crate::{Channel, DisconnectReason, Error, ErrorKind, Refusal, Result};
 use builder::Settings;
 use connection::{Connection, Context};
 use history::History;
@@ -407,9 +407,8 @@ impl Server {
     }
 
     fn connection(&mut self, owner: u64) -> Result<&mut Connection> {
-        self.connections
-            .get_mut(&owner)
-            .filter(|connection| connection.welcomed)
-            .ok_or(Error::NotConnected(owner))
+        self.connections.get_mut(&owner).filter(|connection| connection.welcomed).ok_or_else(|| {
+            Error::new(ErrorKind::NotConnected, format_args!("client {owner} is not connected"))
+        })
     }
 }

@@ -1,23 +1,6 @@
-/// The result of a call that can fail with an [`Error`].
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+//! Why connections end and calls are refused.
 
-/// A call that could not be carried out. Unless the call says otherwise, nothing was changed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A value or a schema was refused.
-    #[error(transparent)]
-    Retake(#[from] retake::Error),
-    /// No client has this owner number.
-    #[error("client {0} is not connected")]
-    NotConnected(u64),
-    /// An argument or a setting cannot be used.
-    #[error("{0}")]
-    Invalid(String),
-    /// A socket failed.
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-}
+use retake::Error;
 
 /// Why a connection ended.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -56,12 +39,6 @@ pub enum Refusal {
     /// The caller is past this event's rate.
     #[error("it is sent too often")]
     TooOften,
-}
-
-impl Error {
-    pub(crate) fn invalid(reason: impl std::fmt::Display) -> Self {
-        Self::Invalid(reason.to_string())
-    }
 }
 
 impl From<Error> for DisconnectReason {
