@@ -14,6 +14,7 @@ mod rewind;
 mod sample;
 pub(crate) mod seek;
 mod sizes;
+pub(crate) mod source;
 
 pub use playback::Playback;
 pub use player::Player;

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::position::Target;
 use super::reader::Reader;
-use super::rerun::{Rerun, STRETCH, stretch_of};
+use super::rerun::{Rerun, RerunSource};
+use super::source::FrameSource;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Moment, Step};
 use crate::migrate::Migration;
@@ -20,12 +21,12 @@ use crate::{Compatibility, Error, Event, Frame, Replay, Result, Schema, World};
 /// difference from the one before, however far apart they are. For a clock, reverse play and
 /// smooth motion, see [`Playback`](crate::Playback).
 pub struct Player {
-    pub(super) reader: Reader,
+    pub(super) source: Box<dyn FrameSource>,
     pub(super) world: World,
     pub(super) migration: Migration,
     /// Whether the world follows the replay's schema, as opposed to the game's.
     own_schema: bool,
-    /// Set when the reader may be elsewhere than the world.
+    /// Set when the source may be elsewhere than the world.
     strayed: bool,
 }
 
@@ -39,9 +40,7 @@ impl Player {
     ///
     /// What does not carry over is listed in [`compatibility`](Self::compatibility).
     pub fn new(replay: &Replay, schema: &Schema) -> Self {
-        let (reader, world) = (Reader::new(replay), World::new(schema));
-        let migration = Migration::new(replay.schema(), schema);
-        Self { reader, world, migration, own_schema: false, strayed: false }
+        Self::of_source(Box::new(Reader::new(replay)), schema)
     }
 
     /// Plays a replay with the schema that it holds, for tools that have no game.
@@ -51,18 +50,22 @@ impl Player {
         Self { own_schema: true, ..Self::new(replay, replay.schema()) }
     }
 
-    /// Plays a replay of inputs: the frames are the file's, but `rules` give their worlds and events.
+    /// Plays a replay whose worlds and events are worked out by `rules`, as from recorded inputs.
     ///
-    /// Games get this through `retake-lockstep`.
-    #[doc(hidden)]
+    /// It has a frame wherever the replay has one. The replay's own entities and events are not shown.
     pub fn rerun(replay: &Replay, schema: &Schema, rules: impl Rerun + 'static) -> Self {
-        let reader = Reader::rerunning(replay, schema, Arc::new(Mutex::new(rules)));
-        Self { reader, migration: Migration::new(schema, schema), ..Self::new(replay, schema) }
+        let source = RerunSource::new(replay, schema, Arc::new(Mutex::new(rules)));
+        Self::of_source(Box::new(source), schema)
+    }
+
+    fn of_source(source: Box<dyn FrameSource>, schema: &Schema) -> Self {
+        let migration = Migration::new(source.schema(), schema);
+        Self { source, world: World::new(schema), migration, own_schema: false, strayed: false }
     }
 
     /// The replay that it plays.
     pub fn replay(&self) -> &Replay {
-        &self.reader.replay
+        self.source.replay()
     }
 
     /// The world at the current frame.
@@ -82,38 +85,16 @@ impl Player {
 
     /// Every event, read through the player's schema. See [`Replay::events`].
     pub fn events(&self) -> impl Iterator<Item = Result<Event>> + use<> {
-        self.events_in(self.event_parts())
-    }
-
-    /// Events are searched part by part: a segment, or a stretch of ticks if they must be rerun.
-    pub(super) fn event_parts(&self) -> Range<usize> {
-        match self.replay().span().filter(|_| self.reader.rerun.is_some()) {
-            Some([first, last]) => stretch_of(first.tick)..stretch_of(last.tick) + 1,
-            None => 0..self.replay().segments(),
-        }
-    }
-
-    /// The parts that a target may lie in.
-    pub(super) fn event_parts_at(&self, target: Target) -> Result<Range<usize>> {
-        let segment = self.replay().segment_of(target)?;
-        Ok(match target {
-            _ if self.reader.rerun.is_none() => segment..segment + 1,
-            Target::Tick(tick) => stretch_of(tick)..stretch_of(tick) + 1,
-            Target::Time(_) => self.event_parts(),
-        })
+        self.events_in(self.source.event_parts())
     }
 
     pub(super) fn events_in(
         &self,
         parts: Range<usize>,
     ) -> impl Iterator<Item = Result<Event>> + use<> {
-        let rerun =
-            self.reader.rerun_events(parts.start as u64 * STRETCH..parts.end as u64 * STRETCH);
-        let mut migration = Migration::new(self.replay().schema(), self.world.schema());
-        let stored = self.replay().events_in(if rerun.is_some() { 0..0 } else { parts });
-        stored
-            .filter_map(move |event| event.map(|event| migration.event(&event)).transpose())
-            .chain(rerun.into_iter().flatten())
+        let mut migration = Migration::new(self.source.schema(), self.world.schema());
+        let events = self.source.events_in(parts);
+        events.filter_map(move |event| event.map(|event| migration.event(&event)).transpose())
     }
 
     /// Moves to the next frame, if there is one.
@@ -122,30 +103,30 @@ impl Player {
     /// next call goes on after them, with a frame that follows a gap.
     pub fn step(&mut self) -> Result<Option<Frame<'_>>> {
         if self.strayed {
-            self.reader.return_to(self.world.last_stamp())?;
+            self.source.return_to(self.world.last_stamp())?;
             self.strayed = false;
         }
         if !self.read_next(&[])? {
             return Ok(None);
         }
-        let Step { moment, delta } = &mut self.reader.current;
+        let Step { moment, delta } = self.source.current();
         let tick = moment.stamp.tick;
         let applied = self.world.absorb(self.migration.delta(delta).as_mut().unwrap_or(delta));
         self.check_applied(applied, self.world.last_stamp(), tick)?;
-        self.migration.moment(&self.reader.current.moment, &mut self.world.open);
+        self.migration.moment(&self.source.current().moment, &mut self.world.open);
         Ok(Some(self.world.finish_played_tick(false)))
     }
 
     /// Whether the reader decodes against the world that is shown, and needs none of its own.
-    fn shares_world(&self) -> bool {
-        self.migration.keeps_rows() && self.reader.rerun.is_none()
+    fn shares_world(&mut self) -> bool {
+        self.migration.keeps_rows() && self.source.as_reader().is_some()
     }
 
-    /// Moves the reader on a frame. It is where the `pending` frames take the world.
+    /// Moves the source on a frame. It is where the `pending` frames take the world.
     pub(super) fn read_next(&mut self, pending: &[Step]) -> Result<bool> {
-        match self.shares_world() {
-            true => self.reader.advance_from(Baseline { state: &self.world.state, pending }),
-            false => self.reader.advance(),
+        match self.source.as_reader().filter(|_| self.migration.keeps_rows()) {
+            Some(reader) => reader.advance_from(Baseline { state: &self.world.state, pending }),
+            None => self.source.advance(),
         }
     }
 
@@ -168,11 +149,13 @@ impl Player {
     #[cold]
     fn undo_bad_frame(&mut self, shown: Option<Stamp>, tick: u64, error: Error) -> Result<Error> {
         self.strayed = true;
-        self.reader.rewind(0);
-        self.reader.return_to(shown)?;
-        self.copy_reader_state()?;
-        self.reader.skip_to_segment_of(tick)?;
-        let again = self.reader.advance();
+        self.source.reset();
+        self.source.return_to(shown)?;
+        self.copy_source_state()?;
+        if let Some(reader) = self.source.as_reader() {
+            reader.skip_to_segment_of(tick)?;
+        }
+        let again = self.source.advance();
         // If the replay allows the frame, the game's own limits refused it, and will each time.
         self.strayed = again.is_ok();
         Ok(again.err().unwrap_or(error))
@@ -197,17 +180,17 @@ impl Player {
 
     /// Takes in what has been written to an unfinished replay. Returns whether there are new frames.
     pub fn refresh(&mut self) -> Result<bool> {
-        let before = self.replay().schema().clone();
-        let grown = self.reader.refresh();
-        let schema = self.reader.replay.schema();
-        if !schema.is(&before) && self.reader.rerun.is_none() {
+        let before = self.source.schema().clone();
+        let grown = self.source.refresh();
+        let schema = self.source.schema();
+        if !schema.is(&before) {
             if self.own_schema {
                 self.world.extend(schema)?;
             }
             let shared_world = self.shares_world();
             self.migration = Migration::new(self.replay().schema(), self.world.schema());
             if shared_world && !self.shares_world() {
-                self.reader.rewind(0);
+                self.source.reset();
                 self.strayed = true;
             }
         }
@@ -216,10 +199,12 @@ impl Player {
 
     fn seek_to(&mut self, target: Target, fires: bool) -> Result<Frame<'_>> {
         self.replay().segment_of(target)?;
-        if !std::mem::replace(&mut self.strayed, true) {
-            self.reader.prepare_seek(target, Baseline::of(&self.world.state))?;
+        if !std::mem::replace(&mut self.strayed, true)
+            && let Some(reader) = self.source.as_reader()
+        {
+            reader.prepare_seek(target, Baseline::of(&self.world.state))?;
         }
-        self.reader.seek(target, &mut { u64::MAX })?;
+        self.source.seek(target, &mut { u64::MAX })?;
         let moment = self.land()?;
         self.strayed = false;
         self.world.open = match fires {
@@ -229,19 +214,20 @@ impl Player {
         Ok(self.world.finish_played_tick(true))
     }
 
-    /// Makes the world the reader's, and returns the rest of that frame.
+    /// Makes the world the source's, and returns the rest of that frame.
     pub(super) fn land(&mut self) -> Result<Moment> {
-        self.copy_reader_state()?;
-        if self.shares_world() {
-            self.reader.release_state();
+        self.copy_source_state()?;
+        if let Some(reader) = self.source.as_reader().filter(|_| self.migration.keeps_rows()) {
+            reader.release_state();
         }
         let mut moment = Moment::default();
-        self.migration.moment(&self.reader.current.moment, &mut moment);
+        self.migration.moment(&self.source.current().moment, &mut moment);
         Ok(moment)
     }
 
-    fn copy_reader_state(&mut self) -> Result<()> {
-        let (mut delta, mut state) = (Delta::default(), &self.reader.state);
+    fn copy_source_state(&mut self) -> Result<()> {
+        let mut delta = Delta::default();
+        let mut state = self.source.state();
         let mut migrated;
         if !self.migration.keeps_rows() {
             migrated = State::new(self.world.schema());

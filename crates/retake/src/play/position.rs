@@ -1,6 +1,5 @@
 use std::time::Duration;
 
-use super::reader::Reader;
 use crate::time::{self, Stamp};
 use crate::{Error, ErrorKind, Replay, Result};
 
@@ -25,22 +24,6 @@ impl Replay {
     /// The target that lies `elapsed` after the first frame.
     pub(crate) fn after(&self, elapsed: Duration) -> Target {
         Target::Time(time::micros(self.start_time()).saturating_add(time::micros(elapsed)))
-    }
-
-    /// The first of the frames that have the time of this one, as far as they can be read.
-    pub(crate) fn first_tick_at_time_of(&self, stamp: Stamp) -> Result<u64> {
-        let mut reader = Reader::new(self);
-        let mut find = || {
-            if self.span().is_some_and(|[first, _]| first.time < stamp.time) {
-                reader.seek(Target::Time(stamp.time - 1), &mut { u64::MAX })?;
-            }
-            reader.advance()
-        };
-        match find() {
-            Ok(_) => Ok(reader.at.map_or(stamp.tick, |at| at.tick)),
-            Err(error) if error.kind() == ErrorKind::Damaged => Ok(stamp.tick),
-            Err(error) => Err(error),
-        }
     }
 
     /// The segment that holds a target. The error gives the range.

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::blocks::Blocks;
 use super::position::Target;
-use super::rerun::Rerunning;
 use crate::codec::{FrameCoder, Meter};
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Step};
@@ -40,8 +39,6 @@ pub(crate) struct Reader {
     pub keeps_undo: bool,
     pub undo: Delta,
     pub meter: Option<Meter>,
-    /// If present, the frames are made by the game's rules, and are in its schema.
-    pub(super) rerun: Option<Box<Rerunning>>,
 }
 
 struct Open {
@@ -71,7 +68,6 @@ impl Reader {
             keeps_undo: false,
             undo: Delta::default(),
             meter: None,
-            rerun: None,
         }
     }
 
@@ -80,21 +76,14 @@ impl Reader {
         self.state.clear();
         self.holds_state = true;
         self.at = None;
-        if let Some(rerun) = &mut self.rerun {
-            rerun.file.rewind(segment);
-            (rerun.ahead, rerun.start) = (false, None);
-            return;
-        }
-        (self.open, self.upcoming, self.peeked, self.gap, self.deferred) =
-            (None, segment, false, false, None);
+        self.open = None;
+        self.upcoming = segment;
+        self.peeked = false;
+        self.gap = false;
+        self.deferred = None;
     }
 
     pub fn refresh(&mut self) -> Result<bool> {
-        if let Some(rerun) = &mut self.rerun {
-            let grown = rerun.file.refresh();
-            self.replay = rerun.file.replay.clone();
-            return grown;
-        }
         let grown = self.replay.refresh();
         self.state.extend(self.replay.schema());
         grown
@@ -102,9 +91,6 @@ impl Reader {
 
     /// Moves to the next frame. False at the end. After damage, it goes on with the next segment.
     pub fn advance(&mut self) -> Result<bool> {
-        if let Some(moved) = self.with_rerun(Self::advance_rerun) {
-            return moved;
-        }
         if !self.find_next(None)? {
             return Ok(false);
         }
@@ -172,9 +158,6 @@ impl Reader {
     /// Goes toward `target`, spending `budget` in rows. True once it is there.
     pub fn seek(&mut self, target: Target, budget: &mut u64) -> Result<bool> {
         let segment = self.replay.segment_of(target)?;
-        if let Some(there) = self.with_rerun(|this, rerun| this.seek_rerun(rerun, target, budget)) {
-            return there;
-        }
         if !(self.holds_state && self.is_on_the_way_to(target)?) {
             self.rewind(segment);
             self.open_upcoming();
@@ -199,16 +182,6 @@ impl Reader {
             self.apply_next()?;
         }
         Ok(true)
-    }
-
-    /// Goes to the frame with this stamp, or to before the first, unless it is there.
-    pub fn return_to(&mut self, stamp: Option<Stamp>) -> Result<()> {
-        match stamp {
-            _ if stamp == self.at && stamp.is_some() => {}
-            Some(stamp) => _ = self.seek(Target::Tick(stamp.tick), &mut { u64::MAX })?,
-            None => self.rewind(0),
-        }
-        Ok(())
     }
 
     fn open_upcoming(&mut self) {
@@ -241,7 +214,9 @@ impl Reader {
             self.peeked = false;
             // The state is half changed, so the last good frame is decoded again.
             let mut again = Self::new(&self.replay);
-            again.return_to(self.at)?;
+            if let Some(at) = self.at {
+                again.seek(Target::Tick(at.tick), &mut { u64::MAX })?;
+            }
             self.state = again.state;
             return Err(self.abandon(error));
         }

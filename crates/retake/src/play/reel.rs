@@ -113,16 +113,18 @@ impl Reel {
 
     /// Goes on with a seek. True once its frame is shown.
     pub fn seek(&mut self, seek: &mut Seek) -> Result<bool> {
-        if self.player.reader.at == self.furthest() {
-            let Player { reader, world, .. } = &mut self.player;
+        if self.player.source.at() == self.furthest()
+            && let Some(reader) = self.player.source.as_reader()
+        {
             let pending = self.ahead.make_contiguous();
-            reader.prepare_seek(seek.asked, Baseline { state: &world.state, pending })?;
+            reader
+                .prepare_seek(seek.asked, Baseline { state: &self.player.world.state, pending })?;
         }
         let on_damage = |error| {
             note_damage(&mut self.damage, error);
             Ok(())
         };
-        if !seek.run(&mut self.player.reader, &mut self.work, on_damage)? {
+        if !seek.run(&mut *self.player.source, &mut self.work, on_damage)? {
             self.spent = !seek.is_hopeless();
             return Ok(false);
         }
@@ -187,11 +189,11 @@ impl Reel {
 
     fn read_ahead(&mut self) -> Result<bool> {
         match self.furthest() {
-            None => self.player.reader.rewind(0),
-            Some(stamp) if Some(stamp) == self.player.reader.at => {}
+            None => self.player.source.reset(),
+            Some(stamp) if Some(stamp) == self.player.source.at() => {}
             Some(Stamp { tick, .. }) => {
                 if !(self.has_work()
-                    && self.player.reader.seek(Target::Tick(tick), &mut self.work)?)
+                    && self.player.source.seek(Target::Tick(tick), &mut self.work)?)
                 {
                     self.spent = true;
                     return Ok(false);
@@ -199,19 +201,20 @@ impl Reel {
             }
         }
         let pending = self.ahead.make_contiguous();
-        let advance = || match self.player.reader.at {
+        let advance = || match self.player.source.at() {
             // There is no frame to come back to, so the reader makes sure of this one.
-            None => self.player.reader.advance(),
+            None => self.player.source.advance(),
             Some(_) => self.player.read_next(pending),
         };
         if !past_damage(&mut self.damage, advance)? {
             return Ok(false);
         }
-        let Player { reader, migration, .. } = &mut self.player;
+        let Player { source, migration, .. } = &mut self.player;
+        let current = source.current();
         let mut step = Step::default();
-        migration.moment(&reader.current.moment, &mut step.moment);
-        step.delta = migration.delta(&reader.current.delta).unwrap_or_else(|| {
-            std::mem::replace(&mut reader.current.delta, std::mem::take(&mut self.spare))
+        migration.moment(&current.moment, &mut step.moment);
+        step.delta = migration.delta(&current.delta).unwrap_or_else(|| {
+            std::mem::replace(&mut current.delta, std::mem::take(&mut self.spare))
         });
         self.ahead.push_back(step);
         Ok(true)

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::reader::{Reader, work_of};
+use super::reader::work_of;
 use super::reel::{Reel, past_damage};
-use super::rerun::STRETCH;
+use super::source::FrameSource;
 use crate::Result;
 use crate::diff::delta::{Moment, Step};
 use crate::time::Stamp;
@@ -38,7 +38,7 @@ impl Trail {
 pub(super) struct Rewind {
     end: Stamp,
     segment: usize,
-    reader: Reader,
+    source: Box<dyn FrameSource>,
     trail: Trail,
     previous: Option<Moment>,
 }
@@ -64,12 +64,12 @@ impl Reel {
                 self.rewind = Some(rewind);
                 return done;
             }
-            let Rewind { segment, reader, mut trail, .. } = rewind;
-            if reader.at == Some(end) && !trail.steps.is_empty() {
+            let Rewind { segment, mut source, mut trail, .. } = rewind;
+            if source.at() == Some(end) && !trail.steps.is_empty() {
                 // Only a reader that came through the damage knows that a gap precedes this frame.
                 let furthest = self.behind.steps.front_mut().map(|step| &mut step.moment);
                 if let Some(moment) = furthest.or(self.shown.as_mut()) {
-                    moment.gap |= reader.current.moment.gap;
+                    moment.gap |= source.current().moment.gap;
                 }
                 trail.steps.append(&mut self.behind.steps);
                 trail.bytes += self.behind.bytes;
@@ -84,30 +84,25 @@ impl Reel {
 
     fn rewind_before(&self, segment: usize, end: Stamp) -> Option<Rewind> {
         let segment = segment.checked_sub(1)?;
-        let mut reader =
-            self.player.reader.rerun_from(end.tick.saturating_sub(STRETCH)).unwrap_or_else(|| {
-                let mut reader = Reader::new(self.player.replay());
-                reader.rewind(segment);
-                reader
-            });
-        reader.keeps_undo = true;
-        Some(Rewind { end, segment, reader, trail: Trail::default(), previous: None })
+        let source = self.player.source.leading_up_to(segment, end);
+        Some(Rewind { end, segment, source, trail: Trail::default(), previous: None })
     }
 
     /// False if it ran out of work.
     fn decode_to_end(&mut self, rewind: &mut Rewind, room: usize) -> Result<bool> {
-        let Rewind { end, reader, trail, previous, .. } = rewind;
-        while reader.at.is_none_or(|at| at.tick < end.tick) {
+        let Rewind { end, source, trail, previous, .. } = rewind;
+        while source.at().is_none_or(|at| at.tick < end.tick) {
             if !self.has_work() {
                 return Ok(false);
             }
-            if !past_damage(&mut self.damage, || reader.advance())? {
+            if !past_damage(&mut self.damage, || source.advance())? {
                 break;
             }
-            self.work = self.work.saturating_sub(work_of(&reader.current.delta));
-            let (undo, migration) = (std::mem::take(&mut reader.undo), &mut self.player.migration);
+            self.work = self.work.saturating_sub(work_of(&source.current().delta));
+            let undo = source.take_undo();
+            let migration = &mut self.player.migration;
             let mut moment = Moment::default();
-            migration.moment(&reader.current.moment, &mut moment);
+            migration.moment(&source.current().moment, &mut moment);
             if let Some(moment) = previous.replace(moment) {
                 trail.push(Step { moment, delta: migration.delta(&undo).unwrap_or(undo) }, room);
             }

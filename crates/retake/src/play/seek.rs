@@ -2,7 +2,9 @@
 
 use super::position::Target;
 use super::reader::Reader;
-use crate::{Error, ErrorKind, Result};
+use super::source::FrameSource;
+use crate::time::Stamp;
+use crate::{Error, ErrorKind, Replay, Result};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Seek {
@@ -23,29 +25,47 @@ impl Seek {
         self.aim.is_none()
     }
 
-    /// Goes on, spending `work`. True once the reader is at the target, or else at the next
+    /// Goes on, spending `work`. True once the source is at the target, or else at the next
     /// readable frame, or else at the last.
     pub fn run(
         &mut self,
-        reader: &mut Reader,
+        source: &mut dyn FrameSource,
         work: &mut u64,
         mut on_damage: impl FnMut(Error) -> Result<()>,
     ) -> Result<bool> {
         while let Some(aim) = self.aim.filter(|_| *work > 0) {
-            match reader.seek(aim, work) {
+            match source.seek(aim, work) {
                 Err(error) if error.kind() == ErrorKind::Damaged => on_damage(error)?,
                 other => return other,
             }
-            let (segment, segments) =
-                (reader.replay.segment_of(aim)?, &reader.replay.index().segments);
+            let segment = source.replay().segment_of(aim)?;
+            let segments = &source.replay().index().segments;
             let next = segments.start(segment + 1).filter(|_| !self.backward);
             self.backward = next.is_none();
             // A frame that was read once and then failed is not tried again.
-            let reached = reader.at.map(|at| at.tick).filter(|&tick| aim != Target::Tick(tick));
+            let reached = source.at().map(|at| at.tick).filter(|&tick| aim != Target::Tick(tick));
             let before =
                 || segments.start(segment).filter(|_| segment > 0).map(|first| first.tick - 1);
             self.aim = next.map(|next| next.tick).or(reached).or_else(before).map(Target::Tick);
         }
         Ok(false)
+    }
+}
+
+impl Replay {
+    /// The first of the frames that have the time of this one, as far as they can be read.
+    pub(crate) fn first_tick_at_time_of(&self, stamp: Stamp) -> Result<u64> {
+        let mut reader = Reader::new(self);
+        let mut find = || {
+            if self.span().is_some_and(|[first, _]| first.time < stamp.time) {
+                reader.seek(Target::Time(stamp.time - 1), &mut { u64::MAX })?;
+            }
+            reader.advance()
+        };
+        match find() {
+            Ok(_) => Ok(reader.at.map_or(stamp.tick, |at| at.tick)),
+            Err(error) if error.kind() == ErrorKind::Damaged => Ok(stamp.tick),
+            Err(error) => Err(error),
+        }
     }
 }

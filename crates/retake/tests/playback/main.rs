@@ -11,6 +11,7 @@ mod gone;
 mod host;
 mod random_walk;
 mod rate;
+mod rerun;
 mod reverse;
 mod ring;
 mod secrets;

@@ -124,9 +124,9 @@ impl Playback {
             .seeking
             .map(|seek| seek.asked)
             .or(self.reel.stamp().map(|stamp| Target::Tick(stamp.tick)));
-        let all = self.player().event_parts();
-        let at =
-            here.map_or(Ok(all.start..all.start), |here| self.player().event_parts_at(here))?;
+        let all = self.player().source.event_parts();
+        let at = here
+            .map_or(Ok(all.start..all.start), |here| self.player().source.event_parts_at(here))?;
         let beyond = |event: &Event| match here {
             None => forward,
             Some(here) if forward => !here.admits(event.stamp),
