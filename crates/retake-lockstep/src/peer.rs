@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::fs::File;
 
 use ggrs::{Config, DesyncDetection, GgrsError, GgrsRequest, InputStatus, P2PSession};
-use retake::{Entity, Frame, World};
+use retake::{Emit, Entity, Frame, World};
 
-use crate::layout::{self, Input};
+use crate::layout::Input;
 use crate::run::Run;
 use crate::{Error, InputRecorder, Result, Simulation, Tick};
 
@@ -196,8 +196,8 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
         for (tick, mut world) in self.confirmed.drain(..) {
             let frame = world.end_tick();
             for event in frame.events() {
-                layout::emit(&mut self.view, event)?;
-                self.view.backdate_event(now - tick);
+                self.view
+                    .emit_with(Emit::row(event.row()).about(event.subject()).late(now - tick))?;
             }
             if self.predicted.is_none() {
                 self.teleported.extend(frame.teleported());

@@ -58,6 +58,7 @@ mod value;
 mod world;
 
 pub use clip::Clip;
+pub use diff::comparison::{Comparison, Mismatch};
 pub use error::{Error, ErrorKind, LostTicks, Result};
 pub use file::{Attachment, Replay, ReplayBuilder};
 pub use limits::Limits;
@@ -75,7 +76,7 @@ pub use serde_json;
 pub use typed::support as __private;
 pub use typed::{FieldType, Replicate};
 pub use value::Value;
-pub use world::{Change, Changes, Entity, EntityInfo, Event, Frame, Key, Spawn, World};
+pub use world::{Change, Changes, Emit, Entity, EntityInfo, Event, Frame, Key, Spawn, World};
 
 /// Has the README's example compiled as a test.
 #[cfg(doctest)]

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use retake::{Audience, ErrorKind, Limits, Mode, Recorder, Schema, Value, World};
+use retake::{Audience, Emit, ErrorKind, Limits, Mode, Recorder, Schema, Value, World};
 
 use super::VERSION;
 use super::ids::Ids;
@@ -217,7 +217,6 @@ fn emit(world: &mut World, event: &Value, tick: u64) -> Result<()> {
     let subject = optional(event, "subject", Value::to_entity)?;
     let none = Value::Struct(Vec::new());
     let fields = event.get("fields").filter(|fields| **fields != Value::Null);
-    world.emit_value(name, subject, fields.unwrap_or(&none))?;
 
     let late = optional(event, "late", Value::to_integer)?.unwrap_or(0);
     if late > tick {
@@ -225,15 +224,15 @@ fn emit(world: &mut World, event: &Value, tick: u64) -> Result<()> {
             "late: {late} ticks before tick {tick} is before tick 0"
         )));
     }
-    world.backdate_event(late);
+    let mut emit = Emit::named(name, fields.unwrap_or(&none)).about(subject).late(late);
     let audience = optional(event, "subject_audience", |name| name.to_str()?.parse::<Audience>())?;
     match (subject, audience, optional(event, "subject_owner", Value::to_integer)?) {
         (_, None, None) => {}
-        (Some(_), Some(audience), owner) => world.set_subject_audience(audience, owner),
+        (Some(_), Some(audience), owner) => emit = emit.subject_audience(audience, owner),
         (None, ..) => return Err(Error::new("`subject` is missing")),
         (_, None, _) => return Err(Error::new("`subject_owner` needs a `subject_audience`")),
     }
-    Ok(())
+    Ok(world.emit_with(emit)?)
 }
 
 /// Comes before any other check, since a newer format may have keys that are unknown here.

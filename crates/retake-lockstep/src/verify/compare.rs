@@ -1,8 +1,8 @@
-//! Finds the first value that differs. All is by name and as JSON has it, so schemas need not match.
+//! What of a frame a rerun is held to, and how a verdict gives what differs.
 
 use std::collections::BTreeSet;
 
-use retake::{Change, Entity, Event, Frame, Value, World};
+use retake::{Change, Comparison, Event, Frame, Mismatch, Value};
 use serde::Serialize;
 
 use crate::Difference;
@@ -52,75 +52,18 @@ pub(super) fn in_frames(frames: [Frame<'_>; 2], same_schema: bool) -> Found {
             ("leave", left.into_iter().collect()),
         ])
     };
-    (if equal { None } else { in_worlds(worlds) }).or_else(|| in_values("", frames.map(rest)))
+    let [recorded, rerun] = worlds;
+    let in_worlds = if equal { None } else { Comparison::new().worlds([rerun, recorded]) };
+    in_worlds.map(difference).or_else(|| in_values("", frames.map(rest)))
 }
 
-fn in_worlds(worlds: [&World; 2]) -> Found {
-    let ids = worlds.iter().flat_map(|world| world.entities().map(|info| info.id));
-    let in_entity = |entity: Entity| {
-        let found = match worlds.map(|world| describe(world, entity)) {
-            [Some(a), Some(b)] => a.into_iter().zip(b).find_map(|pair| in_values("", pair.into())),
-            sides => in_values("exists", sides.map(|side| side.is_some().into())),
-        };
-        found.map(|found| Box::new(Difference { entity: Some(entity.id()), ..*found }))
-    };
-    let gone = |world: &World| {
-        let keys = world.gone_keys();
-        keys.map(|(key, audience)| {
-            Value::List(vec![key.home.into(), (*key.name).into(), audience.name().into()])
-        })
-        .collect()
-    };
-    let found = BTreeSet::from_iter(ids).into_iter().find_map(in_entity);
-    found.or_else(|| in_values("gone_keys", worlds.map(gone)))
+pub(super) fn in_values(name: &str, [recorded, rerun]: [Value; 2]) -> Found {
+    Some(difference(Comparison::new().values([&rerun, &recorded])?.within(name)))
 }
 
-/// What an entity is, and its components.
-fn describe(world: &World, entity: Entity) -> Option<[Value; 2]> {
-    let info = world.info(entity)?;
-    let key = info.key.as_ref();
-    let identity = Value::fields([
-        ("template", Value::from(&*info.template)),
-        ("parent", info.parent.into()),
-        ("owner", info.owner.into()),
-        ("key", key.map(|key| &*key.name).into()),
-        ("key_parent", key.and_then(|key| key.home).into()),
-        ("audience", info.audience.name().into()),
-    ]);
-    Some([identity, Value::fields(world.rows(entity).map(|row| (row.name(), row.to_value())))])
-}
-
-pub(super) fn in_values(path: &str, values: [Value; 2]) -> Found {
-    if values[0] == values[1] {
-        return None;
-    }
-    let [recorded, rerun] = values.map(|value| plain(&value).unwrap_or(value));
-    descend(path.to_owned(), &recorded, &rerun)
-}
-
-fn descend(field: String, recorded: &Value, rerun: &Value) -> Found {
-    let here = |field, recorded: Option<&Value>, rerun: Option<&Value>| {
-        let [recorded, rerun] = [recorded, rerun].map(|side| side.cloned().unwrap_or_default());
-        Some(Box::new(Difference { entity: None, field, recorded, rerun }))
-    };
-    let within = |field, sides| match sides {
-        (Some(a), Some(b)) => descend(field, a, b),
-        (a, b) => here(field, a, b),
-    };
-    match (recorded, rerun) {
-        _ if recorded == rerun => None,
-        (Value::Struct(a), Value::Struct(b)) => b.iter().chain(a).find_map(|(name, _)| {
-            let dot = if field.is_empty() { "" } else { "." };
-            within(format!("{field}{dot}{name}"), (recorded.get(name), rerun.get(name)))
-        }),
-        (Value::List(a), Value::List(b)) => (0..a.len().max(b.len()))
-            .find_map(|index| within(format!("{field}[{index}]"), (a.get(index), b.get(index)))),
-        // Some JSON tools write 3.0 as 3.
-        (Value::F64(x), whole @ Value::I64(_)) | (whole @ Value::I64(_), Value::F64(x))
-            if whole.to_f64().is_ok_and(|whole| whole == *x) =>
-        {
-            None
-        }
-        _ => here(field, Some(recorded), Some(rerun)),
-    }
+/// The rerun is the first side, so that fields are taken in the rules' order and not in a file's.
+fn difference(Mismatch { entity, field, values, .. }: Mismatch) -> Box<Difference> {
+    let values = values.map(Option::unwrap_or_default);
+    let [rerun, recorded] = values.map(|value| plain(&value).unwrap_or(value));
+    Box::new(Difference { entity: entity.map(|entity| entity.id()), field, recorded, rerun })
 }

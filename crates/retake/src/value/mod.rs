@@ -141,7 +141,6 @@ impl Value {
     }
 
     /// Checks that it is a struct with no names but these. The error names the nearest.
-    #[doc(hidden)]
     pub fn expect_keys(&self, known: &[&str]) -> Result<()> {
         match self.to_fields()?.iter().find(|(key, _)| !known.contains(&key.as_str())) {
             Some((key, _)) => Err(unknown("key", key, known.iter().copied())),

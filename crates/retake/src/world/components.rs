@@ -1,16 +1,12 @@
-//! Setting and reading components, and emitting events.
+//! Setting and reading components.
 
 use std::borrow::Borrow;
 
 use smallvec::SmallVec;
 
-use super::reach::Reach;
 use crate::row::rows::{BLOCK, RowId, RowRef};
-use crate::schema::despawn::DespawnEvent;
 use crate::schema::layout::{Layout, Word};
-use crate::{
-    Audience, Entity, Error, Event, Limits, Replicate, Result, Row, RowBatch, Value, World, typed,
-};
+use crate::{Entity, Limits, Replicate, Result, Row, RowBatch, Value, World, typed};
 
 /// Values that `set_many` is given are held on the stack a block at a time, if they are this small.
 const LARGEST_BUFFERED: usize = 256;
@@ -142,115 +138,6 @@ impl World {
         self.state.rows(entity).map(|(_, row)| row)
     }
 
-    /// Adds an event to this tick.
-    pub fn emit<T: Replicate>(&mut self, event: &T) -> Result<()> {
-        self.emit_about(Entity::PLACEHOLDER, event)
-    }
-
-    /// Adds an event about an entity, whose audience it follows.
-    ///
-    /// The entity may be gone, and then its last audience counts. An event about one that the
-    /// world does not [remember](crate::Spawn::id) is for the server alone.
-    pub fn emit_about<T: Replicate>(&mut self, subject: Entity, event: &T) -> Result<()> {
-        let kind = self.schema().0.events.of_type::<T>()?;
-        self.push_event(kind, Some(subject), |layout, out, limits| {
-            typed::write_row(event, layout, out, limits)
-        })
-    }
-
-    /// Like [`emit_about`](Self::emit_about), but only for this audience of the subject's owner.
-    ///
-    /// The audiences of the subject and of the event's type still hold.
-    pub fn emit_for<T: Replicate>(
-        &mut self,
-        subject: Entity,
-        audience: Audience,
-        event: &T,
-    ) -> Result<()> {
-        if subject == Entity::PLACEHOLDER && audience != Audience::All {
-            return Err(Error::invalid("an event with an audience of its own needs a subject"));
-        }
-        self.emit_about(subject, event)?;
-        if audience != Audience::All {
-            let (reach, owner) = match self.state.info(subject) {
-                Some(info) => (self.reaches.of(info, &self.state), info.owner),
-                None => self.past.reach(subject),
-            };
-            let narrowed = reach.narrowed(audience, owner);
-            self.set_subject_audience(narrowed.audience, narrowed.owner);
-        }
-        Ok(())
-    }
-
-    /// Adds an event by name. Fields that are not given hold their defaults.
-    pub fn emit_value(
-        &mut self,
-        name: &str,
-        subject: Option<Entity>,
-        fields: &Value,
-    ) -> Result<()> {
-        let kind = self.schema().0.events.named(name)?;
-        self.push_event(kind, subject, |layout, out, limits| {
-            layout.write_value(fields, None, out, limits)
-        })
-    }
-
-    /// Marks the event added last as having happened this many ticks ago, or else at tick 0.
-    #[doc(hidden)]
-    pub fn backdate_event(&mut self, ticks: u64) {
-        if let Some(event) = self.open.events.last_mut() {
-            event.late = ticks;
-        }
-    }
-
-    /// Says who may see the subject of the event added last, for when that is not in the world.
-    #[doc(hidden)]
-    pub fn set_subject_audience(&mut self, audience: Audience, owner: Option<u64>) {
-        if let Some(event) = self.open.events.last_mut() {
-            event.reach = event.subject.map(|_| Reach { audience, owner });
-        }
-    }
-
-    /// Emits what the schema asks for when this entity and its descendants end, or else nothing.
-    pub(super) fn emit_despawn_events(&mut self, root: Entity) -> Result<()> {
-        if self.schema().0.despawn_events.is_empty() {
-            return Ok(());
-        }
-        let (schema, events, event_words) =
-            (self.schema().clone(), self.open.events.len(), self.event_words);
-        let mut family = SmallVec::<[Entity; 8]>::from_elem(root, 1);
-        while let Some(entity) = family.pop() {
-            family.extend(self.children(entity));
-            let mut hooks = schema.0.despawn_events.iter();
-            if let Err(error) = hooks.try_for_each(|hook| self.emit_despawn_event(entity, hook)) {
-                self.open.events.truncate(events);
-                self.event_words = event_words;
-                return Err(entity.blame(error));
-            }
-        }
-        Ok(())
-    }
-
-    fn emit_despawn_event(&mut self, entity: Entity, hook: &DespawnEvent) -> Result<()> {
-        let schema = self.schema();
-        let (component, kind) = (hook.find)(&schema.0)?;
-        let Some(row) = self.row_at(entity, component) else { return Ok(()) };
-        let mut event = Vec::new();
-        if (hook.make)(
-            row.layout,
-            &row.words(),
-            &schema.0.events.layouts[kind],
-            &mut event,
-            schema.limits(),
-        )? {
-            self.push_event(kind, Some(entity), |_, out, _| {
-                out.extend(event);
-                Ok(())
-            })?;
-        }
-        Ok(())
-    }
-
     #[inline]
     pub(super) fn row_at(&self, entity: Entity, component: usize) -> Option<Row<'_>> {
         self.state.row(RowId { component, entity })
@@ -279,30 +166,5 @@ impl World {
             .and_then(|()| state.check_room(id.component, slot, scratch.len()))
             .map_err(|e| id.entity.blame(e))?;
         state.put(id, slot, scratch, journal)
-    }
-
-    fn push_event(
-        &mut self,
-        kind: usize,
-        subject: Option<Entity>,
-        write: impl FnOnce(&Layout, &mut Vec<Word>, &Limits) -> Result<()>,
-    ) -> Result<()> {
-        let schema = &self.state.schema;
-        let (layout, limits) = (&schema.0.events.layouts[kind], schema.limits());
-        limits.check_events(self.open.events.len() as u64 + 1)?;
-        self.scratch.clear();
-        write(layout, &mut self.scratch, limits)?;
-        self.event_words =
-            limits.check_world_words((self.event_words + self.scratch.len()) as u64)?;
-        self.open.events.push(Event {
-            layout: layout.clone(),
-            kind,
-            stamp: Default::default(),
-            late: 0,
-            reach: None,
-            subject: subject.filter(|&subject| subject != Entity::PLACEHOLDER),
-            words: self.scratch[..].into(),
-        });
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod apply;
 mod changes;
 mod components;
 mod copy;
+mod emit;
 mod entity;
 mod event;
 pub(crate) mod frame;
@@ -24,6 +25,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use changes::{Change, Changes};
+pub use emit::Emit;
 pub use entity::{Entity, EntityInfo, Key, Spawn};
 pub use event::Event;
 pub use frame::Frame;
@@ -144,8 +146,7 @@ impl World {
         self.state.gone.iter().map(|(key, audience)| (key, *audience))
     }
 
-    /// The audience of a part that is remembered as gone.
-    #[doc(hidden)]
+    /// The audience that a part had, if it is among the [gone keys](Self::gone_keys).
     pub fn gone_key(&self, key: &Key) -> Option<Audience> {
         self.state.gone.get(key).copied()
     }

@@ -1,8 +1,10 @@
 //! Holds the world, the recorder and the player against a plain map of maps.
 
 mod bulk;
+mod comparing;
 mod descriptions;
 mod dice;
+mod emitting;
 mod files;
 mod history;
 mod identity;

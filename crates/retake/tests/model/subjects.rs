@@ -124,8 +124,7 @@ fn a_public_clip_has_no_key_that_tells_of_something_hidden() -> Result<()> {
 fn a_late_event_keeps_the_tick_that_it_happened_at() -> Result<()> {
     let replay = record(6, |world, tick| {
         for late in [0, 2, u64::MAX].into_iter().filter(|_| tick == 4) {
-            world.emit(&Note(0))?;
-            world.backdate_event(late);
+            world.emit_with(retake::Emit::new(&Note(0)).late(late))?;
         }
         Ok(())
     })?;
