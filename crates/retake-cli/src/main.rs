@@ -125,10 +125,6 @@ fn fail(error: &anyhow::Error) -> ExitCode {
         (Some(error.kind()), error.io().map(io::Error::kind))
     } else if let Some(error) = error.downcast_ref::<retake::Error>() {
         (Some(error.kind()), None)
-    } else if let Some(retake_http::ErrorKind::Retake(kind)) =
-        error.downcast_ref().map(retake_http::Error::kind)
-    {
-        (Some(kind), None)
     } else {
         (None, error.downcast_ref().map(io::Error::kind))
     };

@@ -29,9 +29,11 @@ pub fn variable(name: &str) -> Result<Option<String>> {
 }
 
 pub fn client(limits: Limits) -> Result<Client> {
-    let builder = Client::builder().limits(limits);
-    let token = variable(TOKEN)?.filter(|token| !token.is_empty());
-    token.into_iter().fold(builder, |builder, token| builder.token(token)).build().context(TOKEN)
+    let mut builder = Client::builder().limits(limits);
+    if let Some(token) = variable(TOKEN)?.filter(|token| !token.is_empty()) {
+        builder = builder.token(token);
+    }
+    builder.build().context(TOKEN)
 }
 
 /// Says what to do about a refusal, where there is something.
@@ -40,7 +42,7 @@ pub fn explain(error: Error) -> anyhow::Error {
         ErrorKind::Denied if error.to_string().contains("token") => {
             anyhow!("{error}; the token is taken from {TOKEN}")
         }
-        ErrorKind::Retake(retake::ErrorKind::Damaged) => {
+        ErrorKind::Damaged => {
             anyhow!("{error}; `retake repair` keeps what is readable")
         }
         _ => error.into(),

@@ -2,10 +2,10 @@
 
 use std::net::IpAddr;
 
+use retake::stream::protocol::check_id;
 use ring::rand::{SystemRandom, generate};
 use ureq::http::Uri;
 
-use crate::protocol::check_id;
 use crate::{Error, ErrorKind, Result};
 
 const REPLAYS: &str = "/v1/replays";
@@ -21,7 +21,7 @@ pub(crate) struct Address {
 impl Address {
     /// A replay on a server, which may be below a path.
     pub fn on_server(server: &str, id: &str) -> Result<Self> {
-        check_id(id).map_err(|rule| Error::invalid(format_args!("{id:?} is no id: {rule}")))?;
+        check_id(id).map_err(|e| e.at(format_args!("{id:?} is no id")))?;
         let (uri, origin) = parse(server)?;
         let path = uri.path().trim_end_matches('/');
         if uri.query().is_some() || path.contains(REPLAYS) {

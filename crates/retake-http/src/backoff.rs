@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::Result;
+use crate::error::may_pass;
 
 const FIRST: Duration = Duration::from_millis(100);
 const LONGEST: Duration = Duration::from_secs(5);
@@ -18,7 +19,8 @@ impl Backoff {
     fn next(&mut self) -> Duration {
         let full = FIRST.saturating_mul(1 << self.failures.min(16)).min(LONGEST);
         let pause = full.mul_f64(0.5 + fastrand::f64() / 2.0);
-        (self.failures, self.paused) = (self.failures.saturating_add(1), self.paused + pause);
+        self.failures = self.failures.saturating_add(1);
+        self.paused += pause;
         pause
     }
 
@@ -37,7 +39,7 @@ pub(crate) fn briefly<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let mut backoff = Backoff::default();
     loop {
         match attempt() {
-            Err(error) if error.may_pass() && backoff.failures < 3 => backoff.sleep(),
+            Err(error) if may_pass(&error) && backoff.failures < 3 => backoff.sleep(),
             outcome => return outcome,
         }
     }

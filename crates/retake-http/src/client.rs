@@ -2,7 +2,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use retake::{Limits, Replay, Schema};
+use retake::stream::protocol::check_token;
+use retake::{Limits, Replay};
 use rustls::crypto::CryptoProvider;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Proxy};
@@ -10,9 +11,8 @@ use ureq::{Agent, Proxy};
 use crate::address::Address;
 use crate::backoff::briefly;
 use crate::endpoint::Endpoint;
-use crate::protocol::check_token;
 use crate::remote::Remote;
-use crate::{Error, Result, Spectator, UploadBuilder};
+use crate::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than a request waits for a block.
@@ -33,8 +33,6 @@ pub struct ClientBuilder {
     client: Client,
     roots: Option<Vec<u8>>,
 }
-
-retake::debug_as_name!(ClientBuilder);
 
 impl ClientBuilder {
     /// Sets the token that every request carries.
@@ -63,7 +61,9 @@ impl ClientBuilder {
     /// Checks the settings.
     pub fn build(self) -> Result<Client> {
         let Self { mut client, roots } = self;
-        client.token.as_deref().map_or(Ok(()), check_token).map_err(Error::invalid)?;
+        if let Some(token) = &client.token {
+            check_token(token)?;
+        }
         if let Some(pem) = roots {
             let mut certificates = Vec::new();
             for item in parse_pem(&pem) {
@@ -94,21 +94,6 @@ impl Client {
     /// Starts on a client with other settings.
     pub fn builder() -> ClientBuilder {
         ClientBuilder { client: Self::new(), roots: None }
-    }
-
-    /// Starts on an upload to the server at this URL.
-    pub fn upload(&self, server: &str) -> UploadBuilder {
-        UploadBuilder::new(self, server)
-    }
-
-    /// Starts watching a replay, finished or live, through the game's schema. It does not wait.
-    pub fn watch(&self, url: &str, schema: &Schema) -> Result<Spectator> {
-        Spectator::start(self, url, Some(schema))
-    }
-
-    /// Like [`watch`](Self::watch), with the schema that the replay holds.
-    pub fn watch_untyped(&self, url: &str) -> Result<Spectator> {
-        Spectator::start(self, url, None)
     }
 
     /// Opens as much of a replay as is released, for a tool. This call and each read wait for the
@@ -158,6 +143,19 @@ impl Default for Client {
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").field("has_token", &self.token.is_some()).finish_non_exhaustive()
+        f.debug_struct("Client")
+            .field("has_token", &self.token.is_some())
+            .field("limits", &self.limits)
+            .field("cache_bytes", &self.cache_bytes)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for ClientBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientBuilder")
+            .field("client", &self.client)
+            .field("has_root_certificates", &self.roots.is_some())
+            .finish()
     }
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use retake::stream::protocol::{Code, OFFSET_HEADER, Problem, Progress, Summary};
 use serde::de::DeserializeOwned;
 use ureq::http::{HeaderMap, Request, StatusCode, header, request};
 use ureq::{Agent, AsSendBody};
 
 use crate::address::Address;
-use crate::protocol::{Code, OFFSET_HEADER, Problem, Progress, Summary};
 use crate::{Error, ErrorKind, Result};
 
 const MAX_BODY: u64 = 256 << 20;
@@ -176,14 +176,15 @@ fn unreached(error: ureq::Error) -> Error {
         ureq::Error::Io(cause) => cause.get_ref().and_then(|cause| cause.downcast_ref()),
         _ => None,
     };
-    match (tls, &error) {
+    let failure = match (tls, &error) {
         (Some(cause @ rustls::Error::InvalidCertificate(_)), _) => {
             Error::new(ErrorKind::Denied, format_args!("the server is not trusted: {cause}"))
         }
-        (_, ureq::Error::BodyExceedsLimit(_)) => Error::new(ErrorKind::Refused, error),
+        (_, ureq::Error::BodyExceedsLimit(_)) => Error::new(ErrorKind::Refused, &error),
         (_, ureq::Error::Io(cause)) => {
             Error::new(ErrorKind::Unavailable, format_args!("cannot reach the server: {cause}"))
         }
         _ => Error::new(ErrorKind::Unavailable, format_args!("cannot reach the server: {error}")),
-    }
+    };
+    failure.with_source(error)
 }

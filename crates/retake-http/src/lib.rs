@@ -3,6 +3,8 @@
 //! The network is left to threads of this crate, so a game loop needs no async runtime and no
 //! tick waits. `retake serve` is the other half.
 //!
+//! No [`Error`] holds a token. One of the kind [`ErrorKind::Unavailable`] is worth trying again.
+//!
 //! ```no_run
 //! use std::time::Duration;
 //!
@@ -33,8 +35,6 @@ mod backoff;
 mod client;
 mod endpoint;
 mod error;
-#[doc(hidden)]
-pub mod protocol;
 mod remote;
 mod spectator;
 mod upload;
@@ -42,7 +42,8 @@ mod upload;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use client::{Client, ClientBuilder};
-pub use error::{Error, ErrorKind, Result};
+#[doc(no_inline)]
+pub use retake::{Error, ErrorKind, Result};
 pub use spectator::Spectator;
 pub use upload::{Monitor, Upload, UploadBuilder};
 

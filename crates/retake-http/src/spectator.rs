@@ -7,6 +7,7 @@ use std::time::Duration;
 use retake::{Frame, Playback, Player, Schema};
 
 use crate::address::Address;
+use crate::error::{may_pass, of_request};
 use crate::remote::{Joined, Remote};
 use crate::{Client, Error, Result, lock};
 
@@ -40,8 +41,20 @@ pub struct Spectator {
     pace: Pace,
 }
 
+impl Client {
+    /// Starts watching a replay, finished or live, through the game's schema. It does not wait.
+    pub fn watch(&self, url: &str, schema: &Schema) -> Result<Spectator> {
+        Spectator::start(self, url, Some(schema))
+    }
+
+    /// Like [`watch`](Self::watch), with the schema that the replay holds.
+    pub fn watch_untyped(&self, url: &str) -> Result<Spectator> {
+        Spectator::start(self, url, None)
+    }
+}
+
 impl Spectator {
-    pub(crate) fn start(client: &Client, url: &str, schema: Option<&Schema>) -> Result<Self> {
+    fn start(client: &Client, url: &str, schema: Option<&Schema>) -> Result<Self> {
         let limits = client.limits.or(schema.map(|schema| *schema.limits())).unwrap_or_default();
         let remote = Remote::new(client.endpoint(Address::of_replay(url)?), client.cache_bytes);
         let joining = Mutex::new(remote.follow(limits)?);
@@ -63,8 +76,8 @@ impl Spectator {
                 self.go_live()?;
             }
         }
-        self.play(elapsed)?;
-        self.trouble().filter(|error| !error.may_pass() && self.is_buffering()).map_or(Ok(()), Err)
+        self.play(elapsed).map_err(of_request)?;
+        self.trouble().filter(|error| !may_pass(error) && self.is_buffering()).map_or(Ok(()), Err)
     }
 
     fn play(&mut self, mut elapsed: Duration) -> Result<()> {
@@ -80,7 +93,8 @@ impl Spectator {
                 *excess = in_hand.saturating_sub(MARGIN);
             }
             let extra = (elapsed / HURRY).min(*excess);
-            (elapsed, *excess) = (elapsed.saturating_add(extra), *excess - extra);
+            elapsed = elapsed.saturating_add(extra);
+            *excess -= extra;
         }
         playback.advance(elapsed)?;
         self.pace = match (self.pace, playback.frame()) {
@@ -136,11 +150,11 @@ impl Spectator {
         let Some(playback) = &mut self.playback else { return Ok(()) };
         let replay = playback.player().replay();
         if replay.frames() > 0 {
-            playback.seek(replay.duration().saturating_sub(MARGIN))?;
+            playback.seek(replay.duration().saturating_sub(MARGIN)).map_err(of_request)?;
         }
         playback.play();
         self.pace = Pace::Joining;
-        Ok(playback.set_speed(1.0)?)
+        playback.set_speed(1.0)
     }
 
     /// Why nothing is getting through, if so.

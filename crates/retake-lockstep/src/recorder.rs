@@ -3,7 +3,7 @@ use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use retake::transfer::log_loss;
+use retake::log_loss;
 use retake::{Audience, Flusher, Frame, Recorder, Schema, World};
 use serde::Serialize;
 

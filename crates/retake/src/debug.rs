@@ -2,7 +2,6 @@
 
 use crate::codec::Packet;
 use crate::net::{Place, RowsPatch, Wire};
-use crate::transfer::Intake;
 use crate::typed::support::Probe;
 use crate::{
     Attachment, Clip, Filter, Flusher, Playback, Recorder, RecorderBuilder, Ring, RingSink,
@@ -23,6 +22,6 @@ macro_rules! debug_as_name {
 }
 
 debug_as_name! {
-    Attachment, Clip, Filter, Flusher, Intake, Packet, Place, Playback, [T] Probe<T>,
+    Attachment, Clip, Filter, Flusher, Packet, Place, Playback, [T] Probe<T>,
     [W] Recorder<W>, RecorderBuilder, Ring, RingSink, RowsPatch, SchemaBuilder, Snapshot, Wire,
 }

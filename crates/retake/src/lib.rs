@@ -50,9 +50,8 @@ mod play;
 mod record;
 mod row;
 mod schema;
+pub mod stream;
 mod time;
-#[doc(hidden)]
-pub mod transfer;
 mod typed;
 mod value;
 mod world;
@@ -65,7 +64,9 @@ pub use limits::Limits;
 pub use meta::{Meta, Participant};
 pub use migrate::{Compatibility, Note, NoteKind};
 pub use play::{Playback, Player, Rerun};
-pub use record::{Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring, RingSink, Snapshot};
+pub use record::{
+    Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring, RingSink, Snapshot, log_loss,
+};
 pub use retake_derive::Replicate;
 pub use row::{Column, ComponentHandle, FieldHandle, Number, OwnedRow, Row, RowBatch};
 pub use schema::{Audience, Blend, Definition, Field, Schema, SchemaBuilder, Type, Variant};

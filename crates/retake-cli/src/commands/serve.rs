@@ -89,7 +89,10 @@ fn with<T>(
     value: Option<T>,
     set: fn(ServerBuilder, T) -> ServerBuilder,
 ) -> ServerBuilder {
-    value.into_iter().fold(server, set)
+    match value {
+        Some(value) => set(server, value),
+        None => server,
+    }
 }
 
 impl Storage {

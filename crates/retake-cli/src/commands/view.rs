@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use retake::{Limits, Replay};
 use retake_formats::Format;
-use retake_server::Viewer;
+use retake_viewer::Viewer;
 
 use crate::commands::import;
 use crate::input::{Input, Source};

@@ -3,7 +3,8 @@
 use assert_cmd::assert::OutputAssertExt;
 use retake::Filter;
 
-use crate::support::{Backend, Http, Process, WRITE_TOKEN, recorded, recorded_with, retake};
+use crate::process::{Process, retake};
+use crate::support::{Backend, Http, WRITE_TOKEN, recorded, recorded_with};
 
 #[track_caller]
 fn run(backend: &Backend, arguments: &str, token: &str, code: i32) -> String {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::Value;
 
-use crate::support::{Backend, Http, Process, WRITE_TOKEN, eventually, recorded, retake};
+use crate::process::{Process, retake};
+use crate::support::{Backend, Http, WRITE_TOKEN, eventually, recorded};
 
 fn golden(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance/v1/server").join(name)

@@ -1,16 +1,10 @@
-//! The replay server, with `retake-http` and the `retake` command as its clients.
-//!
-//! Most tests upload through one server and watch through another. Those share a folder and SQLite,
-//! or else MinIO and PostgreSQL: see [`support::Backend`].
+//! The commands that run a server or talk to one. The server itself is tested in its own crate.
 
-mod access;
-mod broadcast;
 mod commands;
+mod crashes;
 mod golden;
-mod hidden;
-mod library;
-mod limits;
 mod operations;
+mod process;
+#[expect(dead_code, unused_imports, reason = "the server's own tests use the rest")]
+#[path = "../../../retake-server/tests/server/support/mod.rs"]
 mod support;
-mod upgrade;
-mod uploads;

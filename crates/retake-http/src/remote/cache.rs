@@ -47,7 +47,8 @@ impl Cache {
             let held = &self.chunks[&(offset / CHUNK)].bytes[(offset % CHUNK) as usize..];
             let (filled, rest) = buffer.split_at_mut(held.len().min(buffer.len()));
             filled.copy_from_slice(&held[..filled.len()]);
-            (offset, buffer) = (offset + filled.len() as u64, rest);
+            offset += filled.len() as u64;
+            buffer = rest;
         }
     }
 
@@ -61,7 +62,8 @@ impl Cache {
             chunk.bytes.extend(known.and_then(|known| piece.get(known..)).unwrap_or_default());
             self.clock += 1;
             chunk.used = self.clock;
-            (offset, bytes) = (offset + piece.len() as u64, rest);
+            offset += piece.len() as u64;
+            bytes = rest;
         }
         let excess = self.chunks.len().saturating_sub(self.budget / CHUNK as usize);
         if excess > 0 {

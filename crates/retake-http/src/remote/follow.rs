@@ -10,6 +10,7 @@ use super::Remote;
 use super::cache::CHUNK;
 use crate::backoff::Backoff;
 use crate::endpoint::Next;
+use crate::error::may_pass;
 use crate::{Error, ErrorKind, Result, lock};
 
 /// An upload's URL is known before its first block has reached the server.
@@ -34,7 +35,8 @@ struct Follower {
 
 impl Remote {
     pub fn follow(self: &Arc<Self>, limits: Limits) -> Result<Receiver<Joined>> {
-        let (remote, (spectator, joined)) = (Arc::downgrade(self), sync_channel(1));
+        let remote = Arc::downgrade(self);
+        let (spectator, joined) = sync_channel(1);
         let follower = Follower { limits, spectator: Some(spectator), early: false, next: None };
         std::thread::Builder::new().name("retake follow".into()).spawn(|| follower.run(remote))?;
         Ok(joined)
@@ -65,7 +67,7 @@ impl Follower {
             let stepped = self.step(&remote).map_err(|error| {
                 let unborn = error.kind() == ErrorKind::NotFound && self.spectator.is_some();
                 match unborn && backoff.paused() < PATIENCE_FOR_NEW {
-                    true => Error::new(ErrorKind::Unavailable, error),
+                    true => Error::caused_by(ErrorKind::Unavailable, error),
                     false => error,
                 }
             });
@@ -73,7 +75,7 @@ impl Follower {
             drop(remote);
             match stepped {
                 Ok(true) => backoff = Backoff::default(),
-                Err(error) if error.may_pass() => backoff.sleep(),
+                Err(error) if may_pass(&error) => backoff.sleep(),
                 _ => return,
             }
         }

@@ -7,13 +7,14 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, Weak};
 
+use retake::stream::protocol::Summary;
 use retake::{Limits, Replay};
 
 use self::cache::{CHUNK, Cache};
 pub(crate) use self::follow::Joined;
 use crate::backoff::{Backoff, briefly};
 use crate::endpoint::Endpoint;
-use crate::protocol::Summary;
+use crate::error::{may_pass, of_request};
 use crate::{Error, ErrorKind, Result, lock};
 
 /// A fetch takes twice as much each time that it follows on from the last, up to this.
@@ -22,10 +23,10 @@ const MAX_AHEAD: u64 = 32 * CHUNK;
 /// Its threads hold it weakly, so they end soon after the last reader is dropped.
 pub(crate) struct Remote {
     endpoint: Endpoint,
-    state: Mutex<State>,
+    state: Mutex<FetchState>,
 }
 
-struct State {
+struct FetchState {
     length: u64,
     cache: Cache,
     last_fetch: Range<u64>,
@@ -37,9 +38,14 @@ struct State {
 
 impl Remote {
     pub fn new(endpoint: Endpoint, cache_bytes: usize) -> Arc<Self> {
-        let (length, last_fetch, fetching, trouble) = Default::default();
-        let cache = Cache::new(cache_bytes.max(4 * CHUNK as usize));
-        let state = State { length, cache, last_fetch, waits: true, fetching, trouble };
+        let state = FetchState {
+            length: 0,
+            cache: Cache::new(cache_bytes.max(4 * CHUNK as usize)),
+            last_fetch: 0..0,
+            waits: true,
+            fetching: false,
+            trouble: None,
+        };
         Arc::new(Self { endpoint, state: Mutex::new(state) })
     }
 
@@ -51,13 +57,13 @@ impl Remote {
             return Err(Error::new(ErrorKind::NotReleased, reason));
         }
         lock(&self.state).length = summary.bytes;
-        let (builder, reader) =
-            (Replay::builder().limits(limits), Reader { remote: self.clone(), position: 0 });
+        let builder = Replay::builder().limits(limits);
+        let reader = RangeReader { remote: self.clone(), position: 0 };
         if summary.complete {
-            return Ok(builder.from_reader(reader)?);
+            return builder.from_reader(reader).map_err(of_request);
         }
         match briefly(|| self.endpoint.outline(summary.checkpoint)) {
-            Ok(outline) => Ok(builder.from_outline(&outline, reader)?),
+            Ok(outline) => builder.from_outline(&outline, reader).map_err(of_request),
             // It has finished since the summary, and outlines go when that happens.
             Err(error) if error.kind() == ErrorKind::NotFound => match self.endpoint.summary()? {
                 later if later.complete => self.open(&later, limits),
@@ -75,7 +81,7 @@ impl Remote {
     /// Notes how a request went. A final failure stays.
     fn note(&self, trouble: Option<Error>) {
         let mut state = lock(&self.state);
-        if state.trouble.as_ref().is_none_or(Error::may_pass) {
+        if state.trouble.as_ref().is_none_or(may_pass) {
             state.trouble = trouble;
         }
     }
@@ -94,7 +100,7 @@ impl Remote {
                 return Ok(count as usize);
             };
             if !state.waits {
-                if let Some(failure) = state.trouble.clone().filter(|error| !error.may_pass()) {
+                if let Some(failure) = state.trouble.clone().filter(|error| !may_pass(error)) {
                     return Err(io::Error::other(failure));
                 }
                 state.cache.reserve(2 * count as usize);
@@ -110,8 +116,13 @@ impl Remote {
     }
 
     /// Fetches on a thread, one range at a time. A reader that needs another asks again.
-    fn fetch_aside(self: &Arc<Self>, state: &mut State, hole: u64, end: u64) -> io::Result<()> {
-        if !state.fetching && state.trouble.as_ref().is_none_or(Error::may_pass) {
+    fn fetch_aside(
+        self: &Arc<Self>,
+        state: &mut FetchState,
+        hole: u64,
+        end: u64,
+    ) -> io::Result<()> {
+        if !state.fetching && state.trouble.as_ref().is_none_or(may_pass) {
             let (remote, range) = (Arc::downgrade(self), state.plan(hole, end));
             std::thread::Builder::new()
                 .name("retake fetch".into())
@@ -122,7 +133,7 @@ impl Remote {
     }
 }
 
-impl State {
+impl FetchState {
     /// The range to fetch for a read that lacks what is from `hole` to `end`.
     fn plan(&mut self, hole: u64, end: u64) -> Range<u64> {
         let Range { start: before, end: last } = self.last_fetch;
@@ -139,7 +150,7 @@ fn fetch(remote: Weak<Remote>, range: Range<u64>) {
     while let Some(remote) = remote.upgrade() {
         let fetched = remote.endpoint.range(range.clone());
         remote.note(fetched.as_ref().err().cloned());
-        if !fetched.as_ref().is_err_and(Error::may_pass) {
+        if !fetched.as_ref().is_err_and(may_pass) {
             let mut state = lock(&remote.state);
             state.cache.insert(range.start, &fetched.unwrap_or_default());
             state.fetching = false;
@@ -150,18 +161,18 @@ fn fetch(remote: Weak<Remote>, range: Range<u64>) {
     }
 }
 
-struct Reader {
+struct RangeReader {
     remote: Arc<Remote>,
     position: u64,
 }
 
-impl Read for Reader {
+impl Read for RangeReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.remote.read(self.position, buffer).inspect(|count| self.position += *count as u64)
     }
 }
 
-impl Seek for Reader {
+impl Seek for RangeReader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(position) => Some(position),

@@ -5,51 +5,56 @@ use std::io::{BufReader, Seek, SeekFrom};
 use std::path::Path;
 use std::time::Duration;
 
-use retake::transfer::{Intake, read_part};
+use retake::stream::{UploadValidator, read_part};
 use retake::{Limits, Replay};
 
-use super::UploadBuilder;
 use super::sender::{PART_BLOCKS, PART_BYTES, Sender};
 use crate::backoff::Backoff;
+use crate::endpoint::Endpoint;
+use crate::error::may_pass;
 use crate::{Error, ErrorKind, Result};
 
 /// How long it pauses in all for a server that has answered before, and for one that has not.
 const PATIENCE: Duration = Duration::from_secs(60);
 const FIRST_PATIENCE: Duration = Duration::from_secs(1);
 
-pub(super) fn send(
-    settings: &UploadBuilder,
-    path: &Path,
-    mut progress: impl FnMut(u64),
-) -> Result<String> {
-    let endpoint = settings.endpoint()?;
-    let limits = settings.client.limits.unwrap_or_default();
-    let (file, length) = open_checked(path, limits).map_err(|e| e.at(path.display()))?;
-    let (mut sender, mut backoff) =
-        (Sender::new(endpoint, file, settings.delay), Backoff::default());
-    while !sender.finished {
-        let patience = if sender.sent > 0 { PATIENCE } else { FIRST_PATIENCE };
-        match sender.step(length, true) {
-            Ok(true) => backoff = Backoff::default(),
-            Ok(false) => {
-                return Err(Error::new(ErrorKind::Refused, "the server did not finish it"));
-            }
-            Err(error) if error.may_pass() && backoff.paused() < patience => backoff.sleep(),
-            Err(error) => return Err(give_up(&sender, error, settings.id.is_none())),
-        }
-        progress(sender.sent);
-    }
-    Ok(sender.endpoint.address.url)
+pub(super) struct FileUpload {
+    pub endpoint: Endpoint,
+    pub limits: Limits,
+    pub delay: Option<Duration>,
+    pub has_random_id: bool,
 }
 
-fn give_up(sender: &Sender, error: Error, made_id: bool) -> Error {
+impl FileUpload {
+    pub fn send(self, path: &Path, mut progress: impl FnMut(u64)) -> Result<String> {
+        let (file, length) = open_checked(path, self.limits).map_err(|e| e.at(path.display()))?;
+        let mut sender = Sender::new(self.endpoint, file, self.delay);
+        let mut backoff = Backoff::default();
+        while !sender.finished {
+            let patience = if sender.sent > 0 { PATIENCE } else { FIRST_PATIENCE };
+            match sender.step(length, true) {
+                Ok(true) => backoff = Backoff::default(),
+                Ok(false) => {
+                    return Err(Error::new(ErrorKind::Refused, "the server did not finish it"));
+                }
+                Err(error) if may_pass(&error) && backoff.paused() < patience => backoff.sleep(),
+                Err(error) => return Err(give_up(&sender, error, self.has_random_id)),
+            }
+            progress(sender.sent);
+        }
+        Ok(sender.endpoint.address.url)
+    }
+}
+
+fn give_up(sender: &Sender, error: Error, has_random_id: bool) -> Error {
     let Sender { endpoint, sent, .. } = sender;
     // Half a replay that cannot be completed is of no use, and nobody else knows its id.
-    if *sent == 0 || (made_id && !error.may_pass() && endpoint.delete().is_ok()) {
+    if *sent == 0 || (has_random_id && !may_pass(&error) && endpoint.delete().is_ok()) {
         return error;
     }
     let id = &endpoint.address.id;
     Error::new(error.kind(), format_args!("{error}; it has {sent} bytes under the id {id}"))
+        .with_source(error)
 }
 
 /// Decodes all of it first, so that a damaged file leaves nothing on the server.
@@ -60,14 +65,14 @@ fn open_checked(path: &Path, limits: Limits) -> Result<(File, u64)> {
         file.seek(SeekFrom::Start(offset))?;
         read_part(BufReader::new(&file), PART_BYTES, PART_BLOCKS)
     };
-    let mut intake = Intake::start(&part_at(0)?, limits)?;
-    while let part @ [_, ..] = &part_at(intake.bytes())?[..] {
-        intake = intake.take(part, |_, _| true)?;
+    let mut validator = UploadValidator::start(&part_at(0)?, limits)?;
+    while let part @ [_, ..] = &part_at(validator.bytes())?[..] {
+        validator = validator.take(part)?;
     }
-    let taken = intake.replay();
+    let taken = validator.replay();
     if taken.frames() < replay.frames() || (replay.is_complete() && !taken.is_complete()) {
-        let reason = format_args!("byte {}: a record has the wrong length", intake.bytes());
-        return Err(Error::new(ErrorKind::Retake(retake::ErrorKind::Damaged), reason));
+        let place = format_args!("byte {}", validator.bytes());
+        return Err(Error::damaged("a record has the wrong length").at(place));
     }
-    Ok((file, intake.bytes()))
+    Ok((file, validator.bytes()))
 }

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use retake::transfer::log_loss;
+use retake::log_loss;
+use retake::stream::Spool;
 
 use super::sender::Sender;
-use super::spool::Spool;
 use crate::address::Address;
 use crate::backoff::Backoff;
 use crate::endpoint::Endpoint;
+use crate::error::may_pass;
 use crate::{Error, ErrorKind, Result, lock};
 
 /// How long a drop waits for a server that takes nothing.
@@ -41,12 +42,12 @@ struct Shared {
     id: String,
     delay: Option<Duration>,
     path: PathBuf,
-    state: Mutex<State>,
+    state: Mutex<UploadState>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct UploadState {
     written: u64,
     sent: u64,
     ended: bool,
@@ -63,7 +64,11 @@ impl Upload {
         kept: Option<PathBuf>,
     ) -> Result<Self> {
         let temporary = kept.is_none();
-        let (spool, path) = Spool::create(kept, &endpoint.address.id)?;
+        let (spool, path) = match kept {
+            Some(path) => (Spool::create(&path)?, path),
+            None => temporary_spool(&endpoint.address.id)
+                .map_err(|e| Error::from(e).at(std::env::temp_dir().display()))?,
+        };
         let Address { url, id, .. } = endpoint.address.clone();
         let mut sender = Sender::new(endpoint, File::open(&path)?, delay);
         let shared = Arc::new(Shared {
@@ -108,6 +113,12 @@ impl Upload {
         self.monitor.0.update(|state| state.ended = true);
         self.spool.sync().map_err(|e| Error::from(e).at(self.monitor.path().display()))
     }
+}
+
+fn temporary_spool(id: &str) -> io::Result<(Spool, PathBuf)> {
+    let named = tempfile::Builder::new().prefix(&format!("{id}.")).suffix(".retake").tempfile()?;
+    let (file, path) = named.keep()?;
+    Ok((file.into(), path))
 }
 
 impl Write for Upload {
@@ -211,10 +222,10 @@ impl Shared {
         }
         let path = self.path.display();
         let reason = format_args!("{error}; the recording is in {path}, and `{command}` sends it");
-        Error::new(error.kind(), reason)
+        Error::new(error.kind(), reason).with_source(error.clone())
     }
 
-    fn update(&self, change: impl FnOnce(&mut State)) {
+    fn update(&self, change: impl FnOnce(&mut UploadState)) {
         change(&mut lock(&self.state));
         self.changed.notify_all();
     }
@@ -231,7 +242,7 @@ impl Shared {
             });
             match trouble {
                 None => backoff = Backoff::default(),
-                Some(error) if error.may_pass() => backoff.sleep(),
+                Some(error) if may_pass(&error) => backoff.sleep(),
                 Some(error) => return Err(error),
             }
         }
@@ -240,12 +251,12 @@ impl Shared {
 
     /// Sends a part, or else waits for one. A paused recorder must not look like one that is gone.
     fn send_next(&self, sender: &mut Sender) -> Result<()> {
-        let seen = |state: &State| (state.written, state.ended);
+        let seen = |state: &UploadState| (state.written, state.ended);
         let (written, ended) = seen(&lock(&self.state));
         if sender.step(written, ended)? {
             return Ok(());
         }
-        let idle = |state: &mut State| seen(state) == (written, ended);
+        let idle = |state: &mut UploadState| seen(state) == (written, ended);
         let waited = self.changed.wait_timeout_while(lock(&self.state), sender.heartbeat, idle);
         let quiet = waited.unwrap_or_else(PoisonError::into_inner).1.timed_out();
         if quiet { sender.ask_where(written) } else { Ok(()) }
@@ -254,12 +265,20 @@ impl Shared {
 
 impl fmt::Debug for Upload {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Upload").field("url", &self.url()).finish_non_exhaustive()
+        f.debug_struct("Upload")
+            .field("url", &self.url())
+            .field("sent_bytes", &self.monitor.sent_bytes())
+            .field("pending_bytes", &self.monitor.pending_bytes())
+            .finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for Monitor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Monitor").field("url", &self.url()).finish_non_exhaustive()
+        f.debug_struct("Monitor")
+            .field("url", &self.url())
+            .field("sent_bytes", &self.sent_bytes())
+            .field("pending_bytes", &self.pending_bytes())
+            .finish_non_exhaustive()
     }
 }

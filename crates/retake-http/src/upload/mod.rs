@@ -3,13 +3,13 @@
 mod file;
 mod live;
 mod sender;
-mod spool;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use live::{Monitor, Upload};
 
+use self::file::FileUpload;
 use crate::address::{Address, random_id};
 use crate::endpoint::Endpoint;
 use crate::{Client, Result};
@@ -25,12 +25,20 @@ pub struct UploadBuilder {
     spool: Option<PathBuf>,
 }
 
-impl UploadBuilder {
-    pub(crate) fn new(client: &Client, server: &str) -> Self {
-        let (id, delay, spool) = Default::default();
-        Self { client: client.clone(), server: server.to_owned(), id, delay, spool }
+impl Client {
+    /// Starts on an upload to the server at this URL.
+    pub fn upload(&self, server: &str) -> UploadBuilder {
+        UploadBuilder {
+            client: self.clone(),
+            server: server.to_owned(),
+            id: None,
+            delay: None,
+            spool: None,
+        }
     }
+}
 
+impl UploadBuilder {
     /// Names the replay, with up to 64 of `a-z`, `0-9`, `-` and `_`. The default is random.
     ///
     /// An upload of the same bytes under the same id goes on where the last one stopped.
@@ -60,7 +68,13 @@ impl UploadBuilder {
     ///
     /// `progress` gets the bytes that the server has. It finishes a replay that was cut short.
     pub fn send_file(self, path: impl AsRef<Path>, progress: impl FnMut(u64)) -> Result<String> {
-        file::send(&self, path.as_ref(), progress)
+        let upload = FileUpload {
+            endpoint: self.endpoint()?,
+            limits: self.client.limits.unwrap_or_default(),
+            delay: self.delay,
+            has_random_id: self.id.is_none(),
+        };
+        upload.send(path.as_ref(), progress)
     }
 
     fn endpoint(&self) -> Result<Endpoint> {

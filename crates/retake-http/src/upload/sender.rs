@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::time::Duration;
 
-use retake::transfer::read_part;
+use retake::stream::protocol::Progress;
+use retake::stream::{Digest, read_part};
 
 use crate::endpoint::{Endpoint, Sent};
-use crate::protocol::{Digest, Progress};
 use crate::{Error, ErrorKind, Result};
 
 /// A backlog goes in parts of this size, so that it takes few requests.
@@ -59,7 +59,7 @@ impl Sender {
         }
         let digest = self.digest.then(&part);
         match self.endpoint.send(self.number, self.delay, &part)? {
-            Sent::Stored(progress) if progress.digest == digest.hex() => {
+            Sent::Stored(progress) if progress.digest == digest.to_string() => {
                 self.accept(&progress, digest)?;
             }
             Sent::TooLarge(error) if self.sends_singly => return Err(error),
@@ -79,7 +79,9 @@ impl Sender {
     /// Goes on from what the server holds, if that is the start of this file.
     pub fn ask_where(&mut self, length: u64) -> Result<()> {
         let Some(progress) = self.endpoint.progress()? else {
-            (self.sent, self.number, self.digest) = (0, 0, Digest::EMPTY);
+            self.sent = 0;
+            self.number = 0;
+            self.digest = Digest::EMPTY;
             return Ok(());
         };
         let (from, mut digest) =
@@ -90,7 +92,7 @@ impl Sender {
             digest = digest.then(bytes);
             rest.consume(count);
         }
-        if digest.hex() == progress.digest {
+        if digest.to_string() == progress.digest {
             return self.accept(&progress, digest);
         }
         let reason = match progress.cut_short {
@@ -105,7 +107,9 @@ impl Sender {
             let reason = format_args!("this replay was begun with a delay of {} s", progress.delay);
             return Err(Error::new(ErrorKind::Refused, reason));
         }
-        (self.sent, self.number, self.digest) = (progress.bytes, progress.blocks, digest);
+        self.sent = progress.bytes;
+        self.number = progress.blocks;
+        self.digest = digest;
         self.heartbeat = Duration::from_secs_f64(0.1_f64.max(progress.timeout / 4.0).min(60.0));
         self.finished = progress.complete;
         Ok(())

@@ -7,8 +7,12 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use crate::{Error, Result};
+
+/// How long written bytes may wait before the disk is asked to keep them.
+pub(crate) const SYNC_INTERVAL: Duration = Duration::from_secs(3);
 
 /// Held from clearing a path to taking it, so that two threads cannot both find it clear.
 static TAKING_A_PATH: Mutex<()> = Mutex::new(());
@@ -19,11 +23,6 @@ pub(crate) enum Existing {
     #[default]
     MoveAside,
     Replace,
-}
-
-/// Creates a file for a replay. One that is there moves to a free name, such as `match.1.retake`.
-pub fn create_file(path: impl AsRef<Path>) -> Result<File> {
-    create(path.as_ref(), Existing::MoveAside)
 }
 
 pub(crate) fn create(path: &Path, existing: Existing) -> Result<File> {
@@ -58,7 +57,7 @@ pub(crate) fn create_whole(
 }
 
 /// Asks the disk to keep a file. Devices, pipes and some file systems cannot be asked.
-pub fn sync(file: &File) -> io::Result<()> {
+pub(crate) fn sync(file: &File) -> io::Result<()> {
     use io::ErrorKind::{InvalidInput, Unsupported};
     if !file.metadata()?.is_file() {
         return Ok(());

@@ -77,8 +77,8 @@ impl ReplayBuilder {
 
     /// Opens an unfinished replay without reading what lies before its latest checkpoint.
     ///
-    /// The outline comes from [`Intake::outline`](crate::transfer::Intake::outline).
-    #[doc(hidden)]
+    /// The outline comes from an [`UploadValidator`](crate::stream::UploadValidator::outline).
+    /// `reader` has the replay itself, and is asked for earlier bytes only when a seek needs them.
     pub fn from_outline(
         self,
         outline: &[u8],

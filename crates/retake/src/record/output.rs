@@ -4,15 +4,12 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::pipeline::Pipeline;
 use super::queue::{Job, Worker, lock};
-use crate::file::create::sync;
+use crate::file::create::{SYNC_INTERVAL, sync};
 use crate::{Error, Result};
-
-/// How long written bytes may wait before the disk is asked to keep them.
-const SYNC_INTERVAL: Duration = Duration::from_secs(3);
 
 pub(super) struct Output<W> {
     pub pipeline: Mutex<Option<Pipeline<W>>>,
@@ -114,6 +111,8 @@ impl<W: Write + Send> Worker for Output<W> {
 #[cfg(test)]
 mod tests {
     use std::cell::{Cell, RefCell};
+
+    use std::time::Duration;
 
     use super::*;
     use crate::diff::delta::Step;

@@ -13,4 +13,4 @@ mod live;
 mod losses;
 mod records;
 mod stalls;
-mod transfer;
+mod stream;

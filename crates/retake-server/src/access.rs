@@ -1,0 +1,180 @@
+//! Who may do what.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use axum::http::{HeaderMap, header};
+use retake::stream::protocol::{Code, check_token};
+use retake_viewer::embed::Origin;
+use ring::digest::{SHA256, digest};
+use ring::hmac;
+use subtle::ConstantTimeEq;
+
+use crate::clock::millis;
+use crate::error::{Failure, Result};
+use crate::{Error, ServerBuilder};
+
+const COOKIE: &str = "retake_session";
+const SESSION: Duration = Duration::from_secs(12 * 3600);
+
+pub(crate) struct Access {
+    write: Option<Token>,
+    read: Option<Token>,
+    metrics: Option<Token>,
+    listening: IpAddr,
+}
+
+/// Which replays a reader may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Clearance {
+    /// Those that are known to hold no hidden data.
+    Public,
+    Full,
+}
+
+/// Kept as a hash, so that comparing tells nothing of its length either.
+struct Token([u8; 32]);
+
+impl Token {
+    fn new(text: &[u8]) -> Self {
+        let mut hash = [0; 32];
+        hash.copy_from_slice(digest(&SHA256, text).as_ref());
+        Self(hash)
+    }
+
+    fn is(&self, other: Option<&Self>) -> bool {
+        other.is_some_and(|other| self.0.ct_eq(&other.0).into())
+    }
+
+    fn of_request(headers: &HeaderMap) -> Option<Self> {
+        let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then(|| Self::new(token.trim().as_bytes()))
+    }
+
+    /// A session that any server with this token accepts, and that does not give the token away.
+    fn session(&self, expiry: i64) -> String {
+        let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &self.0), &expiry.to_be_bytes());
+        tag.as_ref().iter().fold(format!("{expiry}."), |text, byte| text + &format!("{byte:02x}"))
+    }
+
+    fn has_session(&self, headers: &HeaderMap, now: i64) -> bool {
+        let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+        let cookies =
+            lines.flat_map(|line| line.split(';')).filter_map(|it| it.trim().split_once('='));
+        let is_valid = |session: &str| {
+            let expiry = session.split_once('.')?.0.parse().ok().filter(|expiry| now < *expiry)?;
+            Some(self.session(expiry).as_bytes().ct_eq(session.as_bytes()).into())
+        };
+        cookies.filter(|(name, _)| *name == COOKIE).any(|(_, it)| is_valid(it) == Some(true))
+    }
+}
+
+impl Access {
+    pub fn new(settings: &ServerBuilder) -> Result<Self, Error> {
+        let token = |name: &str, text: &Option<String>| {
+            let checked =
+                text.as_deref().map(|text| check_token(text).map(|()| Token::new(text.as_bytes())));
+            checked.transpose().map_err(|e| e.at(format_args!("the {name} token")))
+        };
+        let write = token("write", &settings.write_token)?;
+        let read = token("read", &settings.read_token)?;
+        let metrics = token("metrics", &settings.metrics_token)?;
+        if write.is_none() && !settings.listen.ip().to_canonical().is_loopback() {
+            return Err(Error::invalid(format_args!(
+                "{} is not loopback, so anyone could upload and delete: set a write token \
+                 (RETAKE_WRITE_TOKEN)",
+                settings.listen
+            )));
+        }
+        let same =
+            |a: &Option<Token>, b: &Option<Token>| a.as_ref().is_some_and(|a| a.is(b.as_ref()));
+        if same(&write, &read) || same(&write, &metrics) || same(&read, &metrics) {
+            return Err(Error::invalid("the write, read and metrics tokens must differ"));
+        }
+        Ok(Self { write, read, metrics, listening: settings.listen.ip() })
+    }
+
+    /// With no write token, whoever asks may do anything, so it must be this machine's user.
+    pub fn check_origin(&self, headers: &HeaderMap) -> Result<()> {
+        if self.write.is_some() {
+            return Ok(());
+        }
+        let reason = match Origin::of(headers, self.listening) {
+            Origin::Direct => return Ok(()),
+            Origin::Proxy(name) => format!(
+                "a proxy has forwarded this request (it has `{name}`), and with no write token \
+                 this server serves only its own machine: set RETAKE_WRITE_TOKEN"
+            ),
+            Origin::OtherHost => {
+                "with no write token, this server answers only as localhost".to_owned()
+            }
+        };
+        Err(Failure::new(Code::Forbidden, reason))
+    }
+
+    pub fn check_write(&self, headers: &HeaderMap) -> Result<()> {
+        self.check(headers, &self.write, "write")
+    }
+
+    /// They count blocks that are not released, so the read token is not enough.
+    pub fn check_metrics(&self, headers: &HeaderMap) -> Result<()> {
+        match self.metrics {
+            Some(_) => self.check(headers, &self.metrics, "metrics"),
+            None => self.check_write(headers),
+        }
+    }
+
+    /// Takes a session's cookie too. Only a read token keeps everybody else out.
+    pub fn check_read(&self, headers: &HeaderMap, now: i64) -> Result<Clearance> {
+        let (token, name) = self.reading_token();
+        match self.check(headers, token, name) {
+            Ok(()) => Ok(Clearance::Full),
+            Err(_) if token.as_ref().is_some_and(|it| it.has_session(headers, now)) => {
+                Ok(Clearance::Full)
+            }
+            Err(_) if self.read.is_none() => Ok(Clearance::Public),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// The least token that reads everything, with its name.
+    fn reading_token(&self) -> (&Option<Token>, &'static str) {
+        if self.read.is_some() { (&self.read, "read") } else { (&self.write, "write") }
+    }
+
+    /// The `Set-Cookie` that lets a browser read, for a request that has a token. Scripts cannot
+    /// see it, and other sites cannot send it.
+    pub fn begin_session(&self, headers: &HeaderMap, now: i64, https: bool) -> Result<String> {
+        let (token, name) = self.reading_token();
+        self.check(headers, token, name)?;
+        let Some(token) = token else { return Ok(Self::end_session()) };
+        let (session, secure) =
+            (token.session(now + millis(SESSION)), if https { "; Secure" } else { "" });
+        Ok(format!(
+            "{COOKIE}={session}; Max-Age={}; HttpOnly; SameSite=Strict{secure}",
+            SESSION.as_secs()
+        ))
+    }
+
+    pub fn end_session() -> String {
+        format!("{COOKIE}=; Max-Age=0; HttpOnly; SameSite=Strict")
+    }
+
+    fn check(&self, headers: &HeaderMap, needed: &Option<Token>, name: &str) -> Result<()> {
+        let Some(needed) = needed else { return Ok(()) };
+        let given = Token::of_request(headers);
+        let is =
+            |token: &Option<Token>| token.as_ref().is_some_and(|token| token.is(given.as_ref()));
+        if needed.is(given.as_ref()) | is(&self.write) {
+            return Ok(());
+        }
+        Err(match given {
+            None => Failure::new(Code::Unauthorized, format_args!("this needs the {name} token")),
+            Some(_) => {
+                let known = is(&self.read) | is(&self.metrics);
+                let code = if known { Code::Forbidden } else { Code::Unauthorized };
+                Failure::new(code, format_args!("this needs the {name} token, and that is not it"))
+            }
+        })
+    }
+}

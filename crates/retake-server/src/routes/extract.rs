@@ -1,0 +1,79 @@
+//! What handlers ask of a request. A replay's id comes only with the check of its token.
+
+use std::collections::HashMap;
+
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::request::Parts;
+use retake::stream::protocol::check_id;
+
+use super::app::App;
+use crate::access::Clearance;
+use crate::error::{Failure, Result};
+
+/// The request may read.
+pub(super) struct ReadAccess(pub Clearance);
+/// The id of a replay that the request may read, if its clearance covers the content.
+pub(super) struct Readable(pub String, pub Clearance);
+/// The id of a replay that the request may write.
+pub(super) struct Writable(pub String);
+/// A block's number.
+pub(super) struct Number(pub u64);
+/// The query string.
+pub(super) struct Pairs(pub Vec<(String, String)>);
+
+impl FromRequestParts<App> for ReadAccess {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        app.access.check_read(&parts.headers, app.library.now()).map(Self)
+    }
+}
+
+impl FromRequestParts<App> for Readable {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let ReadAccess(clearance) = ReadAccess::from_request_parts(parts, app).await?;
+        Ok(Self(id(parts).await?, clearance))
+    }
+}
+
+impl FromRequestParts<App> for Writable {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        app.access.check_write(&parts.headers)?;
+        id(parts).await.map(Self)
+    }
+}
+
+impl FromRequestParts<App> for Number {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
+        let number = segment(parts, "number").await?.parse::<u32>();
+        number
+            .map(|it| Self(it.into()))
+            .map_err(|_| Failure::bad_request("expected a block's number"))
+    }
+}
+
+impl FromRequestParts<App> for Pairs {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
+        Query::try_from_uri(&parts.uri)
+            .map(|Query(pairs)| Self(pairs))
+            .map_err(Failure::bad_request)
+    }
+}
+
+async fn id(parts: &mut Parts) -> Result<String> {
+    let id = segment(parts, "id").await?;
+    check_id(&id).map(|()| id).map_err(Failure::bad_request)
+}
+
+async fn segment(parts: &mut Parts, name: &str) -> Result<String> {
+    let segments = Path::<HashMap<String, String>>::from_request_parts(parts, &()).await;
+    Ok(segments.map_err(Failure::bad_request)?.0.remove(name).unwrap_or_default())
+}

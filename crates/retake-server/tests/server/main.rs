@@ -1,0 +1,14 @@
+//! The replay server, with `retake-http` and plain requests as its clients.
+//!
+//! Most tests upload through one server and watch through another. Those share a folder and SQLite,
+//! or else MinIO and PostgreSQL: see [`support::Backend`].
+
+mod access;
+mod broadcast;
+mod hidden;
+mod library;
+mod limits;
+mod operations;
+mod support;
+mod upgrade;
+mod uploads;
