@@ -46,8 +46,8 @@ typedef struct retake_event_list retake_event_list;
 
 // A component or an event, with the struct that holds its fields: a row.
 //
-// A layout is matched to a world's schema by name in each call, so one serves every world. It may
-// name only some of a component's fields, for a game that keeps them in separate arrays.
+// A layout is matched to a world's schema by name at its first use, so one serves every world. It
+// may name only some of a component's fields, for a game that keeps them in separate arrays.
 typedef struct retake_layout retake_layout;
 
 // Plays a replay by a clock that the host advances: any speed, both ways, smooth between ticks.

@@ -146,7 +146,91 @@ static void a_refused_row_does_not_stop_the_others(void) {
     game_free(game);
 }
 
+typedef struct Aim {
+    uint8_t mode;
+    float reach;
+} Aim;
+
+typedef struct Turret {
+    retake_entity id;
+    Aim aim;
+} Turret;
+
+static retake_layout *turret_layout(void) {
+    retake_field aim[] = {RETAKE_FIELD(Aim, mode, RETAKE_U8), RETAKE_FIELD(Aim, reach, RETAKE_F32)};
+    retake_field turret[] = {RETAKE_FIELD(Turret, aim, RETAKE_STRUCT)};
+    aim[0].variants = (const char *[]){"idle", "track", NULL};
+    aim[0].variant_values = (int64_t[]){9, 4};
+    aim[1].precision = 0.5;
+    retake_layout *inner = layout_of(DEFINITION(Aim, aim)), *layout;
+    turret[0].layout = inner;
+    layout = layout_of(DEFINITION(Turret, turret));
+    retake_layout_free(inner);
+    return layout;
+}
+
+static void refused_rows_cost_only_themselves_across_blocks(void) {
+    enum { TURRETS = 400 };
+    static Turret turrets[TURRETS], back[TURRETS];
+    bool found[TURRETS];
+    retake_layout *layout = turret_layout();
+    retake_schema *schema = schema_of(layout, NULL);
+    retake_world *world;
+    OK(retake_world_new(schema, &world));
+    for (int i = 0; i < TURRETS; i++) {
+        OK(retake_world_spawn(world, "turret", NULL, &turrets[i].id));
+        turrets[i].aim = (Aim){i % 3 ? 9 : 4, (float)i};
+    }
+    turrets[5].aim.reach = INFINITY;
+    turrets[127].aim.mode = turrets[128].aim.mode = turrets[399].aim.mode = 0;
+    turrets[300].id = 0;
+    FAILS(retake_world_set(world, layout, &turrets->id, sizeof(Turret), turrets, 0, TURRETS),
+          INVALID, "entity 6: Turret.aim.reach");
+    turrets[300].id = 301;
+    OK(retake_world_get(world, layout, &turrets->id, sizeof(Turret), back, 0, TURRETS, found));
+    for (int i = 0; i < TURRETS; i++) {
+        CHECK(found[i] == (i != 5 && i != 127 && i != 128 && i != 300 && i != 399));
+        CHECK(!found[i] || (back[i].aim.mode == (i % 3 ? 9 : 4) && back[i].aim.reach == (float)i));
+    }
+    retake_world_free(world);
+    retake_schema_free(schema);
+    retake_layout_free(layout);
+}
+
+static void a_layout_is_matched_to_a_schema_that_differs_from_it(void) {
+    const char *const aims[] = {"false", "true"};
+    retake_layout *layout = turret_layout();
+    for (size_t i = 0; i < COUNT(aims); i++) {
+        char text[400];
+        snprintf(text, sizeof text,
+                 "{\"components\": {\"Turret\": {\"fields\": {\"aim\": {\"type\": \"struct\","
+                 "\"optional\": %s, \"fields\": {\"ammo\": {\"type\": \"i64\"},"
+                 "\"reach\": {\"type\": \"f64\"}, \"mode\": {\"type\": \"enum\","
+                 "\"variants\": [\"broken\", \"track\", \"idle\"]}}}}}}}",
+                 aims[i]);
+        retake_schema_options options = {.size = sizeof options, .json = text};
+        retake_schema *schema;
+        retake_world *world;
+        retake_buffer json;
+        Turret turret = {0, {9, 1.25f}};
+        OK(retake_schema_new(&options, &schema));
+        OK(retake_world_new(schema, &world));
+        OK(retake_world_spawn(world, "turret", NULL, &turret.id));
+        OK(retake_world_set_json(world, turret.id, "Turret", "{\"aim\": {\"ammo\": 7}}"));
+        FAILS(retake_world_get(world, layout, &turret.id, 0, &turret, 0, 1, NULL), INVALID,
+              "the layout has no variant `broken`");
+        OK(retake_world_set(world, layout, &turret.id, 0, &turret, 0, 1));
+        OK(retake_world_get_json(world, turret.id, "Turret", &json));
+        CHECK(holds_text(&json, "\"ammo\":7,\"reach\":1.25,\"mode\":\"idle\""));
+        retake_world_free(world);
+        retake_schema_free(schema);
+    }
+    retake_layout_free(layout);
+}
+
 int main(void) {
+    refused_rows_cost_only_themselves_across_blocks();
+    a_layout_is_matched_to_a_schema_that_differs_from_it();
     every_type_comes_back();
     a_layout_may_name_some_fields_and_lie_unaligned();
     a_refused_row_does_not_stop_the_others();

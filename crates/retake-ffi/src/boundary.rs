@@ -140,6 +140,10 @@ impl Strided {
         Ok(Self { start: start.cast_mut(), stride })
     }
 
+    pub fn stride(self) -> usize {
+        self.stride
+    }
+
     pub fn at(self, index: usize) -> *mut u8 {
         self.start.wrapping_add(index * self.stride)
     }

@@ -6,10 +6,10 @@ use retake::{Entity, ErrorKind, Event, Schema};
 
 use crate::boundary::{Strided, give, given, growing, item, make, optional_text, write_struct};
 use crate::layout::retake_layout;
-use crate::layout::rows::Reader;
+use crate::layout::rows::EventReader;
 use crate::playback::{played, retake_playback};
 use crate::status::{Failure, Result, guard, release, retake_status};
-use crate::text::{Loans, Names, retake_text};
+use crate::text::{BorrowedBuffers, Names, retake_text};
 use crate::world::retake_entity;
 
 /// Something instantaneous, apart from its fields.
@@ -37,7 +37,7 @@ pub struct retake_event_list {
     events: Vec<Event>,
     schema: Schema,
     names: Names,
-    loans: Loans,
+    buffers: BorrowedBuffers,
 }
 
 impl retake_event {
@@ -57,7 +57,7 @@ pub(crate) unsafe fn read_event(
     schema: &Schema,
     layout: Option<&retake_layout>,
     row: *mut c_void,
-    loans: &mut Loans,
+    buffers: &mut BorrowedBuffers,
 ) -> Result {
     let (layout, name) = (&given(layout, "layout")?.0, event.name());
     if layout.name() != name {
@@ -67,8 +67,8 @@ pub(crate) unsafe fn read_event(
         )));
     }
     let row = Strided::new(row.cast(), 0, layout.row_size, 1, "row")?.at(0);
-    loans.clear();
-    Reader::new(layout, schema.event(name)?)?.store(event.row(), row, loans)
+    buffers.clear();
+    EventReader::new(layout, schema.event(name)?)?.store(event.row(), row, buffers)
 }
 
 /// Lists the events with a name, or all if that is NULL, read through a playback's schema. It reads
@@ -90,7 +90,12 @@ pub unsafe extern "C" fn retake_event_list_new(
             Err(error) => error.kind() != ErrorKind::Damaged,
         });
         let events = events.collect::<retake::Result<_>>()?;
-        Ok(retake_event_list { events, schema, names: Names::default(), loans: Loans::default() })
+        Ok(retake_event_list {
+            events,
+            schema,
+            names: Names::default(),
+            buffers: BorrowedBuffers::default(),
+        })
     })
 }
 
@@ -139,7 +144,7 @@ pub unsafe extern "C" fn retake_event_list_read(
     row: *mut c_void,
 ) -> retake_status {
     guard(|| {
-        let retake_event_list { events, schema, loans, .. } = given(list, "list")?;
-        read_event(item(events, index, "event")?, schema, layout, row, loans)
+        let retake_event_list { events, schema, buffers, .. } = given(list, "list")?;
+        read_event(item(events, index, "event")?, schema, layout, row, buffers)
     })
 }

@@ -7,7 +7,7 @@
 //! Every unsafe operation here rests on one contract, which the header states: a pointer is null or
 //! valid for what it is declared as, and a handle that is not `const` is used by one call at a time.
 //! Handles arrive as `Option<&T>`. Other memory of the caller's is touched only in `boundary` and
-//! `layout::rows`.
+//! `layout`.
 
 #![allow(non_camel_case_types, reason = "an item has the same name here as in C")]
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc, reason = "see above")]

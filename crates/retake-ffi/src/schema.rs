@@ -11,7 +11,7 @@ use crate::boundary::{
 };
 use crate::layout::{Layout, retake_layout};
 use crate::status::{Failure, Result, release, retake_status};
-use crate::text::{Loans, retake_buffer};
+use crate::text::{BorrowedBuffers, retake_buffer};
 
 /// The components and events that a game records, by stable name.
 pub struct retake_schema(pub(crate) Schema);
@@ -129,9 +129,9 @@ impl Conversion {
     }
 
     unsafe fn run(&self, old: &Value) -> Result<Value> {
-        let (mut loans, mut new) = (Loans::default(), Value::Null);
-        let (old_row, new_row) = (loans.lend(self.from.row_size), loans.lend(self.to.row_size));
-        self.from.store(old, old_row, &mut loans)?;
+        let (mut buffers, mut new) = (BorrowedBuffers::default(), Value::Null);
+        let (old_row, new_row) = (buffers.lend(self.from.row_size), buffers.lend(self.to.row_size));
+        self.from.store(old, old_row, &mut buffers)?;
         (self.convert)(self.user, old_row.cast(), new_row.cast());
         self.to.load(new_row, &mut new, &Limits::default())?;
         Ok(new)

@@ -81,9 +81,9 @@ impl Names {
 
 /// The memory behind the strings and lists in the rows that were read last.
 #[derive(Default)]
-pub(crate) struct Loans(Vec<Vec<u128>>);
+pub(crate) struct BorrowedBuffers(Vec<Vec<u128>>);
 
-impl Loans {
+impl BorrowedBuffers {
     /// Zeroed room that is aligned for any row, with a zero after it.
     pub fn lend(&mut self, bytes: usize) -> *mut u8 {
         let mut room = vec![0; bytes / size_of::<u128>() + 1];

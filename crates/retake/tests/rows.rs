@@ -220,3 +220,18 @@ fn a_row_moves_between_worlds_as_it_is_or_blended() -> Result<()> {
     assert_eq!(copy.world.entities_with(&game.unit)?, &copy.units[1..2]);
     Ok(())
 }
+
+#[test]
+fn changes_to_entities_are_listed_without_those_to_rows() -> Result<()> {
+    let mut game = Game::new(schema());
+    game.world.set_rows(&game.batch)?;
+    game.world.end_tick();
+    game.world.despawn(game.units[0])?;
+    let flag = game.world.spawn("flag");
+    game.world.set_value(flag, "Flag", &json("{}"))?;
+    let changes = game.world.end_tick().changes();
+    let all = Vec::from_iter(changes.iter());
+    assert_eq!(all.len(), 4);
+    assert_eq!(Vec::from_iter(changes.of_entities()), [all[0], all[3]]);
+    Ok(())
+}

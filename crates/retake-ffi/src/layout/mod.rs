@@ -1,6 +1,8 @@
 //! A component or event as a C struct: its definition, and where each field lies.
 
+pub(crate) mod binding;
 mod field;
+mod numbers;
 pub(crate) mod rows;
 
 use std::ffi::{c_char, c_void};
@@ -14,8 +16,8 @@ use crate::status::{Failure, Result, release, retake_status};
 
 /// A component or an event, with the struct that holds its fields: a row.
 ///
-/// A layout is matched to a world's schema by name in each call, so one serves every world. It may
-/// name only some of a component's fields, for a game that keeps them in separate arrays.
+/// A layout is matched to a world's schema by name at its first use, so one serves every world. It
+/// may name only some of a component's fields, for a game that keeps them in separate arrays.
 pub struct retake_layout(pub(crate) Arc<Layout>);
 
 /// Describes a `retake_layout`.
@@ -52,6 +54,7 @@ pub(crate) struct Layout {
     members: Vec<Member>,
 }
 
+#[derive(Clone)]
 struct Member {
     name: String,
     offset: usize,
@@ -60,6 +63,7 @@ struct Member {
 }
 
 /// One value in memory.
+#[derive(Clone)]
 enum Item {
     Bool,
     Integer(Integer),

@@ -8,17 +8,17 @@ use retake::{Definition, Entity, Limits, Row, Value};
 use super::{Count, Integer, Item, Layout, Member};
 use crate::boundary::{Strided, array};
 use crate::status::{Failure, RETAKE_ERROR_LIMIT, Result};
-use crate::text::{Loans, retake_span, retake_text};
+use crate::text::{BorrowedBuffers, retake_span, retake_text};
 use crate::world::{optional_entity, retake_entity};
 
-/// A layout, matched to the fields that a schema has under its name.
-pub(crate) struct Reader<'a> {
+/// A layout, matched to the fields of a schema's event.
+pub(crate) struct EventReader<'a> {
     layout: &'a Layout,
     /// By field of the schema.
     members: Vec<Option<&'a Member>>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> EventReader<'a> {
     pub fn new(layout: &'a Layout, Definition { fields, .. }: &Definition) -> Result<Self> {
         let mut members = vec![None; fields.len()];
         for (likely, member) in layout.members.iter().enumerate() {
@@ -29,10 +29,10 @@ impl<'a> Reader<'a> {
         Ok(Self { layout, members })
     }
 
-    pub unsafe fn store(&self, row: Row<'_>, to: *mut u8, loans: &mut Loans) -> Result {
+    pub unsafe fn store(&self, row: Row<'_>, to: *mut u8, buffers: &mut BorrowedBuffers) -> Result {
         for (member, value) in self.members.iter().zip(row.values()) {
             if let Some(member) = member {
-                member.store(&value, to, loans).map_err(|e| e.at(self.layout.name()))?;
+                member.store(&value, to, buffers).map_err(|e| e.at(self.layout.name()))?;
             }
         }
         Ok(())
@@ -53,9 +53,18 @@ impl Layout {
         Ok(())
     }
 
-    pub unsafe fn store(&self, value: &Value, row: *mut u8, loans: &mut Loans) -> Result {
+    pub unsafe fn store(
+        &self,
+        value: &Value,
+        row: *mut u8,
+        buffers: &mut BorrowedBuffers,
+    ) -> Result {
         self.members.iter().try_for_each(|member| {
-            member.store(value.get(&member.name).ok_or_else(|| member.not_in_schema())?, row, loans)
+            member.store(
+                value.get(&member.name).ok_or_else(|| member.not_in_schema())?,
+                row,
+                buffers,
+            )
         })
     }
 }
@@ -83,7 +92,7 @@ impl Member {
         }
     }
 
-    fn not_in_schema(&self) -> Failure {
+    pub(super) fn not_in_schema(&self) -> Failure {
         Failure::invalid(format_args!("the schema has no field `{}`", self.name))
     }
 
@@ -122,16 +131,26 @@ impl Member {
         Ok(())
     }
 
-    unsafe fn store(&self, value: &Value, row: *mut u8, loans: &mut Loans) -> Result {
+    pub(super) unsafe fn store(
+        &self,
+        value: &Value,
+        row: *mut u8,
+        buffers: &mut BorrowedBuffers,
+    ) -> Result {
         let at = row.wrapping_add(self.offset);
         let stored = match self.count {
-            Count::One => self.item.store(value, at, loans),
-            Count::Array(_) | Count::List => self.store_items(value, at, loans),
+            Count::One => self.item.store(value, at, buffers),
+            Count::Array(_) | Count::List => self.store_items(value, at, buffers),
         };
         stored.map_err(|e| e.at(&self.name))
     }
 
-    unsafe fn store_items(&self, value: &Value, at: *mut u8, loans: &mut Loans) -> Result {
+    unsafe fn store_items(
+        &self,
+        value: &Value,
+        at: *mut u8,
+        buffers: &mut BorrowedBuffers,
+    ) -> Result {
         let (items, size) = (value.to_list()?, self.item.size());
         let start = match self.count {
             Count::Array(length) if length == items.len() => at,
@@ -140,13 +159,13 @@ impl Member {
                 return Err(Failure::invalid(reason));
             }
             _ => {
-                let start = loans.lend(items.len().saturating_mul(size));
+                let start = buffers.lend(items.len().saturating_mul(size));
                 write(at, retake_span { data: start.cast(), count: items.len() });
                 start
             }
         };
         let mut items = items.iter().enumerate();
-        items.try_for_each(|(index, item)| self.item.store(item, start.add(index * size), loans))
+        items.try_for_each(|(index, item)| self.item.store(item, start.add(index * size), buffers))
     }
 }
 
@@ -199,7 +218,7 @@ impl Item {
         Ok(())
     }
 
-    unsafe fn store(&self, value: &Value, at: *mut u8, loans: &mut Loans) -> Result {
+    unsafe fn store(&self, value: &Value, at: *mut u8, buffers: &mut BorrowedBuffers) -> Result {
         match (self, value) {
             (Self::Bool, _) => write(at, value.to_bool()?),
             (Self::Integer(integer), _) => integer.store(value.to_integer()?, at)?,
@@ -218,18 +237,18 @@ impl Item {
             (Self::Entity, Value::Null) => write::<retake_entity>(at, 0),
             (Self::Entity, Value::Entity(entity)) => write(at, Entity::id(*entity)),
             (Self::String, Value::String(text)) => {
-                let data = copy(text.as_bytes(), loans.lend(text.len())).cast();
+                let data = copy(text.as_bytes(), buffers.lend(text.len())).cast();
                 write(at, retake_text { data, length: text.len() });
             }
             (Self::Bytes, Value::Bytes(bytes)) => {
-                let data = copy(bytes, loans.lend(bytes.len())).cast();
+                let data = copy(bytes, buffers.lend(bytes.len())).cast();
                 write(at, retake_span { data, count: bytes.len() });
             }
             (Self::Chars(room), Value::String(text)) if text.len() <= *room => {
                 at.write_bytes(0, *room);
                 copy(text.as_bytes(), at);
             }
-            (Self::Struct(layout), Value::Struct(_)) => layout.store(value, at, loans)?,
+            (Self::Struct(layout), Value::Struct(_)) => layout.store(value, at, buffers)?,
             _ => {
                 let shown: String = value.to_string().chars().take(80).collect();
                 return Err(Failure::invalid(format_args!("the member cannot hold {shown}")));
@@ -245,7 +264,7 @@ impl Integer {
         if self.signed { -values / 2..=values / 2 - 1 } else { 0..=values - 1 }
     }
 
-    unsafe fn load(self, at: *const u8) -> i128 {
+    pub(super) unsafe fn load(self, at: *const u8) -> i128 {
         match (self.bytes, self.signed) {
             (1, true) => read::<i8>(at).into(),
             (2, true) => read::<i16>(at).into(),
@@ -258,7 +277,7 @@ impl Integer {
         }
     }
 
-    unsafe fn store(self, number: i128, at: *mut u8) -> Result {
+    pub(super) unsafe fn store(self, number: i128, at: *mut u8) -> Result {
         if !self.range().contains(&number) {
             return Err(Failure::invalid(format_args!("the member cannot hold {number}")));
         }

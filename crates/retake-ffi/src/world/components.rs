@@ -7,7 +7,7 @@ use retake::{Entity, Row, Value};
 use super::{Source, entity as to_entity, live, optional_entity, retake_entity, retake_world};
 use crate::boundary::{Strided, give, given, json as to_json, text};
 use crate::layout::retake_layout;
-use crate::layout::rows::{Reader, read, write};
+use crate::layout::rows::{read, write};
 use crate::status::{Failure, Result, guard, retake_status};
 use crate::text::retake_buffer;
 
@@ -32,39 +32,35 @@ impl<'a> Batch<'a> {
         Ok(Self { layout, entities, rows, count })
     }
 
-    /// Goes on past a row that fails, and returns the first failure.
-    unsafe fn each(
-        &self,
-        mut visit: impl FnMut(usize, retake_entity, *mut u8) -> Result,
-    ) -> Result {
-        let mut first = Ok(());
-        for index in 0..self.count {
-            first = first.and(visit(index, read(self.entities.at(index)), self.rows.at(index)));
-        }
-        first
-    }
-
     /// Fills the rows, with blended values if `blended` and the world is a playback's.
+    ///
+    /// It goes on past a row that fails, and returns the first failure.
     pub unsafe fn read(&self, world: &mut retake_world, found: *mut bool, blended: bool) -> Result {
-        let (retake_world { source, loans, .. }, name) = (world, self.layout.0.name());
-        let reader = Reader::new(&self.layout.0, source.world().schema().component(name)?)?;
+        let retake_world { source, buffers, bindings, .. } = world;
+        let binding = &*bindings.of(&self.layout.0, source.world())?;
         // The entities may be a list that the last read lent.
-        let _lent_before = std::mem::take(loans);
-        self.each(|index, id, to| {
-            let store = |row: Row<'_>| reader.store(row, to, loans);
-            let stored = Entity::from_id(id).and_then(|entity| match &*source {
-                Source::Played(playback) if blended => playback.sample_with(entity, name, store),
-                _ => source.world().row(entity, name).map(store),
-            });
+        let _lent_before = std::mem::take(buffers);
+        let mut result = Ok(());
+        for index in 0..self.count {
+            let id = read(self.entities.at(index));
+            let mut store = |row: Row<'_>| binding.store(row, self.rows.at(index), buffers);
+            let stored = match (Entity::from_id(id), &*source) {
+                (None, _) => None,
+                (Some(entity), Source::Played(playback)) if blended => {
+                    playback.sample_row(entity, &binding.component)?.map(|it| store(it.row()))
+                }
+                (Some(entity), _) => source.world().row_of(entity, &binding.component)?.map(store),
+            };
             if !found.is_null() {
                 write(found.add(index).cast(), matches!(stored, Some(Ok(()))));
             }
-            match stored {
+            result = result.and(match stored {
                 Some(stored) => stored.map_err(|e| e.at(format_args!("entity {id}"))),
-                None if found.is_null() => Err(lacks(id, name)),
+                None if found.is_null() => Err(lacks(id, self.layout.0.name())),
                 None => Ok(()),
-            }
-        })
+            });
+        }
+        result
     }
 }
 
@@ -91,15 +87,11 @@ pub unsafe extern "C" fn retake_world_set(
     count: usize,
 ) -> retake_status {
     guard(|| {
-        let world = live(world)?;
+        let retake_world { source, bindings, .. } = given(world, "world")?;
+        let world = source.live()?;
         let batch = Batch::new(layout, (entities, entity_stride), (rows, row_stride), count)?;
-        let (layout, limits, mut value) = (&batch.layout.0, *world.schema().limits(), Value::Null);
-        world.schema().component(layout.name())?;
-        batch.each(|_, id, row| {
-            let loaded = layout.load(row, &mut value, &limits);
-            loaded.map_err(|e| e.at(format_args!("entity {id}: {}", layout.name())))?;
-            Ok(world.set_value(to_entity(id)?, layout.name(), &value)?)
-        })
+        let entity_at = |index| to_entity(read(batch.entities.at(index)));
+        bindings.of(&batch.layout.0, world)?.set(world, entity_at, batch.rows, count)
     })
 }
 

@@ -8,7 +8,7 @@ use super::{retake_entity, retake_entity_info, retake_world};
 use crate::boundary::{Strided, fill, give, given, growing, item, write_struct};
 use crate::events::{read_event, retake_event};
 use crate::layout::retake_layout;
-use crate::layout::rows::{Reader, write};
+use crate::layout::rows::write;
 use crate::replay::meta_json;
 use crate::status::{Result, guard, retake_status};
 use crate::text::{Names, retake_buffer};
@@ -68,7 +68,7 @@ pub(super) struct Listed {
 }
 
 fn list(frame: Frame<'_>, names: &mut Names) -> Vec<Listed> {
-    let listed = frame.changes().iter().filter_map(|change| {
+    let listed = frame.changes().of_entities().filter_map(|change| {
         let mut of = |info| retake_entity_info::new(info, names);
         let (kind, info) = match change {
             Change::Spawned(info) => (RETAKE_CHANGE_SPAWNED, of(info)),
@@ -169,19 +169,19 @@ pub unsafe extern "C" fn retake_world_changes_of(
     count: *mut usize,
 ) -> retake_status {
     give(count, "count", || {
-        let retake_world { source, loans, .. } = given(world, "world")?;
+        let retake_world { source, buffers, bindings, .. } = given(world, "world")?;
         let (layout, frame) = (&given(layout, "layout")?.0, source.frame()?);
-        let reader = Reader::new(layout, frame.world().schema().component(layout.name())?)?;
+        let binding = &*bindings.of(layout, frame.world())?;
         let rows = |rows: *mut c_void| {
             let rows = (!rows.is_null()).then_some(rows.cast_const().cast());
             rows.map(|rows| Strided::new(rows, row_stride, layout.row_size, capacity, "rows"))
         };
         let (old_rows, new_rows) = (rows(old_rows).transpose()?, rows(new_rows).transpose()?);
         let kinds = Strided::new(kinds.cast(), 0, size_of::<retake_change>(), capacity, "kinds")?;
-        let changes = || frame.changes().of_named(layout.name());
-        let count = fill(entities, capacity, "entities", changes().map(|(id, ..)| id.id()))?;
-        loans.clear();
-        for (index, (entity, old, new)) in changes().take(capacity).enumerate() {
+        let changes = || frame.changes().rows_of(&binding.component);
+        let count = fill(entities, capacity, "entities", changes()?.map(|(id, ..)| id.id()))?;
+        buffers.clear();
+        for (index, (entity, old, new)) in changes()?.take(capacity).enumerate() {
             let kind = match (old, new) {
                 (None, _) => RETAKE_CHANGE_ADDED,
                 (_, None) => RETAKE_CHANGE_REMOVED,
@@ -189,7 +189,7 @@ pub unsafe extern "C" fn retake_world_changes_of(
             };
             write(kinds.at(index), kind);
             for (row, rows) in [old.zip(old_rows), new.zip(new_rows)].into_iter().flatten() {
-                let stored = reader.store(row, rows.at(index), loans);
+                let stored = binding.store(row, rows.at(index), buffers);
                 stored.map_err(|e| e.at(format_args!("entity {entity}")))?;
             }
         }
@@ -259,9 +259,9 @@ pub unsafe extern "C" fn retake_world_read_event(
     row: *mut c_void,
 ) -> retake_status {
     guard(|| {
-        let retake_world { source, loans, .. } = given(world, "world")?;
+        let retake_world { source, buffers, .. } = given(world, "world")?;
         let event = item(source.frame()?.events(), index, "event")?;
-        read_event(event, source.world().schema(), layout, row, loans)
+        read_event(event, source.world().schema(), layout, row, buffers)
     })
 }
 

@@ -10,9 +10,10 @@ pub use frame::*;
 use retake::{Entity, Frame, Playback, World};
 
 use crate::boundary::{given, make, seconds};
+use crate::layout::binding::Bindings;
 use crate::schema::retake_schema;
 use crate::status::{Failure, Result, guard, release, retake_status};
-use crate::text::{Loans, Names};
+use crate::text::{BorrowedBuffers, Names};
 
 /// Names one thing for good: an id from 1 to 2^53 - 1, or 0 for none.
 pub type retake_entity = u64;
@@ -23,7 +24,8 @@ pub type retake_entity = u64;
 /// The strings and lists in rows last until rows are next read from it or from its playback.
 pub struct retake_world {
     pub(crate) source: Source,
-    pub(crate) loans: Loans,
+    pub(crate) buffers: BorrowedBuffers,
+    bindings: Bindings,
     names: Names,
     /// The frame's changes to entities and keys, once they are asked for.
     changes: Option<Vec<Listed>>,
@@ -45,6 +47,13 @@ impl Source {
         }
     }
 
+    fn live(&mut self) -> Result<&mut World> {
+        match self {
+            Self::Live(world) => Ok(world),
+            Self::Played(_) => Err(Failure::invalid("a playback's world can only be read")),
+        }
+    }
+
     pub fn frame(&self) -> Result<Frame<'_>> {
         let (frame, reason) = match self {
             Self::Live(world) => (world.frame(), "the world's tick has not been ended"),
@@ -56,7 +65,13 @@ impl Source {
 
 impl retake_world {
     pub(crate) fn new(source: Source) -> Self {
-        Self { source, loans: Loans::default(), names: Names::default(), changes: None }
+        Self {
+            source,
+            buffers: BorrowedBuffers::default(),
+            bindings: Bindings::default(),
+            names: Names::default(),
+            changes: None,
+        }
     }
 
     /// Ends what was lent for the last frame.
@@ -64,20 +79,14 @@ impl retake_world {
         self.changes = None;
         self.names.trim();
     }
-
-    fn live(&mut self) -> Result<&mut World> {
-        match &mut self.source {
-            Source::Live(world) => Ok(world),
-            Source::Played(_) => Err(Failure::invalid("a playback's world can only be read")),
-        }
-    }
 }
 
 /// The world of a call that changes it.
 fn live(world: Option<&mut retake_world>) -> Result<&mut World> {
-    given(world, "world")?.live()
+    given(world, "world")?.source.live()
 }
 
+#[inline]
 pub(crate) fn entity(id: retake_entity) -> Result<Entity> {
     let invalid = || Failure::invalid(format_args!("{id} is not an entity: ids are 1 to 2^53 - 1"));
     Entity::from_id(id).ok_or_else(invalid)
@@ -136,7 +145,7 @@ pub extern "C" fn retake_world_mark_gap(world: Option<&mut retake_world>) -> ret
 pub extern "C" fn retake_world_end_tick(world: Option<&mut retake_world>) -> retake_status {
     guard(|| {
         let world = given(world, "world")?;
-        world.live()?.end_tick();
+        world.source.live()?.end_tick();
         world.forget_frame();
         Ok(())
     })
@@ -155,7 +164,7 @@ pub extern "C" fn retake_world_end_tick_at(
     guard(|| {
         let world = given(world, "world")?;
         let time = (time != RETAKE_TIME_OF_TICK).then(|| seconds(time, "time")).transpose()?;
-        world.live()?.end_tick_at(tick, time)?;
+        world.source.live()?.end_tick_at(tick, time)?;
         world.forget_frame();
         Ok(())
     })

@@ -77,6 +77,22 @@ impl<'a> Changes<'a> {
     /// Arrivals come first, parents before children. Then come relinks, keys and components, and
     /// last the departures, children before parents.
     pub fn iter(self) -> impl Iterator<Item = Change<'a>> {
+        let components = self.settled.rows.notes.iter();
+        let rows = components.flat_map(move |(component, _)| self.rows(component));
+        self.around(rows.filter_map(|(entity, old, new)| match (old, new) {
+            (Some(old), Some(new)) => Some(Change::Changed { entity, old, new }),
+            (Some(old), None) => Some(Change::Removed { entity, old }),
+            (None, new) => new.map(|new| Change::Added { entity, new }),
+        }))
+    }
+
+    /// Like [`iter`](Self::iter), without the changes to components, which cost it nothing.
+    pub fn of_entities(self) -> impl Iterator<Item = Change<'a>> {
+        self.around(std::iter::empty())
+    }
+
+    /// The changes to entities and keys, with `rows` in their place among them.
+    fn around(self, rows: impl Iterator<Item = Change<'a>>) -> impl Iterator<Item = Change<'a>> {
         let Self { settled, state } = self;
         let arrivals = settled.arrivals.iter().filter_map(|&(id, by_view)| {
             state.info(id).map(if by_view { Change::Entered } else { Change::Spawned })
@@ -88,12 +104,6 @@ impl<'a> Changes<'a> {
         let keys = settled.keys.iter().map(|key| match state.gone.contains_key(key) {
             true => Change::KeyGone(key),
             false => Change::KeyRestored(key),
-        });
-        let rows = settled.rows.notes.iter().flat_map(move |(component, _)| self.rows(component));
-        let rows = rows.filter_map(|(entity, old, new)| match (old, new) {
-            (Some(old), Some(new)) => Some(Change::Changed { entity, old, new }),
-            (Some(old), None) => Some(Change::Removed { entity, old }),
-            (None, new) => new.map(|new| Change::Added { entity, new }),
         });
         let departures = settled.departures.iter().map(|(info, by_view)| match by_view {
             true => Change::Left(info),

@@ -141,18 +141,6 @@ impl Playback {
         Ok(self.sample_at(entity, self.world().schema().index_of(component)?))
     }
 
-    /// Like [`sample_value`](Self::sample_value), but lends the blended row to `read`.
-    #[doc(hidden)]
-    pub fn sample_with<T>(
-        &self,
-        entity: Entity,
-        component: &str,
-        read: impl FnOnce(Row<'_>) -> T,
-    ) -> Option<T> {
-        let component = self.world().schema().0.components.find(component)?;
-        Some(read(self.sample_at(entity, component)?.row()))
-    }
-
     /// The components whose samples may differ from the world's values, each with its entity.
     ///
     /// A host that samples these, and those that it last sampled, can leave the rest alone.
