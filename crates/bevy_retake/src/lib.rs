@@ -26,21 +26,24 @@ mod recording;
 mod reflect;
 mod register;
 mod registry;
+mod sets;
 mod snapshot;
 mod synced;
+mod tick;
 
 pub use asset::ReplayAsset;
 pub use events::{Played, ReplayEnded, ReplayJumped, RetakeError, TemplateSpawned};
 pub use live::LiveWorld;
 pub use markers::{Recorded, Replayed, SpawnParts};
 pub use player::{ReplayClock, ReplayPlayer, ReplaySource, replaying};
-pub use plugin::{RetakePlugin, RetakeSystems};
+pub use plugin::RetakePlugin;
 pub use recording::{Recording, RecordingFinished};
 pub use reflect::Options;
 pub use register::RetakeAppExt;
 pub use retake;
 #[cfg(feature = "http")]
 pub use retake_http;
+pub use sets::RetakeSystems;
 pub use snapshot::{SnapshotRequest, SnapshotTaken};
 pub use synced::Synced;
 

@@ -24,8 +24,13 @@ pub struct Recorded {
 impl Recorded {
     /// Records an entity that playback is to make from this template.
     pub fn new(template: impl Into<Arc<str>>) -> Self {
-        let (key, owner, audience, named_parts) = Default::default();
-        Self { template: template.into(), key, owner, audience, named_parts }
+        Self {
+            template: template.into(),
+            key: None,
+            owner: None,
+            audience: Audience::All,
+            named_parts: false,
+        }
     }
 
     /// Marks it as a part that its recorded parent's template, or else the level, already holds.

@@ -8,7 +8,10 @@ use bevy_transform::components::Transform;
 
 use crate::register::registrations;
 use crate::registry::{Registrations, Registry};
-use crate::{LiveWorld, Options, RetakeAppExt, asset, events, live, player, recording, snapshot};
+use crate::{
+    LiveWorld, Options, RetakeAppExt, RetakeSystems, asset, events, live, player, recording,
+    snapshot, tick,
+};
 
 /// Captures [`Recorded`](crate::Recorded) entities on each fixed step, and plays replays.
 ///
@@ -20,20 +23,6 @@ use crate::{LiveWorld, Options, RetakeAppExt, asset, events, live, player, recor
 #[derive(Clone, Debug, Default)]
 pub struct RetakePlugin {
     without_builtins: bool,
-}
-
-/// The plugin's systems, to order others by.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum RetakeSystems {
-    /// In `PreUpdate`: replays and clients update their entities.
-    Play,
-    /// In `FixedLast`: what changed is copied to the [`LiveWorld`].
-    Capture,
-    /// In `FixedLast`, after `Capture`: the place for rules that work on the [`LiveWorld`].
-    Rules,
-    /// In `FixedLast`, after `Rules`: the tick is recorded and sent, and their changes come back.
-    Record,
 }
 
 impl RetakePlugin {
@@ -50,7 +39,13 @@ impl Plugin for RetakePlugin {
         use RetakeSystems::{Capture, Record, Rules};
         registrations(app);
         app.configure_sets(FixedLast, (Capture, Rules, Record).chain())
-            .add_plugins((live::plugin, recording::plugin, player::plugin, snapshot::plugin))
+            .add_plugins((
+                live::plugin,
+                tick::plugin,
+                recording::plugin,
+                player::plugin,
+                snapshot::plugin,
+            ))
             .add_observer(events::log_error)
             // An app that is stepped by hand, as in a test, may never be cleaned up.
             .add_systems(PreStartup, seal);
@@ -89,8 +84,17 @@ fn seal(world: &mut World) {
     let timestep = world.get_resource_or_init::<Time<Fixed>>().timestep();
     // A timestep is whole nanoseconds, so 60 Hz would come back as 59.9999988.
     let rate = (1e4 / timestep.as_secs_f64()).round() / 1e4;
-    let registry: Registry =
-        registrations.seal(rate).unwrap_or_else(|error| panic!("cannot record this game: {error}"));
-    world.insert_resource(LiveWorld::new(&registry));
+    let (registry, live) = assemble(registrations, rate)
+        .unwrap_or_else(|error| panic!("cannot record this game: {error}"));
+    world.insert_resource(live);
     world.insert_resource(registry);
+}
+
+fn assemble(mut registrations: Registrations, rate: f64) -> retake::Result<(Registry, LiveWorld)> {
+    let described = registrations.take_descriptions(rate)?;
+    #[cfg(feature = "abilities")]
+    crate::abilities::add_codecs(&mut registrations, &described);
+    let registry = registrations.seal(&described)?;
+    let live = LiveWorld::new(&registry)?;
+    Ok((registry, live))
 }

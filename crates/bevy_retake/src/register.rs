@@ -6,11 +6,11 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::{FromReflect, Reflectable};
 use retake::{Replicate, SchemaBuilder};
 
-use crate::live::{NoteChanges, Pending};
+use crate::live::{NoteChanges, Pending, capture_changed, note_changed, note_removal};
 use crate::reflect::{ReflectedComponent, ReflectedEvent};
 use crate::registry::{ComponentCodec, EventCodec, Registrations, Registry};
 use crate::synced::{SyncedComponent, SyncedEvent};
-use crate::{Options, Recorded, Replayed, Synced};
+use crate::{Options, Replayed, Synced};
 
 /// Says what is recorded. The same registrations serve playback and replication.
 ///
@@ -18,7 +18,7 @@ use crate::{Options, Recorded, Replayed, Synced};
 ///
 /// Each method panics if the app has started, or if the type cannot be recorded with its options.
 pub trait RetakeAppExt {
-    /// Records a component on every [`Recorded`] entity, with its floats exact.
+    /// Records a component on every [`Recorded`](crate::Recorded) entity, with its floats exact.
     fn record<C: Component + FromReflect + Reflectable>(&mut self) -> &mut Self {
         self.record_with::<C>(Options::new())
     }
@@ -69,7 +69,10 @@ impl RetakeAppExt for App {
         &mut self,
         options: Options,
     ) -> &mut Self {
-        add_component::<C>(self, ReflectedComponent::<C>::new(options))
+        if let Some(index) = add_component::<C>(self, ReflectedComponent::<C>::new(options)) {
+            self.add_systems(NoteChanges, capture_changed::<C>(index));
+        }
+        self
     }
 
     fn record_event_with<E: Event + FromReflect + Reflectable>(
@@ -101,7 +104,10 @@ impl RetakeAppExt for App {
     }
 
     fn sync<T: Replicate + Clone + PartialEq + Send + Sync>(&mut self) -> &mut Self {
-        add_component::<Synced<T>>(self, SyncedComponent::<T>::new())
+        if let Some(index) = add_component::<Synced<T>>(self, SyncedComponent::<T>::new()) {
+            self.add_systems(NoteChanges, note_changed::<Synced<T>>(index));
+        }
+        self
     }
 
     fn sync_event<T: Replicate + Send + Sync>(&mut self) -> &mut Self {
@@ -127,29 +133,18 @@ pub(crate) fn registrations(app: &mut App) -> Mut<'_, Registrations> {
     world.get_resource_or_init::<Registrations>()
 }
 
-fn add_component<C: Component>(app: &mut App, codec: impl ComponentCodec) -> &mut App {
+/// Returns its place among the codecs, unless it replaces an earlier one.
+fn add_component<C: Component>(app: &mut App, codec: impl ComponentCodec) -> Option<usize> {
     let components = &mut registrations(app).into_inner().components;
     if let Some((_, old)) = components.iter_mut().find(|(id, _)| *id == TypeId::of::<C>()) {
         *old = Box::new(codec);
-        return app;
+        return None;
     }
     let index = components.len();
     components.push((TypeId::of::<C>(), Box::new(codec)));
-
-    let note_changes = move |changed: Query<Entity, (Changed<C>, Live)>,
-                             mut pending: ResMut<Pending>| {
-        pending.rows.extend(changed.iter().map(|entity| (entity, index)));
-    };
-    let note_removal =
-        move |removed: On<Remove, C>, live: Query<(), Live>, mut pending: ResMut<Pending>| {
-            if live.contains(removed.entity) {
-                pending.rows.push((removed.entity, index));
-            }
-        };
-    app.add_systems(NoteChanges, note_changes).add_observer(note_removal)
+    app.add_observer(note_removal::<C>(index));
+    Some(index)
 }
-
-type Live = (With<Recorded>, Without<Replayed>);
 
 fn add_event<E: 'static>(app: &mut App, codec: Arc<dyn EventCodec>) -> &mut App {
     registrations(app).events.push((TypeId::of::<E>(), codec));

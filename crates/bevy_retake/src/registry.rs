@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::{HashMap, HashSet};
-use retake::{Schema, SchemaBuilder};
+use bevy_reflect::PartialReflect;
+use retake::{ComponentHandle, RowBatch, Schema, SchemaBuilder};
 
 use crate::Id;
 use crate::events::{Occasion, Trigger};
@@ -20,6 +21,22 @@ pub(crate) type SetRow =
     Box<dyn FnOnce(&mut retake::World, Id) -> retake::Result<()> + Send + Sync>;
 type Description = Box<dyn FnOnce(SchemaBuilder) -> SchemaBuilder + Send + Sync>;
 
+/// A row of the live world, to be captured.
+pub(crate) struct RowTarget<'a> {
+    pub world: &'a mut retake::World,
+    pub id: Id,
+    pub component: &'a ComponentHandle,
+    pub batch: &'a mut RowBatch,
+}
+
+/// A row of a view, to be shown.
+#[derive(Clone, Copy)]
+pub(crate) struct RowSource<'a> {
+    pub view: View<'a>,
+    pub id: Id,
+    pub component: &'a ComponentHandle,
+}
+
 pub(crate) trait Described: Send + Sync + 'static {
     fn name(&self) -> &str;
 
@@ -31,14 +48,20 @@ pub(crate) trait ComponentCodec: Described {
     /// Whether rules may change it in the live world.
     fn is_synced(&self) -> bool;
 
-    /// Sets or removes the row, by what the entity has.
-    fn capture(
-        &self,
-        entity: &mut EntityWorldMut,
-        id: Id,
-        world: &mut retake::World,
-        ids: ToId,
-    ) -> retake::Result<()>;
+    /// Finds its fields, once the schema is built.
+    fn bind(&mut self, _: &ComponentHandle) -> retake::Result<()> {
+        Ok(())
+    }
+
+    /// Sets or removes the row, by what the entity has. What only rules write does nothing.
+    fn capture(&self, _: &mut EntityWorldMut, _: RowTarget, _: ToId) -> retake::Result<()> {
+        Ok(())
+    }
+
+    /// Fills a started batch with many entities' values. False if each needs a capture of its own.
+    fn fill(&self, _: &mut RowBatch, _: &[&dyn PartialReflect]) -> bool {
+        false
+    }
 
     /// Copies the game's value from an entity that is about to go. What only rules write has none.
     fn copy(&self, _: EntityRef) -> Option<SetRow> {
@@ -49,8 +72,7 @@ pub(crate) trait ComponentCodec: Described {
     fn apply(
         &self,
         entity: &mut EntityWorldMut,
-        id: Id,
-        view: View,
+        row: RowSource,
         to: ToEntity,
     ) -> Result<(), String>;
 
@@ -88,6 +110,8 @@ pub(crate) struct Registry(pub Arc<Codecs>);
 pub(crate) struct Codecs {
     pub schema: Schema,
     pub components: Vec<Box<dyn ComponentCodec>>,
+    /// That of each codec's component.
+    pub handles: Vec<ComponentHandle>,
     pub types: HashSet<TypeId>,
     pub is_builtin: Vec<bool>,
     pub indices: HashMap<String, usize>,
@@ -95,21 +119,32 @@ pub(crate) struct Codecs {
 }
 
 impl Registrations {
-    pub fn seal(mut self, tick_rate: f64) -> retake::Result<Registry> {
+    /// The schema of what the game described itself.
+    pub fn take_descriptions(&mut self, tick_rate: f64) -> retake::Result<Schema> {
         let start = Schema::builder().tick_rate(tick_rate);
-        let given = self.descriptions.drain(..).fold(start, |all, more| more(all)).build()?;
-        #[cfg(feature = "abilities")]
-        crate::abilities::add_codecs(&mut self, &given);
+        self.descriptions.drain(..).fold(start, |all, more| more(all)).build()
+    }
+
+    pub fn seal(mut self, given: &Schema) -> retake::Result<Registry> {
         let components = self.components.iter().map(|(_, it)| &**it as &dyn Described);
         let events = self.events.iter().map(|(_, it)| &**it as &dyn Described);
-        let schema =
-            components.chain(events).fold(given.extend(), |all, it| it.describe(all, &given));
+        let schema = components
+            .chain(events)
+            .fold(given.extend(), |all, it| it.describe(all, given))
+            .build()?;
+        let mut handles = Vec::new();
+        for (_, codec) in &mut self.components {
+            let handle = schema.component_handle(codec.name())?;
+            codec.bind(&handle)?;
+            handles.push(handle);
+        }
 
         let types = self.components.iter().map(|(id, _)| *id).collect();
         let is_builtin = self.components.iter().map(|(id, _)| self.builtins.contains(id)).collect();
         let components: Vec<_> = self.components.into_iter().map(|(_, it)| it).collect();
         Ok(Registry(Arc::new(Codecs {
-            schema: schema.build()?,
+            schema,
+            handles,
             indices: components.iter().map(|it| it.name().to_owned()).zip(0..).collect(),
             components,
             types,

@@ -1,12 +1,14 @@
 //! Snapshots of a ring that take in the tick that was open when they were asked for.
 
+use std::fmt;
+
 use bevy_app::{App, FixedLast, PreUpdate};
 use bevy_ecs::prelude::*;
 use bevy_time::{Time, Virtual};
 use retake::{Replay, Ring, Snapshot};
 
 use crate::events::report;
-use crate::{ReplayPlayer, RetakeSystems, live};
+use crate::{RetakeSystems, tick};
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(FixedLast, mark_due.before(RetakeSystems::Capture))
@@ -25,7 +27,14 @@ pub struct SnapshotRequest {
     snapshot: Option<Snapshot>,
 }
 
-retake::debug_as_name!(SnapshotRequest);
+impl fmt::Debug for SnapshotRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SnapshotRequest")
+            .field("ring", &self.ring)
+            .field("is_due", &self.is_due)
+            .finish_non_exhaustive()
+    }
+}
 
 /// The answer to a [`SnapshotRequest`], which has been removed from its entity.
 #[derive(EntityEvent, Clone, Debug)]
@@ -43,6 +52,11 @@ impl SnapshotRequest {
         Self { ring: ring.clone(), is_due: false, snapshot: None }
     }
 
+    /// Call it just before a fixed step's capture.
+    pub(crate) fn mark_due(&mut self) {
+        self.is_due = true;
+    }
+
     pub(crate) fn poll(&mut self, world: &mut World) -> retake::Result<Option<Replay>> {
         if !self.is_due {
             // Rules and clients count on one tick for each fixed step, so only a game whose clock
@@ -50,8 +64,8 @@ impl SnapshotRequest {
             if !world.resource::<Time<Virtual>>().delta().is_zero() {
                 return Ok(None);
             }
-            if live::capture_open_tick(world) {
-                live::end_tick(world);
+            if tick::capture_open_tick(world) {
+                tick::end_tick(world);
             }
             self.is_due = true;
         }
@@ -59,15 +73,8 @@ impl SnapshotRequest {
     }
 }
 
-fn mark_due(mut requests: Query<&mut SnapshotRequest>, mut players: Query<&mut ReplayPlayer>) {
-    for mut request in &mut requests {
-        request.is_due = true;
-    }
-    for mut player in &mut players {
-        if let Some(request) = player.bypass_change_detection().snapshot_request() {
-            request.is_due = true;
-        }
-    }
+fn mark_due(mut requests: Query<&mut SnapshotRequest>) {
+    requests.iter_mut().for_each(|mut request| request.mark_due());
 }
 
 fn deliver(world: &mut World, requests: &mut QueryState<(Entity, &SnapshotRequest)>) {

@@ -9,18 +9,18 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 use retake::{Replicate, Schema, SchemaBuilder};
 
+use crate::Recorded;
 use crate::events::{Occasion, Trigger, report};
-use crate::mirror::View;
 use crate::registry::{
-    self, ComponentCodec, Described, EventCodec, Registry, Restore, SetRow, ToEntity, ToId,
+    self, ComponentCodec, Described, EventCodec, Registry, Restore, RowSource, RowTarget, SetRow,
+    ToEntity, ToId,
 };
-use crate::{Id, Recorded};
 
 /// A [`Replicate`] value that both systems and rules may change.
 ///
 /// Rules, such as a predicted step or abilities, work on the [`LiveWorld`](crate::LiveWorld), and
 /// what they do comes back here at the end of the tick, rounded as it is recorded. References
-/// within it are [`Id`]s, and are not remapped.
+/// within it are [`Id`](crate::Id)s, and are not remapped.
 #[derive(Component, Clone, Debug)]
 #[component(on_add = report_if_unregistered::<T>)]
 pub struct Synced<T: Send + Sync + 'static> {
@@ -94,13 +94,12 @@ impl<T: Replicate + Clone + PartialEq + Send + Sync> ComponentCodec for SyncedCo
     fn capture(
         &self,
         entity: &mut EntityWorldMut,
-        id: Id,
-        world: &mut retake::World,
+        RowTarget { world, id, component, .. }: RowTarget,
         _: ToId,
     ) -> retake::Result<()> {
         let Some(mut synced) = entity.get_mut::<Synced<T>>() else { return world.remove::<T>(id) };
         let edited = std::mem::take(&mut synced.bypass_change_detection().edited);
-        if edited || world.row(id, &self.0).is_none() {
+        if edited || world.row_of(id, component)?.is_none() {
             world.set(id, &synced.value)?;
         }
         Ok(())
@@ -114,8 +113,7 @@ impl<T: Replicate + Clone + PartialEq + Send + Sync> ComponentCodec for SyncedCo
     fn apply(
         &self,
         entity: &mut EntityWorldMut,
-        id: Id,
-        view: View,
+        RowSource { view, id, .. }: RowSource,
         _: ToEntity,
     ) -> Result<(), String> {
         match (view.typed::<T>(id), entity.get_mut::<Synced<T>>()) {

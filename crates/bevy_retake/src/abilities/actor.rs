@@ -1,9 +1,9 @@
-use std::sync::PoisonError;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
-use retake_abilities::{Run, Turn};
+use retake_abilities::{Rulebook, Run, Turn};
 
-use super::Rules;
 use crate::events::report;
 use crate::live::{Pending, PendingEvent};
 use crate::net::{NetServer, Predictor};
@@ -11,6 +11,13 @@ use crate::registry::ToId;
 use crate::{Id, LiveWorld, Recorded};
 
 type Order = Box<dyn FnOnce(&mut Run, Id) -> retake_abilities::Result<()> + Send + Sync>;
+
+#[derive(Resource, Clone)]
+pub(super) struct Rules {
+    pub rulebook: Rulebook,
+    /// Those of despawned actors' orders, which run within a capture and cannot be reported there.
+    pub last_errors: Arc<Mutex<Vec<retake_abilities::Error>>>,
+}
 
 /// Gives orders to the abilities of a [`Recorded`](crate::Recorded) entity in the live game.
 ///
@@ -23,7 +30,14 @@ pub struct Actor {
     orders: Vec<Order>,
 }
 
-retake::debug_as_name!(Actor);
+impl fmt::Debug for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Actor")
+            .field("held", &self.held)
+            .field("orders", &self.orders.len())
+            .finish()
+    }
+}
 
 impl Actor {
     /// Starts with these attributes and abilities.

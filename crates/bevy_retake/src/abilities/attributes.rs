@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use bevy_ecs::prelude::*;
 use retake::{Schema, SchemaBuilder};
 
-use crate::Id;
-use crate::mirror::View;
-use crate::registry::{self, ComponentCodec, Described, Restore, ToEntity, ToId};
+use crate::registry::{self, ComponentCodec, Described, Restore, RowSource, ToEntity};
 
 /// Each attribute is recorded as a component whose name starts with this.
 const PREFIX: &str = "attribute:";
@@ -47,26 +45,15 @@ impl Described for Attribute {
 }
 
 impl ComponentCodec for Attribute {
+    /// Only the rules change an attribute.
     fn is_synced(&self) -> bool {
         true
-    }
-
-    /// Only the rules change an attribute.
-    fn capture(
-        &self,
-        _: &mut EntityWorldMut,
-        _: Id,
-        _: &mut retake::World,
-        _: ToId,
-    ) -> retake::Result<()> {
-        Ok(())
     }
 
     fn apply(
         &self,
         entity: &mut EntityWorldMut,
-        id: Id,
-        view: View,
+        RowSource { view, id, .. }: RowSource,
         _: ToEntity,
     ) -> Result<(), String> {
         let name = &self.0[PREFIX.len()..];

@@ -8,17 +8,18 @@ mod attributes;
 mod cues;
 mod parts;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bevy_app::{App, FixedLast, Plugin};
 use bevy_ecs::prelude::*;
 pub use retake_abilities;
 use retake_abilities::{Abilities, Activated, Effects, Rejected, Rulebook, Stopped, Tags};
 
-use crate::net::RunTurns;
 use crate::registry::Registrations;
+use crate::sets::RunTurns;
 use crate::{RetakeAppExt, RetakeSystems};
 pub use actor::Actor;
+use actor::Rules;
 pub use attributes::Attributes;
 pub use cues::Cue;
 pub(crate) use cues::Cues;
@@ -40,13 +41,6 @@ impl AbilitiesPlugin {
 pub(crate) fn add_codecs(registrations: &mut Registrations, described: &retake::Schema) {
     registrations.components.extend(attributes::attribute_codecs(described));
     parts::join_parts(registrations, described);
-}
-
-#[derive(Resource, Clone)]
-struct Rules {
-    rulebook: Rulebook,
-    /// Those of despawned actors' orders, which run within a capture and cannot be reported there.
-    last_errors: Arc<Mutex<Vec<retake_abilities::Error>>>,
 }
 
 impl Plugin for AbilitiesPlugin {

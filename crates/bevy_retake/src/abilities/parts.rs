@@ -6,8 +6,9 @@ use bevy_ecs::prelude::*;
 use retake::{Replicate, Schema, SchemaBuilder};
 use retake_abilities::{Abilities, Effects, Tags};
 
-use crate::mirror::View;
-use crate::registry::{self, ComponentCodec, Described, Registrations, Restore, ToEntity, ToId};
+use crate::registry::{
+    self, ComponentCodec, Described, Registrations, Restore, RowSource, ToEntity,
+};
 use crate::{Id, Synced};
 
 /// Replaces the usual codec of each type that the schema has in parts.
@@ -49,26 +50,15 @@ impl<T: 'static> Described for Part<T> {
 }
 
 impl<T: Clone + Default + PartialEq + Send + Sync + 'static> ComponentCodec for Part<T> {
+    /// Only the rules change it, since the whole would give the hidden parts to everyone.
     fn is_synced(&self) -> bool {
         true
-    }
-
-    /// Only the rules change it, since the whole would give the hidden parts to everyone.
-    fn capture(
-        &self,
-        _: &mut EntityWorldMut,
-        _: Id,
-        _: &mut retake::World,
-        _: ToId,
-    ) -> retake::Result<()> {
-        Ok(())
     }
 
     fn apply(
         &self,
         entity: &mut EntityWorldMut,
-        id: Id,
-        view: View,
+        RowSource { view, id, .. }: RowSource,
         _: ToEntity,
     ) -> Result<(), String> {
         let whole = (self.whole)(view.world(), id);

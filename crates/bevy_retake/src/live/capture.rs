@@ -2,42 +2,16 @@
 
 use std::mem;
 
-use bevy_ecs::entity::{EntityHashMap, EntityHashSet, EntityIndexSet};
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use bevy_platform::collections::HashSet;
 
 use super::departures::{Departure, Departures};
+use super::standing::{Standing, standing, with_descendants};
 use super::{LiveWorld, NoteChanges, Pending, PendingEvent, named_parts};
 use crate::events::report;
-use crate::mirror::{GonePart, ancestors};
-use crate::{Id, Recorded, Replayed};
+use crate::registry::RowTarget;
+use crate::{Id, Recorded};
 
-/// At least this many despawned entities keep their ids, for references that outlive them.
-const REMEMBERED: usize = 1 << 16;
-
-#[derive(Default)]
-pub(super) struct Capture {
-    /// The newer and the older of the despawned.
-    departed: [EntityHashMap<Id>; 2],
-    /// Components that refer to an entity which exists, and is not recorded yet.
-    unresolved: HashSet<(Entity, usize)>,
-}
-
-impl Capture {
-    fn remember(&mut self, entity: Entity, id: Id) {
-        if self.departed[0].len() == REMEMBERED {
-            self.departed[1] = mem::take(&mut self.departed[0]);
-        }
-        self.departed[0].insert(entity, id);
-    }
-
-    fn former_id(&self, entity: Entity) -> Option<Id> {
-        self.departed.iter().find_map(|ids| ids.get(&entity)).copied()
-    }
-}
-
-pub(super) fn capture(world: &mut World) {
+pub(crate) fn capture(world: &mut World) {
     world.run_schedule(NoteChanges);
     named_parts::mark(world);
     let Pending { entities, mut rows, events, mut departures } =
@@ -55,7 +29,7 @@ pub(super) fn capture(world: &mut World) {
         // From here on these are no one's parent, but they stay until their children have moved.
         for &(entity, id) in &gone {
             live.mirror.unpair(id);
-            live.capture.remember(entity, id);
+            live.former_ids.remember(entity, id);
         }
         staying.sort_by_key(|(depth, _)| *depth);
         let before = rows.len();
@@ -84,7 +58,7 @@ pub(super) fn capture(world: &mut World) {
             }
         }
         if rows.len() > before {
-            rows.extend(live.capture.unresolved.drain());
+            rows.extend(live.unresolved.drain());
             rows.sort_unstable();
             rows.dedup();
         }
@@ -96,8 +70,7 @@ pub(super) fn capture(world: &mut World) {
             // What is not recorded itself is as hidden as the recorded entity that it is part of.
             let subject = subject
                 .and_then(|it| departures.lineage(world, it).find_map(|each| live.last_id(each)));
-            let mut ids =
-                |entity| live.mirror.id(entity).or_else(|| live.capture.former_id(entity));
+            let mut ids = |entity| live.mirror.id(entity).or_else(|| live.former_ids.get(entity));
             if let Err(error) = emit(&mut live.world, subject, &mut ids) {
                 report(&mut world.commands(), None, error);
             }
@@ -117,16 +90,6 @@ fn in_order_of_depth(world: &World, departures: &mut Departures) -> Vec<(Entity,
 }
 
 impl LiveWorld {
-    /// Whether an entity is recorded with the parent, owner and audience that it has in Bevy.
-    pub(super) fn is_linked(&self, world: &World, entity: Entity) -> bool {
-        let info = self.id(entity).and_then(|id| self.world.info(id));
-        info.zip(world.get::<Recorded>(entity)).is_some_and(|(info, marker)| {
-            matches!(standing(world, entity), Standing::Recorded(_))
-                && (info.owner, info.audience) == (marker.owner, marker.audience)
-                && info.parent == self.mirror.ancestor(world, entity)
-        })
-    }
-
     /// Spawns an entity or renews its parent, owner and audience. Returns whether it is new.
     fn link(&mut self, world: &World, entity: Entity) -> retake::Result<bool> {
         let Some(marker) = world.get::<Recorded>(entity) else { return Ok(false) };
@@ -166,7 +129,7 @@ impl LiveWorld {
         let parent = departures.lineage(world, entity).skip(1).find_map(held);
         // It has no key, or its end would hide the part with that key in playback.
         let id = self.world.spawn_with(marker.to_spawn(parent))?;
-        self.capture.remember(entity, id);
+        self.former_ids.remember(entity, id);
         for set in rows {
             // These are never recorded, so nothing is lost with a value that is refused.
             _ = set(&mut self.world, id);
@@ -175,12 +138,12 @@ impl LiveWorld {
     }
 
     fn last_id(&self, entity: Entity) -> Option<Id> {
-        self.id(entity).or_else(|| self.capture.former_id(entity))
+        self.id(entity).or_else(|| self.former_ids.get(entity))
     }
 
     /// An entity that is back has a new id, though the components that name it have not changed.
     fn rows_with_former_id(&self, entity: Entity) -> impl Iterator<Item = (Entity, usize)> {
-        let former = self.capture.former_id(entity).into_iter();
+        let former = self.former_ids.get(entity).into_iter();
         let holders = former.flat_map(|id| self.mirror.references.holders(id));
         holders.filter_map(|(id, component)| Some((self.entity(id)?, component)))
     }
@@ -190,55 +153,23 @@ impl LiveWorld {
         let Ok(mut source) = world.get_entity_mut(entity) else { return };
         let (mut known, mut unknown) = (Vec::new(), Vec::new());
         let mut ids = |target| {
-            let id = self.mirror.id(target).or_else(|| self.capture.former_id(target));
+            let id = self.mirror.id(target).or_else(|| self.former_ids.get(target));
             known.extend(id);
             unknown.extend(id.is_none().then_some(target));
             id
         };
-        let codec = &self.mirror.codecs.components[component];
-        if let Err(error) = codec.capture(&mut source, id, &mut self.world, &mut ids) {
+        let codecs = &self.mirror.codecs;
+        let batch = &mut self.batches[component];
+        let row =
+            RowTarget { world: &mut self.world, id, component: &codecs.handles[component], batch };
+        if let Err(error) = codecs.components[component].capture(&mut source, row, &mut ids) {
             report(&mut world.commands(), Some(entity), error);
         }
         self.mirror.references.set((id, component), known);
         if unknown.into_iter().any(|target| world.get_entity(target).is_ok()) {
-            self.capture.unresolved.insert((entity, component));
+            self.unresolved.insert((entity, component));
         }
         // The rules may undo this change, which the frame would then not show.
         self.mirror.touch_row((id, component));
     }
-}
-
-pub(super) enum Standing {
-    /// With this many ancestors.
-    Recorded(usize),
-    /// A replay has it, and the recording keeps it as it was.
-    Lent,
-    Absent,
-}
-
-pub(super) fn standing(world: &World, entity: Entity) -> Standing {
-    let Some(own) = world.get_entity(entity).ok().filter(|it| it.contains::<Recorded>()) else {
-        return Standing::Absent;
-    };
-    let mut depth = 0;
-    for each in std::iter::once(entity).chain(ancestors(world, entity)) {
-        if world.get::<Replayed>(each).is_some() || world.get::<GonePart>(each).is_some() {
-            return Standing::Lent;
-        }
-        depth += 1;
-    }
-    if own.contains::<Disabled>() { Standing::Absent } else { Standing::Recorded(depth) }
-}
-
-/// Each entity once, in the order noted. What a replay drives is not gone into.
-pub(super) fn with_descendants(world: &World, roots: &EntityIndexSet) -> Vec<Entity> {
-    let (mut all, mut seen): (Vec<_>, EntityHashSet) = roots.iter().map(|it| (*it, *it)).unzip();
-    let mut next = 0;
-    while let Some(&entity) = all.get(next) {
-        let children =
-            world.get::<Children>(entity).filter(|_| world.get::<Replayed>(entity).is_none());
-        all.extend(children.into_iter().flat_map(|it| it.iter()).filter(|it| seen.insert(*it)));
-        next += 1;
-    }
-    all
 }

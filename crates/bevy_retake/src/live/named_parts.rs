@@ -4,7 +4,7 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 
 use super::Pending;
-use super::capture::{Standing, standing, with_descendants};
+use super::standing::{Standing, standing, with_descendants};
 use crate::Recorded;
 use crate::mirror::ancestors;
 

@@ -12,7 +12,7 @@ use crate::{Id, LiveWorld, Recorded, Replayed};
 
 type Emit = dyn FnOnce(&mut retake::World, Option<Id>, ToId) -> retake::Result<()> + Send + Sync;
 
-/// The systems that fill [`Pending`] at the start of a capture.
+/// The systems that start a capture: they set the rows that need no more, and fill [`Pending`].
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NoteChanges;
 
@@ -56,7 +56,7 @@ fn forget_unrecorded(mut pending: ResMut<Pending>, live: Res<LiveWorld>, all: &E
 
 impl Pending {
     /// Drops what only copied the rules' own changes to Bevy, lest it undo their next ones.
-    pub(super) fn forget_echoes(&mut self, mark: usize, world: &World) {
+    pub(crate) fn forget_echoes(&mut self, mark: usize, world: &World) {
         let live = world.resource::<LiveWorld>();
         self.entities.retain(|&entity| !live.is_linked(world, entity));
         let codecs = &live.mirror.codecs;

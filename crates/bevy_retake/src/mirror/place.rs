@@ -5,7 +5,8 @@ use std::mem;
 use bevy_ecs::prelude::*;
 use retake::EntityInfo;
 
-use super::parts::Search;
+use super::bind::Search;
+use super::hierarchy::{ancestors, attach, put};
 use super::{Mirror, View};
 use crate::events::Trigger;
 use crate::{Id, Recorded, Replayed, TemplateSpawned};
@@ -129,29 +130,5 @@ impl Mirror {
         for (_, entity) in shown {
             _ = world.try_despawn(entity);
         }
-    }
-}
-
-/// A walk up the hierarchy stops here, since Bevy allows a cycle and a recording does not.
-pub(crate) const DEEPEST: usize = 1 << 16;
-
-pub(crate) fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
-    let parent = |child: &Entity| world.get::<ChildOf>(*child).map(ChildOf::parent);
-    std::iter::successors(parent(&entity), parent).take(DEEPEST)
-}
-
-pub(super) fn attach(world: &mut World, entity: Entity, parent: Option<Entity>) {
-    match parent.filter(|parent| world.get_entity(*parent).is_ok()) {
-        Some(parent) => put(world, entity, ChildOf(parent)),
-        None => _ = world.get_entity_mut(entity).map(|mut it| _ = it.remove::<ChildOf>()),
-    }
-}
-
-/// Inserts a component unless it is there, since inserting runs hooks.
-fn put<C: Component + PartialEq>(world: &mut World, entity: Entity, component: C) {
-    if let Ok(mut entity) = world.get_entity_mut(entity)
-        && entity.get::<C>() != Some(&component)
-    {
-        entity.insert(component);
     }
 }

@@ -1,39 +1,13 @@
 //! Writes components, and keeps their references pointing at the right entities.
 
-use std::collections::BTreeSet;
 use std::mem;
 
 use bevy_ecs::prelude::*;
-use bevy_platform::collections::HashMap;
 
-use super::{Mirror, RowId, View};
+use super::{Mirror, View};
 use crate::Id;
 use crate::events::report;
-
-/// Who refers to whom. A target that a seek brings back is a new Bevy entity, though the rows
-/// that name it have not changed.
-#[derive(Default)]
-pub(crate) struct References {
-    targets: HashMap<RowId, Vec<Id>>,
-    holders: BTreeSet<(Id, RowId)>,
-}
-
-impl References {
-    pub fn set(&mut self, row: RowId, targets: Vec<Id>) {
-        for target in self.targets.remove(&row).unwrap_or_default() {
-            self.holders.remove(&(target, row));
-        }
-        if !targets.is_empty() {
-            self.holders.extend(targets.iter().map(|&target| (target, row)));
-            self.targets.insert(row, targets);
-        }
-    }
-
-    pub fn holders(&self, target: Id) -> impl Iterator<Item = RowId> {
-        let from = self.holders.range((target, (Id::PLACEHOLDER, 0))..);
-        from.take_while(move |(each, _)| *each == target).map(|(_, row)| *row)
-    }
-}
+use crate::registry::RowSource;
 
 impl Mirror {
     pub(super) fn touch_all(&mut self, id: Id, view: View) {
@@ -56,11 +30,11 @@ impl Mirror {
                 continue;
             };
             let mut targets = Vec::new();
-            let applied =
-                self.codecs.components[component].apply(&mut entity, id, view, &mut |id| {
-                    targets.push(id);
-                    self.entity(id).unwrap_or(Entity::PLACEHOLDER)
-                });
+            let row = RowSource { view, id, component: &self.codecs.handles[component] };
+            let applied = self.codecs.components[component].apply(&mut entity, row, &mut |id| {
+                targets.push(id);
+                self.entity(id).unwrap_or(Entity::PLACEHOLDER)
+            });
             self.references.set((id, component), targets);
             if let Err(reason) = applied {
                 report(&mut world.commands(), shown, reason);

@@ -1,4 +1,4 @@
-use retake::{Playback, Replicate, Value, World};
+use retake::{ComponentHandle, OwnedRow, Playback, Replicate, Row, Value, World};
 
 use crate::Id;
 
@@ -14,6 +14,22 @@ pub(crate) enum View<'a> {
     },
 }
 
+/// A component as it is to be shown.
+pub(crate) enum Sample {
+    Row(OwnedRow),
+    /// From a world whose schema is not the app's, so that only names match.
+    Named(Value),
+}
+
+impl Sample {
+    pub fn into_value(self) -> Value {
+        match self {
+            Self::Row(row) => row.row().to_value(),
+            Self::Named(fields) => fields,
+        }
+    }
+}
+
 impl<'a> View<'a> {
     /// The entities to show, and their values at a whole tick.
     pub fn world(self) -> &'a World {
@@ -25,6 +41,18 @@ impl<'a> View<'a> {
             #[cfg(feature = "net")]
             Self::Client { client, .. } => client.world(),
         }
+    }
+
+    /// A component that is never predicted.
+    pub fn sample(self, id: Id, component: &ComponentHandle) -> Option<Sample> {
+        let by_name = || self.value(id, &component.definition().name, false).map(Sample::Named);
+        let sampled = match self {
+            Self::Live(world) => world.row_of(id, component).map(|row| row.map(Row::to_owned_row)),
+            Self::Playback(playback) => playback.sample_row(id, component),
+            #[cfg(feature = "net")]
+            Self::Client { .. } => return by_name(),
+        };
+        sampled.map_or_else(|_| by_name(), |row| row.map(Sample::Row))
     }
 
     /// `is_synced` says whether a client may have predicted it.

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use bevy_app::{App, PreUpdate};
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
@@ -30,7 +32,15 @@ pub(super) fn plugin(app: &mut App) {
 #[must_use]
 pub struct NetClient(Option<Box<Session>>);
 
-retake::debug_as_name!(NetClient);
+impl fmt::Debug for NetClient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let has_socket = self.0.as_ref().is_some_and(|session| session.socket.is_some());
+        f.debug_struct("NetClient")
+            .field("client", &self.client())
+            .field("has_socket", &has_socket)
+            .finish_non_exhaustive()
+    }
+}
 
 /// A client connected, was disconnected or was sent a kill cam.
 #[derive(EntityEvent, Clone, Debug)]
@@ -54,8 +64,13 @@ pub(crate) struct Session {
 impl NetClient {
     /// Takes a client that was made with [`LiveWorld::schema`](crate::LiveWorld::schema).
     pub fn new(client: Client) -> Self {
-        let (socket, binds_level, mirror, blending) = Default::default();
-        Self(Some(Box::new(Session { client, socket, binds_level, mirror, blending })))
+        Self(Some(Box::new(Session {
+            client,
+            socket: None,
+            binds_level: false,
+            mirror: None,
+            blending: HashMap::new(),
+        })))
     }
 
     /// Connects over UDP.
@@ -140,20 +155,21 @@ impl Session {
     }
 }
 
-fn note_blending(frame: Frame, mirror: &mut Mirror, blending: &mut HashMap<RowId, u64>) {
-    let mut note = |id, name| blending.extend(mirror.touch(id, name).map(|it| (it, frame.tick())));
-    for change in frame.changes().iter() {
-        match change {
-            Change::Added { entity, new } | Change::Changed { entity, new, .. } => {
-                note(entity, new.name())
-            }
-            // With another owner, it may turn from predicted to blended.
-            Change::Relinked { new, .. } => {
-                frame.world().rows(new.id).for_each(|it| note(new.id, it.name()))
-            }
-            _ => {}
+fn note_blending(frame: Frame, mirror: &Mirror, blending: &mut HashMap<RowId, u64>) {
+    let mut rows = Vec::new();
+    for (component, codec) in mirror.codecs.components.iter().enumerate() {
+        let set = frame.changes().of_named(codec.name()).filter(|(_, _, new)| new.is_some());
+        rows.extend(set.map(|(id, ..)| (id, component)));
+    }
+    for change in frame.changes().of_entities() {
+        // With another owner, it may turn from predicted to blended.
+        if let Change::Relinked { new, .. } = change {
+            let components =
+                frame.world().rows(new.id).filter_map(|it| mirror.codecs.indices.get(it.name()));
+            rows.extend(components.map(|&component| (new.id, component)));
         }
     }
+    blending.extend(rows.into_iter().map(|row| (row, frame.tick())));
 }
 
 fn update(world: &mut World, clients: &mut QueryState<Entity, With<NetClient>>) {

@@ -4,90 +4,18 @@
 //! same registrations and the same fixed step.
 
 mod client;
+mod predict;
 mod server;
 
-use std::sync::Arc;
-
-use bevy_app::{App, FixedLast};
-use bevy_ecs::prelude::*;
-use retake::{Frame, Replicate};
+use bevy_app::App;
 pub use retake_net;
-use retake_net::{Client, Turn};
 
-use crate::events::report;
-use crate::{LiveWorld, RetakeAppExt, RetakeSystems};
 pub use client::{ClientNotice, NetClient};
+pub(crate) use predict::Predictor;
+pub use predict::{PlayerInput, PredictAppExt};
 pub(crate) use server::send;
 pub use server::{NetServer, ServerNotice};
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_plugins((client::plugin, server::plugin));
 }
-
-/// What this machine's player is doing. It is read for each tick that is due.
-///
-/// Set it in `PreUpdate`, before [`RetakeSystems::Play`], to have it sent in the same frame.
-#[derive(Resource, Clone, Debug, Default)]
-pub struct PlayerInput<T: Send + Sync + 'static>(pub T);
-
-/// Adds prediction to an app.
-pub trait PredictAppExt {
-    /// Sends [`PlayerInput<T>`] to the server, and runs `step` for it on both ends.
-    ///
-    /// The server runs it for every player in [`RetakeSystems::Rules`], and each client ahead of
-    /// time for its own. It changes [`Synced`](crate::Synced) values, and may be run again after
-    /// a correction, so it must keep all its state in the world that it is given.
-    ///
-    /// # Panics
-    ///
-    /// If it is called twice, or after the app has started.
-    fn predict<T: Replicate + Clone + Default + Send + Sync>(
-        &mut self,
-        step: impl Fn(&mut retake::World, &Turn, T) -> Result + Send + Sync + 'static,
-    ) -> &mut Self;
-}
-
-type Predict = dyn Fn(&World, &mut Client, &mut dyn FnMut(Frame)) -> Result + Send + Sync;
-
-/// Submits the inputs that are due, and shows the predicted frame to a closure.
-#[derive(Resource, Clone)]
-pub(crate) struct Predictor(Arc<Predict>);
-
-impl PredictAppExt for App {
-    fn predict<T: Replicate + Clone + Default + Send + Sync>(
-        &mut self,
-        step: impl Fn(&mut retake::World, &Turn, T) -> Result + Send + Sync + 'static,
-    ) -> &mut Self {
-        assert!(!self.world().contains_resource::<Predictor>(), "an app has one predicted step");
-        let step = Arc::new(step);
-        let on_client = step.clone();
-        let predictor = Predictor(Arc::new(move |world, client, show| {
-            while client.input_due().is_some() {
-                client.submit(&world.resource::<PlayerInput<T>>().0)?;
-            }
-            client.predict(&*on_client)?.into_iter().for_each(show);
-            Ok(())
-        }));
-        let serve = move |mut server: If<ResMut<NetServer>>,
-                          mut live: ResMut<LiveWorld>,
-                          input: Res<PlayerInput<T>>,
-                          mut commands: Commands| {
-            if let Some(Err(error)) = server.local_player.map(|it| server.submit(it, &input.0)) {
-                report(&mut commands, None, error);
-            }
-            for (turn, input) in server.turns() {
-                if let Err(error) = step(live.world_mut(), &turn, input) {
-                    report(&mut commands, None, error.to_string());
-                }
-            }
-        };
-        self.sync_event::<T>()
-            .init_resource::<PlayerInput<T>>()
-            .insert_resource(predictor)
-            .add_systems(FixedLast, serve.in_set(RetakeSystems::Rules).in_set(RunTurns))
-    }
-}
-
-/// The system that runs the players' turns on a server.
-#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct RunTurns;

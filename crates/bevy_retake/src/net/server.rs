@@ -1,3 +1,4 @@
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use bevy_app::{App, FixedFirst, FixedLast};
@@ -7,8 +8,8 @@ use retake::{Frame, Replicate};
 use retake_net::udp::ServerSocket;
 use retake_net::{Server, ServerEvent, Viewpoint};
 
-use super::RunTurns;
 use crate::events::report;
+use crate::sets::RunTurns;
 use crate::{LiveWorld, RetakeSystems};
 
 pub(super) fn plugin(app: &mut App) {
@@ -27,7 +28,15 @@ pub struct NetServer {
     pub(super) local_player: Option<u64>,
 }
 
-retake::debug_as_name!(NetServer);
+impl fmt::Debug for NetServer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("NetServer")
+            .field("server", &self.server)
+            .field("has_socket", &self.socket.is_some())
+            .field("local_player", &self.local_player)
+            .finish()
+    }
+}
 
 /// A client connected, left or made a call. It is triggered in `FixedFirst`.
 #[derive(Event, Clone, Debug)]

@@ -1,6 +1,7 @@
 //! Where a player's replay comes from, and how it is opened without waiting.
 
 use std::error::Error;
+use std::fmt;
 use std::time::Duration;
 
 use bevy_asset::{AssetServer, Assets, Handle, LoadState};
@@ -14,7 +15,19 @@ type Failure = Box<dyn Error + Send + Sync>;
 /// What a [`ReplayPlayer`](crate::ReplayPlayer) plays. Make one with `into`.
 pub struct ReplaySource(Source);
 
-retake::debug_as_name!(ReplaySource);
+impl fmt::Debug for ReplaySource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Source::Replay(replay) => replay.fmt(f),
+            Source::Asset(handle) => handle.fmt(f),
+            Source::Ring(request) => request.fmt(f),
+            Source::Snapshot(snapshot) => snapshot.fmt(f),
+            Source::Open(playback) => playback.fmt(f),
+            #[cfg(feature = "http")]
+            Source::Url(spectator) => spectator.fmt(f),
+        }
+    }
+}
 
 enum Source {
     Replay(Replay),
@@ -58,35 +71,21 @@ impl From<retake_http::Spectator> for ReplaySource {
     }
 }
 
-#[cfg(feature = "http")]
-impl super::ReplayPlayer {
-    /// The spectator, if it plays a URL: whether that is live, and how far behind it is.
-    pub fn spectator(&self) -> Option<&retake_http::Spectator> {
-        match &self.show.as_ref()?.source.0 {
-            Source::Url(spectator) => Some(spectator),
-            _ => None,
-        }
-    }
-
-    /// The spectator, to go live again. Leave `advance` to the plugin.
-    pub fn spectator_mut(&mut self) -> Option<&mut retake_http::Spectator> {
-        match &mut self.show.as_mut()?.source.0 {
-            Source::Url(spectator) => Some(spectator),
-            _ => None,
-        }
-    }
-}
-
-impl super::ReplayPlayer {
-    pub(crate) fn snapshot_request(&mut self) -> Option<&mut SnapshotRequest> {
-        match &mut self.show.as_mut()?.source.0 {
-            Source::Ring(request) => Some(request),
-            _ => None,
-        }
-    }
-}
-
 impl ReplaySource {
+    #[cfg(feature = "http")]
+    pub(super) fn spectator(&self) -> Option<&retake_http::Spectator> {
+        if let Source::Url(spectator) = &self.0 { Some(spectator) } else { None }
+    }
+
+    #[cfg(feature = "http")]
+    pub(super) fn spectator_mut(&mut self) -> Option<&mut retake_http::Spectator> {
+        if let Source::Url(spectator) = &mut self.0 { Some(spectator) } else { None }
+    }
+
+    pub(super) fn snapshot_request(&mut self) -> Option<&mut SnapshotRequest> {
+        if let Source::Ring(request) = &mut self.0 { Some(request) } else { None }
+    }
+
     pub(super) fn playback(&self) -> Option<&Playback> {
         match &self.0 {
             Source::Open(playback) => Some(playback),

@@ -12,7 +12,7 @@ use retake::ErrorKind;
 use super::writer::Stage;
 use super::{Recording, RecordingFinished};
 use crate::events::report;
-use crate::{LiveWorld, live};
+use crate::{LiveWorld, tick};
 
 /// Closing the window asks to quit in `Last`, and no frame follows.
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
@@ -75,7 +75,7 @@ fn close(world: &mut World, recordings: &mut QueryState<(Entity, &Recording)>) {
 /// The live tick stays open, so that finishing changes nothing for the game or other recordings.
 fn record_open_tick(world: &mut World, entity: Entity, recording: &Recording) {
     let is_live = recording.writer().source.is_none();
-    let has_news = is_live && live::capture_open_tick(world);
+    let has_news = is_live && tick::capture_open_tick(world);
     let mut writer = recording.writer();
     // An observer of the capture may have removed it, which finishes it.
     if writer.stage >= Stage::Closing {

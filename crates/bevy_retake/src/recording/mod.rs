@@ -3,6 +3,7 @@
 mod finish;
 mod writer;
 
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bevy_ecs::prelude::*;
@@ -21,7 +22,15 @@ use writer::{Stage, Writer};
 #[derive(Component)]
 pub struct Recording(Arc<Mutex<Writer>>);
 
-retake::debug_as_name!(Recording);
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let writer = self.writer();
+        f.debug_struct("Recording")
+            .field("stage", &writer.stage)
+            .field("of_client", &writer.source)
+            .finish_non_exhaustive()
+    }
+}
 
 /// A [`Recording`] is whole in its sink, and has been removed from its entity.
 #[derive(EntityEvent, Clone, Copy, Debug)]

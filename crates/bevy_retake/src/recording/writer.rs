@@ -13,7 +13,7 @@ pub(super) struct Writer {
     pub stage: Stage,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {
     Recording,
     /// It is to finish, once it has the open tick.

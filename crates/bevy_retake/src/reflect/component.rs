@@ -2,16 +2,21 @@ use std::marker::PhantomData;
 
 use bevy_ecs::component::ComponentMutability;
 use bevy_ecs::prelude::*;
-use bevy_reflect::{FromReflect, FromType, Reflectable};
-use retake::SchemaBuilder;
+use bevy_reflect::{FromReflect, FromType, PartialReflect, Reflectable};
+use retake::{ComponentHandle, RowBatch, SchemaBuilder};
 
-use super::{Converter, Options};
-use crate::Id;
-use crate::mirror::View;
-use crate::registry::{ComponentCodec, Described, Restore, SetRow, ToEntity, ToId};
+use super::Options;
+use super::columns::Columns;
+use super::converter::Converter;
+use crate::mirror::Sample;
+use crate::registry::{
+    ComponentCodec, Described, Restore, RowSource, RowTarget, SetRow, ToEntity, ToId,
+};
 
 pub(crate) struct ReflectedComponent<C> {
     converter: Converter,
+    /// Empty until the schema is built.
+    columns: Columns,
     /// The one safe way to change a component whose mutability is generic.
     access: ReflectComponent,
     component: PhantomData<C>,
@@ -21,8 +26,25 @@ impl<C: Component + Reflectable> ReflectedComponent<C> {
     pub fn new(options: Options) -> Self {
         Self {
             converter: Converter::new::<C>(options),
+            columns: Columns::Members(Vec::new()),
             access: FromType::<C>::from_type(),
             component: PhantomData,
+        }
+    }
+}
+
+impl<C> ReflectedComponent<C> {
+    fn patch(
+        &self,
+        target: &mut dyn PartialReflect,
+        sample: Sample,
+        to: ToEntity,
+    ) -> Result<bool, String> {
+        match sample {
+            Sample::Row(row) => {
+                self.columns.patch(target, row.row(), to).map_err(|e| e.to_string())
+            }
+            Sample::Named(fields) => Ok(self.converter.patch(target, fields, to)),
         }
     }
 }
@@ -42,17 +64,27 @@ impl<C: Component + FromReflect> ComponentCodec for ReflectedComponent<C> {
         false
     }
 
+    fn bind(&mut self, component: &ComponentHandle) -> retake::Result<()> {
+        self.columns = self.converter.columns(component)?;
+        Ok(())
+    }
+
     fn capture(
         &self,
         entity: &mut EntityWorldMut,
-        id: Id,
-        world: &mut retake::World,
+        RowTarget { world, id, component, batch }: RowTarget,
         ids: ToId,
     ) -> retake::Result<()> {
-        match entity.get::<C>() {
-            Some(value) => world.set_value(id, self.name(), &self.converter.encode(value, ids)),
-            None => world.remove_named(id, self.name()),
-        }
+        let Some(value) = entity.get::<C>() else { return world.remove_row(id, component) };
+        batch.start([id]);
+        self.columns.fill(batch, &[value], ids)?;
+        world.set_rows(batch)
+    }
+
+    /// A reference needs its row's own capture, which notes whom it names.
+    fn fill(&self, batch: &mut RowBatch, values: &[&dyn PartialReflect]) -> bool {
+        !self.converter.plan.refers_to_entities()
+            && self.columns.fill(batch, values, &mut |_| None).is_ok()
     }
 
     fn copy(&self, entity: EntityRef) -> Option<SetRow> {
@@ -64,11 +96,10 @@ impl<C: Component + FromReflect> ComponentCodec for ReflectedComponent<C> {
     fn apply(
         &self,
         entity: &mut EntityWorldMut,
-        id: Id,
-        view: View,
+        RowSource { view, id, component }: RowSource,
         to: ToEntity,
     ) -> Result<(), String> {
-        let Some(fields) = view.value(id, self.name(), false) else {
+        let Some(sample) = view.sample(id, component) else {
             entity.remove::<C>();
             return Ok(());
         };
@@ -76,7 +107,7 @@ impl<C: Component + FromReflect> ComponentCodec for ReflectedComponent<C> {
             && let Some(mut target) = self.access.reflect_mut(&mut *entity)
         {
             let quietly = target.bypass_change_detection().as_partial_reflect_mut();
-            if self.converter.patch(quietly, fields, to) {
+            if self.patch(quietly, sample, to)? {
                 target.set_changed();
             }
             return Ok(());
@@ -84,11 +115,11 @@ impl<C: Component + FromReflect> ComponentCodec for ReflectedComponent<C> {
         // Inserting runs hooks, so an immutable component is replaced only by another value.
         match entity.get::<C>().and_then(|old| C::from_reflect(old)) {
             Some(mut copy) => {
-                if self.converter.patch(&mut copy, fields, to) {
+                if self.patch(&mut copy, sample, to)? {
                     entity.insert(copy);
                 }
             }
-            None => _ = entity.insert(self.converter.build::<C>(fields, to)?),
+            None => _ = entity.insert(self.converter.build::<C>(sample.into_value(), to)?),
         }
         Ok(())
     }

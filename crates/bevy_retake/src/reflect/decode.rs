@@ -170,7 +170,10 @@ impl Members {
     }
 }
 
-fn member_mut(target: &mut dyn PartialReflect, index: usize) -> Option<&mut dyn PartialReflect> {
+pub(super) fn member_mut(
+    target: &mut dyn PartialReflect,
+    index: usize,
+) -> Option<&mut dyn PartialReflect> {
     match target.reflect_mut() {
         ReflectMut::Struct(it) => it.field_at_mut(index),
         ReflectMut::TupleStruct(it) => it.field_mut(index),

@@ -49,8 +49,16 @@ impl Members {
     }
 }
 
-pub(super) fn member(source: &dyn PartialReflect, index: usize) -> Option<&dyn PartialReflect> {
-    match source.reflect_ref() {
+fn member(source: &dyn PartialReflect, index: usize) -> Option<&dyn PartialReflect> {
+    member_of(&source.reflect_ref(), index)
+}
+
+#[inline]
+pub(super) fn member_of<'a>(
+    whole: &ReflectRef<'a>,
+    index: usize,
+) -> Option<&'a dyn PartialReflect> {
+    match *whole {
         ReflectRef::Struct(it) => it.field_at(index),
         ReflectRef::TupleStruct(it) => it.field(index),
         ReflectRef::Tuple(it) => it.field(index),

@@ -5,7 +5,8 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::{FromReflect, PartialReflect, ReflectRef, Reflectable};
 use retake::SchemaBuilder;
 
-use super::{Converter, Options};
+use super::Options;
+use super::converter::Converter;
 use crate::Replayed;
 use crate::events::{Occasion, Trigger};
 use crate::live::{Pending, PendingEvent};

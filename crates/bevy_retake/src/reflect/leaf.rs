@@ -9,6 +9,8 @@ use bevy_math::{Quat, Vec2, Vec3, Vec3A, Vec4};
 use bevy_reflect::{PartialReflect, Reflect};
 use retake::{Field, Type, Value};
 
+use super::numbers::{Numbers, unit_rotation};
+
 /// How one such type is described, read and made.
 #[derive(Clone, Copy)]
 pub(super) struct Leaf {
@@ -17,6 +19,7 @@ pub(super) struct Leaf {
     pub make: fn(&Value) -> Box<dyn Reflect>,
     /// Returns whether the target changed.
     pub write: fn(&mut dyn PartialReflect, &Value) -> bool,
+    pub numbers: Option<Numbers>,
 }
 
 trait Whole: Reflect + PartialEq + Sized {
@@ -39,6 +42,7 @@ impl Leaf {
     fn of<T: Whole>() -> Self {
         Self {
             field: T::field,
+            numbers: Numbers::find(TypeId::of::<T>()),
             read: |source| source.try_downcast_ref().map_or(Value::Null, T::to_value),
             make: |value| Box::new(T::from_value(value)),
             write: |target, value| {
@@ -106,13 +110,6 @@ plain! {
     Vec3A as Vec3, Self::to_array, Self::from_array;
     Vec4 as Vec4, Self::to_array, Self::from_array;
     Quat as Quat, |rotation: &Self| rotation.to_array(), unit_rotation;
-}
-
-/// Rounding leaves a rotation a little off unit length, which Bevy warns of.
-fn unit_rotation(parts: [f32; 4]) -> Quat {
-    let rotation = Quat::from_array(parts);
-    let error = (rotation.length_squared() - 1.0).abs();
-    if (1e-6..0.5).contains(&error) { rotation.normalize() } else { rotation }
 }
 
 const MAX_NANOS: u32 = 999_999_999;

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use retake::{Audience, Definition, Field, Type};
 
 /// Rotations share no unit with lengths, so a blanket precision does not suit them.
@@ -22,7 +24,20 @@ pub struct Options {
     pub(super) skips: Vec<String>,
 }
 
-retake::debug_as_name!(Options);
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let edited: Vec<_> = self.edits.iter().map(|(path, _)| path).collect();
+        f.debug_struct("Options")
+            .field("name", &self.name)
+            .field("was", &self.was)
+            .field("version", &self.version)
+            .field("audience", &self.audience)
+            .field("precision", &self.precision)
+            .field("edited", &edited)
+            .field("skipped", &self.skips)
+            .finish()
+    }
+}
 
 impl Options {
     /// Records every field exactly, under the type's name without its module.
@@ -93,9 +108,12 @@ impl Options {
         if let Some(precision) = self.precision {
             fields.iter_mut().for_each(|field| round(field, precision));
         }
-        let definition = Definition::new(self.name.as_deref().unwrap_or(name), fields);
-        let definition = self.version.into_iter().fold(definition, Definition::version);
-        Ok(self.was.into_iter().fold(definition, Definition::was).audience(self.audience))
+        let mut definition = Definition::new(self.name.as_deref().unwrap_or(name), fields);
+        if let Some(version) = self.version {
+            definition = definition.version(version);
+        }
+        definition.was = self.was;
+        Ok(definition.audience(self.audience))
     }
 }
 

@@ -9,6 +9,7 @@ use retake::{Field, Type, Variant};
 
 use super::leaf::Leaf;
 
+#[derive(Clone)]
 pub(super) enum Plan {
     Leaf(Leaf),
     Entity,
@@ -23,6 +24,7 @@ pub(super) enum Plan {
     Set(Box<Plan>),
 }
 
+#[derive(Clone)]
 pub(super) struct Members {
     pub kind: Kind,
     pub list: Vec<Member>,
@@ -36,6 +38,7 @@ pub(super) enum Kind {
     Unit,
 }
 
+#[derive(Clone)]
 pub(super) struct Member {
     pub name: String,
     /// Its place among the reflected fields, skipped ones included.
@@ -183,6 +186,22 @@ impl Plan {
             Self::Array(item, length) => Field::from(Type::list(item.field())).length(*length),
             Self::Map(key, value) => Type::map(key.field(), value.field()).into(),
             Self::Set(item) => Type::map(item.field(), Type::Struct(Vec::new())).into(),
+        }
+    }
+
+    pub fn refers_to_entities(&self) -> bool {
+        let any = |members: &Members| members.list.iter().any(|it| it.plan.refers_to_entities());
+        match self {
+            Self::Leaf(_) => false,
+            Self::Entity => true,
+            Self::Optional(inner)
+            | Self::Newtype(inner)
+            | Self::List(inner)
+            | Self::Array(inner, _)
+            | Self::Set(inner) => inner.refers_to_entities(),
+            Self::Struct(members) => any(members),
+            Self::Enum(variants) => variants.iter().any(|(_, members)| any(members)),
+            Self::Map(key, value) => key.refers_to_entities() || value.refers_to_entities(),
         }
     }
 

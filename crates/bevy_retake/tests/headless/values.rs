@@ -204,3 +204,75 @@ fn a_recursive_type_is_refused() {
     }
     App::new().record::<Tree>();
 }
+
+#[test]
+fn every_kind_of_plain_field_comes_back() {
+    #[derive(Reflect, Clone, Debug, PartialEq)]
+    struct Nothing;
+
+    #[derive(Reflect, Clone, Debug, PartialEq)]
+    struct Metres(f64);
+
+    #[derive(Component, Reflect, Clone, Debug, PartialEq)]
+    struct Plain {
+        integers: (i8, u16, i32, u64, isize),
+        nothing: Nothing,
+        length: Metres,
+        vectors: (Vec2, Vec3A, Vec4),
+        visibility: Visibility,
+        wait: Duration,
+        is_on: bool,
+    }
+    let low = Plain {
+        integers: (i8::MIN, 0, i32::MIN, 0, isize::MIN),
+        nothing: Nothing,
+        length: Metres(-0.1),
+        vectors: (Vec2::X, Vec3A::Y, Vec4::W),
+        visibility: Visibility::Hidden,
+        wait: Duration::ZERO,
+        is_on: false,
+    };
+    let high = Plain {
+        integers: (i8::MAX, u16::MAX, i32::MAX, u64::MAX, isize::MAX),
+        nothing: Nothing,
+        length: Metres(1e300),
+        vectors: (Vec2::NEG_Y, Vec3A::splat(0.3), Vec4::ONE),
+        visibility: Visibility::Visible,
+        wait: Duration::MAX,
+        is_on: true,
+    };
+    round_trip(|app| _ = app.record::<Plain>(), &[low, high]);
+}
+
+#[test]
+fn a_refused_value_among_many_costs_only_its_row_and_names_its_entity() {
+    let mut live = game();
+    let ships: Vec<_> = (0..300).map(|n| live.spawn((ship("Ada"), Speed(n as f32)))).collect();
+    live.ticks(1);
+    // In the same tick the game replaces one ship, and the rules take another away.
+    live.edit(ships[3]).despawn();
+    let successor = live.spawn((ship("Bob"), Speed(7.0)));
+    let removed = live.live().id(ships[4]).unwrap();
+    live.world_mut().resource_mut::<LiveWorld>().world_mut().despawn(removed).unwrap();
+    live.edit(ships[200]).get_mut::<Transform>().unwrap().translation.y = f32::NAN;
+    live.ticks(1);
+
+    let blamed: Vec<_> = live.seen::<RetakeError>().iter().map(|error| error.entity).collect();
+    assert_eq!(blamed, [Some(ships[200])]);
+    let live = live.live();
+    let field = live.schema().component_handle("Transform").unwrap().field("translation").unwrap();
+    let x = |entity| {
+        let mut translation = [0.0_f32; 3];
+        live.world().read(&field, &[live.id(entity)?], &mut translation).unwrap();
+        Some(translation[0])
+    };
+    assert_eq!(x(successor), Some(7.0));
+    for (n, &ship) in ships.iter().enumerate() {
+        let expected = match n {
+            3 | 4 => None,
+            200 => Some(200.0),
+            _ => Some(2.0 * n as f32),
+        };
+        assert_eq!(x(ship), expected, "ship {n}");
+    }
+}

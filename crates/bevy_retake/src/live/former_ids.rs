@@ -1,0 +1,29 @@
+//! The ids of despawned entities, for references that outlive them.
+
+use std::mem;
+
+use bevy_ecs::entity::{Entity, EntityHashMap};
+
+use crate::Id;
+
+/// At least this many are kept.
+const REMEMBERED: usize = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct FormerIds {
+    newer: EntityHashMap<Id>,
+    older: EntityHashMap<Id>,
+}
+
+impl FormerIds {
+    pub fn remember(&mut self, entity: Entity, id: Id) {
+        if self.newer.len() == REMEMBERED {
+            self.older = mem::take(&mut self.newer);
+        }
+        self.newer.insert(entity, id);
+    }
+
+    pub fn get(&self, entity: Entity) -> Option<Id> {
+        self.newer.get(&entity).or_else(|| self.older.get(&entity)).copied()
+    }
+}

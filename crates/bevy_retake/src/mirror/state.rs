@@ -1,0 +1,143 @@
+//! What a mirror shows, and what it has yet to do.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use bevy_ecs::entity::EntityHashMap;
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashMap;
+use retake::{Change, Frame};
+
+use super::parts::Parts;
+use super::references::{References, RowId};
+use crate::Id;
+use crate::registry::Codecs;
+
+pub(crate) struct Mirror {
+    pub codecs: Arc<Codecs>,
+    /// The player or client, which is the parent of all that has no other. The live world has none.
+    pub(super) shown_by: Option<Entity>,
+    pub(super) entities: HashMap<Id, Entity>,
+    ids: EntityHashMap<Id>,
+    /// For the live world's bulk capture: the latest pair with each index, of which Bevy reuses some.
+    by_index: Vec<Option<(Entity, Id)>>,
+    /// Entities that are not shown yet, parents first.
+    pub(super) waiting: Vec<Id>,
+    /// Entities that were just made, and whose observers may since have overwritten their values.
+    pub(super) fresh: Vec<Id>,
+    /// Parts that were placed anew in this frame. Once is all, as keys from a file may form a cycle.
+    pub(super) rebound: BTreeSet<Id>,
+    pub(super) relinked: Vec<Id>,
+    pub(super) departed: Vec<Id>,
+    pub(super) rows: BTreeSet<RowId>,
+    pub(super) events: Vec<(retake::Event, bool)>,
+    pub references: References,
+    pub parts: Parts,
+    #[cfg(feature = "abilities")]
+    pub cues: crate::abilities::Cues,
+}
+
+impl Mirror {
+    pub fn new(codecs: Arc<Codecs>, shown_by: Option<Entity>) -> Self {
+        Self {
+            #[cfg(feature = "abilities")]
+            cues: crate::abilities::Cues::new(&codecs.schema),
+            codecs,
+            shown_by,
+            entities: HashMap::new(),
+            ids: EntityHashMap::new(),
+            by_index: Vec::new(),
+            waiting: Vec::new(),
+            fresh: Vec::new(),
+            rebound: BTreeSet::new(),
+            relinked: Vec::new(),
+            departed: Vec::new(),
+            rows: BTreeSet::new(),
+            events: Vec::new(),
+            references: References::default(),
+            parts: Parts::default(),
+        }
+    }
+
+    pub fn entity(&self, id: Id) -> Option<Entity> {
+        self.entities.get(&id).copied()
+    }
+
+    #[inline]
+    pub fn id(&self, entity: Entity) -> Option<Id> {
+        match self.by_index.get(entity.index_u32() as usize) {
+            Some(&Some((latest, id))) if latest == entity => Some(id),
+            _ => self.ids.get(&entity).copied(),
+        }
+    }
+
+    pub fn pair(&mut self, id: Id, entity: Entity) {
+        self.entities.insert(id, entity);
+        self.ids.insert(entity, id);
+        if self.shown_by.is_none() {
+            let index = entity.index_u32() as usize;
+            self.by_index.resize(self.by_index.len().max(index + 1), None);
+            self.by_index[index] = Some((entity, id));
+        }
+    }
+
+    pub fn unpair(&mut self, id: Id) -> Option<Entity> {
+        let entity = self.entities.remove(&id)?;
+        self.ids.remove(&entity);
+        if let Some(latest) = self.by_index.get_mut(entity.index_u32() as usize) {
+            latest.take_if(|(latest, _)| *latest == entity);
+        }
+        Some(entity)
+    }
+
+    /// Takes note of what [`settle`](super::settle()) is to do.
+    pub fn note(&mut self, frame: Frame) {
+        #[cfg(feature = "abilities")]
+        self.cues.note(frame);
+        for change in frame.changes().of_entities() {
+            match change {
+                Change::Spawned(info) | Change::Entered(info) if self.entity(info.id).is_none() => {
+                    self.waiting.push(info.id);
+                }
+                Change::Relinked { new, .. } => self.relinked.push(new.id),
+                Change::KeyGone(key) if self.shown_by.is_some() => self.parts.note(key, true),
+                Change::KeyRestored(key) if self.shown_by.is_some() => self.parts.note(key, false),
+                Change::Left(info) | Change::Despawned(info) => self.departed.push(info.id),
+                _ => {}
+            }
+        }
+        for (component, codec) in self.codecs.components.iter().enumerate() {
+            if self.shows(component) {
+                let changed = frame.changes().of_named(codec.name());
+                self.rows.extend(changed.map(|(id, ..)| (id, component)));
+            }
+        }
+    }
+
+    pub fn note_events(&mut self, events: &[retake::Event], predicted: bool) {
+        for event in events {
+            let codec = self.codecs.events.get(event.name());
+            if codec.is_some_and(|codec| self.shown_by.is_some() || codec.is_synced()) {
+                self.events.push((event.clone(), predicted));
+            }
+        }
+    }
+
+    /// Has a component read again, if it is one that this mirror shows.
+    pub fn touch(&mut self, id: Id, component: &str) {
+        if let Some(&component) = self.codecs.indices.get(component) {
+            self.touch_row((id, component));
+        }
+    }
+
+    pub fn touch_row(&mut self, row: RowId) {
+        if self.shows(row.1) {
+            self.rows.insert(row);
+        }
+    }
+
+    /// Of the live world, only what rules may change comes back.
+    fn shows(&self, component: usize) -> bool {
+        self.shown_by.is_some() || self.codecs.components[component].is_synced()
+    }
+}
