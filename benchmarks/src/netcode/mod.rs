@@ -1,5 +1,6 @@
 //! Replicating 2,000 moving entities, with each netcode on the same link.
 
+mod interface;
 mod link;
 mod replicon;
 mod retake;
@@ -14,7 +15,8 @@ use crate::corpus::Corpus;
 use crate::crowd::{Body, Crowd};
 use crate::report::Measurement;
 use crate::timing::Times;
-use link::{Message, Pipe};
+use interface::Netcode;
+use link::Pipe;
 
 const RATE: u32 = 30;
 const MOVING: usize = 2000;
@@ -26,20 +28,6 @@ const STILL_TICKS: u32 = RATE;
 
 /// Loss alone leaves 98%, so a netcode that skips entities or ticks to save bytes falls below this.
 const LEAST_ON_TIME: f64 = 0.95;
-
-/// A server with its clients, which are numbered from 0.
-trait Netcode {
-    /// One tick of the server: it takes what has arrived, moves the bodies and sends.
-    fn serve(
-        &mut self,
-        inbox: Vec<Message>,
-        bodies: &[Body],
-        now: Duration,
-    ) -> Result<Vec<Message>>;
-    fn run_client(&mut self, client: usize, inbox: Vec<Message>, now: Duration) -> Vec<Message>;
-    /// The bodies that a client has, in the server's order.
-    fn seen_by(&mut self, client: usize) -> Vec<Option<Body>>;
-}
 
 struct Outcome {
     bytes_a_second: usize,

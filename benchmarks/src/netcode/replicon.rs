@@ -11,7 +11,8 @@ use bevy_replicon::test_app::{ServerTestAppExt, TestClientEntity};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Message, Netcode};
+use super::interface::Netcode;
+use super::link::Message;
 use crate::crowd::{Body, PRECISIONS};
 
 /// A body as a component.

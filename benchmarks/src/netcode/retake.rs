@@ -4,7 +4,8 @@ use anyhow::Result;
 use retake::{Entity, Schema, World};
 use retake_net::{Channel, Client, Server};
 
-use super::{Message, Netcode};
+use super::interface::Netcode;
+use super::link::Message;
 use crate::crowd::{self, Body};
 
 pub struct Retake {

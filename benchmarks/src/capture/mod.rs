@@ -1,25 +1,27 @@
 //! What recording costs the game's thread, at 60 Hz in real time.
 
-use std::time::{Duration, Instant};
+mod game;
+mod through_bevy;
+mod through_c;
 
 use anyhow::{Result, ensure};
-use retake::{Player, Recorder, World};
+use retake::{Recorder, World};
 
 use crate::corpus::Corpus;
 use crate::crowd::{self, Body, Crowd};
 use crate::report::Measurement;
 use crate::timing::Times;
+use game::{MOVING, RATE, play, play_to_end};
 
-const RATE: u32 = 60;
-const MOVING: usize = 10_000;
 const STILL: usize = 100_000;
-const WARM_UP_TICKS: u32 = 2 * RATE;
-const TICKS: u32 = 15 * RATE;
 
 pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
     let crowd = Crowd::new(corpus, RATE)?;
-    let (peer, alone, among_still) =
-        (snapshot(&crowd)?, record(&crowd, 0)?, record(&crowd, STILL)?);
+    let peer = snapshot(&crowd)?;
+    let among_still = record(&crowd, STILL)?;
+    let alone = record(&crowd, 0)?;
+    let through_c = through_c::record(&crowd)?.median();
+    let through_bevy = through_bevy::added_to_a_tick(&crowd)?;
     let percentiles = [("median", 50), ("99th percentile", 99)];
     let beside_peer = percentiles.map(|(name, percent)| {
         Measurement::new(
@@ -27,7 +29,7 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
             alone.percentile(percent),
         )
         .share_of("`postcard` and `lz4_flex`", peer.percentile(percent))
-        .target(1.0, 0.25)
+        .target(if percent == 50 { 0.5 } else { 1.0 }, 0.25)
     });
     let beside_itself = percentiles.map(|(name, percent)| {
         let work = format!("The same among 100,000 still ones, {name}");
@@ -35,26 +37,15 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
             .share_of("without them", alone.percentile(percent))
             .target(1.5, 1.1)
     });
-    Ok(beside_peer.into_iter().chain(beside_itself).collect())
-}
-
-/// Runs a game loop, and times `capture` in it. Returns the bodies as they ended.
-fn play(
-    crowd: &Crowd,
-    mut capture: impl FnMut(&[Body]) -> Result<()>,
-) -> Result<(Times, Vec<Body>)> {
-    let (mut times, mut bodies) = (Times::default(), vec![Body::default(); MOVING]);
-    let start = Instant::now();
-    for tick in 0..WARM_UP_TICKS + TICKS {
-        let due = Duration::from_secs(tick.into()) / RATE;
-        std::thread::sleep(due.saturating_sub(start.elapsed()));
-        crowd.place(&mut bodies, tick.into());
-        times.time(|| capture(&bodies))?;
-        if tick < WARM_UP_TICKS {
-            times.forget_last();
-        }
-    }
-    Ok((times, bodies))
+    let through_hosts = [
+        Measurement::new("Record those 10,000 through the C interface, median", through_c)
+            .share_of("in Rust", alone.median())
+            .target(1.5, 1.1),
+        Measurement::new("Record those 10,000 through Bevy, median", through_bevy)
+            .share_of("in Rust", alone.median())
+            .target(3.0, 1.5),
+    ];
+    Ok(beside_peer.into_iter().chain(beside_itself).chain(through_hosts).collect())
 }
 
 /// The peer reuses its buffers, and stores nothing.
@@ -62,9 +53,11 @@ fn snapshot(crowd: &Crowd) -> Result<Times> {
     let mut plain = vec![0; 2 * MOVING * size_of::<Body>()];
     let mut packed = vec![0; lz4_flex::block::get_maximum_output_size(plain.len())];
     let mut length = 0;
-    let (times, bodies) = play(crowd, |bodies| {
-        length = lz4_flex::compress_into(postcard::to_slice(bodies, &mut plain)?, &mut packed)?;
-        Ok(())
+    let (times, bodies) = play(crowd, |bodies, times| {
+        times.time(|| {
+            length = lz4_flex::compress_into(postcard::to_slice(bodies, &mut plain)?, &mut packed)?;
+            Ok(())
+        })
     })?;
     let unpacked = lz4_flex::decompress(&packed[..length], plain.len())?;
     ensure!(postcard::from_bytes::<Vec<Body>>(&unpacked)? == bodies);
@@ -87,14 +80,14 @@ fn record(crowd: &Crowd, still: usize) -> Result<Times> {
         }
     }
     let mut recorder = Recorder::create(&path, &schema)?;
-    let (times, bodies) = play(crowd, |bodies| {
-        world.set_many::<Body, _>(entities.iter().copied().zip(bodies))?;
-        Ok(recorder.record(world.end_tick())?)
+    let (times, bodies) = play(crowd, |bodies, times| {
+        times.time(|| {
+            world.set_many::<Body, _>(entities.iter().copied().zip(bodies))?;
+            Ok(recorder.record(world.end_tick())?)
+        })
     })?;
     recorder.finish()?;
-    let mut player = Player::open(&path, &schema)?;
-    ensure!(player.replay().frames() == u64::from(WARM_UP_TICKS + TICKS), "frames are missing");
-    player.seek(player.replay().duration())?;
+    let player = play_to_end(&path, crowd)?;
     crowd::check(player.world(), &entities, &bodies)?;
     crowd::check(player.world(), &props, &scenery)?;
     Ok(times)
