@@ -11,6 +11,12 @@ use crate::file::attachment::Label;
 use crate::world::state::State;
 use crate::{Entity, Error, ErrorKind, Result, Schema};
 
+/// Waking a thread costs the game about as much as capturing a thousand rows. So after a job the
+/// writer takes a few naps and looks for more by itself, unless the frames pile up.
+const NAP: Duration = Duration::from_millis(10);
+const NAPS: usize = 5;
+const FRAMES_TO_A_NAP: usize = 2;
+
 /// Enough for the game and the writer each to hold one while another waits.
 const SPARE_STEPS: usize = 4;
 
@@ -79,6 +85,7 @@ pub(super) struct Queue {
     pub late: Late,
     failure: Option<Error>,
     pub closed: bool,
+    is_napping: bool,
 }
 
 impl Queue {
@@ -149,6 +156,11 @@ impl Shared {
 
     /// Makes the job and queues it in one turn, so that no frame can come between.
     pub fn push_with(&self, make: impl FnOnce(&mut Late) -> Job) -> u64 {
+        self.push_or_leave(0, make)
+    }
+
+    /// Like `push_with`, but lets the writer finish a nap while the queue has under `bytes`.
+    pub fn push_or_leave(&self, bytes: usize, make: impl FnOnce(&mut Late) -> Job) -> u64 {
         let mut queue = self.queue();
         let job = make(&mut queue.late);
         if queue.closed && !(matches!(job, Job::Then(_)) && queue.done < queue.pushed) {
@@ -173,10 +185,13 @@ impl Shared {
             }
         }
         let ticket = queue.pushed;
+        let can_wait =
+            queue.is_napping && queue.bytes < bytes && queue.jobs.len() <= FRAMES_TO_A_NAP;
         drop(queue);
         match self.inline.as_ref().map(Mutex::try_lock) {
             // A panic hook may get here from within a job, so the turn is never waited for.
             Some(turn) => while turn.is_ok() && self.do_next() {},
+            None if can_wait => {}
             None => self.wake_writer.notify_one(),
         }
         ticket
@@ -232,8 +247,13 @@ impl Shared {
         loop {
             while self.do_next() {}
             let waiting = |queue: &mut Queue| queue.jobs.is_empty() && !queue.closed;
-            let woken = self.wake_writer.wait_timeout_while(self.queue(), idle, waiting);
-            let (mut queue, _) = woken.unwrap_or_else(PoisonError::into_inner);
+            let mut queue = self.queue();
+            for nap in 0..=NAPS {
+                queue.is_napping = nap < NAPS;
+                let timeout = if queue.is_napping { NAP } else { idle };
+                let woken = self.wake_writer.wait_timeout_while(queue, timeout, waiting);
+                (queue, _) = woken.unwrap_or_else(PoisonError::into_inner);
+            }
             if queue.jobs.is_empty() {
                 if queue.closed {
                     return;

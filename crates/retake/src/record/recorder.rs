@@ -354,7 +354,7 @@ impl<W> Recorder<W> {
         }
         let mut job = self.job_for(frame)?;
         // The frame's gap accounts for the ticks that were dropped.
-        self.shared.push_with(|late| {
+        self.shared.push_or_leave(self.waiting.queue_bytes / 4, |late| {
             job.take_late(std::mem::take(late));
             job
         });

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::fmt;
 
 use super::number::write_numbers;
-use super::quantise::quantise_column;
+use super::quantise::Quantiser;
 use super::rows::Rows;
 use crate::schema::layout::{Layout, Node, Shape, Word};
 use crate::value::words::write_bytes;
@@ -12,8 +12,8 @@ use crate::{ComponentHandle, Entity, Error, FieldHandle, Limits, Number, Result,
 
 /// Rows of one component, filled a field at a time, for [`World::set_rows`](crate::World::set_rows).
 ///
-/// It keeps its memory from one [`start`](Self::start) to the next. A few hundred rows at a time
-/// stay in the processor's cache, and are faster than many thousands.
+/// It keeps its memory from one [`start`](Self::start) to the next. It is fastest with 32 rows at a
+/// time, since loading the world's memory then overlaps with filling the next batch.
 ///
 /// ```
 /// use retake::{Definition, Field, RowBatch, Schema, Type, World};
@@ -44,6 +44,8 @@ pub struct RowBatch {
     /// Why the earliest of them was refused.
     pub(crate) refusal: Option<(usize, Error)>,
     pub(crate) limits: Limits,
+    /// By leaf, for those that hold floats.
+    quantisers: Vec<Option<Quantiser>>,
     floats: Vec<f32>,
     pub(crate) words: Vec<Word>,
 }
@@ -58,6 +60,7 @@ impl RowBatch {
         let component = schema.handle_at(component);
         Self {
             rows: Rows::new(&component.layout),
+            quantisers: Quantiser::for_leaves(&component.layout),
             component,
             entities: Vec::new(),
             refused: Vec::new(),
@@ -72,6 +75,12 @@ impl RowBatch {
     pub fn start(&mut self, entities: impl IntoIterator<Item = Entity>) {
         self.entities.clear();
         self.entities.extend(entities);
+        self.clear_fields();
+    }
+
+    /// Begins again, for the entities that it has now.
+    #[inline]
+    pub(crate) fn clear_fields(&mut self) {
         self.rows.clear();
         self.rows.len = self.entities.len();
         self.refused.clear();
@@ -165,7 +174,7 @@ impl RowBatch {
         Ok(())
     }
 
-    /// Sets a leaf from floats, unless some value [needs more care](quantise_column).
+    /// Sets a leaf from floats, unless some value [needs more care](Quantiser::quantise).
     #[inline]
     pub(crate) fn set_floats<const N: usize>(
         &mut self,
@@ -184,10 +193,11 @@ impl RowBatch {
         &self.rows.layout
     }
 
+    #[inline]
     fn quantise(&mut self, leaf: usize, floats: &[f32]) -> bool {
-        let (shape, column) =
-            (&self.component.layout.leaf_node(leaf).shape, &mut self.rows.columns[leaf]);
-        let done = column.narrow_mut().is_some_and(|out| quantise_column(shape, floats, out));
+        let column = &mut self.rows.columns[leaf];
+        let narrow = self.quantisers[leaf].as_ref().zip(column.narrow_mut());
+        let done = narrow.is_some_and(|(quantiser, out)| quantiser.quantise(floats, out));
         if !done {
             column.clear();
         }

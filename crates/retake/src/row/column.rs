@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::arena::Arena;
-use super::processor::{prefetch_part, prefetch_room};
+use super::processor::{prefetch_room, with_wide_vectors};
 use crate::schema::layout::Word;
 
 /// A field's numbers as they are stored, row after row, with a vector's parts side by side.
@@ -160,13 +160,6 @@ impl ColumnData {
     }
 
     #[inline]
-    pub fn prefetch(&self, first: usize, rows: usize) {
-        if let Storage::Narrow(values) = &self.values {
-            prefetch_part(values, first * self.width, rows * self.width);
-        }
-    }
-
-    #[inline]
     pub fn prefetch_room(&mut self, rows: usize) {
         if let Storage::Narrow(values) = &mut self.values {
             prefetch_room(values, rows * self.width);
@@ -209,12 +202,15 @@ impl ColumnData {
         match (&self.values, &other.values, self.width) {
             (Storage::Narrow(ours), Storage::Narrow(theirs), width @ 1..=4) => {
                 let (ours, theirs) = (&ours[first * width..], &theirs[place * width..]);
-                match width {
-                    1 => compare::<1>(ours, theirs, flags),
-                    2 => compare::<2>(ours, theirs, flags),
-                    3 => compare::<3>(ours, theirs, flags),
-                    _ => compare::<4>(ours, theirs, flags),
-                }
+                with_wide_vectors(
+                    #[inline(always)]
+                    || match width {
+                        1 => compare::<1>(ours, theirs, flags),
+                        2 => compare::<2>(ours, theirs, flags),
+                        3 => compare::<3>(ours, theirs, flags),
+                        _ => compare::<4>(ours, theirs, flags),
+                    },
+                );
             }
             _ => {
                 for (row, flag) in flags.iter_mut().enumerate().filter(|(_, flag)| !**flag) {
@@ -259,7 +255,7 @@ fn widen(values: &[i32]) -> Storage {
 }
 
 /// The width is known at compile time, and there is no branch, so that this vectorises.
-#[inline]
+#[inline(always)]
 fn compare<const WIDTH: usize>(ours: &[i32], theirs: &[i32], flags: &mut [bool]) {
     let rows = ours.as_chunks::<WIDTH>().0.iter().zip(theirs.as_chunks::<WIDTH>().0);
     for ((ours, theirs), flag) in rows.zip(flags) {

@@ -1,37 +1,55 @@
 //! Quantises a whole column of floats, in loops that the compiler vectorises.
 
 use super::processor::with_wide_vectors;
-use crate::schema::layout::Shape;
-use crate::schema::number::{order_32, round};
+use crate::schema::layout::{Layout, Shape};
+use crate::schema::number::{Grid, order_32, round};
 
-/// Fills `out` with the words for `floats`, as a field of this shape holds them.
-///
-/// False if some value needs more care: it is wider than 32 bits, is refused, or is a quaternion
-/// that is not of length 1.
-pub(super) fn quantise_column(shape: &Shape, floats: &[f32], out: &mut Vec<i32>) -> bool {
-    out.resize(floats.len(), 0);
-    with_wide_vectors(
-        #[inline(always)]
-        || quantise(shape, floats, out),
-    )
+/// Turns `f32`s into the 32-bit words of one field.
+pub(super) struct Quantiser {
+    grid: Option<Grid>,
+    is_quat: bool,
+}
+
+impl Quantiser {
+    pub fn for_leaves(layout: &Layout) -> Vec<Option<Self>> {
+        let of = |leaf| match layout.leaf_node(leaf).shape {
+            Shape::Floats(float, _) if float.wide && float.grid.is_none() => None,
+            Shape::Floats(float, _) => Some(Self { grid: float.grid, is_quat: false }),
+            Shape::Quat(float) => Some(Self { grid: float.grid, is_quat: true }),
+            _ => None,
+        };
+        (0..layout.leaves().len()).map(of).collect()
+    }
+
+    /// Fills `out` with the words for `floats`.
+    ///
+    /// False if some value needs more care: it is wider than 32 bits, is refused, or is a
+    /// quaternion that is not of length 1.
+    pub fn quantise(&self, floats: &[f32], out: &mut Vec<i32>) -> bool {
+        out.clear();
+        let Some(grid) = &self.grid else {
+            out.extend(floats.iter().map(|value| order_32(value.to_bits() as i32)));
+            return true;
+        };
+        with_wide_vectors(
+            #[inline(always)]
+            || round_to(grid, floats, out) && (!self.is_quat || are_units(grid, out)),
+        )
+    }
+}
+
+/// False unless all fit in 32 bits.
+#[inline(always)]
+fn round_to(grid: &Grid, floats: &[f32], out: &mut Vec<i32>) -> bool {
+    let scale = grid.scale;
+    out.extend(floats.iter().map(move |&value| round(f64::from(value) * scale) as i32));
+    let largest = floats.iter().fold(0, |largest, value| value.abs().to_bits().max(largest));
+    // NaN fails this too. What is near the bound takes the careful way, and comes out the same.
+    f64::from(f32::from_bits(largest)) * grid.scale < 2e9
 }
 
 #[inline(always)]
-fn quantise(shape: &Shape, floats: &[f32], out: &mut [i32]) -> bool {
-    let (Shape::Floats(float, _) | Shape::Quat(float)) = shape else { return false };
-    let Some(grid) = &float.grid else {
-        for (word, value) in out.iter_mut().zip(floats) {
-            *word = order_32(value.to_bits() as i32);
-        }
-        return !float.wide;
-    };
-    // NaN fails this too. What is near the bound takes the careful way, and comes out the same.
-    let (bound, mut fits) = ((2e9 / grid.scale) as f32, true);
-    for (word, &value) in out.iter_mut().zip(floats) {
-        *word = round(f64::from(value) * grid.scale) as i32;
-        fits &= value.abs() < bound;
-    }
-    let quats = if let Shape::Quat(_) = shape { out.as_chunks::<4>().0 } else { &[] };
-    let are_units = quats.iter().fold(true, |all, quat| all & grid.is_unit(quat.map(f64::from)));
-    fits && are_units
+fn are_units(grid: &Grid, words: &[i32]) -> bool {
+    let (quats, _) = words.as_chunks::<4>();
+    quats.iter().fold(true, |all, quat| all & grid.is_unit(quat.map(f64::from)))
 }

@@ -9,8 +9,9 @@ use super::column::ColumnData;
 use crate::Entity;
 use crate::schema::layout::{Layout, Word};
 
-/// How many rows a bulk operation takes at a time, so that they stay in the nearest cache.
-pub(crate) const BLOCK: usize = 128;
+/// How many rows a bulk operation takes at a time. They are few, so that loading the memory for one
+/// block overlaps with quantising the next.
+pub(crate) const BLOCK: usize = 32;
 
 /// One component of one entity. Sorts by component first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,6 +54,11 @@ impl Rows {
             Some(width) => self.len * width,
             None => self.columns.iter().map(ColumnData::words).sum(),
         }
+    }
+
+    /// Whether no field is left out, as one may be in a batch.
+    pub fn is_whole(&self) -> bool {
+        self.columns.iter().all(|column| column.words() > 0)
     }
 
     /// The words of one row.

@@ -8,8 +8,14 @@ use crate::{Limits, Result, RowBatch};
 
 /// The same field of many values.
 pub trait Source<T>: Copy {
-    /// Shows each value, in order.
-    fn each(self, visit: impl FnMut(&T));
+    /// Shows each value in order, together with the next of `slots`.
+    fn each_with<S>(self, slots: impl Iterator<Item = S>, visit: impl FnMut(&T, S));
+
+    /// Shows each value in order.
+    #[inline(always)]
+    fn each(self, mut visit: impl FnMut(&T)) {
+        self.each_with(std::iter::repeat(()), |value, ()| visit(value));
+    }
 }
 
 /// Fills a batch's columns from first to last.
@@ -55,15 +61,14 @@ impl<'a> ColumnWriter<'a> {
     #[inline]
     pub(super) fn floats<const N: usize>(&mut self, source: impl Source<[f32; N]>) -> Option<()> {
         let written = self.batch.set_floats(self.next_leaf, |slots| {
-            let mut slots = slots.iter_mut();
-            source.each(|value| slots.next().into_iter().for_each(|slot| *slot = *value));
+            source.each_with(slots.iter_mut(), |value, slot| *slot = *value);
         });
         written.then(|| self.next_leaf += 1)
     }
 }
 
 /// Whole values.
-pub(super) struct Values<'a, V>(pub &'a [V]);
+pub(super) struct Values<'a, V>(pub &'a [Option<V>]);
 
 impl<V> Clone for Values<'_, V> {
     fn clone(&self) -> Self {
@@ -75,8 +80,12 @@ impl<V> Copy for Values<'_, V> {}
 
 impl<T, V: Borrow<T>> Source<T> for Values<'_, V> {
     #[inline(always)]
-    fn each(self, mut visit: impl FnMut(&T)) {
-        self.0.iter().for_each(|value| visit(value.borrow()));
+    fn each_with<S>(self, slots: impl Iterator<Item = S>, mut visit: impl FnMut(&T, S)) {
+        for (value, slot) in self.0.iter().zip(slots) {
+            if let Some(value) = value {
+                visit(value.borrow(), slot);
+            }
+        }
     }
 }
 
@@ -102,16 +111,16 @@ struct Converted<M>(M);
 
 impl<P, T, S: Source<P>, F: Fn(&P) -> &T + Copy> Source<T> for Member<Mapping<S, F, P>> {
     #[inline(always)]
-    fn each(self, mut visit: impl FnMut(&T)) {
+    fn each_with<I>(self, slots: impl Iterator<Item = I>, mut visit: impl FnMut(&T, I)) {
         let (source, get, _) = self.0;
-        source.each(|whole| visit(get(whole)));
+        source.each_with(slots, |whole, slot| visit(get(whole), slot));
     }
 }
 
 impl<P, T, S: Source<P>, F: Fn(&P) -> T + Copy> Source<T> for Converted<Mapping<S, F, P>> {
     #[inline(always)]
-    fn each(self, mut visit: impl FnMut(&T)) {
+    fn each_with<I>(self, slots: impl Iterator<Item = I>, mut visit: impl FnMut(&T, I)) {
         let (source, convert, _) = self.0;
-        source.each(|whole| visit(&convert(whole)));
+        source.each_with(slots, |whole, slot| visit(&convert(whole), slot));
     }
 }

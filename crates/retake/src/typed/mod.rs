@@ -148,7 +148,7 @@ pub(crate) fn write_row<T: Replicate>(
 /// Fills a batch that has a row for each value, and was made for `T`. False if one is refused.
 #[inline]
 pub(crate) fn write_batch<T: Replicate>(
-    values: &[impl Borrow<T>],
+    values: &[Option<impl Borrow<T>>],
     layout: &Layout,
     batch: &mut RowBatch,
 ) -> bool {

@@ -61,8 +61,7 @@ impl State {
             self.check_hierarchy(delta, &moved)?;
         }
         for (component, rows) in delta.added.iter().chain(delta.changed().iter()) {
-            let places = 0..rows.entities().len();
-            self.put_rows(component, (rows.entities(), rows.rows()), places, watch)?;
+            self.put_rows(component, rows.entities(), rows.rows(), watch)?;
         }
         self.check_limits(self.schema.limits())
     }

@@ -2,14 +2,12 @@
 
 use std::borrow::Borrow;
 
-use smallvec::SmallVec;
-
 use crate::row::rows::{BLOCK, RowId, RowRef};
 use crate::schema::layout::{Layout, Word};
 use crate::{Entity, Limits, Replicate, Result, Row, RowBatch, Value, World, typed};
 
 /// Values that `set_many` is given are held on the stack a block at a time, if they are this small.
-const LARGEST_BUFFERED: usize = 256;
+const LARGEST_BUFFERED: usize = 1024;
 
 impl World {
     /// Adds or replaces a component.
@@ -41,32 +39,34 @@ impl World {
     fn set_by_block<T: Replicate, V: Borrow<T>>(
         &mut self,
         batch: &mut RowBatch,
-        mut values: impl Iterator<Item = (Entity, V)>,
+        values: impl Iterator<Item = (Entity, V)>,
     ) -> Result<()> {
         let (component, mut result) = (batch.component.index, Ok(()));
-        let (mut entities, mut block) =
-            ([Entity::PLACEHOLDER; BLOCK], SmallVec::<[V; BLOCK]>::new());
+        let (mut values, mut block) = (values.fuse(), [const { None }; BLOCK]);
         loop {
-            self.state.tables[component].prefetch(BLOCK);
-            let pairs = entities.iter_mut().zip(values.by_ref());
-            block.extend(pairs.map(|(slot, (entity, value))| {
-                *slot = entity;
-                value
-            }));
-            let entities = entities[..block.len()].iter().copied();
-            batch.start(entities.clone());
-            self.journal.rows.prefetch_room(component, &batch.rows.layout, BLOCK);
-            let is_last = block.len() < BLOCK;
-            let set = match typed::write_batch(&block, self.schema().layout(component), batch) {
-                true => self.set_rows(batch),
-                // A row at a time, only the refused ones are lost.
-                false => self.set_each(component, entities.zip(block.drain(..))),
-            };
-            result = result.and(set);
-            block.clear();
-            if is_last {
+            let mut count = 0;
+            batch.entities.resize(BLOCK, Entity::PLACEHOLDER);
+            for (entity, value) in batch.entities.iter_mut().zip(&mut block) {
+                let Some(next) = values.next() else { break };
+                *entity = next.0;
+                *value = Some(next.1);
+                count += 1;
+            }
+            if count == 0 {
                 return result;
             }
+            batch.entities.truncate(count);
+            batch.clear_fields();
+            let set =
+                match typed::write_batch(&block[..count], self.schema().layout(component), batch) {
+                    true => self.set_rows(batch),
+                    // A row at a time, only the refused ones are lost.
+                    false => {
+                        let values = block.iter().flatten().map(V::borrow);
+                        self.set_each::<T>(component, batch.entities.iter().copied().zip(values))
+                    }
+                };
+            result = result.and(set);
         }
     }
 

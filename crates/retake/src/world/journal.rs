@@ -86,10 +86,11 @@ impl Watch for Journal {
         &mut self,
         component: usize,
         table: &mut Table,
-        slots: Range<usize>,
-        assign: impl FnOnce(&mut Rows),
+        first_slot: usize,
+        source: &Rows,
+        places: Range<usize>,
     ) {
-        self.rows.replace(component, table, slots, assign);
+        self.rows.replace(component, table, first_slot, source, places);
     }
 
     fn remove_row(&mut self, component: usize, table: &Table, slot: usize) {

@@ -58,17 +58,18 @@ impl State {
         Ok(())
     }
 
-    /// Adds or replaces the rows that `entities` and `source` have at some `places`.
+    /// Adds or replaces a row of `source` for each of `entities`.
     ///
     /// An entity that is absent does not stop the others, and the first is reported.
     pub fn put_rows(
         &mut self,
         component: usize,
-        (entities, source): (&[Entity], &Rows),
-        mut places: Range<usize>,
+        entities: &[Entity],
+        source: &Rows,
         watch: &mut impl Watch,
     ) -> Result<()> {
         let (words_before, mut result) = (self.tables[component].words(), Ok(()));
+        let mut places = 0..entities.len();
         while let Some(place) = places.next() {
             let id = RowId { component, entity: entities[place] };
             let Some(slot) = self.slot_to_set(id) else {
@@ -79,7 +80,7 @@ impl State {
                 continue;
             };
             let table = &mut self.tables[component];
-            places.start = place + table.run_length(slot, &entities[place..places.end]);
+            places.start = place + table.run_length(slot, &entities[place..]);
             table.next = slot + places.start - place;
             for changed in table.rows.differences(slot, source, place..places.start) {
                 let first = slot + changed.start - place;
@@ -103,15 +104,24 @@ impl State {
         let table = &mut self.tables[component];
         let settled = table.changeable().saturating_sub(first).min(places.len());
         if settled > 0 {
-            let assign =
-                |rows: &mut Rows| rows.assign(first, source, places.start..places.start + settled);
-            watch.replace_rows(component, table, first..first + settled, assign);
+            watch.replace_rows(
+                component,
+                table,
+                first,
+                source,
+                places.start..places.start + settled,
+            );
         }
         // Each swaps with an earlier slot, so those yet to come stay where they are.
         for (slot, place) in (first..).zip(places).skip(settled) {
             let slot = self.make_changeable(component, slot);
-            let assign = |rows: &mut Rows| rows.assign(slot, source, place..place + 1);
-            watch.replace_rows(component, &mut self.tables[component], slot..slot + 1, assign);
+            watch.replace_rows(
+                component,
+                &mut self.tables[component],
+                slot,
+                source,
+                place..place + 1,
+            );
         }
     }
 

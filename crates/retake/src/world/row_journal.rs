@@ -93,30 +93,32 @@ impl RowJournal {
         table.rows.replace(slot, row);
     }
 
-    /// Notes that `assign` changes the rows at `slots`.
+    /// Replaces the rows from `first_slot` on with some of `source`, which all differ.
     #[inline]
     pub fn replace(
         &mut self,
         component: usize,
         table: &mut Table,
-        slots: Range<usize>,
-        assign: impl FnOnce(&mut Rows),
+        first_slot: usize,
+        source: &Rows,
+        places: Range<usize>,
     ) {
         let notes = touch(&mut self.notes, component, &table.rows.layout);
         let list = self.changed.entry(component, &table.rows.layout);
-        let (marks, just_changed) =
-            (&mut table.marks[slots.clone()], self.mark - MARKS_IN_A_TICK + CHANGED);
+        let slots = first_slot..first_slot + places.len();
+        let just_changed = self.mark - MARKS_IN_A_TICK + CHANGED;
+        let marks = &mut table.marks[slots.clone()];
         if marks.iter().fold(0, |bits, mark| bits | (mark ^ just_changed)) == 0 {
             marks.fill(self.mark + CHANGED);
-            assign(&mut table.rows);
+            table.rows.assign(first_slot, source, places);
             return list.extend_from(&table.entities, &table.rows, slots);
         }
         let is_first = &mut [false; BLOCK][..slots.len()];
-        for (slot, is_first) in slots.clone().zip(&mut *is_first) {
+        for (slot, is_first) in slots.zip(&mut *is_first) {
             *is_first = notes.note_change(self.mark, table, slot);
         }
-        assign(&mut table.rows);
-        let mut start = slots.start;
+        table.rows.assign(first_slot, source, places);
+        let mut start = first_slot;
         for run in is_first.chunk_by(|a, b| a == b) {
             if run[0] {
                 list.extend_from(&table.entities, &table.rows, start..start + run.len());
@@ -125,8 +127,9 @@ impl RowJournal {
         }
     }
 
-    pub fn prefetch_room(&mut self, component: usize, layout: &Arc<Layout>, rows: usize) {
-        self.changed.entry(component, layout).prefetch_room(rows);
+    /// Readies the memory for a block of changes that is likely to come next.
+    pub fn expect_block(&mut self, component: usize, layout: &Arc<Layout>) {
+        self.changed.entry(component, layout).prefetch_room(BLOCK);
     }
 
     pub fn remove(&mut self, component: usize, table: &Table, slot: usize) {

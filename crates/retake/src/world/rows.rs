@@ -1,7 +1,7 @@
 //! A world's rows by handle: what bindings, reflection and the derive are built on.
 
 use super::state::absent;
-use crate::row::rows::{RowId, RowRef, Rows};
+use crate::row::rows::{BLOCK, RowId, RowRef, Rows};
 use crate::schema::layout::Word;
 use crate::{
     Column, ComponentHandle, Entity, Error, FieldHandle, Number, Result, Row, RowBatch, World,
@@ -14,22 +14,27 @@ impl World {
     /// new. A row that is refused does not stop the others, and the first such error is returned.
     pub fn set_rows(&mut self, batch: &RowBatch) -> Result<()> {
         let component = self.schema().index_of(&batch.component)?;
+        if !batch.refused.is_empty() || !self.is_far_from_limits(component, &batch.rows) {
+            return self.set_rows_with_care(component, batch);
+        }
+        let result =
+            self.state.put_rows(component, &batch.entities, &batch.rows, &mut self.journal);
+        if batch.entities.len() >= BLOCK {
+            self.journal.rows.expect_block(component, self.state.schema.layout(component));
+        }
+        result
+    }
+
+    /// Sets a row at a time, with each limit checked.
+    #[cold]
+    fn set_rows_with_care(&mut self, component: usize, batch: &RowBatch) -> Result<()> {
         let mut result = batch.refusal.as_ref().map_or(Ok(()), |(_, error)| Err(error.clone()));
         let mut refused = batch.refused.clone();
         refused.sort_unstable();
-        refused.dedup();
-        let mut start = 0;
-        for end in refused.iter().map(|&row| row as usize).chain([batch.entities.len()]) {
-            if self.is_far_from_limits(component, &batch.rows) {
-                let source = (&batch.entities[..], &batch.rows);
-                let put = self.state.put_rows(component, source, start..end, &mut self.journal);
-                result = result.and(put);
-            } else {
-                for place in start..end {
-                    result = result.and(self.set_row_near_limits(component, batch, place));
-                }
+        for place in 0..batch.entities.len() {
+            if refused.binary_search(&(place as u32)).is_err() {
+                result = result.and(self.set_row_of_batch(component, batch, place));
             }
-            start = end + 1;
         }
         result
     }
@@ -134,20 +139,13 @@ impl World {
     fn is_far_from_limits(&self, component: usize, given: &Rows) -> bool {
         let fits = |words: usize| self.schema().limits().check_value_words(words as u64).is_ok();
         // The fields that the batch leaves alone may be large too.
-        let is_whole = || given.columns.iter().all(|column| column.words() > 0);
-        let kept = || if is_whole() { 0 } else { self.state.tables[component].rows.words() };
+        let kept = || if given.is_whole() { 0 } else { self.state.tables[component].rows.words() };
         let defaults = given.layout.root.default.len();
         self.state.has_room_for(given)
             && (given.layout.root.width.is_some() || fits(given.words() + kept() + defaults))
     }
 
-    #[cold]
-    fn set_row_near_limits(
-        &mut self,
-        component: usize,
-        batch: &RowBatch,
-        place: usize,
-    ) -> Result<()> {
+    fn set_row_of_batch(&mut self, component: usize, batch: &RowBatch, place: usize) -> Result<()> {
         self.write(
             RowId { component, entity: batch.entities[place] },
             |layout, old, out, limits| {

@@ -36,10 +36,11 @@ pub(crate) trait Watch {
         &mut self,
         _component: usize,
         table: &mut Table,
-        _slots: Range<usize>,
-        assign: impl FnOnce(&mut Rows),
+        first_slot: usize,
+        source: &Rows,
+        places: Range<usize>,
     ) {
-        assign(&mut table.rows);
+        table.rows.assign(first_slot, source, places);
     }
 
     fn remove_row(&mut self, _component: usize, _table: &Table, _slot: usize) {}

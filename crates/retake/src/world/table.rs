@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::Entity;
-use crate::row::processor::prefetch_part;
 use crate::row::rows::{BLOCK, Rows};
 use crate::schema::layout::Layout;
 
@@ -70,14 +69,6 @@ impl Table {
             return pairs().len();
         }
         pairs().take_while(|(given, stored)| given == stored).count()
-    }
-
-    /// Readies the rows that are likely to be set next.
-    #[inline]
-    pub fn prefetch(&self, rows: usize) {
-        prefetch_part(&self.entities, self.next, rows);
-        prefetch_part(&self.marks, self.next, rows);
-        self.rows.columns.iter().for_each(|column| column.prefetch(self.next, rows));
     }
 
     /// Remembers that this slot came when another was expected.
