@@ -40,7 +40,7 @@ fn replicate(replay: &Replay) -> Result<usize> {
     // A player's world cannot stand still at the end, so a copy of it is what is sent.
     let mut world = retake::World::new(schema);
     while let Some(frame) = player.step()? {
-        retake::net::restore(&mut world, frame.world(), |_| false)?;
+        world.copy_with(frame.world(), retake::CopyMode::Correction)?;
         for event in frame.events() {
             world.emit_value(event.name(), event.subject(), &event.row().to_value())?;
         }

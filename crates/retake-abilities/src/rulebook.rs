@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use retake::net::Wire;
 use retake::{Audience, World};
+use retake_net::PoseReader;
 
 use crate::data::Instruction;
 use crate::error::unknown;
@@ -38,7 +38,7 @@ pub(crate) struct Contents {
     pub tag_audiences: BTreeMap<String, Audience>,
     pub cue_audiences: BTreeMap<String, Audience>,
     /// Reads positions as a server does. It is kept for the first schema that targets are chosen in.
-    pub wire: OnceLock<Wire>,
+    pub poses: OnceLock<PoseReader>,
 }
 
 type StepFunction = dyn Fn(&mut Action<'_, '_>) -> Result<Progress> + Send + Sync;

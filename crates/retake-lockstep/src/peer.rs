@@ -209,7 +209,7 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
         }
         if let Some(mut world) = latest {
             self.hold_back_reused_ids(&mut world)?;
-            self.view.correct_from(&world)?;
+            self.view.copy_with(&world, retake::CopyMode::Correction)?;
         }
         for entity in self.teleported.drain(..) {
             if self.view.contains(entity) {

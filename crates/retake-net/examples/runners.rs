@@ -25,7 +25,7 @@ struct Controls {
 }
 
 fn schema() -> Result<Schema> {
-    Ok(Schema::builder().component::<Body>().event::<Controls>().tick_rate(50).build()?)
+    Schema::builder().component::<Body>().event::<Controls>().tick_rate(50).build()
 }
 
 /// The rules. The server runs them for every player, and each client ahead of time for its own.

@@ -44,7 +44,8 @@ impl Silence {
     pub fn hear(&mut self, now: Duration) {
         let length = now.saturating_sub(std::mem::replace(&mut self.heard_at, now));
         if length >= self.length || now.saturating_sub(self.ended_at) > Self::CATCH_UP {
-            (self.length, self.ended_at) = (length, now);
+            self.length = length;
+            self.ended_at = now;
         }
     }
 

@@ -7,23 +7,26 @@
 
 mod bucket;
 mod client;
-mod protocol;
+mod pose;
+mod predict;
 mod reasons;
 mod server;
-pub mod sim;
-mod timeline;
-mod turn;
-#[cfg(feature = "udp")]
-pub mod udp;
+mod transport;
 mod viewpoint;
+mod wire;
 
-pub use client::{Client, ClientBuilder, ClientEvent, ClientStats, Correction};
-pub use protocol::{Channel, MAX_MESSAGE_BYTES};
+pub use client::{Client, ClientBuilder, ClientEvent, ClientStats};
+pub use pose::PoseReader;
+pub use predict::correction::Correction;
+pub use predict::turn::Turn;
 pub use reasons::{DisconnectReason, Refusal};
 pub use retake::{Error, ErrorKind, Result};
 pub use server::{ConnectionStats, Policy, Relevancy, Server, ServerBuilder, ServerEvent};
-pub use turn::Turn;
+pub use transport::sim;
+#[cfg(feature = "udp")]
+pub use transport::udp;
 pub use viewpoint::Viewpoint;
+pub use wire::{Channel, MAX_MESSAGE_BYTES};
 
 /// Has the guide's examples compiled as tests.
 #[cfg(all(doctest, feature = "udp"))]

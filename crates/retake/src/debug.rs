@@ -1,7 +1,5 @@
 //! `Debug` for handles, whose insides would tell a game nothing and may hold secrets.
 
-use crate::codec::Packet;
-use crate::net::{Place, RowsPatch, Wire};
 use crate::typed::support::Probe;
 use crate::{
     Attachment, Clip, Filter, Flusher, Playback, Recorder, RecorderBuilder, Ring, RingSink,
@@ -22,6 +20,6 @@ macro_rules! debug_as_name {
 }
 
 debug_as_name! {
-    Attachment, Clip, Filter, Flusher, Packet, Place, Playback, [T] Probe<T>,
-    [W] Recorder<W>, RecorderBuilder, Ring, RingSink, RowsPatch, SchemaBuilder, Snapshot, Wire,
+    Attachment, Clip, Filter, Flusher, Playback, [T] Probe<T>,
+    [W] Recorder<W>, RecorderBuilder, Ring, RingSink, SchemaBuilder, Snapshot,
 }

@@ -37,6 +37,7 @@ extern crate self as retake;
 
 mod clip;
 mod codec;
+pub mod coding;
 mod debug;
 mod diff;
 mod error;
@@ -44,8 +45,6 @@ mod file;
 mod limits;
 mod meta;
 mod migrate;
-#[doc(hidden)]
-pub mod net;
 mod play;
 mod record;
 mod row;
@@ -63,12 +62,13 @@ pub use file::{Attachment, Replay, ReplayBuilder};
 pub use limits::Limits;
 pub use meta::{Meta, Participant};
 pub use migrate::{Compatibility, Note, NoteKind};
-pub use play::{Playback, Player, Rerun};
+pub use play::{Playback, Player, Rerun, SamplePoint, Sampling};
 pub use record::{
     Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring, RingSink, Snapshot, log_loss,
 };
 pub use retake_derive::Replicate;
 pub use row::{Column, ComponentHandle, FieldHandle, Number, OwnedRow, Row, RowBatch};
+pub use schema::veil::{Onlooker, Veil};
 pub use schema::{Audience, Blend, Definition, Field, Schema, SchemaBuilder, Type, Variant};
 /// [`Meta`] holds JSON, as this crate's values.
 #[doc(no_inline)]
@@ -77,7 +77,10 @@ pub use serde_json;
 pub use typed::support as __private;
 pub use typed::{FieldType, Replicate};
 pub use value::Value;
-pub use world::{Change, Changes, Emit, Entity, EntityInfo, Event, Frame, Key, Spawn, World};
+pub use world::{
+    Change, Changes, CopyMode, Emit, Entity, EntityInfo, EntitySnapshot, Event, Frame, FrameMark,
+    Key, Spawn, World,
+};
 
 /// Has the README's example compiled as a test.
 #[cfg(doctest)]

@@ -1,5 +1,5 @@
-use retake::net::{Pose, Wire};
-use retake::{Entity, World};
+use retake::Entity;
+use retake_net::PoseReader;
 
 use super::Run;
 use crate::data::{Pool, Selection};
@@ -26,20 +26,20 @@ impl Run<'_> {
                 .collect(),
         };
         let other;
-        let usual = self.rules.wire.get_or_init(|| Wire::new(world.schema()));
-        let wire = if usual.fits(world) {
+        let usual = self.rules.poses.get_or_init(|| PoseReader::new(world.schema()));
+        let poses = if usual.schema() == world.schema() {
             usual
         } else {
-            other = Wire::new(world.schema());
+            other = PoseReader::new(world.schema());
             &other
         };
-        let centre = position(wire, world, actor);
+        let centre = poses.world_position(world, actor);
         if selection.radius.is_some() && centre.is_none() {
             let reason = "a `radius` needs the actor to have a field with the role `position`";
             return Err(Error::Invalid(reason.into()));
         }
         let squared_distance = |entity| {
-            let ends = centre.zip(position(wire, world, entity));
+            let ends = centre.zip(poses.world_position(world, entity));
             ends.map_or(f64::INFINITY, |(a, b)| {
                 (0..3).map(|axis| f64::from(a[axis] - b[axis])).map(|part| part * part).sum()
             })
@@ -61,11 +61,4 @@ impl Run<'_> {
         found.truncate(selection.limit.map_or(usize::MAX, |limit| limit as usize));
         Ok(found.into_iter().map(|each| each.1).collect())
     }
-}
-
-/// Where an entity is in the world. A child's own position is relative to its parent.
-fn position(wire: &Wire, world: &World, entity: Entity) -> Option<[f32; 3]> {
-    let line = std::iter::successors(Some(entity), |&each| world.info(each)?.parent);
-    let poses: Vec<_> = line.map(|each| wire.pose(&wire.rows(world, each))).collect();
-    poses.into_iter().rfold(Pose::WORLD, Pose::of_child).position
 }

@@ -2,58 +2,61 @@ use std::time::Duration;
 
 use retake::Schema;
 
+use super::settings::Settings;
 use crate::{Client, Result};
 
 /// Settings for a [`Client`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ClientBuilder {
-    pub(super) schema: Schema,
-    pub(super) interpolation_delay: Duration,
-    pub(super) smoothing: Duration,
-    pub(super) timeout: Duration,
-    pub(super) always_roll_back: bool,
+    schema: Schema,
+    settings: Settings,
+}
+
+impl Client {
+    /// Starts on a client's settings.
+    pub fn builder(schema: &Schema) -> ClientBuilder {
+        ClientBuilder { schema: schema.clone(), settings: Settings::default() }
+    }
+
+    /// Makes a client with the default settings.
+    pub fn new(schema: &Schema) -> Result<Self> {
+        Self::builder(schema).build()
+    }
 }
 
 impl ClientBuilder {
-    pub(super) fn new(schema: &Schema) -> Self {
-        let millis = Duration::from_millis;
-        Self {
-            schema: schema.clone(),
-            interpolation_delay: millis(50),
-            smoothing: millis(50),
-            timeout: millis(10_000),
-            always_roll_back: false,
-        }
-    }
-
     /// Sets how far behind the newest state others are drawn. The default is 50 ms.
     ///
     /// It grows by itself with jitter. Make it longer than the longest update interval.
-    pub fn interpolation_delay(self, interpolation_delay: Duration) -> Self {
-        Self { interpolation_delay, ..self }
+    pub fn interpolation_delay(mut self, interpolation_delay: Duration) -> Self {
+        self.settings.interpolation_delay = interpolation_delay;
+        self
     }
 
     /// Sets the time in which a [`Client::smoothing_offset`] halves. The default is 50 ms.
-    pub fn smoothing(self, half_life: Duration) -> Self {
-        Self { smoothing: half_life, ..self }
+    pub fn smoothing(mut self, half_life: Duration) -> Self {
+        self.settings.smoothing = half_life;
+        self
     }
 
     /// Sets how long the server may be silent. The default is 10 s.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeout = timeout;
+        self
     }
 
     /// Rolls back on every tick, to expose a step that keeps state outside the world.
-    pub fn always_roll_back(self, always_roll_back: bool) -> Self {
-        Self { always_roll_back, ..self }
+    pub fn always_roll_back(mut self, always_roll_back: bool) -> Self {
+        self.settings.always_roll_back = always_roll_back;
+        self
     }
 
     /// Makes the client, with its hello ready to send.
     pub fn build(self) -> Result<Client> {
-        if self.interpolation_delay > Duration::from_secs(60) {
+        if self.settings.interpolation_delay > Duration::from_secs(60) {
             return Err(crate::Error::invalid("the interpolation delay must be a minute at most"));
         }
-        Ok(Client::with(self))
+        Ok(Client::with(&self.schema, self.settings))
     }
 }

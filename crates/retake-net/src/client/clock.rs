@@ -33,19 +33,18 @@ pub(super) struct Clock {
 
 impl Clock {
     pub fn new(tick_rate: f64, delay: Duration) -> Self {
-        let (offset, jitter, lead, lead_jitter, updated_at, view, input) = Default::default();
         Self {
             tick_rate,
             delay: delay.as_secs_f64() * tick_rate,
-            offset,
-            jitter,
-            lead,
-            lead_jitter,
-            updated_at,
+            offset: None,
+            jitter: 0.0,
+            lead: 0.0,
+            lead_jitter: 0.0,
+            updated_at: Duration::ZERO,
             newest: 0,
             ahead: None,
-            view,
-            input,
+            view: None,
+            input: None,
         }
     }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 use retake::Replay;
 
 use super::{Client, ClientEvent};
-use crate::protocol::calls::Call;
-use crate::protocol::down::{Incoming, read_calls};
-use crate::protocol::handshake::Welcome;
-use crate::protocol::kind;
+use crate::wire::calls::Call;
+use crate::wire::down::{Incoming, read_calls};
+use crate::wire::handshake::Welcome;
+use crate::wire::kind;
 use crate::{Channel, DisconnectReason, Error, Result};
 
 impl Client {

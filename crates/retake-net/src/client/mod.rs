@@ -2,32 +2,34 @@
 
 mod builder;
 mod clock;
-mod correction;
+mod events;
 mod incoming;
 mod playing;
-mod prediction;
 mod receiver;
 mod references;
 mod replica;
+mod settings;
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::time::Duration;
 
-use retake::net::{self, Wire};
-use retake::{Entity, Event, Frame, Replay, Schema, World};
+use retake::{Event, Frame, Schema, World};
 
 pub use builder::ClientBuilder;
-pub use correction::Correction;
+pub use events::ClientEvent;
 
-use crate::protocol::calls::Call;
-use crate::protocol::handshake::{self, Welcome};
-use crate::protocol::stream::{self, farewell};
-use crate::protocol::up::{MAX_CALLS, MAX_INPUTS, Report};
+use crate::predict::prediction::Prediction;
+use crate::wire::calls::Call;
+use crate::wire::handshake::{self, Welcome};
+use crate::wire::numbering::Wire;
+use crate::wire::stream::{self, farewell};
+use crate::wire::up::{MAX_CALLS, MAX_INPUTS, Report};
 use crate::{Channel, DisconnectReason, MAX_MESSAGE_BYTES, Result};
 use clock::Clock;
-use prediction::Prediction;
-use receiver::Receiver;
+use receiver::PacketReceiver;
 use replica::Replica;
+use settings::Settings;
 
 /// With nothing new to say, a client reports no more often than this.
 const REPORT_INTERVAL: Duration = Duration::from_millis(8);
@@ -39,15 +41,14 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(8);
 /// [`predict`](Self::predict), and send all that [`poll_message`](Self::poll_message) gives.
 pub struct Client {
     wire: Wire,
-    settings: ClientBuilder,
+    settings: Settings,
     welcome: Option<Welcome>,
     ended: Option<DisconnectReason>,
     /// Whether the server's game ended it, so that what came last is still to be shown.
     dismissed: bool,
-    receiver: Receiver,
+    receiver: PacketReceiver,
     replica: Replica,
-    /// The tick that the world has been brought to, and whether the player's entities are exact.
-    ready: Option<(u64, bool)>,
+    ready: Option<ReadyTick>,
     shown: Option<u64>,
     /// Calls that wait for a frame of their tick or later.
     calls_in: Vec<Call>,
@@ -57,8 +58,8 @@ pub struct Client {
     /// The first input that the server lacks.
     wanted_input: u64,
     calls_out: VecDeque<Event>,
-    stream_in: stream::Receiver,
-    stream_out: stream::Sender,
+    stream_in: stream::StreamReceiver,
+    stream_out: stream::StreamSender,
     reports: u64,
     report_due: bool,
     reported_at: Duration,
@@ -69,36 +70,24 @@ pub struct Client {
     farewell: Option<Vec<u8>>,
 }
 
-retake::debug_as_name!(Client);
+/// A tick that the world has been brought to, and that has not been given as a frame.
+#[derive(Clone, Copy)]
+struct ReadyTick {
+    tick: u64,
+    /// Whether the player's entities are all as of that tick.
+    exact: bool,
+}
 
-/// Something that the game should know of. Calls from the server are events in the frames.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum ClientEvent {
-    /// The server accepted the handshake.
-    #[non_exhaustive]
-    Connected {
-        /// This player's owner number.
-        owner: u64,
-    },
-    /// The connection ended.
-    Disconnected(DisconnectReason),
-    /// An entity that another already referred to has arrived, or come back into view.
-    #[non_exhaustive]
-    Resolved {
-        /// The entity with the reference.
-        holder: Entity,
-        /// The one that it refers to.
-        target: Entity,
-    },
-    /// The server sent a kill cam.
-    #[non_exhaustive]
-    KillCam {
-        /// The player whose [`Viewpoint`](crate::Viewpoint) to watch it from.
-        killer: u64,
-        /// The clip.
-        replay: Replay,
-    },
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("owner", &self.owner())
+            .field("tick", &self.shown)
+            .field("entities", &self.world().len())
+            .field("pending_inputs", &self.prediction.pending.len())
+            .field("disconnect_reason", &self.ended)
+            .finish_non_exhaustive()
+    }
 }
 
 /// How prediction is doing.
@@ -112,37 +101,27 @@ pub struct ClientStats {
 }
 
 impl Client {
-    /// Starts on a client's settings.
-    pub fn builder(schema: &Schema) -> ClientBuilder {
-        ClientBuilder::new(schema)
-    }
-
-    /// Makes a client with the default settings.
-    pub fn new(schema: &Schema) -> Result<Self> {
-        Self::builder(schema).build()
-    }
-
-    fn with(settings: ClientBuilder) -> Self {
-        let (wire, tick_rate) = (Wire::new(&settings.schema), settings.schema.tick_rate());
+    fn with(schema: &Schema, settings: Settings) -> Self {
+        let (wire, tick_rate) = (Wire::new(schema), schema.tick_rate());
         let history_ticks =
             ((settings.interpolation_delay.as_secs_f64() + 1.0) * tick_rate).ceil() as u64;
-        let mut stream_out = stream::Sender::default();
-        stream_out.push(&handshake::hello(&settings.schema));
+        let mut stream_out = stream::StreamSender::default();
+        stream_out.push(&handshake::hello(schema));
         Self {
             welcome: None,
             ended: None,
             dismissed: false,
-            receiver: Receiver::default(),
-            replica: Replica::new(&wire, history_ticks),
+            receiver: PacketReceiver::default(),
+            replica: Replica::new(schema, history_ticks),
             ready: None,
             shown: None,
             calls_in: Vec::new(),
             clock: Clock::new(tick_rate, settings.interpolation_delay),
-            prediction: Prediction::new(&wire, settings.always_roll_back),
+            prediction: Prediction::new(schema, settings.always_roll_back),
             next_input: None,
             wanted_input: 0,
             calls_out: VecDeque::new(),
-            stream_in: stream::Receiver::default(),
+            stream_in: stream::StreamReceiver::default(),
             stream_out,
             reports: 0,
             report_due: false,
@@ -164,7 +143,7 @@ impl Client {
 
     /// The last frame that [`update`](Self::update) gave, so that it can be read beside the client.
     pub fn frame(&self) -> Option<Frame<'_>> {
-        self.shown.filter(|_| self.ready.is_none()).map(|_| net::last_frame(&self.replica.world))
+        self.shown.filter(|_| self.ready.is_none()).and_then(|_| self.replica.world.frame())
     }
 
     /// The confirmed world: each entity as it was last received.
@@ -200,22 +179,20 @@ impl Client {
             && let Some(last) = self.calls_in.iter().map(|call| call.event.tick()).max()
         {
             // No later packet will bring these calls their tick.
-            let next = self.ready.map(|(tick, _)| tick).or(self.shown.map(|shown| shown + 1));
-            self.ready = Some((last.max(next.unwrap_or(0)), false));
+            let next = self.ready.map(|ready| ready.tick).or(self.shown.map(|shown| shown + 1));
+            self.ready = Some(ReadyTick { tick: last.max(next.unwrap_or(0)), exact: false });
         }
-        let (tick, exact) = self.ready.take()?;
+        let ReadyTick { tick, exact } = self.ready.take()?;
         self.shown = Some(tick);
         if self.prediction.anchor(exact) {
-            self.prediction.check(&self.wire, &mut self.replica.world, owner, tick);
+            self.prediction.check(&mut self.replica.world, owner, tick);
         }
-        let (world, mut events) = (&mut self.replica.world, Vec::new());
-        for call in self.calls_in.extract_if(.., |call| call.event.tick() <= tick) {
-            call.described.into_iter().for_each(|info| net::describe_gone(world, info));
-            events.push(call.event);
+        if let Err(error) = self.end_tick(tick) {
+            self.disconnect(error.into());
+            return None;
         }
-        net::pass_unseen_ids(world);
-        let frame = net::end_tick(world, tick, events.into_iter());
-        self.prediction.note(&self.wire, frame);
+        let frame = self.replica.world.frame()?;
+        self.prediction.note(frame);
         Some(frame)
     }
 
@@ -263,6 +240,22 @@ impl Client {
         }
     }
 
+    /// Ends the confirmed world's tick, with the calls that are due by then.
+    fn end_tick(&mut self, tick: u64) -> Result<()> {
+        let world = &mut self.replica.world;
+        let mut events = Vec::new();
+        for call in self.calls_in.extract_if(.., |call| call.event.tick() <= tick) {
+            for info in call.described {
+                if !world.contains(info.id) {
+                    world.describe_gone(info.into())?;
+                }
+            }
+            events.push(call.event);
+        }
+        world.mark_as_replica();
+        world.end_replica_tick(tick, events).map(drop)
+    }
+
     fn takes_state(&self) -> bool {
         self.ended.is_none() || self.dismissed
     }
@@ -270,8 +263,8 @@ impl Client {
     /// Brings the world to a tick that has not been shown.
     fn show(&mut self, tick: u64, exact: bool) -> Result<()> {
         if self.shown < Some(tick) {
-            self.replica.show(&self.wire, &mut self.events)?;
-            self.ready = Some((tick, exact));
+            self.replica.show(&mut self.events)?;
+            self.ready = Some(ReadyTick { tick, exact });
         }
         Ok(())
     }
@@ -284,7 +277,8 @@ impl Client {
         // The newest always goes, since the server's answer to it sets the clock.
         let count = unsent.count().clamp(1, MAX_INPUTS).min(self.prediction.pending.len());
         let inputs = self.prediction.pending.range(self.prediction.pending.len() - count..);
-        (self.reports, self.reported_at) = (self.reports + 1, self.now);
+        self.reports += 1;
+        self.reported_at = self.now;
         let mut report = Report {
             sequence: self.reports,
             applied: self.receiver.applied,

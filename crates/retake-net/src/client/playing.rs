@@ -1,12 +1,12 @@
 //! What a game asks of its client on each turn: inputs, calls, prediction and drawing.
 
-use retake::{Entity, Event, Frame, Replicate, Value, World, net};
+use retake::{ComponentHandle, Entity, Event, Frame, OwnedRow, Replicate, Value, World};
 
 use super::Client;
-use super::prediction::Pending;
-use crate::protocol::FRACTION;
-use crate::protocol::up::{Command, write_call};
-use crate::timeline::Past;
+use crate::predict::prediction::Pending;
+use crate::predict::timeline::Timelines;
+use crate::wire::FRACTION;
+use crate::wire::up::{Command, write_call};
 use crate::{Channel, Error, MAX_MESSAGE_BYTES, Result, Turn};
 
 /// The inputs that are kept while the server confirms none.
@@ -49,7 +49,8 @@ impl Client {
             heard: self.clock.heard().unwrap_or(0.0) - overdue,
             outcome: None,
         });
-        (self.next_input, self.report_due) = (Some(tick + 1), true);
+        self.next_input = Some(tick + 1);
+        self.report_due = true;
         Ok(())
     }
 
@@ -73,7 +74,9 @@ impl Client {
         match channel {
             Channel::Unreliable => self.calls_out.push_back(self.small_event(subject, call)?),
             Channel::Reliable => {
-                _ = self.stream_out.push(&write_call(&self.wire, &self.wire.event(subject, call)?)?)
+                _ = self
+                    .stream_out
+                    .push(&write_call(&self.wire, &Event::new(self.wire.schema(), subject, call)?)?)
             }
         }
         Ok(())
@@ -89,7 +92,7 @@ impl Client {
         &mut self,
         mut step: impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
     ) -> Result<Option<Frame<'_>>, E> {
-        self.wire.check_event::<T>()?;
+        self.wire.schema().event_of::<T>()?;
         let Some((welcome, shown)) = self.welcome.zip(self.shown) else { return Ok(None) };
         let pending = self.prediction.pending.iter().rev();
         let mut unrun = pending.take_while(|pending| pending.outcome.is_none());
@@ -108,14 +111,14 @@ impl Client {
                 owner: Some(welcome.owner),
                 seat: Some(welcome.seat),
                 predicted: true,
-                past: Some((&self.wire, &self.replica)),
+                past: Some(&self.replica),
                 ..Turn::authority(shown)
             };
-            self.prediction.run(&self.wire, &self.replica.world, turn, &mut step)?;
+            self.prediction.run(&self.replica.world, turn, &mut step)?;
         }
         let tick = self.prediction.pending.back().map_or(shown, |pending| pending.tick);
-        let events = self.prediction.despawn_events.drain(..);
-        Ok(Some(net::end_tick(&mut self.prediction.world, tick, events)))
+        let events = self.prediction.despawn_events.drain(..).collect();
+        Ok(Some(self.prediction.world.end_replica_tick(tick, events)?))
     }
 
     /// The confirmed world, with this player's pending inputs run on it.
@@ -137,17 +140,28 @@ impl Client {
     ///
     /// The schema must have `T`, as for [`World::get`].
     pub fn sample<T: Replicate>(&self, entity: Entity) -> Option<T> {
-        self.replica.timeline(entity)?.at(&self.wire, self.view_tick()?)
+        self.replica.timeline(entity)?.at(self.wire.schema(), self.view_tick()?)
     }
 
     /// Like [`sample`](Self::sample), by the component's name.
     pub fn sample_value(&self, entity: Entity, component: &str) -> Option<Value> {
-        let (from, to, share) = self.replica.timeline(entity)?.around(self.view_tick()?)?;
-        self.wire.blend_value(component, from, to, share)
+        Some(self.replica.timeline(entity)?.row_at(component, self.view_tick()?)?.row().to_value())
+    }
+
+    /// Like [`sample`](Self::sample), by handle.
+    pub fn sample_row(
+        &self,
+        entity: Entity,
+        component: &ComponentHandle,
+    ) -> Result<Option<OwnedRow>> {
+        // This refuses a handle of another schema.
+        self.world().row_of(entity, component)?;
+        let found = self.replica.timeline(entity).zip(self.view_tick());
+        Ok(found.and_then(|(timeline, tick)| timeline.row_at(&component.definition().name, tick)))
     }
 
     fn small_event<T: Replicate>(&self, subject: Option<Entity>, value: &T) -> Result<Event> {
-        let event = self.wire.event(subject, value)?;
+        let event = Event::new(self.wire.schema(), subject, value)?;
         let (bytes, most) = (write_call(&self.wire, &event)?.len(), MAX_MESSAGE_BYTES / 2 - 64);
         if bytes > most {
             return Err(Error::invalid(format_args!(

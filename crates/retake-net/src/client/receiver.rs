@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use crate::protocol::down::{Head, Part};
-use crate::protocol::up::Seen;
+use crate::wire::down::{Head, Part};
+use crate::wire::up::AckWindow;
 
 #[derive(Default)]
-pub(super) struct Receiver {
-    arrived: Seen,
+pub(super) struct PacketReceiver {
+    arrived: AckWindow,
     pub arrived_count: u64,
-    pub applied: Seen,
+    pub applied: AckWindow,
     pub applied_at: Duration,
     /// The newest tick of any packet. Entities from older ones are not taken.
     pub newest: Option<u64>,
@@ -18,7 +18,7 @@ pub(super) struct Receiver {
     needs: Part,
 }
 
-impl Receiver {
+impl PacketReceiver {
     /// False for a repeat.
     pub fn arrive(&mut self, head: &Head) -> bool {
         let fresh = self.arrived.insert(head.sequence);
@@ -34,7 +34,9 @@ impl Receiver {
     /// Notes that a tick has begun, so that nothing older is taken.
     pub fn reach(&mut self, tick: u64) {
         if self.newest < Some(tick) {
-            (self.newest, self.parts, self.needs) = (Some(tick), 0, Part::default());
+            self.newest = Some(tick);
+            self.parts = 0;
+            self.needs = Part::default();
         }
     }
 

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
-use retake::Entity;
+use retake::coding::{PartKind, RowPart};
+use retake::{Entity, OwnedRow};
 
-use super::ClientEvent;
+use super::events::ClientEvent;
 
 #[derive(Default)]
 pub(super) struct References {
@@ -19,7 +20,11 @@ pub(super) struct References {
 }
 
 impl References {
-    pub fn set(&mut self, holder: Entity, targets: Vec<Entity>) {
+    pub fn set(&mut self, holder: Entity, rows: &[OwnedRow]) {
+        let mut targets = Vec::new();
+        rows.iter().for_each(|row| find_targets(row.root(), &mut targets));
+        targets.sort_unstable();
+        targets.dedup();
         let old = self.targets.remove(&holder).unwrap_or_default();
         for &target in old.iter().filter(|target| targets.binary_search(target).is_err()) {
             self.holders.remove(&(target, holder));
@@ -45,5 +50,12 @@ impl References {
             events
                 .extend(waiting.map(|&(target, holder)| ClientEvent::Resolved { holder, target }));
         }
+    }
+}
+
+fn find_targets(value: RowPart<'_>, found: &mut Vec<Entity>) {
+    match (value.kind(), value.words()) {
+        (PartKind::Entity, &[id]) => found.extend(Entity::from_id(id as u64)),
+        _ => value.parts().for_each(|part| find_targets(part, found)),
     }
 }

@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use retake::net::{self, Wire};
-use retake::{Entity, EntityInfo, Key, Spawn, World};
+use retake::{Entity, EntityInfo, EntitySnapshot, Key, Sampling, Schema, Spawn, World};
 
-use super::ClientEvent;
+use super::events::ClientEvent;
 use super::references::References;
-use crate::protocol::BASELINES;
-use crate::protocol::down::Head;
-use crate::protocol::entries::Entry;
-use crate::timeline::{Past, ROOT, Sample, State, Timeline};
+use crate::predict::timeline::{ROOT, Sample, Timeline, Timelines};
+use crate::wire::BASELINES;
+use crate::wire::down::Head;
+use crate::wire::entries::Entry;
 use crate::{Error, Result};
 
 pub(super) struct Replica {
@@ -29,18 +28,23 @@ pub(super) struct Replica {
 #[derive(Default)]
 struct Known {
     /// By the tick of the packet that brought each. The last is the latest.
-    states: VecDeque<(u64, Arc<State>)>,
+    states: VecDeque<(u64, Arc<EntitySnapshot>)>,
     timeline: Timeline,
     teleported: bool,
 }
 
 impl Replica {
-    pub fn new(wire: &Wire, history_ticks: u64) -> Self {
-        let (known, pending, references) = Default::default();
-        Self { world: World::new(wire.schema()), known, pending, references, history_ticks }
+    pub fn new(schema: &Schema, history_ticks: u64) -> Self {
+        Self {
+            world: World::new(schema),
+            known: HashMap::default(),
+            pending: BTreeMap::new(),
+            references: References::default(),
+            history_ticks,
+        }
     }
 
-    pub fn baseline(&self, entity: Entity, tick: u64) -> Option<Arc<State>> {
+    pub fn baseline(&self, entity: Entity, tick: u64) -> Option<Arc<EntitySnapshot>> {
         self.known
             .get(&entity)?
             .states
@@ -73,11 +77,13 @@ impl Replica {
             let jumped = update
                 .teleport_age
                 .is_some_and(|age| head.tick.checked_sub(age) > known.timeline.last_tick());
-            let still_until = if jumped { head.tick } else { update.still_until };
-            known.timeline.push(
-                Sample { tick: head.tick, still_until, state: update.state },
-                self.history_ticks,
-            );
+            let sample = Sample {
+                tick: head.tick,
+                still_until: update.still_until,
+                sampling: if jumped { Sampling::Jumped } else { Sampling::Sampled },
+                state: update.state,
+            };
+            known.timeline.push(sample, self.history_ticks);
             known.teleported |= jumped;
             self.pending.entry(entity).or_insert(true);
         }
@@ -91,7 +97,7 @@ impl Replica {
     }
 
     /// Brings the world up to what is known, as far as its hierarchy allows.
-    pub fn show(&mut self, wire: &Wire, events: &mut VecDeque<ClientEvent>) -> Result<()> {
+    pub fn show(&mut self, events: &mut VecDeque<ClientEvent>) -> Result<()> {
         let mut homes = BTreeSet::new();
         loop {
             let before = self.pending.len();
@@ -106,8 +112,8 @@ impl Replica {
                 homes.extend(key.map(|key| key.home.unwrap_or(ROOT)).into_iter().chain([entity]));
                 let done = match state {
                     _ if entity == ROOT => true,
-                    Some(state) => self.show_state(wire, &state, by_view)?,
-                    None => self.hide(wire, entity, by_view)?,
+                    Some(state) => self.show_state(&state, by_view)?,
+                    None => self.hide(entity, by_view)?,
                 };
                 self.pending.extend((!done).then_some((entity, by_view)));
             }
@@ -120,15 +126,17 @@ impl Replica {
         Ok(())
     }
 
-    fn show_state(&mut self, wire: &Wire, state: &State, entered: bool) -> Result<bool> {
+    fn show_state(&mut self, state: &EntitySnapshot, entered: bool) -> Result<bool> {
         let (EntityInfo { id, parent, owner, audience, .. }, world) =
             (&state.info, &mut self.world);
         if !world.contains(*id) {
             if parent.is_some_and(|parent| !world.contains(parent)) {
                 return Ok(false);
             }
-            let spawn = Spawn::new(state.info.template.clone()).id(*id);
-            let spawn = state.info.key.iter().cloned().fold(spawn, Spawn::key_in);
+            let mut spawn = Spawn::new(state.info.template.clone()).id(*id);
+            if let Some(key) = &state.info.key {
+                spawn = spawn.key_in(key.clone());
+            }
             if entered { world.enter(spawn) } else { world.spawn_with(spawn) }?;
             self.references.arrive(*id);
         }
@@ -140,22 +148,22 @@ impl Replica {
             world.set_owner(*id, *owner)?;
             world.set_audience(*id, *audience)?;
         }
-        wire.set_rows(world, *id, &state.rows)?;
+        world.replace_rows(*id, &state.rows)?;
         if self.known.get_mut(id).is_some_and(|known| std::mem::take(&mut known.teleported)) {
             world.teleport(*id)?;
         }
-        self.references.set(*id, wire.references(&state.rows));
+        self.references.set(*id, &state.rows);
         Ok(attached)
     }
 
-    fn hide(&mut self, wire: &Wire, entity: Entity, by_view: bool) -> Result<bool> {
+    fn hide(&mut self, entity: Entity, by_view: bool) -> Result<bool> {
         if self.world.children(entity).next().is_some() {
             return Ok(false);
         }
-        self.references.set(entity, Vec::new());
+        self.references.set(entity, &[]);
         if self.world.contains(entity) {
             // With no components its despawn emits nothing. The server sends what its own did.
-            wire.set_rows(&mut self.world, entity, &[])?;
+            self.world.replace_rows(entity, &[])?;
             if by_view { self.world.leave(entity) } else { self.world.despawn(entity) }?;
         }
         Ok(true)
@@ -168,10 +176,9 @@ impl Replica {
         else {
             return Ok(());
         };
-        let shown: Vec<Key> =
-            net::gone_keys(&self.world, home).map(|(key, _)| key.clone()).collect();
+        let shown: Vec<Key> = self.world.gone_keys_of(home).map(|(key, _)| key.clone()).collect();
         let wanted = state
-            .gone
+            .gone_keys
             .iter()
             .map(|(name, audience)| (Key::new(name.clone(), home), Some(*audience)));
         let mut edits = shown.into_iter().map(|key| (key, None)).chain(wanted);
@@ -179,7 +186,7 @@ impl Replica {
     }
 }
 
-impl Past for Replica {
+impl Timelines for Replica {
     fn timeline(&self, entity: Entity) -> Option<&Timeline> {
         self.known.get(&entity).filter(|_| self.world.contains(entity)).map(|known| &known.timeline)
     }

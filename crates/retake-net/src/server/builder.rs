@@ -1,28 +1,17 @@
 use std::time::Duration;
 
-use foldhash::{HashMap, HashSet};
-use retake::net::Wire;
+use foldhash::HashMap;
 use retake::{EntityInfo, Replicate, Schema, World};
 
 use super::grid::Grid;
 use super::history::History;
-use super::interest::Rule;
 use super::scene::Scene;
+use super::settings::Settings;
+use crate::wire::numbering::Wire;
 use crate::{Error, Policy, Relevancy, Result, Server, Viewpoint};
 
-pub(super) struct Settings {
-    pub budget: f64,
-    pub snapshots: bool,
-    pub killer_view_in_kill_cams: bool,
-    pub timeout: Duration,
-    pub backlog_bytes: usize,
-    /// The calls that clients may make, each with its rate.
-    pub accepted: HashMap<String, f64>,
-    pub unreliable: HashSet<String>,
-    pub custom_rule: Option<Box<Rule>>,
-}
-
 /// Settings for a [`Server`].
+#[derive(Debug)]
 #[must_use]
 pub struct ServerBuilder {
     schema: Schema,
@@ -33,27 +22,20 @@ pub struct ServerBuilder {
     kill_cam_history: Duration,
 }
 
-retake::debug_as_name!(ServerBuilder);
+impl Server {
+    /// Starts on a server's settings.
+    pub fn builder(schema: &Schema) -> ServerBuilder {
+        ServerBuilder::new(schema)
+    }
+}
 
 impl ServerBuilder {
-    pub(super) fn new(schema: &Schema) -> Self {
-        let (snapshots, accepted, unreliable, custom_rule) = Default::default();
-        let (budget, timeout, backlog_bytes) = (128_000.0, Duration::from_secs(10), 16 << 20);
-        let settings = Settings {
-            budget,
-            snapshots,
-            killer_view_in_kill_cams: false,
-            timeout,
-            backlog_bytes,
-            accepted,
-            unreliable,
-            custom_rule,
-        };
+    fn new(schema: &Schema) -> Self {
         let policies =
             [(Viewpoint::TEMPLATE.to_owned(), Policy::new(Relevancy::Never))].into_iter().collect();
         Self {
             schema: schema.clone(),
-            settings,
+            settings: Settings::default(),
             policies,
             cell_size: 64.0,
             max_rewind: Duration::from_millis(500),
@@ -167,7 +149,7 @@ impl ServerBuilder {
             ticks(max_rewind).min(1_000_000),
         );
         let flaws = scene.by_template.iter().filter_map(|(template, policy)| {
-            Some((template, scene.flaw(policy.relevancy, scene.wire.has_positions())?))
+            Some((template, scene.flaw(policy.relevancy, scene.poses.has_positions())?))
         });
         if let Some((template, reason)) = flaws.min() {
             return Err(Error::invalid(format_args!("the template `{template}` {reason}")));

@@ -4,27 +4,29 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use retake::net::{self, Veil, Wire};
-use retake::{Entity, EntityInfo, Event, Frame};
+use retake::{Entity, EntityInfo, Event, Frame, Veil};
 
-use super::ServerEvent;
-use super::builder::Settings;
+use super::actor::Changed;
+use super::attendance::InputTypes;
+use super::baselines::{ClientBaselines, Sighting};
+use super::events::ServerEvent;
 use super::inputs::Inputs;
 use super::interest::{Interest, Rules};
-use super::ledger::{Ledger, Sighting};
 use super::outlook::Outlook;
 use super::pace::Pace;
-use super::roll::InputTypes;
-use super::scene::{Changed, News, Scene};
-use super::sender::Sender;
+use super::scene::Scene;
+use super::sender::PacketSender;
+use super::settings::Settings;
+use super::tick_changes::TickChanges;
 use crate::bucket::{Bucket, Silence};
-use crate::protocol::calls::{Call, MAX_DESCRIBED};
-use crate::protocol::down::{Head, Scribe, write_calls};
-use crate::protocol::handshake::{self, Welcome};
-use crate::protocol::patches::Patches;
-use crate::protocol::up::{self, Report, Seen};
-use crate::protocol::{kind, stream};
-use crate::turn::Seat;
+use crate::predict::turn::Seat;
+use crate::wire::calls::{Call, MAX_DESCRIBED};
+use crate::wire::down::{Head, PacketWriter, write_calls};
+use crate::wire::handshake::{self, Welcome};
+use crate::wire::numbering::Wire;
+use crate::wire::patches::Patches;
+use crate::wire::up::{self, AckWindow, Report};
+use crate::wire::{kind, stream};
 use crate::{Channel, DisconnectReason, Error, MAX_MESSAGE_BYTES, Refusal};
 
 /// Messages a second that a client may keep up, and the seconds' worth that may come at once.
@@ -34,11 +36,11 @@ const BURST_SECONDS: f64 = 2.0;
 const REFUSAL_RATE: f64 = 50.0;
 const MAX_HELLO_BYTES: usize = 1 << 20;
 /// Removals that a client may leave unacknowledged, beyond one for each entity that it sees.
-const MAX_UNSETTLED: usize = 1 << 16;
+const MAX_UNACKNOWLEDGED: usize = 1 << 16;
 
 pub(super) struct Connection {
     pub interest: Interest,
-    pub sender: Sender,
+    pub sender: PacketSender,
     pub inputs: Inputs,
     /// Calls for this client alone, to go with the next tick.
     pub calls: Vec<Call>,
@@ -47,8 +49,8 @@ pub(super) struct Connection {
     veil: Veil,
     /// Those that went from view in the last tick, whose events still needed the veil.
     just_gone: Vec<Entity>,
-    stream: stream::Receiver,
-    reports: Seen,
+    stream: stream::StreamReceiver,
+    reports: AckWindow,
     heard_at: Duration,
     silence: Silence,
     messages: Bucket,
@@ -68,25 +70,24 @@ pub(super) struct Context<'a> {
 impl Connection {
     pub fn new(client: u64, seat: Seat, pace: Pace, now: Duration) -> Self {
         let interest = Interest::new(client);
-        let sender = Sender::new(pace);
-        let (inputs, calls, welcomed, stream, reports, rates) = Default::default();
+        let sender = PacketSender::new(pace);
         let (messages, refusals) = (Bucket::full(now), Bucket::full(now));
         Self {
             interest,
             sender,
-            inputs,
-            calls,
-            welcomed,
+            inputs: Inputs::default(),
+            calls: Vec::new(),
+            welcomed: false,
             seat,
             veil: Veil::default(),
             just_gone: Vec::new(),
-            stream,
-            reports,
+            stream: stream::StreamReceiver::default(),
+            reports: AckWindow::default(),
             heard_at: now,
             silence: Silence::new(now),
             messages,
             refusals,
-            rates,
+            rates: HashMap::default(),
         }
     }
 
@@ -131,7 +132,8 @@ impl Connection {
                     self.sender
                         .stream
                         .push(&Welcome { owner: client, seat: self.seat, snapshots }.write());
-                    (self.welcomed, self.heard_at) = (true, context.now);
+                    self.welcomed = true;
+                    self.heard_at = context.now;
                     context.events.push_back(ServerEvent::Connected { owner: client });
                 }
                 (kind::CALLS, true) => {
@@ -207,8 +209,9 @@ impl Connection {
         if now.saturating_sub(self.heard_at) > settings.timeout {
             return Err(DisconnectReason::TimedOut);
         }
-        let unsettled = self.sender.ledger.len() > 2 * self.interest.visible.len() + MAX_UNSETTLED;
-        if unsettled || self.sender.backlog() > settings.backlog_bytes {
+        let is_behind =
+            self.sender.baselines.len() > 2 * self.interest.visible.len() + MAX_UNACKNOWLEDGED;
+        if is_behind || self.sender.backlog() > settings.backlog_bytes {
             return Err(DisconnectReason::Backlogged);
         }
         Ok(())
@@ -216,57 +219,60 @@ impl Connection {
 
     /// Fails if the game cannot have taken the client's input for a tick, as it is of another type.
     pub fn check_input(&self, types: &InputTypes, tick: u64) -> Result<(), DisconnectReason> {
-        let Some((command, ..)) = self.inputs.at(tick) else { return Ok(()) };
-        types.check(&command.input).map_err(DisconnectReason::Incompatible)
+        let Some(input) = self.inputs.at(tick) else { return Ok(()) };
+        types.check(&input.command.input).map_err(DisconnectReason::Incompatible)
     }
 
     /// Notes what the client is to have, given the entities that came into its view or went out.
     pub fn observe(
         &mut self,
         scene: &Scene,
-        news: &News,
+        changes: &TickChanges,
         affected: &[Entity],
         changed: &[Changed<'_>],
         rules: Rules<'_>,
         (frame, before): (Frame<'_>, u64),
     ) {
         let (client, tick) = (self.interest.client, frame.tick());
-        let (ledger, veil) = (&mut self.sender.ledger, &mut self.veil);
+        let (baselines, veil) = (&mut self.sender.baselines, &mut self.veil);
         let outlook = Outlook { interest: &self.interest, scene, rules };
-        let has_secrecy = scene.wire.has_secrecy();
-        if has_secrecy {
+        let has_hiding_roles = scene.has_hiding_roles;
+        if has_hiding_roles {
             self.just_gone.drain(..).for_each(|entity| veil.forget(entity));
-            for &entity in affected.iter().chain(&news.ghosts) {
+            for &entity in affected.iter().chain(&changes.ghosts) {
                 let is_visible = self.interest.visible.contains(&entity);
                 let is_seen = is_visible || self.interest.saw_go(entity, scene);
-                let is_new = is_seen && ledger.find_shown(entity).is_none();
+                let is_new = is_seen && baselines.find_shown(entity).is_none();
                 if let Some(actor) = scene.find(entity).filter(|_| is_new) {
-                    outlook.enter(veil, actor, tick);
+                    veil.enter_view(&actor.state, tick);
                 }
                 self.just_gone.extend((!is_visible).then_some(entity));
             }
         }
-        let mut show =
-            |ledger: &mut Ledger, place, &Changed { actor, teleported, .. }: &Changed<'_>| {
-                let owner = actor.state.info.owner;
-                let state = actor.seen_with(&scene.wire, rules.clearance(client, owner));
-                let veiled = has_secrecy.then(|| outlook.veiled(veil, state)).flatten();
-                let state = veiled.as_ref().unwrap_or(state);
-                let (policy, owned) = (actor.policy, owner == Some(client));
-                ledger.show(place, &Sighting { state, policy, owned, teleported }, [before, tick]);
-            };
+        let mut show = |baselines: &mut ClientBaselines,
+                        place,
+                        &Changed { actor, teleported, .. }: &Changed<'_>| {
+            let owner = actor.state.info.owner;
+            let state = actor.seen_with(rules.clearance(client, owner));
+            let veiled = has_hiding_roles.then(|| outlook.veiled(veil, state)).flatten();
+            let state = veiled.as_ref().unwrap_or(state);
+            let (policy, owned) = (actor.policy, owner == Some(client));
+            baselines.show(place, &Sighting { state, policy, owned, teleported }, [before, tick]);
+        };
         for &entity in affected {
             match scene.look_up(entity, frame).filter(|_| self.interest.visible.contains(&entity)) {
                 Some(found) => {
-                    let place = ledger.find_or_open(entity, found.actor.born == Some(tick));
-                    show(ledger, place, &found);
+                    let place = baselines.find_or_open(entity, found.actor.born == Some(tick));
+                    show(baselines, place, &found);
                 }
-                None => ledger.hide(entity, news.departed.get(&entity).is_none_or(|left| *left)),
+                None => {
+                    baselines.hide(entity, changes.departed.get(&entity).is_none_or(|left| *left))
+                }
             }
         }
         for each in changed {
-            if let Some(place) = ledger.find_shown(each.entity) {
-                show(ledger, place, each);
+            if let Some(place) = baselines.find_shown(each.entity) {
+                show(baselines, place, each);
             }
         }
     }
@@ -292,12 +298,12 @@ impl Connection {
             if self.interest.saw_go(entity, scene) {
                 return frame.gone_info(entity);
             }
-            let is_on_its_way =
-                self.interest.visible.contains(&entity) && !self.sender.ledger.has_arrived(entity);
+            let is_on_its_way = self.interest.visible.contains(&entity)
+                && !self.sender.baselines.has_arrived(entity);
             frame.world().info(entity).filter(|_| is_on_its_way)
         };
         // An event's own audience travels with the description, and the client's filters need it.
-        let is_narrowed = net::own_audience(frame.world(), event).is_some();
+        let is_narrowed = frame.world().has_own_audience(event);
         let subject = event.subject();
         let subject =
             subject.and_then(|it| if is_narrowed { frame.world().info(it) } else { lacked(it) });
@@ -333,7 +339,7 @@ impl Connection {
         let (next_input, slack) = (self.inputs.first_missing(tick + 1), self.inputs.slack(tick));
         let head = Head { sequence: 0, tick, received: self.stream.received, next_input, slack };
         self.inputs.forget_before(tick + 1);
-        let mut scribe = Scribe { wire: &scene.wire, patches };
-        self.sender.send(&mut scribe, head, unreliable, settings.snapshots, now, out)
+        let mut writer = PacketWriter { wire: &scene.wire, patches };
+        self.sender.send(&mut writer, head, unreliable, settings.snapshots, now, out)
     }
 }

@@ -3,20 +3,14 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use retake::net::{self, RevivedWorld};
-use retake::{Entity, Event, Frame, World};
+use retake::{Entity, EntitySnapshot, Event, Frame, World};
 
-use super::scene::{Actor, Scene};
-use crate::timeline::State;
+use super::actor::{Actor, Ghost};
+use super::revived::RevivedWorld;
+use super::scene::Scene;
 
 /// Below this many entities that are gone, sweeping is not worth a pass.
 const SWEEP_FROM: usize = 256;
-
-pub(super) struct Ghost {
-    pub actor: Actor,
-    /// False if only a replay told of it, which keeps no components.
-    pub has_rows: bool,
-}
 
 impl Scene {
     /// Makes ghosts of those that no client has been judged for as they last were, where it matters.
@@ -25,11 +19,11 @@ impl Scene {
     /// spawns were made for, each with its ancestors. Their actors must still be there.
     pub fn raise_ghosts(&mut self, frame: Frame<'_>, changed: &[Entity]) -> Vec<Entity> {
         self.ghosts.clear();
-        let (world, departures) = (frame.world(), net::departures(frame));
+        let (world, departures) = (frame.world(), frame.departures());
         let is_new = |entity: &Entity| !self.actors.contains_key(entity);
         let arrivals = departures.iter().chain(changed).copied();
         let sources =
-            arrivals.filter_map(|entity| net::source_of(world, entity).filter(|_| is_new(&entity)));
+            arrivals.filter_map(|entity| world.source_of(entity).filter(|_| is_new(&entity)));
         let subjects = frame.events().iter().filter_map(Event::subject);
         let wanted: Vec<_> =
             departures.iter().copied().filter(is_new).chain(sources).chain(subjects).collect();
@@ -57,13 +51,14 @@ impl Scene {
         if self.gone.contains_key(&entity) {
             return None;
         }
-        let info = frame.gone_info(entity).or_else(|| net::last_info(frame.world(), entity));
+        let info = frame.gone_info(entity).or_else(|| frame.world().last_info(entity));
         let before = self.actors.get(&entity).map(|actor| &actor.state);
-        let rows = match before {
-            Some(state) if !has_last_rows => state.rows.clone(),
-            _ => self.wire.last_rows(frame, entity),
+        let state = match before {
+            Some(state) if !has_last_rows => {
+                EntitySnapshot::new(info?.clone(), state.rows.iter().map(|row| row.row()))
+            }
+            _ => EntitySnapshot::new(info?.clone(), frame.gone_rows(entity)),
         };
-        let state = State { info: info?.clone(), rows, gone: Vec::new() };
         let has_rows = has_last_rows || before.is_some();
         Some(Ghost { actor: Actor::new(Arc::new(state), None), has_rows })
     }
@@ -73,13 +68,11 @@ impl Scene {
         let mut revived = self.revived.take().filter(|_| follows_last);
         // A failure takes a world past its limits. Ghosts are then judged without the rule.
         revived.take_if(|revived| revived.follow(frame).is_err());
-        let is_custom = |ghost: &Ghost| !ghost.actor.conditions.custom.is_empty();
+        let is_custom = |ghost: &Ghost| !ghost.actor.restrictions.custom.is_empty();
         if self.ghosts.values().any(is_custom) {
-            let world = revived.get_or_insert_with(|| RevivedWorld::new(frame));
+            revived = revived.or_else(|| RevivedWorld::new(frame).ok());
             let mut states = ghosts.iter().map(|entity| &self.ghosts[entity].actor.state);
-            if states.any(|state| world.revive(&self.wire, &state.info, &state.rows).is_err()) {
-                revived = None;
-            }
+            revived.take_if(|world| states.any(|state| world.revive(state).is_err()));
         }
         self.revived = revived;
     }
@@ -89,7 +82,7 @@ impl Scene {
         if self.gone.len() < SWEEP_FROM.max(2 * self.gone_after_sweep) {
             return;
         }
-        for (entity, _) in self.gone.extract_if(|&id, _| net::last_info(world, id).is_none()) {
+        for (entity, _) in self.gone.extract_if(|&id, _| world.last_info(id).is_none()) {
             self.overrides.remove(&entity);
             self.inheritances.remove(&entity);
         }

@@ -4,8 +4,10 @@ use foldhash::HashMap;
 use retake::{Entity, EntityInfo};
 
 use super::Relevancy;
+use super::actor::Actor;
 use super::interest::Interest;
-use super::scene::{Actor, News, Scene};
+use super::scene::Scene;
+use super::tick_changes::TickChanges;
 use super::ticks::Ticks;
 use crate::Viewpoint;
 
@@ -62,11 +64,11 @@ impl History {
     }
 
     /// Takes the tick that the scene just has. `since` is the one after that before it.
-    pub fn take(&mut self, scene: &Scene, news: &News, since: u64) {
+    pub fn take(&mut self, scene: &Scene, changes: &TickChanges, since: u64) {
         self.since = since;
         self.tick = scene.tick.unwrap_or(0);
         self.newly_restricted.clear();
-        for &entity in news.doubtful.iter().chain(&news.ghosts) {
+        for &entity in changes.doubtful.iter().chain(&changes.ghosts) {
             if let Some(actor) = scene.find(entity) {
                 self.record(scene, actor);
             }
@@ -88,7 +90,7 @@ impl History {
         for &entity in affected.iter().chain(&self.newly_restricted).chain(scene.ghosts.keys()) {
             let Some(actor) = scene.find(entity) else { continue };
             let sees = interest.visible.contains(&entity) || interest.saw_go(entity, scene);
-            if sees && actor.conditions.restrict() {
+            if sees && actor.restrictions.restrict() {
                 seen.entry(entity).or_default().set_from(self.tick, true);
             } else if let Some(ticks) = seen.get_mut(&entity) {
                 ticks.set_from(self.since, false);
@@ -109,9 +111,9 @@ impl History {
         targets.entry(target).or_default().set_from(tick, is_target);
     }
 
-    fn record(&mut self, scene: &Scene, Actor { state, conditions, .. }: &Actor) {
+    fn record(&mut self, scene: &Scene, Actor { state, restrictions, .. }: &Actor) {
         let EntityInfo { id, parent, template, .. } = &state.info;
-        let is_restricted = conditions.restrict();
+        let is_restricted = restrictions.restrict();
         if !(is_restricted
             || parent.is_some()
             || self.records.contains_key(id)
@@ -126,7 +128,7 @@ impl History {
         }
         let from = |is_hidden| if is_hidden { self.since } else { self.tick };
         record.restricted.set_from(from(is_restricted), is_restricted);
-        record.private.set_from(from(conditions.are_private()), conditions.are_private());
+        record.private.set_from(from(restrictions.are_private()), restrictions.are_private());
         if let Some(parent) = *parent
             && record.parents.iter().all(|(known, _)| *known != parent)
         {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::protocol::up::Command;
+use crate::wire::up::Command;
 
 /// Inputs for ticks further ahead than this are ignored.
 const MAX_AHEAD: u64 = 128;
@@ -15,6 +15,15 @@ pub(super) struct Inputs {
     commands: BTreeMap<u64, (Command, u64)>,
     /// The newest tick heard of.
     newest: Option<u64>,
+}
+
+/// The input that a tick runs with.
+pub(super) struct DueInput<'a> {
+    pub command: &'a Command,
+    /// How many ticks earlier it was meant for.
+    pub age: u64,
+    /// How far it was ahead of the client's state.
+    pub delay: u64,
 }
 
 impl Inputs {
@@ -41,10 +50,13 @@ impl Inputs {
         }
     }
 
-    /// The command for a tick, with how many ticks old it is, and its delay.
-    pub fn at(&self, tick: u64) -> Option<(&Command, u64, u64)> {
+    pub fn at(&self, tick: u64) -> Option<DueInput<'_>> {
         let (from, (command, delay)) = self.commands.range(..=tick).next_back()?;
-        (tick - from <= MAX_REPEATS).then_some((command, tick - from, *delay))
+        (tick - from <= MAX_REPEATS).then_some(DueInput {
+            command,
+            age: tick - from,
+            delay: *delay,
+        })
     }
 
     /// The first tick from `tick` on that has no input.

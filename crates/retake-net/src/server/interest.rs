@@ -5,8 +5,10 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 use retake::{Audience, Entity, EntityInfo, World};
 
+use super::actor::Actor;
 use super::placement::Placements;
-use super::scene::{Actor, HYSTERESIS, News, Scene};
+use super::scene::{HYSTERESIS, Scene};
+use super::tick_changes::TickChanges;
 
 /// For how many of the latest to go in its sight a client still gets events.
 const MAX_GONE: usize = 2048;
@@ -60,7 +62,12 @@ impl Interest {
     }
 
     /// Returns, in order, those that came into view or went out. After a fresh start, all in view.
-    pub fn update(&mut self, scene: &Scene, news: &News, rules: Rules<'_>) -> Vec<Entity> {
+    pub fn update(
+        &mut self,
+        scene: &Scene,
+        changes: &TickChanges,
+        rules: Rules<'_>,
+    ) -> Vec<Entity> {
         let target = rules.view_targets.get(&self.client);
         let point = target.filter(|&&target| scene.find(target).is_some());
         let point = point.and_then(|&target| scene.position_of(target, &mut Placements::default()));
@@ -68,7 +75,7 @@ impl Interest {
         let before = std::mem::replace(&mut self.point, point);
         let afresh = !std::mem::replace(&mut self.current, true);
         let mut doubtful: Vec<Entity> =
-            news.doubtful.iter().chain(&scene.custom).copied().collect();
+            changes.doubtful.iter().chain(&scene.custom).copied().collect();
         if afresh {
             doubtful.extend(scene.actors.keys());
         } else if let Some(reach) = scene.reach.filter(|_| before != point) {
@@ -80,7 +87,7 @@ impl Interest {
         doubtful.sort_unstable();
         doubtful.dedup();
         let (mut affected, mut ancestors) = (Vec::new(), HashMap::default());
-        self.note_departures(scene, news, rules, &mut ancestors);
+        self.note_departures(scene, changes, rules, &mut ancestors);
         while let Some(entity) = doubtful.pop() {
             let actor = scene.actors.get(&entity);
             let sees = actor.is_some_and(|actor| self.sees(actor, scene, rules, &mut ancestors));
@@ -106,15 +113,15 @@ impl Interest {
     fn note_departures(
         &mut self,
         scene: &Scene,
-        news: &News,
+        changes: &TickChanges,
         rules: Rules<'_>,
         ancestors: &mut HashMap<Entity, bool>,
     ) {
         let excess = self.gone_in_order.len().saturating_sub(MAX_GONE);
         self.gone_in_order.drain(..excess).for_each(|entity| _ = self.gone.remove(&entity));
         let is_plain =
-            |id: &&Entity| news.departed.contains_key(id) && !scene.ghosts.contains_key(id);
-        for &entity in news.doubtful.iter().filter(is_plain).chain(&news.ghosts) {
+            |id: &&Entity| changes.departed.contains_key(id) && !scene.ghosts.contains_key(id);
+        for &entity in changes.doubtful.iter().filter(is_plain).chain(&changes.ghosts) {
             let saw = match scene.ghosts.get(&entity) {
                 Some(ghost) => self.sees(&ghost.actor, scene, rules, ancestors),
                 None => self.visible.contains(&entity),
@@ -167,11 +174,11 @@ impl Interest {
                 is_owner || self.visible.contains(&info.id) || self.gone.contains(&entity)
             })
         };
-        let conditions = &actor.conditions;
+        let restrictions = &actor.restrictions;
         info.audience <= clearance
-            && !conditions.never
-            && (is_owner || (!conditions.owner_only && conditions.within.is_none_or(within)))
-            && conditions.custom.iter().all(picks)
+            && !restrictions.never
+            && (is_owner || (!restrictions.owner_only && restrictions.within.is_none_or(within)))
+            && restrictions.custom.iter().all(picks)
     }
 
     /// What the custom rule says of an entity, if there is a world that holds it.

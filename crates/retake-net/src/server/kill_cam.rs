@@ -6,7 +6,7 @@ use retake::{Clip, Entity, EntityInfo, Filter, Replay};
 use super::Server;
 use super::history::{History, TicksByEntity, hides_by_default};
 use super::ticks::Ticks;
-use crate::protocol::kind;
+use crate::wire::kind;
 use crate::{Error, Result, Viewpoint};
 
 impl Server {

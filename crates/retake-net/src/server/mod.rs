@@ -1,47 +1,55 @@
 //! The side that owns the world.
 
+mod actor;
+mod attendance;
+mod baselines;
 mod builder;
-mod conditions;
 mod connection;
+mod events;
 mod ghosts;
 mod grid;
 mod history;
+mod inheritance;
 mod inputs;
 mod interest;
 mod kill_cam;
-mod ledger;
 mod outlook;
 mod pace;
 mod placement;
 mod players;
 mod policy;
-mod roll;
+mod restrictions;
+mod revived;
 mod scene;
+mod scene_update;
 mod sender;
+mod settings;
+mod tick_changes;
 mod ticks;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use retake::{Entity, Event, Frame, Schema};
+use retake::{Entity, Event, Frame};
 
 pub use builder::ServerBuilder;
-
+pub use events::ServerEvent;
 pub use policy::{Policy, Relevancy};
 
-use crate::protocol::patches::Patches;
-use crate::protocol::stream::farewell;
-use crate::turn::Seat;
-use crate::{Channel, DisconnectReason, Error, ErrorKind, Refusal, Result};
-use builder::Settings;
+use crate::predict::turn::Seat;
+use crate::wire::patches::Patches;
+use crate::wire::stream::farewell;
+use crate::{Channel, DisconnectReason, Error, ErrorKind, Result};
+use attendance::{Attendance, InputTypes};
 use connection::{Connection, Context};
 use history::History;
 use interest::{Interest, Rules};
 use pace::Pace;
 use placement::Placements;
-use roll::{InputTypes, Roll};
 use scene::Scene;
+use settings::Settings;
 
 /// Replicates a world to its clients. Each client is known by its owner number.
 ///
@@ -56,7 +64,7 @@ pub struct Server {
     /// What players with no client would see, if kill cams need that.
     bot_views: BTreeMap<u64, Interest>,
     history: History,
-    roll: Roll,
+    attendance: Attendance,
     input_types: InputTypes,
     /// The players whose view target has yet to be checked for a position.
     unchecked_views: HashSet<u64>,
@@ -71,44 +79,14 @@ pub struct Server {
     departed: Vec<u64>,
 }
 
-retake::debug_as_name!(Server);
-
-/// Something that the game should know of.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum ServerEvent {
-    /// A client passed the handshake.
-    #[non_exhaustive]
-    Connected {
-        /// Its owner number.
-        owner: u64,
-    },
-    /// A connection ended, before or after its handshake.
-    #[non_exhaustive]
-    Disconnected {
-        /// Its owner number.
-        owner: u64,
-        /// Why.
-        reason: DisconnectReason,
-    },
-    /// A client made a call. It owns the subject, if there is one.
-    #[non_exhaustive]
-    Call {
-        /// The caller.
-        owner: u64,
-        /// The call.
-        call: Event,
-    },
-    /// A client made a call that it may not.
-    #[non_exhaustive]
-    Refused {
-        /// The caller.
-        owner: u64,
-        /// The call.
-        call: Event,
-        /// Why.
-        reason: Refusal,
-    },
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server")
+            .field("next_tick", &self.next_tick())
+            .field("clients", &self.connections.keys())
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
+    }
 }
 
 /// How one client's connection is doing.
@@ -128,37 +106,30 @@ pub struct ConnectionStats {
 }
 
 impl Server {
-    /// Starts on a server's settings.
-    pub fn builder(schema: &Schema) -> ServerBuilder {
-        ServerBuilder::new(schema)
-    }
-
     fn over(scene: Scene, settings: Settings, history: History) -> Self {
-        let (connections, teams, view_targets, local_inputs, viewpoints) = Default::default();
-        let (patches, events, outboxes, departed) = Default::default();
         Self {
             scene,
             settings,
-            patches,
-            connections,
+            patches: Patches::default(),
+            connections: BTreeMap::new(),
             bot_views: BTreeMap::new(),
             history,
-            roll: Roll::default(),
+            attendance: Attendance::default(),
             input_types: InputTypes::default(),
             unchecked_views: HashSet::default(),
-            teams,
-            view_targets,
-            local_inputs,
-            viewpoints,
-            events,
-            outboxes,
-            departed,
+            teams: HashMap::default(),
+            view_targets: HashMap::default(),
+            local_inputs: BTreeMap::new(),
+            viewpoints: BTreeMap::new(),
+            events: VecDeque::new(),
+            outboxes: BTreeMap::new(),
+            departed: Vec::new(),
         }
     }
 
     /// Opens a connection, which waits for its handshake. One with the same number is replaced.
     ///
-    /// Past 4,096 connections it is closed at once.
+    /// Timelines 4,096 connections it is closed at once.
     pub fn connect(&mut self, owner: u64, now: Duration) {
         self.disconnect(owner, DisconnectReason::Closed("it connected again".into()));
         self.outboxes.remove(&owner);
@@ -210,7 +181,7 @@ impl Server {
         let was_welcomed = connection.welcomed;
         let handled = connection.handle(channel, message, &mut context);
         if connection.welcomed && !was_welcomed {
-            self.roll.players.insert(owner);
+            self.attendance.players.insert(owner);
         }
         if let Err(reason) = handled {
             self.disconnect(owner, reason);
@@ -226,7 +197,7 @@ impl Server {
     /// when an entity first has `Within` and no position, or is a view target with none.
     pub fn update(&mut self, frame: Frame<'_>, now: Duration) -> Result<()> {
         let (tick, before) = (frame.tick(), self.scene.tick);
-        if !self.scene.wire.fits(frame.world()) {
+        if self.scene.wire.schema() != frame.world().schema() {
             return Err(Error::invalid("the world's schema is not the server's"));
         }
         if let Some(before) = before.filter(|&before| tick <= before) {
@@ -234,12 +205,12 @@ impl Server {
                 "tick {tick} follows tick {before}, but ticks must rise"
             )));
         }
-        if self.scene.place.as_ref().is_some_and(|last| last.frames_until(frame).is_none()) {
+        if self.scene.last_frame.as_ref().is_some_and(|last| frame.frames_since(last).is_none()) {
             return Err(Error::invalid("the frame is of another world than those before it"));
         }
         let since = self.next_tick();
-        let news = self.scene.take(frame);
-        self.history.take(&self.scene, &news, since);
+        let changes = self.scene.take(frame);
+        self.history.take(&self.scene, &changes, since);
         self.note_missing_players();
         let rules = Rules {
             world: frame.world(),
@@ -247,7 +218,8 @@ impl Server {
             view_targets: &self.view_targets,
             custom: self.settings.custom_rule.as_deref(),
         };
-        let changed = news.changed.iter().filter_map(|&entity| self.scene.look_up(entity, frame));
+        let changed =
+            changes.changed.iter().filter_map(|&entity| self.scene.look_up(entity, frame));
         let (changed, mut dropped): (Vec<_>, _) = (changed.collect(), Vec::new());
         let before = before.unwrap_or(tick);
         for (&owner, connection) in &mut self.connections {
@@ -255,9 +227,16 @@ impl Server {
                 .check_health(&self.settings, now)
                 .and_then(|()| connection.check_input(&self.input_types, since));
             if connection.welcomed && health.is_ok() {
-                let affected = connection.interest.update(&self.scene, &news, rules);
+                let affected = connection.interest.update(&self.scene, &changes, rules);
                 self.history.note_view(&self.scene, &connection.interest, &affected);
-                connection.observe(&self.scene, &news, &affected, &changed, rules, (frame, before));
+                connection.observe(
+                    &self.scene,
+                    &changes,
+                    &affected,
+                    &changed,
+                    rules,
+                    (frame, before),
+                );
                 let calls = connection.take_due_calls(&self.scene, rules, frame);
                 let outbox = self.outboxes.entry(owner).or_default();
                 let mut out = |channel, bytes| outbox.push_back((channel, bytes));
@@ -276,14 +255,14 @@ impl Server {
             dropped.extend(health.err().map(|reason| (owner, reason)));
         }
         for view in self.bot_views.values_mut() {
-            let affected = view.update(&self.scene, &news, rules);
+            let affected = view.update(&self.scene, &changes, rules);
             self.history.note_view(&self.scene, view, &affected);
         }
         dropped.into_iter().for_each(|(owner, reason)| self.disconnect(owner, reason));
         self.patches.clear();
         self.local_inputs.clear();
         self.forget_departed();
-        news.fault.map_or_else(|| self.check_view_targets(), Err)
+        changes.fault.map_or_else(|| self.check_view_targets(), Err)
     }
 
     /// The next message to send to a client. Ask once more after it is disconnected, for the reason.
@@ -325,7 +304,7 @@ impl Server {
         if let Some(target) = target {
             self.history.note_view_target(owner, target, tick, true);
             self.unchecked_views.insert(owner);
-            self.roll.players.insert(owner);
+            self.attendance.players.insert(owner);
         }
     }
 
@@ -344,15 +323,16 @@ impl Server {
     /// How a client's connection is doing.
     pub fn stats(&self, owner: u64) -> Option<ConnectionStats> {
         let sender = &self.connections.get(&owner)?.sender;
-        let by_component = sender.bits_by_component.iter();
+        let components = self.scene.wire.schema().components().enumerate();
+        let by_component = components.filter_map(|(index, component)| {
+            Some((component.name.clone(), sender.bits_by_component.get(&index)? / 8))
+        });
         Some(ConnectionStats {
             round_trip: sender.pace.round_trip.map(Duration::from_secs_f64),
             loss: sender.pace.loss,
             budget: sender.pace.budget,
             bytes: sender.bytes,
-            bytes_by_component: by_component
-                .map(|(&each, &bits)| (self.scene.wire.name(each).to_owned(), bits / 8))
-                .collect(),
+            bytes_by_component: by_component.collect(),
         })
     }
 
@@ -362,7 +342,8 @@ impl Server {
             self.local_inputs.contains_key(owner)
                 || self.connections.get(owner).is_some_and(|connection| connection.welcomed)
         };
-        self.roll.note_missing(self.scene.owners.keys().copied().filter(|owner| !is_there(owner)));
+        self.attendance
+            .note_missing(self.scene.owners.keys().copied().filter(|owner| !is_there(owner)));
         if self.settings.killer_view_in_kill_cams {
             let has_left = |owner: &u64, _: &mut Interest| {
                 !is_there(owner) && !self.scene.owners.contains_key(owner)

@@ -1,13 +1,12 @@
 //! What one client is given of the entities and events that it sees.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use retake::net::{self, Onlooker, Veil};
-use retake::{Audience, Entity, Event};
+use retake::{Audience, Entity, EntitySnapshot, Event, Onlooker, Veil};
 
 use super::interest::{Interest, Rules};
-use super::scene::{Actor, Scene};
-use crate::timeline::State;
+use super::scene::Scene;
 
 #[derive(Clone, Copy)]
 pub(super) struct Outlook<'a> {
@@ -25,17 +24,12 @@ impl Outlook<'_> {
     fn clearance_of(self, entity: Entity) -> Option<Audience> {
         let is_seen =
             self.interest.visible.contains(&entity) || self.interest.saw_go(entity, self.scene);
-        let owner = || net::last_info(self.rules.world, entity)?.owner;
+        let owner = || self.rules.world.last_info(entity)?.owner;
         is_seen.then(|| self.clearance(owner()))
     }
 
-    /// Tells the veil of an entity that the client has not been seeing.
-    pub fn enter(self, veil: &mut Veil, actor: &Actor, tick: u64) {
-        self.scene.wire.enter_view(veil, actor.state.info.id, &actor.state.rows, tick);
-    }
-
     /// An entity's state, if the veil leaves less of it than its audiences do.
-    pub fn veiled(self, veil: &mut Veil, seen: &State) -> Option<Arc<State>> {
+    pub fn veiled(self, veil: &mut Veil, seen: &EntitySnapshot) -> Option<Arc<EntitySnapshot>> {
         let (wire, entity) = (&self.scene.wire, seen.info.id);
         let clearance = self.clearance(seen.info.owner);
         // The owner predicts from what it was sent, so it must have its entities' past.
@@ -44,8 +38,10 @@ impl Outlook<'_> {
         }
         let clearance_of = &|other| self.clearance_of(other);
         let onlooker = Onlooker { schema: wire.schema(), entity, clearance, clearance_of };
-        let rows = wire.veiled_rows(veil, &seen.rows, onlooker)?;
-        Some(Arc::new(State { rows, info: seen.info.clone(), gone: seen.gone.clone() }))
+        match veil.veil_entity(seen, onlooker) {
+            Cow::Owned(veiled) => Some(Arc::new(veiled)),
+            Cow::Borrowed(_) => None,
+        }
     }
 
     /// What the client is given of an event.
@@ -54,8 +50,9 @@ impl Outlook<'_> {
         let owner = match event.subject() {
             None => None,
             Some(subject) if interest.visible.contains(&subject) => {
-                let own = net::own_audience(rules.world, event);
-                if own.is_some_and(|(audience, owner)| audience > self.clearance(owner)) {
+                if event.subject_audience() > self.clearance(event.subject_owner())
+                    && rules.world.has_own_audience(event)
+                {
                     return None;
                 }
                 scene.actors.get(&subject)?.state.info.owner
@@ -73,6 +70,6 @@ impl Outlook<'_> {
             clearance: self.clearance(owner),
             clearance_of: &|other| self.clearance_of(other),
         };
-        net::veiled_event(veil, scene.wire.visible_event(event, onlooker.clearance)?, onlooker)
+        veil.veil_event(event.seen_with(onlooker.clearance)?, onlooker)
     }
 }

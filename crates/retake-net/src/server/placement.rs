@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 use retake::Entity;
-use retake::net::Pose;
 
 use super::scene::Scene;
+use crate::pose::Pose;
 
 /// The global poses of the parents that were asked for, so that a whole hierarchy costs one walk.
 #[derive(Default)]
@@ -17,9 +17,9 @@ impl Scene {
         let rows = &actor.state.rows;
         let position = match actor.state.info.parent {
             Some(parent) => {
-                self.pose_of(parent, placements).of_child(self.wire.pose(rows)).position
+                self.pose_of(parent, placements).of_child(self.poses.pose(rows)).position
             }
-            None => self.wire.position(rows),
+            None => self.poses.position(rows),
         };
         position.or_else(|| self.inheritances.get(&entity)?.position)
     }
@@ -34,7 +34,7 @@ impl Scene {
         }
         let mut pose = next.and_then(|top| known.get(&top).copied()).unwrap_or(Pose::WORLD);
         for state in unplaced.into_iter().rev() {
-            pose = pose.of_child(self.wire.pose(&state.rows));
+            pose = pose.of_child(self.poses.pose(&state.rows));
             known.insert(state.info.id, pose);
         }
         pose

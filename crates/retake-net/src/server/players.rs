@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use retake::{Audience, Entity, Event, Replicate, World};
 
 use super::Server;
-use crate::protocol::FRACTION;
-use crate::protocol::calls::Call;
+use super::inputs::DueInput;
+use crate::wire::FRACTION;
+use crate::wire::calls::Call;
 use crate::{Error, Result, Turn, Viewpoint};
 
 impl Server {
@@ -27,7 +28,7 @@ impl Server {
             panic!("{reason}");
         }
         let mut turns = self.untyped_turns();
-        for &owner in &self.roll.absent {
+        for &owner in &self.attendance.absent {
             let turn = Turn { guessed: true, absent: true, ..self.turn_of(owner) };
             turns.entry(owner).or_insert((turn, None));
         }
@@ -41,7 +42,7 @@ impl Server {
     ///
     /// A player's entities are run in their [`turns`](Self::turns). The game runs all others.
     pub fn is_player(&self, owner: u64) -> bool {
-        self.roll.players.contains(&owner)
+        self.attendance.players.contains(&owner)
     }
 
     /// Gives the next tick's input of a player that has no client, such as a bot.
@@ -49,8 +50,8 @@ impl Server {
         if self.is_connected(owner) {
             return Err(Error::invalid(format_args!("owner {owner} is a connected client")));
         }
-        self.local_inputs.insert(owner, self.scene.wire.event(None, input)?);
-        self.roll.players.insert(owner);
+        self.local_inputs.insert(owner, Event::new(self.scene.wire.schema(), None, input)?);
+        self.attendance.players.insert(owner);
         Ok(())
     }
 
@@ -91,15 +92,14 @@ impl Server {
         subject: Option<Entity>,
         call: &T,
     ) -> Result<()> {
-        let call =
-            self.scene.wire.visible_event(&self.scene.wire.event(subject, call)?, Audience::Owner);
+        let call = Event::new(self.scene.wire.schema(), subject, call)?.seen_with(Audience::Owner);
         let event = call.ok_or_else(|| Error::invalid("the event has the audience `server`"))?;
         self.connection(owner)?.calls.push(Call { event, described: Vec::new() });
         Ok(())
     }
 
     fn check_input_type<T: Replicate>(&self) -> Result<()> {
-        self.scene.wire.check_event::<T>()?;
+        self.scene.wire.schema().event_of::<T>()?;
         self.local_inputs.iter().try_for_each(|(owner, input)| {
             let checked = self.input_types.check(input);
             checked.map_err(|reason| Error::invalid(format_args!("owner {owner}: {reason}")))
@@ -115,7 +115,7 @@ impl Server {
         Turn {
             owner: Some(owner),
             view_tick: self.within_cap(f64::INFINITY),
-            past: Some((&self.scene.wire, &self.scene)),
+            past: Some(&self.scene),
             ..Turn::authority(self.next_tick())
         }
     }
@@ -126,7 +126,7 @@ impl Server {
         let welcomed = self.connections.iter().filter(|(_, connection)| connection.welcomed);
         let remote = welcomed.map(|(&owner, connection)| {
             let turn = Turn { seat: Some(connection.seat), guessed: true, ..turn(owner) };
-            let Some((command, age, delay)) = connection.inputs.at(turn.tick) else {
+            let Some(DueInput { command, age, delay }) = connection.inputs.at(turn.tick) else {
                 return (owner, (turn, None));
             };
             let view_tick = self.within_cap(command.view as f64 / FRACTION + age as f64);

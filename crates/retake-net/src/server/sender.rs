@@ -4,27 +4,26 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 
-use super::ledger::{Due, Ledger, Page, Receipt};
+use super::baselines::{BaselineId, ClientBaselines, Due, Receipt};
 use super::pace::Pace;
-use crate::protocol::calls::Call;
-use crate::protocol::down::{Head, Part, Scribe, Written};
-use crate::protocol::up::{Report, Seen};
-use crate::protocol::{kind, stream};
+use crate::wire::calls::Call;
+use crate::wire::down::{Head, PacketWriter, Part, Written};
+use crate::wire::up::{AckWindow, Report};
+use crate::wire::{kind, stream};
 use crate::{Channel, MAX_MESSAGE_BYTES, Result};
 
 /// Half of what one acknowledgement covers, so that no packet goes unreported.
-const MAX_PARTS: usize = Seen::SPAN as usize / 2;
+const MAX_PARTS: usize = AckWindow::SPAN as usize / 2;
 /// The packets that are remembered for a client that has stopped acknowledging.
-const MAX_FLIGHTS: usize = 1024;
+const MAX_SENT_PACKETS: usize = 1024;
 
-pub(super) struct Sender {
-    pub ledger: Ledger,
-    pub stream: stream::Sender,
+pub(super) struct PacketSender {
+    pub baselines: ClientBaselines,
+    pub stream: stream::StreamSender,
     pub pace: Pace,
     sequence: u64,
-    flights: VecDeque<Flight>,
-    /// Updates on the reliable stream, each with the offset at which it ends, and its tick.
-    bulk: VecDeque<(u64, u64, Vec<Receipt>)>,
+    sent_packets: VecDeque<SentPacket>,
+    bulk: VecDeque<BulkUpdate>,
     /// Bulk updates use up sequence numbers, and are never reported as packets.
     bulk_count: u64,
     /// Where the latest lies in the stream. No other is added until it has all been sent.
@@ -37,7 +36,7 @@ pub(super) struct Sender {
     pub bits_by_component: BTreeMap<usize, u64>,
 }
 
-struct Flight {
+struct SentPacket {
     sequence: u64,
     tick: u64,
     bulk_before: u64,
@@ -47,31 +46,37 @@ struct Flight {
     receipts: Vec<Receipt>,
 }
 
+/// An update on the reliable stream.
+struct BulkUpdate {
+    /// The offset at which it ends.
+    end: u64,
+    tick: u64,
+    receipts: Vec<Receipt>,
+}
+
 /// The packets of one tick, before any is sent.
 struct Plan {
     parts: Vec<Written>,
     /// How many of the entries they hold.
     taken: usize,
-    oversized: Vec<Page>,
+    oversized: Vec<BaselineId>,
 }
 
-impl Sender {
+impl PacketSender {
     pub fn new(pace: Pace) -> Self {
-        let (ledger, stream, sequence, flights, bulk, bulk_count, bytes, bits_by_component) =
-            Default::default();
         Self {
-            ledger,
-            stream,
+            baselines: ClientBaselines::default(),
+            stream: stream::StreamSender::default(),
             pace,
-            sequence,
-            flights,
-            bulk,
-            bulk_count,
+            sequence: 0,
+            sent_packets: VecDeque::new(),
+            bulk: VecDeque::new(),
+            bulk_count: 0,
             last_bulk: 0..0,
             owed_to_stream: 0.0,
             acknowledged_tick: None,
-            bytes,
-            bits_by_component,
+            bytes: 0,
+            bits_by_component: BTreeMap::new(),
         }
     }
 
@@ -90,40 +95,41 @@ impl Sender {
 
     pub fn acknowledge(&mut self, client: u64, report: &Report, now: Duration) {
         self.stream.acknowledge(report.received);
-        while let Some((_, tick, receipts)) =
-            self.bulk.pop_front_if(|(end, ..)| *end <= self.stream.acknowledged)
+        while let Some(BulkUpdate { tick, receipts, .. }) =
+            self.bulk.pop_front_if(|update| update.end <= self.stream.acknowledged)
         {
             receipts
                 .into_iter()
-                .for_each(|receipt| self.ledger.arrived(receipt, tick, client, true));
+                .for_each(|receipt| self.baselines.arrived(receipt, tick, client, true));
         }
         let newest = report.applied.newest;
-        for mut flight in std::mem::take(&mut self.flights) {
-            if !report.applied.has(flight.sequence) {
-                if flight.sequence < newest {
-                    give_up(&mut flight, &mut self.ledger);
+        for mut packet in std::mem::take(&mut self.sent_packets) {
+            if !report.applied.has(packet.sequence) {
+                if packet.sequence < newest {
+                    give_up(&mut packet, &mut self.baselines);
                 }
-                self.flights.extend((flight.sequence + Seen::SPAN > newest).then_some(flight));
+                self.sent_packets
+                    .extend((packet.sequence + AckWindow::SPAN > newest).then_some(packet));
                 continue;
             }
-            self.acknowledged_tick = self.acknowledged_tick.max(Some(flight.tick));
-            if flight.sequence == newest {
+            self.acknowledged_tick = self.acknowledged_tick.max(Some(packet.tick));
+            if packet.sequence == newest {
                 let held = Duration::from_millis(report.held_millis);
                 self.pace
-                    .time(now.saturating_sub(flight.sent_at).saturating_sub(held).as_secs_f64());
-                self.pace.judge(now, newest - flight.bulk_before, report.arrived);
+                    .time(now.saturating_sub(packet.sent_at).saturating_sub(held).as_secs_f64());
+                self.pace.judge(now, newest - packet.bulk_before, report.arrived);
             }
-            flight
+            packet
                 .receipts
                 .into_iter()
-                .for_each(|receipt| self.ledger.arrived(receipt, flight.tick, client, false));
+                .for_each(|receipt| self.baselines.arrived(receipt, packet.tick, client, false));
         }
     }
 
     /// Sends one tick: at least one packet, and more while the budget lasts.
     pub fn send(
         &mut self,
-        scribe: &mut Scribe<'_>,
+        writer: &mut PacketWriter<'_>,
         head: Head,
         calls: Vec<Call>,
         snapshots: bool,
@@ -132,8 +138,9 @@ impl Sender {
     ) -> Result<()> {
         self.pace.refill(now);
         let patience = self.pace.patience();
-        let overdue = self.flights.iter_mut().take_while(|flight| flight.sent_at + patience < now);
-        overdue.for_each(|flight| give_up(flight, &mut self.ledger));
+        let overdue =
+            self.sent_packets.iter_mut().take_while(|packet| packet.sent_at + patience < now);
+        overdue.for_each(|packet| give_up(packet, &mut self.baselines));
         if self.pace.allowance.level > 0.0 {
             // The stream goes first with half, or with as much as the packets overdrew their half
             // for, so that neither it nor the state starves the other.
@@ -141,30 +148,32 @@ impl Sender {
             self.send_stream(owed.max(self.pace.allowance.level / 2.0), out);
         }
         let (busy, in_debt) = (self.unsent_bulk() > 0, self.pace.allowance.level <= 0.0);
-        let mut due = self.ledger.due(head.tick, snapshots, self.pace.repeat_after(), busy);
+        let mut due = self.baselines.due(head.tick, snapshots, self.pace.repeat_after(), busy);
         let mut whole = snapshots && !due.held_up && (!in_debt || due.entries.is_empty());
         if snapshots && !whole {
-            (due.entries, due.owned) = (Vec::new(), None);
+            due.entries = Vec::new();
+            due.owned = None;
         }
-        let mut plan = self.plan(scribe, head, &calls, &mut due)?;
+        let mut plan = self.plan(writer, head, &calls, &mut due)?;
         if let handled @ 1.. = plan.taken + plan.oversized.len() {
-            self.ledger.others_first = handled <= due.ahead_of_others;
+            self.baselines.others_first = handled <= due.ahead_of_others;
         }
-        self.ledger.leave_waiting(due.entries.get(plan.taken).copied());
+        self.baselines.leave_waiting(due.entries.get(plan.taken).copied());
         if !in_debt {
             self.owed_to_stream = plan.parts.iter().map(|part| part.bytes.len() as f64).sum();
         }
         if whole && (plan.taken < due.entries.len() || !plan.oversized.is_empty()) {
             // Too much for one tick's packets, so this tick goes whole on the stream.
             due.entries.append(&mut plan.oversized);
-            self.send_bulk(scribe, head, &std::mem::take(&mut due.entries), true)?;
-            (whole, due.owned) = (false, None);
-            plan = self.plan(scribe, head, &calls, &mut due)?;
+            self.send_bulk(writer, head, &std::mem::take(&mut due.entries), true)?;
+            whole = false;
+            due.owned = None;
+            plan = self.plan(writer, head, &calls, &mut due)?;
         }
         self.send_parts(std::mem::take(&mut plan.parts), &due, whole, head.tick, now, out);
-        plan.oversized.iter().for_each(|&page| self.ledger.mark_oversized(page));
+        plan.oversized.iter().for_each(|&id| self.baselines.mark_oversized(id));
         if !plan.oversized.is_empty() && !busy {
-            self.send_bulk(scribe, head, &plan.oversized, false)?;
+            self.send_bulk(writer, head, &plan.oversized, false)?;
         }
         self.send_stream(self.pace.allowance.level, out);
         Ok(())
@@ -173,7 +182,7 @@ impl Sender {
     /// Moves the entries that fit in no packet out of `due`. Each takes a packet's allowance.
     fn plan(
         &self,
-        scribe: &mut Scribe<'_>,
+        writer: &mut PacketWriter<'_>,
         head: Head,
         mut calls: &[Call],
         due: &mut Due,
@@ -184,9 +193,9 @@ impl Sender {
             let head = Head { sequence: self.sequence + 1 + plan.parts.len() as u64, ..head };
             let rest = if allowance > 0.0 { &due.entries[plan.taken..] } else { &[] };
             let (count, had_calls) =
-                (calls_that_fit(scribe, head, calls, !rest.is_empty())?, !calls.is_empty());
-            let entries = rest.iter().map(|&page| self.ledger.entry(page, head.tick));
-            let written = scribe.write(head, &calls[..count], entries, MAX_MESSAGE_BYTES)?;
+                (calls_that_fit(writer, head, calls, !rest.is_empty())?, !calls.is_empty());
+            let entries = rest.iter().map(|&id| self.baselines.entry(id, head.tick));
+            let written = writer.write(head, &calls[..count], entries, MAX_MESSAGE_BYTES)?;
             // An unreliable call that fits in no packet is lost, as any may be.
             calls = &calls[count.max(usize::from(had_calls))..];
             if written.entries == 0 && !had_calls && !rest.is_empty() {
@@ -232,7 +241,7 @@ impl Sender {
             Part { index, owned, whole }.mark(&mut written.bytes);
             let entries = entries.split_off(..written.entries).unwrap_or_default();
             let receipts = self.commit(&written, entries, tick, false);
-            self.flights.push_back(Flight {
+            self.sent_packets.push_back(SentPacket {
                 sequence: self.sequence,
                 tick,
                 bulk_before: self.bulk_count,
@@ -242,37 +251,46 @@ impl Sender {
             });
             self.spend(Channel::Unreliable, written.bytes, out);
         }
-        let excess = self.flights.len().saturating_sub(MAX_FLIGHTS);
-        self.flights.drain(..excess).for_each(|mut flight| give_up(&mut flight, &mut self.ledger));
+        let excess = self.sent_packets.len().saturating_sub(MAX_SENT_PACKETS);
+        self.sent_packets
+            .drain(..excess)
+            .for_each(|mut packet| give_up(&mut packet, &mut self.baselines));
     }
 
     fn send_bulk(
         &mut self,
-        scribe: &mut Scribe<'_>,
+        writer: &mut PacketWriter<'_>,
         head: Head,
-        pages: &[Page],
+        ids: &[BaselineId],
         whole: bool,
     ) -> Result<()> {
         let head = Head { sequence: self.sequence + 1, ..head };
-        let entries = pages.iter().map(|&page| self.ledger.entry(page, head.tick));
-        let mut written = scribe.write(head, &[], entries, usize::MAX)?;
+        let entries = ids.iter().map(|&id| self.baselines.entry(id, head.tick));
+        let mut written = writer.write(head, &[], entries, usize::MAX)?;
         Part { index: 0, owned: whole.into(), whole: whole.into() }.mark(&mut written.bytes);
         let start = self.stream.sent + self.stream.backlog() as u64;
         let end = self.stream.push(&[&[kind::STATE], &written.bytes[..]].concat());
-        let receipts = self.commit(&written, pages, head.tick, true);
-        self.bulk.push_back((end, head.tick, receipts));
-        (self.bulk_count, self.last_bulk) = (self.bulk_count + 1, start..end);
+        let receipts = self.commit(&written, ids, head.tick, true);
+        self.bulk.push_back(BulkUpdate { end, tick: head.tick, receipts });
+        self.bulk_count += 1;
+        self.last_bulk = start..end;
         Ok(())
     }
 
-    fn commit(&mut self, written: &Written, pages: &[Page], tick: u64, bulk: bool) -> Vec<Receipt> {
+    fn commit(
+        &mut self,
+        written: &Written,
+        ids: &[BaselineId],
+        tick: u64,
+        bulk: bool,
+    ) -> Vec<Receipt> {
         self.sequence += 1;
         for (component, &bits) in written.bits_by_component.iter().enumerate() {
             if bits > 0 {
                 *self.bits_by_component.entry(component).or_default() += bits as u64;
             }
         }
-        pages.iter().map(|&page| self.ledger.sent(page, tick, bulk)).collect()
+        ids.iter().map(|&id| self.baselines.sent(id, tick, bulk)).collect()
     }
 
     fn send_stream(&mut self, most_bytes: f64, out: &mut impl FnMut(Channel, Vec<u8>)) {
@@ -290,15 +308,15 @@ impl Sender {
     }
 }
 
-fn give_up(flight: &mut Flight, ledger: &mut Ledger) {
-    if !std::mem::replace(&mut flight.given_up, true) {
-        flight.receipts.iter().for_each(|receipt| ledger.lost(receipt));
+fn give_up(packet: &mut SentPacket, baselines: &mut ClientBaselines) {
+    if !std::mem::replace(&mut packet.given_up, true) {
+        packet.receipts.iter().for_each(|receipt| baselines.lost(receipt));
     }
 }
 
 /// How many of the first calls go in one packet. They leave half of it to state that is waiting.
 fn calls_that_fit(
-    scribe: &mut Scribe<'_>,
+    writer: &mut PacketWriter<'_>,
     head: Head,
     calls: &[Call],
     shared: bool,
@@ -306,7 +324,7 @@ fn calls_that_fit(
     let mut count = calls.len();
     while count > 0 {
         let room = if shared && count > 1 { MAX_MESSAGE_BYTES / 2 } else { MAX_MESSAGE_BYTES };
-        if scribe.write(head, &calls[..count], std::iter::empty(), room)?.bytes.len() <= room {
+        if writer.write(head, &calls[..count], std::iter::empty(), room)?.bytes.len() <= room {
             break;
         }
         count /= 2;

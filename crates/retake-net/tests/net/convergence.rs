@@ -123,7 +123,7 @@ fn a_real_match_replicates_through_a_lossy_link() {
     let mut world = World::new(schema);
     for tick in 0..replay.frames() + 300 {
         if let Some(frame) = player.step().unwrap() {
-            retake::net::restore(&mut world, frame.world(), |_| false).unwrap();
+            world.copy_with(frame.world(), retake::CopyMode::Correction).unwrap();
             frame.events().iter().for_each(|event| {
                 world.emit_value(event.name(), None, &event.row().to_value()).unwrap()
             });

@@ -73,6 +73,9 @@ fn others_move_smoothly_between_sparse_and_lost_updates() {
             let x = client.sample::<Body>(cart).map_or(0.0, |body| f64::from(body.position[0]));
             if tick > 100 {
                 assert!((x - client.view_tick().unwrap()).abs() < 0.01, "{x} at tick {tick}");
+                let body = client.world().schema().component_handle("Body").unwrap();
+                let row = client.sample_row(cart, &body).unwrap().unwrap();
+                assert_eq!(row.row().get::<Body>(), client.sample(cart));
                 assert!((0.28..0.39).contains(&(x - last)), "{last} to {x}");
             }
             last = x;

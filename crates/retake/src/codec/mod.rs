@@ -8,8 +8,6 @@ mod frames;
 mod meter;
 mod motion;
 mod number;
-mod packet;
-mod patch;
 mod plan;
 mod predict;
 mod range;
@@ -19,13 +17,14 @@ mod runs;
 mod script;
 mod text;
 mod value;
+mod value_coder;
+mod words;
 
 pub(crate) use events::EventCoder;
 pub(crate) use frames::FrameCoder;
 pub(crate) use meter::{Account, Meter};
-pub use packet::Packet;
-pub(crate) use patch::Patch;
 pub(crate) use range::{Decoder, Encoder};
+pub use value_coder::ValueCoder;
 
 /// The number that segments name this coder by.
 pub(crate) const CODEC: u64 = 1;

@@ -235,8 +235,7 @@ impl Player {
             migrated.apply(self.migration.delta(&delta).as_ref().unwrap_or(&delta), &mut ())?;
             state = &migrated;
         }
-        self.world.state.diff(state, &mut delta);
-        self.world.absorb(&mut delta)
+        self.world.copy_state(state, None)
     }
 }
 

@@ -1,28 +1,33 @@
 //! Finds the two samples of a row that a moment lies between.
 
 use super::reel::{HORIZON, Reel};
-use crate::diff::delta::{Delta, Moment};
+use super::sampling::{SamplePoint, Sampling};
+use crate::diff::delta::{Moment, Step};
 use crate::row::rows::{RowId, RowRef};
 
 impl Reel {
     /// The row's next sample, and how far toward it `time` is. `None` if the row holds its value.
     pub(super) fn next_sample(&self, id: RowId, time: u64) -> Option<(RowRef<'_>, f64)> {
         let shown = self.shown.as_ref()?;
-        for step in &self.ahead {
-            let (moment, delta) = (&step.moment, &step.delta);
-            if is_break(moment, id)
-                || delta.departs(id.entity)
-                || delta.removed.binary_search(&id).is_ok()
-                || reparents(self, delta, id)
-            {
+        let parent = self.player.world.info(id.entity)?.parent;
+        for Step { moment, delta } in &self.ahead {
+            let from =
+                SamplePoint { time: shown.stamp.time as f64, parent, sampling: Sampling::Sampled };
+            let next = SamplePoint {
+                time: moment.stamp.time as f64,
+                parent: delta.relink(id.entity).map_or(parent, |info| info.parent),
+                sampling: moment.sampling(id.entity),
+            };
+            let ends = delta.departs(id.entity) || delta.removed.binary_search(&id).is_ok();
+            if ends || !from.leads_to(next) {
                 return None;
             }
             if let Some(row) = delta.changed().find(id) {
-                let (start, end) = (self.last_sampled(shown, id), moment.stamp.time);
-                return (end > start).then(|| (row, (time - start) as f64 / (end - start) as f64));
+                let from = SamplePoint { time: self.last_sampled(shown, id) as f64, ..from };
+                return Some((row, from.share_toward(next, time as f64)?));
             }
             // It was sampled and had not changed, so it stood still until then.
-            if !is_stale(moment, id) || moment.stamp.time > shown.stamp.time + HORIZON {
+            if next.sampling != Sampling::Stale || moment.stamp.time > shown.stamp.time + HORIZON {
                 return None;
             }
         }
@@ -54,8 +59,7 @@ impl Reel {
             let was_set = undo.departs(id.entity)
                 || undo.removed.binary_search(&id).is_ok()
                 || undo.changed().find(id).is_some();
-            if !is_stale(moment, id)
-                || is_break(moment, id)
+            if moment.sampling(id.entity) != Sampling::Stale
                 || was_set
                 || earlier.moment.stamp.time + HORIZON < shown.stamp.time
             {
@@ -65,19 +69,4 @@ impl Reel {
         }
         moment.stamp.time
     }
-}
-
-fn is_stale(moment: &Moment, id: RowId) -> bool {
-    moment.stale.binary_search(&id.entity).is_ok()
-}
-
-/// Whether nothing may blend into this frame.
-fn is_break(moment: &Moment, id: RowId) -> bool {
-    moment.gap || moment.teleported.binary_search(&id.entity).is_ok()
-}
-
-/// Positions under two parents are in different spaces.
-fn reparents(reel: &Reel, delta: &Delta, id: RowId) -> bool {
-    let infos = delta.relink(id.entity).zip(reel.player.world.info(id.entity));
-    infos.is_some_and(|(new, old)| new.parent != old.parent)
 }

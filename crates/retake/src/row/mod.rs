@@ -5,6 +5,7 @@ mod batch;
 pub(crate) mod column;
 mod handle;
 pub(crate) mod number;
+pub(crate) mod part;
 pub(crate) mod processor;
 mod quantise;
 pub(crate) mod rows;

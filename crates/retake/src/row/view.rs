@@ -46,6 +46,12 @@ impl<'a> Row<'a> {
         self.layout.name()
     }
 
+    /// The place of the component or event among those of its schema.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.layout.index
+    }
+
     /// The component or event that it is one of.
     pub fn definition(self) -> &'a Definition {
         &self.layout.definition
@@ -127,6 +133,28 @@ impl<'a> Row<'a> {
         OwnedRow { layout: self.layout.clone(), words }
     }
 
+    /// Whether everyone may see all of it, as far as audiences go.
+    #[inline]
+    pub fn is_public(self) -> bool {
+        self.layout.definition.audience == Audience::All && !self.layout.root.restricts
+    }
+
+    /// What of it is for someone whose narrowest audience is `clearance`, if anything is.
+    pub fn seen_with(self, clearance: Audience) -> Option<OwnedRow> {
+        let words = self.layout.seen_with(&self.words(), clearance, &mut Vec::new())?.into();
+        Some(OwnedRow { layout: self.layout.clone(), words })
+    }
+
+    /// Checks that its words mean the same in `layout`.
+    #[inline]
+    pub(crate) fn check_is_of(self, layout: &Layout) -> Result<()> {
+        if layout.holds_words_of(self.layout) {
+            return Ok(());
+        }
+        let (given, wanted) = (self.name(), layout.name());
+        Err(Error::invalid(format_args!("a `{given}` row does not fit this schema's `{wanted}`")))
+    }
+
     /// Its fields, with the mark of what is withheld.
     pub(crate) fn to_marked_value(self) -> Value {
         let mut value = self.to_value();
@@ -168,8 +196,10 @@ impl PartialEq for Row<'_> {
 }
 
 impl PartialEq for OwnedRow {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.row() == other.row()
+        self.words == other.words
+            && (Arc::ptr_eq(&self.layout, &other.layout) || self.row().name() == other.row().name())
     }
 }
 

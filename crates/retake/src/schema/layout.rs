@@ -32,6 +32,8 @@ pub(crate) struct Layout {
     /// audience that is withheld from this row, or 0.
     pub root: Node,
     pub rust_type: Option<TypeId>,
+    /// Its place among its schema's components or events.
+    pub index: usize,
     /// Whether this is the [unquantised](Self::unquantised) form of the definition.
     is_unquantised: bool,
     pub(super) leaves: OnceLock<Vec<Leaf>>,
@@ -86,6 +88,7 @@ impl Layout {
             definition,
             root,
             rust_type,
+            index: 0,
             is_unquantised: false,
             leaves: OnceLock::new(),
             unquantised: OnceLock::new(),
@@ -99,7 +102,7 @@ impl Layout {
             let mut root = self.root.clone();
             root.strip_precision();
             let layout = Self::new(self.definition.clone(), root, self.rust_type);
-            Arc::new(Self { is_unquantised: true, ..layout })
+            Arc::new(Self { index: self.index, is_unquantised: true, ..layout })
         })
     }
 

@@ -97,6 +97,27 @@ impl Schema {
         Ok(&self.0.events.layouts[self.0.events.named(name)?].definition)
     }
 
+    /// The component that a Rust type stands for.
+    pub fn component_of<T: Replicate>(&self) -> Result<&Definition> {
+        Ok(&self.0.components.layouts[self.0.components.of_type::<T>()?].definition)
+    }
+
+    /// The event that a Rust type stands for.
+    pub fn event_of<T: Replicate>(&self) -> Result<&Definition> {
+        Ok(&self.0.events.layouts[self.0.events.of_type::<T>()?].definition)
+    }
+
+    /// Whether a despawn [emits](SchemaBuilder::emit_on_despawn) the event of this name.
+    pub fn emits_on_despawn(&self, event: &str) -> bool {
+        let mut emitted = self.0.despawn_events.iter().filter_map(|it| (it.find)(&self.0).ok());
+        emitted.any(|(_, kind)| self.0.events.layouts[kind].name() == event)
+    }
+
+    /// Whether any component has a role by which a [`Veil`](crate::Veil) hides something.
+    pub fn has_hiding_roles(&self) -> bool {
+        self.0.components.layouts.iter().any(|layout| layout.root.has_secrecy)
+    }
+
     /// The limits on worlds that use it.
     #[inline]
     pub fn limits(&self) -> &Limits {
@@ -135,7 +156,7 @@ impl Schema {
 
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
-        self.extends(other) && other.extends(self)
+        self.is(other) || (self.extends(other) && other.extends(self))
     }
 }
 
@@ -150,8 +171,9 @@ impl Catalog {
         Self { what, layouts: Vec::new(), by_name: HashMap::default(), by_type: HashMap::default() }
     }
 
-    fn push(&mut self, layout: Layout) {
+    fn push(&mut self, mut layout: Layout) {
         let index = self.layouts.len();
+        layout.index = index;
         self.by_name.insert(layout.name().to_owned(), index);
         self.by_type.extend(layout.rust_type.map(|id| (id, index)));
         self.layouts.push(Arc::new(layout));
@@ -164,6 +186,11 @@ impl Catalog {
     fn starts_with(&self, older: &Self) -> bool {
         self.layouts.len() >= older.layouts.len()
             && self.layouts.iter().zip(&older.layouts).all(|(a, b)| a.is_same_as(b))
+    }
+
+    pub fn at(&self, index: usize) -> Result<&Arc<Layout>> {
+        let missing = || Error::invalid(format_args!("the schema has no {} {index}", self.what));
+        self.layouts.get(index).ok_or_else(missing)
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {

@@ -1,6 +1,7 @@
 //! Hides parts of a row by what they hold, where a field's audience cannot say who may see them.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 
@@ -42,7 +43,10 @@ pub struct Onlooker<'a> {
     pub clearance_of: &'a dyn Fn(Entity) -> Option<Audience>,
 }
 
-/// Remembers what one viewer missed of the entities in its view.
+/// Applies the roles `in_view`, `over_at` and `audience_in` for one viewer.
+///
+/// It remembers what the viewer missed of the entities in its view. Audiences are a separate step:
+/// give it what [`EntitySnapshot::seen_with`](crate::EntitySnapshot::seen_with) leaves.
 #[derive(Default)]
 pub struct Veil {
     /// The list items that were over when each entity came into view. They are known by their
@@ -50,8 +54,20 @@ pub struct Veil {
     missed: HashMap<Entity, HashSet<Vec<Word>>>,
 }
 
-crate::debug_as_name!(Veil);
-crate::debug_as_name!(Onlooker<'_>);
+impl fmt::Debug for Onlooker<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Onlooker")
+            .field("entity", &self.entity)
+            .field("clearance", &self.clearance)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Veil {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Veil").field("entities", &self.missed.len()).finish_non_exhaustive()
+    }
+}
 
 impl Veil {
     /// Takes the rows of an entity that comes into view at `tick`.

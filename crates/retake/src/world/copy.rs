@@ -1,7 +1,37 @@
-//! Capturing from another world.
+//! Taking on the state of another world.
 
+use std::fmt;
+
+use super::state::State;
 use crate::diff::delta::Delta;
-use crate::{Error, Result, World};
+use crate::{Changes, Entity, Error, Result, World};
+
+/// How [`World::copy_with`] treats the ids that a world remembers as gone.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub enum CopyMode<'a> {
+    /// The other world is a later state. An entity that has gone cannot come back.
+    #[default]
+    Capture,
+    /// The other world corrects a prediction, so what was despawned may come back.
+    Correction,
+    /// The game goes on from the other world, and forgets what has gone since, so that running the
+    /// same ticks again may spawn the same ids.
+    Rollback {
+        /// Says whether an entity that comes or goes enters or leaves, and is not spawned or despawned.
+        by_view: &'a dyn Fn(Entity) -> bool,
+    },
+}
+
+impl fmt::Debug for CopyMode<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Capture => "Capture",
+            Self::Correction => "Correction",
+            Self::Rollback { .. } => "Rollback",
+        })
+    }
+}
 
 impl World {
     /// Makes its entities, components and gone keys those of `other`, which has the same components.
@@ -12,39 +42,18 @@ impl World {
     ///
     /// Later spawns get no id that `other` has used, in a replay also before the moment shown.
     pub fn copy_from(&mut self, other: &Self) -> Result<()> {
-        let delta = self.changes_to(other)?;
-        for (info, _) in &delta.arrivals {
-            self.past.check(info, false).map_err(|e| info.id.blame(e))?;
-        }
-        self.take_on(other, &delta)
+        self.copy_with(other, CopyMode::default())
     }
 
-    /// Like [`copy_from`](Self::copy_from), for a prediction: what was despawned may come back.
-    #[doc(hidden)]
-    pub fn correct_from(&mut self, other: &Self) -> Result<()> {
-        let delta = self.changes_to(other)?;
-        self.take_on(other, &delta)
-    }
-
-    fn changes_to(&self, other: &Self) -> Result<Delta> {
-        if !self.schema().holds_rows_of(other.schema()) {
-            return Err(Error::schema("the worlds differ in their components or events"));
+    /// Like [`copy_from`](Self::copy_from), for a world that predicts or rolls back.
+    ///
+    /// In every mode, an entity that is in both worlds must have the same template and key in each.
+    pub fn copy_with(&mut self, other: &Self, mode: CopyMode<'_>) -> Result<()> {
+        self.check_room_for(other)?;
+        self.copy_state(&other.state, Some(mode))?;
+        if let CopyMode::Rollback { .. } = mode {
+            self.past.clone_from(&other.past);
         }
-        let limits = self.schema().limits();
-        other.state.check_limits(other.schema().limits())?;
-        limits.check_entities(other.len() as u64)?;
-        limits.check_events((self.open.events.len() + other.open.events.len()) as u64)?;
-        limits.check_world_words((self.event_words + other.event_words) as u64)?;
-        let mut delta = Delta::default();
-        self.state.diff(&other.state, &mut delta);
-        self.state.check_identities(&delta).map(|()| delta)
-    }
-
-    fn take_on(&mut self, other: &Self, delta: &Delta) -> Result<()> {
-        for info in delta.departures.iter().filter_map(|(entity, _)| self.state.info(*entity)) {
-            self.past.note(info, self.reaches.of(info, &self.state), false, self.state.len());
-        }
-        self.apply(delta)?;
         self.event_words += other.event_words;
         self.used_ids.raise_to(other.used_ids);
         self.take_events(other);
@@ -52,6 +61,62 @@ impl World {
         self.open.teleported.extend(&other.open.teleported);
         self.open.stale.extend(&other.open.stale);
         Ok(())
+    }
+
+    /// Keeps a copy up to date, at the cost of the changes. It must be as their world was before.
+    ///
+    /// If it is not, they may fail after some have been made.
+    pub fn apply_changes(&mut self, changes: Changes<'_>) -> Result<()> {
+        if !self.schema().holds_rows_of(&changes.state.schema) {
+            return Err(Error::schema("the worlds differ in their components or events"));
+        }
+        let mut delta = Delta::default();
+        changes.copy_to(&mut delta);
+        self.note_departures(&delta);
+        for (info, _) in &delta.arrivals {
+            self.used_ids.note(info.id);
+        }
+        self.absorb(&mut delta)
+    }
+
+    /// Makes the net change to `state`. A player gives no `mode`, as a replay answers for its own ids.
+    pub(crate) fn copy_state(&mut self, state: &State, mode: Option<CopyMode<'_>>) -> Result<()> {
+        let mut delta = Delta::default();
+        self.state.diff(state, &mut delta);
+        if let Some(mode) = mode {
+            self.state.check_identities(&delta)?;
+            match mode {
+                CopyMode::Capture => {
+                    for (info, _) in &delta.arrivals {
+                        self.past.check(info, false).map_err(|e| info.id.blame(e))?;
+                    }
+                    self.note_departures(&delta);
+                }
+                CopyMode::Correction => self.note_departures(&delta),
+                CopyMode::Rollback { by_view } => delta.mark_by_view(by_view),
+            }
+        }
+        self.absorb(&mut delta)
+    }
+
+    fn check_room_for(&self, other: &Self) -> Result<()> {
+        if !self.schema().holds_rows_of(other.schema()) {
+            return Err(Error::schema("the worlds differ in their components or events"));
+        }
+        let limits = self.schema().limits();
+        other.state.check_limits(other.schema().limits())?;
+        limits.check_entities(other.len() as u64)?;
+        limits.check_events((self.open.events.len() + other.open.events.len()) as u64)?;
+        limits.check_world_words((self.event_words + other.event_words) as u64).map(drop)
+    }
+
+    fn note_departures(&mut self, delta: &Delta) {
+        for &(entity, by_view) in &delta.departures {
+            if let Some(info) = self.state.info(entity) {
+                let reach = self.reaches.of(info, &self.state);
+                self.past.note(info, reach, by_view, self.state.len());
+            }
+        }
     }
 
     /// Only the other world knows of the subjects that came and went within it.

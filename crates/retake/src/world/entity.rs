@@ -48,6 +48,9 @@ impl Entity {
     /// Refers to nothing. It is the default, and is recorded as null.
     pub const PLACEHOLDER: Self = Self(0);
 
+    /// The ids from here up are left for predicted spawns. A world hands out only lower ones.
+    pub const FIRST_PREDICTED_ID: u64 = 1 << 52;
+
     /// The entity with this id, if it is from 1 to 2^53 - 1.
     pub fn from_id(id: u64) -> Option<Self> {
         (1..crate::time::EXACT).contains(&id).then_some(Self(id))
@@ -71,7 +74,8 @@ impl fmt::Display for Entity {
 }
 
 impl EntityInfo {
-    pub(crate) fn new(id: Entity, template: Arc<str>) -> Self {
+    /// Describes a public entity with no parent, owner or key.
+    pub fn new(id: Entity, template: Arc<str>) -> Self {
         Self { id, template, parent: None, owner: None, key: None, audience: Audience::All }
     }
 
@@ -98,6 +102,11 @@ impl Spawn {
     pub fn new(template: impl Into<Arc<str>>) -> Self {
         let info = EntityInfo::new(Entity::PLACEHOLDER, template.into());
         Self { info, id: None, key_in_parent: None }
+    }
+
+    /// Its template, parent, owner and audience so far. The id and key are settled when it is spawned.
+    pub fn info(&self) -> &EntityInfo {
+        &self.info
     }
 
     /// Gives it an id of the caller's choosing, which must never have named another entity.
@@ -139,5 +148,12 @@ impl Spawn {
     pub fn audience(mut self, audience: Audience) -> Self {
         self.info.audience = audience;
         self
+    }
+}
+
+/// The same entity, with its id.
+impl From<EntityInfo> for Spawn {
+    fn from(info: EntityInfo) -> Self {
+        Self { id: Some(info.id), info, key_in_parent: None }
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::reach::Reach;
 use crate::schema::layout::{Layout, Word};
 use crate::time::{self, Stamp};
-use crate::{Audience, Entity, Replicate, Row};
+use crate::{Audience, Entity, OwnedRow, Replicate, Result, Row, Schema, typed};
 
 /// Something instantaneous. Whatever lasts should be state, so that a seek restores it.
 #[derive(Clone)]
@@ -25,6 +25,48 @@ pub struct Event {
 }
 
 impl Event {
+    /// Makes one that is in no world, such as an input or a call. Its tick is 0.
+    pub fn new<T: Replicate>(schema: &Schema, subject: Option<Entity>, value: &T) -> Result<Self> {
+        let layout = &schema.0.events.layouts[schema.0.events.of_type::<T>()?];
+        let mut words = Vec::new();
+        typed::write_row(value, layout, &mut words, schema.limits())?;
+        Self::from_row(schema, 0, subject, OwnedRow { layout: layout.clone(), words: words.into() })
+    }
+
+    /// Makes one that is in no world from a row of one of the schema's events.
+    pub fn from_row(
+        schema: &Schema,
+        tick: u64,
+        subject: Option<Entity>,
+        row: OwnedRow,
+    ) -> Result<Self> {
+        let layout = schema.0.events.at(row.layout.index)?;
+        row.row().check_is_of(layout)?;
+        Ok(Self {
+            layout: layout.clone(),
+            kind: layout.index,
+            stamp: Stamp { tick, time: time::of_tick(tick, schema.tick_rate()) },
+            late: 0,
+            subject,
+            reach: None,
+            words: row.words[..].into(),
+        })
+    }
+
+    /// Says who could see its subject, which a world that receives it may never have held.
+    #[must_use]
+    pub fn with_subject_audience(self, audience: Audience, owner: Option<u64>) -> Self {
+        Self { reach: self.subject.map(|_| Reach { audience, owner }), ..self }
+    }
+
+    /// What of it is for someone whose narrowest audience is `clearance`, if anything is.
+    ///
+    /// Only the audiences of the event's type and fields count here, and not its subject's.
+    pub fn seen_with(&self, clearance: Audience) -> Option<Self> {
+        let words = self.layout.seen_with(&self.words, clearance, &mut Vec::new())?.into();
+        Some(Self { words, ..self.clone() })
+    }
+
     /// Its name in the schema.
     pub fn name(&self) -> &str {
         self.layout.name()

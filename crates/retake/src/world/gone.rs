@@ -107,6 +107,11 @@ impl<'a> Frame<'a> {
         self.moment().gone_info(entity).filter(|_| !self.world.contains(entity))
     }
 
+    /// The entities that the game took out in this tick, even if they came in it too. A replay has none.
+    pub fn departures(self) -> &'a [Entity] {
+        &self.world.ended_rows.entities
+    }
+
     /// The last components of an entity that went in this tick. A replay has none.
     pub fn gone_rows(self, entity: Entity) -> impl Iterator<Item = Row<'a>> {
         let schema = self.world.schema();

@@ -3,7 +3,7 @@
 use crate::Entity;
 
 /// Fresh ids follow a caller's own only up to here, so that they never run out.
-const HIGHEST_FOLLOWED: u64 = crate::net::FIRST_PREDICTED_ID / 2;
+const HIGHEST_FOLLOWED: u64 = Entity::FIRST_PREDICTED_ID / 2;
 
 /// Hidden entities are numbered apart, so that the ids of the others do not tell of them.
 pub(crate) const BEFORE_HIDDEN: u64 = 3_000_000_000_000_000 - 1;
@@ -55,6 +55,6 @@ impl UsedIds {
 
     /// Whether fresh ids above these are still valid ones.
     pub fn is_sound(self) -> bool {
-        self.public.max(self.hidden) < crate::net::FIRST_PREDICTED_ID
+        self.public.max(self.hidden) < Entity::FIRST_PREDICTED_ID
     }
 }

@@ -15,8 +15,10 @@ mod journal;
 mod past;
 mod put;
 pub(crate) mod reach;
+mod replica;
 mod row_journal;
 mod rows;
+mod snapshot;
 mod sources;
 pub(crate) mod state;
 pub(crate) mod table;
@@ -25,10 +27,13 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use changes::{Change, Changes};
+pub use copy::CopyMode;
 pub use emit::Emit;
 pub use entity::{Entity, EntityInfo, Key, Spawn};
 pub use event::Event;
 pub use frame::Frame;
+pub use replica::FrameMark;
+pub use snapshot::EntitySnapshot;
 
 use crate::diff::delta::{Delta, Moment};
 use crate::schema::layout::Word;
@@ -141,6 +146,16 @@ impl World {
         self.state.children(entity)
     }
 
+    /// The entities of one owner, in order of id.
+    pub fn owned_by(&self, owner: u64) -> impl Iterator<Item = Entity> {
+        self.state.owned_by(owner)
+    }
+
+    /// The [gone keys](Self::gone_keys) that have this home, in order of name.
+    pub fn gone_keys_of(&self, home: Option<Entity>) -> impl Iterator<Item = (&Key, Audience)> {
+        self.state.gone_from(home)
+    }
+
     /// The parts of templates that were despawned, each with the audience that it had.
     pub fn gone_keys(&self) -> impl Iterator<Item = (&Key, Audience)> {
         self.state.gone.iter().map(|(key, audience)| (key, *audience))
@@ -229,16 +244,6 @@ impl World {
     fn forget_reaches(&mut self, delta: &Delta) {
         delta.relinks.iter().for_each(|info| self.reaches.relinked(info.id));
         delta.departures.iter().for_each(|(entity, _)| self.reaches.departed(*entity));
-    }
-
-    /// Takes on the state of `other`, which has the same schema, and its memory of used ids.
-    pub(crate) fn restore(&mut self, other: &Self, by_view: impl Fn(Entity) -> bool) -> Result<()> {
-        let mut delta = Delta::default();
-        self.state.diff(&other.state, &mut delta);
-        delta.mark_by_view(by_view);
-        self.past.clone_from(&other.past);
-        self.used_ids.raise_to(other.used_ids);
-        self.apply(&delta)
     }
 
     fn live(&self, entity: Entity) -> Result<&EntityInfo> {

@@ -1,10 +1,8 @@
-//! What the netcode needs to know of entities that are gone, unseen, or spawned for others.
+//! What a world knows of entities that are gone, unseen, or spawned for others.
 
 use foldhash::HashMap;
 
-use super::reach::Reach;
-use crate::schema::layout::Word;
-use crate::{Entity, EntityInfo, World};
+use crate::{Audience, Entity, EntityInfo, Event, Spawn, World};
 
 /// Below this many entries, sweeping is not worth a pass.
 const SWEEP_FROM: usize = 256;
@@ -19,11 +17,14 @@ pub(super) struct Sources {
 }
 
 impl World {
-    pub(crate) fn source_of(&self, entity: Entity) -> Option<Entity> {
+    /// What an entity that the world holds or remembers was [spawned for](Self::set_source).
+    pub fn source_of(&self, entity: Entity) -> Option<Entity> {
         self.sources.by_entity.get(&entity).copied()
     }
 
-    pub(crate) fn set_source(&mut self, entity: Entity, source: Entity) {
+    /// Notes that `entity` was spawned for `source`, as a shot is for a gun, so that a server can
+    /// keep it from those who do not see the source. The note is in no replay, packet or hash.
+    pub fn set_source(&mut self, entity: Entity, source: Entity) {
         let Self { sources: Sources { by_entity, after_sweep }, state, past, .. } = self;
         by_entity.insert(entity, source);
         if by_entity.len() >= SWEEP_FROM.max(2 * *after_sweep) {
@@ -33,30 +34,38 @@ impl World {
     }
 
     /// What an entity is, or was when it went, if that was lately.
-    pub(crate) fn last_info(&self, entity: Entity) -> Option<&EntityInfo> {
+    pub fn last_info(&self, entity: Entity) -> Option<&EntityInfo> {
         self.info(entity).or_else(|| self.past.info(entity))
     }
 
-    /// The reach and the owner that an entity has, or had when it went.
-    pub(crate) fn last_reach(&mut self, entity: Entity) -> (Reach, Option<u64>) {
-        match self.state.info(entity) {
+    /// Gives a spawn the owner of `source`, and an audience no wider than the source has, given
+    /// its ancestors. A source that is gone counts as it last was.
+    pub fn on_behalf_of(&mut self, source: Entity, mut spawn: Spawn) -> Spawn {
+        let (reach, owner) = match self.state.info(source) {
             Some(info) => (self.reaches.of(info, &self.state), info.owner),
-            None => self.past.reach(entity),
-        }
+            None => self.past.reach(source),
+        };
+        let info = &mut spawn.info;
+        info.owner = owner.or(info.owner);
+        info.audience = match reach.audience {
+            Audience::All => info.audience,
+            audience if reach.owner == info.owner => audience.max(info.audience),
+            // `team` and `owner` would refer to another player than they do for the source.
+            _ => Audience::Server,
+        };
+        spawn
     }
 
-    /// Moves fresh ids past all that another world, of which this is a part, may have used.
-    pub(crate) fn pass_unseen_ids(&mut self) {
+    /// Whether an event's subject is here, and its [audience](Event::subject_audience) is narrower
+    /// than that subject's.
+    pub fn has_own_audience(&self, event: &Event) -> bool {
+        self.state.own_reach_of(event).is_some()
+    }
+
+    /// Marks it as a part of another world, as a client's is of its server's.
+    ///
+    /// Fresh ids then lie above all that the other may have used, also in a replay of this one.
+    pub fn mark_as_replica(&mut self) {
         self.used_ids = self.used_ids.blurred();
-    }
-
-    /// Those that were taken out in the tick that ended last, even if they came in it too.
-    pub(crate) fn last_departures(&self) -> &[Entity] {
-        &self.ended_rows.entities
-    }
-
-    /// The components that one of those had when it went.
-    pub(crate) fn last_rows(&self, entity: Entity) -> impl Iterator<Item = (usize, &[Word])> {
-        self.ended_rows.of(entity)
     }
 }

@@ -79,7 +79,7 @@ fn a_rollback_forgets_what_was_despawned_since() -> Result<()> {
     let (mut confirmed, mut predicted) = (world(), world());
     let hero = confirmed.spawn("hero");
     for rerun in 0..4 {
-        retake::net::restore(&mut predicted, &confirmed, |_| true)?;
+        predicted.copy_with(&confirmed, retake::CopyMode::Rollback { by_view: &|_| true })?;
         assert_eq!(predicted, confirmed);
         let [shot, _] = [1, 2].map(|id| predicted.spawn_with(named(1 << 52 | id, "shot")).unwrap());
         assert_ne!(predicted.spawn("spark"), hero);

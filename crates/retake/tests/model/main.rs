@@ -1,6 +1,7 @@
 //! Holds the world, the recorder and the player against a plain map of maps.
 
 mod bulk;
+mod coding;
 mod comparing;
 mod descriptions;
 mod dice;

@@ -1,4 +1,4 @@
-use retake::{Change, Entity, Replicate, Schema, Spawn, World};
+use retake::{Change, CopyMode, Entity, Replicate, Schema, Spawn, World};
 
 #[derive(Replicate, Debug, PartialEq)]
 struct Health(i32);
@@ -54,6 +54,35 @@ fn only_a_correction_brings_an_entity_back() {
         shown.end_tick();
     }
     assert!(shown.copy_from(&alive).is_err());
-    shown.correct_from(&alive).unwrap();
+    shown.copy_with(&alive, CopyMode::Correction).unwrap();
     assert_eq!(shown, alive);
+}
+
+#[test]
+fn no_mode_gives_an_id_to_another_thing() {
+    let schema = Schema::builder().component::<Health>().build().unwrap();
+    let rollback = CopyMode::Rollback { by_view: &|_| true };
+    for mode in [CopyMode::Capture, CopyMode::Correction, rollback] {
+        let mut shown = world(&schema, &[(1, "elf", 10)]);
+        assert!(shown.copy_with(&world(&schema, &[(1, "orc", 5)]), mode).is_err(), "{mode:?}");
+        shown.copy_with(&world(&schema, &[(7, "bat", 1)]), mode).unwrap();
+        assert_eq!(shown.spawn("imp").id(), 8, "{mode:?}");
+    }
+}
+
+#[test]
+fn a_copy_follows_by_changes_and_can_tell_when_it_missed_some() {
+    let schema = Schema::builder().component::<Health>().build().unwrap();
+    let (mut game, mut copy) = (world(&schema, &[(1, "elf", 10)]), World::new(&schema));
+    let first = game.end_tick();
+    copy.apply_changes(first.changes()).unwrap();
+    let mark = first.mark();
+    game.copy_from(&world(&schema, &[(4, "orc", 3)])).unwrap();
+    let second = game.end_tick();
+    assert_eq!(second.frames_since(&mark), Some(1));
+    copy.apply_changes(second.changes()).unwrap();
+    assert_eq!(copy, game);
+    assert_eq!(copy.spawn("imp").id(), 5);
+    assert_eq!(game.end_tick().frames_since(&mark), Some(2));
+    assert_eq!(copy.end_tick().frames_since(&mark), None);
 }

@@ -1,0 +1,193 @@
+//! Where an entity is, read from the fields with the roles `position`, `rotation` and `scale`.
+
+use retake::coding::{PartKind, RowPart};
+use retake::{Blend, Entity, EntitySnapshot, Field, OwnedRow, Schema, Type, World};
+use smallvec::SmallVec;
+
+type Vector = [f32; 3];
+
+const UNTURNED: [Vector; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+
+/// An entity's frame of reference, within that of its parent or of the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Pose {
+    /// Its origin, if it or an ancestor has a position.
+    pub position: Option<Vector>,
+    axes: [Vector; 3],
+}
+
+impl Pose {
+    /// The world's own frame.
+    pub const WORLD: Self = Self { position: None, axes: UNTURNED };
+
+    /// The pose that a child has outside this frame, given the one that it has inside.
+    pub fn of_child(self, child: Self) -> Self {
+        let turn = |vector: Vector| -> Vector {
+            std::array::from_fn(|part| {
+                (0..3).map(|axis| self.axes[axis][part] * vector[axis]).sum()
+            })
+        };
+        let origin = self.position.unwrap_or_default();
+        let moved = |offset: Vector| std::array::from_fn(|part| origin[part] + offset[part]);
+        let position = child.position.map(turn).map(moved).or(self.position);
+        Self { position, axes: child.axes.map(turn) }
+    }
+}
+
+/// A field with one of the roles.
+#[derive(Clone, Debug)]
+struct RoleField {
+    /// By its place in the schema.
+    component: usize,
+    /// The index of each field on the way down to it.
+    path: Vec<usize>,
+    is_pair: bool,
+    is_radians: bool,
+}
+
+/// Finds where entities are, from the fields with the roles `position`, `rotation` and `scale`.
+///
+/// It measures as [`Relevancy::Within`](crate::Relevancy::Within) does.
+#[derive(Clone, Debug)]
+pub struct PoseReader {
+    schema: Schema,
+    position: Vec<RoleField>,
+    rotation: Vec<RoleField>,
+    scale: Vec<RoleField>,
+}
+
+fn find_role(
+    role: &str,
+    component: usize,
+    above: &[usize],
+    fields: &[Field],
+    found: &mut Vec<RoleField>,
+) {
+    for (index, field) in fields.iter().enumerate() {
+        let path = [above, &[index]].concat();
+        if field.role.as_deref() == Some(role) {
+            let is_pair = field.ty == Type::Vec2 || field.length == Some(2);
+            let is_radians = field.blend == Some(Blend::Radians);
+            found.push(RoleField { component, path, is_pair, is_radians });
+        } else if let Type::Struct(inner) = &field.ty {
+            find_role(role, component, &path, inner, found);
+        }
+    }
+}
+
+impl PoseReader {
+    /// Looks up a schema's roles. Of an entity's components with a role, the first by name counts.
+    pub fn new(schema: &Schema) -> Self {
+        let mut components: Vec<_> = schema.components().enumerate().collect();
+        components.sort_by_key(|(_, definition)| &definition.name);
+        let find = |role| {
+            let mut found = Vec::new();
+            for (index, definition) in &components {
+                find_role(role, *index, &[], &definition.fields, &mut found);
+            }
+            found
+        };
+        Self {
+            schema: schema.clone(),
+            position: find("position"),
+            rotation: find("rotation"),
+            scale: find("scale"),
+        }
+    }
+
+    /// The schema of the worlds that it reads.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Where an entity is, given its ancestors, if it or any of them has a position.
+    pub fn world_position(&self, world: &World, entity: Entity) -> Option<[f32; 3]> {
+        let line = std::iter::successors(world.info(entity), |info| world.info(info.parent?));
+        let snapshots = line.map(|info| EntitySnapshot::new(info.clone(), world.rows(info.id)));
+        let poses: Vec<_> = snapshots.map(|snapshot| self.pose(&snapshot.rows)).collect();
+        poses.into_iter().rfold(Pose::WORLD, Pose::of_child).position
+    }
+
+    /// Whether any field has the role `position`.
+    pub(crate) fn has_positions(&self) -> bool {
+        !self.position.is_empty()
+    }
+
+    /// The first field with the role `position`, which is in the frame of the entity's parent.
+    pub(crate) fn position(&self, rows: &[OwnedRow]) -> Option<Vector> {
+        let (_, parts) = self.read_role(&self.position, rows)?;
+        Some(padded(&parts, 0.0))
+    }
+
+    /// An entity's pose in the frame of its parent.
+    pub(crate) fn pose(&self, rows: &[OwnedRow]) -> Pose {
+        let rotation = self.read_role(&self.rotation, rows);
+        let turned = match rotation.as_ref().map(|(field, parts)| (field.is_radians, &parts[..])) {
+            Some((true, &[radians])) => self.turned_on_ground(radians),
+            Some((false, &[degrees])) => self.turned_on_ground(degrees.to_radians()),
+            Some((_, &[first, second])) => self.turned_on_ground(second.atan2(first)),
+            Some((_, &[x, y, z, w])) => turned_by([x, y, z, w]),
+            _ => UNTURNED,
+        };
+        let scale = match self.read_role(&self.scale, rows) {
+            Some((_, parts)) if parts.len() == 1 => [parts[0]; 3],
+            Some((_, parts)) => padded(&parts, 1.0),
+            None => [1.0; 3],
+        };
+        let axes = std::array::from_fn(|axis| turned[axis].map(|part| part * scale[axis]));
+        Pose { position: self.position(rows), axes }
+    }
+
+    /// As in the viewer, up is z if every position has two numbers, and else y.
+    fn turned_on_ground(&self, radians: f32) -> [Vector; 3] {
+        let (sin, cos) = (radians / 2.0).sin_cos();
+        let is_flat = self.position.iter().all(|field| field.is_pair);
+        turned_by(if is_flat { [0.0, 0.0, sin, cos] } else { [0.0, sin, 0.0, cos] })
+    }
+
+    /// The numbers of the first of `fields` that has any in these rows.
+    fn read_role<'a>(
+        &self,
+        fields: &'a [RoleField],
+        rows: &[OwnedRow],
+    ) -> Option<(&'a RoleField, SmallVec<[f32; 4]>)> {
+        fields.iter().find_map(|field| {
+            let mut part = rows.iter().find(|row| row.row().index() == field.component)?.root();
+            for &index in &field.path {
+                part = part.parts().nth(index)?;
+                if part.kind() == PartKind::Optional {
+                    part = part.parts().next()?;
+                }
+            }
+            let mut numbers = SmallVec::new();
+            push_numbers(part, &mut numbers);
+            (!numbers.is_empty()).then_some((field, numbers))
+        })
+    }
+}
+
+fn push_numbers(value: RowPart<'_>, out: &mut SmallVec<[f32; 4]>) {
+    match value.kind() {
+        PartKind::List(_) | PartKind::Struct => {
+            value.parts().take(4).for_each(|part| push_numbers(part, out));
+        }
+        _ => out.extend(value.numbers()),
+    }
+}
+
+fn padded(parts: &[f32], missing: f32) -> Vector {
+    std::array::from_fn(|part| parts.get(part).copied().unwrap_or(missing))
+}
+
+/// The axes after a turn by a quaternion, which rounding may have left a little off unit length.
+fn turned_by([x, y, z, w]: [f32; 4]) -> [Vector; 3] {
+    let twice = 2.0 / (x * x + y * y + z * z + w * w);
+    if !twice.is_finite() {
+        return UNTURNED;
+    }
+    [
+        [1.0 - twice * (y * y + z * z), twice * (x * y + z * w), twice * (x * z - y * w)],
+        [twice * (x * y - z * w), 1.0 - twice * (x * x + z * z), twice * (y * z + x * w)],
+        [twice * (x * z + y * w), twice * (y * z - x * w), 1.0 - twice * (x * x + y * y)],
+    ]
+}

@@ -1,0 +1,84 @@
+//! The recent past of an entity.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use retake::{
+    Entity, EntityInfo, EntitySnapshot, OwnedRow, Replicate, SamplePoint, Sampling, Schema, World,
+};
+
+/// Stands for the world itself, whose state is the gone keys that have no home.
+pub(crate) const ROOT: Entity = Entity::PLACEHOLDER;
+
+/// An entity as it is replicated, or the [`ROOT`].
+pub(crate) fn snapshot(world: &World, entity: Entity) -> Option<EntitySnapshot> {
+    if entity != ROOT {
+        return world.snapshot(entity);
+    }
+    let gone_keys = world.gone_keys_of(None).map(|(key, audience)| (key.name.clone(), audience));
+    let info = EntityInfo::new(ROOT, "".into());
+    Some(EntitySnapshot { rows: Vec::new(), info, gone_keys: gone_keys.collect() })
+}
+
+/// A state, and how the entity came to it.
+pub(crate) struct Sample {
+    pub tick: u64,
+    /// It stood still until this tick.
+    pub still_until: u64,
+    pub sampling: Sampling,
+    pub state: Arc<EntitySnapshot>,
+}
+
+/// The recent past of all entities.
+pub(crate) trait Timelines: Sync {
+    fn timeline(&self, entity: Entity) -> Option<&Timeline>;
+}
+
+/// The server rewinds with the same code that a client draws with, so the two agree.
+#[derive(Default)]
+pub(crate) struct Timeline(VecDeque<Sample>);
+
+impl Timeline {
+    pub fn last_tick(&self) -> Option<u64> {
+        self.0.back().map(|sample| sample.tick)
+    }
+
+    /// Adds the latest, and forgets what is not needed for the last `ticks`.
+    pub fn push(&mut self, sample: Sample, ticks: u64) {
+        while self.0.get(1).is_some_and(|next| next.tick.saturating_add(ticks) <= sample.tick) {
+            self.0.pop_front();
+        }
+        self.0.pop_back_if(|last| last.tick >= sample.tick);
+        self.0.push_back(sample);
+    }
+
+    #[track_caller]
+    pub fn at<T: Replicate>(&self, schema: &Schema, tick: f64) -> Option<T> {
+        let component = schema.component_of::<T>();
+        if cfg!(debug_assertions)
+            && let Err(reason) = &component
+        {
+            panic!("{reason}");
+        }
+        self.row_at(&component.ok()?.name, tick)?.row().get()
+    }
+
+    /// A component at a tick. It holds the first sample before that, and the last after.
+    pub fn row_at(&self, component: &str, tick: f64) -> Option<OwnedRow> {
+        let next = self.0.partition_point(|sample| sample.tick as f64 <= tick).max(1);
+        let from = self.0.get(next - 1)?;
+        let row = from.state.row(component)?;
+        let toward = self.0.get(next).and_then(|to| {
+            let start = from.point(from.tick.max(to.still_until));
+            to.state.row(component).zip(start.share_toward(to.point(to.tick), tick))
+        });
+        let (to, share) = toward.unwrap_or((row, 0.0));
+        Some(row.blend(to, share))
+    }
+}
+
+impl Sample {
+    fn point(&self, tick: u64) -> SamplePoint {
+        SamplePoint { time: tick as f64, parent: self.state.info.parent, sampling: self.sampling }
+    }
+}

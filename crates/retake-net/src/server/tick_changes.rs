@@ -1,0 +1,19 @@
+use foldhash::HashMap;
+use retake::Entity;
+
+use crate::Error;
+
+/// What one tick did.
+#[derive(Default)]
+pub(super) struct TickChanges {
+    /// In order.
+    pub changed: Vec<Entity>,
+    /// Those that may have come into or gone out of some client's view.
+    pub doubtful: Vec<Entity>,
+    /// Those that are gone, and whether they only left.
+    pub departed: HashMap<Entity, bool>,
+    /// The scene's ghosts, parents first.
+    pub ghosts: Vec<Entity>,
+    /// The first policy that cannot work as the game has set it up.
+    pub fault: Option<Error>,
+}
