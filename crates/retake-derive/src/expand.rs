@@ -48,7 +48,7 @@ pub fn implement(container: &Container) -> TokenStream {
     let output =
         quote!(__out: &mut ::std::vec::Vec<::core::primitive::i64>, __limits: &::retake::Limits);
     let input = quote!(__words: &mut &[::core::primitive::i64]);
-    let source = quote!(__source: impl ::retake::__private::Source<Self>);
+    let source = quote!(__source: impl ::retake::__private::ColumnSource<Self>);
     let columns = quote!(__out: &mut ::retake::__private::ColumnWriter<'_>);
     let written = quote!(::core::option::Option<()>);
     let write_column = write_column.map(|body| {

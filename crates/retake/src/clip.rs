@@ -201,3 +201,14 @@ impl Clip {
         self.to.zip(reader.at).is_none_or(|(to, at)| to.admits(at))
     }
 }
+
+impl std::fmt::Debug for Clip {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Clip")
+            .field("replay", &self.replay)
+            .field("from", &self.from)
+            .field("to", &self.to)
+            .field("filter", &self.filter)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,11 +1,5 @@
 //! `Debug` for handles, whose insides would tell a game nothing and may hold secrets.
 
-use crate::typed::support::Probe;
-use crate::{
-    Attachment, Clip, Filter, Flusher, Playback, Recorder, RecorderBuilder, Ring, RingSink,
-    SchemaBuilder, Snapshot,
-};
-
 /// Shows each type as its name. A type's generics come before it, in brackets.
 #[doc(hidden)]
 #[macro_export]
@@ -17,9 +11,4 @@ macro_rules! debug_as_name {
             }
         }
     )*};
-}
-
-debug_as_name! {
-    Attachment, Clip, Filter, Flusher, Playback, [T] Probe<T>,
-    [W] Recorder<W>, RecorderBuilder, Ring, RingSink, SchemaBuilder, Snapshot,
 }

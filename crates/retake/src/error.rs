@@ -176,6 +176,14 @@ impl Error {
         self
     }
 
+    /// Names the file that it is in, if that has a name.
+    pub(crate) fn in_file(self, name: Option<&str>) -> Self {
+        match name {
+            Some(name) => self.at(name),
+            None => self,
+        }
+    }
+
     /// Names the field or index that encloses those named so far.
     #[cold]
     pub(crate) fn within(mut self, name: impl Display) -> Self {

@@ -3,8 +3,8 @@
 use wide::f32x4;
 
 use super::motion::{Costs, Motion};
-use super::number::Miss;
-use super::plan::{Kind, Style};
+use super::number::ResidualModel;
+use super::plan::{CellKind, Style};
 use super::predict::{Span, floats, largest_part, missing_part, turn, usable};
 use super::range::{Coder, Flag};
 use crate::schema::layout::Word;
@@ -19,12 +19,12 @@ pub(super) struct CellModel {
     pub usual_costs: Costs,
     flipped: [Flag; 2],
     /// One for each part, then one for the part that a quaternion's other three imply.
-    misses: Vec<Miss>,
+    residuals: Vec<ResidualModel>,
 }
 
 /// What the numbers coded so far in a row say about the next.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mood {
+pub(super) struct ResidualContext {
     /// How much worse than usual they were guessed, in sixteenths of a bit.
     surprise: i32,
     after_zero: bool,
@@ -34,7 +34,7 @@ pub(super) struct Mood {
 pub(super) struct Numbers<'a> {
     pub motion: &'a mut Motion,
     pub model: &'a mut CellModel,
-    pub mood: &'a mut Mood,
+    pub context: &'a mut ResidualContext,
     pub span: &'a Span,
     /// How far the rate says that each part has moved.
     pub travel: Option<f32x4>,
@@ -42,31 +42,31 @@ pub(super) struct Numbers<'a> {
     pub new: &'a [Word],
 }
 
-impl Mood {
+impl ResidualContext {
     /// Codes how far a part moved.
     #[inline(always)]
     fn code<C: Coder>(
         &mut self,
         c: &mut C,
-        model: &mut Miss,
+        model: &mut ResidualModel,
         (guess, cost): (f32, i32),
         moved: Word,
     ) -> Word {
         let (guess, expected) = (round_guess(guess.into()), (cost + self.surprise + 8).max(0) >> 4);
-        let (miss, length) =
+        let (residual, length) =
             model.code(c, expected as u32, self.after_zero, moved.wrapping_sub(guess));
         let surprise = (self.surprise * 3 + (length as i32 * 16 - cost) * 4) >> 3;
         *self = Self { surprise, after_zero: length == 0 };
-        guess.wrapping_add(miss)
+        guess.wrapping_add(residual)
     }
 }
 
 impl Numbers<'_> {
     /// Replaces the old `words` with the new. False if they are not valid.
     #[inline(always)]
-    pub fn code<C: Coder>(&mut self, c: &mut C, kind: &Kind, words: &mut [Word]) -> bool {
-        if self.model.misses.is_empty() {
-            self.model.misses = vec![Miss::FRESH; words.len() + 1];
+    pub fn code<C: Coder>(&mut self, c: &mut C, kind: &CellKind, words: &mut [Word]) -> bool {
+        if self.model.residuals.is_empty() {
+            self.model.residuals = vec![ResidualModel::FRESH; words.len() + 1];
         }
         if let (Style::Bits(float), Some(travel)) = (kind.style, self.travel) {
             let distances = words.iter().zip(travel.to_array());
@@ -90,26 +90,34 @@ impl Numbers<'_> {
     }
 
     #[inline(always)]
-    fn parts<C: Coder>(&mut self, c: &mut C, kind: &Kind, words: &mut [Word]) -> bool {
+    fn parts<C: Coder>(&mut self, c: &mut C, kind: &CellKind, words: &mut [Word]) -> bool {
         let guesses = self.motion.guesses(self.travel, self.span.stretch);
         let (best, costs) = self.motion.best(&guesses);
         self.model.usual_costs = costs;
-        let (costs, mut mood, mut moves, mut valid) = (costs.each(), *self.mood, [0.0; 4], true);
+        let (costs, mut context, mut moves, mut valid) =
+            (costs.each(), *self.context, [0.0; 4], true);
         for (part, word) in words.iter_mut().enumerate() {
             let moved = self.moved::<C>(part, *word);
             let moved =
-                mood.code(c, &mut self.model.misses[part], (best[part], costs[part]), moved);
-            (*word, moves[part]) = (word.wrapping_add(moved), moved as f32);
+                context.code(c, &mut self.model.residuals[part], (best[part], costs[part]), moved);
+            *word = word.wrapping_add(moved);
+            moves[part] = moved as f32;
             valid &= !C::READS || kind.holds(*word);
         }
-        *self.mood = mood;
+        *self.context = context;
         self.motion.learn(&guesses, moves.into(), self.travel.is_some());
         valid
     }
 
     /// Codes the three smallest parts, and then the largest from the length being `one`.
     #[inline(always)]
-    fn rotation<C: Coder>(&mut self, c: &mut C, kind: &Kind, words: &mut [Word], one: f64) -> bool {
+    fn rotation<C: Coder>(
+        &mut self,
+        c: &mut C,
+        kind: &CellKind,
+        words: &mut [Word],
+        one: f64,
+    ) -> bool {
         let Some(quat) = words.first_chunk_mut::<4>() else { return false };
         let old = floats(quat);
         let mut by_rate = self.travel.map(|travel| usable(turn(old, travel)));
@@ -118,26 +126,27 @@ impl Numbers<'_> {
         let mut negative = guess.as_array()[largest] < 0.0;
         let opposed = !C::READS && (guess * floats(self.new)).to_array().iter().sum::<f32>() < 0.0;
         if c.flag(&mut self.model.flipped[usize::from(negative)], opposed) {
-            (*quat, by_rate) = (quat.map(Word::wrapping_neg), by_rate.map(|by| -by));
+            *quat = quat.map(Word::wrapping_neg);
+            by_rate = by_rate.map(|by| -by);
             negative = !negative;
             self.motion.negate();
         }
         let guesses = self.motion.guesses(by_rate, self.span.stretch);
         let (best, costs) = self.motion.best(&guesses);
         self.model.usual_costs = costs;
-        let (costs, mut mood, old) = (costs.each(), *self.mood, *quat);
+        let (costs, mut context, old) = (costs.each(), *self.context, *quat);
         let others = [0, 1, 2].map(|turn| (turn + usize::from(turn >= largest)) & 3);
         for part in others {
             let moved = self.moved::<C>(part, old[part]);
             let moved =
-                mood.code(c, &mut self.model.misses[part], (best[part], costs[part]), moved);
+                context.code(c, &mut self.model.residuals[part], (best[part], costs[part]), moved);
             quat[part] = old[part].wrapping_add(moved);
         }
-        *self.mood = mood;
+        *self.context = context;
         let size = missing_part(others.map(|part| quat[part]), one);
         let implied = if negative { -size } else { size };
-        let miss = self.moved::<C>(largest, implied);
-        quat[largest] = implied.wrapping_add(self.model.misses[4].code(c, 0, false, miss).0);
+        let residual = self.moved::<C>(largest, implied);
+        quat[largest] = implied.wrapping_add(self.model.residuals[4].code(c, 0, false, residual).0);
         let moves = [0, 1, 2, 3].map(|part| quat[part].wrapping_sub(old[part]));
         self.motion.learn(&guesses, floats(&moves), by_rate.is_some());
         !C::READS || quat.iter().fold(true, |valid, &word| valid & kind.holds(word))

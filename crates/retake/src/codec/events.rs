@@ -2,11 +2,11 @@
 
 use super::clock::Clock;
 use super::entities::audience;
-use super::meter::Account;
+use super::meter::CostCategory;
 use super::number::{MaybeNumber, Number};
 use super::range::{Coder, Flag, Symbols};
 use super::text::Texts;
-use super::value::{Models, Values};
+use super::value::{Models, RowValues};
 use crate::schema::layout::Word;
 use crate::time::Stamp;
 use crate::world::reach::Reach;
@@ -19,10 +19,10 @@ pub(crate) struct EventCoder {
     kind: Number,
     late: MaybeNumber,
     texts: Texts,
-    kinds: Vec<Option<Kind>>,
+    kinds: Vec<Option<EventModel>>,
 }
 
-struct Kind {
+struct EventModel {
     subject: MaybeNumber,
     reach: ReachModel,
     values: Models,
@@ -48,8 +48,14 @@ impl ReachModel {
 
 impl EventCoder {
     pub fn new(start: Stamp) -> Self {
-        let (count, kind, late, texts) = Default::default();
-        Self { clock: Clock::starting(start), count, kind, late, texts, kinds: Vec::new() }
+        Self {
+            clock: Clock::starting(start),
+            count: Number::default(),
+            kind: Default::default(),
+            late: Default::default(),
+            texts: Texts::default(),
+            kinds: Vec::new(),
+        }
     }
 
     /// Writes the events of one tick, which has some, or reads them into `out`.
@@ -73,8 +79,8 @@ impl EventCoder {
                     as usize;
             let layout =
                 layouts.get(kind).ok_or_else(|| Error::damaged("an event is not in the schema"))?;
-            c.charge(Account::Event(kind));
-            let model = self.kinds[kind].get_or_insert_with(|| Kind {
+            c.charge(CostCategory::Event(kind));
+            let model = self.kinds[kind].get_or_insert_with(|| EventModel {
                 subject: MaybeNumber::default(),
                 reach: ReachModel::default(),
                 values: Models::new(layout),
@@ -86,7 +92,7 @@ impl EventCoder {
             let late = event.map(|event| event.late).filter(|&late| late > 0);
             let late = self.late.code(c, late).unwrap_or(0).min(stamp.tick);
             words.clear();
-            let mut values = Values {
+            let mut values = RowValues {
                 c,
                 models: &mut model.values,
                 texts: &mut self.texts,
@@ -107,7 +113,7 @@ impl EventCoder {
                 });
             }
             std::mem::swap(&mut model.last, &mut words);
-            c.charge(Account::Frames);
+            c.charge(CostCategory::Frames);
         }
         Ok(())
     }

@@ -1,14 +1,14 @@
 //! Codes frames, each against the state that those before it made.
 
+use super::active_set::{ActiveSet, Bounds, Names, PresenceFlags};
 use super::clock::{self, Clock};
 use super::entities::{EntityCoder, SPILL_AT, Spill};
-use super::meter::Account;
+use super::meter::CostCategory;
 use super::number::Number;
 use super::range::{Coder, Flag};
-use super::roster::{Attendance, Bounds, Names, Roster};
 use super::row::{RowCoder, Setting, Track};
 use super::text::Texts;
-use super::value::{Models, Values};
+use super::value::{Models, RowValues};
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Step};
 use crate::row::rows::RowId;
@@ -28,13 +28,13 @@ pub(crate) struct FrameCoder {
     entities: EntityCoder,
     by_view: EntityList,
     teleported: EntityList,
-    stale: Roster<()>,
-    stale_flags: Attendance,
+    stale: ActiveSet<()>,
+    stale_flags: PresenceFlags,
     removed: Names,
     added: Names,
-    changed: Roster<Changing>,
+    changed: ActiveSet<Changing>,
     /// By component, and by whether the entity is not stale lately, was so lately, or is so now.
-    changed_flags: Vec<[Attendance; 3]>,
+    changed_flags: Vec<[PresenceFlags; 3]>,
     /// The places of the members that change in this frame.
     present: Vec<u32>,
     components: Components,
@@ -46,7 +46,7 @@ pub(crate) struct FrameCoder {
 #[derive(Default)]
 struct Changing {
     track: Box<Track>,
-    /// Where its entity is on the stale roster, as of that roster's edition.
+    /// Where its entity is on the stale set, as of that set's edition.
     stale: Option<u32>,
     edition: u64,
 }
@@ -100,27 +100,27 @@ impl FrameCoder {
         let [before, stamp] = self.stamps(c, given.moment.stamp, schema)?;
         out.moment.stamp = stamp;
         out.moment.gap = c.flag(&mut self.gap, given.moment.gap);
-        c.charge(Account::Entities);
+        c.charge(CostCategory::Entities);
         let arrivals =
             self.entities.code(c, &mut self.texts, limits, &given.delta, &mut out.delta, spill)?;
-        c.charge(Account::Frames);
+        c.charge(CostCategory::Frames);
         let entities = baseline.entities() + arrivals;
         let bounds = Bounds::rows(schema, entities);
         out.delta.removed.clone_from(&given.delta.removed);
         self.removed.code(c, &mut out.delta.removed, bounds)?;
         let delta = if C::READS { &out.delta } else { &given.delta };
         if !delta.departures.is_empty() || !delta.removed.is_empty() {
-            self.stale.dismiss(|member| delta.departs(member.id.entity));
-            self.changed.dismiss(|member| {
+            self.stale.evict(|member| delta.departs(member.id.entity));
+            self.changed.evict(|member| {
                 delta.departs(member.id.entity) || delta.removed.binary_search(&member.id).is_ok()
             });
         }
         self.teleported.code(c, limits, &given.moment.teleported, &mut out.moment.teleported)?;
         self.code_stale(c, entities, &given.moment.stale, &mut out.moment.stale)?;
         let words = self.code_added(c, (schema, bounds), &given.delta, &mut out.delta, spill)?;
-        c.charge(Account::Frames);
+        c.charge(CostCategory::Frames);
         self.changed.admit(c, given.delta.changed().ids(), bounds)?;
-        let lapsed = self.attend_changed(c, given.delta.changed().ids());
+        let lapsed = self.code_changed_presence(c, given.delta.changed().ids());
         self.code_changed(
             c,
             (schema, baseline),
@@ -130,10 +130,10 @@ impl FrameCoder {
             &mut out.delta,
         )?;
         if lapsed {
-            self.changed.dismiss(|member| member.history == 0);
+            self.changed.evict(|member| member.history == 0);
         }
-        c.charge(Account::Frames);
-        self.stale.dismiss(|member| member.history == 0);
+        c.charge(CostCategory::Frames);
+        self.stale.evict(|member| member.history == 0);
         c.check()
     }
 
@@ -161,7 +161,7 @@ impl FrameCoder {
         let mut given = given.iter().peekable();
         for member in &mut self.stale.members {
             let present = given.next_if_eq(&&member.id.entity).is_some();
-            if member.attend(c, &mut self.stale_flags, present) && C::READS {
+            if member.code_presence(c, &mut self.stale_flags, present) && C::READS {
                 out.push(member.id.entity);
             }
         }
@@ -187,12 +187,12 @@ impl FrameCoder {
             let models = &mut self.components.get(group[0].component, schema).values;
             let least = (layout.root.width.unwrap_or(1) + ROW_OVERHEAD) as u64 * group.len() as u64;
             limits.check_world_words(words as u64 + least)?;
-            c.charge(Account::Component(group[0].component));
+            c.charge(CostCategory::Component(group[0].component));
             previous.clone_from(&layout.root.default);
             for (&id, count) in group.iter().zip(1..) {
                 row.clear();
                 let new = new_rows.next().map_or(&[][..], |(_, new)| new.words_in(buffer));
-                let mut values = Values { c, models, texts: &mut self.texts, limits, out: row };
+                let mut values = RowValues { c, models, texts: &mut self.texts, limits, out: row };
                 values.any(&layout.root, previous, new).map_err(|e| id.entity.blame(e))?;
                 if C::READS {
                     words = limits.check_world_words((words + row.len()) as u64)?;
@@ -208,7 +208,11 @@ impl FrameCoder {
     }
 
     /// Codes which members change in this frame. True if any has now been still for too long.
-    fn attend_changed<C: Coder>(&mut self, c: &mut C, given: impl Iterator<Item = RowId>) -> bool {
+    fn code_changed_presence<C: Coder>(
+        &mut self,
+        c: &mut C,
+        given: impl Iterator<Item = RowId>,
+    ) -> bool {
         let mut given = given.peekable();
         let (members, stale) = (&mut self.changed.members, &self.stale);
         let components = members.last().map_or(0, |last| last.id.component + 1);
@@ -220,16 +224,17 @@ impl FrameCoder {
         for (place, member) in (0..).zip(members) {
             let (id, data) = (member.id, &mut member.data);
             if data.edition != stale.edition || member.is_new {
-                (data.stale, data.edition) = (stale.place(whole(id.entity)), stale.edition);
+                data.stale = stale.place(whole(id.entity));
+                data.edition = stale.edition;
             }
             let history = data.stale.map(|place| stale.members[place as usize].history);
             let staleness = history.map_or(0, |history| 1 + usize::from(history & 1));
             let changes = !C::READS && given.next_if_eq(&id).is_some();
-            c.charge(Account::Component(id.component));
+            c.charge(CostCategory::Component(id.component));
             // Which it is cannot be foreseen, so there is no branch on it.
             self.present[count] = place;
             let flags = &mut self.changed_flags[id.component][staleness];
-            count += usize::from(member.attend(c, flags, changes));
+            count += usize::from(member.code_presence(c, flags, changes));
             lapsed |= member.history == 0;
         }
         self.present.truncate(count);
@@ -258,7 +263,7 @@ impl FrameCoder {
             let component = self.components.get(id.component, schema);
             let layout = || schema.layout(id.component);
             let rows = component.rows.get_or_insert_with(|| RowCoder::new(layout()).into());
-            c.charge(Account::Component(id.component));
+            c.charge(CostCategory::Component(id.component));
             if std::mem::take(&mut member.is_new) {
                 rows.start(&mut member.data.track, &setting);
             }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// What the bits from here on are spent on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Account {
+pub(crate) enum CostCategory {
     #[default]
     Frames,
     Entities,
@@ -16,19 +16,19 @@ pub(crate) enum Account {
 }
 
 /// Bits by account, and by node within it.
-pub(crate) type Totals = BTreeMap<(Account, Option<usize>), f64>;
+pub(crate) type Totals = BTreeMap<(CostCategory, Option<usize>), f64>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Meter {
     totals: Arc<Mutex<Totals>>,
-    open: (Account, Option<usize>),
+    open: (CostCategory, Option<usize>),
     /// The position when that was opened.
     since: f64,
 }
 
 impl Meter {
     #[cold]
-    pub fn switch(&mut self, account: Account, position: f64) {
+    pub fn switch(&mut self, account: CostCategory, position: f64) {
         let spent = position - std::mem::replace(&mut self.since, position);
         *self
             .totals
@@ -37,7 +37,7 @@ impl Meter {
             .entry(self.open)
             .or_default() += spent;
         self.open = match account {
-            Account::Node(node) => (self.open.0, Some(node)),
+            CostCategory::Node(node) => (self.open.0, Some(node)),
             _ => (account, None),
         };
     }

@@ -1,5 +1,6 @@
 //! The state coder. `docs/format.md` specifies it, and must change with it.
 
+mod active_set;
 mod cell;
 mod clock;
 mod entities;
@@ -11,7 +12,6 @@ mod number;
 mod plan;
 mod predict;
 mod range;
-mod roster;
 mod row;
 mod runs;
 mod script;
@@ -22,7 +22,7 @@ mod words;
 
 pub(crate) use events::EventCoder;
 pub(crate) use frames::FrameCoder;
-pub(crate) use meter::{Account, Meter};
+pub(crate) use meter::{CostCategory, Meter};
 pub(crate) use range::{Decoder, Encoder};
 pub use value_coder::ValueCoder;
 

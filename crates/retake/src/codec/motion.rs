@@ -2,11 +2,11 @@
 
 use wide::f32x4;
 
-/// Costs are lengths of misses in sixteenths of a bit, above this. It keeps them from decaying
+/// Costs are lengths of residuals in sixteenths of a bit, above this. It keeps them from decaying
 /// into the subnormal numbers, which a game may have its processor treat as zero.
 const FREE: i32 = 127 * 16;
 
-/// What each part's misses cost lately.
+/// What each part's residuals cost lately.
 #[derive(Clone, Copy)]
 pub(super) struct Costs(f32x4);
 
@@ -45,12 +45,14 @@ impl Motion {
 
     #[inline(always)]
     pub fn rest(&mut self) {
-        (self.last_move, self.drift) = (f32x4::ZERO, f32x4::ZERO);
+        self.last_move = f32x4::ZERO;
+        self.drift = f32x4::ZERO;
     }
 
     /// Follows a quaternion to its other sign.
     pub fn negate(&mut self) {
-        (self.last_move, self.drift) = (-self.last_move, -self.drift);
+        self.last_move = -self.last_move;
+        self.drift = -self.drift;
     }
 
     /// The last move, carried on over a span that is `stretch` times as long.

@@ -101,9 +101,9 @@ pub(super) fn is_reference(word: i64) -> bool {
 
 /// The error of a prediction, by its length relative to the length expected.
 #[derive(Clone)]
-pub(super) struct Miss([[Symbols; 2]; 5]);
+pub(super) struct ResidualModel([[Symbols; 2]; 5]);
 
-impl Miss {
+impl ResidualModel {
     pub const FRESH: Self =
         Self([Self::peaked(0), Self::peaked(2), Self::peaked(4), Self::peaked(6), Self::peaked(8)]);
 
@@ -116,19 +116,19 @@ impl Miss {
         [Symbols::expecting(weights, 12); 2]
     }
 
-    /// Gives the miss and the number of bits in its size.
+    /// Gives the residual and the number of bits in its size.
     #[inline(always)]
     pub fn code<C: Coder>(
         &mut self,
         c: &mut C,
         expected: u32,
         after_zero: bool,
-        miss: i64,
+        residual: i64,
     ) -> (i64, u32) {
         const ESCAPE: u32 = 15;
         let model = &mut self.0[expected.min(8) as usize / 2][usize::from(after_zero)];
         let skipped = expected.saturating_sub(8);
-        let actual = 64 - miss.unsigned_abs().leading_zeros();
+        let actual = 64 - residual.unsigned_abs().leading_zeros();
         let symbol = match actual.wrapping_sub(skipped) {
             _ if actual == 0 => 0,
             near @ 1..ESCAPE => near,
@@ -139,7 +139,7 @@ impl Miss {
             near => select_unpredictable(near == 0, 0, (near + skipped).min(64)),
         };
         // The top bit is known, so the sign takes its place.
-        let plain = c.bits(bits, miss.unsigned_abs() << 1 | u64::from(miss < 0));
+        let plain = c.bits(bits, residual.unsigned_abs() << 1 | u64::from(residual < 0));
         let top = u64::from(bits > 0).wrapping_shl(bits.wrapping_sub(1));
         let (size, sign) = ((top | plain >> 1) as i64, -((plain & 1) as i64));
         ((size ^ sign).wrapping_sub(sign), bits)

@@ -15,10 +15,10 @@ const WIDEST: usize = 1024;
 #[derive(Default)]
 pub(super) struct Plan {
     /// The fields that are not structs, in the order of the row.
-    pub leaves: Vec<Leaf>,
+    pub leaves: Vec<PlannedField>,
     /// Rates come before what they are the rate of.
     pub order: Vec<usize>,
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<CellKind>,
     /// How many plain leaves there are, and how many compound ones.
     pub plains: usize,
     pub compounds: usize,
@@ -27,7 +27,7 @@ pub(super) struct Plan {
     pub clock: Option<(usize, Cell)>,
 }
 
-pub(super) struct Leaf {
+pub(super) struct PlannedField {
     pub node: Node,
     pub form: Form,
     /// Its numbers, in the order that they are coded.
@@ -53,7 +53,7 @@ pub(super) struct Cell {
 }
 
 /// What the cells of one node have in common.
-pub(super) struct Kind {
+pub(super) struct CellKind {
     pub style: Style,
     pub rate: Option<Rate>,
     parts: usize,
@@ -94,7 +94,7 @@ impl Cell {
     }
 }
 
-impl Kind {
+impl CellKind {
     /// The kind of a node, if it is a number, vector or quaternion.
     fn of(node: &Node) -> Option<Self> {
         let (style, words) = match node.shape {
@@ -202,7 +202,7 @@ impl Plan {
                 }
             };
             places.push(cells.first().map(|&cell| (self.leaves.len(), cell)));
-            self.leaves.push(Leaf { node: field.clone(), form, cells, width });
+            self.leaves.push(PlannedField { node: field.clone(), form, cells, width });
         }
         self.link_rates(fields, &places);
     }
@@ -213,7 +213,7 @@ impl Plan {
         match &node.shape {
             Shape::Integer(_) | Shape::Floats(..) | Shape::Quat(_) => {
                 cells.push(Cell { kind: self.kinds.len() as u32, offset: offset as u32 });
-                self.kinds.extend(Kind::of(node));
+                self.kinds.extend(CellKind::of(node));
             }
             Shape::Struct(fields) => {
                 let mut places = Vec::with_capacity(fields.len());
@@ -271,7 +271,7 @@ impl Plan {
     }
 
     /// Whether a compound leaf's change is best told by its cells. Only writers need it.
-    pub fn moves(&self, leaf: &Leaf, old: &[Word], new: &[Word]) -> bool {
+    pub fn moves(&self, leaf: &PlannedField, old: &[Word], new: &[Word]) -> bool {
         let differing = |words: Range<usize>| words.filter(|&at| old[at] != new[at]).count();
         let in_cells =
             leaf.cells.iter().map(|&cell| differing(self.kinds[cell.kind()].words(cell)));

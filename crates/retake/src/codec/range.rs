@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use wide::i16x16;
 
-use super::meter::{Account, Meter};
+use super::meter::{CostCategory, Meter};
 use crate::{Error, Result};
 
 const PRECISION: u32 = 15;
@@ -36,7 +36,7 @@ pub(crate) trait Coder {
 
     /// Says what the next bits are for, in case they are being counted.
     #[inline]
-    fn charge(&mut self, _: Account) {}
+    fn charge(&mut self, _: CostCategory) {}
 
     #[inline(always)]
     fn bits(&mut self, count: u32, value: u64) -> u64 {
@@ -172,7 +172,8 @@ impl Encoder {
         self.range = range;
         if range < 1 << 32 {
             self.coded.extend(((self.low >> 32) as u32).to_be_bytes());
-            (self.low, self.range) = (self.low << 32, range << 32);
+            self.low <<= 32;
+            self.range = range << 32;
         }
     }
 
@@ -225,7 +226,8 @@ impl Coder for Encoder {
         self.held_bits += count;
         if self.held_bits >= 32 {
             self.plain.extend((self.held as u32).to_le_bytes());
-            (self.held, self.held_bits) = (self.held >> 32, self.held_bits - 32);
+            self.held >>= 32;
+            self.held_bits -= 32;
         }
         value
     }
@@ -263,7 +265,8 @@ impl Decoder {
 
     #[inline(always)]
     fn narrow(&mut self, start: u64, range: u64) {
-        (self.code, self.range) = (self.code - start, range);
+        self.code -= start;
+        self.range = range;
         if range < 1 << 32 {
             self.code = self.code << 32
                 | u64::from(u32::from_be_bytes(padded(&self.coded, self.next_byte)));
@@ -288,7 +291,7 @@ impl Coder for Decoder {
     const READS: bool = true;
 
     #[inline]
-    fn charge(&mut self, account: Account) {
+    fn charge(&mut self, account: CostCategory) {
         if let Some(meter) = &mut self.meter {
             meter.switch(
                 account,

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::cell::{CellModel, Mood, Numbers};
-use super::meter::Account;
+use super::cell::{CellModel, Numbers, ResidualContext};
+use super::meter::CostCategory;
 use super::motion::Motion;
 use super::number::Number;
-use super::plan::{Cell, Form, Leaf, Plan};
+use super::plan::{Cell, Form, Plan, PlannedField};
 use super::predict::{Span, seconds_moved};
 use super::range::{Coder, Flag};
 use super::text::Texts;
-use super::value::{Models, Values, out_of_range};
+use super::value::{Models, RowValues, out_of_range};
 use crate::schema::layout::{Layout, Word};
 use crate::schema::number::round_guess;
 use crate::{Limits, Result};
@@ -68,13 +68,13 @@ struct LeafModel {
 }
 
 /// A row in the midst of being coded.
-struct Change<'a> {
+struct RowChange<'a> {
     old: &'a [Word],
     new: &'a [Word],
     /// The old row, with the numbers coded so far in place.
     row: &'a mut [Word],
     span: Span,
-    mood: Mood,
+    context: ResidualContext,
 }
 
 impl RowCoder {
@@ -104,7 +104,9 @@ impl RowCoder {
         plain.for_each(|leaf| track.plains.extend(starting(leaf, &self.cells)));
         track.compounds.resize(self.plan.compounds, Vec::new());
         track.differed.resize(self.leaves.len(), 0);
-        (track.changed_at, track.seconds, track.extra_steps) = (setting.before, 0.0, 0);
+        track.changed_at = setting.before;
+        track.seconds = 0.0;
+        track.extra_steps = 0;
     }
 
     /// Codes `new` against `old`. A reader's `new` is empty, and it appends the row to `out`.
@@ -126,18 +128,25 @@ impl RowCoder {
         out.extend_from_slice(old);
         self.others.clear();
         self.other_words.clear();
-        let mut change = Change { old, new, row: &mut out[start..], span, mood: Mood::default() };
+        let mut change = RowChange {
+            old,
+            new,
+            row: &mut out[start..],
+            span,
+            context: ResidualContext::default(),
+        };
         let mut differs = false;
         for turn in 0..self.plan.order.len() {
             let index = self.plan.order[turn];
             let (leaf, model) = (&self.plan.leaves[index], &mut self.leaves[index]);
-            c.charge(Account::Node(leaf.node.id));
+            c.charge(CostCategory::Node(leaf.node.id));
             let old = || &old[bounds(&self.old_bounds, index)];
             let new = if C::READS { new } else { &new[bounds(&self.new_bounds, index)] };
             let differed = &mut track.differed[index];
             let flag = &mut model.differs[usize::from(*differed & 3) * 2 + usize::from(differs)];
             differs = self.plan.order.len() == 1 || c.flag(flag, !C::READS && old().iter().ne(new));
-            (*differed, model.replaced) = (*differed << 1 | u8::from(differs), false);
+            *differed = *differed << 1 | u8::from(differs);
+            model.replaced = false;
             match leaf.form {
                 Form::Plain(number) if differs => {
                     self.code_cell(
@@ -165,7 +174,7 @@ impl RowCoder {
             if differs {
                 let (out, Setting { texts, limits, .. }) = (&mut self.other_words, &mut *setting);
                 let start = out.len();
-                Values { c, models, texts, limits, out }.different(&leaf.node, old(), new)?;
+                RowValues { c, models, texts, limits, out }.different(&leaf.node, old(), new)?;
                 self.others.push((index, start..self.other_words.len()));
                 model.replaced = true;
             }
@@ -184,7 +193,7 @@ impl RowCoder {
         c: &mut C,
         index: usize,
         motions: &mut Vec<Motion>,
-        change: &mut Change,
+        change: &mut RowChange,
     ) -> Result<()> {
         if motions.is_empty() {
             motions.extend(starting(&self.plan.leaves[index], &self.cells));
@@ -214,7 +223,7 @@ impl RowCoder {
         index: usize,
         cell: Cell,
         motion: &mut Motion,
-        Change { old, new, row, span, mood }: &mut Change,
+        RowChange { old, new, row, span, context }: &mut RowChange,
     ) -> Result<()> {
         let (kind, model) = (&self.plan.kinds[cell.kind()], &mut self.cells[cell.kind()]);
         let mut travel = None;
@@ -230,7 +239,7 @@ impl RowCoder {
         let new =
             if C::READS { *new } else { &new[shifted(kind.words(cell), self.new_bounds[index])] };
         let words = &mut row[shifted(kind.words(cell), self.old_bounds[index])];
-        match (Numbers { motion, model, mood, span, travel, new }).code(c, kind, words) {
+        match (Numbers { motion, model, context, span, travel, new }).code(c, kind, words) {
             true => Ok(()),
             false => Err(out_of_range(&self.plan.leaves[index].node)),
         }
@@ -255,10 +264,12 @@ impl RowCoder {
             steps = if plausible { round_guess(measured).clamp(0, MAX_STEPS) } else { expected };
             let model = &mut self.steps[(track.extra_steps.clamp(-2, 2) + 2) as usize];
             steps = model.near(c, expected, steps).clamp(0, MAX_STEPS);
-            (seconds, track.extra_steps) = (steps as f64 / step_rate, steps - expected);
+            seconds = steps as f64 / step_rate;
+            track.extra_steps = steps - expected;
         }
         let span = Span::new(seconds as f32, steps, track.seconds);
-        (track.changed_at, track.seconds) = (setting.now, span.seconds);
+        track.changed_at = setting.now;
+        track.seconds = span.seconds;
         span
     }
 
@@ -297,7 +308,10 @@ fn refit<T>(items: &mut Vec<T>, count: usize) {
     items.reserve_exact(count);
 }
 
-fn starting<'a>(leaf: &'a Leaf, cells: &'a [CellModel]) -> impl Iterator<Item = Motion> + 'a {
+fn starting<'a>(
+    leaf: &'a PlannedField,
+    cells: &'a [CellModel],
+) -> impl Iterator<Item = Motion> + 'a {
     leaf.cells.iter().map(|cell| Motion::starting(cells[cell.kind()].usual_costs))
 }
 

@@ -81,7 +81,8 @@ fn runs(old: &[u8], new: &[u8], head: usize) -> Vec<Run> {
         let back = shared(old[..run.old].iter().rev(), new[new_end..at].iter().rev());
         runs.push(Run { old: run.old - back, new: at - back, length: run.length + back });
         at += run.length;
-        (old_end, new_end) = (run.old + run.length, at);
+        old_end = run.old + run.length;
+        new_end = at;
     }
     runs
 }

@@ -24,12 +24,12 @@ pub(super) struct Texts {
     places: HashMap<Arc<[u8]>, usize>,
     base: Number,
     exact: Flag,
-    spelling: Spelling,
+    spelling: CharacterModel,
 }
 
 /// The models of a text that is not one seen before.
 #[derive(Default)]
-struct Spelling {
+struct CharacterModel {
     head: Number,
     tail: Number,
     count: Number,
@@ -111,7 +111,7 @@ impl Texts {
     }
 }
 
-impl Spelling {
+impl CharacterModel {
     fn code<C: Coder>(
         &mut self,
         c: &mut C,

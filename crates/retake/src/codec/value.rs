@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::meter::Account;
+use super::meter::CostCategory;
 use super::number::{Number, is_reference};
 use super::range::{Coder, Flag};
 use super::script::{Action, merge, script};
@@ -55,7 +55,7 @@ impl Models {
 }
 
 /// Codes values of one layout. Both sides append the value to `out`; a reader's `new` is empty.
-pub(super) struct Values<'a, C> {
+pub(super) struct RowValues<'a, C> {
     pub c: &'a mut C,
     pub models: &'a mut Models,
     pub texts: &'a mut Texts,
@@ -77,11 +77,11 @@ pub(super) fn is_number(shape: &Shape, word: Word) -> bool {
     }
 }
 
-impl<C: Coder> Values<'_, C> {
+impl<C: Coder> RowValues<'_, C> {
     /// Codes a value that may be the same as the old one.
     #[inline(always)]
     pub fn any(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
-        self.c.charge(Account::Node(node.id));
+        self.c.charge(CostCategory::Node(node.id));
         if self.c.flag(&mut self.models.of(node).differs, !C::READS && old != new) {
             self.different(node, old, new)?;
         } else if let [word] = old {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::number::Number;
 use super::range::{Coder, Decoder, Encoder, Flag};
 use super::text::Texts;
-use super::value::{Models, Values};
+use super::value::{Models, RowValues};
 use crate::file::bytes::{Bytes, put_varint};
 use crate::schema::layout::Layout;
 use crate::{Error, Limits, OwnedRow, Result, Row, Schema};
@@ -15,7 +15,7 @@ use crate::{Error, Limits, OwnedRow, Result, Row, Schema};
 /// Writes or reads one message, with models that learn as it goes.
 ///
 /// Each call takes the value to write, which a reader ignores, and returns the value written or
-/// read, so one function describes a message for both ends. Values that are alike should share a
+/// read, so one function describes a message for both ends. RowValues that are alike should share a
 /// `slot`, which names their model. Flags and numbers have slots of their own.
 pub struct ValueCoder {
     side: Side,
@@ -179,7 +179,7 @@ impl ValueCoder {
         let (texts, limits) = (&mut **self.texts.get_or_insert_default(), &self.limits);
         let mut words = Vec::with_capacity(new.len());
         on_either!(&mut self.side, |c| {
-            Values { c, models, texts, limits, out: &mut words }.any(&layout.root, old, new)
+            RowValues { c, models, texts, limits, out: &mut words }.any(&layout.root, old, new)
         })?;
         self.count_words(words.len())?;
         Ok(OwnedRow { layout, words: words.into() })

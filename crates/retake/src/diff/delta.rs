@@ -62,7 +62,8 @@ impl Moment {
 
     /// Like `clone_from`, but sure to reuse memory.
     pub fn copy_from(&mut self, other: &Self) {
-        (self.stamp, self.gap) = (other.stamp, other.gap);
+        self.stamp = other.stamp;
+        self.gap = other.gap;
         self.teleported.clone_from(&other.teleported);
         self.stale.clone_from(&other.stale);
         self.events.clone_from(&other.events);

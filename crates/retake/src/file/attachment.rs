@@ -1,77 +1,11 @@
-//! Named blobs, stored in pieces so that any range can be read and checked alone.
+//! Reads a replay's named blobs, by any range.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use super::bytes::{Bytes, put_varint};
 use super::index::Attached;
-use super::record::{kind, put_record};
+use super::piece::{Label, PIECE_BYTES, Piece};
 use super::source::Window;
-use crate::world::reach::Reach;
 use crate::{Audience, Error, Replay, Result};
-
-pub(crate) const PIECE_BYTES: usize = 1 << 16;
-
-/// An attachment's name, and who may see it.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Label {
-    pub name: String,
-    pub reach: Reach,
-}
-
-/// Appends the record that says who may see the attachment after it, unless that is nobody.
-pub(crate) fn put_audience(reach: Reach, out: &mut Vec<u8>) {
-    if reach != Reach::NOBODY {
-        let mut payload = vec![reach.audience as u8];
-        payload.extend(reach.owner.into_iter().flat_map(u64::to_le_bytes));
-        put_record(kind::AUDIENCE, &payload, 0, out);
-    }
-}
-
-pub(crate) fn parse_audience(payload: &[u8]) -> Result<Reach> {
-    let mut bytes = Bytes(payload);
-    let audience = audience_numbered(bytes.varint()?)?;
-    let owner = (!bytes.0.is_empty()).then(|| bytes.fixed()).transpose()?;
-    Ok(Reach { audience, owner })
-}
-
-pub(super) fn audience_numbered(number: u64) -> Result<Audience> {
-    let found = Audience::EACH.into_iter().find(|&audience| audience as u64 == number);
-    found.ok_or_else(|| Error::damaged("an attachment's audience is unknown"))
-}
-
-pub(crate) struct Piece<'a> {
-    pub name: &'a str,
-    /// The size of the whole attachment.
-    pub size: u64,
-    pub start: u64,
-    pub bytes: &'a [u8],
-}
-
-impl<'a> Piece<'a> {
-    pub fn put(&self, out: &mut Vec<u8>) {
-        let mut payload = Vec::new();
-        put_varint(self.name.len() as u64, &mut payload);
-        payload.extend(self.name.as_bytes());
-        put_varint(self.size, &mut payload);
-        // At a fixed width, so that all full pieces are equally long.
-        payload.extend(self.start.to_le_bytes());
-        payload.extend(self.bytes);
-        put_record(kind::ATTACHMENT, &payload, 0, out);
-    }
-
-    pub fn parse(payload: &'a [u8]) -> Result<Self> {
-        let mut bytes = Bytes(payload);
-        let name = str::from_utf8(bytes.sized()?).map_err(Error::damaged)?;
-        let size = bytes.varint()?;
-        let start = bytes.fixed()?;
-        if size.checked_sub(start).map(|left| left.min(PIECE_BYTES as u64))
-            != Some(bytes.0.len() as u64)
-        {
-            return Err(Error::damaged("a piece of an attachment has the wrong size"));
-        }
-        Ok(Self { name, size, start, bytes: bytes.0 })
-    }
-}
 
 /// A file stored in a replay, such as a soundtrack. It reads only the range that is asked for.
 pub struct Attachment {
@@ -82,6 +16,22 @@ pub struct Attachment {
     stride: u64,
     position: u64,
     piece: Option<(u64, Vec<u8>)>,
+}
+
+impl Replay {
+    /// Every attachment, in the order that they were stored.
+    pub fn attachments(&self) -> impl Iterator<Item = Attachment> {
+        self.index().attachments.iter().map(|entry| Attachment::new(self, entry))
+    }
+
+    /// The attachment with this name.
+    pub fn attachment(&self, name: &str) -> Option<Attachment> {
+        self.index()
+            .attachments
+            .iter()
+            .find(|entry| entry.name == name)
+            .map(|entry| Attachment::new(self, entry))
+    }
 }
 
 impl Attachment {
@@ -179,5 +129,15 @@ impl Seek for Attachment {
         };
         self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
         Ok(self.position)
+    }
+}
+
+impl std::fmt::Debug for Attachment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Attachment")
+            .field("name", &self.name())
+            .field("size", &self.size())
+            .field("audience", &self.audience())
+            .finish_non_exhaustive()
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, from_value, json};
 
-use super::attachment::audience_numbered;
 use super::bytes::{Bytes, put_json, put_varint};
+use super::piece::audience_numbered;
 use super::record::{MAX_HEAD, kind, parse_additions, parse_skipped, put_record};
 use super::segments::{Segment, Segments};
 use crate::time::Stamp;
@@ -58,8 +58,15 @@ impl Attached {
 
 impl Index {
     pub fn new(schema: &Schema) -> Self {
-        let (meta, segments, attachments, frames, last) = Default::default();
-        Self { schema: schema.clone(), meta, segments, attachments, frames, last, skipped: None }
+        Self {
+            schema: schema.clone(),
+            meta: Meta::default(),
+            segments: Segments::default(),
+            attachments: Vec::new(),
+            frames: 0,
+            last: Stamp::default(),
+            skipped: None,
+        }
     }
 
     /// The ticks that were skipped with no frame after them to mark a gap.

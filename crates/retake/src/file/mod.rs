@@ -1,11 +1,12 @@
 //! The container. `docs/format.md` specifies it, and must change with it.
 
-pub(crate) mod attachment;
+mod attachment;
 pub(crate) mod bytes;
 pub(crate) mod create;
 mod cut;
 pub(crate) mod index;
 pub(crate) mod past;
+pub(crate) mod piece;
 pub(crate) mod record;
 pub(crate) mod replay;
 pub(crate) mod scan;

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::attachment::Attachment;
 use super::index::{END_LENGTH, Index};
 use super::record::{MAGIC, VERSION, kind, needs_newer, parse_header};
 use super::scan::Scan;
@@ -21,11 +20,11 @@ use crate::{Error, ErrorKind, Limits, Meta, Result, Schema};
 pub struct Replay {
     source: Source,
     name: Option<Arc<str>>,
-    contents: Arc<Contents>,
+    contents: Arc<ReplayContents>,
 }
 
 #[derive(Clone)]
-struct Contents {
+struct ReplayContents {
     initial_meta: Meta,
     meta: Meta,
     index: Index,
@@ -255,20 +254,6 @@ impl Replay {
         &self.contents.damage
     }
 
-    /// Every attachment, in the order that they were stored.
-    pub fn attachments(&self) -> impl Iterator<Item = Attachment> {
-        self.index().attachments.iter().map(|entry| Attachment::new(self, entry))
-    }
-
-    /// The attachment with this name.
-    pub fn attachment(&self, name: &str) -> Option<Attachment> {
-        self.index()
-            .attachments
-            .iter()
-            .find(|entry| entry.name == name)
-            .map(|entry| Attachment::new(self, entry))
-    }
-
     /// Takes in what has been written since it was opened. Returns whether there are new frames.
     pub fn refresh(&mut self) -> Result<bool> {
         let frames = self.frames();
@@ -298,8 +283,14 @@ impl Replay {
         scan: Option<Scan>,
         bytes: u64,
     ) -> Result<Self> {
-        let mut contents =
-            Contents { initial_meta: meta.clone(), meta, index, scan, bytes, damage: Vec::new() };
+        let mut contents = ReplayContents {
+            initial_meta: meta.clone(),
+            meta,
+            index,
+            scan,
+            bytes,
+            damage: Vec::new(),
+        };
         contents.meta.merge(&contents.index.meta);
         let mut replay = Self { source, name: None, contents: Arc::new(contents) };
         replay.scan_to(bytes)?;
@@ -326,7 +317,7 @@ impl Replay {
         // The end of the file is looked at afresh each time.
         contents.damage.retain(|error| error.lost_ticks().is_some_and(|lost| lost.last.is_some()));
         let name = self.name.as_deref();
-        contents.damage.extend(damage?.into_iter().map(|error| name.iter().fold(error, Error::at)));
+        contents.damage.extend(damage?.into_iter().map(|error| error.in_file(name)));
         contents.bytes = bytes;
         contents.scan.take_if(|scan| scan.ended);
         Ok(())
@@ -346,7 +337,7 @@ impl Replay {
     }
 
     pub(crate) fn blame(&self, error: Error) -> Error {
-        self.name.iter().fold(error, Error::at)
+        error.in_file(self.name.as_deref())
     }
 }
 

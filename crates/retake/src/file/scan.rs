@@ -1,9 +1,9 @@
 //! Rebuilds the index of a file that has none, and keeps it up with a file that grows.
 
-use super::attachment::{Piece, parse_audience};
 use super::bytes::Bytes;
 use super::cut::disguised_damage;
 use super::index::{Attached, Index};
+use super::piece::{Piece, parse_audience};
 use super::record::{
     Block, MARKER, Record, kind, parse_additions, parse_meta, parse_segment, parse_skipped,
 };
@@ -91,7 +91,9 @@ impl Scan {
                     Error::damaged("the first segment is unreadable").at(place).losing(Some(lost)),
                 ),
             }
-            (self.offset, self.in_segment, self.attaching) = (offset, false, None);
+            self.offset = offset;
+            self.in_segment = false;
+            self.attaching = None;
         }
         if self.offset < end {
             damage.push(Error::damaged(format_args!("{} bytes follow the end", end - self.offset)));
@@ -109,7 +111,8 @@ impl Scan {
                     return Err(Error::damaged("a segment goes back in time"));
                 }
                 self.opening = Some(Segment { bytes: self.offset..end, first });
-                (self.chain, self.in_segment) = (record.checksum, true);
+                self.chain = record.checksum;
+                self.in_segment = true;
             }
             kind::BLOCK if self.in_segment => {
                 let before = self.opening.as_ref().map_or(index.last, |segment| segment.first);
@@ -120,8 +123,9 @@ impl Scan {
                 if let Some(segment) = index.segments.last_mut() {
                     segment.bytes.end = end;
                 }
-                (index.frames, index.last, self.chain) =
-                    (index.frames + block.frames, block.last, record.checksum);
+                index.frames += block.frames;
+                index.last = block.last;
+                self.chain = record.checksum;
             }
             kind::SCHEMA => {
                 let schema = parse_additions(&mut Bytes(record.payload), &self.header)?;

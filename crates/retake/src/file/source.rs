@@ -61,7 +61,8 @@ impl Window {
             let kept = bytes.len();
             bytes.resize(length.max(self.ahead).min(room) as usize, 0);
             self.source.read(offset + kept as u64, &mut bytes[kept..])?;
-            (self.start, self.bytes) = (offset, bytes);
+            self.start = offset;
+            self.bytes = bytes;
         }
         Ok(&self.bytes[(offset - self.start) as usize..][..length as usize])
     }

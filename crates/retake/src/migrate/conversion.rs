@@ -3,22 +3,10 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use crate::schema::Contents;
+use crate::schema::SchemaContents;
 use crate::schema::compile::Compiler;
-use crate::schema::layout::{Layout, Word};
-use crate::{Definition, Error, Limits, Replicate, Result, Value, typed};
-
-type Convert =
-    dyn Fn(&Layout, &[Word], &Layout, &mut Vec<Word>, &Limits) -> Result<()> + Send + Sync;
-
-#[derive(Clone)]
-pub(crate) struct Conversion {
-    pub old: Arc<Layout>,
-    name: String,
-    /// The Rust type that it makes, which the layout must have been built from.
-    rust_type: Option<TypeId>,
-    convert: Arc<Convert>,
-}
+use crate::schema::hooks::Conversion;
+use crate::{Definition, Error, Replicate, Result, Value, typed};
 
 impl Conversion {
     pub fn typed<Old: Replicate, New: Replicate>(
@@ -49,13 +37,7 @@ impl Conversion {
         })
     }
 
-    /// Whether it makes `layout`.
-    pub fn makes(&self, layout: &Layout) -> bool {
-        layout.name() == self.name
-            && (self.rust_type.is_none() || self.rust_type == layout.rust_type)
-    }
-
-    pub fn check(&self, schema: &Contents) -> Result<()> {
+    pub fn check(&self, schema: &SchemaContents) -> Result<()> {
         let (name, version) = (&self.name, self.old.definition.version);
         let mut layouts = schema.components.layouts.iter().chain(&schema.events.layouts);
         let twin = |other: &&Self| other.name == *name && other.old.definition.version == version;
@@ -68,15 +50,5 @@ impl Conversion {
             _ => return Ok(()),
         };
         Err(Error::schema(format_args!("cannot convert version {version} of `{name}`: {reason}")))
-    }
-
-    pub fn run(
-        &self,
-        row: &[Word],
-        new: &Layout,
-        out: &mut Vec<Word>,
-        limits: &Limits,
-    ) -> Result<()> {
-        (self.convert)(&self.old, row, new, out, limits)
     }
 }

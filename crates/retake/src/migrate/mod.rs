@@ -11,7 +11,6 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-pub(crate) use conversion::Conversion;
 pub use report::{Compatibility, Note, NoteKind};
 
 use crate::diff::delta::{Delta, Moment};
@@ -27,6 +26,13 @@ pub(crate) struct Migration {
     keeps_rows: bool,
     limits: Limits,
     pub report: Compatibility,
+}
+
+impl Compatibility {
+    /// Works out how what was `recorded` with one schema reads through the `reader`'s.
+    pub fn between(recorded: &Schema, reader: &Schema) -> Self {
+        Migration::new(recorded, reader).report
+    }
 }
 
 impl Migration {

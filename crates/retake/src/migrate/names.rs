@@ -26,7 +26,8 @@ pub(super) fn pair<'a>(
     let mut taken = vec![false; from.len()];
     let mut join = |index: usize, found: Option<usize>| {
         if let Some(found) = found.filter(|&found| pairs[index].is_none() && !taken[found]) {
-            (pairs[index], taken[found]) = (Some(found), true);
+            pairs[index] = Some(found);
+            taken[found] = true;
         }
     };
     for (index, (name, was)) in to.iter().enumerate() {

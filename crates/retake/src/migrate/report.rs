@@ -1,8 +1,6 @@
 use std::fmt;
 
-use crate::Schema;
 use crate::error::OneLine;
-use crate::migrate::Migration;
 
 /// How what was recorded with one schema reads through another.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,11 +42,6 @@ pub enum NoteKind {
 }
 
 impl Compatibility {
-    /// Works out how what was `recorded` with one schema reads through the `reader`'s.
-    pub fn between(recorded: &Schema, reader: &Schema) -> Self {
-        Migration::new(recorded, reader).report
-    }
-
     /// Every difference.
     pub fn notes(&self) -> &[Note] {
         &self.notes

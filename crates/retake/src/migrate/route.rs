@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Conversion;
 use super::apply::Carrier;
 use super::names::pair;
 use super::report::{Compatibility, NoteKind};
 use super::rule::{Rule, note_rename};
-use crate::schema::Catalog;
+use crate::schema::catalog::Catalog;
+use crate::schema::hooks::Conversion;
 use crate::schema::layout::{Layout, Word};
 use crate::{Audience, Limits};
 

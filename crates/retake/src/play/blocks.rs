@@ -84,8 +84,11 @@ impl Blocks {
                     if block.last.tick > bound.tick || block.last.time > bound.time {
                         return Err(Error::damaged("a block runs past its segment"));
                     }
-                    (self.chain, self.last, self.started) = (record.checksum, block.last, true);
-                    (self.frames_left, self.eventful_left) = (block.frames, block.eventful);
+                    self.chain = record.checksum;
+                    self.last = block.last;
+                    self.started = true;
+                    self.frames_left = block.frames;
+                    self.eventful_left = block.eventful;
                     self.state = Decoder::new(block.state, self.meter.clone());
                     self.event_bits = Decoder::new(block.events, self.meter.clone());
                     return Ok(true);

@@ -8,7 +8,6 @@ mod playback;
 mod player;
 pub(crate) mod position;
 pub(crate) mod reader;
-mod reel;
 mod rerun;
 mod rewind;
 mod sample;
@@ -16,6 +15,8 @@ mod sampling;
 pub(crate) mod seek;
 mod sizes;
 pub(crate) mod source;
+mod undo;
+mod window;
 
 pub use playback::Playback;
 pub use player::Player;

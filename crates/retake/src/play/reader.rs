@@ -133,7 +133,10 @@ impl Reader {
     pub fn skip_to_segment_of(&mut self, tick: u64) -> Result<()> {
         let segment = self.replay.segment_of(Target::Tick(tick))?;
         if self.upcoming <= segment {
-            (self.open, self.upcoming, self.peeked, self.deferred) = (None, segment, false, None);
+            self.open = None;
+            self.upcoming = segment;
+            self.peeked = false;
+            self.deferred = None;
         }
         Ok(())
     }
@@ -240,7 +243,8 @@ impl Reader {
         let Some(open) = &self.open else { return error };
         let error = open.blocks.blame(&self.replay, error, self.at.map(|at| at.tick));
         if error.kind() != ErrorKind::Io {
-            (self.open, self.gap) = (None, true);
+            self.open = None;
+            self.gap = true;
         }
         error
     }

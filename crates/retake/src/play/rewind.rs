@@ -1,49 +1,13 @@
 //! Finds the way back from a frame, by decoding the segment before it.
 
-use std::collections::VecDeque;
-
 use super::reader::work_of;
-use super::reel::{Reel, past_damage};
-use super::source::FrameSource;
+use super::undo::{Rewind, UndoStack};
+use super::window::{FrameWindow, past_damage};
 use crate::Result;
 use crate::diff::delta::{Moment, Step};
 use crate::time::Stamp;
 
-#[derive(Default)]
-pub(super) struct Trail {
-    pub steps: VecDeque<Step>,
-    bytes: usize,
-}
-
-impl Trail {
-    /// Adds the nearest, and forgets the furthest past `budget`. One always fits.
-    pub fn push(&mut self, step: Step, budget: usize) {
-        self.bytes += step.bytes();
-        self.steps.push_back(step);
-        while self.bytes > budget && self.steps.len() > 1 {
-            self.forget_furthest();
-        }
-    }
-
-    pub fn pop(&mut self) -> Option<Step> {
-        self.steps.pop_back().inspect(|step| self.bytes -= step.bytes())
-    }
-
-    pub fn forget_furthest(&mut self) {
-        self.bytes -= self.steps.pop_front().map_or(0, |step| step.bytes());
-    }
-}
-
-/// Decoding up to `end`, which may take several calls.
-pub(super) struct Rewind {
-    end: Stamp,
-    segment: usize,
-    source: Box<dyn FrameSource>,
-    trail: Trail,
-    previous: Option<Moment>,
-}
-
-impl Reel {
+impl FrameWindow {
     /// Decodes the segment before the furthest frame behind, and keeps as much as fits the budget.
     pub(super) fn read_behind(&mut self) -> Result<bool> {
         let Some(end) = self.behind.steps.front().map(|step| step.moment.stamp).or(self.stamp())
@@ -64,16 +28,16 @@ impl Reel {
                 self.rewind = Some(rewind);
                 return done;
             }
-            let Rewind { segment, mut source, mut trail, .. } = rewind;
-            if source.at() == Some(end) && !trail.steps.is_empty() {
+            let Rewind { segment, mut source, mut undo_stack, .. } = rewind;
+            if source.at() == Some(end) && !undo_stack.steps.is_empty() {
                 // Only a reader that came through the damage knows that a gap precedes this frame.
                 let furthest = self.behind.steps.front_mut().map(|step| &mut step.moment);
                 if let Some(moment) = furthest.or(self.shown.as_mut()) {
                     moment.gap |= source.current().moment.gap;
                 }
-                trail.steps.append(&mut self.behind.steps);
-                trail.bytes += self.behind.bytes;
-                self.behind = trail;
+                undo_stack.steps.append(&mut self.behind.steps);
+                undo_stack.bytes += self.behind.bytes;
+                self.behind = undo_stack;
                 return Ok(true);
             }
             // A segment that is lost whole gives nothing, and the one before it is tried.
@@ -85,12 +49,12 @@ impl Reel {
     fn rewind_before(&self, segment: usize, end: Stamp) -> Option<Rewind> {
         let segment = segment.checked_sub(1)?;
         let source = self.player.source.leading_up_to(segment, end);
-        Some(Rewind { end, segment, source, trail: Trail::default(), previous: None })
+        Some(Rewind { end, segment, source, undo_stack: UndoStack::default(), previous: None })
     }
 
     /// False if it ran out of work.
     fn decode_to_end(&mut self, rewind: &mut Rewind, room: usize) -> Result<bool> {
-        let Rewind { end, source, trail, previous, .. } = rewind;
+        let Rewind { end, source, undo_stack, previous, .. } = rewind;
         while source.at().is_none_or(|at| at.tick < end.tick) {
             if !self.has_work() {
                 return Ok(false);
@@ -104,7 +68,8 @@ impl Reel {
             let mut moment = Moment::default();
             migration.moment(&source.current().moment, &mut moment);
             if let Some(moment) = previous.replace(moment) {
-                trail.push(Step { moment, delta: migration.delta(&undo).unwrap_or(undo) }, room);
+                undo_stack
+                    .push(Step { moment, delta: migration.delta(&undo).unwrap_or(undo) }, room);
             }
         }
         Ok(true)

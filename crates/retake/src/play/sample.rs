@@ -1,11 +1,11 @@
 //! Finds the two samples of a row that a moment lies between.
 
-use super::reel::{HORIZON, Reel};
 use super::sampling::{SamplePoint, Sampling};
+use super::window::{FrameWindow, HORIZON};
 use crate::diff::delta::{Moment, Step};
 use crate::row::rows::{RowId, RowRef};
 
-impl Reel {
+impl FrameWindow {
     /// The row's next sample, and how far toward it `time` is. `None` if the row holds its value.
     pub(super) fn next_sample(&self, id: RowId, time: u64) -> Option<(RowRef<'_>, f64)> {
         let shown = self.shown.as_ref()?;

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::reader::Reader;
-use crate::codec::{Account, Meter};
+use crate::codec::{CostCategory, Meter};
 use crate::schema::layout::Layout;
 use crate::{ErrorKind, Replay, Result};
 
@@ -20,12 +20,14 @@ impl Replay {
         let mut bits: BTreeMap<String, f64> = BTreeMap::new();
         for ((account, node), spent) in meter.totals() {
             let name = match account {
-                Account::Component(index) => field_name(&schema.components.layouts[index], node),
-                Account::Event(index) => {
+                CostCategory::Component(index) => {
+                    field_name(&schema.components.layouts[index], node)
+                }
+                CostCategory::Event(index) => {
                     format!("event {}", field_name(&schema.events.layouts[index], node))
                 }
-                Account::Entities => "(entities)".into(),
-                Account::Frames | Account::Node(_) => "(frames)".into(),
+                CostCategory::Entities => "(entities)".into(),
+                CostCategory::Frames | CostCategory::Node(_) => "(frames)".into(),
             };
             *bits.entry(name).or_default() += spent;
         }

@@ -12,26 +12,9 @@ use super::pipeline::Pipeline;
 use super::queue::{Job, Shared};
 use super::recorder::Waiting;
 use super::segment::Pacing;
-use super::{Filter, Recorder};
+use super::{Filter, Mode, Recorder};
 use crate::file::create::{Existing, create};
 use crate::{Error, Meta, Result, Schema, time};
-
-/// Where a [`Recorder`] does its work, and what happens when that falls behind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mode {
-    /// On a thread of its own. If the queue fills, `record` waits, so nothing is dropped.
-    #[default]
-    Background,
-    /// The same with a short queue, for tools. Real time plays no part, so the same frames always
-    /// give the same bytes.
-    Blocking,
-    /// On a thread of its own. If the queue fills, ticks are dropped and marked as a gap, and their
-    /// events go with the next frame. For a game that would rather lose ticks than wait for a disk.
-    Dropping,
-    /// Within `record`. The other modes fall back to this where there are no threads.
-    Inline,
-}
 
 /// Settings for a [`Recorder`].
 #[must_use]
@@ -47,8 +30,28 @@ pub struct RecorderBuilder {
     existing: Existing,
 }
 
+impl Recorder {
+    /// Starts on a recorder with other settings.
+    pub fn builder(schema: &Schema) -> RecorderBuilder {
+        RecorderBuilder::new(schema)
+    }
+
+    /// Starts recording to a new file. One that is at the path moves to a free name, such as
+    /// `match.1.retake`.
+    pub fn create(path: impl AsRef<Path>, schema: &Schema) -> Result<Self> {
+        Self::builder(schema).create(path)
+    }
+}
+
+impl<W: Write + Send + 'static> Recorder<W> {
+    /// Starts recording to any sink.
+    pub fn new(sink: W, schema: &Schema) -> Result<Self> {
+        Recorder::builder(schema).start(sink)
+    }
+}
+
 impl RecorderBuilder {
-    pub(super) fn new(schema: &Schema) -> Self {
+    fn new(schema: &Schema) -> Self {
         Self {
             schema: schema.clone(),
             meta: Ok(Meta::default()),
@@ -173,5 +176,16 @@ impl RecorderBuilder {
         let queue_bytes = queue_bytes.unwrap_or(default_bytes).max(1);
         let waiting = Waiting { mode, queue_bytes, stall_timeout, writes };
         Ok(Recorder::over(shared, output, schema, guard, waiting))
+    }
+}
+
+impl std::fmt::Debug for RecorderBuilder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RecorderBuilder")
+            .field("mode", &self.mode)
+            .field("rate", &self.rate)
+            .field("filter", &self.filter)
+            .field("existing", &self.existing)
+            .finish_non_exhaustive()
     }
 }

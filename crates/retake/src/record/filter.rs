@@ -23,7 +23,7 @@ pub struct Filter {
     viewers: Vec<Viewer>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 struct Viewer {
     owner: Option<u64>,
     team: BTreeSet<u64>,
@@ -182,5 +182,18 @@ impl Filter {
         let mut kept = meta.clone();
         kept.0.retain(|key, _| schema.meta_audience(key) <= self.clearance(None));
         kept
+    }
+}
+
+impl std::fmt::Debug for Filter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let entity_tests =
+            self.only_entities.len() + self.without_entities.len() + self.spans.len();
+        f.debug_struct("Filter")
+            .field("only_components", &self.only_components)
+            .field("without_components", &self.without_components)
+            .field("entity_tests", &entity_tests)
+            .field("viewers", &self.viewers)
+            .finish_non_exhaustive()
     }
 }

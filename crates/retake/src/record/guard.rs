@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::segment::{SegmentCoder, most_bytes_of_step, most_bytes_of_world};
 use crate::diff::delta::{Delta, Moment, Step};
-use crate::file::attachment::PIECE_BYTES;
+use crate::file::piece::PIECE_BYTES;
 use crate::world::state::State;
 use crate::{EntityInfo, Error, Limits, Meta, Result, Schema};
 

@@ -8,8 +8,8 @@ use std::time::Instant;
 
 use super::pipeline::Pipeline;
 use super::queue::{Job, Worker, lock};
+use crate::Result;
 use crate::file::create::{SYNC_INTERVAL, sync};
-use crate::{Error, Result};
 
 pub(super) struct Output<W> {
     pub pipeline: Mutex<Option<Pipeline<W>>>,
@@ -94,7 +94,7 @@ impl<W: Write + Send> Worker for Output<W> {
     fn work(&self, job: &mut Job) -> Result<()> {
         let mut guard = lock(&self.pipeline);
         let Some(pipeline) = guard.as_mut() else { return Ok(()) };
-        self.run(pipeline, job).map_err(|e| self.name.iter().fold(e, Error::at))
+        self.run(pipeline, job).map_err(|e| e.in_file(self.name.as_deref()))
     }
 
     fn salvage(&self) -> Result<()> {

@@ -3,19 +3,19 @@
 use std::io::Write;
 
 use super::Filter;
+use super::frame_filter::FrameFilter;
 use super::late::Late;
 use super::segment::Pacing;
-use super::shaper::Shaper;
 use super::writer::Writer;
 use crate::diff::delta::{Moment, Step};
-use crate::file::attachment::Label;
+use crate::file::piece::Label;
 use crate::world::ids::UsedIds;
 use crate::world::state::State;
 use crate::{Entity, Meta, Result, Schema};
 
 pub(crate) struct Pipeline<W> {
     pub writer: Writer<W>,
-    shaper: Option<Shaper>,
+    frame_filter: Option<FrameFilter>,
     /// As of the last frame.
     used_ids: UsedIds,
 }
@@ -30,14 +30,14 @@ impl<W: Write> Pipeline<W> {
         rate: Option<f64>,
     ) -> Result<Self> {
         let writer = Writer::new(sink, schema, &filter.meta(meta, schema), pacing)?;
-        let shaper = (rate.is_some() || !filter.keeps_all())
-            .then(|| Shaper::new(State::new(schema), filter, rate));
-        Ok(Self { writer, shaper, used_ids: UsedIds::default() })
+        let frame_filter = (rate.is_some() || !filter.keeps_all())
+            .then(|| FrameFilter::new(State::new(schema), filter, rate));
+        Ok(Self { writer, frame_filter, used_ids: UsedIds::default() })
     }
 
     pub fn extend(&mut self, schema: &Schema) -> Result<()> {
-        if let Some(shaper) = &mut self.shaper {
-            shaper.source.extend(schema);
+        if let Some(frame_filter) = &mut self.frame_filter {
+            frame_filter.source.extend(schema);
         }
         self.writer.extend(schema)
     }
@@ -48,11 +48,15 @@ impl<W: Write> Pipeline<W> {
         if step.moment.gap {
             self.catch_up()?;
         }
-        let shaper = self.shaper.as_mut();
-        let before = shaper.and_then(|shaper| shaper.release_before(step, &self.writer.state));
+        let frame_filter = self.frame_filter.as_mut();
+        let before = frame_filter
+            .and_then(|frame_filter| frame_filter.release_before(step, &self.writer.state));
         before.map_or(Ok(()), |before| self.writer.frame(&before))?;
-        let shaped =
-            self.shaper.as_mut().map(|shaper| shaper.shape(step, &self.writer.state)).transpose();
+        let shaped = self
+            .frame_filter
+            .as_mut()
+            .map(|frame_filter| frame_filter.apply(step, &self.writer.state))
+            .transpose();
         let written = shaped.and_then(|shaped| match shaped {
             None => self.writer.frame(step),
             Some(shaped) => shaped.map_or(Ok(()), |step| self.writer.frame(&step)),
@@ -70,13 +74,17 @@ impl<W: Write> Pipeline<W> {
 
     /// The world at the last frame, before any filter.
     fn source(&self) -> &State {
-        self.shaper.as_ref().map_or(&self.writer.state, |shaper| &shaper.source)
+        self.frame_filter.as_ref().map_or(&self.writer.state, |frame_filter| &frame_filter.source)
     }
 
     /// Stores an attachment, unless the filter hides it.
     pub fn attach(&mut self, label: &Label, bytes: &[u8]) -> Result<()> {
-        match &self.shaper {
-            Some(shaper) if shaper.filter.hides(label.reach.audience, label.reach.owner) => Ok(()),
+        match &self.frame_filter {
+            Some(frame_filter)
+                if frame_filter.filter.hides(label.reach.audience, label.reach.owner) =>
+            {
+                Ok(())
+            }
             _ => self.writer.attach(label, bytes),
         }
     }
@@ -96,17 +104,20 @@ impl<W: Write> Pipeline<W> {
 
     /// Writes the last tick taken, even if the recording rate passed over it.
     pub fn catch_up(&mut self) -> Result<()> {
-        let step = self.shaper.as_mut().and_then(|shaper| shaper.catch_up(&self.writer.state));
+        let step = self
+            .frame_filter
+            .as_mut()
+            .and_then(|frame_filter| frame_filter.catch_up(&self.writer.state));
         step.map_or(Ok(()), |step| self.writer.frame(&step))
     }
 
     /// Writes out everything so far, with the metadata that no frame has carried yet.
     pub fn flush(&mut self, late: &Meta) -> Result<()> {
         self.catch_up()?;
-        match &self.shaper {
-            Some(shaper) => {
-                self.writer.late_meta(&shaper.filter.meta(late, &shaper.source.schema))?
-            }
+        match &self.frame_filter {
+            Some(frame_filter) => self
+                .writer
+                .late_meta(&frame_filter.filter.meta(late, &frame_filter.source.schema))?,
             None => self.writer.late_meta(late)?,
         }
         self.writer.flush()

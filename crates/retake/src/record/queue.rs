@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::late::Late;
 use crate::diff::delta::{Moment, Step};
-use crate::file::attachment::Label;
+use crate::file::piece::Label;
 use crate::world::state::State;
 use crate::{Entity, Error, ErrorKind, Result, Schema};
 
@@ -122,8 +122,13 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Shared {
     fn new(worker: Arc<dyn Worker>, inline: bool) -> Arc<Self> {
-        let (queue, wake_writer, job_done) = Default::default();
-        Arc::new(Self { queue, wake_writer, job_done, worker, inline: inline.then(Mutex::default) })
+        Arc::new(Self {
+            queue: Mutex::default(),
+            wake_writer: Condvar::new(),
+            job_done: Condvar::new(),
+            worker,
+            inline: inline.then(Mutex::default),
+        })
     }
 
     pub fn inline(worker: Arc<dyn Worker>) -> Arc<Self> {

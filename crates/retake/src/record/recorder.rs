@@ -2,7 +2,6 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -10,12 +9,12 @@ use std::time::Duration;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::Mode;
 use super::guard::Guard;
 use super::output::Output;
 use super::queue::{Job, Shared, lock};
-use super::{Mode, RecorderBuilder};
 use crate::diff::delta::Step;
-use crate::file::attachment::Label;
+use crate::file::piece::Label;
 use crate::time::Stamp;
 use crate::world::frame::check_order;
 use crate::world::reach::Reach;
@@ -29,7 +28,7 @@ use crate::{
 /// first frame, and the first after a gap, copy the whole world instead.
 ///
 /// Dropping a recorder finishes the replay, as a panic that unwinds does too. It waits for as long
-/// as the sink [makes progress](RecorderBuilder::stall_timeout), and logs any failure.
+/// as the sink [makes progress](crate::RecorderBuilder::stall_timeout), and logs any failure.
 pub struct Recorder<W = File> {
     pub(super) shared: Arc<Shared>,
     output: Arc<Output<W>>,
@@ -38,7 +37,7 @@ pub struct Recorder<W = File> {
     waiting: Waiting,
     last: Option<Recorded>,
     /// Those who came or went in frames that were not recorded, and whether by view.
-    passages: HashMap<Entity, bool>,
+    lifecycle_changes: HashMap<Entity, bool>,
     paused: bool,
     dropped: Dropped,
     attached: BTreeSet<String>,
@@ -83,26 +82,6 @@ impl Flusher {
     }
 }
 
-impl Recorder {
-    /// Starts on a recorder with other settings.
-    pub fn builder(schema: &Schema) -> RecorderBuilder {
-        RecorderBuilder::new(schema)
-    }
-
-    /// Starts recording to a new file. One that is at the path moves to a free name, such as
-    /// `match.1.retake`.
-    pub fn create(path: impl AsRef<Path>, schema: &Schema) -> Result<Self> {
-        Self::builder(schema).create(path)
-    }
-}
-
-impl<W: Write + Send + 'static> Recorder<W> {
-    /// Starts recording to any sink.
-    pub fn new(sink: W, schema: &Schema) -> Result<Self> {
-        Recorder::builder(schema).start(sink)
-    }
-}
-
 impl<W> Recorder<W> {
     pub(super) fn over(
         shared: Arc<Shared>,
@@ -118,7 +97,7 @@ impl<W> Recorder<W> {
             guard,
             waiting,
             last: None,
-            passages: HashMap::default(),
+            lifecycle_changes: HashMap::default(),
             paused: false,
             dropped: Dropped::default(),
             attached: BTreeSet::new(),
@@ -139,7 +118,7 @@ impl<W> Recorder<W> {
             self.last =
                 Some(Recorded { world: world.identity.clone(), serial: world.serial, stamp });
         } else {
-            self.note_passages(frame);
+            self.note_lifecycle_changes(frame);
         }
         queued.map_err(|e| e.at(format_args!("tick {}", stamp.tick)))?;
         self.shared.queue().check()
@@ -272,7 +251,7 @@ impl<W> Recorder<W> {
     }
 
     /// Ends the recording as a drop does, and says how that went. It gives up only once the sink
-    /// has taken nothing for the [stall time-out](RecorderBuilder::stall_timeout).
+    /// has taken nothing for the [stall time-out](crate::RecorderBuilder::stall_timeout).
     pub fn finish_unless_stalled(&mut self) -> Result<()> {
         let progress = || (self.shared.jobs_done(), self.waiting.writes.load(Ordering::Relaxed));
         loop {
@@ -285,7 +264,7 @@ impl<W> Recorder<W> {
                         self.waiting.stall_timeout
                     );
                     let error = Error::new(ErrorKind::TimedOut, reason);
-                    return Err(self.output.name.iter().fold(error, Error::at));
+                    return Err(error.in_file(self.output.name.as_deref()));
                 }
                 closed => return closed,
             }
@@ -442,24 +421,24 @@ impl<W> Recorder<W> {
         if follows {
             return Ok(Job::Frame(step));
         }
-        self.note_passages(frame);
-        let passages = std::mem::take(&mut self.passages).into_iter();
+        self.note_lifecycle_changes(frame);
+        let lifecycle_changes = std::mem::take(&mut self.lifecycle_changes).into_iter();
         let mut by_view: Vec<Entity> =
-            passages.filter_map(|(entity, by_view)| by_view.then_some(entity)).collect();
+            lifecycle_changes.filter_map(|(entity, by_view)| by_view.then_some(entity)).collect();
         by_view.sort_unstable();
         Ok(Job::Whole(Box::new((frame.world().state.clone(), step.moment, by_view))))
     }
 
     /// Coming and going cancel out, so this is never larger than the two worlds.
-    fn note_passages(&mut self, frame: Frame<'_>) {
+    fn note_lifecycle_changes(&mut self, frame: Frame<'_>) {
         for change in frame.changes().iter() {
             let (info, by_view) = match change {
                 Change::Spawned(info) | Change::Despawned(info) => (info, false),
                 Change::Entered(info) | Change::Left(info) => (info, true),
                 _ => continue,
             };
-            if self.passages.remove(&info.id).is_none() {
-                self.passages.insert(info.id, by_view);
+            if self.lifecycle_changes.remove(&info.id).is_none() {
+                self.lifecycle_changes.insert(info.id, by_view);
             }
         }
     }
@@ -488,5 +467,24 @@ pub fn log_loss(message: impl Display) {
         log::error!("{message}");
     } else {
         _ = writeln!(std::io::stderr(), "retake: {message}");
+    }
+}
+
+impl<W> std::fmt::Debug for Recorder<W> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Recorder")
+            .field("file", &self.output.name)
+            .field("mode", &self.waiting.mode)
+            .field("last_tick", &self.last.as_ref().map(|last| last.stamp.tick))
+            .field("paused", &self.paused)
+            .field("skipped_ticks", &self.dropped.count)
+            .finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for Flusher {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        // A panic hook may print it, so it takes no lock.
+        f.debug_struct("Flusher").field("recorder", &Arc::as_ptr(&self.0)).finish_non_exhaustive()
     }
 }

@@ -43,7 +43,7 @@ pub struct Ring {
 /// Each recorder has contents of its own, so one that is still finishing cannot touch the next's.
 #[derive(Clone, Default)]
 struct Recording {
-    contents: Arc<Mutex<Contents>>,
+    contents: Arc<Mutex<RingContents>>,
     writer: Weak<Shared>,
 }
 
@@ -51,7 +51,7 @@ struct Recording {
 pub struct RingSink {
     micros: u64,
     bytes: usize,
-    contents: Arc<Mutex<Contents>>,
+    contents: Arc<Mutex<RingContents>>,
 }
 
 /// A copy of a [`Ring`] that its recorder's thread is making.
@@ -74,20 +74,20 @@ impl Snapshot {
 }
 
 #[derive(Default)]
-struct Contents {
+struct RingContents {
     limits: Limits,
     /// The start of a record that has not all come.
     partial: Vec<u8>,
     /// Its metadata takes in what the dropped segments set.
     header: Option<(Schema, Meta)>,
-    segments: VecDeque<Segment>,
+    segments: VecDeque<RingSegment>,
     /// The last value of every key, which outlasts the segment that set it.
     meta: Meta,
     chain: u32,
     last: Option<Stamp>,
 }
 
-struct Segment {
+struct RingSegment {
     first: Stamp,
     /// The end of its last block so far.
     last: Stamp,
@@ -141,12 +141,12 @@ impl Ring {
         lock(&self.contents()).bytes()
     }
 
-    fn contents(&self) -> Arc<Mutex<Contents>> {
+    fn contents(&self) -> Arc<Mutex<RingContents>> {
         lock(&self.recording).contents.clone()
     }
 }
 
-fn replay_of(contents: &Mutex<Contents>) -> Result<Replay> {
+fn replay_of(contents: &Mutex<RingContents>) -> Result<Replay> {
     let contents = lock(contents);
     let Some((schema, meta)) = &contents.header else {
         return Err(Error::invalid("nothing has been recorded to the ring"));
@@ -168,7 +168,7 @@ impl RecorderBuilder {
         self.pacing.segment_micros = self.pacing.segment_micros.min(micros / SEGMENTS);
         self.pacing.segment_bytes = bytes as u64 / SEGMENTS / 2;
         let limits = *self.schema.limits();
-        let contents = Arc::new(Mutex::new(Contents { limits, ..Contents::default() }));
+        let contents = Arc::new(Mutex::new(RingContents { limits, ..RingContents::default() }));
         let recorder = self.start(RingSink { micros, bytes, contents: contents.clone() })?;
         *lock(&ring.recording) = Recording { contents, writer: Arc::downgrade(&recorder.shared) };
         Ok(recorder)
@@ -188,7 +188,7 @@ impl Write for RingSink {
     }
 }
 
-impl Contents {
+impl RingContents {
     fn bytes(&self) -> usize {
         self.segments.iter().map(|segment| segment.bytes.len()).sum()
     }
@@ -220,13 +220,14 @@ impl Contents {
             (kind::SEGMENT, _) => {
                 let (_, first) = parse_segment(record.payload)?;
                 let (bytes, meta) = (whole.to_vec(), Meta::default());
-                self.segments.push_back(Segment { first, last: first, bytes, meta });
+                self.segments.push_back(RingSegment { first, last: first, bytes, meta });
                 self.chain = record.checksum;
             }
             (kind::BLOCK, Some(segment)) => {
                 segment.last = Block::parse(record.payload, segment.last)?.last;
                 segment.bytes.extend(whole);
-                (self.chain, self.last) = (record.checksum, Some(segment.last));
+                self.chain = record.checksum;
+                self.last = Some(segment.last);
             }
             (kind::SCHEMA | kind::PAST, Some(segment)) => segment.bytes.extend(whole),
             (kind::META, segment) => {
@@ -252,5 +253,29 @@ impl Contents {
                 meta.merge(&dropped.meta);
             }
         }
+    }
+}
+
+impl std::fmt::Debug for Ring {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Ring")
+            .field("length", &Duration::from_micros(self.micros))
+            .field("bytes", &self.bytes)
+            .finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for RingSink {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RingSink")
+            .field("length", &Duration::from_micros(self.micros))
+            .field("bytes", &self.bytes)
+            .finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Snapshot").field(&self.replay.get()).finish()
     }
 }

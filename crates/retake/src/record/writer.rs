@@ -8,10 +8,10 @@ use super::guard::RECORD_OVERHEAD;
 use super::segment::{Pacing, SegmentCoder, most_bytes_of_step};
 use crate::codec::CODEC;
 use crate::diff::delta::Step;
-use crate::file::attachment::{Label, PIECE_BYTES, Piece, put_audience};
 use crate::file::bytes::put_json;
 use crate::file::index::{Attached, Index};
 use crate::file::past::PastWriter;
+use crate::file::piece::{Label, PIECE_BYTES, Piece, put_audience};
 use crate::file::record::{kind, put_header, put_meta, put_record, put_skipped, segment_payload};
 use crate::file::segments::Segment;
 use crate::world::ids::UsedIds;
@@ -197,7 +197,8 @@ impl<W: Write> Writer<W> {
             self.header.limits().check_record_bytes(payload.len() as u64 + 16)?;
             self.past.end_record(&mut self.pending);
             self.chain = put_record(kind::BLOCK, &payload, self.chain, &mut self.pending);
-            (self.index.frames, self.index.last) = (self.index.frames + block.frames, block.last);
+            self.index.frames += block.frames;
+            self.index.last = block.last;
             let end = self.offset();
             if let Some(segment) = self.index.segments.last_mut() {
                 segment.bytes.end = end;

@@ -59,7 +59,7 @@ impl<'a> Row<'a> {
 
     /// It as a Rust value, if the schema has it as a `T`. Withheld fields hold their defaults.
     pub fn get<T: Replicate>(self) -> Option<T> {
-        (self.layout.rust_type == Some(TypeId::of::<T>())).then(|| typed::read(self))
+        (self.layout.rust_type == Some(TypeId::of::<T>())).then(|| self.typed())
     }
 
     /// Reads the [numbers](FieldHandle::numbers) of a field of fixed size.
@@ -153,6 +153,12 @@ impl<'a> Row<'a> {
         }
         let (given, wanted) = (self.name(), layout.name());
         Err(Error::invalid(format_args!("a `{given}` row does not fit this schema's `{wanted}`")))
+    }
+
+    /// It as the type that its layout was built from.
+    #[inline]
+    pub(crate) fn typed<T: Replicate>(self) -> T {
+        typed::read_row(self.layout, &self.words())
     }
 
     /// Its fields, with the mark of what is withheld.

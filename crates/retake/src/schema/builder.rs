@@ -2,23 +2,35 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::compile::{Compiler, check_names};
-use super::despawn::DespawnEvent;
-use super::{Catalog, Contents, Schema, json};
-use crate::migrate::Conversion;
+use super::hooks::DespawnEvent;
+use super::{Catalog, Schema, SchemaContents, json};
+use crate::schema::hooks::Conversion;
 use crate::{Audience, Definition, Error, ErrorKind, Limits, Replicate, Result, Value};
 
 /// Collects the parts of a [`Schema`]. Mistakes are reported by [`build`](Self::build).
 #[must_use]
 pub struct SchemaBuilder {
-    contents: Contents,
+    contents: SchemaContents,
     components: Vec<(Definition, Option<TypeId>)>,
     events: Vec<(Definition, Option<TypeId>)>,
     error: Option<Error>,
 }
 
+impl Schema {
+    /// Starts an empty schema at 60 ticks a second.
+    pub fn builder() -> SchemaBuilder {
+        SchemaBuilder::new()
+    }
+
+    /// Starts a schema that adds to this one, for [`World::extend`](crate::World::extend).
+    pub fn extend(&self) -> SchemaBuilder {
+        SchemaBuilder::extending(self)
+    }
+}
+
 impl SchemaBuilder {
     pub(super) fn new() -> Self {
-        Self::on(Contents {
+        Self::on(SchemaContents {
             components: Catalog::new("component"),
             events: Catalog::new("event"),
             tick_rate: 60.0,
@@ -32,10 +44,10 @@ impl SchemaBuilder {
     }
 
     pub(super) fn extending(schema: &Schema) -> Self {
-        Self::on(Contents::clone(&schema.0))
+        Self::on(SchemaContents::clone(&schema.0))
     }
 
-    fn on(contents: Contents) -> Self {
+    fn on(contents: SchemaContents) -> Self {
         Self { contents, components: Vec::new(), events: Vec::new(), error: None }
     }
 
@@ -170,7 +182,7 @@ impl SchemaBuilder {
         }
         contents.conversions.iter().try_for_each(|conversion| conversion.check(&contents))?;
         for hook in &contents.despawn_events {
-            (hook.find)(&contents)
+            (hook.find)(&contents.components, &contents.events)
                 .map_err(|e| e.with_kind(ErrorKind::Schema).at("emit_on_despawn"))?;
         }
         Ok(Schema(Arc::new(contents)))
@@ -182,4 +194,17 @@ fn check_rate(name: &str, rate: f64) -> Result<()> {
         return Ok(());
     }
     Err(Error::schema(format_args!("`{name}` must be from 0.000001 to 1000000, not {rate}")))
+}
+
+impl std::fmt::Debug for SchemaBuilder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let names = |added: &[(Definition, _)]| {
+            Vec::from_iter(added.iter().map(|(each, _)| each.name.clone()))
+        };
+        f.debug_struct("SchemaBuilder")
+            .field("components", &names(&self.components))
+            .field("events", &names(&self.events))
+            .field("error", &self.error)
+            .finish_non_exhaustive()
+    }
 }

@@ -6,7 +6,7 @@ use foldhash::{HashSet, HashSetExt};
 
 use super::layout::{Layout, Node, Shape};
 use super::number::{Float, Grid, Integer};
-use super::veil::Secrecy;
+use super::secrecy::Secrecy;
 use crate::error::unknown;
 use crate::{Audience, Blend, Definition, Error, ErrorKind, Field, Limits, Result, Type, Variant};
 

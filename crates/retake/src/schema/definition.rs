@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::Audience;
 use crate::Value;
 
 /// A component or an event: a stable name and its fields.
@@ -100,21 +101,6 @@ pub struct Variant {
     pub fields: Vec<Field>,
     /// Names that it had before.
     pub was: Vec<String>,
-}
-
-/// Who may see something, from the widest to the narrowest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Audience {
-    /// Everyone.
-    #[default]
-    All,
-    /// The owner and their team.
-    Team,
-    /// The owner.
-    Owner,
-    /// The server alone.
-    Server,
 }
 
 /// How a field moves between two ticks.
@@ -299,29 +285,6 @@ impl Variant {
     pub fn was(mut self, name: impl Into<String>) -> Self {
         self.was.push(name.into());
         self
-    }
-}
-
-impl Audience {
-    pub(crate) const EACH: [Self; 4] = [Self::All, Self::Team, Self::Owner, Self::Server];
-
-    /// Its name in the text format.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::All => "all",
-            Self::Team => "team",
-            Self::Owner => "owner",
-            Self::Server => "server",
-        }
-    }
-}
-
-impl std::str::FromStr for Audience {
-    type Err = crate::Error;
-
-    fn from_str(name: &str) -> crate::Result<Self> {
-        let found = Self::EACH.into_iter().find(|each| each.name() == name);
-        found.ok_or_else(|| crate::error::unknown("audience", name, Self::EACH.map(Self::name)))
     }
 }
 

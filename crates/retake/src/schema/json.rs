@@ -1,8 +1,5 @@
-//! A schema as JSON: the form in a file's header and in the text format.
+//! Definitions as JSON: the form in a file's header and in the text format.
 
-use serde::{Serialize, Serializer};
-
-use super::{Catalog, Schema};
 use crate::error::unknown;
 use crate::{Audience, Blend, Definition, Error, Field, Limits, Result, Type, Value, Variant};
 
@@ -35,57 +32,20 @@ const FIELD_KEYS: [&str; 11] = [
     "length",
 ];
 
-impl Schema {
-    /// Describes it in the shape of the text format's header. Conversions are left out.
-    pub fn to_value(&self) -> Value {
-        let contents = &self.0;
-        let templates = contents.templates.iter();
-        let templates = templates.map(|(name, was)| (name, object([("was", names(was))])));
-        let audiences = contents.meta_audiences.iter().map(|(key, each)| (key, each.name()));
-        let unless_empty = |value: Value| (value != Value::Struct(Vec::new())).then_some(value);
-        object([
-            ("tick_rate", Some(number(contents.tick_rate))),
-            ("step_rate", contents.step_rate.map(number)),
-            ("components", Some(catalog(&contents.components, 0))),
-            ("events", Some(catalog(&contents.events, 0))),
-            ("templates", unless_empty(Value::fields(templates))),
-            ("meta_audiences", unless_empty(Value::fields(audiences))),
-        ])
-    }
-
-    /// Describes what it adds to `older`, which it extends.
-    pub(crate) fn additions(&self, older: &Self) -> Value {
-        Value::fields([
-            ("components", catalog(&self.0.components, older.components().len())),
-            ("events", catalog(&self.0.events, older.events().len())),
-        ])
-    }
-}
-
-impl Serialize for Schema {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.to_value().serialize(serializer)
-    }
-}
-
-fn object<const N: usize>(entries: [(&str, Option<Value>); N]) -> Value {
+pub(super) fn object<const N: usize>(entries: [(&str, Option<Value>); N]) -> Value {
     Value::fields(entries.into_iter().filter_map(|(key, value)| Some((key, value?))))
 }
 
-fn number(x: f64) -> Value {
+pub(super) fn number(x: f64) -> Value {
     if x.fract() == 0.0 { Value::I64(x as i64) } else { Value::F64(x) }
 }
 
-fn names(names: &[String]) -> Option<Value> {
+pub(super) fn names(names: &[String]) -> Option<Value> {
     (!names.is_empty()).then(|| names.iter().cloned().collect())
 }
 
 fn audience(audience: Audience) -> Option<Value> {
     (audience != Audience::All).then(|| audience.name().into())
-}
-
-fn catalog(catalog: &Catalog, skip: usize) -> Value {
-    Value::fields(catalog.definitions().skip(skip).map(|each| (&each.name, definition(each))))
 }
 
 pub(super) fn definition(definition: &Definition) -> Value {

@@ -17,9 +17,8 @@ use std::any::TypeId;
 use std::cmp::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use super::leaf::Leaf;
 use super::number::{Float, Integer};
-use super::veil::Secrecy;
+use super::secrecy::Secrecy;
 use crate::{Audience, Blend, Definition};
 
 pub(crate) type Word = i64;
@@ -40,6 +39,16 @@ pub(crate) struct Layout {
     unquantised: OnceLock<Arc<Layout>>,
     /// The definition as text, because a default that is NaN differs from itself as a value.
     text: OnceLock<String>,
+}
+
+/// A part of a row that has a column of its own.
+#[derive(Debug)]
+pub(crate) struct Leaf {
+    /// The names from the component down, joined by dots.
+    pub path: String,
+    /// The same way down, as each field's index in its struct.
+    pub route: Vec<usize>,
+    pub width: Option<usize>,
 }
 
 /// A field, ready for use.

@@ -1,15 +1,6 @@
 //! The parts that a row is cut into for storage: its fields, with structs opened up.
 
-use super::layout::{Layout, Node, Shape, Word};
-
-#[derive(Debug)]
-pub(crate) struct Leaf {
-    /// The names from the component down, joined by dots.
-    pub path: String,
-    /// The same way down, as each field's index in its struct.
-    pub route: Vec<usize>,
-    pub width: Option<usize>,
-}
+use super::layout::{Layout, Leaf, Node, Shape, Word};
 
 impl Layout {
     /// In the order of their words in a row.

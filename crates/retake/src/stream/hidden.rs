@@ -5,9 +5,9 @@
 use std::collections::VecDeque;
 
 use crate::diff::delta::Step;
-use crate::file::attachment::parse_audience;
 use crate::file::index::Index;
 use crate::file::past::{PastEntry, parse_past};
+use crate::file::piece::parse_audience;
 use crate::file::record::{Record, kind};
 use crate::file::scan::Scan;
 use crate::schema::layout::{Layout, Node, Word, split};

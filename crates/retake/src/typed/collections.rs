@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
-use super::columns::{ColumnWriter, Source};
+use super::columns::{ColumnSource, ColumnWriter};
 use super::{Facts, FieldType, describe, take_one};
 use crate::schema::layout::{Node, Word};
 use crate::value::words::write_each;
@@ -62,7 +62,7 @@ impl<T: FieldType, const N: usize> FieldType for [T; N] {
 
     #[inline]
     fn write_column(
-        source: impl Source<Self>,
+        source: impl ColumnSource<Self>,
         node: &Node,
         out: &mut ColumnWriter<'_>,
     ) -> Option<()> {

@@ -7,7 +7,7 @@ use crate::schema::layout::{Node, Shape, Word};
 use crate::{Limits, Result, RowBatch};
 
 /// The same field of many values.
-pub trait Source<T>: Copy {
+pub trait ColumnSource<T>: Copy {
     /// Shows each value in order, together with the next of `slots`.
     fn each_with<S>(self, slots: impl Iterator<Item = S>, visit: impl FnMut(&T, S));
 
@@ -34,7 +34,7 @@ impl<'a> ColumnWriter<'a> {
     #[inline]
     pub(super) fn by_row<T>(
         &mut self,
-        source: impl Source<T>,
+        source: impl ColumnSource<T>,
         node: &Node,
         write: impl Fn(&T, &mut Vec<Word>, &Limits) -> Result<()>,
     ) -> Option<()> {
@@ -59,7 +59,10 @@ impl<'a> ColumnWriter<'a> {
 
     /// Writes a field of floats the fast way, unless some value needs more care.
     #[inline]
-    pub(super) fn floats<const N: usize>(&mut self, source: impl Source<[f32; N]>) -> Option<()> {
+    pub(super) fn floats<const N: usize>(
+        &mut self,
+        source: impl ColumnSource<[f32; N]>,
+    ) -> Option<()> {
         let written = self.batch.set_floats(self.next_leaf, |slots| {
             source.each_with(slots.iter_mut(), |value, slot| *slot = *value);
         });
@@ -78,7 +81,7 @@ impl<V> Clone for Values<'_, V> {
 
 impl<V> Copy for Values<'_, V> {}
 
-impl<T, V: Borrow<T>> Source<T> for Values<'_, V> {
+impl<T, V: Borrow<T>> ColumnSource<T> for Values<'_, V> {
     #[inline(always)]
     fn each_with<S>(self, slots: impl Iterator<Item = S>, mut visit: impl FnMut(&T, S)) {
         for (value, slot) in self.0.iter().zip(slots) {
@@ -91,25 +94,33 @@ impl<T, V: Borrow<T>> Source<T> for Values<'_, V> {
 
 /// A member of each value.
 #[inline(always)]
-pub fn member<P, T>(source: impl Source<P>, get: impl Fn(&P) -> &T + Copy) -> impl Source<T> {
-    Member((source, get, PhantomData))
+pub fn member<P, T>(
+    source: impl ColumnSource<P>,
+    get: impl Fn(&P) -> &T + Copy,
+) -> impl ColumnSource<T> {
+    Projected((source, get, PhantomData))
 }
 
 /// What each value is turned into.
 #[inline(always)]
-pub fn converted<P, T>(source: impl Source<P>, convert: impl Fn(&P) -> T + Copy) -> impl Source<T> {
+pub fn converted<P, T>(
+    source: impl ColumnSource<P>,
+    convert: impl Fn(&P) -> T + Copy,
+) -> impl ColumnSource<T> {
     Converted((source, convert, PhantomData))
 }
 
 type Mapping<S, F, P> = (S, F, PhantomData<fn(&P)>);
 
 #[derive(Clone, Copy)]
-struct Member<M>(M);
+struct Projected<M>(M);
 
 #[derive(Clone, Copy)]
 struct Converted<M>(M);
 
-impl<P, T, S: Source<P>, F: Fn(&P) -> &T + Copy> Source<T> for Member<Mapping<S, F, P>> {
+impl<P, T, S: ColumnSource<P>, F: Fn(&P) -> &T + Copy> ColumnSource<T>
+    for Projected<Mapping<S, F, P>>
+{
     #[inline(always)]
     fn each_with<I>(self, slots: impl Iterator<Item = I>, mut visit: impl FnMut(&T, I)) {
         let (source, get, _) = self.0;
@@ -117,7 +128,9 @@ impl<P, T, S: Source<P>, F: Fn(&P) -> &T + Copy> Source<T> for Member<Mapping<S,
     }
 }
 
-impl<P, T, S: Source<P>, F: Fn(&P) -> T + Copy> Source<T> for Converted<Mapping<S, F, P>> {
+impl<P, T, S: ColumnSource<P>, F: Fn(&P) -> T + Copy> ColumnSource<T>
+    for Converted<Mapping<S, F, P>>
+{
     #[inline(always)]
     fn each_with<I>(self, slots: impl Iterator<Item = I>, mut visit: impl FnMut(&T, I)) {
         let (source, convert, _) = self.0;

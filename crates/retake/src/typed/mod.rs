@@ -11,8 +11,8 @@ mod wrappers;
 use std::borrow::Borrow;
 
 use crate::schema::layout::{Layout, Node, Word};
-use crate::{Definition, Field, Limits, Result, Row, RowBatch};
-use columns::{ColumnWriter, Source, Values};
+use crate::{Definition, Field, Limits, Result, RowBatch, Schema};
+use columns::{ColumnSource, ColumnWriter, Values};
 use facts::Facts;
 
 /// A Rust type that can be a component or an event. Derive it: see [the macro](macro@crate::Replicate).
@@ -29,7 +29,7 @@ pub trait Replicate: Sized + 'static {
 
     #[doc(hidden)]
     fn write_columns(
-        source: impl Source<Self>,
+        source: impl ColumnSource<Self>,
         nodes: &[Node],
         out: &mut ColumnWriter<'_>,
     ) -> Option<()>;
@@ -61,7 +61,7 @@ pub trait FieldType: Sized {
     #[doc(hidden)]
     #[inline]
     fn write_column(
-        source: impl Source<Self>,
+        source: impl ColumnSource<Self>,
         node: &Node,
         out: &mut ColumnWriter<'_>,
     ) -> Option<()> {
@@ -93,7 +93,7 @@ pub trait FieldType: Sized {
     #[doc(hidden)]
     #[inline]
     fn write_array_column<const N: usize>(
-        source: impl Source<[Self; N]>,
+        source: impl ColumnSource<[Self; N]>,
         node: &Node,
         out: &mut ColumnWriter<'_>,
     ) -> Option<()> {
@@ -129,6 +129,23 @@ pub trait FieldType: Sized {
     }
 }
 
+impl Schema {
+    /// The component that a Rust type stands for.
+    pub fn component_of<T: Replicate>(&self) -> Result<&Definition> {
+        Ok(&self.0.components.layouts[self.0.components.of_type::<T>()?].definition)
+    }
+
+    /// The event that a Rust type stands for.
+    pub fn event_of<T: Replicate>(&self) -> Result<&Definition> {
+        Ok(&self.0.events.layouts[self.0.events.of_type::<T>()?].definition)
+    }
+
+    /// Whether it was built with `T` as a component.
+    pub fn has_component<T: Replicate>(&self) -> bool {
+        self.0.components.find_type::<T>().is_some()
+    }
+}
+
 /// Appends the row for `value`. `layout` must have been built from `T`.
 #[inline(always)]
 pub(crate) fn write_row<T: Replicate>(
@@ -153,12 +170,6 @@ pub(crate) fn write_batch<T: Replicate>(
     batch: &mut RowBatch,
 ) -> bool {
     T::write_columns(Values(values), layout.fields(), &mut ColumnWriter::new(batch)).is_some()
-}
-
-/// The value of a row, whose layout must have been built from `T`.
-#[inline]
-pub(crate) fn read<T: Replicate>(row: Row<'_>) -> T {
-    read_row(row.layout, &row.words())
 }
 
 /// The value of a row. `layout` must have been built from `T`.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::columns::{ColumnWriter, Source, converted};
+use super::columns::{ColumnSource, ColumnWriter, converted};
 use super::{Facts, FieldType, collections, describe, take, take_one, wrong_shape};
 use crate::schema::layout::{Node, Shape, Word, unpack, unpack_string};
 use crate::schema::number::Float;
@@ -144,7 +144,7 @@ impl FieldType for f32 {
 
     #[inline]
     fn write_column(
-        source: impl Source<Self>,
+        source: impl ColumnSource<Self>,
         node: &Node,
         out: &mut ColumnWriter<'_>,
     ) -> Option<()> {
@@ -184,7 +184,7 @@ impl FieldType for f32 {
 
     #[inline]
     fn write_array_column<const N: usize>(
-        source: impl Source<[f32; N]>,
+        source: impl ColumnSource<[f32; N]>,
         node: &Node,
         out: &mut ColumnWriter<'_>,
     ) -> Option<()> {

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-pub use super::columns::{ColumnWriter, Source, converted, member};
+pub use super::columns::{ColumnSource, ColumnWriter, converted, member};
 pub use super::describe::{nested, quat, restrict, transparent, with_default};
 pub use super::facts::Facts;
 pub use crate::schema::layout::Node;
@@ -46,6 +46,7 @@ pub fn read_variant<'a>(node: &'a Node, words: &mut &[Word]) -> (usize, &'a [Nod
 /// Finds out whether `T` has a default: `(&Probe::<T>(PhantomData)).default_if_any()`.
 ///
 /// Method lookup tries [`HasDefault`] first, because [`NoDefault`] needs one more borrow.
+#[derive(Debug)]
 pub struct Probe<T>(pub PhantomData<T>);
 
 /// See [`Probe`].

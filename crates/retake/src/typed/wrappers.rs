@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::columns::{ColumnWriter, Source, converted};
+use super::columns::{ColumnSource, ColumnWriter, converted};
 use super::support::within;
 use super::{Facts, FieldType, take_one};
 use crate::schema::layout::{Node, Shape, Word};
@@ -151,7 +151,7 @@ macro_rules! vectors {
 
             #[inline]
             fn write_column(
-                source: impl Source<Self>,
+                source: impl ColumnSource<Self>,
                 node: &Node,
                 out: &mut ColumnWriter<'_>,
             ) -> Option<()> {
@@ -182,7 +182,7 @@ impl FieldType for mint::Quaternion<f32> {
 
     #[inline]
     fn write_column(
-        source: impl Source<Self>,
+        source: impl ColumnSource<Self>,
         node: &Node,
         out: &mut ColumnWriter<'_>,
     ) -> Option<()> {

@@ -4,7 +4,7 @@ use super::journal::Settled;
 use super::state::State;
 use crate::diff::delta::Delta;
 use crate::row::rows::RowId;
-use crate::{ComponentHandle, Entity, EntityInfo, Key, Replicate, Result, Row, typed};
+use crate::{ComponentHandle, Entity, EntityInfo, Key, Replicate, Result, Row};
 
 /// What differs between two worlds, with the old values at hand.
 ///
@@ -119,7 +119,7 @@ impl<'a> Changes<'a> {
     pub fn of<T: Replicate>(self) -> impl Iterator<Item = (Entity, Option<T>, Option<T>)> {
         let component = self.state.schema.0.components.expect_type::<T>();
         let rows = component.into_iter().flat_map(move |component| self.rows(component));
-        rows.map(|(entity, old, new)| (entity, old.map(typed::read), new.map(typed::read)))
+        rows.map(|(entity, old, new)| (entity, old.map(Row::typed), new.map(Row::typed)))
     }
 
     /// Like [`of`](Self::of), by the component's name.

@@ -113,14 +113,14 @@ impl World {
     /// The schema must have been built with `T`. A debug build panics if it was not.
     #[track_caller]
     pub fn get<T: Replicate>(&self, entity: Entity) -> Option<T> {
-        self.row_at(entity, self.schema().0.components.expect_type::<T>()?).map(typed::read)
+        self.row_at(entity, self.schema().0.components.expect_type::<T>()?).map(Row::typed)
     }
 
     /// Every entity that has a `T`, in no particular order. The schema must have `T`, as for `get`.
     #[track_caller]
     pub fn iter<T: Replicate>(&self) -> impl Iterator<Item = (Entity, T)> {
         let rows = self.rows_at(self.schema().0.components.expect_type::<T>());
-        rows.map(|(entity, row)| (entity, typed::read(row)))
+        rows.map(|(entity, row)| (entity, row.typed()))
     }
 
     /// Like [`iter`](Self::iter), by the component's name.

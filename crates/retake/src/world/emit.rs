@@ -5,7 +5,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::reach::Reach;
-use crate::schema::despawn::DespawnEvent;
+use crate::schema::hooks::DespawnEvent;
 use crate::schema::layout::{Layout, Word};
 use crate::{
     Audience, Entity, Error, Event, Limits, Replicate, Result, Row, Schema, Value, World, typed,
@@ -225,7 +225,7 @@ impl World {
 
     fn emit_despawn_event(&mut self, entity: Entity, hook: &DespawnEvent) -> Result<()> {
         let schema = self.schema();
-        let (component, kind) = (hook.find)(&schema.0)?;
+        let (component, kind) = (hook.find)(&schema.0.components, &schema.0.events)?;
         let Some(row) = self.row_at(entity, component) else { return Ok(()) };
         let mut event = Vec::new();
         if (hook.make)(

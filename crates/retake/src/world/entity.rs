@@ -140,7 +140,8 @@ impl Spawn {
 
     /// Marks it as a part of a template other than its parent's.
     pub fn key_in(mut self, key: Key) -> Self {
-        (self.info.key, self.key_in_parent) = (Some(key), None);
+        self.info.key = Some(key);
+        self.key_in_parent = None;
         self
     }
 

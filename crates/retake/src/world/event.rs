@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::reach::Reach;
+use super::reach::{Reach, Reaches};
+use super::state::State;
 use crate::schema::layout::{Layout, Word};
 use crate::time::{self, Stamp};
 use crate::{Audience, Entity, OwnedRow, Replicate, Result, Row, Schema, typed};
@@ -118,6 +119,16 @@ impl Event {
     /// It as a Rust value, if it is a `T`.
     pub fn get<T: Replicate>(&self) -> Option<T> {
         self.row().get()
+    }
+}
+
+impl State {
+    /// The reach of an event whose subject is here, if it was given one of its own.
+    pub fn own_reach_of(&self, event: &Event) -> Option<Reach> {
+        let reach = event.reach.filter(|reach| reach.audience != Audience::All)?;
+        let subject = self.info(event.subject?)?;
+        let inherited = Reaches::default().of(subject, self).of_event(&event.layout, subject.owner);
+        (reach != inherited).then_some(reach)
     }
 }
 

@@ -132,7 +132,8 @@ impl World {
 
     fn finish_live_tick(&mut self, stamp: Stamp) -> Frame<'_> {
         for event in &mut self.open.events {
-            (event.stamp, event.late) = (stamp, event.late.min(stamp.tick));
+            event.stamp = stamp;
+            event.late = event.late.min(stamp.tick);
         }
         self.finish_tick(stamp, false)
     }

@@ -17,11 +17,11 @@ use crate::{Audience, Entity, EntityInfo, Key};
 /// The tick in progress.
 #[derive(Default)]
 pub(crate) struct Journal {
-    /// Those that have only arrived, with whether by view. They become passages once anything else
+    /// Those that have only arrived, with whether by view. They join the others once anything else
     /// befalls an entity, so loading a level needs no index.
     newcomers: Vec<(Entity, bool)>,
     /// In the order first touched, which is mostly that of their ids.
-    passages: Vec<Passage>,
+    lifecycle_changes: Vec<LifecycleChange>,
     places: HashMap<Entity, usize>,
     keys: HashMap<Key, Option<Audience>>,
     pub rows: RowJournal,
@@ -30,7 +30,7 @@ pub(crate) struct Journal {
 }
 
 #[derive(Clone)]
-struct Passage {
+struct LifecycleChange {
     id: Entity,
     /// Its place in `olds`, unless it is new.
     old: Option<usize>,
@@ -55,16 +55,20 @@ impl Watch for Journal {
             return self.newcomers.push((id, by_view == Some(true)));
         }
         for (id, by_view) in self.newcomers.drain(..) {
-            self.places.insert(id, self.passages.len());
-            self.passages.push(Passage { id, old: None, by_view });
+            self.places.insert(id, self.lifecycle_changes.len());
+            self.lifecycle_changes.push(LifecycleChange { id, old: None, by_view });
         }
-        let place = *self.places.entry(id).or_insert(self.passages.len());
-        if place == self.passages.len() {
-            self.passages.push(Passage { id, old: old.map(|_| self.olds.len()), by_view: false });
+        let place = *self.places.entry(id).or_insert(self.lifecycle_changes.len());
+        if place == self.lifecycle_changes.len() {
+            self.lifecycle_changes.push(LifecycleChange {
+                id,
+                old: old.map(|_| self.olds.len()),
+                by_view: false,
+            });
             self.olds.extend(old.cloned().map(Some));
         }
-        let passage = &mut self.passages[place];
-        passage.by_view = by_view.unwrap_or(passage.by_view);
+        let change = &mut self.lifecycle_changes[place];
+        change.by_view = by_view.unwrap_or(change.by_view);
     }
 
     fn key(&mut self, key: &Key, old: Option<Audience>) {
@@ -104,13 +108,13 @@ impl Journal {
         if self.olds.is_empty() {
             return None;
         }
-        self.olds[self.passages[*self.places.get(&entity)?].old?].as_ref()
+        self.olds[self.lifecycle_changes[*self.places.get(&entity)?].old?].as_ref()
     }
 
     /// Whether nothing has been touched in this tick.
     pub fn is_untouched(&self) -> bool {
         self.newcomers.is_empty()
-            && self.passages.is_empty()
+            && self.lifecycle_changes.is_empty()
             && self.keys.is_empty()
             && self.rows.is_untouched()
     }
@@ -129,12 +133,12 @@ impl Journal {
         out.arrivals.clear();
         out.relinks.clear();
         out.departures.clear();
-        if self.newcomers.is_empty() && self.passages.is_empty() {
+        if self.newcomers.is_empty() && self.lifecycle_changes.is_empty() {
             return;
         }
         std::mem::swap(&mut self.newcomers, &mut out.arrivals);
-        let kept = (self.passages.len() * 4).clamp(1 << 10, 1 << 16);
-        for Passage { id, old, by_view } in self.passages.drain(..) {
+        let kept = (self.lifecycle_changes.len() * 4).clamp(1 << 10, 1 << 16);
+        for LifecycleChange { id, old, by_view } in self.lifecycle_changes.drain(..) {
             match (old.and_then(|place| self.olds[place].take()), state.info(id)) {
                 (None, Some(_)) => out.arrivals.push((id, by_view)),
                 (Some(old), None) => out.departures.push((old, by_view)),
@@ -146,7 +150,7 @@ impl Journal {
         self.places.clear();
         // Clearing costs the capacity, so a level load must not tax every later tick.
         self.places.shrink_to(kept);
-        self.passages.shrink_to(kept);
+        self.lifecycle_changes.shrink_to(kept);
         self.olds.shrink_to(kept);
         self.newcomers.shrink_to(kept);
         sort_by_depth(&mut out.arrivals, |&(id, _)| id, |&(id, _)| state.parent(id), |depth| depth);

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::state::State;
 use crate::schema::layout::Layout;
-use crate::{Audience, Entity, EntityInfo, Event};
+use crate::{Audience, Entity, EntityInfo};
 
 /// An audience, and the owner that `team` and `owner` refer to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,16 +44,6 @@ impl Reach {
             return self;
         }
         self.narrowed(Audience::All, owner)
-    }
-}
-
-impl State {
-    /// The reach of an event whose subject is here, if it was given one of its own.
-    pub fn own_reach_of(&self, event: &Event) -> Option<Reach> {
-        let reach = event.reach.filter(|reach| reach.audience != Audience::All)?;
-        let subject = self.info(event.subject?)?;
-        let inherited = Reaches::default().of(subject, self).of_event(&event.layout, subject.owner);
-        (reach != inherited).then_some(reach)
     }
 }
 

@@ -52,7 +52,7 @@ impl Watch for () {}
 pub(crate) struct State {
     pub schema: Schema,
     /// Packed, as a hash table of records this large would be mostly empty space.
-    records: Vec<Record>,
+    records: Vec<EntityRecord>,
     /// Where each record is, hashed by its id.
     places: HashTable<u32>,
     hasher: foldhash::fast::RandomState,
@@ -69,13 +69,13 @@ pub(crate) struct State {
 }
 
 #[derive(Clone)]
-struct Record {
+struct EntityRecord {
     info: EntityInfo,
     /// Pairs of component and slot, in order.
     rows: SmallVec<[(u32, u32); 2]>,
 }
 
-impl Record {
+impl EntityRecord {
     #[inline]
     fn find(&self, component: usize) -> Result<usize, usize> {
         self.rows.binary_search_by_key(&component, |row| row.0 as usize)
@@ -133,7 +133,7 @@ impl State {
 
     /// At least the memory that it takes.
     pub fn bytes(&self) -> usize {
-        self.words * 8 + self.len() * size_of::<Record>()
+        self.words * 8 + self.len() * size_of::<EntityRecord>()
     }
 
     pub fn check_limits(&self, limits: &Limits) -> Result<()> {
@@ -155,7 +155,7 @@ impl State {
     }
 
     #[inline]
-    fn record(&self, entity: Entity) -> Option<&Record> {
+    fn record(&self, entity: Entity) -> Option<&EntityRecord> {
         self.find(entity).map(|place| &self.records[place])
     }
 
@@ -287,7 +287,7 @@ impl State {
         let Self { records, places, hasher, .. } = self;
         let hash = |&place: &u32| hasher.hash_one(records[place as usize].info.id);
         places.insert_unique(hasher.hash_one(info.id), records.len() as u32, hash);
-        records.push(Record { info, rows: SmallVec::new() });
+        records.push(EntityRecord { info, rows: SmallVec::new() });
     }
 
     pub fn relink(&mut self, info: EntityInfo, watch: &mut impl Watch) -> Result<()> {
@@ -308,7 +308,7 @@ impl State {
         watch: &mut impl Watch,
     ) -> Result<EntityInfo> {
         let place = self.place(entity)?;
-        let Record { info, rows } = self.records.swap_remove(place);
+        let EntityRecord { info, rows } = self.records.swap_remove(place);
         let Self { records, places, hasher, .. } = self;
         if let Ok(entry) = places.find_entry(hasher.hash_one(entity), |&it| it as usize == place) {
             entry.remove();

@@ -1,8 +1,8 @@
-//! Moves the clock, and the reel with it.
+//! Moves the clock, and the window with it.
 
 use std::time::Duration;
 
-use super::{News, Playback};
+use super::{Playback, Unreported};
 use crate::diff::delta::Moment;
 use crate::play::position::Target;
 use crate::play::seek::Seek;
@@ -12,16 +12,16 @@ impl Playback {
     pub(super) fn carry_out(&mut self, elapsed: Duration) -> Result<()> {
         if self.seeking.is_some() {
             self.continue_seek()?;
-        } else if self.reel.shown.is_none() {
+        } else if self.window.shown.is_none() {
             self.step_once(true)?;
-            self.late_opening = self.reel.stamp();
+            self.late_opening = self.window.stamp();
         }
-        if self.playing && self.seeking.is_none() && self.reel.shown.is_some() {
+        if self.playing && self.seeking.is_none() && self.window.shown.is_some() {
             self.run(elapsed.as_secs_f64() * 1e6 * self.speed)?;
         }
         if self.seeking.is_none() {
             self.take_steps()?;
-            self.reel.surround()?;
+            self.window.surround()?;
         }
         Ok(())
     }
@@ -29,19 +29,21 @@ impl Playback {
     fn continue_seek(&mut self) -> Result<()> {
         // A seek that fails is given up, and the clock stays where it was.
         let Some(mut seek) = self.seeking.take() else { return Ok(()) };
-        let arrived = self.reel.seek(&mut seek);
-        if arrived.as_ref().map_or_else(Error::would_block, |arrived| !arrived && self.reel.spent) {
+        let arrived = self.window.seek(&mut seek);
+        if arrived.as_ref().map_or_else(Error::would_block, |arrived| !arrived && self.window.spent)
+        {
             self.seeking = Some(seek);
         }
         if !arrived? {
             return Ok(());
         }
-        let landed = self.reel.stamp().unwrap_or_default();
+        let landed = self.window.stamp().unwrap_or_default();
         if self.replay().first_tick().map(Target::Tick) == Some(seek.asked) {
             self.late_opening = Some(landed);
         }
-        (self.news.jumped, self.owes_opening) = (true, true);
-        self.news.passed.gap |= !seek.asked.admits(landed);
+        self.unreported.jumped = true;
+        self.owes_opening = true;
+        self.unreported.passed.gap |= !seek.asked.admits(landed);
         self.time = match seek.asked {
             Target::Time(time) => time.max(landed.time),
             Target::Tick(_) => landed.time,
@@ -53,7 +55,7 @@ impl Playback {
         while self.steps != 0 {
             match self.step_once(self.steps > 0)? {
                 true => self.steps -= self.steps.signum(),
-                false if self.reel.spent => break,
+                false if self.window.spent => break,
                 false => self.steps = 0,
             }
         }
@@ -62,17 +64,17 @@ impl Playback {
 
     fn step_once(&mut self, forward: bool) -> Result<bool> {
         let moved = if forward { self.forward()? } else { self.back()? };
-        if moved || !(forward && self.reel.spent) {
-            self.time = self.reel.stamp().map_or(self.time, |stamp| stamp.time as f64);
+        if moved || !(forward && self.window.spent) {
+            self.time = self.window.stamp().map_or(self.time, |stamp| stamp.time as f64);
         }
         Ok(moved)
     }
 
     fn forward(&mut self) -> Result<bool> {
         self.pay_opening();
-        let moved = self.reel.forward()?;
-        if let Some(shown) = self.reel.shown.as_ref().filter(|_| moved) {
-            self.news.pass(shown, true);
+        let moved = self.window.forward()?;
+        if let Some(shown) = self.window.shown.as_ref().filter(|_| moved) {
+            self.unreported.pass(shown, true);
         }
         Ok(moved)
     }
@@ -80,22 +82,22 @@ impl Playback {
     /// Play enters every frame but the first, so that one's events fire as play leaves the start.
     fn pay_opening(&mut self) {
         if std::mem::take(&mut self.owes_opening)
-            && let Some(shown) = &self.reel.shown
+            && let Some(shown) = &self.window.shown
             && Some(shown.stamp) == self.opening()
             && shown.stamp.time == self.now()
         {
-            self.news.pass(shown, true);
+            self.unreported.pass(shown, true);
         }
     }
 
     fn back(&mut self) -> Result<bool> {
         self.owes_opening = true;
-        let moved = self.reel.back()?;
-        if !moved && !self.reel.spent {
-            self.late_opening = self.reel.stamp();
+        let moved = self.window.back()?;
+        if !moved && !self.window.spent {
+            self.late_opening = self.window.stamp();
         }
-        if let Some(left) = self.reel.ahead.front().filter(|_| moved) {
-            self.news.pass(&left.moment, false);
+        if let Some(left) = self.window.ahead.front().filter(|_| moved) {
+            self.unreported.pass(&left.moment, false);
         }
         Ok(moved)
     }
@@ -123,7 +125,7 @@ impl Playback {
             self.pay_opening();
         }
         while micros > 0.0
-            && let Some(&Moment { stamp, gap, .. }) = self.reel.peek()?
+            && let Some(&Moment { stamp, gap, .. }) = self.window.peek()?
         {
             if gap && self.skips_gaps {
                 goal += stamp.time as f64 - self.time;
@@ -133,14 +135,14 @@ impl Playback {
             }
             self.step_once(true)?;
         }
-        if micros > 0.0 && self.reel.ahead.is_empty() && self.reel.spent {
+        if micros > 0.0 && self.window.ahead.is_empty() && self.window.spent {
             return Ok(0.0);
         }
-        while let Some(&Moment { stamp, gap, .. }) = self.reel.shown.as_ref()
+        while let Some(&Moment { stamp, gap, .. }) = self.window.shown.as_ref()
             && goal.round() < stamp.time as f64
         {
             if !self.step_once(false)? {
-                return Ok(if self.reel.spent { 0.0 } else { goal - self.time });
+                return Ok(if self.window.spent { 0.0 } else { goal - self.time });
             }
             if gap && self.skips_gaps {
                 goal -= stamp.time as f64 - self.time;
@@ -152,7 +154,7 @@ impl Playback {
     }
 }
 
-impl News {
+impl Unreported {
     /// Takes note of crossing into `moment`, or back out of it.
     fn pass(&mut self, moment: &Moment, forward: bool) {
         self.passed.gap |= moment.gap;

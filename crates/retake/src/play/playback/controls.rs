@@ -51,7 +51,7 @@ impl Playback {
     ///
     /// A segment that fits is decoded once. One that does not is decoded once for each part.
     pub fn set_memory_budget(&mut self, bytes: usize) {
-        self.reel.budget = bytes;
+        self.window.budget = bytes;
     }
 
     /// Has each call decode about this many components, besides the frames that forward play passes.
@@ -65,12 +65,14 @@ impl Playback {
 
     /// Pauses, and moves to the next frame. Its events fire.
     pub fn step_forward(&mut self) {
-        (self.playing, self.steps) = (false, self.steps + 1);
+        self.playing = false;
+        self.steps += 1;
     }
 
     /// Pauses, and moves to the frame before the one shown.
     pub fn step_back(&mut self) {
-        (self.playing, self.steps) = (false, self.steps - 1);
+        self.playing = false;
+        self.steps -= 1;
     }
 
     /// Moves the clock to `elapsed` from the first frame.
@@ -111,7 +113,8 @@ impl Playback {
 
     fn aim(&mut self, target: Target) -> Result<()> {
         self.replay().segment_of(target)?;
-        (self.seeking, self.steps) = (Some(Seek::new(target)), 0);
+        self.seeking = Some(Seek::new(target));
+        self.steps = 0;
         Ok(())
     }
 
@@ -123,7 +126,7 @@ impl Playback {
         let here = self
             .seeking
             .map(|seek| seek.asked)
-            .or(self.reel.stamp().map(|stamp| Target::Tick(stamp.tick)));
+            .or(self.window.stamp().map(|stamp| Target::Tick(stamp.tick)));
         let all = self.player().source.event_parts();
         let at = here
             .map_or(Ok(all.start..all.start), |here| self.player().source.event_parts_at(here))?;

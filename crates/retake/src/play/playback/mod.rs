@@ -4,14 +4,13 @@ mod controls;
 use std::time::Duration;
 
 use super::Player;
-use super::reel::Reel;
 use super::seek::Seek;
+use super::window::FrameWindow;
 use crate::diff::delta::Moment;
 use crate::row::rows::RowId;
 use crate::time::{self, Stamp};
 use crate::{
     ComponentHandle, Entity, Error, Frame, OwnedRow, Replay, Replicate, Result, Row, Value, World,
-    typed,
 };
 
 const DEFAULT_MEMORY_BUDGET: usize = 64 << 20;
@@ -21,7 +20,7 @@ const DEFAULT_MEMORY_BUDGET: usize = 64 << 20;
 /// The controls only say what should happen. [`advance`](Self::advance) does it, so a host applies
 /// changes in one place. It starts playing at normal speed, from where the player was.
 pub struct Playback {
-    reel: Reel,
+    window: FrameWindow,
     /// On the game's clock, in microseconds. Never before the frame shown, nor at the next.
     time: f64,
     speed: f64,
@@ -33,7 +32,7 @@ pub struct Playback {
     /// Single steps asked for: forward if positive.
     steps: i64,
     /// What the host has not been told yet. It outlasts an error.
-    news: News,
+    unreported: Unreported,
     /// Whether the world's frame is whole, and the latest call's.
     has_frame: bool,
     /// Whether the first frame was reached without its events, which are owed if play starts there.
@@ -45,7 +44,7 @@ pub struct Playback {
 }
 
 #[derive(Default)]
-struct News {
+struct Unreported {
     jumped: bool,
     /// Gathers the events, teleports and metadata of the frames passed.
     passed: Moment,
@@ -54,21 +53,20 @@ struct News {
 impl Playback {
     /// Takes over a player.
     pub fn new(player: Player) -> Self {
-        let reel = Reel::new(player, DEFAULT_MEMORY_BUDGET);
-        let first = || time::micros(reel.player.replay().start_time());
-        let time = reel.stamp().map_or_else(first, |stamp| stamp.time) as f64;
-        let (looping, skips_gaps, seeking, steps, news) = Default::default();
+        let window = FrameWindow::new(player, DEFAULT_MEMORY_BUDGET);
+        let first = || time::micros(window.player.replay().start_time());
+        let time = window.stamp().map_or_else(first, |stamp| stamp.time) as f64;
         Self {
-            reel,
+            window,
             time,
             speed: 1.0,
             playing: true,
-            looping,
-            skips_gaps,
+            looping: false,
+            skips_gaps: false,
             work_budget: u64::MAX,
-            seeking,
-            steps,
-            news,
+            seeking: None,
+            steps: 0,
+            unreported: Unreported::default(),
             has_frame: false,
             owes_opening: false,
             starved: false,
@@ -78,7 +76,7 @@ impl Playback {
 
     /// The player that it drives.
     pub fn player(&self) -> &Player {
-        &self.reel.player
+        &self.window.player
     }
 
     /// The world at the last frame that the clock has reached.
@@ -92,15 +90,16 @@ impl Playback {
     /// calls, and runs on from the target in the call that ends it. Damage is passed as a gap.
     pub fn advance(&mut self, elapsed: Duration) -> Result<()> {
         self.has_frame = false;
-        (self.reel.work, self.reel.spent) = (self.work_budget, false);
+        self.window.work = self.work_budget;
+        self.window.spent = false;
         let moved = self.carry_out(elapsed);
         self.starved = moved.as_ref().is_err_and(Error::would_block);
         if !self.starved {
             moved?;
         }
-        let Some(shown) = &self.reel.shown else { return Ok(()) };
-        let News { jumped, passed } = std::mem::take(&mut self.news);
-        let world = &mut self.reel.player.world;
+        let Some(shown) = &self.window.shown else { return Ok(()) };
+        let Unreported { jumped, passed } = std::mem::take(&mut self.unreported);
+        let world = &mut self.window.player.world;
         let Moment { stamp, used_ids, .. } = *shown;
         world.open = Moment { stamp, used_ids, stale: shown.stale.clone(), ..passed };
         world.finish_played_tick(jumped);
@@ -123,7 +122,7 @@ impl Playback {
     #[track_caller]
     pub fn sample<T: Replicate>(&self, entity: Entity) -> Option<T> {
         let component = self.world().schema().0.components.expect_type::<T>()?;
-        Some(typed::read(self.sample_at(entity, component)?.row()))
+        Some(self.sample_at(entity, component)?.row().typed())
     }
 
     /// Like [`sample`](Self::sample), by the component's name.
@@ -145,7 +144,7 @@ impl Playback {
     ///
     /// A host that samples these, and those that it last sampled, can leave the rest alone.
     pub fn blending(&self) -> impl Iterator<Item = (Entity, &str)> {
-        let rows = self.reel.blending(self.now()).into_iter();
+        let rows = self.window.blending(self.now()).into_iter();
         rows.map(|id| (id.entity, self.world().schema().layout(id.component).name()))
     }
 
@@ -157,7 +156,7 @@ impl Playback {
     /// Whether the work budget left something for later calls: a seek, or reading for reverse
     /// play or for blending.
     pub fn is_busy(&self) -> bool {
-        self.is_seeking() || self.reel.spent
+        self.is_seeking() || self.window.spent
     }
 
     /// Whether the clock waits for data: at the end of an unfinished replay, or for a source whose
@@ -185,7 +184,8 @@ impl Playback {
             false => self.replay().span().map(|[_, last]| last),
         };
         let spent = |end: Stamp| {
-            self.now() == end.time && (self.reel.stamp() == Some(end) || !self.damage().is_empty())
+            self.now() == end.time
+                && (self.window.stamp() == Some(end) || !self.damage().is_empty())
         };
         self.seeking.is_none() && end.is_none_or(spent)
     }
@@ -194,17 +194,17 @@ impl Playback {
     pub fn refresh(&mut self) -> Result<bool> {
         let schema = self.replay().schema().clone();
         let frames = self.replay().frames();
-        let grown = match self.reel.player.refresh() {
+        let grown = match self.window.player.refresh() {
             Err(error) if error.would_block() => Ok(self.replay().frames() > frames),
             other => other,
         };
-        self.reel.rewind.take_if(|_| !schema.is(self.reel.player.replay().schema()));
+        self.window.rewind.take_if(|_| !schema.is(self.window.player.replay().schema()));
         grown
     }
 
     /// The damage that play has come upon so far.
     pub fn damage(&self) -> &[Error] {
-        &self.reel.damage
+        &self.window.damage
     }
 
     fn replay(&self) -> &Replay {
@@ -223,7 +223,19 @@ impl Playback {
     fn sample_at(&self, entity: Entity, component: usize) -> Option<OwnedRow> {
         let id = RowId { component, entity };
         let from = self.world().state.row(id)?;
-        let (source, share) = self.reel.next_sample(id, self.now()).unwrap_or((from.source, 0.0));
+        let (source, share) = self.window.next_sample(id, self.now()).unwrap_or((from.source, 0.0));
         Some(from.blend(Row { source, ..from }, share))
+    }
+}
+
+impl std::fmt::Debug for Playback {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Playback")
+            .field("player", &self.player())
+            .field("elapsed", &self.elapsed())
+            .field("speed", &self.speed)
+            .field("playing", &self.playing)
+            .field("seeking", &self.is_seeking())
+            .finish_non_exhaustive()
     }
 }

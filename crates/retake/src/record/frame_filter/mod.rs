@@ -3,6 +3,7 @@
 mod events;
 mod judge;
 mod rate;
+mod sampler;
 mod veil;
 
 use foldhash::{HashMap, HashSet};
@@ -15,13 +16,13 @@ use crate::schema::veil::Veil;
 use crate::world::state::State;
 use crate::{Entity, EntityInfo, Key, Result};
 use judge::{Judge, Verdict};
-use rate::Sampling;
+use sampler::Sampler;
 
-pub(super) struct Shaper {
+pub(super) struct FrameFilter {
     /// The world before any filter.
     pub source: State,
     pub filter: Filter,
-    sampling: Sampling,
+    sampler: Sampler,
     judge: Judge,
     /// Whether a viewer was shown each entity's key. An entity keeps the answer that it first got.
     keys_shown: HashMap<Entity, bool>,
@@ -30,14 +31,21 @@ pub(super) struct Shaper {
     tick: Option<u64>,
 }
 
-impl Shaper {
+impl FrameFilter {
     pub fn new(source: State, filter: Filter, rate: Option<f64>) -> Self {
-        let (judge, keys_shown, veil, tick) = Default::default();
-        Self { source, filter, sampling: Sampling::new(rate), judge, keys_shown, veil, tick }
+        Self {
+            source,
+            filter,
+            sampler: Sampler::new(rate),
+            judge: Judge::default(),
+            keys_shown: HashMap::default(),
+            veil: Veil::default(),
+            tick: None,
+        }
     }
 
     /// What to write for a frame, if anything yet. [`Self::release_before`] must come first.
-    pub fn shape(&mut self, step: &Step, written: &State) -> Result<Option<Step>> {
+    pub fn apply(&mut self, step: &Step, written: &State) -> Result<Option<Step>> {
         let Step { moment, delta } = step;
         let is_first = self.tick.replace(moment.stamp.tick).is_none();
         self.veil_unseen_subjects(moment, written);
@@ -45,17 +53,17 @@ impl Shaper {
         let mut doubtful = self.judge.start_frame(moment.stamp.tick);
         doubtful.extend(delta.relinks.iter().map(|info| info.id));
         let mut out = Step::default();
-        let mut rows = self.shape_entities(delta, doubtful, written, &mut out.delta);
+        let mut rows = self.filter_entities(delta, doubtful, written, &mut out.delta);
         self.veil_arrivals(&out.delta, is_first);
-        self.shape_keys(delta, written, &mut out.delta);
+        self.filter_keys(delta, written, &mut out.delta);
         rows.extend(delta.removed.iter().copied().chain(delta.added.ids()));
-        let due = self.sampling.take(step, &mut rows);
+        let due = self.sampler.take(step, &mut rows);
         rows.extend(moment.teleported.iter().flat_map(|&entity| rows_of(&self.source, entity)));
-        self.shape_rows(rows, written, &mut out.delta);
-        out.moment = self.shape_moment(moment);
+        self.filter_rows(rows, written, &mut out.delta);
+        out.moment = self.filter_moment(moment);
         let departures = delta.departures.iter().chain(&out.delta.departures);
         departures.for_each(|(entity, _)| self.veil.forget(*entity));
-        Ok(self.sampling.pass_or_hold(out, due))
+        Ok(self.sampler.pass_or_hold(out, due))
     }
 
     fn keeps(&mut self, entity: Entity) -> bool {
@@ -90,7 +98,7 @@ impl Shaper {
     }
 
     /// Returns the rows of the entities that it touched. The `doubtful` are judged again.
-    fn shape_entities(
+    fn filter_entities(
         &mut self,
         delta: &Delta,
         doubtful: Vec<Entity>,
@@ -125,7 +133,7 @@ impl Shaper {
         rows
     }
 
-    fn shape_keys(&mut self, delta: &Delta, written: &State, out: &mut Delta) {
+    fn filter_keys(&mut self, delta: &Delta, written: &State, out: &mut Delta) {
         let mut keys: Vec<Key> = delta.keys.iter().map(|(key, _)| key.clone()).collect();
         let arrivals = out.arrivals.iter().map(|(info, _)| info.id);
         for home in arrivals.chain(out.departures.iter().map(|(entity, _)| *entity)) {
@@ -143,12 +151,12 @@ impl Shaper {
         }
     }
 
-    fn shape_rows(&mut self, mut rows: Vec<RowId>, written: &State, out: &mut Delta) {
+    fn filter_rows(&mut self, mut rows: Vec<RowId>, written: &State, out: &mut Delta) {
         rows.sort_unstable();
         rows.dedup();
         let mut scratch = Vec::new();
         for id in rows {
-            self.sampling.held.remove(&id);
+            self.sampler.held.remove(&id);
             if !self.keeps(id.entity) {
                 continue;
             }
@@ -172,7 +180,7 @@ impl Shaper {
         Some(buffer)
     }
 
-    fn shape_moment(&mut self, moment: &Moment) -> Moment {
+    fn filter_moment(&mut self, moment: &Moment) -> Moment {
         let mut kept = |entities: &[Entity]| {
             entities.iter().copied().filter(|&entity| self.keeps(entity)).collect()
         };
@@ -188,7 +196,7 @@ impl Shaper {
         if self.filter.picks_entities() {
             out.used_ids = moment.used_ids.blurred();
         }
-        self.shape_events(moment, &mut out);
+        self.filter_events(moment, &mut out);
         out
     }
 }

@@ -3,9 +3,7 @@
 //! A frame between two samples waits for the next tick. If an entity then jumps, goes or starts to
 //! move, that frame samples it, since blending needs to know where it was just before.
 
-use foldhash::{HashMap, HashSet};
-
-use super::{Shaper, owner_of, rows_of};
+use super::{FrameFilter, owner_of, rows_of};
 use crate::Entity;
 use crate::diff::delta::{Moment, Step};
 use crate::play::blend::blend;
@@ -13,66 +11,10 @@ use crate::row::rows::{RowId, RowRef};
 use crate::schema::layout::Word;
 use crate::world::state::State;
 
-#[derive(Default)]
-pub(super) struct Sampling {
-    /// Samples a second, if fewer than the ticks.
-    rate: Option<f64>,
-    /// The period of the last sample, counted from time zero.
-    period: Option<u64>,
-    /// Rows that changed, and wait for the next sample.
-    pub held: HashSet<RowId>,
-    /// When each row last changed, if that was lately.
-    changed_at: HashMap<RowId, u64>,
-    /// The last frame, if it was not a sample.
-    waiting: Option<Step>,
-}
-
-impl Sampling {
-    pub fn new(rate: Option<f64>) -> Self {
-        Self { rate, ..Self::default() }
-    }
-
-    /// Takes a frame's changes. If it is a sample, returns true and adds all that is held to `rows`.
-    pub fn take(&mut self, Step { moment, delta }: &Step, rows: &mut Vec<RowId>) -> bool {
-        let (changed, now) = (|| delta.changed().ids(), moment.stamp.time);
-        let Some(rate) = self.rate else {
-            rows.extend(changed());
-            return true;
-        };
-        self.held.extend(changed());
-        self.changed_at.extend(changed().map(|id| (id, now)));
-        // Times are rounded, so a tick that starts a period may fall just short of it.
-        let period = Some(((now + 2) as f64 * rate / 1e6) as u64);
-        let due = std::mem::replace(&mut self.period, period) != period || moment.gap;
-        if due {
-            rows.extend(self.held.drain());
-            self.changed_at.retain(|_, then| is_within_a_period(rate, now - *then));
-        }
-        due
-    }
-
-    pub fn pass_or_hold(&mut self, step: Step, is_sample: bool) -> Option<Step> {
-        if is_sample {
-            return Some(step);
-        }
-        self.waiting = Some(step);
-        None
-    }
-
-    fn was_still(&self, id: RowId, now: u64) -> bool {
-        let last = self.rate.zip(self.changed_at.get(&id));
-        last.is_none_or(|(rate, then)| !is_within_a_period(rate, now - then))
-    }
-}
-
-fn is_within_a_period(rate: f64, micros: u64) -> bool {
-    (micros as f64 - 2.0) * rate <= 1e6
-}
-
-impl Shaper {
+impl FrameFilter {
     /// The frame that waited for `next`, if it has anything to say.
     pub fn release_before(&mut self, next: &Step, written: &State) -> Option<Step> {
-        let mut out = self.sampling.waiting.take()?;
+        let mut out = self.sampler.waiting.take()?;
         let mut sampled = self.starting(next);
         let starts = !sampled.is_empty();
         let Step { moment, delta } = next;
@@ -81,8 +23,8 @@ impl Shaper {
         sampled.extend(delta.relinks.iter().map(|info| info.id));
         sampled.extend(delta.removed.iter().map(|id| id.entity));
         let rows = sampled.into_iter().flat_map(|entity| rows_of(&self.source, entity));
-        let rows = rows.filter(|id| self.sampling.held.contains(id)).collect();
-        self.shape_rows(rows, written, &mut out.delta);
+        let rows = rows.filter(|id| self.sampler.held.contains(id)).collect();
+        self.filter_rows(rows, written, &mut out.delta);
         let Moment { teleported, events, meta, .. } = &out.moment;
         let silent = teleported.is_empty() && events.is_empty() && meta.is_empty();
         if !starts && silent && out.delta.is_empty() {
@@ -94,9 +36,9 @@ impl Shaper {
 
     /// The frame that waits, as a sample of everything.
     pub fn catch_up(&mut self, written: &State) -> Option<Step> {
-        let mut out = self.sampling.waiting.take()?;
-        let rows = self.sampling.held.drain().collect();
-        self.shape_rows(rows, written, &mut out.delta);
+        let mut out = self.sampler.waiting.take()?;
+        let rows = self.sampler.held.drain().collect();
+        self.filter_rows(rows, written, &mut out.delta);
         Some(out)
     }
 
@@ -104,7 +46,7 @@ impl Shaper {
     fn starting(&mut self, Step { moment, delta }: &Step) -> Vec<Entity> {
         let (mut starting, mut old, mut new) = (Vec::new(), Vec::new(), Vec::new());
         for (id, row) in delta.changed().rows() {
-            if !self.sampling.was_still(id, moment.stamp.time) || !self.keeps(id.entity) {
+            if !self.sampler.was_still(id, moment.stamp.time) || !self.keeps(id.entity) {
                 continue;
             }
             let (layout, owner) =
@@ -129,7 +71,7 @@ impl Shaper {
             self.kept_row(**id, &mut scratch).map(RowRef::Flat)
                 != written.row(**id).map(|row| row.source)
         };
-        let held = self.sampling.held.iter().filter(shows);
+        let held = self.sampler.held.iter().filter(shows);
         let waiting: Vec<Entity> = held.map(|id| id.entity).collect();
         moment.stale.extend(waiting.into_iter().filter(|&entity| self.keeps(entity)));
         moment.stale.sort_unstable();

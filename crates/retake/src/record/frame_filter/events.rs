@@ -1,13 +1,13 @@
 //! Applies a filter to a frame's events, whose subjects may be gone.
 
-use super::Shaper;
+use super::FrameFilter;
 use super::judge::Verdict;
 use crate::diff::delta::Moment;
 use crate::{Entity, EntityInfo, Event};
 
-impl Shaper {
-    pub(super) fn shape_events(&mut self, moment: &Moment, out: &mut Moment) {
-        out.events = moment.events.iter().filter_map(|it| self.shape_event(it, moment)).collect();
+impl FrameFilter {
+    pub(super) fn filter_events(&mut self, moment: &Moment, out: &mut Moment) {
+        out.events = moment.events.iter().filter_map(|it| self.filter_event(it, moment)).collect();
         let gone = moment.gone.iter().filter(|info| self.source.info(info.id).is_none());
         for info in gone.collect::<Vec<_>>() {
             let verdict = self.verdict_of_subject(info.id, moment);
@@ -21,7 +21,7 @@ impl Shaper {
         out.settle_gone(|_| None);
     }
 
-    fn shape_event(&mut self, event: &Event, moment: &Moment) -> Option<Event> {
+    fn filter_event(&mut self, event: &Event, moment: &Moment) -> Option<Event> {
         let owner = match event.subject.filter(|_| self.filter.picks_entities()) {
             None => None,
             Some(subject) if event.late == 0 && self.source.info(subject).is_some() => {

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::Shaper;
+use super::FrameFilter;
 use crate::diff::delta::{Delta, Moment};
 use crate::schema::layout::{Layout, Word};
 use crate::schema::veil::Onlooker;
 use crate::world::state::State;
 use crate::{Audience, Entity, EntityInfo};
 
-impl Shaper {
+impl FrameFilter {
     /// Nothing says how long those of the first frame have been in view.
     pub(super) fn veil_arrivals(&mut self, out: &Delta, is_first: bool) {
         for (info, _) in out.arrivals.iter().filter(|(_, by_view)| *by_view || is_first) {

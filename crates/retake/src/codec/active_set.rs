@@ -1,6 +1,7 @@
 //! Says which of many things are in a frame, at a cost that follows how many were lately.
 //!
 //! Those that were in one of the last 16 frames get a flag each. The others are named.
+//! `docs/format.md` calls such a set a roster.
 
 use super::number::{Number, entity_with_id};
 use super::range::{Coder, Flag};
@@ -12,7 +13,7 @@ use crate::{Entity, Error, Result, Schema};
 const FEW: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Roster<T> {
+pub(super) struct ActiveSet<T> {
     /// In order of id.
     pub members: Vec<Member<T>>,
     /// The data of former members, kept for its memory.
@@ -26,16 +27,16 @@ pub(super) struct Member<T> {
     pub id: RowId,
     /// One bit for each of the last frames, the latest lowest. Zero for a newcomer.
     pub history: u16,
-    /// Set on admission, for the roster's owner to clear.
+    /// Set on admission, for the set's owner to clear.
     pub is_new: bool,
     pub hint: usize,
     pub data: T,
 }
 
 /// Flags by a member's last four frames, and whether it was in any before them.
-pub(super) type Attendance = [Flag; 32];
+pub(super) type PresenceFlags = [Flag; 32];
 
-impl<T: Default> Roster<T> {
+impl<T: Default> ActiveSet<T> {
     /// Names those of `present` that are not members, and admits them.
     pub fn admit<C: Coder>(
         &mut self,
@@ -79,7 +80,7 @@ impl<T: Default> Roster<T> {
     }
 
     #[inline]
-    pub fn dismiss(&mut self, leaves: impl Fn(&Member<T>) -> bool) {
+    pub fn evict(&mut self, leaves: impl Fn(&Member<T>) -> bool) {
         if let Some(first) = self.members.iter().position(&leaves) {
             self.edition += 1;
             let leavers = self.members.extract_if(first.., |member| leaves(member));
@@ -91,7 +92,12 @@ impl<T: Default> Roster<T> {
 impl<T> Member<T> {
     /// Codes whether it is in this frame. A newcomer is.
     #[inline(always)]
-    pub fn attend<C: Coder>(&mut self, c: &mut C, flags: &mut Attendance, present: bool) -> bool {
+    pub fn code_presence<C: Coder>(
+        &mut self,
+        c: &mut C,
+        flags: &mut PresenceFlags,
+        present: bool,
+    ) -> bool {
         let context = usize::from(self.history & 15) + 16 * usize::from(self.history > 15);
         let present = self.history == 0 || c.flag(&mut flags[context], present);
         self.history = self.history << 1 | u16::from(present);
@@ -177,7 +183,8 @@ impl Names {
                 .unwrap_or(self.last_first);
             let mut entity =
                 entity_with_id(self.first.near(c, base.0 as i64, id(0).entity.0 as i64) as u64)?;
-            (self.firsts[component], self.last_first) = (entity, entity);
+            self.firsts[component] = entity;
+            self.last_first = entity;
             ids.push(RowId { component, entity });
             for at in 1..=more as usize {
                 ids.push(RowId {

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use super::Player;
 use super::position::Target;
 use super::reader::work_of;
-use super::rewind::{Rewind, Trail};
 use super::seek::Seek;
+use super::undo::{Rewind, UndoStack};
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Moment, Step};
 use crate::time::{SECOND, Stamp};
@@ -15,14 +15,14 @@ use crate::{Error, ErrorKind, Result};
 /// How far blending looks for an entity's samples, each way.
 pub(super) const HORIZON: u64 = SECOND;
 
-pub(super) struct Reel {
+pub(super) struct FrameWindow {
     pub player: Player,
     /// The frame shown. Absent before the first.
     pub shown: Option<Moment>,
     /// Each leads on to its frame. The nearest is at the front.
     pub ahead: VecDeque<Step>,
     /// Each leads back to its frame. The nearest is at the back.
-    pub behind: Trail,
+    pub behind: UndoStack,
     pub budget: usize,
     /// Reading behind that ran out of work.
     pub rewind: Option<Rewind>,
@@ -35,14 +35,14 @@ pub(super) struct Reel {
     spare: Delta,
 }
 
-impl Reel {
+impl FrameWindow {
     pub fn new(player: Player, budget: usize) -> Self {
         let shown = player.frame().map(|frame| frame.moment().clone());
         Self {
             player,
             shown,
             ahead: VecDeque::new(),
-            behind: Trail::default(),
+            behind: UndoStack::default(),
             budget,
             rewind: None,
             work: u64::MAX,
@@ -87,7 +87,7 @@ impl Reel {
                 self.behind.forget_furthest();
             }
         } else {
-            self.behind = Trail::default();
+            self.behind = UndoStack::default();
         }
         self.shown = Some(moment);
         Ok(true)
@@ -131,7 +131,8 @@ impl Reel {
         let shown = self.shown.insert(self.player.land()?);
         shown.gap |= !seek.asked.admits(shown.stamp);
         self.ahead.clear();
-        (self.behind, self.rewind) = (Trail::default(), None);
+        self.behind = UndoStack::default();
+        self.rewind = None;
         Ok(true)
     }
 
@@ -178,7 +179,8 @@ impl Reel {
             let step = &self.ahead[index];
             let open = !step.moment.gap && step.moment.stamp.time <= now + HORIZON;
             unsampled.retain(|entity| open && step.moment.stale.binary_search(entity).is_ok());
-            (index, bytes) = (index + 1, bytes + step.bytes());
+            index += 1;
+            bytes += step.bytes();
         }
         Ok(())
     }
