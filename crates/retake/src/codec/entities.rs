@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::number::{MaybeNumber, Number};
 use super::range::{Coder, Flag, Symbols};
 use super::text::Texts;
-use crate::diff::delta::Delta;
+use crate::diff::delta::{Crossing, Delta};
 use crate::{Audience, Entity, EntityInfo, Error, Key, Limits, Result};
 
 /// May take away the arrivals and added rows that have been read, so that they never pile up.
@@ -54,28 +54,34 @@ impl EntityCoder {
             counts[list] = limits.check_entities(self.counts[list].count(c, lengths[list]))?;
         }
         self.name_words = 0;
-        let blank = (EntityInfo::new(Entity::PLACEHOLDER, "".into()), false);
+        let blank =
+            Crossing { entity: EntityInfo::new(Entity::PLACEHOLDER, "".into()), by_view: false };
         let mut last = [Entity::PLACEHOLDER; 3];
         for index in 0..counts[0] {
-            let (info, by_view) = given.arrivals.get(index).unwrap_or(&blank);
+            let Crossing { entity: info, by_view } = given.arrivals.get(index).unwrap_or(&blank);
             let id = self.ids[0].after(c, &mut last[0], info.id)?;
-            let arrival =
-                (self.info(c, texts, limits, id, info)?, c.flag(&mut self.by_view[0], *by_view));
+            let arrival = Crossing {
+                entity: self.info(c, texts, limits, id, info)?,
+                by_view: c.flag(&mut self.by_view[0], *by_view),
+            };
             out.arrivals.extend(C::READS.then_some(arrival));
             if out.arrivals.len() == SPILL_AT {
                 spill(out);
             }
         }
         for index in 0..counts[1] {
-            let info = given.relinks.get(index).unwrap_or(&blank.0);
+            let info = given.relinks.get(index).unwrap_or(&blank.entity);
             let id = self.ids[1].after(c, &mut last[1], info.id)?;
             let relink = self.info(c, texts, limits, id, info)?;
             out.relinks.extend(C::READS.then_some(relink));
         }
         for index in 0..counts[2] {
-            let (id, by_view) = given.departures.get(index).copied().unwrap_or_default();
-            let departure =
-                (self.ids[2].after(c, &mut last[2], id)?, c.flag(&mut self.by_view[1], by_view));
+            let Crossing { entity: id, by_view } =
+                given.departures.get(index).copied().unwrap_or_default();
+            let departure = Crossing {
+                entity: self.ids[2].after(c, &mut last[2], id)?,
+                by_view: c.flag(&mut self.by_view[1], by_view),
+            };
             out.departures.extend(C::READS.then_some(departure));
         }
         for index in 0..counts[3] {

@@ -31,14 +31,21 @@ pub(crate) struct Moment {
     pub meta: Meta,
 }
 
+/// An entity that comes or goes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Crossing<T> {
+    pub entity: T,
+    /// Whether it enters or leaves the view, as opposed to being spawned or despawned.
+    pub by_view: bool,
+}
+
 /// What turns one state into another. Every list is in order of id, and has each id once.
 #[derive(Default)]
 pub(crate) struct Delta {
-    /// With whether each entered the view, as opposed to being spawned.
-    pub arrivals: Vec<(EntityInfo, bool)>,
+    pub arrivals: Vec<Crossing<EntityInfo>>,
     pub relinks: Vec<EntityInfo>,
-    /// With whether each left the view. Their rows go with them, and are not in `removed`.
-    pub departures: Vec<(Entity, bool)>,
+    /// Their rows go with them, and are not in `removed`.
+    pub departures: Vec<Crossing<Entity>>,
     pub keys: Vec<(Key, Option<Audience>)>,
     pub removed: Vec<RowId>,
     pub added: RowList,
@@ -138,8 +145,8 @@ impl Delta {
     }
 
     pub fn arrival(&self, entity: Entity) -> Option<&EntityInfo> {
-        let place = self.arrivals.binary_search_by_key(&entity, |(info, _)| info.id).ok()?;
-        Some(&self.arrivals[place].0)
+        let place = self.arrivals.binary_search_by_key(&entity, |it| it.entity.id).ok()?;
+        Some(&self.arrivals[place].entity)
     }
 
     pub fn relink(&self, entity: Entity) -> Option<&EntityInfo> {
@@ -147,11 +154,11 @@ impl Delta {
     }
 
     pub fn departs(&self, entity: Entity) -> bool {
-        self.departures.binary_search_by_key(&entity, |departure| departure.0).is_ok()
+        self.departures.binary_search_by_key(&entity, |it| it.entity).is_ok()
     }
 
     pub fn sort(&mut self) {
-        self.arrivals.sort_unstable_by_key(|(info, _)| info.id);
+        self.arrivals.sort_unstable_by_key(|it| it.entity.id);
         self.relinks.sort_unstable_by_key(|info| info.id);
         self.departures.sort_unstable();
         self.keys.sort_unstable();
@@ -160,15 +167,15 @@ impl Delta {
 
     /// Says which arrivals entered and which departures left, as two states alone cannot.
     pub fn mark_by_view(&mut self, by_view: impl Fn(Entity) -> bool) {
-        self.arrivals.iter_mut().for_each(|(info, flag)| *flag = by_view(info.id));
-        self.departures.iter_mut().for_each(|(entity, flag)| *flag = by_view(*entity));
+        self.arrivals.iter_mut().for_each(|it| it.by_view = by_view(it.entity.id));
+        self.departures.iter_mut().for_each(|it| it.by_view = by_view(it.entity));
     }
 
     /// The entities that entered or left, in order.
     pub fn by_view(&self) -> Vec<Entity> {
-        let arrivals = self.arrivals.iter().map(|(info, flag)| (info.id, *flag));
-        let all = arrivals.chain(self.departures.iter().copied());
-        let mut entities: Vec<_> = all.filter(|each| each.1).map(|each| each.0).collect();
+        let entered = self.arrivals.iter().filter(|it| it.by_view).map(|it| it.entity.id);
+        let left = self.departures.iter().filter(|it| it.by_view).map(|it| it.entity);
+        let mut entities: Vec<_> = entered.chain(left).collect();
         entities.sort_unstable();
         entities
     }

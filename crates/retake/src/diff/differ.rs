@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::delta::Delta;
+use crate::diff::delta::Crossing;
 use crate::row::rows::{RowId, Rows};
 use crate::world::state::{State, absent};
 use crate::{Audience, Entity, EntityInfo, Key, Result};
@@ -26,7 +27,7 @@ impl<'a> Differ<'a> {
 
     pub fn entity(&mut self, info: &EntityInfo) {
         let Some((place, old)) = self.old.place_and_info(info.id) else {
-            return self.out.arrivals.push((info.clone(), false));
+            return self.out.arrivals.push(Crossing { entity: info.clone(), by_view: false });
         };
         self.kept_entities[place] = true;
         if old != info {
@@ -52,7 +53,7 @@ impl<'a> Differ<'a> {
 
     /// Takes a delta's arrivals and added rows away, as parts of the new world.
     pub fn take_additions(&mut self, part: &mut Delta) {
-        part.arrivals.drain(..).for_each(|(info, _)| self.entity(&info));
+        part.arrivals.drain(..).for_each(|Crossing { entity: info, .. }| self.entity(&info));
         for (component, rows) in part.added.iter() {
             self.rows(component, rows.entities(), rows.rows());
         }
@@ -63,7 +64,8 @@ impl<'a> Differ<'a> {
     pub fn finish(self, gone: &BTreeMap<Key, Audience>) -> Result<()> {
         let Self { old, out, kept_entities, kept_rows } = self;
         let departed = old.infos().zip(&kept_entities).filter(|(_, kept)| !**kept);
-        out.departures.extend(departed.map(|(info, _)| (info.id, false)));
+        out.departures
+            .extend(departed.map(|(info, _)| Crossing { entity: info.id, by_view: false }));
         for (key, &audience) in gone {
             if old.gone.get(key) != Some(&audience) {
                 out.keys.push((key.clone(), Some(audience)));
@@ -102,13 +104,16 @@ impl State {
     /// What would undo `delta`, once that is applied to this state.
     pub fn inverse(&self, delta: &Delta) -> Delta {
         let mut undo = Delta::default();
-        undo.departures.extend(delta.arrivals.iter().map(|(info, by_view)| (info.id, *by_view)));
+        undo.departures.extend(delta.arrivals.iter().map(|Crossing { entity: info, by_view }| {
+            Crossing { entity: info.id, by_view: *by_view }
+        }));
         undo.relinks.extend(delta.relinks.iter().filter_map(|info| self.info(info.id).cloned()));
         for (key, _) in &delta.keys {
             undo.keys.push((key.clone(), self.gone.get(key).copied()));
         }
-        for &(entity, by_view) in &delta.departures {
-            undo.arrivals.extend(self.info(entity).map(|info| (info.clone(), by_view)));
+        for &Crossing { entity, by_view } in &delta.departures {
+            undo.arrivals
+                .extend(self.info(entity).map(|info| Crossing { entity: info.clone(), by_view }));
             for (component, _) in self.rows(entity) {
                 self.copy_rows(component, &[entity], &mut undo.added);
             }

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 pub use report::{Compatibility, Note, NoteKind};
 
-use crate::diff::delta::{Delta, Moment};
+use crate::diff::delta::{Crossing, Delta, Moment};
 use crate::row::rows::RowId;
 use crate::{EntityInfo, Event, Limits, Schema};
 use route::Route;
@@ -69,7 +69,9 @@ impl Migration {
                 .map(|route| (route, RowId { component: route.index, ..id }))
         };
         let mut out = Delta::default();
-        out.arrivals.extend(delta.arrivals.iter().map(|(info, by_view)| (renamed(info), *by_view)));
+        out.arrivals.extend(delta.arrivals.iter().map(|Crossing { entity: info, by_view }| {
+            Crossing { entity: renamed(info), by_view: *by_view }
+        }));
         out.relinks.extend(delta.relinks.iter().map(renamed));
         out.departures.clone_from(&delta.departures);
         out.keys.clone_from(&delta.keys);

@@ -6,7 +6,7 @@ use super::blocks::Blocks;
 use super::position::Target;
 use crate::codec::{FrameCoder, Meter};
 use crate::diff::baseline::Baseline;
-use crate::diff::delta::{Delta, Step};
+use crate::diff::delta::{Crossing, Delta, Step};
 use crate::diff::differ::Differ;
 use crate::file::past::PastEntry;
 use crate::time::Stamp;
@@ -268,7 +268,10 @@ impl Open {
         } else {
             let (bits, nothing) = (&mut self.blocks.state, &Step::default());
             self.frames.code(bits, (schema, baseline), nothing, out, &mut |_| {})?;
-            out.delta.arrivals.iter().for_each(|(info, _)| self.used_ids.note(info.id));
+            out.delta
+                .arrivals
+                .iter()
+                .for_each(|Crossing { entity: info, .. }| self.used_ids.note(info.id));
         }
         let blocks = &mut self.blocks;
         blocks.frames_left -= 1;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::segment::{SegmentCoder, most_bytes_of_step, most_bytes_of_world};
-use crate::diff::delta::{Delta, Moment, Step};
+use crate::diff::delta::{Crossing, Delta, Moment, Step};
 use crate::file::piece::PIECE_BYTES;
 use crate::world::state::State;
 use crate::{EntityInfo, Error, Limits, Meta, Result, Schema};
@@ -73,7 +73,10 @@ impl Guard {
             checked.map(drop).map_err(|e| info.id.blame(e.within("template")))
         };
         match delta {
-            Some(delta) => delta.arrivals.iter().try_for_each(|(info, _)| check_names(info))?,
+            Some(delta) => delta
+                .arrivals
+                .iter()
+                .try_for_each(|Crossing { entity: info, .. }| check_names(info))?,
             None => state.infos().try_for_each(check_names)?,
         }
         // The writer stores a large frame as a checkpoint, so that is what must fit.

@@ -44,7 +44,7 @@ impl Default for Pacing {
 
 /// The most that a frame can code to. At its worst, the coder takes under twice what memory does.
 pub(super) fn most_bytes_of_step(moment: &Moment, delta: &Delta) -> u64 {
-    let infos = delta.arrivals.iter().map(|(info, _)| info).chain(&delta.relinks);
+    let infos = delta.arrivals.iter().map(|it| &it.entity).chain(&delta.relinks);
     let names = infos.map(|info| info.words() + 8);
     let keys = delta.keys.iter().map(|(key, _)| key.name.len() / 8 + 4);
     let rows = delta.added.len() + delta.changed().len() + delta.removed.len();

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::guard::RECORD_OVERHEAD;
 use super::segment::{Pacing, SegmentCoder, most_bytes_of_step};
 use crate::codec::CODEC;
-use crate::diff::delta::Step;
+use crate::diff::delta::{Crossing, Step};
 use crate::file::bytes::put_json;
 use crate::file::index::{Attached, Index};
 use crate::file::past::PastWriter;
@@ -101,7 +101,10 @@ impl<W: Write> Writer<W> {
         if is_checkpoint {
             self.used_ids = UsedIds::UNKNOWN;
         } else {
-            delta.arrivals.iter().for_each(|(info, _)| self.used_ids.note(info.id));
+            delta
+                .arrivals
+                .iter()
+                .for_each(|Crossing { entity: info, .. }| self.used_ids.note(info.id));
         }
         if self.used_ids != moment.used_ids {
             self.used_ids = moment.used_ids;

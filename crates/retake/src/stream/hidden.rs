@@ -40,7 +40,7 @@ pub(super) fn in_meta(replay: &Replay) -> bool {
 
 /// In a frame that has led to `state`.
 pub(super) fn in_frame(Step { moment, delta }: &Step, state: &State) -> bool {
-    let mut entities = delta.arrivals.iter().map(|(info, _)| info).chain(&delta.relinks);
+    let mut entities = delta.arrivals.iter().map(|it| &it.entity).chain(&delta.relinks);
     let mut rows = delta.added.rows().chain(delta.changed().rows());
     let schema = &state.schema;
     entities.any(in_entity)

@@ -1,7 +1,7 @@
 //! Applies a delta, which may come from a file.
 
 use super::state::{State, Watch};
-use crate::diff::delta::Delta;
+use crate::diff::delta::{Crossing, Delta};
 use crate::{EntityInfo, Error, Result};
 
 /// How many arrivals are moved before their memory is given back.
@@ -11,7 +11,7 @@ impl State {
     /// After an error, some of the delta has been applied.
     pub fn apply(&mut self, delta: &Delta, watch: &mut impl Watch) -> Result<()> {
         self.prepare_for(&delta.arrivals)?;
-        for (info, by_view) in &delta.arrivals {
+        for Crossing { entity: info, by_view } in &delta.arrivals {
             self.insert(info.clone(), *by_view, watch);
         }
         self.apply_after_arrivals(delta, watch)
@@ -21,7 +21,7 @@ impl State {
     pub fn absorb(&mut self, delta: &mut Delta, watch: &mut impl Watch) -> Result<()> {
         self.prepare_for(&delta.arrivals)?;
         delta.arrivals.reverse();
-        while let Some((info, by_view)) = delta.arrivals.pop() {
+        while let Some(Crossing { entity: info, by_view }) = delta.arrivals.pop() {
             self.insert(info, by_view, watch);
             if delta.arrivals.capacity() > delta.arrivals.len() + FREED_AT_ONCE {
                 delta.arrivals.shrink_to_fit();
@@ -30,11 +30,13 @@ impl State {
         self.apply_after_arrivals(delta, watch)
     }
 
-    fn prepare_for(&mut self, arrivals: &[(EntityInfo, bool)]) -> Result<()> {
+    fn prepare_for(&mut self, arrivals: &[Crossing<EntityInfo>]) -> Result<()> {
         if arrivals.is_empty() {
             return Ok(());
         }
-        if let Some((info, _)) = arrivals.iter().find(|(info, _)| self.info(info.id).is_some()) {
+        if let Some(Crossing { entity: info, .. }) =
+            arrivals.iter().find(|Crossing { entity: info, .. }| self.info(info.id).is_some())
+        {
             return Err(info.id.blame(Error::invalid("it arrives twice")));
         }
         self.check_parents_of(arrivals)?;
@@ -48,7 +50,7 @@ impl State {
             moved.extend((self.parent(info.id) != info.parent).then_some(info.id));
             self.relink(info.clone(), watch)?;
         }
-        for &(entity, by_view) in &delta.departures {
+        for &Crossing { entity, by_view } in &delta.departures {
             self.delete(entity, by_view, watch)?;
         }
         for (key, gone) in &delta.keys {

@@ -2,7 +2,7 @@ use std::fmt;
 
 use super::journal::Settled;
 use super::state::State;
-use crate::diff::delta::Delta;
+use crate::diff::delta::{Crossing, Delta};
 use crate::row::rows::RowId;
 use crate::{ComponentHandle, Entity, EntityInfo, Key, Replicate, Result, Row};
 
@@ -94,7 +94,7 @@ impl<'a> Changes<'a> {
     /// The changes to entities and keys, with `rows` in their place among them.
     fn around(self, rows: impl Iterator<Item = Change<'a>>) -> impl Iterator<Item = Change<'a>> {
         let Self { settled, state } = self;
-        let arrivals = settled.arrivals.iter().filter_map(|&(id, by_view)| {
+        let arrivals = settled.arrivals.iter().filter_map(|&Crossing { entity: id, by_view }| {
             state.info(id).map(if by_view { Change::Entered } else { Change::Spawned })
         });
         let relinks = settled
@@ -105,10 +105,11 @@ impl<'a> Changes<'a> {
             true => Change::KeyGone(key),
             false => Change::KeyRestored(key),
         });
-        let departures = settled.departures.iter().map(|(info, by_view)| match by_view {
-            true => Change::Left(info),
-            false => Change::Despawned(info),
-        });
+        let departures =
+            settled.departures.iter().map(|Crossing { entity: info, by_view }| match by_view {
+                true => Change::Left(info),
+                false => Change::Despawned(info),
+            });
         arrivals.chain(relinks).chain(keys).chain(rows).chain(departures)
     }
 
@@ -169,13 +170,13 @@ impl<'a> Changes<'a> {
         let Self { settled, state } = self;
         delta.clear();
         let arrivals = settled.arrivals.iter();
-        delta
-            .arrivals
-            .extend(arrivals.filter_map(|&(id, by_view)| Some((state.info(id)?.clone(), by_view))));
+        delta.arrivals.extend(arrivals.filter_map(|&Crossing { entity: id, by_view }| {
+            Some(Crossing { entity: state.info(id)?.clone(), by_view })
+        }));
         delta.relinks.extend(settled.relinks.iter().filter_map(|old| state.info(old.id).cloned()));
-        delta
-            .departures
-            .extend(settled.departures.iter().map(|(info, by_view)| (info.id, *by_view)));
+        delta.departures.extend(settled.departures.iter().map(
+            |Crossing { entity: info, by_view }| Crossing { entity: info.id, by_view: *by_view },
+        ));
         delta
             .keys
             .extend(settled.keys.iter().map(|key| (key.clone(), state.gone.get(key).copied())));

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::state::State;
-use crate::diff::delta::Delta;
+use crate::diff::delta::{Crossing, Delta};
 use crate::{Changes, Entity, Error, Result, World};
 
 /// How [`World::copy_with`] treats the ids that a world remembers as gone.
@@ -73,7 +73,7 @@ impl World {
         let mut delta = Delta::default();
         changes.copy_to(&mut delta);
         self.note_departures(&delta);
-        for (info, _) in &delta.arrivals {
+        for Crossing { entity: info, .. } in &delta.arrivals {
             self.used_ids.note(info.id);
         }
         self.absorb(&mut delta)
@@ -87,7 +87,7 @@ impl World {
             self.state.check_identities(&delta)?;
             match mode {
                 CopyMode::Capture => {
-                    for (info, _) in &delta.arrivals {
+                    for Crossing { entity: info, .. } in &delta.arrivals {
                         self.past.check(info, false).map_err(|e| info.id.blame(e))?;
                     }
                     self.note_departures(&delta);
@@ -111,7 +111,7 @@ impl World {
     }
 
     fn note_departures(&mut self, delta: &Delta) {
-        for &(entity, by_view) in &delta.departures {
+        for &Crossing { entity, by_view } in &delta.departures {
             if let Some(info) = self.state.info(entity) {
                 let reach = self.reaches.of(info, &self.state);
                 self.past.note(info, reach, by_view, self.state.len());

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::state::{State, absent};
-use crate::diff::delta::Delta;
+use crate::diff::delta::{Crossing, Delta};
 use crate::{Entity, EntityInfo, Error, Result};
 
 /// Remembers each depth that it works out, so that a whole hierarchy costs one walk.
@@ -71,11 +71,11 @@ impl State {
     }
 
     /// Checks the parents of entities that are about to arrive, in order of id.
-    pub(super) fn check_parents_of(&self, arrivals: &[(EntityInfo, bool)]) -> Result<()> {
-        let find = |entity| arrivals.binary_search_by_key(&entity, |(info, _)| info.id).ok();
+    pub(super) fn check_parents_of(&self, arrivals: &[Crossing<EntityInfo>]) -> Result<()> {
+        let find = |entity| arrivals.binary_search_by_key(&entity, |it| it.entity.id).ok();
         let mut among_arrivals =
-            Depths::new(arrivals.len(), |entity| arrivals[find(entity)?].0.parent);
-        for (info, _) in arrivals {
+            Depths::new(arrivals.len(), |entity| arrivals[find(entity)?].entity.parent);
+        for Crossing { entity: info, .. } in arrivals {
             let Some(parent) = info.parent else { continue };
             if self.info(parent).is_none() && find(parent).is_none() {
                 return Err(absent(parent));
@@ -98,8 +98,10 @@ impl State {
         for &entity in moved.iter().filter(|&&entity| self.has_children(entity)) {
             depths.of(entity).ok_or_else(|| cycle(entity))?;
         }
-        match delta.departures.iter().find(|(entity, _)| self.has_children(*entity)) {
-            Some((entity, _)) => Err(entity.blame(Error::invalid("it goes without its children"))),
+        match delta.departures.iter().find(|Crossing { entity, .. }| self.has_children(*entity)) {
+            Some(Crossing { entity, .. }) => {
+                Err(entity.blame(Error::invalid("it goes without its children")))
+            }
             None => Ok(()),
         }
     }

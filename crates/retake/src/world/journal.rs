@@ -10,6 +10,7 @@ use super::hierarchy::Depths;
 use super::row_journal::{RowJournal, SettledRows};
 use super::state::{State, Watch};
 use super::table::Table;
+use crate::diff::delta::Crossing;
 use crate::row::rows::{RowId, Rows};
 use crate::schema::layout::{Layout, Word};
 use crate::{Audience, Entity, EntityInfo, Key};
@@ -17,9 +18,9 @@ use crate::{Audience, Entity, EntityInfo, Key};
 /// The tick in progress.
 #[derive(Default)]
 pub(crate) struct Journal {
-    /// Those that have only arrived, with whether by view. They join the others once anything else
+    /// Those that have only arrived. They join the others once anything else
     /// befalls an entity, so loading a level needs no index.
-    newcomers: Vec<(Entity, bool)>,
+    newcomers: Vec<Crossing<Entity>>,
     /// In the order first touched, which is mostly that of their ids.
     lifecycle_changes: Vec<LifecycleChange>,
     places: HashMap<Entity, usize>,
@@ -41,20 +42,20 @@ struct LifecycleChange {
 /// The net changes of the last tick, in the order that hosts are told of them.
 #[derive(Default)]
 pub(crate) struct Settled {
-    pub arrivals: Vec<(Entity, bool)>,
+    pub arrivals: Vec<Crossing<Entity>>,
     /// As they were before.
     pub relinks: Vec<EntityInfo>,
     pub keys: Vec<Key>,
     pub rows: SettledRows,
-    pub departures: Vec<(EntityInfo, bool)>,
+    pub departures: Vec<Crossing<EntityInfo>>,
 }
 
 impl Watch for Journal {
     fn entity(&mut self, id: Entity, old: Option<&EntityInfo>, by_view: Option<bool>) {
         if old.is_none() && !self.places.contains_key(&id) {
-            return self.newcomers.push((id, by_view == Some(true)));
+            return self.newcomers.push(Crossing { entity: id, by_view: by_view == Some(true) });
         }
-        for (id, by_view) in self.newcomers.drain(..) {
+        for Crossing { entity: id, by_view } in self.newcomers.drain(..) {
             self.places.insert(id, self.lifecycle_changes.len());
             self.lifecycle_changes.push(LifecycleChange { id, old: None, by_view });
         }
@@ -140,8 +141,8 @@ impl Journal {
         let kept = (self.lifecycle_changes.len() * 4).clamp(1 << 10, 1 << 16);
         for LifecycleChange { id, old, by_view } in self.lifecycle_changes.drain(..) {
             match (old.and_then(|place| self.olds[place].take()), state.info(id)) {
-                (None, Some(_)) => out.arrivals.push((id, by_view)),
-                (Some(old), None) => out.departures.push((old, by_view)),
+                (None, Some(_)) => out.arrivals.push(Crossing { entity: id, by_view }),
+                (Some(old), None) => out.departures.push(Crossing { entity: old, by_view }),
                 (Some(old), Some(new)) if old != *new => out.relinks.push(old),
                 _ => {}
             }
@@ -153,8 +154,13 @@ impl Journal {
         self.lifecycle_changes.shrink_to(kept);
         self.olds.shrink_to(kept);
         self.newcomers.shrink_to(kept);
-        sort_by_depth(&mut out.arrivals, |&(id, _)| id, |&(id, _)| state.parent(id), |depth| depth);
-        sort_by_depth(&mut out.departures, |(info, _)| info.id, |(info, _)| info.parent, Reverse);
+        sort_by_depth(
+            &mut out.arrivals,
+            |it| it.entity,
+            |it| state.parent(it.entity),
+            |depth| depth,
+        );
+        sort_by_depth(&mut out.departures, |it| it.entity.id, |it| it.entity.parent, Reverse);
         sort_relinks(&mut out.relinks, state);
     }
 }

@@ -36,7 +36,7 @@ pub use frame::Frame;
 pub use replica::FrameMark;
 pub use snapshot::EntitySnapshot;
 
-use crate::diff::delta::{Delta, Moment};
+use crate::diff::delta::{Crossing, Delta, Moment};
 use crate::schema::layout::Word;
 use crate::{Audience, Error, Result, RowBatch, Schema};
 use ids::UsedIds;
@@ -244,7 +244,7 @@ impl World {
 
     fn forget_reaches(&mut self, delta: &Delta) {
         delta.relinks.iter().for_each(|info| self.reaches.relinked(info.id));
-        delta.departures.iter().for_each(|(entity, _)| self.reaches.departed(*entity));
+        delta.departures.iter().for_each(|Crossing { entity, .. }| self.reaches.departed(*entity));
     }
 
     fn live(&self, entity: Entity) -> Result<&EntityInfo> {

@@ -9,7 +9,7 @@ mod veil;
 use foldhash::{HashMap, HashSet};
 
 use super::Filter;
-use crate::diff::delta::{Delta, Moment, Step};
+use crate::diff::delta::{Crossing, Delta, Moment, Step};
 use crate::row::rows::{RowId, RowRef};
 use crate::schema::layout::Word;
 use crate::schema::veil::Veil;
@@ -62,7 +62,7 @@ impl FrameFilter {
         self.filter_rows(rows, written, &mut out.delta);
         out.moment = self.filter_moment(moment);
         let departures = delta.departures.iter().chain(&out.delta.departures);
-        departures.for_each(|(entity, _)| self.veil.forget(*entity));
+        departures.for_each(|Crossing { entity, .. }| self.veil.forget(*entity));
         Ok(self.sampler.pass_or_hold(out, due))
     }
 
@@ -105,8 +105,9 @@ impl FrameFilter {
         written: &State,
         out: &mut Delta,
     ) -> Vec<RowId> {
-        let mut by_view: HashMap<Entity, bool> = delta.departures.iter().copied().collect();
-        by_view.extend(delta.arrivals.iter().map(|(info, by_view)| (info.id, *by_view)));
+        let mut by_view = HashMap::<Entity, bool>::default();
+        by_view.extend(delta.departures.iter().map(|it| (it.entity, it.by_view)));
+        by_view.extend(delta.arrivals.iter().map(|it| (it.entity.id, it.by_view)));
         by_view.keys().chain(&doubtful).for_each(|&entity| self.judge.forget(entity));
         // A new parent, owner, audience or span may hide or show a whole family.
         let mut family = doubtful;
@@ -117,15 +118,15 @@ impl FrameFilter {
                 family.extend(self.source.children(entity));
             }
         }
-        for (entity, _) in delta.departures.iter().filter(|(_, by_view)| !by_view) {
+        for Crossing { entity, .. } in delta.departures.iter().filter(|it| !it.by_view) {
             self.keys_shown.remove(entity);
         }
         let mut rows = Vec::new();
         for (entity, by_view) in by_view {
             match (written.info(entity), self.kept_info(entity)) {
                 (None, None) => continue,
-                (Some(_), None) => out.departures.push((entity, by_view)),
-                (None, Some(new)) => out.arrivals.push((new, by_view)),
+                (Some(_), None) => out.departures.push(Crossing { entity, by_view }),
+                (None, Some(new)) => out.arrivals.push(Crossing { entity: new, by_view }),
                 (Some(old), Some(new)) => out.relinks.extend((*old != new).then_some(new)),
             }
             rows.extend(rows_of(&self.source, entity));
@@ -135,8 +136,8 @@ impl FrameFilter {
 
     fn filter_keys(&mut self, delta: &Delta, written: &State, out: &mut Delta) {
         let mut keys: Vec<Key> = delta.keys.iter().map(|(key, _)| key.clone()).collect();
-        let arrivals = out.arrivals.iter().map(|(info, _)| info.id);
-        for home in arrivals.chain(out.departures.iter().map(|(entity, _)| *entity)) {
+        let arrivals = out.arrivals.iter().map(|it| it.entity.id);
+        for home in arrivals.chain(out.departures.iter().map(|it| it.entity)) {
             keys.extend(self.source.gone_from(Some(home)).map(|(key, _)| key.clone()));
         }
         keys.sort_unstable();

@@ -19,7 +19,7 @@ impl FrameFilter {
         let starts = !sampled.is_empty();
         let Step { moment, delta } = next;
         sampled.extend(&moment.teleported);
-        sampled.extend(delta.departures.iter().map(|(entity, _)| entity));
+        sampled.extend(delta.departures.iter().map(|it| it.entity));
         sampled.extend(delta.relinks.iter().map(|info| info.id));
         sampled.extend(delta.removed.iter().map(|id| id.entity));
         let rows = sampled.into_iter().flat_map(|entity| rows_of(&self.source, entity));

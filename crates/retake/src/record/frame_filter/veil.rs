@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::FrameFilter;
-use crate::diff::delta::{Delta, Moment};
+use crate::diff::delta::{Crossing, Delta, Moment};
 use crate::schema::layout::{Layout, Word};
 use crate::schema::veil::Onlooker;
 use crate::world::state::State;
@@ -12,7 +12,8 @@ use crate::{Audience, Entity, EntityInfo};
 impl FrameFilter {
     /// Nothing says how long those of the first frame have been in view.
     pub(super) fn veil_arrivals(&mut self, out: &Delta, is_first: bool) {
-        for (info, _) in out.arrivals.iter().filter(|(_, by_view)| *by_view || is_first) {
+        for Crossing { entity: info, .. } in out.arrivals.iter().filter(|it| it.by_view || is_first)
+        {
             self.veil_past(info.id);
         }
     }
