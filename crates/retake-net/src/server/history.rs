@@ -26,6 +26,8 @@ pub(super) struct History {
     pub viewpoints: HashMap<Entity, u64>,
     /// Whether relevancy has ever kept an entity of the game's from anyone.
     pub has_restricted: bool,
+    /// Whether that was ever by `Within` or `Custom`, which can hide a killer from their victim.
+    pub has_fog: bool,
     /// The first tick after the frame before this one. What is hidden now may have been since then.
     since: u64,
     tick: u64,
@@ -122,6 +124,7 @@ impl History {
             return;
         }
         self.has_restricted |= is_restricted && &**template != Viewpoint::TEMPLATE;
+        self.has_fog |= restrictions.within.is_some() || !restrictions.custom.is_empty();
         let record = self.records.entry(*id).or_default();
         if is_restricted && (!record.restricted.is_open() || record.departed_at.is_some()) {
             self.newly_restricted.push(*id);

@@ -19,13 +19,19 @@ impl Server {
     ///
     /// In a game that uses [`Relevancy`](crate::Relevancy), a clip is refused if it has ticks from
     /// before the [history](crate::ServerBuilder::kill_cam_history), or after the last `update`.
+    /// With `Within` or `Custom`, it is also refused if it could not show the killer, because they
+    /// had no [view target](Self::set_view_target) at any of its ticks.
     pub fn send_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) -> Result<()> {
         self.connection(victim)?;
         let clip = clip.filter(self.kill_cam_filter(victim, killer)).write(Vec::new())?;
         let message = [&[kind::KILL_CAM], &killer.to_le_bytes()[..], &clip].concat();
         if self.history.has_restricted {
             let limits = *self.scene.wire.schema().limits();
-            self.check_history_covers(&Replay::builder().limits(limits).from_bytes(clip)?)?;
+            let clip = Replay::builder().limits(limits).from_bytes(clip)?;
+            self.check_history_covers(&clip)?;
+            if killer != victim {
+                self.check_killer_is_shown(killer, &clip)?;
+            }
         }
         let most = self.settings.backlog_bytes;
         let sender = &mut self.connection(victim)?.sender;
@@ -53,6 +59,21 @@ impl Server {
             )));
         }
         Ok(())
+    }
+
+    /// Only a view target says which entity the killer is. All that they own would give away too much.
+    fn check_killer_is_shown(&self, killer: u64, clip: &Replay) -> Result<()> {
+        let Some((first, last)) = clip.first_tick().zip(clip.last_tick()) else { return Ok(()) };
+        let targets = self.history.view_targets.get(&killer).into_iter().flat_map(HashMap::values);
+        let had_target =
+            targets.flat_map(Ticks::spans).any(|span| span.start <= last && first < span.end);
+        if had_target || !self.history.has_fog || self.settings.killer_view_in_kill_cams {
+            return Ok(());
+        }
+        Err(Error::invalid(format_args!(
+            "the kill cam may lack the killer, as owner {killer} had no view target in ticks \
+             {first} to {last}: call `set_view_target` for each player and bot when they spawn"
+        )))
     }
 
     fn kill_cam_filter(&self, victim: u64, killer: u64) -> Filter {

@@ -262,7 +262,9 @@ impl Server {
         self.patches.clear();
         self.local_inputs.clear();
         self.forget_departed();
-        changes.fault.map_or_else(|| self.check_view_targets(), Err)
+        let mut faults = changes.faults;
+        faults.extend(self.check_view_targets());
+        report(&faults)
     }
 
     /// The next message to send to a client. Ask once more after it is disconnected, for the reason.
@@ -281,9 +283,15 @@ impl Server {
     }
 
     /// Sets how one entity is replicated, in place of its template's policy and its source's.
-    pub fn set_policy(&mut self, entity: Entity, policy: Policy) {
+    ///
+    /// It refuses what [`ServerBuilder::build`] would refuse for a template.
+    pub fn set_policy(&mut self, entity: Entity, policy: Policy) -> Result<()> {
+        if let Some(reason) = self.scene.flaw(policy.relevancy, self.scene.poses.has_positions()) {
+            return Err(Error::invalid(format_args!("the policy for entity {entity} {reason}")));
+        }
         self.scene.overrides.insert(entity, policy);
         self.scene.touched.insert(entity);
+        Ok(())
     }
 
     /// Sets the entity that a player, connected or not, views from. Distances are measured from it.
@@ -357,10 +365,10 @@ impl Server {
         }
     }
 
-    /// Checks each view target once, as soon as distances matter.
-    fn check_view_targets(&mut self) -> Result<()> {
+    /// Checks each view target once, as soon as distances matter, and gives the faults.
+    fn check_view_targets(&mut self) -> Vec<String> {
         if self.scene.reach.is_none() {
-            return Ok(());
+            return Vec::new();
         }
         let unplaced = self.unchecked_views.drain().filter_map(|owner| {
             let target = *self.view_targets.get(&owner)?;
@@ -368,12 +376,15 @@ impl Server {
             let position = self.scene.position_of(target, &mut Placements::default());
             position.is_none().then_some((owner, target, template))
         });
-        unplaced.min().map_or(Ok(()), |(owner, target, template)| {
-            Err(Error::invalid(format_args!(
+        let faults = unplaced.map(|(owner, target, template)| {
+            format!(
                 "entity {target}, a `{template}`, is the view target of owner {owner}, but has no \
                  field with the role `position` for `Within` to measure from"
-            )))
-        })
+            )
+        });
+        let mut faults: Vec<_> = faults.collect();
+        faults.sort();
+        faults
     }
 
     fn say_farewell(&mut self, owner: u64, reason: DisconnectReason) {
@@ -391,5 +402,16 @@ impl Server {
         self.connections.get_mut(&owner).filter(|connection| connection.welcomed).ok_or_else(|| {
             Error::new(ErrorKind::NotConnected, format_args!("client {owner} is not connected"))
         })
+    }
+}
+
+/// One error for all of a tick's faults, as each is found only once.
+fn report(faults: &[String]) -> Result<()> {
+    const MOST_NAMED: usize = 16;
+    let named = faults[..faults.len().min(MOST_NAMED)].join("; ");
+    match faults.len() {
+        0 => Ok(()),
+        1..=MOST_NAMED => Err(Error::invalid(named)),
+        count => Err(Error::invalid(format_args!("{named}; and {} more", count - MOST_NAMED))),
     }
 }

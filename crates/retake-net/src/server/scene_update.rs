@@ -10,7 +10,6 @@ use super::actor::Actor;
 use super::placement::Placements;
 use super::scene::Scene;
 use super::tick_changes::TickChanges;
-use crate::Error;
 use crate::predict::timeline::{ROOT, Sample, snapshot};
 
 impl Scene {
@@ -139,7 +138,7 @@ impl Scene {
         let mut placements = Placements::default();
         for &entity in changes.changed.iter().chain(&changes.ghosts) {
             self.inherit(world, entity, &mut placements);
-            if self.apply_policy(entity, &mut placements, &mut changes.fault) {
+            if self.apply_policy(entity, &mut placements, &mut changes.faults) {
                 changes.doubtful.push(entity);
             }
         }
@@ -148,7 +147,7 @@ impl Scene {
             for child in world.children(carrier).filter(|&child| carried.insert(child)) {
                 carriers.push(child);
                 if self.actors[&child].restrictions.within.is_some()
-                    && self.apply_policy(child, &mut placements, &mut changes.fault)
+                    && self.apply_policy(child, &mut placements, &mut changes.faults)
                 {
                     changes.doubtful.push(child);
                 }
@@ -161,7 +160,7 @@ impl Scene {
         &mut self,
         entity: Entity,
         placements: &mut Placements,
-        fault: &mut Option<Error>,
+        faults: &mut Vec<String>,
     ) -> bool {
         let Some(actor) = self.find(entity) else { return false };
         let info = &actor.state.info;
@@ -175,12 +174,10 @@ impl Scene {
         }
         let is_known = self.ghosts.get(&entity).is_none_or(|ghost| ghost.has_rows);
         if policy.relevancy != actor.policy.relevancy
-            && fault.is_none()
             && let Some(reason) = self.flaw(policy.relevancy, position.is_some() || !is_known)
         {
             let template = &info.template;
-            *fault =
-                Some(Error::invalid(format_args!("entity {entity}, a `{template}`, {reason}")));
+            faults.push(format!("entity {entity}, a `{template}`, {reason}"));
         }
         let old_position = actor.position;
         if let Some(distance) = restrictions.within {

@@ -1,8 +1,6 @@
 use foldhash::HashMap;
 use retake::Entity;
 
-use crate::Error;
-
 /// What one tick did.
 #[derive(Default)]
 pub(super) struct TickChanges {
@@ -14,6 +12,6 @@ pub(super) struct TickChanges {
     pub departed: HashMap<Entity, bool>,
     /// The scene's ghosts, parents first.
     pub ghosts: Vec<Entity>,
-    /// The first policy that cannot work as the game has set it up.
-    pub fault: Option<Error>,
+    /// Why each policy that cannot work as the game has set it up does not.
+    pub faults: Vec<String>,
 }

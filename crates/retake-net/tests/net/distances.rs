@@ -132,8 +132,38 @@ fn an_entity_that_within_cannot_place_is_named_once() {
     let bodiless = table.world.spawn("near");
     assert!(fault(&mut table).starts_with(&format!("entity {bodiless}, a `near`")));
     let flag = table.world.spawn("flag");
-    table.server.set_policy(flag, Policy::new(Relevancy::Within(5.0)));
+    table.server.set_policy(flag, Policy::new(Relevancy::Within(5.0))).unwrap();
     assert!(fault(&mut table).starts_with(&format!("entity {flag}, a `flag`")));
     table.server.set_view_target(2, Some(flag));
     assert!(fault(&mut table).contains("view target of owner 2"));
+}
+
+#[test]
+fn an_entitys_own_policy_that_cannot_work_is_refused_and_changes_nothing() {
+    let mut table = Table::new();
+    table.join(1, lag(0));
+    let crate_ = table.spawn(Spawn::new("crate"), 50.0);
+    for (relevancy, cause) in [
+        (Relevancy::Within(-1.0), "distance"),
+        (Relevancy::Within(f32::NAN), "distance"),
+        (Relevancy::Custom, "`custom_rule`"),
+    ] {
+        let error = table.server.set_policy(crate_, Policy::new(relevancy)).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+    table.run(10);
+    assert!(table.seen(1).contains(crate_));
+}
+
+#[test]
+fn all_the_faults_of_one_tick_are_reported() {
+    let (mut table, _) = Table::foggy(|server| server);
+    let unplaced = ["near", "near", "flag"].map(|template| table.world.spawn(template));
+    table.server.set_view_target(2, Some(unplaced[2]));
+    let now = Duration::from_secs(1);
+    let error = table.server.update(table.world.end_tick(), now).unwrap_err().to_string();
+    assert!(unplaced.iter().all(|it| error.contains(&format!("entity {it},"))), "{error}");
+    (0..20).for_each(|_| _ = table.world.spawn("near"));
+    let error = table.server.update(table.world.end_tick(), now).unwrap_err().to_string();
+    assert!(error.ends_with("; and 4 more"), "{error}");
 }

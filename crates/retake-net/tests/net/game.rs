@@ -207,8 +207,15 @@ impl Table {
     pub fn with(settings: impl FnOnce(ServerBuilder) -> ServerBuilder) -> Self {
         let schema = schema();
         let server = settings(Server::builder(&schema)).build().unwrap();
-        let (seats, news, now, tape, seed) = Default::default();
-        Self { world: World::new(&schema), server, seats, news, now, tape, seed }
+        Self {
+            world: World::new(&schema),
+            server,
+            seats: BTreeMap::new(),
+            news: Vec::new(),
+            now: Duration::ZERO,
+            tape: None,
+            seed: 0,
+        }
     }
 
     /// Players 1 at 0 and 2 at 100, with their pawns. Others see a `near` or `fogged` entity from

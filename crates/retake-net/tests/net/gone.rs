@@ -30,7 +30,7 @@ fn an_event_about_a_one_tick_entity_reaches_those_who_would_have_seen_it() {
     flash(&mut table, Spawn::new("diary").owner(2), 0.0, 3);
     flash(&mut table, Spawn::new("trigger").owner(1), 0.0, 4);
     let overridden = flash(&mut table, Spawn::new("spark").owner(1), 100.0, 5);
-    table.server.set_policy(overridden, Policy::new(Relevancy::Owner));
+    table.server.set_policy(overridden, Policy::new(Relevancy::Owner)).unwrap();
     table.run(5);
     assert_eq!(table.pings(), [vec![1, 2, 5], vec![1, 3]]);
 }

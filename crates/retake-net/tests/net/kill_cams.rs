@@ -32,7 +32,7 @@ fn ticks_with(replay: &Replay, entity: Entity) -> Vec<u64> {
 
 /// The killer's pawn becomes one that is seen only from nearby.
 fn hide(table: &mut Table, pawn: Entity) {
-    table.server.set_policy(pawn, Policy::new(Relevancy::Within(10.0)));
+    table.server.set_policy(pawn, Policy::new(Relevancy::Within(10.0))).unwrap();
 }
 
 #[test]
@@ -55,7 +55,10 @@ fn a_kill_cam_holds_what_the_victim_was_sent_at_each_tick() {
                 match dice.u8(..8) {
                     0 => _ = table.world.despawn(entity),
                     1 => _ = table.world.set_parent(entity, dice.bool().then_some(other)),
-                    2 => table.server.set_policy(entity, Policy::new(relevancy[dice.usize(..3)])),
+                    2 => table
+                        .server
+                        .set_policy(entity, Policy::new(relevancy[dice.usize(..3)]))
+                        .unwrap(),
                     3..6 => _ = table.world.set(entity, &at(dice.f32() * 20.0)),
                     _ => _ = table.world.emit_about(entity, &Ping(ping)),
                 }
@@ -202,4 +205,30 @@ fn a_kill_cam_that_the_history_does_not_cover_is_refused() {
     tape.record(table.world.end_tick());
     let error = table.server.send_kill_cam(1, 2, tape.finish().clip()).unwrap_err().to_string();
     assert!(error.contains("`update` it first"), "{error}");
+}
+
+#[test]
+fn a_kill_cam_that_fog_could_leave_without_its_killer_is_refused() {
+    let (mut table, _) = Table::foggy(|server| server);
+    let bot = table.spawn(Spawn::new("fogged").owner(3), 100.0);
+    table.run(5);
+    table.server.set_view_target(3, Some(bot));
+    table.run(5);
+    let clip = whole_tape(&mut table);
+    let error = table.server.send_kill_cam(1, 3, clip.clone().to_tick(14)).unwrap_err();
+    assert!(error.to_string().contains("`set_view_target`"), "{error}");
+    table.server.send_kill_cam(1, 3, clip).unwrap();
+    table.run(50);
+    let Some(ClientEvent::KillCam { replay, .. }) = table.seat(1).news.pop() else { panic!() };
+    assert_eq!(ticks_with(&replay, bot), Vec::from_iter(15..20));
+}
+
+#[test]
+fn without_fog_a_killer_needs_no_view_target() {
+    let mut table = Table::with(|server| server.policy("diary", Policy::new(Relevancy::Owner)));
+    table.tape = Some(Tape::new(&schema()));
+    table.join(1, lag(0));
+    let [bot, _] = ["bot", "diary"].map(|name| table.spawn(Spawn::new(name).owner(3), 0.0));
+    table.run(10);
+    assert_eq!(ticks_with(&kill_cam(&mut table, 3), bot).len(), 10);
 }

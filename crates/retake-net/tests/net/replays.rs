@@ -143,7 +143,7 @@ fn a_kill_cam_keeps_the_games_filter_and_lacks_what_is_never_sent() {
     let [_, own_diary] = [1, 2].map(|owner| table.spawn(Spawn::new("diary").owner(owner), 0.0));
     let [trigger, _, crate_] =
         ["crate", "flanker", "crate"].map(|name| table.spawn(Spawn::new(name), 0.0));
-    table.server.set_policy(trigger, Policy::new(Relevancy::Never));
+    table.server.set_policy(trigger, Policy::new(Relevancy::Never)).unwrap();
     table.run(20);
     let filter = Filter::new().without_entities(|info| &*info.template == "flanker");
     let clip = table.tape.take().unwrap().finish().clip().filter(filter);

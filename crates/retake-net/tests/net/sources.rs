@@ -17,7 +17,7 @@ fn a_spawn_takes_its_sources_owner_audience_and_relevancy() {
         ["near", "fogged", "diary"].map(|name| table.spawn(Spawn::new(name).owner(1), 0.0)).into();
     hidden.push(table.spawn(Spawn::new("spy").owner(1).audience(Audience::Owner), 0.0));
     hidden.push(table.spawn(Spawn::new("spy").owner(1), 0.0));
-    table.server.set_policy(hidden[4], Policy::new(Relevancy::Owner));
+    table.server.set_policy(hidden[4], Policy::new(Relevancy::Owner)).unwrap();
     for parent in hidden.clone() {
         hidden.push(table.spawn(Spawn::new("gun").owner(1).parent(parent), 0.0));
     }
@@ -58,7 +58,7 @@ fn a_spawn_comes_into_view_by_its_own_place_or_as_the_game_says() {
     let [archer, mage] = ["near", "fogged"].map(|name| table.spawn(Spawn::new(name), 0.0));
     let shots = [(archer, "arrow"), (mage, "fogged"), (mage, "curse"), (mage, "flare")];
     let shots = shots.map(|(source, template)| cast(&mut table, source, template));
-    table.server.set_policy(shots[3], Policy::default());
+    table.server.set_policy(shots[3], Policy::default()).unwrap();
     shots.into_iter().for_each(|shot| table.place(shot, 95.0));
     table.run(2);
     let [only_first, only_second] = [[true, false], [false, true]];

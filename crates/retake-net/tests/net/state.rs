@@ -42,9 +42,9 @@ fn reference_arrives_before_target() {
     table.run(20);
     let [a, b] = [5.0, 0.0].map(|x| table.spawn(Spawn::new("crate"), x));
     table.world.set(b, &Extra { target: Some(a), ..Extra::default() }).unwrap();
-    table.server.set_policy(a, Policy::new(Relevancy::Never));
+    table.server.set_policy(a, Policy::new(Relevancy::Never)).unwrap();
     table.run(3);
-    table.server.set_policy(a, Policy::default());
+    table.server.set_policy(a, Policy::default()).unwrap();
     assert_eq!(table.seen(1).get::<Extra>(b).unwrap().target, Some(a));
     assert!(!table.seen(1).contains(a));
     table.seat(1).news.clear();
@@ -157,7 +157,7 @@ fn a_reference_resolves_each_time_its_target_comes() {
     let [a, b] = [5.0, 0.0].map(|x| table.spawn(Spawn::new("crate"), x));
     table.world.set(b, &Extra { target: Some(a), ..Extra::default() }).unwrap();
     for relevancy in [Relevancy::Always, Relevancy::Never].repeat(3) {
-        table.server.set_policy(a, Policy::new(relevancy));
+        table.server.set_policy(a, Policy::new(relevancy)).unwrap();
         table.run(5);
     }
     let resolved = |news: &&ClientEvent| matches!(news, ClientEvent::Resolved { holder, target, .. } if (*holder, *target) == (b, a));
