@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::output::interrupt;
+use crate::interrupt;
 
 /// Runs `work` on an empty folder, and makes that `target` if it succeeds.
 pub fn write(target: &Path, force: bool, work: impl FnOnce(&Path) -> Result<()>) -> Result<()> {

@@ -65,7 +65,8 @@ impl Input {
         if let Some(url) = &self.url {
             return remote::client(limits)?.open(url).map_err(remote::explain);
         }
-        let (format, builder) = (Format::detect(&head), Replay::builder().limits(limits));
+        let format = Format::detect(&head);
+        let builder = Replay::builder().limits(limits);
         let replay = match self.file.take_if(|_| self.length.is_some()) {
             Some(mut file) => {
                 file.rewind()?;
@@ -99,7 +100,8 @@ impl Read for Input {
 /// The schema of a replay or of JSON Lines.
 pub fn read_schema(path: &Path, limits: Limits) -> Result<Schema> {
     let mut input = Input::open(path)?;
-    let (name, head) = (input.name.clone(), input.head()?);
+    let name = input.name.clone();
+    let head = input.head()?;
     match Format::detect(&head) {
         Some(Format::JsonLines) => {
             jsonl::schema(head.as_slice().chain(input), &limits).context(name)
@@ -117,7 +119,8 @@ pub struct Source {
 impl Source {
     pub fn open(path: &Path, limits: Limits) -> Result<Self> {
         let mut input = Input::open(path)?;
-        let (name, head) = (input.name.clone(), input.head()?);
+        let name = input.name.clone();
+        let head = input.head()?;
         let replay = input.into_replay(head, limits).with_context(|| name.clone())?;
         Ok(Self { name, replay })
     }

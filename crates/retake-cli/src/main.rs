@@ -1,8 +1,10 @@
 //! The `retake` command: argument parsing and printing only.
 
 mod commands;
+mod exit;
 mod folder;
 mod input;
+mod interrupt;
 mod limit;
 mod output;
 mod position;
@@ -10,7 +12,6 @@ mod remote;
 mod seconds;
 mod terminal;
 
-use std::io;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -20,11 +21,6 @@ use commands::{
     check, clip, compat, demo, diff, events, export, history, import, info, repair, state, view,
 };
 use limit::Limit;
-
-/// The exit code when the answer is no.
-const NO: u8 = 1;
-/// The exit code for bad arguments or unusable input.
-const UNUSABLE: u8 = 2;
 
 /// Import, export, inspect, cut and check game replays.
 #[derive(Parser)]
@@ -117,21 +113,15 @@ fn refuse_arguments(error: &clap::Error) -> ExitCode {
     let parts: Vec<_> =
         parts.map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     terminal::error(format_args!("{} (see --help)", parts.join("; ")));
-    ExitCode::from(UNUSABLE)
+    ExitCode::from(exit::UNUSABLE)
 }
 
 fn fail(error: &anyhow::Error) -> ExitCode {
-    let (kind, io_kind) = if let Some(error) = error.downcast_ref::<retake_formats::Error>() {
-        (Some(error.kind()), error.io().map(io::Error::kind))
-    } else if let Some(error) = error.downcast_ref::<retake::Error>() {
-        (Some(error.kind()), None)
-    } else {
-        (None, error.downcast_ref().map(io::Error::kind))
-    };
     // The reader has all that it wants, as in `retake events m.retake | head`.
-    if io_kind == Some(io::ErrorKind::BrokenPipe) {
+    if error.chain().any(output::is_closed_pipe) {
         return ExitCode::SUCCESS;
     }
+    let kind = error.downcast_ref().map(retake::Error::kind);
     let hint =
         if kind == Some(ErrorKind::Limit) { "; --limit NAME=VALUE changes a limit" } else { "" };
     // One of Retake's own errors has the words of its source already.
@@ -139,5 +129,5 @@ fn fail(error: &anyhow::Error) -> ExitCode {
     let causes = error.chain().take(own.map_or(usize::MAX, |index| index + 1));
     let line = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
     terminal::error(format_args!("{line}{hint}"));
-    ExitCode::from(UNUSABLE)
+    ExitCode::from(exit::UNUSABLE)
 }

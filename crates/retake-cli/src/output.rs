@@ -1,5 +1,7 @@
 //! Where a command writes. A file appears whole or not at all.
 
+use std::error::Error;
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -8,6 +10,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use tempfile::TempPath;
+
+use crate::{exit, interrupt};
 
 #[derive(clap::Args)]
 pub struct Destination {
@@ -110,7 +114,7 @@ impl Output {
     }
 
     fn blame(&self, error: &io::Error) -> io::Error {
-        io::Error::new(error.kind(), format!("cannot write {}: {error}", self.name))
+        io::Error::new(error.kind(), WriteFailure(format!("cannot write {}: {error}", self.name)))
     }
 }
 
@@ -122,6 +126,26 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.sink.flush().map_err(|e| self.blame(&e))
     }
+}
+
+/// Marks an [`Output`]'s errors, as a broken connection to a server has the kind of a closed pipe too.
+#[derive(Debug)]
+struct WriteFailure(String);
+
+impl fmt::Display for WriteFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Error for WriteFailure {}
+
+/// Whether it says that an [`Output`]'s reader has left.
+pub fn is_closed_pipe(error: &(dyn Error + 'static)) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| {
+        error.kind() == io::ErrorKind::BrokenPipe
+            && error.get_ref().is_some_and(|cause| cause.is::<WriteFailure>())
+    })
 }
 
 pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
@@ -139,38 +163,6 @@ pub fn print(bytes: impl AsRef<[u8]>) -> io::Result<()> {
 pub fn answer(yes: bool, report: String) -> Result<ExitCode> {
     match print(report) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if yes { ExitCode::SUCCESS } else { ExitCode::from(crate::NO) }),
-    }
-}
-
-#[cfg(unix)]
-pub mod interrupt {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    use signal_hook::iterator::Signals;
-    use signal_hook::low_level::emulate_default_handler;
-
-    use super::{PathBuf, fs, io};
-
-    /// Makes a temporary file or folder that is removed on Ctrl-C, when no destructor runs.
-    pub fn guard<T>(create: impl FnOnce() -> io::Result<(PathBuf, T)>) -> io::Result<T> {
-        // Listening starts first, so a signal never finds the file unguarded.
-        let mut signals = Signals::new([SIGINT, SIGTERM])?;
-        let (doomed, made) = create()?;
-        std::thread::Builder::new().spawn(move || {
-            for signal in signals.forever() {
-                _ = fs::remove_file(&doomed).or_else(|_| fs::remove_dir_all(&doomed));
-                _ = emulate_default_handler(signal);
-            }
-        })?;
-        Ok(made)
-    }
-}
-
-#[cfg(not(unix))]
-pub mod interrupt {
-    use super::{PathBuf, io};
-
-    pub fn guard<T>(create: impl FnOnce() -> io::Result<(PathBuf, T)>) -> io::Result<T> {
-        create().map(|(_, made)| made)
+        _ => Ok(if yes { ExitCode::SUCCESS } else { ExitCode::from(exit::NO) }),
     }
 }

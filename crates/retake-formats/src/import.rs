@@ -54,7 +54,11 @@ pub struct Importer<'a> {
     progress: Box<dyn FnMut(u64, u64) + 'a>,
 }
 
-retake::debug_as_name!(Importer<'_>);
+impl fmt::Debug for Importer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Importer").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
 
 impl Default for Importer<'_> {
     fn default() -> Self {
@@ -94,7 +98,7 @@ impl<'a> Importer<'a> {
                 rocket_league::import(input, sink, &limits, &mut progress)
             }
             Some(Format::Bvh) => bvh::import(input, sink, &limits, &mut progress),
-            None => Err(Error::new(why_unknown(&head))),
+            None => Err(Error::invalid(why_unknown(&head))),
         }
     }
 }

@@ -20,9 +20,8 @@
 //! ```
 
 mod bvh;
-mod error;
+mod damage;
 mod import;
-#[doc(hidden)]
 pub mod inspect;
 pub mod jsonl;
 #[cfg(feature = "parquet")]
@@ -30,5 +29,5 @@ pub mod parquet;
 mod rocket_league;
 mod text;
 
-pub use error::{Error, Result};
 pub use import::{Format, Importer};
+pub use retake::{Error, ErrorKind, Result};

@@ -135,7 +135,7 @@ impl<R: Read> Lines<R> {
         while let Some(first) = bytes.next().transpose()? {
             let second = bytes
                 .next()
-                .ok_or_else(|| Error::new("the UTF-16 text ends within a character"))?;
+                .ok_or_else(|| Error::invalid("the UTF-16 text ends within a character"))?;
             let pair = [first, second?];
             match u8::try_from(unit(pair)) {
                 Ok(end @ (b'\n' | b'\r')) => return Ok(Some(end)),
@@ -151,14 +151,15 @@ impl<R: Read> Lines<R> {
             Encoding::Utf8 => {
                 self.line = String::from_utf8(std::mem::take(&mut self.bytes)).map_err(|e| {
                     let byte = e.utf8_error().valid_up_to() + 1;
-                    Error::new(format_args!(
+                    Error::invalid(format_args!(
                         "byte {byte} is not UTF-8: save the file as UTF-8 or UTF-16"
                     ))
                 })?
             }
             Encoding::Utf16(unit) => {
                 for c in char::decode_utf16(units(&self.bytes, unit)) {
-                    self.line.push(c.map_err(|e| Error::new(format_args!("broken UTF-16: {e}")))?);
+                    self.line
+                        .push(c.map_err(|e| Error::invalid(format_args!("broken UTF-16: {e}")))?);
                 }
             }
         }
@@ -169,7 +170,7 @@ impl<R: Read> Lines<R> {
 fn append(line: &mut Vec<u8>, more: &[u8], limit: usize) -> Result<()> {
     if line.len() + more.len() > limit {
         let reason = format_args!("the line is past the limit of {limit} bytes (`record_bytes`)");
-        return Err(Error::of_kind(ErrorKind::Limit, reason));
+        return Err(Error::new(ErrorKind::Limit, reason));
     }
     line.extend_from_slice(more);
     Ok(())
@@ -189,7 +190,8 @@ mod tests {
     }
 
     fn read(bytes: &[u8]) -> Result<Vec<String>> {
-        let (mut lines, mut all) = (Lines::new(Trickle(bytes), &Limits::default()), Vec::new());
+        let mut lines = Lines::new(Trickle(bytes), &Limits::default());
+        let mut all = Vec::new();
         while let Some((number, line)) = lines.next_line()? {
             all.push(format!("{number}:{line}"));
         }

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::Write;
 use std::marker::PhantomData;
 use std::path::Path;
@@ -7,15 +8,15 @@ use std::time::Duration;
 use retake::{Mode, Recorder, RecorderBuilder};
 use serde::Serialize;
 
-use crate::layout::{self, Layout, Start};
-use crate::recorder::Keeps;
+use crate::layout::{self, Schemas, Start, check_meta_key};
+use crate::recorder::Extras;
 use crate::run::Run;
 use crate::{Error, InputRecorder, Result, Simulation};
 
 /// Settings for an [`InputRecorder`].
 #[must_use]
 pub struct InputRecorderBuilder<S> {
-    keeps: Keeps,
+    extras: Extras,
     block_duration: Duration,
     replaces_existing: bool,
     pub(crate) mode: Mode,
@@ -23,12 +24,21 @@ pub struct InputRecorderBuilder<S> {
     simulation: PhantomData<fn() -> S>,
 }
 
-retake::debug_as_name!([S] InputRecorderBuilder<S>);
+impl<S> fmt::Debug for InputRecorderBuilder<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("InputRecorderBuilder")
+            .field("extras", &self.extras)
+            .field("block_duration", &self.block_duration)
+            .field("meta_keys", &self.meta.keys().collect::<Vec<_>>())
+            .finish_non_exhaustive()
+    }
+}
 
-impl<S: Simulation> InputRecorderBuilder<S> {
-    pub(crate) fn new() -> Self {
-        Self {
-            keeps: Keeps { hash_every: 60, save_every: 0, state: false },
+impl<S: Simulation> InputRecorder<S> {
+    /// Starts on a recording.
+    pub fn builder() -> InputRecorderBuilder<S> {
+        InputRecorderBuilder {
+            extras: Extras { hash_every: 60, save_every: 0, state: false },
             block_duration: Duration::from_secs(1),
             replaces_existing: false,
             mode: Mode::Background,
@@ -36,25 +46,27 @@ impl<S: Simulation> InputRecorderBuilder<S> {
             simulation: PhantomData,
         }
     }
+}
 
+impl<S: Simulation> InputRecorderBuilder<S> {
     /// Sets the ticks between state hashes, or 0 for none. The default is 60.
     ///
     /// The tick that ends the match and those that are saved are hashed in any case.
     pub fn hash_every(mut self, ticks: u64) -> Self {
-        self.keeps.hash_every = ticks;
+        self.extras.hash_every = ticks;
         self
     }
 
     /// Sets the ticks between saved states, which is about the most that a seek reruns. The default is
     /// 0, for none.
     pub fn save_every(mut self, ticks: u64) -> Self {
-        self.keeps.save_every = ticks;
+        self.extras.save_every = ticks;
         self
     }
 
     /// Sets whether the state track is recorded too, which plays with no rules. By default not.
     pub fn state(mut self, state: bool) -> Self {
-        self.keeps.state = state;
+        self.extras.state = state;
         self
     }
 
@@ -104,12 +116,12 @@ impl<S: Simulation> InputRecorderBuilder<S> {
         setup: S::Setup,
         open: impl FnOnce(RecorderBuilder) -> retake::Result<Recorder<W>>,
     ) -> Result<InputRecorder<S, W>> {
-        let mut layout = Layout::of::<S>()?;
-        let start = layout.round(&Start { setup })?;
+        let mut schemas = Schemas::of::<S>()?;
+        let start = schemas.round(&Start { setup })?;
         let run = Run::start(seed, &start.setup)?;
-        let schema = match self.keeps.state {
-            true => layout.full.clone(),
-            false => layout.bare::<S>(self.keeps.save_every > 0)?,
+        let schema = match self.extras.state {
+            true => schemas.full.clone(),
+            false => schemas.bare::<S>(self.extras.save_every > 0)?,
         };
         let mut recorder = Recorder::builder(&schema).mode(self.mode).queue_bytes(64 << 20);
         if self.replaces_existing {
@@ -117,18 +129,11 @@ impl<S: Simulation> InputRecorderBuilder<S> {
         }
         for (key, value) in self.meta {
             check_meta_key(&key)?;
-            let blame = |e| Error::Malformed(format!("metadata key `{key}`: {e}"));
+            let blame = |e| Error::malformed(format!("metadata key `{key}`: {e}"));
             recorder = recorder.meta(&key, value.map_err(blame)?);
         }
         let recorder = recorder.meta(layout::RULES, S::RULES).meta(layout::SEED, seed);
         let recorder = open(recorder.block_duration(self.block_duration))?;
-        InputRecorder::over(recorder, &schema, layout, self.keeps, run, &start)
+        InputRecorder::over(recorder, &schema, schemas, self.extras, run, &start)
     }
-}
-
-pub(crate) fn check_meta_key(key: &str) -> Result<()> {
-    if [layout::RULES, layout::SEED, layout::RESULT].contains(&key) {
-        return Err(Error::Malformed(format!("the metadata key `{key}` is set by the recording")));
-    }
-    Ok(())
 }

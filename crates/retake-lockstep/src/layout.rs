@@ -41,7 +41,7 @@ pub(crate) struct Save<T> {
 }
 
 /// A game's schema, alone and as a file has it.
-pub(crate) struct Layout {
+pub(crate) struct Schemas {
     pub game: Schema,
     /// That of a file with the state track.
     pub full: Schema,
@@ -49,7 +49,7 @@ pub(crate) struct Layout {
     scratch: World,
 }
 
-impl Layout {
+impl Schemas {
     pub fn of<S: Simulation>() -> Result<Self> {
         let game = S::schema()?;
         let full = with_inputs::<S>(game.extend()).event::<Save<S::Saved>>().build()?;
@@ -77,7 +77,9 @@ impl Layout {
 
     /// Reads an event of a file. Unlike a player, it refuses a value that `T` cannot hold.
     pub fn read<T: Replicate>(&mut self, event: &Event) -> Result<T> {
-        emit(&mut self.scratch, event).map_err(|error| Error::malformed(event.tick(), error))?;
+        let emitted = self.scratch.emit_value(event.name(), None, &event.row().to_value());
+        emitted
+            .map_err(|error| Error::Malformed(error.at(format_args!("tick {}", event.tick()))))?;
         typed(&self.scratch.end_tick().events()[0])
     }
 }
@@ -88,12 +90,14 @@ fn with_inputs<S: Simulation>(schema: SchemaBuilder) -> SchemaBuilder {
 }
 
 fn typed<T: Replicate>(event: &Event) -> Result<T> {
-    event.get().ok_or_else(|| Error::Malformed(format!("`{}` has another type", event.name())))
+    event.get().ok_or_else(|| Error::malformed(format!("`{}` has another type", event.name())))
 }
 
-/// Emits an event of any schema, by name.
-pub(crate) fn emit(world: &mut World, event: &Event) -> retake::Result<()> {
-    world.emit_value(event.name(), event.subject(), &event.row().to_value())
+pub(crate) fn check_meta_key(key: &str) -> Result<()> {
+    if [RULES, SEED, RESULT].contains(&key) {
+        return Err(Error::malformed(format!("the metadata key `{key}` is set by the recording")));
+    }
+    Ok(())
 }
 
 pub(crate) fn is_ours(event: &str) -> bool {

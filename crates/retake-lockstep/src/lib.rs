@@ -13,6 +13,7 @@
 mod builder;
 mod error;
 mod hash;
+mod input_log;
 mod layout;
 #[cfg(feature = "ggrs")]
 mod peer;
@@ -22,7 +23,6 @@ mod rewrite;
 mod rng;
 mod run;
 mod simulation;
-mod tape;
 mod verify;
 
 pub use builder::InputRecorderBuilder;
@@ -33,6 +33,7 @@ pub use ggrs;
 pub use peer::Peer;
 pub use play::{player, rerun};
 pub use recorder::InputRecorder;
+pub use retake::ErrorKind;
 pub use rewrite::add_state;
 pub use rng::Rng;
 pub use simulation::{Fallible, Simulation, Tick};

@@ -1,6 +1,7 @@
 //! Live play through `ggrs`.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::fs::File;
 
 use ggrs::{Config, DesyncDetection, GgrsError, GgrsRequest, InputStatus, P2PSession};
@@ -35,28 +36,34 @@ pub struct Peer<S: Simulation, W = File> {
     rollbacks: u64,
 }
 
-retake::debug_as_name!([S: Simulation, W] Peer<S, W>);
+impl<S: Simulation, W> fmt::Debug for Peer<S, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Peer")
+            .field("recorder", &self.recorder)
+            .field("shown_tick", &self.shown)
+            .field("rollbacks", &self.rollbacks)
+            .finish_non_exhaustive()
+    }
+}
 
 impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
     /// Takes over a recorder that has had no tick. Every peer needs the same seed and setup.
     pub fn new(recorder: InputRecorder<S, W>) -> Result<Self> {
         if recorder.tick() > 0 {
-            return Err(invalid("a peer needs a recorder that has had no tick".into()));
+            return Err(Error::Session("a peer needs a recorder that has had no tick".into()));
         }
-        let view = World::new(&recorder.layout.game);
-        let (predicted, inputs, first, next, shown, confirmed, teleported, rollbacks) =
-            Default::default();
+        let view = World::new(&recorder.schemas.game);
         Ok(Self {
             recorder,
-            predicted,
-            inputs,
-            first,
-            next,
+            predicted: None,
+            inputs: VecDeque::new(),
+            first: 0,
+            next: 0,
             view,
-            shown,
-            confirmed,
-            teleported,
-            rollbacks,
+            shown: None,
+            confirmed: Vec::new(),
+            teleported: Vec::new(),
+            rollbacks: 0,
         })
     }
 
@@ -71,7 +78,7 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
     {
         let requests = match session.advance_frame() {
             Err(GgrsError::NotSynchronized) => return Ok(None),
-            requests => requests?,
+            requests => requests.map_err(|error| Error::Session(error.to_string()))?,
         };
         let hashes = session.desync_detection() != DesyncDetection::Off;
         requests.into_iter().try_for_each(|request| self.answer(request, hashes))?;
@@ -129,7 +136,8 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
                 self.predicted = Some(run);
             }
             GgrsRequest::LoadGameState { cell, frame } => {
-                let missing = || invalid(format!("frame {frame} was not saved by this peer"));
+                let missing =
+                    || Error::Session(format!("frame {frame} was not saved by this peer"));
                 self.next = u64::try_from(frame).map_err(|_| missing())?;
                 self.predicted = Some(Run::load(&*cell.data().ok_or_else(missing)?, self.next)?);
                 self.rollbacks += 1;
@@ -196,8 +204,7 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
         for (tick, mut world) in self.confirmed.drain(..) {
             let frame = world.end_tick();
             for event in frame.events() {
-                self.view
-                    .emit_with(Emit::row(event.row()).about(event.subject()).late(now - tick))?;
+                self.view.emit_with(Emit::event(event).late(now - tick))?;
             }
             if self.predicted.is_none() {
                 self.teleported.extend(frame.teleported());
@@ -243,8 +250,4 @@ fn unless_illegal(result: Result<()>) -> Result<()> {
         Err(Error::Illegal { .. }) => Ok(()),
         other => other,
     }
-}
-
-fn invalid(info: String) -> Error {
-    GgrsError::InvalidRequest { info }.into()
 }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use retake::{Player, Replay, Rerun, World};
 
 use crate::hash::hash;
+use crate::input_log::InputLog;
 use crate::layout::{Save, has_state_track};
 use crate::run::Run;
-use crate::tape::Tape;
 use crate::{Error, Fallible, Result, Simulation, Verdict};
 
 /// The ticks between the states that playback saves in memory, and how many of those it keeps.
-const MEMO_TICKS: u64 = 64;
-const MEMOS: usize = 64;
+const CACHE_TICKS: u64 = 64;
+const CACHED_STATES: usize = 64;
 
 /// Plays a replay through the game's schema: from its state track if it has one, else by [`rerun`].
 ///
@@ -36,17 +36,18 @@ pub fn rerun<S>(replay: &Replay) -> Result<Player>
 where
     S: Simulation<Setup: Send, Input: Send, Saved: Send> + Send,
 {
-    let tape = Tape::<S>::read(replay)?;
-    let (schema, run) = (tape.layout.game.clone(), Some(tape.begin()?));
-    Ok(Player::rerun(replay, &schema, Rerunner { tape, run, memos: BTreeMap::new() }))
+    let log = InputLog::<S>::read(replay)?;
+    let schema = log.schemas.game.clone();
+    let run = Some(log.begin()?);
+    Ok(Player::rerun(replay, &schema, Rerunner { log, run, cache: BTreeMap::new() }))
 }
 
 struct Rerunner<S: Simulation> {
-    tape: Tape<S>,
+    log: InputLog<S>,
     /// Absent after an error, which may have left it within a tick.
     run: Option<Run<S>>,
     /// Each is the state after that tick.
-    memos: BTreeMap<u64, S::Saved>,
+    cache: BTreeMap<u64, S::Saved>,
 }
 
 impl<S> Rerun for Rerunner<S>
@@ -59,10 +60,10 @@ where
         tick: u64,
         budget: &mut u64,
     ) -> Fallible<Option<World>> {
-        if tick > self.tape.last_tick {
-            self.tape.refresh(replay)?;
+        if tick > self.log.last_tick {
+            self.log.refresh(replay)?;
         }
-        self.tape.check_reaches(tick)?;
+        self.log.check_reaches(tick)?;
         let mut run = self.resume(tick)?;
         let mut world = None;
         while run.next <= tick && *budget > 0 {
@@ -79,39 +80,40 @@ impl<S: Simulation> Rerunner<S> {
     fn resume(&mut self, tick: u64) -> Result<Run<S>> {
         let run = self.run.take().filter(|run| run.next <= tick);
         let reached = run.as_ref().map_or(0, |run| run.next);
-        let memo = self.memos.range(reached..tick).next_back();
-        let reached = memo.map_or(reached, |(at, _)| at + 1);
-        let (at, loaded) = match (self.tape.saves.range(reached..tick).next_back(), memo) {
+        let cached = self.cache.range(reached..tick).next_back();
+        let reached = cached.map_or(reached, |(at, _)| at + 1);
+        let (at, loaded) = match (self.log.saves.range(reached..tick).next_back(), cached) {
             (Some((&at, event)), _) => {
-                let Save { state } = self.tape.layout.read(event)?;
+                let Save { state } = self.log.schemas.read(event)?;
                 (at, Run::load(&state, at + 1)?)
             }
             (None, Some((&at, saved))) => (at, Run::load(saved, at + 1)?),
-            (None, None) => return run.map_or_else(|| self.tape.begin(), Ok),
+            (None, None) => return run.map_or_else(|| self.log.begin(), Ok),
         };
-        self.check_hash(at, || loaded.hash(&self.tape.layout.game)).map(|()| loaded)
+        self.check_hash(at, || loaded.hash(&self.log.schemas.game)).map(|()| loaded)
     }
 
     /// Runs a tick, and gives its world if it is the `wanted` one.
     fn step(&mut self, run: &mut Run<S>, wanted: u64) -> Result<Option<World>> {
-        let (number, schema) = (run.next, &self.tape.layout.game);
+        let number = run.next;
+        let schema = &self.log.schemas.game;
         let watch = (number == wanted).then_some(schema);
-        let tick = run.step(self.tape.inputs(number), watch)?;
+        let tick = run.step(self.log.inputs(number), watch)?;
         let world = watch.map(|schema| run.capture(tick, schema)).transpose()?;
         self.check_hash(number, || {
             world.as_ref().map_or_else(|| run.hash(schema), |w| Ok(hash(w)))
         })?;
-        if number.is_multiple_of(MEMO_TICKS) {
-            self.memos.entry(number).or_insert_with(|| run.simulation.save());
-            self.thin_memos(number);
+        if number.is_multiple_of(CACHE_TICKS) {
+            self.cache.entry(number).or_insert_with(|| run.simulation.save());
+            self.thin_cache(number);
         }
         Ok(world)
     }
 
     fn check_hash(&self, tick: u64, actual: impl FnOnce() -> Result<u32>) -> Result<()> {
-        match self.tape.hashes.get(&tick) {
+        match self.log.hashes.get(&tick) {
             Some(&recorded) if recorded != actual()? => {
-                let agreed = self.tape.hashes.range(..tick).next_back();
+                let agreed = self.log.hashes.range(..tick).next_back();
                 let first_tick = agreed.map_or(0, |(at, _)| at + 1);
                 let verdict = Verdict::Mismatch { first_tick, last_tick: tick, difference: None };
                 Err(Error::Unverified(Box::new(verdict)))
@@ -121,13 +123,13 @@ impl<S: Simulation> Rerunner<S> {
     }
 
     /// Keeps them close together near `now` and sparse far from it, so that reverse play is cheap.
-    fn thin_memos(&mut self, now: u64) {
-        if self.memos.len() > MEMOS {
-            let ticks: Vec<u64> = self.memos.keys().copied().collect();
+    fn thin_cache(&mut self, now: u64) {
+        if self.cache.len() > CACHED_STATES {
+            let ticks: Vec<u64> = self.cache.keys().copied().collect();
             let worth =
                 |three: &[u64]| (three[2] - three[0]) as f64 / three[1].abs_diff(now) as f64;
             if let Some(three) = ticks.windows(3).min_by(|a, b| worth(a).total_cmp(&worth(b))) {
-                self.memos.remove(&three[1]);
+                self.cache.remove(&three[1]);
             }
         }
     }

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::fmt;
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -7,12 +8,11 @@ use retake::log_loss;
 use retake::{Audience, Flusher, Frame, Recorder, Schema, World};
 use serde::Serialize;
 
-use crate::builder::check_meta_key;
 use crate::hash::hash;
-use crate::layout::{self, Hash, Input, Layout, Save, Start};
+use crate::input_log::too_long;
+use crate::layout::{self, Hash, Input, Save, Schemas, Start, check_meta_key};
 use crate::run::Run;
-use crate::tape::too_long;
-use crate::{Error, InputRecorderBuilder, Result, Simulation, Tick};
+use crate::{Error, Result, Simulation, Tick};
 
 const TAKEN: &str = "only `finish` takes the recorder";
 
@@ -25,8 +25,8 @@ const TAKEN: &str = "only `finish` takes the recorder";
 pub struct InputRecorder<S: Simulation, W = File> {
     run: Run<S>,
     tick: Tick,
-    pub(crate) layout: Layout,
-    keeps: Keeps,
+    pub(crate) schemas: Schemas,
+    extras: Extras,
     /// Present until `finish` takes it.
     recorder: Option<Recorder<W>>,
     /// What is written.
@@ -40,39 +40,42 @@ pub struct InputRecorder<S: Simulation, W = File> {
     failure: Option<Cow<'static, str>>,
 }
 
-retake::debug_as_name!([S: Simulation, W] InputRecorder<S, W>);
+impl<S: Simulation, W> fmt::Debug for InputRecorder<S, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("InputRecorder")
+            .field("rules", &S::RULES)
+            .field("tick", &self.run.next)
+            .field("extras", &self.extras)
+            .field("failure", &self.failure)
+            .finish_non_exhaustive()
+    }
+}
 
 /// What is kept besides the inputs.
-#[derive(Clone, Copy)]
-pub(crate) struct Keeps {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extras {
     pub hash_every: u64,
     pub save_every: u64,
     pub state: bool,
-}
-
-impl<S: Simulation> InputRecorder<S> {
-    /// Starts on a recording.
-    pub fn builder() -> InputRecorderBuilder<S> {
-        InputRecorderBuilder::new()
-    }
 }
 
 impl<S: Simulation, W> InputRecorder<S, W> {
     pub(crate) fn over(
         recorder: Recorder<W>,
         schema: &Schema,
-        layout: Layout,
-        keeps: Keeps,
+        schemas: Schemas,
+        extras: Extras,
         run: Run<S>,
         start: &Start<S::Setup>,
     ) -> Result<Self> {
-        let (mut track, view) = (World::new(schema), World::new(&layout.game));
+        let mut track = World::new(schema);
+        let view = World::new(&schemas.game);
         track.emit(start)?;
         Ok(Self {
             run,
-            tick: Tick::watched(0, &layout.game),
-            layout,
-            keeps,
+            tick: Tick::watched(0, &schemas.game),
+            schemas,
+            extras,
             recorder: Some(recorder),
             track,
             view,
@@ -171,10 +174,11 @@ impl<S: Simulation, W> InputRecorder<S, W> {
 
     /// An input that no file can hold, such as NaN where there is a precision, is illegal too.
     pub(crate) fn round(&mut self, player: u64, input: S::Input) -> Result<Input<S::Input>> {
-        self.layout.round(&Input { player, input }).map_err(|error| Error::Illegal {
+        self.schemas.round(&Input { player, input }).map_err(|error| Error::Illegal {
             tick: self.run.next,
             player: Some(player),
             reason: error.to_string(),
+            source: error.into(),
         })
     }
 
@@ -197,19 +201,19 @@ impl<S: Simulation, W> InputRecorder<S, W> {
             return Err(Error::Over);
         }
         self.guarded(|this| {
-            let Self { run, track, keeps, layout, recorder, .. } = this;
+            let Self { run, track, extras, schemas, recorder, .. } = this;
             let number = run.next;
             let mut tick =
-                std::mem::replace(&mut this.tick, Tick::watched(number + 1, &layout.game));
+                std::mem::replace(&mut this.tick, Tick::watched(number + 1, &schemas.game));
             run.end_tick(&mut tick)?;
-            let world = run.capture(tick, &layout.game)?;
-            if keeps.state {
+            let world = run.capture(tick, &schemas.game)?;
+            if extras.state {
                 track.copy_from(&world)?;
             }
 
             let due = |every: u64| every > 0 && number.is_multiple_of(every);
-            let saves = due(keeps.save_every) && number > 0;
-            if run.length.is_some() || saves || due(keeps.hash_every) {
+            let saves = due(extras.save_every) && number > 0;
+            if run.length.is_some() || saves || due(extras.hash_every) {
                 track.emit(&Hash { hash: hash(&world) })?;
             }
             if saves {

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use retake::{Meta, Mode, Player, Replay};
 
-use crate::builder::check_meta_key;
-use crate::tape::Tape;
+use crate::input_log::InputLog;
+use crate::layout::check_meta_key;
 use crate::{Error, InputRecorder, InputRecorderBuilder, Result, Simulation, verify};
 
 /// Verifies a replay, and writes it again with the state track, so that it outlives its rules.
@@ -28,8 +28,8 @@ impl<S: Simulation> InputRecorderBuilder<S> {
     /// attachments are kept. An input that the rules now refuse is an [`Illegal`](Error::Illegal)
     /// error.
     pub fn redo<W: Write + Send + 'static>(mut self, replay: &Replay, sink: W) -> Result<W> {
-        let mut tape = Tape::<S>::read_any_rules(replay)?;
-        tape.check_reaches(tape.last_tick)?;
+        let mut log = InputLog::<S>::read_any_rules(replay)?;
+        log.check_reaches(log.last_tick)?;
         let overridden: Vec<String> = self.meta.keys().cloned().collect();
         let kept = |meta: &Meta| -> Vec<(String, serde_json::Value)> {
             let keys = meta.iter().map(|(key, value)| (key.to_owned(), value.clone()));
@@ -40,7 +40,7 @@ impl<S: Simulation> InputRecorderBuilder<S> {
         self.meta.extend(written.iter().map(|(key, value)| (key.clone(), Ok(value.clone()))));
         // The same inputs then give the same bytes.
         self.mode = Mode::Blocking;
-        let mut recording = self.start(sink, tape.seed, tape.layout.round(&tape.start)?.setup)?;
+        let mut recording = self.start(sink, log.seed, log.schemas.round(&log.start)?.setup)?;
         // What an error cuts short must not pass for a match that was given up.
         recording.concludes_on_drop = false;
         for mut attachment in replay.attachments() {
@@ -61,7 +61,7 @@ impl<S: Simulation> InputRecorderBuilder<S> {
                 recording.set_meta(&key, &value)?;
                 written.insert(key, value);
             }
-            tape.inputs(frame.tick()).try_for_each(|input| recording.rounded_input(input))?;
+            log.inputs(frame.tick()).try_for_each(|input| recording.rounded_input(input))?;
             if !recording.has_ended() {
                 recording.record_tick()?;
             }

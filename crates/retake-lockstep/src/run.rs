@@ -19,16 +19,19 @@ impl<S: Simulation> Run<S> {
     pub fn start(seed: u64, setup: &S::Setup) -> Result<Self> {
         match S::start(seed, setup) {
             Ok(simulation) => Ok(Self { simulation, next: 0, length: None }),
-            Err(reason) => {
-                Err(Error::Illegal { tick: 0, player: None, reason: reason.to_string() })
+            Err(source) => {
+                Err(Error::Illegal { tick: 0, player: None, reason: source.to_string(), source })
             }
         }
     }
 
     /// Goes on from a state that was saved just before the tick `next`.
     pub fn load(saved: &S::Saved, next: u64) -> Result<Self> {
-        let blame = |e| Error::failed(next.saturating_sub(1), format_args!("in loading: {e}"));
-        let simulation = S::load(saved).map_err(blame)?;
+        let simulation = S::load(saved).map_err(|source| Error::Failed {
+            tick: next.saturating_sub(1),
+            reason: format!("in loading: {source}"),
+            source,
+        })?;
         let length = (next > 0 && simulation.outcome().is_some()).then_some(next);
         Ok(Self { simulation, next, length })
     }
@@ -42,10 +45,11 @@ impl<S: Simulation> Run<S> {
             true => Err("the match is over".into()),
             false => self.simulation.check(player, input),
         };
-        checked.map_err(|reason| Error::Illegal {
+        checked.map_err(|source| Error::Illegal {
             tick: self.next,
             player: Some(player),
-            reason: reason.to_string(),
+            reason: source.to_string(),
+            source,
         })?;
         self.simulation.apply(player, input, tick).map_err(|e| Error::failed(self.next, e))
     }

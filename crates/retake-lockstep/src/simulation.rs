@@ -1,6 +1,8 @@
 //! What a game implements.
 
-use retake::{Entity, Event, FieldType, Replicate, Schema, World};
+use std::fmt;
+
+use retake::{Emit, Entity, Event, FieldType, Replicate, Schema, World};
 use serde::Serialize;
 
 /// What a [`Simulation`] returns. `?` takes any error, and `"text".into()` makes one.
@@ -87,7 +89,14 @@ pub struct Tick {
     pub(crate) teleported: Vec<Entity>,
 }
 
-retake::debug_as_name!(Tick);
+impl fmt::Debug for Tick {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tick")
+            .field("number", &self.number)
+            .field("is_watched", &self.world.is_some())
+            .finish_non_exhaustive()
+    }
+}
 
 impl Tick {
     /// A tick that nobody watches. It lets a game test its rules, or a bot try a move on a copy.
@@ -114,9 +123,9 @@ impl Tick {
         self.world.as_mut().map_or(Ok(()), |world| world.emit_about(subject, event))
     }
 
-    /// Adds an event from a world that the simulation keeps its state in.
+    /// Adds an event from a world that the simulation keeps its state in, with any audience of its own.
     pub fn forward(&mut self, event: &Event) -> retake::Result<()> {
-        self.world.as_mut().map_or(Ok(()), |world| crate::layout::emit(world, event))
+        self.world.as_mut().map_or(Ok(()), |world| world.emit_with(Emit::event(event)))
     }
 
     /// Marks that an entity jumped, so that playback does not blend its move.

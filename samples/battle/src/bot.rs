@@ -42,7 +42,8 @@ fn deck(rng: &mut Rng) -> Vec<Card> {
 
 /// Any legal play or attack, though no blow that only loses the attacker.
 fn choose(battle: &Battle, rng: &mut Rng) -> Command {
-    let (player, fighters) = (battle.active_player(), battle.fighters());
+    let player = battle.active_player();
+    let fighters = battle.fighters();
     let mut commands = Vec::new();
     for &card in &battle.side(player).hand {
         let targets = fighters.iter().copied().map(Some).chain([None]);

@@ -1,5 +1,6 @@
 //! The `battle` command: arguments, files and printing.
 
+mod blame;
 mod output;
 
 use std::fs::File;
@@ -15,6 +16,7 @@ use retake::Replay;
 use retake_formats::{Format, Importer};
 use retake_lockstep::{Fallible, Verifier};
 
+use crate::blame::about;
 use crate::output::Destination;
 
 /// A card battle that is recorded as inputs, and verified by rerunning them.
@@ -83,7 +85,8 @@ fn add_state(file: &Path, output: &Destination) -> Fallible {
 fn show(file: &Path) -> Fallible {
     let replay = open(file)?;
     let mut player = retake_lockstep::player::<Battle>(&replay).map_err(about(file))?;
-    let (mut narrator, mut out) = (Narrator::default(), io::stdout().lock());
+    let mut narrator = Narrator::default();
+    let mut out = io::stdout().lock();
     while let Some(frame) = player.step()? {
         narrator.tell(frame).iter().try_for_each(|line| writeln!(out, "{line}"))?;
     }
@@ -97,18 +100,12 @@ fn show(file: &Path) -> Fallible {
 }
 
 fn open(path: &Path) -> Fallible<Replay> {
-    let (mut file, mut head) = (File::open(path).map_err(about(path))?, Vec::new());
+    let mut file = File::open(path).map_err(about(path))?;
+    let mut head = Vec::new();
     (&file).take(Format::HEAD_BYTES as u64).read_to_end(&mut head).map_err(about(path))?;
     if Format::detect(&head) != Some(Format::JsonLines) {
         return Ok(Replay::open(path)?);
     }
     file.rewind().map_err(about(path))?;
     Ok(Replay::from_bytes(Importer::new().import(file, Vec::new()).map_err(about(path))?)?)
-}
-
-/// Puts a file's name in front of an error.
-fn about<E: std::fmt::Display>(
-    path: &Path,
-) -> impl Fn(E) -> Box<dyn std::error::Error + Send + Sync> {
-    move |error| format!("{}: {error}", path.display()).into()
 }

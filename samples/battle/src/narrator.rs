@@ -71,8 +71,11 @@ impl Narrator {
             Change::Despawned(info) => Some(format!("    {} falls.", self.names.get(&info.id)?)),
             Change::Changed { entity, old, new } => {
                 let stat = new.name().strip_prefix("attribute:")?;
-                let (name, old, new) = (self.name(entity), current(old)?, current(new)?);
-                let (verb, by) = (if new < old { "loses" } else { "gains" }, (new - old).abs());
+                let name = self.name(entity);
+                let old = current(old)?;
+                let new = current(new)?;
+                let verb = if new < old { "loses" } else { "gains" };
+                let by = (new - old).abs();
                 (by > 0.0).then(|| format!("    {name} {verb} {by} {stat}, and has {new}."))
             }
             _ => None,

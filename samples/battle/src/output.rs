@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use retake_lockstep::Fallible;
 
-use crate::about;
+use crate::blame::about;
 
 #[derive(clap::Args)]
 pub struct Destination {

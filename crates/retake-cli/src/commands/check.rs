@@ -23,8 +23,11 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let mut damage = replay.damage().to_vec();
     let bar = terminal::progress("Checking", Some(replay.frames()));
     let mut player = Player::untyped(&replay);
-    let (mut frames, mut events, mut last_tick) = (0, 0, None);
-    let (mut gaps, mut more_gaps) = (Vec::new(), 0);
+    let mut frames = 0;
+    let mut events = 0;
+    let mut last_tick = None;
+    let mut gaps = Vec::new();
+    let mut more_gaps = 0;
     loop {
         match player.step() {
             Ok(Some(frame)) => {

@@ -83,7 +83,8 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
 }
 
 fn unused_folder() -> PathBuf {
-    let (mut folder, mut number) = (PathBuf::from(DEFAULT_FOLDER), 1);
+    let mut folder = PathBuf::from(DEFAULT_FOLDER);
+    let mut number = 1;
     while folder.symlink_metadata().is_ok() {
         number += 1;
         folder = format!("{DEFAULT_FOLDER}-{number}").into();
@@ -94,8 +95,8 @@ fn unused_folder() -> PathBuf {
 fn play(args: &Args) -> Result<(Vec<u8>, Vec<PlayerSummary>)> {
     let link =
         Conditions::new().round_trip(Duration::from_millis(args.rtt)).loss(args.loss / 100.0);
-    let (mut demo, ticks) =
-        (Demo::new(BOTS, args.seed, link)?, args.seconds * u64::from(TICK_RATE));
+    let mut demo = Demo::new(BOTS, args.seed, link)?;
+    let ticks = args.seconds * u64::from(TICK_RATE);
     let bar = terminal::progress("Playing", Some(ticks));
     // The first frame is at time 0, so this many more make the replay as long as was asked.
     for _ in 0..=ticks {
@@ -126,7 +127,8 @@ fn summary(args: &Args, players: &[PlayerSummary], path: &Path, bytes: usize) ->
         let PlayerSummary {
             owner, kills, deaths, predictions, rejections, corrections, bytes, ..
         } = player;
-        let (name, replay) = (format!("{owner} {}", Host::name(*owner)), player.replay.len());
+        let name = format!("{owner} {}", Host::name(*owner));
+        let replay = player.replay.len();
         writeln!(
             text,
             "{name:9} {kills:5} {deaths:7} {predictions:12} {rejections:11} {corrections:12} {bytes:11} {replay:13}"

@@ -18,7 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
-    let (a, b) = (Source::open(&args.a, limits)?, Source::open(&args.b, limits)?);
+    let a = Source::open(&args.a, limits)?;
+    let b = Source::open(&args.b, limits)?;
     _ = (a.warn(), b.warn());
     let bar = terminal::progress("Comparing", Some(a.replay.frames()));
     let difference = inspect::diff([&a.replay, &b.replay], |frames| bar.set_position(frames))?;

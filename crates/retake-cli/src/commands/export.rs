@@ -71,7 +71,8 @@ fn tables(source: &Source, folder: &Path) -> Result<()> {
 
 fn warn_of_attachments(source: &Source, reason: &str) {
     for attachment in source.replay.attachments() {
-        let (file, name) = (&source.name, attachment.name());
+        let file = &source.name;
+        let name = attachment.name();
         terminal::warn(format_args!("{file}: the attachment `{name}` is left out: {reason}"));
     }
 }

@@ -26,8 +26,10 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let source = Source::open(&args.replay, limits)?;
     let history =
         History::new(source.replay.schema(), entity, args.field.as_deref()).context("--field")?;
-    let (mut player, mut warn) = (Player::untyped(&source.replay), source.warn());
-    let (mut out, mut seen) = (BufWriter::new(Output::stdout()), false);
+    let mut player = Player::untyped(&source.replay);
+    let mut warn = source.warn();
+    let mut out = BufWriter::new(Output::stdout());
+    let mut seen = false;
     loop {
         match player.step() {
             Ok(Some(frame)) => {

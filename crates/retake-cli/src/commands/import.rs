@@ -22,7 +22,8 @@ pub struct Args {
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     args.destination.refuse_terminal()?;
     let input = Input::open(&args.input)?;
-    let (name, length) = (input.name.clone(), input.length);
+    let name = input.name.clone();
+    let length = input.length;
     args.destination
         .write(|output| convert(input, length, output, limits).map(drop).context(name))?;
     Ok(ExitCode::SUCCESS)

@@ -36,7 +36,7 @@ fn a_closed_pipe_is_quiet() {
     // More than a pipe holds, so the write must fail whenever the pipe closes.
     folder.write("long.jsonl", long_script(5000));
     folder.ok("import long.jsonl -o long.retake");
-    for arguments in ["export long.retake -o -", "events long.retake"] {
+    for arguments in ["export long.retake -o -", "events long.retake", "repair long.retake -o -"] {
         let mut child = folder
             .process(arguments)
             .stdout(Stdio::piped())

@@ -53,7 +53,7 @@ pub(crate) fn import<W: Write + Send + 'static>(
         recorder.record(world.end_tick())?;
         progress(done, total);
     }
-    Ok(recorder.finish()?)
+    recorder.finish()
 }
 
 fn schema(joints: &[Joint], motion: &Motion, limits: &Limits) -> Result<Schema> {
@@ -77,7 +77,7 @@ fn schema(joints: &[Joint], motion: &Motion, limits: &Limits) -> Result<Schema> 
         .tick_rate(motion.rate)
         .define_component(Definition::new(CHANNELS, channels))
         .define_component(Definition::new(JOINT, joint));
-    Ok(builder.build()?)
+    builder.build()
 }
 
 fn spawn(joints: &[Joint], world: &mut World) -> Result<Vec<Entity>> {

@@ -47,7 +47,9 @@ impl Motion {
             }
             found += 1;
             let pushed = if found > claimed {
-                Err(Error::new(format_args!("more frames than the {claimed} that `Frames` gives")))
+                Err(Error::invalid(format_args!(
+                    "more frames than the {claimed} that `Frames` gives"
+                )))
             } else {
                 motion.push(line, joints, limits)
             };
@@ -56,20 +58,21 @@ impl Motion {
         // With no channels, the frames are blank lines.
         if found < claimed && width > 0 {
             let reason = format_args!("the file ends after {found} of its {claimed} frames");
-            return Err(words.blame(Error::new(reason)));
+            return Err(words.blame(Error::invalid(reason)));
         }
         Ok(motion)
     }
 
     fn push(&mut self, line: &str, joints: &[Joint], limits: &Limits) -> Result<()> {
-        let (width, most) = (self.width, limits.world_bytes);
+        let width = self.width;
+        let most = limits.world_bytes;
         if self.numbers.len() + width > most / size_of::<f64>() {
             let reason = format_args!("the motion is past the limit of {most} (`world_bytes`)");
-            return Err(Error::of_kind(ErrorKind::Limit, reason));
+            return Err(Error::new(ErrorKind::Limit, reason));
         }
         let miscounted = || {
             let found = line.split_whitespace().count();
-            Error::new(format_args!("expected {width} numbers in the frame, found {found}"))
+            Error::invalid(format_args!("expected {width} numbers in the frame, found {found}"))
         };
         let mut words = line.split_whitespace();
         for joint in joints {

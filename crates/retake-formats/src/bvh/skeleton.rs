@@ -83,7 +83,7 @@ pub(super) fn read(words: &mut Words<impl Read>, limits: &Limits) -> Result<Vec<
                 if joints.len() >= limits.entities {
                     let most = limits.entities;
                     let reason = format_args!("more joints than the limit of {most} (`entities`)");
-                    return Err(words.blame(Error::of_kind(ErrorKind::Limit, reason)));
+                    return Err(words.blame(Error::new(ErrorKind::Limit, reason)));
                 }
                 let name = words.name()?.to_owned();
                 let joint = Joint { name, parent: open, ..Joint::default() };
@@ -113,21 +113,21 @@ fn read_part(
 ) -> Result<()> {
     match word.to_ascii_uppercase().as_str() {
         "OFFSET" if joint.offset.is_none() => joint.offset = Some(read_point(words)?),
-        "OFFSET" => return Err(words.blame(Error::new("`OFFSET` is given twice"))),
+        "OFFSET" => return Err(words.blame(Error::invalid("`OFFSET` is given twice"))),
         // Anywhere else, it would be unclear which numbers of a frame they name.
         "CHANNELS" if is_last && joint.channels.is_empty() => {
             for _ in 0..words.parse("a count of channels", count)? {
                 let channel = words.parse("a channel such as `Xrotation`", Channel::named)?;
                 if joint.channels.contains(&channel) {
                     let reason = format_args!("the channel `{}` is given twice", channel.name());
-                    return Err(words.blame(Error::new(reason)));
+                    return Err(words.blame(Error::invalid(reason)));
                 }
                 joint.channels.push(channel);
             }
         }
         "CHANNELS" => {
             let reason = "`CHANNELS` must come once, before the joint's children";
-            return Err(words.blame(Error::new(reason)));
+            return Err(words.blame(Error::invalid(reason)));
         }
         "END" | "ENDSITE" => {
             words.name()?;

@@ -31,8 +31,11 @@ impl<R: Read> Words<R> {
     }
 
     /// Names the line last read, and the joint, as the place of an error.
-    pub fn blame(&self, error: Error) -> Error {
-        self.joint.iter().fold(error, Error::at).at(format_args!("line {}", self.number))
+    pub fn blame(&self, mut error: Error) -> Error {
+        if let Some(joint) = &self.joint {
+            error = error.at(joint);
+        }
+        error.at(format_args!("line {}", self.number))
     }
 
     /// What is left of this line, or else the next line. Empty only at the end of the file.
@@ -44,7 +47,8 @@ impl<R: Read> Words<R> {
             }
             let Some((number, line)) = self.lines.next_line()? else { return Ok("") };
             line.clone_into(&mut self.line);
-            (self.number, self.taken) = (number, 0);
+            self.number = number;
+            self.taken = 0;
         }
     }
 
@@ -104,9 +108,9 @@ pub(super) fn count(word: &str) -> Option<u64> {
 
 pub(super) fn mismatch(expected: impl Display, found: &str) -> Error {
     if found.is_empty() {
-        return Error::new(format_args!("expected {expected}, found the end of the file"));
+        return Error::invalid(format_args!("expected {expected}, found the end of the file"));
     }
-    Error::new(format_args!("expected {expected}, found {}", quote(found)))
+    Error::invalid(format_args!("expected {expected}, found {}", quote(found)))
 }
 
 /// Text from the file, made short and printable for an error.

@@ -43,7 +43,7 @@ fn comparison() -> Comparison {
 }
 
 fn side(name: &str) -> impl Fn(retake::Error) -> crate::Error {
-    move |error| crate::Error::from(error).at(format_args!("replay {name}"))
+    move |error| error.at(format_args!("replay {name}"))
 }
 
 /// Only one side has a frame at `tick`. What that changes says more than its being there.

@@ -79,7 +79,8 @@ impl History {
             self.field.as_ref().is_none_or(|wanted| wanted == field)
                 && old.to_string() != new.to_string()
         });
-        let (tick, time) = (frame.tick(), seconds(frame.time()));
+        let tick = frame.tick();
+        let time = seconds(frame.time());
         let line = |(field, old, new): (String, Value, Value)| {
             Value::fields([
                 ("tick", tick.into()),

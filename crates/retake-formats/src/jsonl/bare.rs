@@ -14,7 +14,8 @@ const MARK: &str = r#""\u0000"#;
 
 /// The bytes outside strings, with their places.
 fn unquoted(text: &str) -> impl Iterator<Item = (usize, u8)> {
-    let (mut quoted, mut escaped) = (false, false);
+    let mut quoted = false;
+    let mut escaped = false;
     text.bytes().enumerate().filter(move |&(_, byte)| {
         quoted ^= byte == b'"' && !escaped;
         escaped = quoted && byte == b'\\' && !escaped;
@@ -32,7 +33,8 @@ pub(super) fn quote(text: &str) -> Cow<'_, str> {
     if !text.contains("NaN") && !text.contains("Infinity") {
         return text.into();
     }
-    let (mut out, mut copied) = (String::new(), 0);
+    let mut out = String::new();
+    let mut copied = 0;
     for (at, _) in unquoted(text).filter(|(_, byte)| matches!(byte, b'N' | b'I' | b'-')) {
         let word = WORDS.iter().find(|(word, _)| at >= copied && text[at..].starts_with(word));
         if let Some((word, _)) = word {

@@ -2,12 +2,12 @@
 
 use retake::{Change, Entity, EntityInfo, Frame, Row};
 
-use super::structure::{Passage, Relink};
+use super::structure::{LifecycleChange, Relink};
 
 #[derive(Default)]
 pub(super) struct Edits<'a> {
     /// Parents come before their children.
-    pub arrivals: Vec<(&'a EntityInfo, Passage)>,
+    pub arrivals: Vec<(&'a EntityInfo, LifecycleChange)>,
     /// In order of id, as the rest are.
     pub set: Vec<(Entity, Set<'a>)>,
     pub remove: Vec<(Entity, &'a str)>,
@@ -26,8 +26,8 @@ impl<'a> Edits<'a> {
         let mut edits = Self::default();
         for change in frame.changes().iter() {
             match change {
-                Change::Spawned(info) => edits.arrivals.push((info, Passage::Life)),
-                Change::Entered(info) => edits.arrivals.push((info, Passage::View)),
+                Change::Spawned(info) => edits.arrivals.push((info, LifecycleChange::Existence)),
+                Change::Entered(info) => edits.arrivals.push((info, LifecycleChange::View)),
                 Change::Relinked { old, new } => edits.set.push((new.id, Set::Links { old, new })),
                 Change::Added { entity, new } => {
                     edits.set.push((entity, Set::Row { old: None, new }))
@@ -55,13 +55,14 @@ impl<'a> Edits<'a> {
     }
 
     pub fn crosses_view(&self) -> bool {
-        !self.leave.is_empty() || self.arrivals.iter().any(|(_, passage)| *passage == Passage::View)
+        !self.leave.is_empty()
+            || self.arrivals.iter().any(|(_, lifecycle)| *lifecycle == LifecycleChange::View)
     }
 
     /// How entities came and went in lost ticks is unknown. Entering and leaving claim the least:
     /// an import would refuse to spawn one that had left, or to let a despawned one enter.
     pub fn assume_view(&mut self) {
-        self.arrivals.iter_mut().for_each(|(_, passage)| *passage = Passage::View);
+        self.arrivals.iter_mut().for_each(|(_, lifecycle)| *lifecycle = LifecycleChange::View);
         self.leave.append(&mut self.despawn);
     }
 }

@@ -1,19 +1,19 @@
 //! A replay to text, one frame at a time.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::{self, BufWriter, Write};
 
-use retake::{
-    Audience, Entity, EntityInfo, ErrorKind, Event, Frame, Key, Meta, Player, Replay, Row, Value,
-};
+use retake::{Audience, Entity, EntityInfo, Event, Frame, Key, Meta, Player, Replay, Row, Value};
 use serde::Serialize;
 
 use super::VERSION;
 use super::edits::{Edits, Set};
 use super::mirror::{Mirror, Unimplied};
 use super::shapes::{audience, key_parent, late, object, seconds};
-use super::structure::Passage;
+use super::structure::LifecycleChange;
 use crate::Result;
+use crate::damage::{DamageReport, skip_damage};
 
 type MetaKeys = BTreeMap<String, serde_json::Value>;
 
@@ -21,14 +21,20 @@ type MetaKeys = BTreeMap<String, serde_json::Value>;
 #[must_use]
 pub struct Exporter<'a> {
     progress: Box<dyn FnMut(u64, u64) + 'a>,
-    on_damage: Box<dyn FnMut(retake::Error) -> Result<()> + 'a>,
+    on_damage: Option<DamageReport<'a>>,
 }
 
-retake::debug_as_name!(Exporter<'_>);
+impl fmt::Debug for Exporter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Exporter")
+            .field("skips_damage", &self.on_damage.is_some())
+            .finish_non_exhaustive()
+    }
+}
 
 impl Default for Exporter<'_> {
     fn default() -> Self {
-        Self { progress: Box::new(|_, _| {}), on_damage: Box::new(|error| Err(error.into())) }
+        Self { progress: Box::new(|_, _| {}), on_damage: None }
     }
 }
 
@@ -44,12 +50,8 @@ impl<'a> Exporter<'a> {
     }
 
     /// Goes on past each damaged span, after telling `report` of it.
-    pub fn skip_damage(self, mut report: impl FnMut(&retake::Error) + 'a) -> Self {
-        let on_damage = Box::new(move |error| {
-            report(&error);
-            Ok(())
-        });
-        Self { on_damage, ..self }
+    pub fn skip_damage(self, report: impl FnMut(&retake::Error) + 'a) -> Self {
+        Self { on_damage: Some(Box::new(report)), ..self }
     }
 
     /// Writes the header and every frame. It buffers, and flushes at the end.
@@ -58,7 +60,8 @@ impl<'a> Exporter<'a> {
         let mut player = Player::untyped(replay);
         let mut mirror = Mirror::new(replay.schema());
         let mut has_view = false;
-        let (mut written, mut done) = (MetaKeys::new(), 0);
+        let mut written = MetaKeys::new();
+        let mut done = 0;
         // Each line's end waits for the next, as the last takes the metadata that no frame carried.
         let mut meta = copy(replay.initial_meta());
         text.header(replay)?;
@@ -67,8 +70,8 @@ impl<'a> Exporter<'a> {
             let mut after_damage = false;
             let frame = loop {
                 match player.step() {
-                    Err(error) if error.kind() == ErrorKind::Damaged => (self.on_damage)(error)?,
-                    step => break step?,
+                    Ok(frame) => break frame,
+                    Err(error) => skip_damage(error, &mut self.on_damage)?,
                 }
                 after_damage = true;
             };
@@ -122,8 +125,10 @@ impl<W: Write> Text<W> {
             (frame.time().as_micros() != default_micros).then(|| seconds(frame.time())),
         )?;
         self.member("gap", frame.follows_gap().then_some(true))?;
-        for (key, passage) in [("spawn", Passage::Life), ("enter", Passage::View)] {
-            let arrivals = edits.arrivals.iter().filter(|(_, each)| *each == passage);
+        for (key, lifecycle) in
+            [("spawn", LifecycleChange::Existence), ("enter", LifecycleChange::View)]
+        {
+            let arrivals = edits.arrivals.iter().filter(|(_, each)| *each == lifecycle);
             self.list(key, arrivals.map(|(info, _)| arrival(info)))?;
         }
         self.list("set", edits.set.chunk_by(|a, b| a.0 == b.0).map(set))?;

@@ -8,7 +8,7 @@ use super::VERSION;
 use super::ids::Ids;
 use super::line::{Line, Object, check_count};
 use super::parse::{self, each, optional, required};
-use super::structure::{self, Arrivals, Passage, blame, check_live};
+use super::structure::{self, Arrivals, LifecycleChange, blame, check_live};
 use crate::text::Lines;
 use crate::{Error, Result};
 
@@ -49,18 +49,18 @@ pub(crate) fn import<W: Write + Send + 'static>(
 ) -> Result<W> {
     let at_line = |number| move |e: Error| e.at(format_args!("line {number}"));
     let mut lines = Lines::new(input, limits);
-    let (number, header) = lines.next_line()?.ok_or_else(|| Error::new("it is empty"))?;
+    let (number, header) = lines.next_line()?.ok_or_else(|| Error::invalid("it is empty"))?;
     let mut import = Import::start(header, sink, limits).map_err(at_line(number))?;
     while let Some((number, frame)) = lines.next_line()? {
         import.frame(frame).map_err(at_line(number))?;
     }
-    Ok(import.recorder.finish()?)
+    import.recorder.finish()
 }
 
-/// Reads the schema from the header, and nothing after it.
+/// Reads the schema from the header line of JSON Lines. The frames are not parsed.
 pub fn schema(input: impl Read, limits: &Limits) -> Result<Schema> {
     let mut lines = Lines::new(input, limits);
-    let (number, header) = lines.next_line()?.ok_or_else(|| Error::new("it is empty"))?;
+    let (number, header) = lines.next_line()?.ok_or_else(|| Error::invalid("it is empty"))?;
     Ok(parse_header(header, limits).map_err(|e| e.at(format_args!("line {number}")))?.1)
 }
 
@@ -118,25 +118,25 @@ impl<W: Write + Send + 'static> Import<W> {
         self.edit(frame)?;
         self.annotate(frame, tick)?;
         self.depart(frame)?;
-        Ok(self.recorder.record(self.world.end_tick_at(tick, time)?)?)
+        self.recorder.record(self.world.end_tick_at(tick, time)?)
     }
 
     fn arrive(&mut self, frame: &Object) -> Result<()> {
         let mut arrivals = Arrivals::default();
         frame.each("spawn", |entry| {
-            let arrival = parse::arrival(entry, Passage::Life)?;
+            let arrival = parse::arrival(entry, LifecycleChange::Existence)?;
             if !self.used.insert(arrival.id) {
                 let reason = "the id is already used, and cannot be spawned twice";
-                return Err(blame(arrival.id, Error::new(reason)));
+                return Err(blame(arrival.id, Error::invalid(reason)));
             }
             arrivals.add(&mut self.world, arrival)
         })?;
         frame.each("enter", |entry| {
-            let arrival = parse::arrival(entry, Passage::View)?;
+            let arrival = parse::arrival(entry, LifecycleChange::View)?;
             self.used.insert(arrival.id);
             if self.despawned.contains(arrival.id) {
                 let reason = "it was despawned, and only what left can enter again";
-                return Err(blame(arrival.id, Error::new(reason)));
+                return Err(blame(arrival.id, Error::invalid(reason)));
             }
             arrivals.add(&mut self.world, arrival)
         })?;
@@ -144,7 +144,8 @@ impl<W: Write + Send + 'static> Import<W> {
     }
 
     fn edit(&mut self, frame: &Object) -> Result<()> {
-        let (world, mut relinks) = (&mut self.world, Vec::new());
+        let world = &mut self.world;
+        let mut relinks = Vec::new();
         let in_set = |e: Error| e.at("set");
         frame.each_unnamed("set", |entry| {
             let (relink, components) = parse::set(entry).map_err(in_set)?;
@@ -162,35 +163,36 @@ impl<W: Write + Send + 'static> Import<W> {
                 Ok((id, each(entry, "components", Value::to_str)?))
             })?;
             check_live(world, id)?;
-            Ok(names.iter().try_for_each(|name| world.remove_named(id, name))?)
+            names.iter().try_for_each(|name| world.remove_named(id, name))
         })
     }
 
     /// Comes before the departures, so that it may name entities that go in this frame.
     fn annotate(&mut self, frame: &Object, tick: u64) -> Result<()> {
-        let (world, limits) = (&mut self.world, &self.limits);
-        frame.collect("teleport", limits, |id| Ok(world.teleport(id.to_entity()?)?))?;
-        frame.collect("stale", limits, |id| Ok(world.mark_stale(id.to_entity()?)?))?;
+        let world = &mut self.world;
+        let limits = &self.limits;
+        frame.collect("teleport", limits, |id| world.teleport(id.to_entity()?))?;
+        frame.collect("stale", limits, |id| world.mark_stale(id.to_entity()?))?;
         frame.each("gone", |entry| {
-            let gone = parse::arrival(entry, Passage::Life)?;
-            Ok(world.describe_gone(gone.to_spawn())?)
+            let gone = parse::arrival(entry, LifecycleChange::Existence)?;
+            world.describe_gone(gone.to_spawn())
         })?;
         frame.each("events", |event| emit(world, event, tick))
     }
 
     fn depart(&mut self, frame: &Object) -> Result<()> {
-        let (world, limits) = (&mut self.world, &self.limits);
-        let ids = |key| frame.collect(key, limits, |id| Ok(id.to_entity()?));
+        let world = &mut self.world;
+        let limits = &self.limits;
+        let ids = |key| frame.collect(key, limits, |id| id.to_entity());
         for id in structure::depart(world, &ids("despawn")?, &ids("leave")?)? {
             self.despawned.insert(id);
         }
         // These come last, as they correct what the arrivals and departures implied.
-        frame.each("restored_keys", |entry| {
-            Ok(world.set_key_gone(parse::restored_key(entry)?, None)?)
-        })?;
+        frame
+            .each("restored_keys", |entry| world.set_key_gone(parse::restored_key(entry)?, None))?;
         let gone = frame.collect("gone_keys", limits, |entry| {
             let (key, audience) = parse::gone_key(entry)?;
-            Ok(world.set_key_gone(key, Some(audience))?)
+            world.set_key_gone(key, Some(audience))
         });
         gone.map(drop)
     }
@@ -199,7 +201,7 @@ impl<W: Write + Send + 'static> Import<W> {
 fn check_frame_key(key: &str) -> Result<()> {
     match key {
         _ if FRAME_KEYS.contains(&key) => Ok(()),
-        "retake" => Err(Error::new("a second header: a file holds one replay")),
+        "retake" => Err(Error::invalid("a second header: a file holds one replay")),
         _ => Ok(Value::fields([(key, Value::Null)]).expect_keys(&FRAME_KEYS)?),
     }
 }
@@ -220,7 +222,7 @@ fn emit(world: &mut World, event: &Value, tick: u64) -> Result<()> {
 
     let late = optional(event, "late", Value::to_integer)?.unwrap_or(0);
     if late > tick {
-        return Err(Error::new(format_args!(
+        return Err(Error::invalid(format_args!(
             "late: {late} ticks before tick {tick} is before tick 0"
         )));
     }
@@ -229,18 +231,18 @@ fn emit(world: &mut World, event: &Value, tick: u64) -> Result<()> {
     match (subject, audience, optional(event, "subject_owner", Value::to_integer)?) {
         (_, None, None) => {}
         (Some(_), Some(audience), owner) => emit = emit.subject_audience(audience, owner),
-        (None, ..) => return Err(Error::new("`subject` is missing")),
-        (_, None, _) => return Err(Error::new("`subject_owner` needs a `subject_audience`")),
+        (None, ..) => return Err(Error::invalid("`subject` is missing")),
+        (_, None, _) => return Err(Error::invalid("`subject_owner` needs a `subject_audience`")),
     }
-    Ok(world.emit_with(emit)?)
+    world.emit_with(emit)
 }
 
 /// Comes before any other check, since a newer format may have keys that are unknown here.
 fn check_version(header: &Value) -> Result<()> {
     match optional(header, "retake", Value::to_integer::<u64>)? {
         Some(VERSION) => Ok(()),
-        Some(0) => Err(Error::new("retake: there is no version 0 of the text format")),
-        Some(newer) => Err(Error::of_kind(
+        Some(0) => Err(Error::invalid("retake: there is no version 0 of the text format")),
+        Some(newer) => Err(Error::new(
             ErrorKind::Unsupported,
             format_args!(
                 "version {newer} of the text format needs a newer Retake; this one reads version {VERSION}"
@@ -250,7 +252,7 @@ fn check_version(header: &Value) -> Result<()> {
             if header.get("components").is_some() {
                 header.expect_keys(&HEADER_KEYS)?;
             }
-            Err(Error::new(format_args!(
+            Err(Error::invalid(format_args!(
                 r#"the first line must be a header, with "retake": {VERSION}"#
             )))
         }

@@ -49,7 +49,7 @@ impl<'a> Part<'a> {
             let reason = format_args!(
                 "one entry has over {most} values, past the limit of {value_bytes} bytes (`value_bytes`)"
             );
-            return Err(Error::of_kind(ErrorKind::Limit, reason));
+            return Err(Error::new(ErrorKind::Limit, reason));
         }
         let mut value = serde_json::from_str(self.text).map_err(|e| self.invalid(&e))?;
         if self.line.has_bare_numbers() {
@@ -67,7 +67,7 @@ impl<'a> Part<'a> {
         self.visit(&mut |key, part| {
             check(&key)?;
             if members.iter().any(|(earlier, _)| *earlier == key) {
-                return Err(Error::new(format_args!("the key `{key}` is given twice")));
+                return Err(Error::invalid(format_args!("the key `{key}` is given twice")));
             }
             members.push((key, part));
             Ok(())
@@ -76,7 +76,8 @@ impl<'a> Part<'a> {
     }
 
     fn visit(self, each: &mut dyn FnMut(String, Self) -> Result<()>) -> Result<()> {
-        let (mut input, mut failure) = (serde_json::Deserializer::from_str(self.text), None);
+        let mut input = serde_json::Deserializer::from_str(self.text);
+        let mut failure = None;
         let visited = input.deserialize_any(Parts { whole: self, each, failure: &mut failure });
         visited.and_then(|()| input.end()).map_err(|e| failure.unwrap_or_else(|| self.invalid(&e)))
     }
@@ -94,7 +95,7 @@ impl<'a> Part<'a> {
             true => "; the header and each frame must be whole, on one line",
             false => "",
         };
-        Error::new(format_args!("column {column}: invalid JSON: {reason}{hint}"))
+        Error::invalid(format_args!("column {column}: invalid JSON: {reason}{hint}"))
     }
 }
 
@@ -126,7 +127,7 @@ impl<'a> Object<'a> {
     ) -> Result<()> {
         let Some(list) = self.get(key) else { return Ok(()) };
         if !list.text.starts_with('[') {
-            list.value().and_then(|value| Ok(value.to_list().map(drop)?)).map_err(|e| e.at(key))?;
+            list.value().and_then(|value| value.to_list().map(drop)).map_err(|e| e.at(key))?;
         }
         list.visit(&mut |_, item| read(&item.value().map_err(|e| e.at(key))?))
     }
@@ -152,7 +153,7 @@ pub(super) fn check_count(count: usize, limits: &Limits) -> Result<()> {
         return Ok(());
     }
     let reason = format_args!("more entries than the limit of {} (`entities`)", limits.entities);
-    Err(Error::of_kind(ErrorKind::Limit, reason))
+    Err(Error::new(ErrorKind::Limit, reason))
 }
 
 /// Hands over each member of an object, or each item of a list with an empty key.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use retake::{Audience, Change, Entity, EntityInfo, Frame, Key, Schema, Value, World};
 
 use super::edits::Edits;
-use super::structure::{self, Arrival, Arrivals, Passage};
+use super::structure::{self, Arrival, Arrivals, LifecycleChange};
 use crate::Result;
 
 /// The world, less its components, that an import has after the lines so far.
@@ -64,8 +64,8 @@ impl Mirror {
     }
 
     fn apply(&mut self, edits: &Edits<'_>) -> Result<()> {
-        for &(info, passage) in &edits.arrivals {
-            Arrival::of(info, passage).apply(&mut self.0)?;
+        for &(info, lifecycle) in &edits.arrivals {
+            Arrival::of(info, lifecycle).apply(&mut self.0)?;
         }
         structure::relink(&mut self.0, &edits.relinks().collect::<Vec<_>>())?;
         structure::depart(&mut self.0, &edits.despawn, &edits.leave).map(drop)
@@ -75,7 +75,7 @@ impl Mirror {
         self.0 = World::new(world.schema());
         let mut arrivals = Arrivals::default();
         for info in world.entities() {
-            arrivals.add(&mut self.0, Arrival::of(info, Passage::View))?;
+            arrivals.add(&mut self.0, Arrival::of(info, LifecycleChange::View))?;
         }
         arrivals.finish(&mut self.0)?;
         for (key, audience) in world.gone_keys() {

@@ -1,6 +1,7 @@
 //! A replay as text: a header line, then one line of JSON for each frame.
 //!
 //! [`Importer`](crate::Importer) reads it, and `docs/text-format.md` describes it.
+//! [`state`] and [`event`] give the JSON that the commands `retake state` and `retake events` print.
 
 mod bare;
 mod edits;
@@ -15,10 +16,8 @@ mod structure;
 
 pub use export::Exporter;
 pub(crate) use import::import;
-#[doc(hidden)]
 pub use import::schema;
 pub(crate) use shapes::seconds;
-#[doc(hidden)]
 pub use shapes::{event, state};
 
 /// The header's `retake` key.

@@ -5,47 +5,47 @@ use std::time::Duration;
 use retake::{Audience, Entity, Key, Value};
 
 use super::bare;
-use super::structure::{Arrival, Passage, Relink, blame};
+use super::structure::{Arrival, LifecycleChange, Relink, blame};
 use crate::{Error, Result};
 
 /// Reads a key that may be absent, and tells that from `null`.
-fn nullable<'a, T, E: Into<Error>>(
+fn nullable<'a, T>(
     object: &'a Value,
     key: &str,
-    read: impl FnOnce(&'a Value) -> Result<T, E>,
+    read: impl FnOnce(&'a Value) -> Result<T>,
 ) -> Result<Option<Option<T>>> {
     match object.get(key) {
         None => Ok(None),
         Some(Value::Null) => Ok(Some(None)),
-        Some(value) => read(value).map(|value| Some(Some(value))).map_err(|e| e.into().at(key)),
+        Some(value) => read(value).map(|value| Some(Some(value))).map_err(|e| e.at(key)),
     }
 }
 
 /// Reads a key that may be absent or `null`.
-pub(super) fn optional<'a, T, E: Into<Error>>(
+pub(super) fn optional<'a, T>(
     object: &'a Value,
     key: &str,
-    read: impl FnOnce(&'a Value) -> Result<T, E>,
+    read: impl FnOnce(&'a Value) -> Result<T>,
 ) -> Result<Option<T>> {
     nullable(object, key, read).map(Option::flatten)
 }
 
-pub(super) fn required<'a, T, E: Into<Error>>(
+pub(super) fn required<'a, T>(
     object: &'a Value,
     key: &str,
-    read: impl FnOnce(&'a Value) -> Result<T, E>,
+    read: impl FnOnce(&'a Value) -> Result<T>,
 ) -> Result<T> {
-    optional(object, key, read)?.ok_or_else(|| Error::new(format_args!("`{key}` is missing")))
+    optional(object, key, read)?.ok_or_else(|| Error::invalid(format_args!("`{key}` is missing")))
 }
 
 /// Reads each item of the list under a key.
-pub(super) fn each<'a, T, E: Into<Error>>(
+pub(super) fn each<'a, T>(
     object: &'a Value,
     key: &str,
-    read: impl FnMut(&'a Value) -> Result<T, E>,
+    read: impl FnMut(&'a Value) -> Result<T>,
 ) -> Result<Vec<T>> {
     let items = optional(object, key, Value::to_list)?.unwrap_or_default();
-    items.iter().map(read).collect::<Result<_, _>>().map_err(|e| e.into().at(key))
+    items.iter().map(read).collect::<Result<_, _>>().map_err(|e| e.at(key))
 }
 
 /// The entries of the object under a key.
@@ -57,7 +57,7 @@ fn entries<'a>(object: &'a Value, key: &str) -> Result<&'a [(String, Value)]> {
 pub(super) fn meta(object: &Value) -> Result<&[(String, Value)]> {
     let entries = entries(object, "meta")?;
     match entries.iter().find(|(_, value)| !bare::is_finite(value)) {
-        Some((key, _)) => Err(Error::new("JSON cannot hold NaN or an infinity")
+        Some((key, _)) => Err(Error::invalid("JSON cannot hold NaN or an infinity")
             .at(format_args!("metadata key `{key}`"))),
         None => Ok(entries),
     }
@@ -69,7 +69,7 @@ pub(super) fn about<T>(
     known: &[&str],
     read: impl FnOnce(Entity) -> Result<T>,
 ) -> Result<T> {
-    let keys = entry.expect_keys(known).map_err(Error::from);
+    let keys = entry.expect_keys(known);
     match required(entry, "id", Value::to_entity) {
         Ok(id) => keys.and_then(|()| read(id)).map_err(|e| blame(id, e)),
         // A misspelt key says more than a missing one.
@@ -79,23 +79,23 @@ pub(super) fn about<T>(
 
 pub(super) fn time(value: &Value) -> Result<Duration> {
     Duration::try_from_secs_f64(value.to_f64()?)
-        .map_err(|_| Error::new(format_args!("{value} s is negative or out of range")))
+        .map_err(|_| Error::invalid(format_args!("{value} s is negative or out of range")))
 }
 
 fn audience(entry: &Value) -> Result<Option<Audience>> {
     optional(entry, "audience", |name| name.to_str()?.parse())
 }
 
-pub(super) fn arrival(entry: &Value, passage: Passage) -> Result<Arrival> {
+pub(super) fn arrival(entry: &Value, lifecycle: LifecycleChange) -> Result<Arrival> {
     about(entry, &["id", "template", "parent", "owner", "key", "key_parent", "audience"], |id| {
         let parent = optional(entry, "parent", Value::to_entity)?;
         let home = nullable(entry, "key_parent", Value::to_entity)?;
         let name = optional(entry, "key", Value::to_str)?;
         if name.is_none() && home.flatten().is_some() {
-            return Err(Error::new("`key_parent` needs a `key`"));
+            return Err(Error::invalid("`key_parent` needs a `key`"));
         }
         Ok(Arrival {
-            passage,
+            lifecycle,
             id,
             template: required(entry, "template", Value::to_str)?.into(),
             parent,

@@ -10,25 +10,29 @@ use serde::{Serialize, Serializer};
 ///
 /// It serialises one entity at a time, so a large world takes little more memory.
 pub fn state(frame: Frame<'_>) -> impl Serialize + Display {
-    State { tick: frame.tick(), time: seconds(frame.time()), entities: Entities(frame.world()) }
+    WorldJson {
+        tick: frame.tick(),
+        time: seconds(frame.time()),
+        entities: EntitiesJson(frame.world()),
+    }
 }
 
 #[derive(Serialize)]
-struct State<'a> {
+struct WorldJson<'a> {
     tick: u64,
     time: Value,
-    entities: Entities<'a>,
+    entities: EntitiesJson<'a>,
 }
 
-struct Entities<'a>(&'a World);
+struct EntitiesJson<'a>(&'a World);
 
-impl Display for State<'_> {
+impl Display for WorldJson<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
     }
 }
 
-impl Serialize for Entities<'_> {
+impl Serialize for EntitiesJson<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.collect_seq(self.0.entities().map(|info| entity(self.0, info)))
     }

@@ -10,14 +10,14 @@ use crate::{Error, Result};
 
 /// Whether an entity begins or ends, or only crosses the edge of the view.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Passage {
-    Life,
+pub(super) enum LifecycleChange {
+    Existence,
     View,
 }
 
 /// An entry of `spawn` or `enter`.
 pub(super) struct Arrival {
-    pub passage: Passage,
+    pub lifecycle: LifecycleChange,
     pub id: Entity,
     pub template: Arc<str>,
     pub parent: Option<Entity>,
@@ -35,15 +35,15 @@ pub(super) struct Relink {
 }
 
 impl Arrival {
-    pub fn of(info: &EntityInfo, passage: Passage) -> Self {
+    pub fn of(info: &EntityInfo, lifecycle: LifecycleChange) -> Self {
         let EntityInfo { id, template, parent, owner, key, audience, .. } = info.clone();
-        Self { passage, id, template, parent, owner, key, audience }
+        Self { lifecycle, id, template, parent, owner, key, audience }
     }
 
     pub fn apply(&self, world: &mut World) -> retake::Result<Entity> {
-        match self.passage {
-            Passage::Life => world.spawn_with(self.to_spawn()),
-            Passage::View => world.enter(self.to_spawn()),
+        match self.lifecycle {
+            LifecycleChange::Existence => world.spawn_with(self.to_spawn()),
+            LifecycleChange::View => world.enter(self.to_spawn()),
         }
     }
 
@@ -77,14 +77,14 @@ impl Relink {
     }
 }
 
-pub(super) fn blame(entity: Entity, error: impl Into<Error>) -> Error {
-    error.into().at(format_args!("entity {entity}"))
+pub(super) fn blame(entity: Entity, error: Error) -> Error {
+    error.at(format_args!("entity {entity}"))
 }
 
 pub(super) fn check_live(world: &World, entity: Entity) -> Result<()> {
     match world.contains(entity) {
         true => Ok(()),
-        false => Err(Error::new(format_args!("entity {entity} is not in the world"))),
+        false => Err(Error::invalid(format_args!("entity {entity} is not in the world"))),
     }
 }
 
@@ -98,7 +98,7 @@ pub(super) struct Arrivals {
 impl Arrivals {
     pub fn add(&mut self, world: &mut World, arrival: Arrival) -> Result<()> {
         if world.contains(arrival.id) || self.waiting.contains_key(&arrival.id) {
-            return Err(blame(arrival.id, Error::new("it is in the world already")));
+            return Err(blame(arrival.id, Error::invalid("it is in the world already")));
         }
         if arrival.parent.is_none_or(|parent| world.contains(parent)) {
             arrival.apply(world)?;
@@ -117,7 +117,7 @@ impl Arrivals {
                 if chain.len() == self.waiting.len() {
                     return Err(blame(
                         waiting.id,
-                        Error::new("parent cycle: it is its own ancestor"),
+                        Error::invalid("parent cycle: it is its own ancestor"),
                     ));
                 }
                 chain.push(waiting);
@@ -147,7 +147,7 @@ pub(super) fn relink(world: &mut World, relinks: &[Relink]) -> Result<()> {
             world.set_audience(id, audience)?;
         }
     }
-    Ok(parents.into_iter().try_for_each(|(id, parent)| world.set_parent(id, parent))?)
+    parents.into_iter().try_for_each(|(id, parent)| world.set_parent(id, parent))
 }
 
 /// Takes entities away, and returns those that were despawned.
@@ -159,30 +159,31 @@ pub(super) fn depart(
     leave: &[Entity],
 ) -> Result<Vec<Entity>> {
     let mut listed = BTreeMap::new();
-    for (name, ids, passage) in
-        [("despawn", despawn, Passage::Life), ("leave", leave, Passage::View)]
+    for (name, ids, lifecycle) in
+        [("despawn", despawn, LifecycleChange::Existence), ("leave", leave, LifecycleChange::View)]
     {
         for &id in ids {
             check_live(world, id).map_err(|e| e.at(name))?;
-            if listed.insert(id, passage).is_some_and(|other| other != passage) {
-                return Err(blame(id, Error::new("it is in both `despawn` and `leave`")));
+            if listed.insert(id, lifecycle).is_some_and(|other| other != lifecycle) {
+                return Err(blame(id, Error::invalid("it is in both `despawn` and `leave`")));
             }
         }
     }
-    let (mut family, mut despawned) = (Vec::new(), Vec::new());
-    for (&id, &passage) in &listed {
-        family.extend(world.contains(id).then_some((id, passage)));
+    let mut family = Vec::new();
+    let mut despawned = Vec::new();
+    for (&id, &lifecycle) in &listed {
+        family.extend(world.contains(id).then_some((id, lifecycle)));
         let mut next = 0;
         while let Some(&(parent, inherited)) = family.get(next) {
-            let passage = |child| listed.get(&child).copied().unwrap_or(inherited);
-            family.extend(world.children(parent).map(|child| (child, passage(child))));
+            let lifecycle = |child| listed.get(&child).copied().unwrap_or(inherited);
+            family.extend(world.children(parent).map(|child| (child, lifecycle(child))));
             next += 1;
         }
         // Children go first, or their parent would take them along its own way.
-        while let Some((id, passage)) = family.pop() {
-            match passage {
-                Passage::Life => world.despawn(id).map(|()| despawned.push(id))?,
-                Passage::View => world.leave(id)?,
+        while let Some((id, lifecycle)) = family.pop() {
+            match lifecycle {
+                LifecycleChange::Existence => world.despawn(id).map(|()| despawned.push(id))?,
+                LifecycleChange::View => world.leave(id)?,
             }
         }
     }

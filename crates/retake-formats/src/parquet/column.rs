@@ -18,7 +18,7 @@ pub(super) struct Levels {
     pub lists: i16,
 }
 
-pub(super) enum Values {
+pub(super) enum ColumnValues {
     Bool(Vec<bool>),
     Integer(Vec<i64>),
     Float(Vec<f32>),
@@ -27,13 +27,13 @@ pub(super) enum Values {
 }
 
 pub(super) struct Column {
-    values: Values,
+    values: ColumnValues,
     definitions: Vec<i16>,
     repetitions: Vec<i16>,
 }
 
 impl Column {
-    pub fn new(values: Values) -> Self {
+    pub fn new(values: ColumnValues) -> Self {
         Self { values, definitions: Vec::new(), repetitions: Vec::new() }
     }
 
@@ -47,15 +47,17 @@ impl Column {
         };
         match (&mut self.values, value) {
             (_, Value::Null) => return Ok(4),
-            (Values::Bool(all), Value::Bool(flag)) => all.push(*flag),
-            (Values::Bool(all), Value::Struct(_)) => all.push(true),
-            (Values::Integer(all), Value::I64(number)) => all.push(*number),
-            (Values::Integer(all), Value::U64(number)) => all.push(number.cast_signed()),
-            (Values::Integer(all), Value::Entity(entity)) => all.push(entity.id().cast_signed()),
-            (Values::Float(all), Value::F32(number)) => all.push(*number),
-            (Values::Double(all), Value::F64(number)) => all.push(*number),
-            (Values::Bytes(all), Value::Bytes(bytes)) => return add_bytes(all, bytes),
-            (Values::Bytes(all), Value::String(text) | Value::Enum(text, _)) => {
+            (ColumnValues::Bool(all), Value::Bool(flag)) => all.push(*flag),
+            (ColumnValues::Bool(all), Value::Struct(_)) => all.push(true),
+            (ColumnValues::Integer(all), Value::I64(number)) => all.push(*number),
+            (ColumnValues::Integer(all), Value::U64(number)) => all.push(number.cast_signed()),
+            (ColumnValues::Integer(all), Value::Entity(entity)) => {
+                all.push(entity.id().cast_signed())
+            }
+            (ColumnValues::Float(all), Value::F32(number)) => all.push(*number),
+            (ColumnValues::Double(all), Value::F64(number)) => all.push(*number),
+            (ColumnValues::Bytes(all), Value::Bytes(bytes)) => return add_bytes(all, bytes),
+            (ColumnValues::Bytes(all), Value::String(text) | Value::Enum(text, _)) => {
                 return add_bytes(all, text.as_bytes());
             }
             _ => return Err(ParquetError::General("a value does not fit its column".into())),
@@ -71,17 +73,19 @@ impl Column {
         let levels = [take(&mut self.definitions), take(&mut self.repetitions)];
         let [defined, repeated] = levels.each_ref().map(|levels| Some(&levels[..]));
         match &mut self.values {
-            Values::Bool(all) => out.typed::<BoolType>().write_batch(&take(all), defined, repeated),
-            Values::Integer(all) => {
+            ColumnValues::Bool(all) => {
+                out.typed::<BoolType>().write_batch(&take(all), defined, repeated)
+            }
+            ColumnValues::Integer(all) => {
                 out.typed::<Int64Type>().write_batch(&take(all), defined, repeated)
             }
-            Values::Float(all) => {
+            ColumnValues::Float(all) => {
                 out.typed::<FloatType>().write_batch(&take(all), defined, repeated)
             }
-            Values::Double(all) => {
+            ColumnValues::Double(all) => {
                 out.typed::<DoubleType>().write_batch(&take(all), defined, repeated)
             }
-            Values::Bytes(all) => {
+            ColumnValues::Bytes(all) => {
                 out.typed::<ByteArrayType>().write_batch(&take(all), defined, repeated)
             }
         }?;

@@ -7,7 +7,7 @@ use parquet::errors::Result;
 use parquet::schema::types::{Type as Node, TypePtr};
 use retake::{Field, Type, Value, Variant};
 
-use super::column::{Column, Levels, Values};
+use super::column::{Column, ColumnValues, Levels};
 use super::names::Names;
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
@@ -17,10 +17,10 @@ pub(super) struct Shape {
     /// Its name in the replay.
     name: String,
     optional: bool,
-    kind: Kind,
+    kind: ShapeKind,
 }
 
-enum Kind {
+enum ShapeKind {
     Leaf(Column),
     Vector(Vec<Shape>),
     Struct(Vec<Shape>),
@@ -43,49 +43,51 @@ impl Shape {
         let repetition = if optional { Repetition::OPTIONAL } else { Repetition::REQUIRED };
         let leaf = |physical, logical, values| -> Result<_> {
             let node = Node::primitive_type_builder(name, physical).with_logical_type(logical);
-            Ok((Kind::Leaf(Column::new(values)), node.with_repetition(repetition).build()?))
+            Ok((ShapeKind::Leaf(Column::new(values)), node.with_repetition(repetition).build()?))
         };
         let group = |name, repetition, logical, nodes| {
             let node = Node::group_type_builder(name).with_repetition(repetition);
             node.with_logical_type(logical).with_fields(nodes).build()
         };
-        let record = |kind: fn(_) -> Kind, fields: &[Field]| -> Result<_> {
+        let record = |kind: fn(_) -> ShapeKind, fields: &[Field]| -> Result<_> {
             let (shapes, nodes) = Self::of_fields(fields)?;
             Ok((kind(shapes), group(name, repetition, None, nodes)?))
         };
-        let vector =
-            |count| record(Kind::Vector, &AXES.map(|axis| Field::new(axis, Type::F32))[..count]);
+        let vector = |count| {
+            record(ShapeKind::Vector, &AXES.map(|axis| Field::new(axis, Type::F32))[..count])
+        };
         let repeated = |logical, entry, parts: Vec<_>| -> Result<_> {
             let (shapes, nodes) = parts.into_iter().unzip();
             let entry = Arc::new(group(entry, Repetition::REPEATED, None, nodes)?);
-            Ok((Kind::Repeated(shapes), group(name, repetition, Some(logical), vec![entry])?))
+            Ok((ShapeKind::Repeated(shapes), group(name, repetition, Some(logical), vec![entry])?))
         };
         let list = |item: &Field| {
             repeated(LogicalType::List, "list", vec![Self::new(item, "element", true)?])
         };
-        let text = || leaf(Physical::BYTE_ARRAY, Some(LogicalType::String), Values::Bytes(vec![]));
-        let integer = |logical| leaf(Physical::INT64, logical, Values::Integer(vec![]));
-        let flag = || leaf(Physical::BOOLEAN, None, Values::Bool(vec![]));
+        let text =
+            || leaf(Physical::BYTE_ARRAY, Some(LogicalType::String), ColumnValues::Bytes(vec![]));
+        let integer = |logical| leaf(Physical::INT64, logical, ColumnValues::Integer(vec![]));
+        let flag = || leaf(Physical::BOOLEAN, None, ColumnValues::Bool(vec![]));
         let fits_signed = field.range.as_ref().is_some_and(|it| *it.end() <= i64::MAX.into());
         let (kind, node) = match &field.ty {
             Type::Bool => flag(),
             Type::U64 if !fits_signed => integer(Some(LogicalType::integer(64, false))),
             Type::I64 | Type::U64 | Type::Entity => integer(None),
-            Type::F32 => leaf(Physical::FLOAT, None, Values::Float(vec![])),
-            Type::F64 => leaf(Physical::DOUBLE, None, Values::Double(vec![])),
-            Type::Bytes => leaf(Physical::BYTE_ARRAY, None, Values::Bytes(vec![])),
+            Type::F32 => leaf(Physical::FLOAT, None, ColumnValues::Float(vec![])),
+            Type::F64 => leaf(Physical::DOUBLE, None, ColumnValues::Double(vec![])),
+            Type::Bytes => leaf(Physical::BYTE_ARRAY, None, ColumnValues::Bytes(vec![])),
             Type::Vec2 => vector(2),
             Type::Vec3 => vector(3),
             Type::Vec4 | Type::Quat => vector(4),
             // Parquet has no empty group.
             Type::Struct(fields) if fields.is_empty() => flag(),
-            Type::Struct(fields) => record(Kind::Struct, fields),
+            Type::Struct(fields) => record(ShapeKind::Struct, fields),
             Type::Enum(variants) if has_data(variants) => {
                 let with_data = variants.iter().filter(|variant| !variant.fields.is_empty());
                 let data =
                     with_data.map(|it| Field::new(&it.name, Type::Struct(it.fields.clone())));
                 let fields = [Field::new("variant", Type::String)].into_iter().chain(data);
-                record(Kind::Variants, &fields.collect::<Vec<_>>())
+                record(ShapeKind::Variants, &fields.collect::<Vec<_>>())
             }
             Type::List(item) => list(item),
             Type::Map(key, value) if is_plain_key(key) => {
@@ -114,12 +116,16 @@ impl Shape {
             lists: at.lists + 1,
         };
         match (&mut self.kind, value) {
-            (Kind::Leaf(column), _) => column.push(value, at),
-            (Kind::Vector(axes), Value::Vec2(parts)) => vector(axes, parts),
-            (Kind::Vector(axes), Value::Vec3(parts)) => vector(axes, parts),
-            (Kind::Vector(axes), Value::Vec4(parts) | Value::Quat(parts)) => vector(axes, parts),
-            (Kind::Struct(shapes), Value::Struct(fields)) => Self::push_fields(shapes, fields, at),
-            (Kind::Variants(shapes), Value::Enum(variant, fields)) => {
+            (ShapeKind::Leaf(column), _) => column.push(value, at),
+            (ShapeKind::Vector(axes), Value::Vec2(parts)) => vector(axes, parts),
+            (ShapeKind::Vector(axes), Value::Vec3(parts)) => vector(axes, parts),
+            (ShapeKind::Vector(axes), Value::Vec4(parts) | Value::Quat(parts)) => {
+                vector(axes, parts)
+            }
+            (ShapeKind::Struct(shapes), Value::Struct(fields)) => {
+                Self::push_fields(shapes, fields, at)
+            }
+            (ShapeKind::Variants(shapes), Value::Enum(variant, fields)) => {
                 let data = Value::Struct(fields.clone());
                 let each = shapes.iter_mut().enumerate().map(|(index, shape)| match index {
                     0 => shape.push(value, at),
@@ -127,10 +133,10 @@ impl Shape {
                 });
                 each.sum()
             }
-            (Kind::Repeated(shapes), Value::List(items)) if !items.is_empty() => {
+            (ShapeKind::Repeated(shapes), Value::List(items)) if !items.is_empty() => {
                 items.iter().enumerate().map(|(index, it)| shapes[0].push(it, item(index))).sum()
             }
-            (Kind::Repeated(shapes), Value::Map(pairs)) if !pairs.is_empty() => {
+            (ShapeKind::Repeated(shapes), Value::Map(pairs)) if !pairs.is_empty() => {
                 let each =
                     pairs.iter().enumerate().map(|(index, (key, value))| match &mut shapes[..] {
                         [keys, values] => {
@@ -146,7 +152,10 @@ impl Shape {
             }
             // Null or empty: each column below notes how far down anything was present.
             (
-                Kind::Vector(all) | Kind::Struct(all) | Kind::Variants(all) | Kind::Repeated(all),
+                ShapeKind::Vector(all)
+                | ShapeKind::Struct(all)
+                | ShapeKind::Variants(all)
+                | ShapeKind::Repeated(all),
                 _,
             ) => all.iter_mut().map(|shape| shape.push(&Value::Null, at)).sum(),
         }
@@ -172,8 +181,11 @@ impl Shape {
         visit: &mut dyn FnMut(&mut Column) -> Result<()>,
     ) -> Result<()> {
         match &mut self.kind {
-            Kind::Leaf(column) => visit(column),
-            Kind::Vector(all) | Kind::Struct(all) | Kind::Variants(all) | Kind::Repeated(all) => {
+            ShapeKind::Leaf(column) => visit(column),
+            ShapeKind::Vector(all)
+            | ShapeKind::Struct(all)
+            | ShapeKind::Variants(all)
+            | ShapeKind::Repeated(all) => {
                 all.iter_mut().try_for_each(|shape| shape.for_each_column(visit))
             }
         }

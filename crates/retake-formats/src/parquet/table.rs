@@ -87,9 +87,9 @@ fn blame(table: &str, error: ParquetError) -> Error {
     let error = match error {
         ParquetError::External(cause) => match cause.downcast::<io::Error>() {
             Ok(cause) => (*cause).into(),
-            Err(cause) => Error::of_kind(ErrorKind::Io, cause),
+            Err(cause) => Error::new(ErrorKind::Io, &cause).with_source(cause),
         },
-        other => Error::new(other),
+        other => Error::caused_by(ErrorKind::Invalid, other),
     };
     error.at(format_args!("cannot write the table `{table}`"))
 }

@@ -23,7 +23,8 @@ pub(super) struct Tables {
 
 impl Tables {
     pub fn new(schema: &Schema, folder: &Path, budget: usize) -> Result<Self> {
-        let (mut all, mut names) = (Vec::new(), Names::default());
+        let mut all = Vec::new();
+        let mut names = Names::default();
         let mut add = |name: &str, fixed: &[Field], own: &[Field]| {
             let path = folder.join(names.take(&file_stem(name)) + ".parquet");
             all.push(Table::create(path, name, fixed, own)?);
@@ -125,6 +126,6 @@ impl Tables {
 }
 
 fn find(tables: &HashMap<String, usize>, row: Row<'_>) -> Result<usize> {
-    let missing = || Error::new(format_args!("`{}` is not in the replay's schema", row.name()));
+    let missing = || Error::invalid(format_args!("`{}` is not in the replay's schema", row.name()));
     tables.get(row.name()).copied().ok_or_else(missing)
 }

@@ -10,7 +10,8 @@ use boxcars::{
 };
 
 use super::actors::Actors;
-use super::convert::{Bytes, Choice, Convert, Reference, Version, choice, record};
+use super::convert::{Bytes, Choice, Convert, Reference, choice, record};
+use super::version::Version;
 
 choice!(Attribute {
     ActiveActor(it): Reference = &reference(*it),

@@ -6,7 +6,8 @@ use boxcars::{Quaternion, RigidBody};
 use retake::{Field, Type, Value};
 
 use super::actors::Actors;
-use super::convert::{Convert, Values, Version, rescale};
+use super::convert::{Convert, Values, rescale};
+use super::version::Version;
 
 /// The steps that a version sends a body in.
 struct Steps {

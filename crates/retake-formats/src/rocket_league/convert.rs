@@ -1,23 +1,14 @@
 //! How a type from boxcars becomes a field. One declaration gives both its schema and its values,
 //! so the two cannot disagree.
 
-use boxcars::{ActorId, ObjectId, Replay, Vector3f, Vector3i};
+use boxcars::{ActorId, ObjectId, Vector3f, Vector3i};
 use retake::{Field, Type, Value, Variant};
 
 use super::actors::Actors;
+use super::version::Version;
 
 /// The values of a struct's fields.
 pub(super) type Values = Vec<(String, Value)>;
-
-/// A match's net version, which sets the units of its rigid bodies.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Version(pub i32);
-
-impl Version {
-    pub fn of(replay: &Replay) -> Self {
-        Self(replay.net_version.unwrap_or(0))
-    }
-}
 
 /// A type that can be recorded.
 pub(super) trait Convert {

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use boxcars::{HeaderProp, Replay};
-use retake::{Definition, Field, Meta, Type, Value};
+use retake::{Definition, Entity, Field, Meta, Type, Value};
 use serde_json::{Map, Value as Json, json};
 
-use super::players::Players;
 use super::view;
 
 type Entries = [(String, HeaderProp)];
@@ -98,8 +97,8 @@ fn start_time(date: &str) -> Option<String> {
 
 /// A goal, as the header lists it.
 pub(super) struct Goal<'a> {
-    player: &'a str,
-    team: Option<u64>,
+    pub player: &'a str,
+    pub team: Option<u64>,
 }
 
 impl<'a> Goal<'a> {
@@ -125,11 +124,11 @@ impl<'a> Goal<'a> {
         goals
     }
 
-    pub fn value(&self, players: &Players) -> Value {
+    pub fn value(&self, scorer: Option<Entity>) -> Value {
         Value::fields([
             ("player", Value::from(self.player)),
             ("team", self.team.into()),
-            ("scorer", players.find(self.player, self.team).into()),
+            ("scorer", scorer.into()),
         ])
     }
 }

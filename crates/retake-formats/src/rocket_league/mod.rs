@@ -4,6 +4,7 @@
 //! set their properties. Each actor becomes an entity, and each property a component.
 
 mod actors;
+mod announcement;
 mod attributes;
 mod body;
 mod convert;
@@ -12,6 +13,7 @@ mod players;
 mod properties;
 #[cfg(test)]
 mod tests;
+mod version;
 mod view;
 
 use std::collections::BTreeMap;
@@ -54,12 +56,12 @@ fn parse(input: impl Read, limits: &Limits) -> Result<Replay> {
     input.take((most as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() > most {
         let reason = format_args!("the match is past the limit of {most} bytes (`record_bytes`)");
-        return Err(Error::of_kind(ErrorKind::Limit, reason));
+        return Err(Error::new(ErrorKind::Limit, reason));
     }
     ParserBuilder::new(&bytes).must_parse_network_data().parse().map_err(|error| {
         // boxcars can go on to list every actor, and quotes the file's own text.
         let reason = error.to_string().replace(char::is_control, " ");
-        Error::new(format_args!("cannot read this Rocket League match: {reason:.300}"))
+        Error::invalid(format_args!("cannot read this Rocket League match: {reason:.300}"))
     })
 }
 
@@ -70,13 +72,13 @@ fn record<W: Write + Send + 'static>(
     progress: &mut dyn FnMut(u64, u64),
 ) -> Result<W> {
     let network = replay.network_frames.as_ref();
-    let frames = &network.ok_or_else(|| Error::new("the match has no network data"))?.frames;
+    let frames = &network.ok_or_else(|| Error::invalid("the match has no network data"))?.frames;
     let properties = Properties::survey(replay, frames);
     let builder = Schema::builder()
         .limits(*limits)
         .tick_rate(header::tick_rate(replay))
         .step_rate(STEP_RATE)
-        .define_component(Actors::definition())
+        .define_component(announcement::definition())
         .define_event(Goal::definition());
     let schema =
         properties.definitions().fold(builder, |b, each| b.define_component(each)).build()?;
@@ -98,13 +100,13 @@ fn record<W: Write + Send + 'static>(
     for (tick, frame) in (0..).zip(frames) {
         let blame = |error: Error| error.at(format_args!("frame {tick}"));
         game.apply(tick, frame).map_err(blame)?;
-        if let Some(players) = game.players.take_news() {
+        if let Some(players) = game.players.take_changed_list() {
             recorder.set_meta(Meta::PLAYERS, players)?;
         }
         recorder.record(game.world.end_tick_at(tick, Some(game.time))?)?;
         progress(tick + 1, frames.len() as u64);
     }
-    Ok(recorder.finish()?)
+    recorder.finish()
 }
 
 /// A match, as far as it has been played.
@@ -126,7 +128,9 @@ impl Game<'_> {
             self.actors.delete(channel, &mut self.world)?;
         }
         for actor in &frame.new_actors {
-            self.actors.announce(actor, &mut self.world)?;
+            if let Some(entity) = self.actors.spawn(actor, &mut self.world)? {
+                announcement::set(&mut self.world, entity, actor, &self.actors)?;
+            }
         }
         for (channel, property, attributes) in self.properties.group(frame) {
             // An actor's last update can share a frame with its deletion, and is never seen.
@@ -152,7 +156,8 @@ impl Game<'_> {
             self.world.mark_stale(entity)?;
         }
         for goal in self.goals.remove(&tick).into_iter().flatten() {
-            self.world.emit_value(Goal::NAME, None, &goal.value(&self.players))?;
+            let scorer = self.players.find(goal.player, goal.team);
+            self.world.emit_value(Goal::NAME, None, &goal.value(scorer))?;
         }
         Ok(())
     }

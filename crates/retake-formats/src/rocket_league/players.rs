@@ -20,15 +20,15 @@ const HOLDERS: [&str; 3] = [
 
 /// The players in the header, who finished the match, then any others as they appear.
 pub(super) struct Players {
-    players: Vec<Player>,
+    players: Vec<MatchPlayer>,
     /// What each entity belongs to. A wrecked car loses its reference, but stays here.
     holders: BTreeMap<Entity, Entity>,
     teams: BTreeMap<Entity, u64>,
     owners_are_stale: bool,
-    has_news: bool,
+    list_has_changed: bool,
 }
 
-struct Player {
+struct MatchPlayer {
     participant: Participant,
     /// The latest actor that stood for them.
     entity: Option<Entity>,
@@ -36,7 +36,7 @@ struct Player {
 
 impl Players {
     pub fn new(replay: &Replay) -> Self {
-        let listed = (1..).zip(header::players(replay)).map(|(owner, (name, team))| Player {
+        let listed = (1..).zip(header::players(replay)).map(|(owner, (name, team))| MatchPlayer {
             participant: Participant::new(owner, name, team),
             entity: None,
         });
@@ -45,7 +45,7 @@ impl Players {
             holders: BTreeMap::new(),
             teams: BTreeMap::new(),
             owners_are_stale: false,
-            has_news: false,
+            list_has_changed: false,
         }
     }
 
@@ -54,8 +54,8 @@ impl Players {
     }
 
     /// The list, if it has changed since this was last called.
-    pub fn take_news(&mut self) -> Option<Vec<&Participant>> {
-        std::mem::take(&mut self.has_news).then(|| self.list())
+    pub fn take_changed_list(&mut self) -> Option<Vec<&Participant>> {
+        std::mem::take(&mut self.list_has_changed).then(|| self.list())
     }
 
     /// The actor of the player with this name, preferring one on this team.
@@ -96,20 +96,20 @@ impl Players {
 
     fn name(&mut self, entity: Entity, name: &str, world: &World) {
         // Someone who rejoins keeps their number, but two at once with one name get one each.
-        let returns = |player: &Player| {
+        let returns = |player: &MatchPlayer| {
             player.participant.name == name && player.entity.is_none_or(|old| !world.contains(old))
         };
         let known = self.players.iter().position(|player| player.entity == Some(entity));
         let index = known.or_else(|| self.players.iter().position(returns)).unwrap_or_else(|| {
             let participant = Participant::new(self.players.len() as u64 + 1, "", None);
-            self.players.push(Player { participant, entity: None });
+            self.players.push(MatchPlayer { participant, entity: None });
             self.players.len() - 1
         });
         let player = &mut self.players[index];
         player.entity = Some(entity);
         if player.participant.name != name {
             player.participant.name = name.to_owned();
-            self.has_news = true;
+            self.list_has_changed = true;
         }
     }
 
@@ -120,11 +120,11 @@ impl Players {
         }
         self.holders.retain(|&entity, _| world.contains(entity));
         self.teams.retain(|&entity, _| world.contains(entity));
-        for Player { participant, entity } in &mut self.players {
+        for MatchPlayer { participant, entity } in &mut self.players {
             let Some(entity) = *entity else { continue };
             set_owner(world, entity, participant.owner)?;
             if let Some(&team) = self.teams.get(&entity) {
-                self.has_news |= participant.team.replace(team) != Some(team);
+                self.list_has_changed |= participant.team.replace(team) != Some(team);
             }
         }
         // Twice: to the cars, then to their parts.

@@ -6,7 +6,8 @@ use boxcars::{ActorId, Attribute, Frame, Replay, UpdatedAttribute};
 use retake::{Definition, Field, Type, Value};
 
 use super::actors::{Actors, entry};
-use super::convert::{Choice, Convert, Version};
+use super::convert::{Choice, Convert};
+use super::version::Version;
 
 /// The properties that a match updates, by name: the table of objects can hold a name twice.
 pub(super) struct Properties<'a> {

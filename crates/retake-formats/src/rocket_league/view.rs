@@ -46,7 +46,9 @@ pub(super) fn describe(map: &str) -> Json {
 
 /// The walls and the goal on one side of the halfway line.
 fn half(sign: i32, color: &str) -> [Json; 3] {
-    let (end, net, corner) = (sign * END, sign * NET, sign * (END - CORNER));
+    let end = sign * END;
+    let net = sign * NET;
+    let corner = sign * (END - CORNER);
     let walls = [[SIDE, 0], [SIDE, corner], [SIDE - CORNER, end]];
     let mirrored = walls.iter().rev().map(|&[x, y]| [-x, y]);
     let walls: Vec<_> = walls.into_iter().chain(mirrored).chain([[SIDE, 0]]).collect();

@@ -132,7 +132,9 @@ fn a_line_with_no_end_stops_at_the_limit() {
 #[test]
 fn a_long_line_meets_a_limit_before_it_is_parsed() {
     let mut limits = Limits::default();
-    (limits.value_bytes, limits.fields, limits.entities) = (4000, 100, 50);
+    limits.value_bytes = 4000;
+    limits.fields = 100;
+    limits.entities = 50;
     // The key that comes twice would be the error, if the parser got that far.
     let entry = format!(r#"{{"id":1,"components":{{"Body":[{}0]}},"id":1}}"#, "0,".repeat(2000));
     let orphans: Vec<_> =
@@ -146,4 +148,14 @@ fn a_long_line_meets_a_limit_before_it_is_parsed() {
         let error = Importer::new().limits(limits).import(text.as_bytes(), Vec::new()).unwrap_err();
         assert!(error.kind() == ErrorKind::Limit && error.to_string().contains(name), "{error}");
     }
+}
+
+#[test]
+fn an_error_keeps_its_place_apart_from_its_reason() {
+    let text = "{\"retake\": 1}\n{\"tick\": 0, \"spawn\": [{\"id\": 7}]}";
+    let error: retake::Error =
+        retake_formats::Importer::new().import(text.as_bytes(), Vec::new()).unwrap_err();
+    assert_eq!(error.kind(), retake::ErrorKind::Invalid);
+    assert_eq!(error.place().as_deref(), Some("line 2: spawn: entity 7"));
+    assert_eq!(error.reason(), "`template` is missing");
 }

@@ -133,7 +133,10 @@ fn meddle(world: &mut World, dice: &mut Dice) -> retake::Result<()> {
     let (entity, other) = (dice.entity(world), dice.entity(world));
     let key = Key::new(["a", "b"][dice.below(2) as usize], other);
     let audience = [Audience::All, Audience::Team][dice.below(2) as usize];
-    let spawn = entity.into_iter().fold(Spawn::new("t").audience(audience), Spawn::parent);
+    let mut spawn = Spawn::new("t").audience(audience);
+    if let Some(parent) = entity {
+        spawn = spawn.parent(parent);
+    }
     let Some(entity) = entity else { return world.enter(spawn).map(drop) };
     match dice.below(15) {
         0 | 1 => world.spawn_with(spawn.key_in(key)).map(drop),

@@ -36,7 +36,8 @@ pub(super) fn in_frames(frames: [Frame<'_>; 2], same_schema: bool) -> Found {
             ])
         });
         // The worlds are the same whether an entity was despawned or only left the view.
-        let (mut entered, mut left) = (BTreeSet::new(), BTreeSet::new());
+        let mut entered = BTreeSet::new();
+        let mut left = BTreeSet::new();
         for change in frame.changes().iter() {
             match change {
                 Change::Entered(info) => _ = entered.insert(info.id),

@@ -9,7 +9,9 @@ use crate::{Error, Result};
 pub(super) fn check_meta(replay: &Replay, tick: u64, set: &Meta) -> Result<()> {
     let changes = |key: &&str| set.get(key).is_some_and(|now| Some(now) != replay.meta().get(key));
     match [RULES, SEED, RESULT].into_iter().find(changes) {
-        Some(key) => Err(Error::malformed(tick, format!("`meta.{key}` has another value later"))),
+        Some(key) => {
+            Err(Error::malformed_at(tick, format!("`meta.{key}` has another value later")))
+        }
         None => Ok(()),
     }
 }
@@ -19,7 +21,7 @@ pub(super) fn check_meta(replay: &Replay, tick: u64, set: &Meta) -> Result<()> {
 /// The rest may differ, since a build with the same rules may have a new role or another event.
 pub(super) fn check_declarations(file: &Schema, own: &Schema) -> Result<()> {
     let differs =
-        |what: &str| Err(Error::Malformed(format!("{what} is not as the rules declare it")));
+        |what: &str| Err(Error::malformed(format!("{what} is not as the rules declare it")));
     if file.tick_rate() != own.tick_rate() {
         return differs("`tick_rate`");
     }

@@ -2,40 +2,27 @@
 
 mod audit;
 mod compare;
+mod finding;
 mod form;
 mod pool;
-mod verdict;
+pub(crate) mod verdict;
 mod worker;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use retake::{Replay, Value};
-use serde::{Deserialize, Serialize};
 
 pub use pool::Verifier;
 pub use verdict::{Difference, Verdict};
 
+use crate::input_log::InputLog;
 use crate::layout::Save;
 use crate::run::Run;
-use crate::tape::Tape;
 use crate::{Error, Result, Simulation};
 use audit::audit;
 use compare::in_frames;
-
-/// A verdict, with what two reruns that accuse a player must also agree on.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Finding {
-    verdict: Verdict,
-    /// Of the state that the rerun stopped in.
-    hash: Option<u32>,
-}
-
-impl From<Verdict> for Finding {
-    fn from(verdict: Verdict) -> Self {
-        Self { verdict, hash: None }
-    }
-}
+use finding::Finding;
 
 /// Reruns a replay in this process, and holds it to its hashes, saved states, state and result.
 ///
@@ -53,10 +40,10 @@ pub fn verify<S: Simulation>(replay: &Replay) -> Verdict {
 /// there is none, the verdict is that of [`verify`], except that a part of a match is valid too.
 pub fn check_determinism<S: Simulation>(replay: &Replay) -> Verdict {
     let compared = contained(|| {
-        let mut tape = Tape::<S>::read(replay)?;
-        let last = tape.last_tick;
-        tape.check_reaches(last)?;
-        let verdict = side_by_side(&mut tape, last, true)?;
+        let mut log = InputLog::<S>::read(replay)?;
+        let last = log.last_tick;
+        log.check_reaches(last)?;
+        let verdict = side_by_side(&mut log, last, true)?;
         Ok(verdict.unwrap_or_else(|| verify::<S>(replay)).into())
     });
     match compared.verdict {
@@ -74,15 +61,15 @@ fn examine_file<S: Simulation>(path: &Path) -> Finding {
 fn examine<S: Simulation>(replay: &Replay) -> Finding {
     contained(|| {
         replay.damage().first().map_or(Ok(()), |damage| Err(damage.clone()))?;
-        let mut tape = Tape::<S>::read(replay)?;
-        tape.check_reaches(tape.last_tick)?;
-        let first = audit(replay, &mut tape);
+        let mut log = InputLog::<S>::read(replay)?;
+        log.check_reaches(log.last_tick)?;
+        let first = audit(replay, &mut log);
         let Some(tick) = first.verdict.accuses_at() else { return Ok(first) };
-        if (0..3).all(|_| audit(replay, &mut tape) == first) {
+        if (0..3).all(|_| audit(replay, &mut log) == first) {
             return Ok(first);
         }
         // Capturing every tick costs far more than running it, so it waits until reruns differ.
-        let located = side_by_side(&mut tape, tick, false)?;
+        let located = side_by_side(&mut log, tick, false)?;
         Ok(located.unwrap_or(Verdict::Nondeterministic { tick, difference: None }).into())
     })
 }
@@ -90,7 +77,7 @@ fn examine<S: Simulation>(replay: &Replay) -> Finding {
 fn contained(work: impl FnOnce() -> Result<Finding>) -> Finding {
     // Nothing that the rules touched is used after a panic.
     let mut finding = match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(finding) => finding.unwrap_or_else(|error| Verdict::of_error(error).into()),
+        Ok(finding) => finding.unwrap_or_else(|error| error.into_verdict().into()),
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
@@ -103,20 +90,20 @@ fn contained(work: impl FnOnce() -> Result<Finding>) -> Finding {
 
 /// Runs a match twice over, up to the tick `last`, and reports the first difference.
 fn side_by_side<S: Simulation>(
-    tape: &mut Tape<S>,
+    log: &mut InputLog<S>,
     last: u64,
     reloads: bool,
 ) -> Result<Option<Verdict>> {
     let differ = |tick, difference| Ok(Some(Verdict::Nondeterministic { tick, difference }));
-    let schema = tape.layout.game.clone();
-    let mut runs = match [tape.begin(), tape.begin()] {
+    let schema = log.schemas.game.clone();
+    let mut runs = match [log.begin(), log.begin()] {
         [Ok(a), Ok(b)] => [a, b],
         [Err(_), Err(_)] => return Ok(None),
         _ => return differ(0, None),
     };
     for number in 0..=last {
         let worlds = runs.each_mut().map(|run| {
-            let tick = run.step(tape.inputs(number), Some(&schema))?;
+            let tick = run.step(log.inputs(number), Some(&schema))?;
             run.capture(tick, &schema)
         });
         match worlds {
@@ -128,7 +115,7 @@ fn side_by_side<S: Simulation>(
             _ => return differ(number, None),
         }
         if reloads {
-            let saved = tape.layout.round(&Save { state: runs[1].simulation.save() });
+            let saved = log.schemas.round(&Save { state: runs[1].simulation.save() });
             runs[1] = Run::load(&saved.map_err(|e| Error::failed(number, e))?.state, number + 1)?;
         }
     }

@@ -11,7 +11,8 @@ use std::{env, thread};
 
 use serde::Serialize;
 
-use super::{Finding, worker};
+use super::finding::Finding;
+use super::worker;
 use crate::{Error, Result, Simulation, Verdict};
 
 /// Verifies files from strangers, each in a process of its own with limits on time and memory.
@@ -142,7 +143,8 @@ impl Verifier {
         thread::scope(|scope| {
             let (sender, verdicts) = mpsc::channel();
             for sender in vec![sender; self.workers.min(files.len())] {
-                let (files, taken) = (&files, &taken);
+                let files = &files;
+                let taken = &taken;
                 scope.spawn(move || {
                     let mut next = || taken.fetch_add(1, Ordering::Relaxed);
                     std::iter::repeat_with(&mut next)
@@ -150,7 +152,8 @@ impl Verifier {
                         .try_for_each(|judged| sender.send(judged).map_err(drop))
                 });
             }
-            let (mut early, mut due) = (BTreeMap::new(), 0);
+            let mut early = BTreeMap::new();
+            let mut due = 0;
             for (index, verdict) in verdicts {
                 early.insert(index, verdict);
                 while let Some(verdict) = early.remove(&due) {

@@ -3,9 +3,6 @@ use std::fmt;
 use retake::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::error::refused;
-
 /// The most that a verdict gives of a setup or a result, and of any other value or text.
 const WHOLE_BYTES: usize = 1 << 20;
 const SAMPLE_BYTES: usize = 1000;
@@ -135,7 +132,7 @@ impl Verdict {
     }
 
     /// If it blames the player, the tick that it does so for.
-    pub(super) fn accuses_at(&self) -> Option<u64> {
+    pub(crate) fn accuses_at(&self) -> Option<u64> {
         match self {
             Self::Mismatch { last_tick: tick, .. } | Self::IllegalInput { tick, .. } => Some(*tick),
             _ => None,
@@ -164,18 +161,10 @@ impl Verdict {
             Self::TimedOut { .. } => {}
         }
     }
+}
 
-    pub(super) fn of_error(error: Error) -> Self {
-        match error {
-            Error::Unverified(verdict) => *verdict,
-            Error::OtherRules { recorded, current } => Self::OtherRules { recorded, current },
-            Error::Illegal { tick, player, reason } => Self::IllegalInput { tick, player, reason },
-            Error::Retake(_) | Error::Malformed(_) => {
-                Self::Unreadable { reason: error.to_string() }
-            }
-            _ => Self::Crashed { reason: error.to_string() },
-        }
-    }
+pub(crate) fn refused(player: Option<u64>) -> String {
+    player.map_or("the setup".into(), |player| format!("the input of player {player}"))
 }
 
 fn abridge_text(text: &mut String, bytes: usize) {

@@ -12,7 +12,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{env, process, thread};
 
-use super::{Finding, examine_file};
+use super::examine_file;
+use super::finding::Finding;
 use crate::{Simulation, Verdict};
 
 const FILE: &str = "RETAKE_WORKER_FILE";
@@ -49,7 +50,8 @@ pub(super) fn serve_if_asked<S: Simulation>() {
 
 fn say(mark: &str, text: &str) {
     // Both streams share the pipe, so both are held.
-    let (mut out, _err) = (io::stdout().lock(), io::stderr().lock());
+    let mut out = io::stdout().lock();
+    let _err = io::stderr().lock();
     _ = writeln!(out, "\n{mark}{text}").and_then(|()| out.flush());
 }
 
@@ -115,7 +117,9 @@ pub(super) fn run(
 
 /// Reads in bounded memory, however much is printed.
 fn listen(output: PipeReader, mark: &str, heard: &Sender<Heard>) {
-    let (mut output, mut line, mut last) = (BufReader::new(output), Vec::new(), VecDeque::new());
+    let mut output = BufReader::new(output);
+    let mut line = Vec::new();
+    let mut last = VecDeque::new();
     while output.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|n| n > 0) {
         let text = String::from_utf8_lossy(&line);
         let text = text.trim();

@@ -1,5 +1,6 @@
 //! Recording, rerunning and verifying a small real-time game.
 
+mod forwarding;
 mod game;
 mod golden;
 mod peers;

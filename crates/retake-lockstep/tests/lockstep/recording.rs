@@ -1,7 +1,8 @@
+use std::error::Error as _;
 use std::time::Duration;
 
 use retake::{Audience, Filter, Player, Replay};
-use retake_lockstep::{Error, Simulation, add_state, player, rerun};
+use retake_lockstep::{Error, ErrorKind, Simulation, add_state, player, rerun};
 use serde_json::json;
 
 use crate::game::*;
@@ -54,6 +55,8 @@ fn a_refused_input_leaves_no_trace() {
     }
     let late = recording.input(0, Order::default()).unwrap_err();
     assert_eq!(late.to_string(), "tick 10: the input of player 0 is refused: the match is over");
+    assert_eq!((late.kind(), late.place()), (ErrorKind::Invalid, Some("tick 10".into())));
+    assert_eq!(late.source().unwrap().to_string(), "the match is over");
     assert!(matches!(recording.end_tick(), Err(Error::Over)));
     let expected = json!({
         "verdict": "valid", "seed": 7, "setup": 10, "ticks": 10, "ended": true, "result": {"score": 0}

@@ -109,6 +109,7 @@ impl EventCoder {
                     late,
                     subject,
                     reach,
+                    follows_subject: false,
                     words: words[..].into(),
                 });
             }

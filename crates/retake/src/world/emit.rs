@@ -73,6 +73,16 @@ impl<'a> Emit<'a> {
         Self::of(Payload::Row(row))
     }
 
+    /// Describes an event of another world again, with its fields and its subject.
+    ///
+    /// One that was given an audience, or was read from a replay, keeps who could see it. Any other
+    /// follows its subject in the world that it is added to.
+    pub fn event(event: &'a Event) -> Self {
+        let is_kept = event.subject.is_some() && !event.follows_subject;
+        let subject_reach = event.reach.filter(|_| is_kept);
+        Self { subject: event.subject, subject_reach, ..Self::row(event.row()) }
+    }
+
     fn of(payload: Payload<'a>) -> Self {
         Self { payload, subject: None, audience: Audience::All, subject_reach: None, late: 0 }
     }
@@ -182,6 +192,7 @@ impl World {
         let write = |layout: &_, out: &mut _, limits: &_| emit.payload.write(layout, out, limits);
         let event = self.push_event(kind, emit.subject, write)?;
         event.reach = reach;
+        event.follows_subject = reach.is_none();
         event.late = emit.late;
         Ok(())
     }
@@ -263,6 +274,7 @@ impl World {
             stamp: Default::default(),
             late: 0,
             reach: None,
+            follows_subject: true,
             subject,
             words: self.scratch[..].into(),
         });

@@ -22,6 +22,8 @@ pub struct Event {
     pub(crate) subject: Option<Entity>,
     /// Who may see its subject. Unless it is given, the end of the tick works it out.
     pub(crate) reach: Option<Reach>,
+    /// Whether it was emitted with no audience of its own. A replay does not say.
+    pub(crate) follows_subject: bool,
     pub(crate) words: SmallVec<[Word; 8]>,
 }
 

@@ -22,7 +22,8 @@ pub(super) fn decks(setup: &Setup) -> Fallible {
 
 impl Battle {
     pub(super) fn check_play(&self, player: u64, card: Card, target: Option<Entity>) -> Fallible {
-        let (side, cost) = (self.side(player), card.cost());
+        let side = self.side(player);
+        let cost = card.cost();
         if !side.hand.contains(&card) {
             return Err(format!("{card:?} is not in their hand").into());
         }
@@ -59,7 +60,8 @@ impl Battle {
     fn check_aim(&self, player: u64, aim: Aim, target: Entity) -> Fallible {
         let owner = self.board.info(target).and_then(|info| info.owner);
         let owner = owner.ok_or_else(|| format!("entity {target} is not on the table"))?;
-        let (friend, creature) = (owner == player, target != hero(owner));
+        let friend = owner == player;
+        let creature = target != hero(owner);
         let (fits, wanted) = match aim {
             Aim::Enemy => (!friend, "an enemy"),
             Aim::EnemyCreature => (!friend && creature, "an enemy creature"),

@@ -34,7 +34,8 @@ impl Battle {
 
     pub(super) fn begin_turn(&mut self) -> Fallible {
         self.table.turn += 1;
-        let (turn, player) = (self.table.turn, self.active_player());
+        let turn = self.table.turn;
+        let player = self.active_player();
         self.board.emit_about(hero(player), &TurnBegan { turn })?;
         let mut run = self.run();
         run.actors().into_iter().try_for_each(|actor| run.tick(actor, &[]))?;

@@ -53,7 +53,8 @@ impl Saved {
         let board = World::new(&Battle::schema()?);
         let mut battle = Battle { table: self.table.clone(), board };
         for piece in &self.pieces {
-            let (id, board) = (piece.id, &mut battle.board);
+            let id = piece.id;
+            let board = &mut battle.board;
             board.spawn_with(Spawn::new(&*piece.template).id(id).owner(piece.owner))?;
             board.set(id, &piece.fighter)?;
             piece.effects.iter().try_for_each(|effects| board.set(id, effects))?;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use retake::{Event, Replay, Value};
+use retake::{ErrorKind, Event, Replay, Value};
 
-use crate::layout::{self, Hash, Input, Layout, Start};
+use crate::layout::{self, Hash, Input, Schemas, Start};
 use crate::run::Run;
 use crate::{Error, Result, Simulation};
 
-pub(crate) struct Tape<S: Simulation> {
-    pub layout: Layout,
+pub(crate) struct InputLog<S: Simulation> {
+    pub schemas: Schemas,
     pub seed: u64,
     pub start: Start<S::Setup>,
     pub last_tick: u64,
@@ -22,7 +22,7 @@ pub(crate) struct Tape<S: Simulation> {
     damage: Option<(u64, retake::Error)>,
 }
 
-impl<S: Simulation> Tape<S> {
+impl<S: Simulation> InputLog<S> {
     /// Reads a replay that this version of the rules recorded.
     pub fn read(replay: &Replay) -> Result<Self> {
         match rules(replay)? {
@@ -33,23 +33,33 @@ impl<S: Simulation> Tape<S> {
 
     pub fn read_any_rules(replay: &Replay) -> Result<Self> {
         let seed = replay.meta().get(layout::SEED).and_then(serde_json::Value::as_u64);
-        let seed = seed.ok_or_else(|| malformed("`meta.seed` must be from 0 to 2^64 - 1"))?;
+        let seed =
+            seed.ok_or_else(|| Error::malformed("`meta.seed` must be from 0 to 2^64 - 1"))?;
         let last_tick = last_tick::<S>(replay)?;
-        let mut layout = Layout::of::<S>()?;
+        let mut schemas = Schemas::of::<S>()?;
         let is_start = |event: &Event| event.name() == layout::START;
         let start = replay.events_during(0..=0).find(|event| event.as_ref().map_or(true, is_start));
         let start = start.ok_or_else(|| {
-            malformed("there is no `lockstep.Start` at tick 0, so this is not a whole match")
+            Error::malformed("there is no `lockstep.Start` at tick 0, so this is not a whole match")
         })?;
-        let start = layout.read(&start?)?;
-        let (inputs, hashes, saves, damage) = Default::default();
-        let mut tape = Self { layout, seed, start, last_tick, inputs, hashes, saves, damage };
-        tape.take_in(replay, 0).map(|()| tape)
+        let start = schemas.read(&start?)?;
+        let mut log = Self {
+            schemas,
+            seed,
+            start,
+            last_tick,
+            inputs: Vec::new(),
+            hashes: BTreeMap::new(),
+            saves: BTreeMap::new(),
+            damage: None,
+        };
+        log.take_in(replay, 0).map(|()| log)
     }
 
     /// Reads the ticks that a growing replay has gained.
     pub fn refresh(&mut self, replay: &Replay) -> Result<()> {
-        let (known, inputs) = (self.last_tick, self.inputs.len());
+        let known = self.last_tick;
+        let inputs = self.inputs.len();
         self.last_tick = last_tick::<S>(replay)?;
         self.take_in(replay, known + 1).inspect_err(|_| {
             // A source that failed may do better next time.
@@ -80,18 +90,21 @@ impl<S: Simulation> Tape<S> {
             let tick = event.tick();
             let repeats = match event.name() {
                 layout::INPUT => {
-                    self.inputs.push((tick, self.layout.read(&event)?));
+                    self.inputs.push((tick, self.schemas.read(&event)?));
                     false
                 }
                 layout::START => std::mem::replace(&mut started, true),
                 layout::HASH => {
-                    self.hashes.insert(tick, self.layout.read::<Hash>(&event)?.hash).is_some()
+                    self.hashes.insert(tick, self.schemas.read::<Hash>(&event)?.hash).is_some()
                 }
                 layout::SAVE => self.saves.insert(tick, event.clone()).is_some(),
                 _ => continue,
             };
             if repeats || event.origin_tick() != tick || event.subject().is_some() {
-                return Err(Error::malformed(tick, format!("`{}` is out of place", event.name())));
+                return Err(Error::malformed_at(
+                    tick,
+                    format!("`{}` is out of place", event.name()),
+                ));
             }
         }
         Ok(())
@@ -107,25 +120,24 @@ impl<S: Simulation> Tape<S> {
     }
 
     pub fn setup(&mut self) -> Result<Value> {
-        let fields = self.layout.store(&self.start)?.row().to_value();
+        let fields = self.schemas.store(&self.start)?.row().to_value();
         Ok(fields.get("setup").cloned().unwrap_or_default())
     }
 }
 
 fn last_tick<S: Simulation>(replay: &Replay) -> Result<u64> {
-    let tick = replay.last_tick().ok_or_else(|| malformed("the replay has no frames"))?;
+    let tick = replay.last_tick().ok_or_else(|| Error::malformed("the replay has no frames"))?;
     if tick < S::MAX_TICKS { Ok(tick) } else { Err(too_long::<S>(tick)) }
 }
 
 fn rules(replay: &Replay) -> Result<&str> {
     let rules = replay.meta().text(layout::RULES);
-    rules.ok_or_else(|| malformed("not an input replay: `meta.rules` does not name its rules"))
-}
-
-fn malformed(reason: &str) -> Error {
-    Error::Malformed(reason.into())
+    rules.ok_or_else(|| {
+        Error::malformed("not an input replay: `meta.rules` does not name its rules")
+    })
 }
 
 pub(crate) fn too_long<S: Simulation>(tick: u64) -> Error {
-    Error::malformed(tick, format_args!("past the limit of {} ticks (`MAX_TICKS`)", S::MAX_TICKS))
+    let reason = format!("past the limit of {} ticks (`MAX_TICKS`)", S::MAX_TICKS);
+    Error::Malformed(retake::Error::new(ErrorKind::Limit, reason).at(format_args!("tick {tick}")))
 }
