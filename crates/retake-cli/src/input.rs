@@ -6,7 +6,7 @@ use std::io::{self, Cursor, IsTerminal, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use retake::{ErrorKind, Limits, Replay, Schema};
+use retake::{Attachment, Audience, ErrorKind, Limits, Replay, Schema};
 use retake_formats::{Format, jsonl};
 
 use crate::{remote, terminal};
@@ -141,6 +141,23 @@ impl Source {
             terminal::warn(format_args!("{}: {dropped}", self.name));
         }
         warn
+    }
+
+    /// Warns of each attachment that an output lacks.
+    pub fn warn_of_attachments(&self, is_left_out: impl Fn(&Attachment) -> bool, reason: &str) {
+        for attachment in self.replay.attachments().filter(is_left_out) {
+            let name = attachment.name();
+            terminal::warn(format_args!(
+                "{}: the attachment `{name}` is left out: {reason}",
+                self.name
+            ));
+        }
+    }
+
+    /// Warns of each attachment that a public clip lacks.
+    pub fn warn_of_hidden_attachments(&self) {
+        let is_hidden = |attachment: &Attachment| attachment.audience() != Audience::All;
+        self.warn_of_attachments(is_hidden, "it was not stored for the audience `all`");
     }
 }
 

@@ -22,7 +22,6 @@
 mod bvh;
 mod damage;
 mod import;
-pub mod inspect;
 pub mod jsonl;
 #[cfg(feature = "parquet")]
 pub mod parquet;

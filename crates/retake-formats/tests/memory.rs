@@ -34,7 +34,8 @@ fn text_costs_little_more_memory_than_the_worlds_behind_it() {
     let ((), export) = peak(|| jsonl::Exporter::new().export(&replay, sink()).unwrap());
     let mut player = Player::untyped(&replay);
     let frame = player.step().unwrap().unwrap();
-    let ((), state) = peak(|| serde_json::to_writer(sink(), &jsonl::state(frame)).unwrap());
+    let ((), state) =
+        peak(|| serde_json::to_writer(sink(), &retake_inspect::state_json(frame)).unwrap());
     println!("bytes an entity: {import} to import, {export} to export, {state} to print");
     assert!(import < 2000 && export < 1600 && state < 50);
 }

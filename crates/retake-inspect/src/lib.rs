@@ -5,6 +5,9 @@
 //! answers with what it has, and says where the next should start. Each answer is `Serialize`.
 //! Their JSON belongs to the page in `retake-viewer`, and may change with any release.
 //!
+//! [`diff`], [`History`], [`state_json`] and [`event_json`] give what the `retake` command prints,
+//! which keeps its form.
+//!
 //! ```
 //! use retake::{Recorder, Replay, Schema, World};
 //! use retake_inspect::{Inspector, Point, SurveyQuery};
@@ -24,9 +27,12 @@
 
 mod clip;
 mod cursor;
+mod diff;
 mod entity;
 mod events;
+mod history;
 mod inspector;
+mod json;
 mod outline;
 mod point;
 mod scene;
@@ -36,9 +42,12 @@ mod survey;
 
 pub use clip::ClipQuery;
 pub use cursor::{Gap, PlayerPool};
+pub use diff::diff;
 pub use entity::EntityQuery;
 pub use events::{EventPage, EventQuery, ListedEvent};
+pub use history::History;
 pub use inspector::Inspector;
+pub use json::{event_json, state_json};
 pub use point::{FrameTime, Point};
 #[doc(no_inline)]
 pub use retake::{Error, ErrorKind, Result};

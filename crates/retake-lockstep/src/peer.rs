@@ -1,11 +1,11 @@
 //! Live play through `ggrs`.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 use std::fs::File;
 
 use ggrs::{Config, DesyncDetection, GgrsError, GgrsRequest, InputStatus, P2PSession};
-use retake::{Emit, Entity, Frame, World};
+use retake::{Emit, Entity, Frame, Spawn, World};
 
 use crate::layout::Input;
 use crate::run::Run;
@@ -205,6 +205,7 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
             let frame = world.end_tick();
             for event in frame.events() {
                 self.view.emit_with(Emit::event(event).late(now - tick))?;
+                describe_gone(&mut self.view, frame, event.subject())?;
             }
             if self.predicted.is_none() {
                 self.teleported.extend(frame.teleported());
@@ -238,6 +239,30 @@ impl<S: Simulation<Input: Copy + PartialEq>, W> Peer<S, W> {
         }
         Ok(())
     }
+}
+
+/// Tells `view` what an event's subject and its ancestors were, as far as they are gone.
+fn describe_gone(view: &mut World, frame: Frame<'_>, subject: Option<Entity>) -> Result<()> {
+    let mut next = subject;
+    // A game may describe what is gone itself, and so with a cycle of parents.
+    let mut seen = BTreeSet::new();
+    while let Some(info) = next.and_then(|entity| frame.gone_info(entity))
+        && seen.insert(info.id)
+    {
+        let mut spawn = Spawn::new(info.template.clone()).id(info.id).audience(info.audience);
+        if let Some(parent) = info.parent {
+            spawn = spawn.parent(parent);
+        }
+        if let Some(owner) = info.owner {
+            spawn = spawn.owner(owner);
+        }
+        if let Some(key) = &info.key {
+            spawn = spawn.key_in(key.clone());
+        }
+        view.describe_gone(spawn)?;
+        next = info.parent;
+    }
+    Ok(())
 }
 
 fn present<I: Copy>(inputs: &[Option<I>]) -> impl Iterator<Item = (u64, I)> {

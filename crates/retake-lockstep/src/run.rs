@@ -3,6 +3,7 @@
 use retake::{Schema, World};
 
 use crate::layout::Input;
+use crate::simulation::Forwarding;
 use crate::{Error, Result, Simulation, Tick};
 
 /// A simulation between two ticks, or within one.
@@ -13,12 +14,15 @@ pub(crate) struct Run<S> {
     /// How many ticks the match took, once it has ended. Time then stands still, or else a player
     /// could wait for a better outcome.
     pub length: Option<u64>,
+    pub forwarding: Forwarding,
 }
 
 impl<S: Simulation> Run<S> {
     pub fn start(seed: u64, setup: &S::Setup) -> Result<Self> {
         match S::start(seed, setup) {
-            Ok(simulation) => Ok(Self { simulation, next: 0, length: None }),
+            Ok(simulation) => {
+                Ok(Self { simulation, next: 0, length: None, forwarding: Forwarding::Whole })
+            }
             Err(source) => {
                 Err(Error::Illegal { tick: 0, player: None, reason: source.to_string(), source })
             }
@@ -33,7 +37,7 @@ impl<S: Simulation> Run<S> {
             source,
         })?;
         let length = (next > 0 && simulation.outcome().is_some()).then_some(next);
-        Ok(Self { simulation, next, length })
+        Ok(Self { simulation, next, length, forwarding: Forwarding::Whole })
     }
 
     pub fn is_over(&self) -> bool {
@@ -73,6 +77,7 @@ impl<S: Simulation> Run<S> {
             Some(schema) => Tick::watched(self.next, schema),
             None => Tick::unwatched(self.next),
         };
+        tick.forwarding = self.forwarding;
         for Input { player, input } in inputs {
             self.input(*player, input, &mut tick)?;
         }

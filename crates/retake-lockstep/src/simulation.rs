@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use retake::{Emit, Entity, Event, FieldType, Replicate, Schema, World};
+use retake::{Audience, Emit, Entity, Event, FieldType, Replicate, Schema, World};
 use serde::Serialize;
 
 /// What a [`Simulation`] returns. `?` takes any error, and `"text".into()` makes one.
@@ -87,6 +87,15 @@ pub struct Tick {
     /// Holds events alone until the tick is captured into it.
     world: Option<World>,
     pub(crate) teleported: Vec<Entity>,
+    pub(crate) forwarding: Forwarding,
+}
+
+/// What [`Tick::forward`] keeps of an event.
+#[derive(Clone, Copy)]
+pub(crate) enum Forwarding {
+    Whole,
+    /// As in the state tracks that version 0.1 wrote, where it follows its captured subject.
+    WithoutAudience,
 }
 
 impl fmt::Debug for Tick {
@@ -101,7 +110,7 @@ impl fmt::Debug for Tick {
 impl Tick {
     /// A tick that nobody watches. It lets a game test its rules, or a bot try a move on a copy.
     pub fn unwatched(number: u64) -> Self {
-        Self { number, world: None, teleported: Vec::new() }
+        Self { number, world: None, teleported: Vec::new(), forwarding: Forwarding::Whole }
     }
 
     pub(crate) fn watched(number: u64, schema: &Schema) -> Self {
@@ -123,9 +132,23 @@ impl Tick {
         self.world.as_mut().map_or(Ok(()), |world| world.emit_about(subject, event))
     }
 
-    /// Adds an event from a world that the simulation keeps its state in, with any audience of its own.
+    /// Adds an event about an entity, but only for this audience of its owner.
+    pub fn emit_for<T: Replicate>(
+        &mut self,
+        subject: Entity,
+        audience: Audience,
+        event: &T,
+    ) -> retake::Result<()> {
+        self.world.as_mut().map_or(Ok(()), |world| world.emit_for(subject, audience, event))
+    }
+
+    /// Adds an event from a world that the simulation keeps its state in. It keeps its audience.
     pub fn forward(&mut self, event: &Event) -> retake::Result<()> {
-        self.world.as_mut().map_or(Ok(()), |world| world.emit_with(Emit::event(event)))
+        let emit = match self.forwarding {
+            Forwarding::Whole => Emit::event(event),
+            Forwarding::WithoutAudience => Emit::row(event.row()).about(event.subject()),
+        };
+        self.world.as_mut().map_or(Ok(()), |world| world.emit_with(emit))
     }
 
     /// Marks that an entity jumped, so that playback does not blend its move.

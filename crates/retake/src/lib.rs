@@ -79,7 +79,7 @@ pub use typed::{FieldType, Replicate};
 pub use value::Value;
 pub use world::{
     Change, Changes, CopyMode, Emit, Entity, EntityInfo, EntitySnapshot, Event, Frame, FrameMark,
-    Key, Spawn, World,
+    Key, Spawn, UsedIds, World,
 };
 
 /// Has the README's example compiled as a test.

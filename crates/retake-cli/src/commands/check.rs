@@ -20,7 +20,10 @@ pub struct Args {
 
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let Source { name, replay } = Source::open(&args.replay, limits)?;
-    let mut damage = replay.damage().to_vec();
+    let (skipped, mut damage): (Vec<_>, Vec<_>) =
+        replay.damage().iter().cloned().partition(|error| error.kind() == ErrorKind::Skipped);
+    // The last of these may have a frame that only carries their events.
+    let dropped_at_end = skipped.first().and_then(retake::Error::lost_ticks);
     let bar = terminal::progress("Checking", Some(replay.frames()));
     let mut player = Player::untyped(&replay);
     let mut frames = 0;
@@ -28,6 +31,10 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let mut last_tick = None;
     let mut gaps = Vec::new();
     let mut more_gaps = 0;
+    let mut note_gap = |first: u64, last: u64| match gaps.len() {
+        GAPS_SHOWN => more_gaps += 1,
+        _ => gaps.push(format!("{first} to {last}")),
+    };
     loop {
         match player.step() {
             Ok(Some(frame)) => {
@@ -35,8 +42,8 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
                 events += frame.events().len() as u64;
                 let before = last_tick.replace(frame.tick());
                 match before.filter(|before| frame.follows_gap() && before + 1 < frame.tick()) {
-                    Some(_) if gaps.len() == GAPS_SHOWN => more_gaps += 1,
-                    Some(before) => gaps.push(format!("{} to {}", before + 1, frame.tick() - 1)),
+                    Some(before) if dropped_at_end.is_some_and(|end| end.first <= before + 1) => {}
+                    Some(before) => note_gap(before + 1, frame.tick() - 1),
                     None => {}
                 }
                 bar.set_position(frames);
@@ -45,6 +52,9 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
             Err(error) if error.kind() == ErrorKind::Damaged => damage.push(error),
             Err(error) => return Err(error).context(name),
         }
+    }
+    if let Some(end) = dropped_at_end {
+        note_gap(end.first, end.last.unwrap_or(end.first));
     }
     for mut attachment in replay.attachments() {
         // Read as a stream, since one may be larger than memory.
@@ -65,8 +75,9 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         .map(|each| format!("damaged: {each}"))
         .collect();
     lines.extend((!replay.is_complete()).then(|| unfinished(last_tick)));
-    if let Some(dropped) = dropped(&replay) {
-        lines.push(dropped);
+    let dropped = dropped(&replay);
+    if dropped.is_some() || dropped_at_end.is_some() {
+        lines.extend(dropped);
         lines.extend(gaps.iter().map(|ticks| format!("ticks {ticks} are missing")));
         lines.extend((more_gaps > 0).then(|| format!("and {}", count(more_gaps, "more gap"))));
     }

@@ -45,6 +45,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
             clip = clip.to_tick(to.seek(&mut player).with_context(|| source.name.clone())?.tick());
         }
         if args.public {
+            source.warn_of_hidden_attachments();
             clip = clip.filter(Filter::new().public());
         }
         let bar = terminal::progress("Clipping", None);

@@ -3,7 +3,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use retake::Limits;
-use retake_formats::inspect;
 
 use crate::input::Source;
 use crate::output::answer;
@@ -22,7 +21,8 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let b = Source::open(&args.b, limits)?;
     _ = (a.warn(), b.warn());
     let bar = terminal::progress("Comparing", Some(a.replay.frames()));
-    let difference = inspect::diff([&a.replay, &b.replay], |frames| bar.set_position(frames))?;
+    let difference =
+        retake_inspect::diff([&a.replay, &b.replay], |frames| bar.set_position(frames))?;
     drop(bar);
     answer(difference.is_none(), difference.map_or_else(String::new, |line| format!("{line}\n")))
 }

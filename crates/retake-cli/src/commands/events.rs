@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use retake::{ErrorKind, Limits};
-use retake_formats::jsonl;
+use retake_inspect::event_json;
 
 use crate::input::Source;
 use crate::output::{Output, json_line};
@@ -28,7 +28,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     for event in source.replay.events() {
         match event {
             Ok(event) if args.name.as_ref().is_some_and(|name| name != event.name()) => {}
-            Ok(event) => json_line(&mut out, &jsonl::event(&event))?,
+            Ok(event) => json_line(&mut out, &event_json(&event))?,
             Err(error) if error.kind() == ErrorKind::Damaged => warn(&error),
             Err(error) => return Err(error).with_context(|| source.name.clone()),
         }

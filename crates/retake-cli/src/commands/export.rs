@@ -45,7 +45,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
 
 fn text(source: &Source, output: Output, to_terminal: bool) -> Result<()> {
     let mut warn = source.warn();
-    warn_of_attachments(source, "text holds none");
+    source.warn_of_attachments(|_| true, "text holds none");
     // A bar would be drawn through the lines.
     let bar = match to_terminal {
         true => ProgressBar::hidden(),
@@ -60,19 +60,11 @@ fn text(source: &Source, output: Output, to_terminal: bool) -> Result<()> {
 
 fn tables(source: &Source, folder: &Path) -> Result<()> {
     let mut warn = source.warn();
-    warn_of_attachments(source, "tables hold none");
+    source.warn_of_attachments(|_| true, "tables hold none");
     let bar = terminal::progress("Exporting", Some(source.replay.frames()));
     parquet::Exporter::new()
         .progress(|done, _| bar.set_position(done))
         .skip_damage(|damage| bar.suspend(|| warn(damage)))
         .export(&source.replay, folder)
         .with_context(|| source.name.clone())
-}
-
-fn warn_of_attachments(source: &Source, reason: &str) {
-    for attachment in source.replay.attachments() {
-        let file = &source.name;
-        let name = attachment.name();
-        terminal::warn(format_args!("{file}: the attachment `{name}` is left out: {reason}"));
-    }
 }

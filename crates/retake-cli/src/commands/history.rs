@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use retake::{Entity, ErrorKind, Limits, Player};
-use retake_formats::inspect::History;
+use retake_inspect::History;
 
 use crate::input::Source;
 use crate::output::{Output, json_line};

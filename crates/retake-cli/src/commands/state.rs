@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use retake::{Limits, Player};
-use retake_formats::jsonl;
+use retake_inspect::state_json;
 
 use crate::input::{Source, read_schema};
 use crate::output::{json_line, print};
@@ -34,7 +34,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let mut lines = Vec::new();
     for position in &args.at {
         let frame = position.seek(&mut player).with_context(|| source.name.clone())?;
-        json_line(&mut lines, &jsonl::state(frame))?;
+        json_line(&mut lines, &state_json(frame))?;
     }
     player.compatibility().notes().iter().filter(|note| note.is_loss()).for_each(terminal::warn);
     print(lines)?;

@@ -47,8 +47,11 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let piped = piped.transpose().with_context(|| input.name.clone())?;
     let path = piped.as_ref().map_or(args.file.as_path(), NamedTempFile::path);
     let public = args.public.then(|| public_part(path, limits)).transpose()?;
-    let source = Source::open(path, limits)?;
-    _ = Source { name: input.name, ..source }.warn();
+    let source = Source { name: input.name, ..Source::open(path, limits)? };
+    _ = source.warn();
+    if args.public {
+        source.warn_of_hidden_attachments();
+    }
 
     let path = public.as_ref().map_or(path, NamedTempFile::path);
     let bar = terminal::progress("Uploading", Some(path.metadata()?.len()));

@@ -68,6 +68,10 @@ fn attachments_are_checked_and_not_dropped_in_silence() {
     folder.write("talk.retake", &bytes);
     folder.ok("check talk.retake");
     assert!(folder.run("export talk.retake -o -", 0).err.contains("`voice` is left out"));
+    assert!(
+        folder.run("clip talk.retake --public -o a.retake", 0).err.contains("`voice` is left out")
+    );
+    assert_eq!(folder.run("clip talk.retake -o b.retake", 0).err, "");
     bytes[50_000] ^= 1;
     folder.write("talk.retake", &bytes);
     assert!(folder.run("check talk.retake", 1).out.contains("attachment `voice`"));
@@ -84,4 +88,47 @@ fn info_and_check_say_what_a_recorder_dropped() {
     assert!(folder.run("info stall.retake", 0).out.contains("Dropped   109 ticks"));
     let info = crate::json_lines(&folder.run("info stall.retake --json", 0).out);
     assert_eq!(info[0]["dropped_ticks"], 109);
+}
+
+/// Stalls for as long as its bytes are locked.
+#[derive(Clone, Default)]
+struct Stalling(std::sync::Arc<std::sync::Mutex<Vec<u8>>>);
+
+impl std::io::Write for Stalling {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn ticks_dropped_at_the_end_are_named_once_and_are_no_damage() {
+    #[derive(retake::Replicate, Default)]
+    struct Beat;
+
+    let schema = retake::Schema::builder().event::<Beat>().build().unwrap();
+    let sink = Stalling::default();
+    let builder = retake::Recorder::builder(&schema).mode(retake::Mode::Dropping).queue_bytes(2000);
+    let mut recorder = builder.start(sink.clone()).unwrap();
+    let mut world = retake::World::new(&schema);
+    let stall = sink.0.lock().unwrap();
+    for _ in 0..5000 {
+        world.emit(&Beat).unwrap();
+        recorder.record(world.end_tick()).unwrap();
+    }
+    drop(stall);
+    assert_eq!(recorder.finish().err().unwrap().kind(), retake::ErrorKind::Skipped);
+    let bytes = sink.0.lock().unwrap().clone();
+    let replay = retake::Replay::from_bytes(bytes.clone()).unwrap();
+    let folder = Folder::new();
+    folder.write("stall.retake", bytes);
+    let report = folder.run("check stall.retake", 1).out;
+    assert!(report.contains("dropped") && !report.contains("damaged"), "{report}");
+    for lost in replay.damage().iter().filter_map(retake::Error::lost_ticks) {
+        assert!(report.matches(&format!("ticks {} to", lost.first)).count() <= 1, "{report}");
+        assert!(report.contains("to 4999 are missing") || report.contains("more gap"), "{report}");
+    }
 }

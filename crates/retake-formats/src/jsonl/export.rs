@@ -145,6 +145,10 @@ impl<W: Write> Text<W> {
             let keys = unimplied.keys.iter().filter(|(_, each)| each.is_some() == gone);
             self.list(name, keys.map(|(key, each)| key_entry(key, each.unwrap_or_default())))?;
         }
+        let [public, hidden] = unimplied.used_ids.map(|highest| highest.map(Value::from));
+        if public.is_some() || hidden.is_some() {
+            self.member("used_ids", Some(object([("public", public), ("hidden", hidden)])))?;
+        }
         self.list("gone", unimplied.gone.iter().map(arrival))?;
         self.list(
             "events",

@@ -2,12 +2,13 @@
 
 use std::io::{Read, Write};
 
-use retake::{Audience, Emit, ErrorKind, Limits, Mode, Recorder, Schema, Value, World};
+use retake::{Audience, Emit, ErrorKind, Limits, Mode, Recorder, Schema, UsedIds, Value, World};
 
 use super::VERSION;
 use super::ids::Ids;
 use super::line::{Line, Object, check_count};
 use super::parse::{self, each, optional, required};
+use super::references::References;
 use super::structure::{self, Arrivals, LifecycleChange, blame, check_live};
 use crate::text::Lines;
 use crate::{Error, Result};
@@ -23,7 +24,7 @@ const HEADER_KEYS: [&str; 8] = [
     "meta_audiences",
 ];
 
-const FRAME_KEYS: [&str; 16] = [
+const FRAME_KEYS: [&str; 17] = [
     "tick",
     "time",
     "gap",
@@ -39,6 +40,7 @@ const FRAME_KEYS: [&str; 16] = [
     "gone_keys",
     "restored_keys",
     "gone",
+    "used_ids",
     "events",
 ];
 
@@ -82,6 +84,8 @@ struct Import<W> {
     /// A world forgets old ids to bound its memory, and an import must not.
     used: Ids,
     despawned: Ids,
+    component_references: References,
+    event_references: References,
 }
 
 impl<W: Write + Send + 'static> Import<W> {
@@ -98,6 +102,8 @@ impl<W: Write + Send + 'static> Import<W> {
             limits: *limits,
             used: Ids::default(),
             despawned: Ids::default(),
+            component_references: References::of(schema.components()),
+            event_references: References::of(schema.events()),
         })
     }
 
@@ -105,7 +111,7 @@ impl<W: Write + Send + 'static> Import<W> {
         let limits = self.limits;
         let line = Line::new(line, &limits);
         let frame = &line.whole().object(check_frame_key)?;
-        let head = &frame.pick(&["tick", "time", "gap", "meta"])?;
+        let head = &frame.pick(&["tick", "time", "gap", "meta", "used_ids"])?;
         let tick = required(head, "tick", Value::to_integer)?;
         let time = optional(head, "time", parse::time)?;
         if optional(head, "gap", Value::to_bool)? == Some(true) {
@@ -118,6 +124,7 @@ impl<W: Write + Send + 'static> Import<W> {
         self.edit(frame)?;
         self.annotate(frame, tick)?;
         self.depart(frame)?;
+        optional(head, "used_ids", |ids| reserve_ids(&mut self.world, ids))?;
         self.recorder.record(self.world.end_tick_at(tick, time)?)
     }
 
@@ -152,6 +159,7 @@ impl<W: Write + Send + 'static> Import<W> {
             check_live(world, relink.id).map_err(in_set)?;
             for (name, fields) in components {
                 world.set_value(relink.id, name, fields)?;
+                self.component_references.reserve(world, name, fields);
             }
             relinks.extend((!relink.is_empty()).then_some(relink));
             check_count(relinks.len(), &self.limits).map_err(in_set)
@@ -177,7 +185,7 @@ impl<W: Write + Send + 'static> Import<W> {
             let gone = parse::arrival(entry, LifecycleChange::Existence)?;
             world.describe_gone(gone.to_spawn())
         })?;
-        frame.each("events", |event| emit(world, event, tick))
+        frame.each("events", |event| emit(world, event, tick, &self.event_references))
     }
 
     fn depart(&mut self, frame: &Object) -> Result<()> {
@@ -206,7 +214,13 @@ fn check_frame_key(key: &str) -> Result<()> {
     }
 }
 
-fn emit(world: &mut World, event: &Value, tick: u64) -> Result<()> {
+fn reserve_ids(world: &mut World, ids: &Value) -> Result<()> {
+    ids.expect_keys(&["public", "hidden"])?;
+    let highest = |range| optional(ids, range, Value::to_integer).map(Option::unwrap_or_default);
+    world.reserve_ids(UsedIds { public: highest("public")?, hidden: highest("hidden")? })
+}
+
+fn emit(world: &mut World, event: &Value, tick: u64, references: &References) -> Result<()> {
     event.expect_keys(&[
         "name",
         "fields",
@@ -234,7 +248,10 @@ fn emit(world: &mut World, event: &Value, tick: u64) -> Result<()> {
         (None, ..) => return Err(Error::invalid("`subject` is missing")),
         (_, None, _) => return Err(Error::invalid("`subject_owner` needs a `subject_audience`")),
     }
-    world.emit_with(emit)
+    world.emit_with(emit)?;
+    subject.into_iter().for_each(|subject| world.reserve_id(subject));
+    references.reserve(world, name, fields.unwrap_or(&none));
+    Ok(())
 }
 
 /// Comes before any other check, since a newer format may have keys that are unknown here.

@@ -1,7 +1,6 @@
 //! What a frame's keys do.
 
 use retake::Player;
-use retake_formats::jsonl;
 
 use crate::{HEADER, export, import, round_trip, script};
 
@@ -98,9 +97,9 @@ fn state_and_events_leave_out_what_is_withheld() {
         r#"{"tick":3,"time":0.1,"entities":[{"id":7,"template":"a","parent":null,"owner":1,"key":null,"#,
         r#""components":{"Body":{"position":[1.0,2.0,3.0],"health":100}}}]}"#,
     );
-    assert_eq!(jsonl::state(frame).to_string(), state);
+    assert_eq!(retake_inspect::state_json(frame).to_string(), state);
     let event = r#"{"tick":3,"time":0.1,"name":"Kill","fields":{"killer":7}}"#;
-    assert_eq!(jsonl::event(&frame.events()[0]).to_string(), event);
+    assert_eq!(retake_inspect::event_json(&frame.events()[0]).to_string(), event);
 }
 
 #[test]
@@ -129,7 +128,7 @@ fn events_keep_their_lateness_and_the_audience_of_their_subjects() {
     let events: Vec<_> = import(script(&frames)).events().flatten().collect();
     let audiences: Vec<_> = events.iter().map(|event| event.subject_audience().name()).collect();
     assert_eq!(audiences, ["all", "server", "all", "team"]);
-    assert!(jsonl::event(&events[0]).to_string().contains(r#""late":4"#));
+    assert!(retake_inspect::event_json(&events[0]).to_string().contains(r#""late":4"#));
 }
 
 /// This would take minutes if each frame compared all the gone keys.

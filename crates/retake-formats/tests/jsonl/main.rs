@@ -3,6 +3,7 @@
 mod bad_input;
 mod frames;
 mod round_trip;
+mod used_ids;
 
 use retake::{Player, Replay};
 use retake_formats::Importer;

@@ -10,11 +10,34 @@ use super::form::{check_declarations, check_meta};
 use crate::input_log::InputLog;
 use crate::layout::{self, Save, has_state_track};
 use crate::run::Run;
+use crate::simulation::Forwarding;
 use crate::{Error, Result, Simulation, Tick, Verdict};
 
 pub(super) fn audit<S: Simulation>(replay: &Replay, log: &mut InputLog<S>) -> Finding {
+    let finding = audit_with(replay, log, Forwarding::Whole);
+    if !names_an_audience(&finding) {
+        return finding;
+    }
+    // No file says which way it was written, so the one that agrees for longer counts.
+    let older = audit_with(replay, log, Forwarding::WithoutAudience);
+    let agrees_until = |finding: &Finding| finding.verdict.accuses_at().unwrap_or(u64::MAX);
+    if agrees_until(&older) > agrees_until(&finding) { older } else { finding }
+}
+
+fn names_an_audience(finding: &Finding) -> bool {
+    let Verdict::Mismatch { difference: Some(difference), .. } = &finding.verdict else {
+        return false;
+    };
+    ["].subject_audience", "].subject_owner"].iter().any(|end| difference.field.ends_with(end))
+}
+
+fn audit_with<S: Simulation>(
+    replay: &Replay,
+    log: &mut InputLog<S>,
+    forwarding: Forwarding,
+) -> Finding {
     let run = match log.begin() {
-        Ok(run) => run,
+        Ok(run) => Run { forwarding, ..run },
         Err(error) => return error.into_verdict().into(),
     };
     let has_state = has_state_track(replay);

@@ -1,19 +1,20 @@
 //! Rules that keep their state in a world, and forward its events.
 
-use retake::{Audience, Entity, Player, Replicate, Schema, Spawn, World};
+use retake::{Audience, Entity, Filter, Player, Replay, Replicate, Schema, Spawn, World};
 use retake_lockstep::{Fallible, InputRecorder, Simulation, Tick, rerun, verify};
 
-use crate::game::open;
+use crate::game::{json, open};
 
 #[derive(Replicate, Default)]
-struct Whisper;
+struct Note(u8);
 
-struct Board {
+/// With `BARE`, it passes on no audience, and so writes what version 0.1 wrote.
+struct Board<const BARE: bool = false> {
     world: World,
     spy: Entity,
 }
 
-impl Simulation for Board {
+impl<const BARE: bool> Simulation for Board<BARE> {
     const RULES: &str = "board 1";
     const HAS_END: bool = false;
     type Setup = ();
@@ -22,7 +23,7 @@ impl Simulation for Board {
     type Saved = ();
 
     fn schema() -> retake::Result<Schema> {
-        Schema::builder().event::<Whisper>().build()
+        Schema::builder().event::<Note>().build()
     }
     fn start(_: u64, (): &()) -> Fallible<Self> {
         let mut world = World::new(&Self::schema()?);
@@ -32,12 +33,27 @@ impl Simulation for Board {
     fn check(&self, _: u64, _: &u8) -> Fallible {
         Ok(())
     }
-    fn apply(&mut self, _: u64, _: &u8, _: &mut Tick) -> Fallible {
-        self.world.emit_for(self.spy, Audience::Owner, &Whisper)?;
-        Ok(self.world.emit_about(self.spy, &Whisper)?)
+    fn apply(&mut self, _: u64, _: &u8, tick: &mut Tick) -> Fallible {
+        tick.emit_for(self.spy, Audience::Team, &Note(0))?;
+        let world = &mut self.world;
+        world.emit_for(self.spy, Audience::Owner, &Note(1))?;
+        world.emit_about(self.spy, &Note(2))?;
+        for (note, audience) in [(3, Audience::All), (4, Audience::Server)] {
+            let holder = world.spawn_with(Spawn::new("holder").audience(audience))?;
+            let spark = world.spawn_with(Spawn::new("spark").parent(holder))?;
+            world.emit_about(spark, &Note(note))?;
+            world.despawn(holder)?;
+        }
+        Ok(())
     }
     fn advance(&mut self, tick: &mut Tick) -> Fallible {
-        Ok(self.world.end_tick().events().iter().try_for_each(|event| tick.forward(event))?)
+        for event in self.world.end_tick().events() {
+            match (BARE, event.subject().zip(event.get::<Note>())) {
+                (true, Some((subject, note))) => tick.emit_about(subject, &note)?,
+                _ => tick.forward(event)?,
+            }
+        }
+        Ok(())
     }
     fn outcome(&self) -> Option<()> {
         None
@@ -51,19 +67,44 @@ impl Simulation for Board {
     }
 }
 
-#[test]
-fn a_forwarded_event_keeps_an_audience_of_its_own() -> Fallible {
-    let mut recording = InputRecorder::<Board>::builder().state(true).start(Vec::new(), 7, ())?;
+fn recorded<const BARE: bool>() -> Fallible<Replay> {
+    let builder = InputRecorder::<Board<BARE>>::builder().state(true);
+    let mut recording = builder.start(Vec::new(), 7, ())?;
     recording.input(0, 1)?;
-    let replay = open(recording.finish()?);
+    Ok(open(recording.finish()?))
+}
+
+#[test]
+fn events_keep_their_audiences_and_gone_subjects() -> Fallible {
+    use Audience::{All, Owner, Server, Team};
+    let replay = recorded::<false>()?;
     assert!(verify::<Board>(&replay).is_valid());
-    for player in [Player::new(&replay, &Board::schema()?), rerun::<Board>(&replay)?] {
-        let events = player.events().collect::<retake::Result<Vec<_>>>()?;
+    for mut player in [Player::new(&replay, &<Board>::schema()?), rerun::<Board>(&replay)?] {
+        let frame = player.step()?.unwrap();
+        let events = frame.events();
         let seen_by = events.iter().map(|event| (event.subject_audience(), event.subject_owner()));
-        assert_eq!(
-            seen_by.collect::<Vec<_>>(),
-            [(Audience::Owner, Some(3)), (Audience::All, None)]
-        );
+        let expected =
+            [(Team, Some(3)), (Owner, Some(3)), (All, None), (All, None), (Server, None)];
+        assert_eq!(seen_by.collect::<Vec<_>>(), expected);
+        let spark = frame.gone_info(events[3].subject().unwrap()).unwrap();
+        assert_eq!(&*frame.gone_info(spark.parent.unwrap()).unwrap().template, "holder");
     }
+    Ok(())
+}
+
+#[test]
+fn a_public_clip_has_just_the_public_events() -> Fallible {
+    let clip = recorded::<false>()?.clip().filter(Filter::new().public()).write(Vec::new())?;
+    let events = Player::new(&open(clip), &<Board>::schema()?).events();
+    let notes = events.map(|event| event.unwrap().get::<Note>().unwrap().0);
+    assert_eq!(notes.collect::<Vec<_>>(), [2, 3]);
+    Ok(())
+}
+
+#[test]
+fn a_state_track_without_forwarded_audiences_still_verifies() -> Fallible {
+    assert!(verify::<Board>(&recorded::<true>()?).is_valid());
+    let verdict = json(&verify::<Board<true>>(&recorded::<false>()?));
+    assert_eq!(verdict["difference"]["field"], "events[1].subject_audience");
     Ok(())
 }

@@ -135,7 +135,7 @@ fn offline(ticks: u64, delay: u64) -> Replay {
 }
 
 fn assert_same_match(replay: &Replay, expected: &Replay, expected_verdict: &str) {
-    assert_eq!(retake_formats::inspect::diff([replay, expected], |_| {}).unwrap(), None);
+    assert_eq!(retake_inspect::diff([replay, expected], |_| {}).unwrap(), None);
     assert_eq!(verdict(replay)["verdict"], expected_verdict);
     assert_eq!(verdict(replay), verdict(expected));
 }

@@ -109,7 +109,7 @@ impl EventCoder {
                     late,
                     subject,
                     reach,
-                    follows_subject: false,
+                    narrowing: crate::Audience::All,
                     words: words[..].into(),
                 });
             }

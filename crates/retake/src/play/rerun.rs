@@ -135,7 +135,7 @@ impl RerunSource {
             let gone = event.subject.filter(|&subject| world.state.info(subject).is_none());
             if let Some(info) = gone.and_then(|subject| self.state.info(subject)) {
                 let reach = Reaches::default().of(info, &self.state);
-                event.reach.get_or_insert(reach.of_event(&event.layout, info.owner));
+                event.follow(reach, info.owner);
             }
         }
         let mut moment = world.finish_tick(stamp, false).moment().clone();

@@ -123,11 +123,14 @@ impl World {
     fn take_events(&mut self, other: &Self) {
         let gone_from_other = |entity| other.past.info(entity).filter(|_| !other.contains(entity));
         let mut open = other.open.clone();
+        // This world's own events may have been passed on from a tick that the other has ended.
+        open.events.extend_from_slice(&self.open.events);
         open.settle_gone(gone_from_other);
+        open.events.truncate(other.open.events.len());
         for event in open.events.iter_mut().filter(|event| event.reach.is_none()) {
             if let Some(info) = event.subject.and_then(gone_from_other) {
                 let (reach, owner) = other.past.reach(info.id);
-                event.reach = Some(reach.of_event(&event.layout, owner));
+                event.follow(reach, owner);
             }
         }
         self.open.events.append(&mut open.events);

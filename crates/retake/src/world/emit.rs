@@ -73,13 +73,9 @@ impl<'a> Emit<'a> {
         Self::of(Payload::Row(row))
     }
 
-    /// Describes an event of another world again, with its fields and its subject.
-    ///
-    /// One that was given an audience, or was read from a replay, keeps who could see it. Any other
-    /// follows its subject in the world that it is added to.
+    /// Describes an event of another world again: its fields, its subject and who could see that.
     pub fn event(event: &'a Event) -> Self {
-        let is_kept = event.subject.is_some() && !event.follows_subject;
-        let subject_reach = event.reach.filter(|_| is_kept);
+        let subject_reach = event.subject.and(event.reach);
         Self { subject: event.subject, subject_reach, ..Self::row(event.row()) }
     }
 
@@ -192,7 +188,7 @@ impl World {
         let write = |layout: &_, out: &mut _, limits: &_| emit.payload.write(layout, out, limits);
         let event = self.push_event(kind, emit.subject, write)?;
         event.reach = reach;
-        event.follows_subject = reach.is_none();
+        event.narrowing = emit.audience;
         event.late = emit.late;
         Ok(())
     }
@@ -208,7 +204,9 @@ impl World {
         let (reach, owner) = match (emit.subject_reach, self.state.info(subject)) {
             (Some(given), _) => (given, given.owner),
             (None, Some(info)) => (self.reaches.of(info, &self.state), info.owner),
-            (None, None) => self.past.reach(subject),
+            (None, None) if self.past.knows(subject) => self.past.reach(subject),
+            // It may yet arrive in this tick, or be in a world that this one is copied to.
+            (None, None) => return Ok(None),
         };
         Ok(Some(reach.narrowed(emit.audience, owner)))
     }
@@ -274,7 +272,7 @@ impl World {
             stamp: Default::default(),
             late: 0,
             reach: None,
-            follows_subject: true,
+            narrowing: Audience::All,
             subject,
             words: self.scratch[..].into(),
         });

@@ -22,8 +22,8 @@ pub struct Event {
     pub(crate) subject: Option<Entity>,
     /// Who may see its subject. Unless it is given, the end of the tick works it out.
     pub(crate) reach: Option<Reach>,
-    /// Whether it was emitted with no audience of its own. A replay does not say.
-    pub(crate) follows_subject: bool,
+    /// Narrows the reach that is still to be worked out.
+    pub(crate) narrowing: Audience,
     pub(crate) words: SmallVec<[Word; 8]>,
 }
 
@@ -52,6 +52,7 @@ impl Event {
             late: 0,
             subject,
             reach: None,
+            narrowing: Audience::All,
             words: row.words[..].into(),
         })
     }
@@ -83,6 +84,14 @@ impl Event {
     /// The tick that it happened at. Earlier than its frame's if it reached a client late.
     pub fn origin_tick(&self) -> u64 {
         self.stamp.tick.saturating_sub(self.late)
+    }
+
+    /// Unless its reach is given, makes it follow from its subject's reach and owner.
+    pub(crate) fn follow(&mut self, subject: Reach, owner: Option<u64>) {
+        self.reach.get_or_insert(match self.narrowing {
+            Audience::All => subject.of_event(&self.layout, owner),
+            narrowing => subject.narrowed(narrowing, owner),
+        });
     }
 
     /// It in a later frame.

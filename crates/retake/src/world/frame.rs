@@ -140,13 +140,12 @@ impl World {
 
     fn settle_subjects(&mut self) {
         for event in self.open.events.iter_mut().filter(|event| event.reach.is_none()) {
-            event.reach = event.subject.map(|subject| {
-                let (reach, owner) = match self.state.info(subject) {
-                    Some(info) => (self.reaches.of(info, &self.state), info.owner),
-                    None => self.past.reach(subject),
-                };
-                reach.of_event(&event.layout, owner)
-            });
+            let Some(subject) = event.subject else { continue };
+            let (reach, owner) = match self.state.info(subject) {
+                Some(info) => (self.reaches.of(info, &self.state), info.owner),
+                None => self.past.reach(subject),
+            };
+            event.follow(reach, owner);
         }
     }
 

@@ -50,6 +50,11 @@ impl World {
 }
 
 impl<'a> Frame<'a> {
+    /// The ids used so far, by those that are gone too. A replay may leave them [unknown](crate::UsedIds::UNKNOWN).
+    pub fn used_ids(self) -> crate::UsedIds {
+        self.moment().used_ids
+    }
+
     /// What an entity last was, if it is not in the world and one of the events is about it or
     /// about a descendant that went with it.
     pub fn gone_info(self, entity: Entity) -> Option<&'a EntityInfo> {

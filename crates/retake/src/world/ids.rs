@@ -12,10 +12,12 @@ const HIGHEST_FOLLOWED_HIDDEN: u64 = 3_500_000_000_000_000;
 /// More ids than any match hands out.
 const BLUR: u64 = 1 << 40;
 
-/// The highest id that has been used in each range. Fresh ids lie above them.
+/// The highest id that a world has used in each of its two ranges. Fresh ids lie above them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct UsedIds {
+pub struct UsedIds {
+    /// Among the entities that everyone may see when they spawn.
     pub public: u64,
+    /// Among the others, which are numbered apart so that the public ids do not tell of them.
     pub hidden: u64,
 }
 
@@ -29,7 +31,7 @@ impl UsedIds {
     /// For a world whose past is not known: above all that it could have handed out.
     pub const UNKNOWN: Self = Self { public: HIGHEST_FOLLOWED, hidden: HIGHEST_FOLLOWED_HIDDEN };
 
-    pub fn note(&mut self, Entity(id): Entity) {
+    pub(crate) fn note(&mut self, Entity(id): Entity) {
         if id <= HIGHEST_FOLLOWED || id == self.public + 1 {
             self.public = self.public.max(id);
         }
@@ -38,13 +40,13 @@ impl UsedIds {
         }
     }
 
-    pub fn raise_to(&mut self, other: Self) {
+    pub(crate) fn raise_to(&mut self, other: Self) {
         self.public = self.public.max(other.public);
         self.hidden = self.hidden.max(other.hidden);
     }
 
     /// Bounds that are as safe, and do not tell how many entities there have been.
-    pub fn blurred(self) -> Self {
+    pub(crate) fn blurred(self) -> Self {
         let blur =
             |used: u64, floor: u64| floor + used.saturating_sub(floor).next_multiple_of(BLUR);
         Self {
@@ -54,7 +56,7 @@ impl UsedIds {
     }
 
     /// Whether fresh ids above these are still valid ones.
-    pub fn is_sound(self) -> bool {
+    pub(crate) fn is_sound(self) -> bool {
         self.public.max(self.hidden) < Entity::FIRST_PREDICTED_ID
     }
 }

@@ -33,13 +33,13 @@ pub use emit::Emit;
 pub use entity::{Entity, EntityInfo, Key, Spawn};
 pub use event::Event;
 pub use frame::Frame;
+pub use ids::UsedIds;
 pub use replica::FrameMark;
 pub use snapshot::EntitySnapshot;
 
 use crate::diff::delta::{Crossing, Delta, Moment};
 use crate::schema::layout::Word;
 use crate::{Audience, Error, Result, RowBatch, Schema};
-use ids::UsedIds;
 use journal::{Journal, Settled};
 use last_rows::LastRows;
 use past::Past;
@@ -180,6 +180,20 @@ impl World {
     /// Adds an entity with a parent, an owner, a key, an audience or an id of its own.
     pub fn spawn_with(&mut self, spawn: Spawn) -> Result<Entity> {
         self.arrive(spawn, false)
+    }
+
+    /// Counts an id as used, though no entity here has it, so that no later spawn is given it.
+    pub fn reserve_id(&mut self, entity: Entity) {
+        self.used_ids.note(entity);
+    }
+
+    /// Counts all ids up to these as used, such as [those of a frame](Frame::used_ids).
+    pub fn reserve_ids(&mut self, ids: UsedIds) -> Result<()> {
+        if !ids.is_sound() {
+            return Err(Error::invalid("the ids are too high to leave any for later spawns"));
+        }
+        self.used_ids.raise_to(ids);
+        Ok(())
     }
 
     /// Adds an entity that existed before it came into view.

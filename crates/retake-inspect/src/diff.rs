@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use retake::{Change, Comparison, Entity, Frame, Mismatch, Player, Replay, Value};
 
 use crate::Result;
-use crate::jsonl::{self, seconds};
+use crate::json::{event_json, seconds};
 
 /// The first difference between the frames of two replays, as `retake diff` prints it.
 ///
@@ -76,7 +76,7 @@ fn in_frames(frames: [Frame<'_>; 2]) -> Option<Mismatch> {
             .filter(|change| matches!(change, Change::Entered(_) | Change::Left(_)));
         Value::fields([
             ("time", seconds(frame.time())),
-            ("events", frame.events().iter().map(jsonl::event).collect()),
+            ("events", frame.events().iter().map(event_json).collect()),
             ("teleport", ids(frame.teleported())),
             ("stale", ids(frame.stale())),
             ("gap", frame.follows_gap().into()),

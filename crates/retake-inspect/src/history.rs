@@ -3,7 +3,7 @@
 use retake::{Change, Definition, Entity, Frame, Row, Schema, Value};
 
 use crate::Result;
-use crate::jsonl::seconds;
+use crate::json::seconds;
 
 /// The fields of an entity that are not in a component.
 const LINKS: [&str; 3] = ["parent", "owner", "audience"];

@@ -1,7 +1,0 @@
-//! Questions about replays, answered as JSON.
-
-mod diff;
-mod history;
-
-pub use diff::diff;
-pub use history::History;
