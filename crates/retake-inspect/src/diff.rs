@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use retake::{Change, Comparison, Entity, Frame, Mismatch, Player, Replay, Value};
+use retake::{Change, Comparison, Entity, Frame, Mismatch, Player, Replay, Result, Value};
 
-use crate::Result;
 use crate::json::{event_json, seconds};
 
 /// The first difference between the frames of two replays, as `retake diff` prints it.
@@ -42,7 +41,7 @@ fn comparison() -> Comparison {
     Comparison::new().whole_fields().strict_numbers()
 }
 
-fn side(name: &str) -> impl Fn(retake::Error) -> crate::Error {
+fn side(name: &str) -> impl Fn(retake::Error) -> retake::Error {
     move |error| error.at(format_args!("replay {name}"))
 }
 

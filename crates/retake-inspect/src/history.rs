@@ -1,8 +1,7 @@
 //! Follows one entity through a replay.
 
-use retake::{Change, Definition, Entity, Frame, Row, Schema, Value};
+use retake::{Change, Definition, Entity, Frame, Result, Row, Schema, Value};
 
-use crate::Result;
 use crate::json::seconds;
 
 /// The fields of an entity that are not in a component.

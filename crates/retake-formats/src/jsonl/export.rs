@@ -7,10 +7,9 @@ use std::io::{self, BufWriter, Write};
 use retake::{Audience, Entity, EntityInfo, Event, Frame, Key, Meta, Player, Replay, Row, Value};
 use serde::Serialize;
 
-use super::VERSION;
 use super::edits::{Edits, Set};
 use super::mirror::{Mirror, Unimplied};
-use super::shapes::{audience, key_parent, late, object, seconds};
+use super::shapes::{VERSION, audience, key_parent, late, object, seconds};
 use super::structure::LifecycleChange;
 use crate::Result;
 use crate::damage::{DamageReport, skip_damage};

@@ -4,11 +4,11 @@ use std::io::{Read, Write};
 
 use retake::{Audience, Emit, ErrorKind, Limits, Mode, Recorder, Schema, UsedIds, Value, World};
 
-use super::VERSION;
 use super::ids::Ids;
 use super::line::{Line, Object, check_count};
 use super::parse::{self, each, optional, required};
 use super::references::References;
+use super::shapes::VERSION;
 use super::structure::{self, Arrivals, LifecycleChange, blame, check_live};
 use crate::text::Lines;
 use crate::{Error, Result};

@@ -17,6 +17,3 @@ mod structure;
 pub use export::Exporter;
 pub(crate) use import::import;
 pub use import::schema;
-
-/// The header's `retake` key.
-const VERSION: u64 = 1;

@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use retake::{Audience, Entity, Event, Key, Value};
 
+/// The header's `retake` key.
+pub(super) const VERSION: u64 = 1;
+
 /// An object of the entries that have a value.
 pub(super) fn object<const N: usize>(entries: [(&str, Option<Value>); N]) -> Value {
     Value::fields(entries.into_iter().filter_map(|(key, value)| Some((key, value?))))

@@ -5,6 +5,7 @@ mod check;
 mod moves;
 mod saved;
 mod shown;
+mod table;
 
 use std::sync::LazyLock;
 
@@ -16,6 +17,7 @@ use serde::Serialize;
 pub use cards::Card;
 pub use saved::Saved;
 pub use shown::{Attacked, Ended, Fighter, Played, Resisted, Said, Side, TurnBegan};
+use table::Table;
 
 /// The players' names, by number. Red goes first.
 pub const NAMES: [&str; 2] = ["Red", "Blue"];
@@ -75,17 +77,6 @@ pub struct Battle {
     table: Table,
     /// The fighters with their attributes and effects, and the events of the open tick.
     board: World,
-}
-
-/// The state that `retake-abilities` has no part in.
-#[derive(Replicate, Clone)]
-struct Table {
-    rng: Rng,
-    /// This, and not the tick, is the clock of effects: thinking for longer wears no buff off.
-    turn: u64,
-    /// Ids are never used twice, which a board that was loaded could not see to by itself.
-    last_id: u64,
-    sides: [Side; 2],
 }
 
 /// A player's hero. Heroes are the entities 1 and 2.
@@ -187,10 +178,18 @@ impl Simulation for Battle {
     }
 
     fn save(&self) -> Saved {
-        Saved::of(self)
+        Saved::of(&self.table, &self.board)
     }
 
     fn load(saved: &Saved) -> Fallible<Self> {
-        saved.restore()
+        let table = saved.table.clone();
+        if table.turn.max(table.last_id) > Self::MAX_TICKS {
+            return Err("no match has so many turns or fighters".into());
+        }
+        let mut battle = Self { table, board: saved.board(&Self::schema()?)? };
+        for (id, name, base) in saved.bases() {
+            battle.run().set_base(id, name, base.into())?;
+        }
+        Ok(battle)
     }
 }

@@ -1,10 +1,10 @@
 //! A match as one value, for seeking.
 
-use retake::{Entity, Replicate, Spawn, World};
+use retake::{Entity, Replicate, Schema, Spawn, World};
 use retake_abilities::{Abilities, Effects, Tags, attribute};
-use retake_lockstep::{Fallible, Simulation};
 
-use super::{Battle, Fighter, Table};
+use super::shown::Fighter;
+use super::table::Table;
 
 /// A limit comes before what it limits.
 const ATTRIBUTES: [&str; 3] = ["attack", "max_health", "health"];
@@ -12,7 +12,7 @@ const ATTRIBUTES: [&str; 3] = ["attack", "max_health", "health"];
 /// All that it takes to go on with a match.
 #[derive(Replicate, Clone)]
 pub struct Saved {
-    table: Table,
+    pub(super) table: Table,
     pieces: Vec<Piece>,
 }
 
@@ -31,7 +31,7 @@ struct Piece {
 }
 
 impl Saved {
-    pub(super) fn of(Battle { table, board }: &Battle) -> Self {
+    pub(super) fn of(table: &Table, board: &World) -> Self {
         let base = |id, name| attribute(board, id, name).map_or(0, |value| value.base as u32);
         let pieces = board.entities().map(|info| Piece {
             id: info.id,
@@ -46,24 +46,23 @@ impl Saved {
         Self { table: table.clone(), pieces: pieces.collect() }
     }
 
-    pub(super) fn restore(&self) -> Fallible<Battle> {
-        if self.table.turn.max(self.table.last_id) > Battle::MAX_TICKS {
-            return Err("no match has so many turns or fighters".into());
-        }
-        let board = World::new(&Battle::schema()?);
-        let mut battle = Battle { table: self.table.clone(), board };
+    /// The board, but for the [`bases`](Self::bases), which only the rules can set.
+    pub(super) fn board(&self, schema: &Schema) -> retake::Result<World> {
+        let mut board = World::new(schema);
         for piece in &self.pieces {
             let id = piece.id;
-            let board = &mut battle.board;
             board.spawn_with(Spawn::new(&*piece.template).id(id).owner(piece.owner))?;
             board.set(id, &piece.fighter)?;
             piece.effects.iter().try_for_each(|effects| board.set(id, effects))?;
             piece.tags.iter().try_for_each(|tags| board.set(id, tags))?;
             piece.abilities.iter().try_for_each(|abilities| board.set(id, abilities))?;
-            for (name, base) in ATTRIBUTES.into_iter().zip(piece.bases) {
-                battle.run().set_base(id, name, base.into())?;
-            }
         }
-        Ok(battle)
+        Ok(board)
+    }
+
+    pub(super) fn bases(&self) -> impl Iterator<Item = (Entity, &'static str, u32)> {
+        self.pieces.iter().flat_map(|piece| {
+            ATTRIBUTES.into_iter().zip(piece.bases).map(|(name, base)| (piece.id, name, base))
+        })
     }
 }
