@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::diff::delta::{Moment, Step};
 use crate::file::create::{Existing, create_whole};
+use crate::meta::omissions::Omissions;
 use crate::play::position::Target;
 use crate::play::reader::Reader;
 use crate::play::seek::Seek;
@@ -158,7 +159,9 @@ impl Clip {
                 return Err(Error::invalid("the clip would end before it starts"));
             }
         }
-        let meta = replay.meta_before(reader.at.map_or(0, |at| at.tick))?;
+        let mut meta = replay.meta_before(reader.at.map_or(0, |at| at.tick))?;
+        // In the header, since the frame that carried them may be lost.
+        Omissions::of(replay.meta()).add_to(&mut meta);
         let (schema, filter) = (replay.schema(), self.filter.clone());
         let mut out = Pipeline::new(sink, schema, &meta, Pacing::default(), filter, None)?;
         let attachments = replay.attachments();

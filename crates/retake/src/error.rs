@@ -31,6 +31,10 @@ pub enum ErrorKind {
     Damaged,
     /// The rules that a player reruns have failed, or no longer give the match that was recorded.
     Rerun,
+    /// A replay lacks state that a game needs to go on from it. See [`MissingState`](crate::MissingState).
+    MissingState,
+    /// A rulebook's definitions are wrong.
+    Definitions,
     /// A flush or a finish did not end in time.
     TimedOut,
     /// A recorder in [`Mode::Dropping`](crate::Mode::Dropping) left ticks out. See [`Error::lost_ticks`].

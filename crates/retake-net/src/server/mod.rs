@@ -19,6 +19,7 @@ mod placement;
 mod players;
 mod policy;
 mod restrictions;
+mod resume;
 mod revived;
 mod scene;
 mod scene_update;

@@ -19,6 +19,12 @@ pub(super) fn conform(key: &str, mut value: Json) -> Result<Json> {
                 player(each).map_err(|e| e.within_item(index))?;
             }
         }
+        Meta::OMISSIONS => {
+            let words = value.as_array().ok_or_else(|| mismatch("a list", &value))?;
+            for (index, word) in words.iter().enumerate() {
+                text(word).map_err(|e| e.within_item(index))?;
+            }
+        }
         _ => {}
     }
     Ok(value)

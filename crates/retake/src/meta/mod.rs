@@ -2,6 +2,7 @@
 
 mod finite;
 mod fixed;
+pub(crate) mod omissions;
 
 use std::collections::BTreeMap;
 
@@ -46,6 +47,9 @@ impl Meta {
     pub const CUT_SHORT: &str = "cut_short";
     /// How many ticks a recorder in [`Mode::Dropping`](crate::Mode::Dropping) has dropped so far.
     pub const DROPPED_TICKS: &str = "dropped_ticks";
+    /// A list of the ways in which the replay lacks state: `filter`, `rate` and `client`. Recorders
+    /// and clips set it, and it only grows. See [`Player::take_control`](crate::Player::take_control).
+    pub const OMISSIONS: &str = "retake:omissions";
     /// An object that tells the browser viewer which axis is up, and how templates look.
     pub const VIEW: &str = "view";
 

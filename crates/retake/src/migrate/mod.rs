@@ -24,6 +24,8 @@ pub(crate) struct Migration {
     /// The reader's name for each template that it knows by another.
     templates: HashMap<String, Arc<str>>,
     keeps_rows: bool,
+    /// How many of the notes, from the first, are on components.
+    component_notes: usize,
     limits: Limits,
     pub report: Compatibility,
 }
@@ -40,18 +42,31 @@ impl Migration {
         let mut report = Compatibility::default();
         let components =
             Route::plan(&from.0.components, &to.0.components, &to.0.conversions, &mut report);
+        let component_notes = report.notes.len();
         let events = Route::plan(&from.0.events, &to.0.events, &to.0.conversions, &mut report);
         let templates = template_renames(from, to, &mut report);
         let in_place = |(index, route): (usize, &Option<Route>)| {
             route.as_ref().is_some_and(|route| route.index == index && route.copies())
         };
         let keeps_rows = templates.is_empty() && components.iter().enumerate().all(in_place);
-        Self { components, events, templates, keeps_rows, limits: *to.limits(), report }
+        let limits = *to.limits();
+        Self { components, events, templates, keeps_rows, component_notes, limits, report }
     }
 
     /// Whether the replay's state serves as it is.
     pub fn keeps_rows(&self) -> bool {
         self.keeps_rows
+    }
+
+    /// The notes on state that is lost or made up. Those on the fields of a component count only if
+    /// it `is_in_use`, which is asked by its name in the reader's schema.
+    pub fn state_losses(&self, is_in_use: impl Fn(&str) -> bool) -> impl Iterator<Item = &Note> {
+        let mut counts = vec![true; self.component_notes];
+        for route in self.components.iter().flatten().filter(|it| !is_in_use(it.to.name())) {
+            counts[route.notes.clone()].fill(false);
+        }
+        let notes = self.report.notes.iter().zip(counts);
+        notes.filter(|(note, counts)| *counts && (note.is_loss() || note.is_inexact)).map(|it| it.0)
     }
 
     /// The delta in the reader's schema, or `None` if it serves as it is.

@@ -20,6 +20,8 @@ pub struct Note {
     pub reason: String,
     /// How many values have been read that did not fit or were withheld, and became the default.
     pub misfits: u64,
+    /// Whether numbers are rounded, or gain parts, with nothing to count.
+    pub(super) is_inexact: bool,
 }
 
 /// What becomes of something that differs between two schemas.
@@ -59,6 +61,7 @@ impl Compatibility {
             kind,
             reason: reason.to_string(),
             misfits: 0,
+            is_inexact: false,
         });
         self.notes.len() - 1
     }

@@ -19,6 +19,8 @@ pub(super) struct Route {
     rule: Rule,
     /// With the note that counts its failures.
     conversion: Option<(Conversion, usize)>,
+    /// The numbers of the notes on it.
+    pub notes: std::ops::Range<usize>,
 }
 
 impl Route {
@@ -76,6 +78,7 @@ impl Route {
         conversions: &[Conversion],
         report: &mut Compatibility,
     ) -> Option<Self> {
+        let first_note = report.notes.len();
         note_rename(from.name(), to.name(), path, report);
         let (old, new) = (from.definition.version, to.definition.version);
         let mut conversion = None;
@@ -98,7 +101,8 @@ impl Route {
             ),
             rule => rule,
         };
-        Some(Self { index, from: from.clone(), to: to.clone(), rule, conversion })
+        let notes = first_note..report.notes.len();
+        Some(Self { index, from: from.clone(), to: to.clone(), rule, conversion, notes })
     }
 
     pub fn copies(&self) -> bool {

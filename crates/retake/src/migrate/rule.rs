@@ -33,7 +33,9 @@ impl Rule {
         use Shape::*;
         let mut numbers = |fits| {
             let change = format!("recorded as {}, read as {}", describe(from), describe(to));
-            Self::Numbers(report.note(path, if fits { Converted } else { Narrowed }, change))
+            let note = report.note(path, if fits { Converted } else { Narrowed }, change);
+            report.notes[note].is_inexact = is_inexact(&from.shape, &to.shape, fits);
+            Self::Numbers(note)
         };
         match (&from.shape, &to.shape) {
             (Optional(from), Optional(to)) => Self::between(from, to, path, report).inside(None),
@@ -164,6 +166,24 @@ impl Rule {
             .enumerate()
             .all(|(index, rule)| matches!(rule, Ok((target, Self::Copy)) if *target == index));
         if same { Self::Copy } else { Self::Variants(rules) }
+    }
+}
+
+/// Whether a number may be read as another without counting as a misfit.
+fn is_inexact(from: &Shape, to: &Shape, fits: bool) -> bool {
+    let step = |shape: &Shape| match shape {
+        Shape::Integer(integer) => Some(integer.step as f64),
+        Shape::Floats(float, _) | Shape::Quat(float) => float.grid.map(|grid| grid.precision()),
+        _ => None,
+    };
+    let rounds = step(to).is_some_and(|new| {
+        // Decimal steps are not exact in binary, so neither is their ratio.
+        step(from).is_none_or(|old| ((old / new).round() * new - old).abs() > old * 1e-12)
+    });
+    match (from, to) {
+        (Shape::Floats(_, old), Shape::Floats(_, new)) if old != new => true,
+        (_, Shape::Floats(..)) => rounds || !fits,
+        _ => rounds,
     }
 }
 

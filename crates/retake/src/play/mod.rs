@@ -2,6 +2,7 @@
 
 pub(crate) mod blend;
 mod blocks;
+mod control;
 mod events;
 mod meta;
 mod playback;
@@ -18,6 +19,7 @@ pub(crate) mod source;
 mod undo;
 mod window;
 
+pub use control::MissingState;
 pub use playback::Playback;
 pub use player::Player;
 pub use rerun::Rerun;

@@ -10,6 +10,7 @@ use super::rerun::{Rerun, RerunSource};
 use super::source::FrameSource;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Moment, Step};
+use crate::meta::omissions::Omissions;
 use crate::migrate::Migration;
 use crate::time::Stamp;
 use crate::world::state::State;
@@ -60,7 +61,9 @@ impl Player {
 
     fn of_source(source: Box<dyn FrameSource>, schema: &Schema) -> Self {
         let migration = Migration::new(source.schema(), schema);
-        Self { source, world: World::new(schema), migration, own_schema: false, strayed: false }
+        let mut world = World::new(schema);
+        world.omissions = Omissions::of(source.replay().meta());
+        Self { source, world, migration, own_schema: false, strayed: false }
     }
 
     /// The replay that it plays.
@@ -182,6 +185,7 @@ impl Player {
     pub fn refresh(&mut self) -> Result<bool> {
         let before = self.source.schema().clone();
         let grown = self.source.refresh();
+        self.world.omissions = Omissions::of(self.replay().meta());
         let schema = self.source.schema();
         if !schema.is(&before) {
             if self.own_schema {

@@ -9,6 +9,7 @@ use super::segment::Pacing;
 use super::writer::Writer;
 use crate::diff::delta::{Moment, Step};
 use crate::file::piece::Label;
+use crate::meta::omissions::Omissions;
 use crate::world::ids::UsedIds;
 use crate::world::state::State;
 use crate::{Entity, Meta, Result, Schema};
@@ -29,7 +30,16 @@ impl<W: Write> Pipeline<W> {
         filter: Filter,
         rate: Option<f64>,
     ) -> Result<Self> {
-        let writer = Writer::new(sink, schema, &filter.meta(meta, schema), pacing)?;
+        let mut omissions = Omissions::of(meta);
+        if !filter.keeps_all() {
+            omissions.add(Omissions::FILTER);
+        }
+        if rate.is_some_and(|rate| rate < schema.tick_rate()) {
+            omissions.add(Omissions::RATE);
+        }
+        let mut header = filter.meta(meta, schema);
+        omissions.add_to(&mut header);
+        let writer = Writer::new(sink, schema, &header, pacing)?;
         let frame_filter = (rate.is_some() || !filter.keeps_all())
             .then(|| FrameFilter::new(State::new(schema), filter, rate));
         Ok(Self { writer, frame_filter, used_ids: UsedIds::default() })

@@ -15,6 +15,7 @@ use super::output::Output;
 use super::queue::{Job, Shared, lock};
 use crate::diff::delta::Step;
 use crate::file::piece::Label;
+use crate::meta::omissions::Omissions;
 use crate::time::Stamp;
 use crate::world::frame::check_order;
 use crate::world::reach::Reach;
@@ -41,6 +42,8 @@ pub struct Recorder<W = File> {
     paused: bool,
     dropped: Dropped,
     attached: BTreeSet<String>,
+    /// What the world was last said to lack.
+    omissions: Omissions,
 }
 
 /// When the game waits for the writer, and for how long.
@@ -101,6 +104,7 @@ impl<W> Recorder<W> {
             paused: false,
             dropped: Dropped::default(),
             attached: BTreeSet::new(),
+            omissions: Omissions::default(),
         }
     }
 
@@ -321,10 +325,22 @@ impl<W> Recorder<W> {
         Ok(())
     }
 
+    fn note_omissions(&mut self, omissions: &Omissions) -> Result<()> {
+        if !self.omissions.includes(omissions) {
+            let mut meta = Meta::default();
+            self.omissions.add_to(&mut meta);
+            omissions.add_to(&mut meta);
+            self.add_meta(&meta)?;
+            self.omissions = Omissions::of(&meta);
+        }
+        Ok(())
+    }
+
     /// False if the frame is left out, by a pause or for lack of room.
     fn queue_frame(&mut self, frame: Frame<'_>) -> Result<bool> {
         self.follow_schema(frame.world().schema())?;
         self.add_meta(frame.meta())?;
+        self.note_omissions(&frame.world().omissions)?;
         if self.paused {
             return Ok(false);
         }

@@ -14,6 +14,7 @@ use crate::file::past::PastWriter;
 use crate::file::piece::{Label, PIECE_BYTES, Piece, put_audience};
 use crate::file::record::{kind, put_header, put_meta, put_record, put_skipped, segment_payload};
 use crate::file::segments::Segment;
+use crate::meta::omissions::Omissions;
 use crate::world::ids::UsedIds;
 use crate::world::state::State;
 use crate::{Meta, Result, Schema};
@@ -31,6 +32,8 @@ pub(crate) struct Writer<W> {
     past: PastWriter,
     /// What a reader has worked out so far.
     used_ids: UsedIds,
+    /// What the file has said so far that it leaves out.
+    omissions: Omissions,
     pub written: u64,
     /// Counts the writes that the sink has taken, for other threads to see that it gets on.
     pub writes: Arc<AtomicU64>,
@@ -55,6 +58,7 @@ impl<W: Write> Writer<W> {
             pending,
             past: PastWriter::default(),
             used_ids: UsedIds::UNKNOWN,
+            omissions: Omissions::of(meta),
             written: 0,
             writes: Arc::default(),
             sink_failed: false,
@@ -86,7 +90,8 @@ impl<W: Write> Writer<W> {
             }
         }
         if !step.moment.meta.is_empty() {
-            self.put_meta(Some(step.moment.stamp.tick), &step.moment.meta)?;
+            let meta = self.keep_omissions(&step.moment.meta);
+            self.put_meta(Some(step.moment.stamp.tick), &meta)?;
         }
         if self.segment.as_ref().is_some_and(|segment| segment.block_is_due(&self.pacing)) {
             self.flush()?;
@@ -157,6 +162,16 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// A later value of that key adds to the earlier ones, since what was left out stays out.
+    fn keep_omissions(&mut self, meta: &Meta) -> Meta {
+        let mut meta = meta.clone();
+        if meta.get(Meta::OMISSIONS).is_some() {
+            self.omissions.add_to(&mut meta);
+            self.omissions = Omissions::of(&meta);
+        }
+        meta
+    }
+
     fn put_meta(&mut self, tick: Option<u64>, meta: &Meta) -> Result<()> {
         self.index.meta.merge(meta);
         put_meta(tick, meta, self.header.limits(), &mut self.pending)
@@ -164,9 +179,10 @@ impl<W: Write> Writer<W> {
 
     /// Stores metadata that no frame has carried yet.
     pub fn late_meta(&mut self, meta: &Meta) -> Result<()> {
+        let meta = self.keep_omissions(meta);
         match meta.iter().all(|(key, value)| self.index.meta.get(key) == Some(value)) {
             true => Ok(()),
-            false => self.put_meta(None, meta),
+            false => self.put_meta(None, &meta),
         }
     }
 

@@ -56,6 +56,7 @@ impl World {
         }
         self.event_words += other.event_words;
         self.used_ids.raise_to(other.used_ids);
+        self.omissions.clone_from(&other.omissions);
         self.take_events(other);
         self.sources.clone_from(&other.sources);
         self.open.teleported.extend(&other.open.teleported);

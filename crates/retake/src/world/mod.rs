@@ -38,6 +38,7 @@ pub use replica::FrameMark;
 pub use snapshot::EntitySnapshot;
 
 use crate::diff::delta::{Crossing, Delta, Moment};
+use crate::meta::omissions::Omissions;
 use crate::schema::layout::Word;
 use crate::{Audience, Error, Result, RowBatch, Schema};
 use journal::{Journal, Settled};
@@ -63,6 +64,8 @@ pub struct World {
     /// Counts the ticks ended.
     pub(crate) serial: u64,
     used_ids: UsedIds,
+    /// How it falls short of the game's whole state, for a recording of it to say.
+    pub(crate) omissions: Omissions,
     open_rows: LastRows,
     ended_rows: LastRows,
     past: Past,
@@ -89,6 +92,7 @@ impl World {
             identity: Arc::new(()),
             serial: 0,
             used_ids: UsedIds::default(),
+            omissions: Omissions::default(),
             open_rows: LastRows::default(),
             ended_rows: LastRows::default(),
             past: Past::default(),

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use crate::meta::omissions::Omissions;
 use crate::{Audience, Entity, EntityInfo, Event, Spawn, World};
 
 /// Below this many entries, sweeping is not worth a pass.
@@ -65,7 +66,9 @@ impl World {
     /// Marks it as a part of another world, as a client's is of its server's.
     ///
     /// Fresh ids then lie above all that the other may have used, also in a replay of this one.
+    /// Such a replay says that it is a [client's](crate::MissingState::Client).
     pub fn mark_as_replica(&mut self) {
         self.used_ids = self.used_ids.blurred();
+        self.omissions.add(Omissions::CLIENT);
     }
 }
