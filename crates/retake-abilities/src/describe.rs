@@ -1,11 +1,10 @@
 //! What a rulebook adds to a schema.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use retake::{Audience, Definition, Field, SchemaBuilder, Type};
 
-use crate::rulebook::Contents;
+use crate::contents::Contents;
 use crate::state::{AUDIENCES, Cues, Parted, RULEBOOK, attribute_definition, describe_last_cues};
 use crate::{
     Abilities, Activated, Effects, Origin, Rejected, Rulebook, Stopped, Tags, TriggerLoop,
@@ -17,7 +16,7 @@ impl Rulebook {
     /// It also adds a checksum of each definition, so a client whose rulebook differs from the
     /// server's fails the handshake, which names the definition.
     pub fn describe(&self, mut schema: SchemaBuilder) -> SchemaBuilder {
-        let rules = &*self.0;
+        let rules = &*self.contents;
         for (name, attribute) in &rules.attributes {
             schema = schema.define_component(attribute_definition(name, attribute));
         }
@@ -60,24 +59,33 @@ impl Contents {
     }
 
     /// Has a field for each definition, whose default is its checksum.
-    fn checksums(&self) -> Definition {
-        fn field(what: &str, name: &str, definition: impl fmt::Debug) -> Field {
-            let checksum = crc32fast::hash(format!("{definition:?}").as_bytes());
-            Field::new(format!("{what} {name}"), Type::U64).default(checksum)
+    ///
+    /// Replays store these, so the text of a definition must stay the same from release to release.
+    /// A key that was added later is thus left out of it while it has its default.
+    pub fn checksums(&self) -> Definition {
+        let mut fields = Vec::new();
+        let mut add = |what: &str, name: &str, text: String| {
+            let checksum = crc32fast::hash(text.as_bytes());
+            fields.push(Field::new(format!("{what} {name}"), Type::U64).default(checksum));
+        };
+        for (name, attribute) in &self.attributes {
+            add("attribute", name, format!("{attribute:?}"));
         }
-        let attributes = self.attributes.iter().map(|(name, each)| field("attribute", name, each));
-        let effects = self.effects.iter().map(|(name, each)| field("effect", name, each));
-        // Instructions have the defaults of custom steps filled in.
-        let abilities = self
-            .abilities
-            .iter()
-            .map(|(name, each)| field("ability", name, (each, self.programs.get(name))));
-        let tags = self.tags.iter().map(|name| field("tag", name, self.tag_audience(name)));
-        let cues = self.cue_audiences.iter().map(|(name, each)| field("cue", name, each));
-        Definition::new(
-            RULEBOOK,
-            attributes.chain(effects).chain(abilities).chain(tags).chain(cues),
-        )
+        for (name, effect) in &self.effects {
+            add("effect", name, format!("{effect:?}").replacen(", audience: All", "", 1));
+        }
+        for (name, ability) in &self.abilities {
+            // Instructions have the defaults of custom steps filled in.
+            let text = format!("{:?}", (ability, self.programs.get(name)));
+            add("ability", name, text.replacen(", audience: None", "", 1));
+        }
+        for name in &self.tags {
+            add("tag", name, format!("{:?}", self.tag_audience(name)));
+        }
+        for (name, audience) in &self.cue_audiences {
+            add("cue", name, format!("{audience:?}"));
+        }
+        Definition::new(RULEBOOK, fields)
     }
 
     /// Tells servers and filters, which know no rulebook, whom to keep an ability's name from.

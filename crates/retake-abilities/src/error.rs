@@ -1,21 +1,42 @@
+//! The faults of a rulebook, and the wording of mistakes in names.
+
+use std::error::Error as _;
 use std::fmt;
 
-/// The result of a call that can fail with an [`Error`].
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+use retake::{Error, ErrorKind};
 
-/// A call that could not be carried out.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The definitions are wrong. Each fault prints on a line of its own.
-    #[error("{}", .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))]
-    Definitions(Vec<Fault>),
-    /// An argument cannot be used, such as a name that is not in the rulebook.
-    #[error("{0}")]
-    Invalid(String),
-    /// The world refused something.
-    #[error(transparent)]
-    Retake(#[from] retake::Error),
+/// Each mistake that [`build`](crate::RulebookBuilder::build) found. Any other error has none.
+pub fn faults(error: &Error) -> &[Fault] {
+    let faults = error.source().and_then(|source| source.downcast_ref::<Faults>());
+    faults.map_or(&[], |faults| &faults.0)
+}
+
+/// The source of a [`Definitions`](ErrorKind::Definitions) error. It prints a fault on each line.
+#[derive(Debug)]
+struct Faults(Vec<Fault>);
+
+impl fmt::Display for Faults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<_> = self.0.iter().map(Fault::to_string).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+impl std::error::Error for Faults {}
+
+/// Fails if there are any faults. The error has the place of the first, and tells of them all.
+pub(crate) fn refuse(faults: Vec<Fault>) -> Result<(), Error> {
+    let Some((first, others)) = faults.split_first() else { return Ok(()) };
+    let mut reasons = vec![first.reason.clone()];
+    reasons.extend(others.iter().map(Fault::to_string));
+    let mut error = Error::new(ErrorKind::Definitions, reasons.join("; "));
+    if !first.path.is_empty() {
+        error = error.at(&first.path);
+    }
+    if let Some((file, line)) = &first.place {
+        error = error.at(format_args!("{file}:{line}"));
+    }
+    Err(error.with_source(Faults(faults)))
 }
 
 /// One mistake in the definitions.

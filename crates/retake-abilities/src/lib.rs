@@ -35,6 +35,8 @@
 //! # Ok::<(), retake_abilities::Error>(())
 //! ```
 
+mod contents;
+mod control;
 mod data;
 mod describe;
 mod error;
@@ -46,14 +48,16 @@ mod run;
 mod state;
 mod tracker;
 
+pub use control::{RuleChange, RuleKind, Takeover};
 pub use data::{
     Ability, Attribute, Bound, Effect, Expiry, Lifetime, Magnitude, Modifier, NetworkPolicy,
     Parameter, Refresh, StackBy, Stacking, Step, Trigger,
 };
-pub use error::{Error, Fault, Result};
+pub use error::{Fault, faults};
 pub use events::{Activated, Rejected, Rejection, Stopped, TriggerLoop};
 pub use load::RulebookBuilder;
 pub use local::Local;
+pub use retake::{Error, ErrorKind, Result};
 pub use retake_net::Turn;
 pub use rulebook::Rulebook;
 pub use run::{Action, Outcome, Progress, Run};

@@ -3,7 +3,7 @@
 use retake::{Entity, Frame, Schema, Spawn, World};
 
 use crate::run::is_ticked;
-use crate::{Abilities, Error, Result, Rulebook, Run, Turn};
+use crate::{Abilities, Error, Result, Rulebook, Turn};
 
 /// Runs one actor's `local_only` abilities, such as a zoom, in a world of its own.
 ///
@@ -27,7 +27,7 @@ impl Local {
     pub fn tick(&mut self, shown: &World, actor: Entity, held: &[&str]) -> Result<Frame<'_>> {
         let info = shown
             .info(actor)
-            .ok_or_else(|| Error::Invalid(format!("entity {actor} is not in the world")))?;
+            .ok_or_else(|| Error::invalid(format!("entity {actor} is not in the world")))?;
         if !self.world.contains(actor) {
             let earlier: Vec<_> = self
                 .world
@@ -39,12 +39,9 @@ impl Local {
             self.world.enter(Spawn::new(info.template.clone()).id(actor))?;
         }
         self.copy(shown, actor)?;
-        let (granted, had) = (
-            shown.get::<Abilities>(actor).unwrap_or_default(),
-            self.world.get::<Abilities>(actor).unwrap_or_default(),
-        );
-        let mut run =
-            Run::new(&self.rules.0, &mut self.world, Turn::authority(self.next_tick), true);
+        let granted: Abilities = shown.get(actor).unwrap_or_default();
+        let had: Abilities = self.world.get(actor).unwrap_or_default();
+        let mut run = self.rules.run(&mut self.world, Turn::authority(self.next_tick)).local();
         granted
             .iter()
             .filter(|each| had.get(each.0).is_none())
@@ -69,6 +66,6 @@ impl Local {
             self.world.remove_named(actor, &name)?;
         }
         let mut rows = shown.rows(actor).filter(|row| copied(row.name()));
-        Ok(rows.try_for_each(|row| self.world.set_value(actor, row.name(), &row.to_value()))?)
+        rows.try_for_each(|row| self.world.set_value(actor, row.name(), &row.to_value()))
     }
 }

@@ -1,135 +1,34 @@
-//! Definitions that have been checked.
+//! A game's definitions, with the code of its own steps.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use retake::{Audience, World};
-use retake_net::PoseReader;
+use retake::World;
 
-use crate::data::Instruction;
-use crate::error::unknown;
-use crate::state::ancestors;
-use crate::{
-    Ability, Action, Attribute, Bound, Effect, Error, Parameter, Progress, Result, RulebookBuilder,
-    Run, Turn,
-};
-
-/// No attribute or magnitude is further from zero, so that any precision can hold it.
-pub(crate) const MAX_VALUE: f64 = 1e9;
+use crate::contents::Contents;
+use crate::run::StepFunctions;
+use crate::{Run, Turn};
 
 /// A game's attributes, effects and abilities. It holds no state, and is cheap to clone.
 #[derive(Clone)]
-pub struct Rulebook(pub(crate) Arc<Contents>);
-
-#[derive(Default)]
-pub(crate) struct Contents {
-    pub attributes: BTreeMap<String, Attribute>,
-    pub effects: BTreeMap<String, Effect>,
-    pub abilities: BTreeMap<String, Ability>,
-    /// The steps of each ability.
-    pub programs: BTreeMap<String, Vec<Instruction>>,
-    pub steps: BTreeMap<String, CustomStep>,
-    pub tags: BTreeSet<String>,
-    pub cues: BTreeSet<String>,
-    pub events: BTreeSet<String>,
-    pub values: BTreeSet<String>,
-    /// Of the tags and cues that were declared with one.
-    pub tag_audiences: BTreeMap<String, Audience>,
-    pub cue_audiences: BTreeMap<String, Audience>,
-    /// Reads positions as a server does. It is kept for the first schema that targets are chosen in.
-    pub poses: OnceLock<PoseReader>,
-}
-
-type StepFunction = dyn Fn(&mut Action<'_, '_>) -> Result<Progress> + Send + Sync;
-
-pub(crate) struct CustomStep {
-    pub defaults: BTreeMap<String, Parameter>,
-    pub run: Box<StepFunction>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Kind {
-    Attribute,
-    Effect,
-    Ability,
-    Tag,
-    Cue,
-    Event,
-    Value,
+pub struct Rulebook {
+    pub(crate) contents: Arc<Contents>,
+    pub(crate) step_functions: Arc<StepFunctions>,
 }
 
 impl Rulebook {
-    /// Starts on one.
-    pub fn builder() -> RulebookBuilder {
-        RulebookBuilder::default()
-    }
-
     /// Starts acting on a world, within one turn.
     pub fn run<'a>(&'a self, world: &'a mut World, turn: Turn<'a>) -> Run<'a> {
-        Run::new(&self.0, world, turn, false)
+        Run::new(&self.contents, &self.step_functions, world, turn)
     }
 }
 
 impl fmt::Debug for Rulebook {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Rulebook")
-            .field("attributes", &self.0.attributes.keys())
-            .field("effects", &self.0.effects.keys())
-            .field("abilities", &self.0.abilities.keys())
+            .field("attributes", &self.contents.attributes.keys())
+            .field("effects", &self.contents.effects.keys())
+            .field("abilities", &self.contents.abilities.keys())
             .finish_non_exhaustive()
-    }
-}
-
-fn find<'a, T>(table: &'a BTreeMap<String, T>, what: &str, name: &str) -> Result<(&'a str, &'a T)> {
-    let found = table.get_key_value(name).map(|(name, value)| (&**name, value));
-    found.ok_or_else(|| Error::Invalid(unknown(what, name, table.keys())))
-}
-
-impl Contents {
-    pub fn attribute(&self, name: &str) -> Result<(&str, &Attribute)> {
-        find(&self.attributes, "attribute", name)
-    }
-
-    pub fn effect(&self, name: &str) -> Result<(&str, &Effect)> {
-        find(&self.effects, "effect", name)
-    }
-
-    pub fn ability(&self, name: &str) -> Result<(&str, &Ability)> {
-        find(&self.abilities, "ability", name)
-    }
-
-    /// Fails with the nearest name, unless this one is known.
-    pub fn expect(&self, kind: Kind, name: &str) -> Result<()> {
-        let (what, names) = match kind {
-            Kind::Attribute => return self.attribute(name).map(drop),
-            Kind::Effect => return self.effect(name).map(drop),
-            Kind::Ability => return self.ability(name).map(drop),
-            Kind::Tag => ("tag", &self.tags),
-            Kind::Cue => ("cue", &self.cues),
-            Kind::Event => ("event", &self.events),
-            Kind::Value => ("value", &self.values),
-        };
-        names.contains(name).then_some(()).ok_or_else(|| Error::Invalid(unknown(what, name, names)))
-    }
-
-    /// The narrowest audience that was declared for a tag or for one that it is under.
-    pub fn tag_audience(&self, tag: &str) -> Option<Audience> {
-        ancestors(tag).filter_map(|each| self.tag_audiences.get(each)).copied().max()
-    }
-}
-
-impl Attribute {
-    /// Numbers as near as this differ only by the error of binary fractions.
-    pub(crate) fn slack(&self) -> f64 {
-        self.precision / 1024.0
-    }
-
-    /// Whether another attribute limits it.
-    pub(crate) fn is_dependent(&self) -> bool {
-        [&self.min, &self.max]
-            .into_iter()
-            .flatten()
-            .any(|bound| matches!(bound, Bound::Attribute(_)))
     }
 }

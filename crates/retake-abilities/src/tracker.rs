@@ -1,6 +1,7 @@
 //! Turns the cues in frames into notices, each given once.
 
 mod compare;
+mod notice;
 
 use std::collections::BTreeMap;
 
@@ -8,6 +9,7 @@ use retake::{Audience, Change, Entity, Frame, World};
 
 use crate::state::{Cue, Cues, LINGER_SECONDS, Parted, Phase, last_cues};
 use compare::Comparison;
+pub use notice::{CueKind, CueNotice};
 
 /// A cue that a rollback moved by no more than this is still the same one.
 const RETIME_SECONDS: f64 = 0.5;
@@ -33,38 +35,6 @@ struct Despawned {
     /// The tick of the frame that last told of it.
     tick: u64,
     shown: Vec<Cue>,
-}
-
-/// Something to do about a cue.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CueNotice {
-    /// What to do.
-    pub kind: CueKind,
-    /// The cue's name.
-    pub cue: String,
-    /// The entity that it is on. It may be gone, or have lived for less than a tick.
-    pub entity: Entity,
-    /// Who caused it.
-    pub source: Option<Entity>,
-    /// The ticks since it started.
-    pub age: u64,
-}
-
-/// What happened to a cue. Each `Started` or `Running` is followed by one `Ended` or `Cancelled`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum CueKind {
-    /// An instant one happened.
-    Fired,
-    /// A lasting one began.
-    Started,
-    /// A lasting one was found under way, after a seek or on coming into view. Skip its opening.
-    Running,
-    /// It is over, or no longer in view.
-    Ended,
-    /// Its ability was stopped, or it was predicted and did not happen. This may follow `Fired`.
-    Cancelled,
 }
 
 impl CueTracker {

@@ -1,7 +1,5 @@
 //! The rules that both ends hold, and the step that both run.
 
-use std::time::Duration;
-
 use retake::{Entity, Recorder, RecorderBuilder, Schema, World};
 use retake_abilities::{Result, Rulebook, Run, Tags, Turn, attribute, has_tag};
 use retake_net::{Correction, Viewpoint};
@@ -10,12 +8,9 @@ use serde_json::json;
 use crate::geometry::{length, unit};
 use crate::level::{self, FIGHTER_RADIUS};
 use crate::state::Expires;
-use crate::{Beam, Block, Body, Controls, Fighter, Kill, Look, Pickup, Shot, shots, steps};
-
-/// Ticks a second.
-pub const TICK_RATE: u32 = 60;
-/// The length of a tick.
-pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICK_RATE as u64);
+use crate::{
+    Beam, Block, Body, Controls, Fighter, Kill, Look, Pickup, Shot, TICK_RATE, shots, steps,
+};
 
 const ICE: u32 = 0xc8_f0_ff;
 
@@ -53,6 +48,11 @@ impl Arena {
         &self.schema
     }
 
+    /// The abilities, effects and attributes.
+    pub fn rules(&self) -> &Rulebook {
+        &self.rules
+    }
+
     pub(crate) fn run<'a>(&'a self, world: &'a mut World, turn: Turn<'a>) -> Run<'a> {
         self.rules.run(world, turn)
     }
@@ -75,7 +75,8 @@ impl Arena {
 
     /// One player's part of a tick. The server runs it for all, and each client ahead for its own.
     pub fn step(&self, world: &mut World, turn: &Turn<'_>, controls: Controls) -> Result<()> {
-        let (owned, mut run) = (turn.owned(world), self.run(world, *turn));
+        let owned = turn.owned(world);
+        let mut run = self.run(world, *turn);
         for entity in owned {
             if run.world().get::<Fighter>(entity).is_some() {
                 walk(run.world_mut(), entity, controls)?;
@@ -101,15 +102,15 @@ fn walk(world: &mut World, fighter: Entity, controls: Controls) -> Result<()> {
         let throttle = length(controls.walk).min(1.0);
         body.position = level::slide(world, body.position, direction, speed * throttle);
     }
-    Ok(world.set(fighter, &body)?)
+    world.set(fighter, &body)
 }
 
 pub(crate) fn show(world: &mut World, fighter: Entity) -> Result<()> {
-    let tags: Tags = world.get(fighter).unwrap_or_default();
+    let tags = Tags::of(world, fighter);
     let look = Look {
         visible: !tags.has("state.down"),
         shielded: tags.has("state.shielded"),
         tint: tags.has("state.frozen").then_some(ICE),
     };
-    Ok(world.set(fighter, &look)?)
+    world.set(fighter, &look)
 }

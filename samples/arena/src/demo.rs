@@ -1,5 +1,6 @@
 //! A match of bots, each on a client of its own, over a simulated link and on virtual time.
 
+use std::fmt;
 use std::time::Duration;
 
 use retake::{Entity, Event, Meta, Mode, Participant, Recorder, World};
@@ -18,7 +19,15 @@ pub struct Demo {
     now: Duration,
 }
 
-retake::debug_as_name!(Demo);
+impl fmt::Debug for Demo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Demo")
+            .field("host", &self.host)
+            .field("bots", &self.seats.len())
+            .field("now", &self.now)
+            .finish_non_exhaustive()
+    }
+}
 
 /// How one bot's match went.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -57,7 +66,8 @@ struct Seat {
 impl Demo {
     /// Starts a match of so many bots, whose owner numbers count from 1.
     pub fn new(bots: u64, seed: u64, conditions: Conditions) -> Result<Self> {
-        let (arena, mut dice) = (Arena::new()?, fastrand::Rng::with_seed(seed));
+        let arena = Arena::new()?;
+        let mut dice = fastrand::Rng::with_seed(seed);
         let players: Vec<_> =
             (1..=bots).map(|owner| Participant::new(owner, Host::name(owner), None)).collect();
         // It runs faster than real time, so the recorders must not skip ticks to keep up.
@@ -114,8 +124,8 @@ impl Demo {
     pub fn finish(self) -> Result<(Vec<u8>, Vec<PlayerSummary>)> {
         let finish = |Seat { client, recorder, summary, .. }: Seat| {
             let replay = recorder.finish()?;
-            let (corrections, dropped) =
-                (client.stats().corrections, client.disconnect_reason().map(ToString::to_string));
+            let corrections = client.stats().corrections;
+            let dropped = client.disconnect_reason().map(ToString::to_string);
             Ok(PlayerSummary { corrections, dropped, replay, ..summary })
         };
         Ok((self.recorder.finish()?, self.seats.into_iter().map(finish).collect::<Result<_>>()?))

@@ -1,6 +1,7 @@
 //! The server's side of a match.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::time::Duration;
 
 use retake::{Entity, Frame, Recorder, Ring, RingSink, Snapshot, Spawn, World};
@@ -27,7 +28,15 @@ pub struct Host {
     kill_cams: VecDeque<KillCam>,
 }
 
-retake::debug_as_name!(Host);
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host")
+            .field("next_tick", &self.server.next_tick())
+            .field("entities", &self.world.len())
+            .field("kill_cams", &self.kill_cams.len())
+            .finish_non_exhaustive()
+    }
+}
 
 /// One that has yet to be sent.
 struct KillCam {
@@ -40,8 +49,27 @@ struct KillCam {
 impl Host {
     /// Builds the level, with nobody in it.
     pub fn new(arena: &Arena) -> Result<Self> {
-        let (mut world, ring) = (World::new(arena.schema()), Ring::new(KILL_CAM * 2, 16 << 20));
+        let mut world = World::new(arena.schema());
         level::build(&mut arena.run(&mut world, Turn::authority(0)))?;
+        Self::over(arena, world)
+    }
+
+    /// Goes on with a match, from the world that [`take_control`](retake::Player::take_control) gave.
+    ///
+    /// Its fighters stay. A player who connects, or whose input is submitted, has theirs again.
+    pub fn resume(arena: &Arena, world: World, now: Duration) -> Result<Self> {
+        let mut host = Self::over(arena, world)?;
+        for (fighter, _) in host.world.iter::<Fighter>() {
+            if let Some(owner) = host.world.info(fighter).and_then(|info| info.owner) {
+                host.server.set_view_target(owner, Some(fighter));
+            }
+        }
+        host.server.resume(&host.world, now)?;
+        Ok(host)
+    }
+
+    fn over(arena: &Arena, world: World) -> Result<Self> {
+        let ring = Ring::new(KILL_CAM * 2, 16 << 20);
         Ok(Self {
             arena: arena.clone(),
             world,
@@ -134,7 +162,7 @@ impl Host {
     fn remove(&mut self, owner: u64) -> Result<()> {
         let owned = self.world.entities().filter(|info| info.owner == Some(owner));
         let owned: Vec<_> = owned.map(|info| info.id).collect();
-        Ok(owned.into_iter().try_for_each(|entity| self.world.despawn(entity))?)
+        owned.into_iter().try_for_each(|entity| self.world.despawn(entity))
     }
 
     /// Each goes at a set tick, and not when the writer happens to be done, so a match repeats exactly.

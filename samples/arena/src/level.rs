@@ -1,6 +1,6 @@
 //! The map: its walls, pickups and spawn points.
 
-use retake::{Entity, Spawn, World};
+use retake::{Entity, Replicate, Spawn, World};
 use retake_abilities::{Result, Run, attribute, has_tag};
 
 use crate::geometry::{Point, Ray, Rectangle, along, distance};
@@ -53,9 +53,9 @@ pub fn build(run: &mut Run<'_>) -> Result<()> {
 
 /// Breaks walls and hands out pickups. Only the server does this.
 pub fn tick(run: &mut Run<'_>) -> Result<()> {
-    let (world, now) = (run.world(), run.turn().tick());
-    let (walls, pickups): (Vec<_>, Vec<_>) =
-        (walls(world).collect(), world.iter::<Pickup>().collect());
+    let now = run.turn().tick();
+    let walls: Vec<_> = walls(run.world()).collect();
+    let pickups = in_order::<Pickup>(run.world());
     for (wall, _) in walls {
         match attribute(run.world(), wall, "health") {
             Some(health) if health.current <= 0.0 => run.world_mut().despawn(wall)?,
@@ -76,19 +76,24 @@ pub fn tick(run: &mut Run<'_>) -> Result<()> {
     Ok(())
 }
 
-/// In order of id, so that every machine resolves a collision the same way.
+/// A world lists components in an order that follows its history, which a client or a resumed match
+/// does not share. In order of id, each breaks a tie the same way.
+fn in_order<T: Replicate>(world: &World) -> Vec<(Entity, T)> {
+    let mut all: Vec<_> = world.iter().collect();
+    all.sort_by_key(|(entity, _)| *entity);
+    all
+}
+
 fn walls(world: &World) -> impl Iterator<Item = (Entity, Rectangle)> {
-    let rectangle = |(wall, Block { size })| {
+    in_order(world).into_iter().filter_map(|(wall, Block { size })| {
         Some((wall, Rectangle { centre: world.get::<Body>(wall)?.position, size }))
-    };
-    let mut walls: Vec<_> = world.iter().filter_map(rectangle).collect();
-    walls.sort_by_key(|each| each.0);
-    walls.into_iter()
+    })
 }
 
 /// The fighters who are alive.
 pub fn standing(world: &World) -> impl Iterator<Item = (Entity, Body)> {
-    let alive = world.iter::<Fighter>().filter(|each| !has_tag(world, each.0, "state.down"));
+    let alive =
+        in_order::<Fighter>(world).into_iter().filter(|each| !has_tag(world, each.0, "state.down"));
     alive.filter_map(|(fighter, _)| Some((fighter, world.get(fighter)?)))
 }
 

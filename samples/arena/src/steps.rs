@@ -28,8 +28,7 @@ pub fn register(rules: RulebookBuilder) -> RulebookBuilder {
 
 /// Puts what was just spawned where its actor is, for so long.
 fn place(action: &mut Action<'_, '_>, seconds: f64) -> Result<(Entity, Body)> {
-    let spawned =
-        action.spawned().ok_or_else(|| Error::Invalid("a `spawn` must come first".into()))?;
+    let spawned = action.spawned().ok_or_else(|| Error::invalid("a `spawn` must come first"))?;
     let (actor, run) = (action.actor(), action.run());
     let body = run.world().get(actor).unwrap_or_default();
     let expires = Expires(run.turn().tick() + (seconds * f64::from(TICK_RATE)) as u64);
@@ -49,8 +48,11 @@ fn launch(action: &mut Action<'_, '_>) -> Result<Progress> {
 /// Targets everyone in a line up to the first wall, where the shooter saw them.
 fn trace(action: &mut Action<'_, '_>) -> Result<Progress> {
     let (spawned, body) = place(action, BEAM_SECONDS)?;
-    let (range, actor, run) = (action.number("range")? as f32, action.actor(), action.run());
-    let (world, turn) = (run.world(), run.turn());
+    let range = action.number("range")? as f32;
+    let actor = action.actor();
+    let run = action.run();
+    let world = run.world();
+    let turn = run.turn();
     let ray = Ray { from: body.position, direction: unit(body.facing).unwrap_or([1.0, 0.0]) };
     let wall = level::first_wall(world, ray).filter(|hit| hit.0 <= range);
     let length = wall.map_or(range, |hit| hit.0);
@@ -73,8 +75,9 @@ fn dash(action: &mut Action<'_, '_>) -> Result<Progress> {
     if action.elapsed() >= action.number("seconds")? {
         return Ok(Progress::Done);
     }
-    let (speed, actor, world) =
-        (action.number("speed")? as f32, action.actor(), action.run().world_mut());
+    let speed = action.number("speed")? as f32;
+    let actor = action.actor();
+    let world = action.run().world_mut();
     let body: Body = world.get(actor).unwrap_or_default();
     let position = level::slide(world, body.position, body.facing, speed);
     world.set(actor, &Body { position, ..body })?;
@@ -82,7 +85,9 @@ fn dash(action: &mut Action<'_, '_>) -> Result<Progress> {
 }
 
 fn score(action: &mut Action<'_, '_>) -> Result<Progress> {
-    let (victim, killer, world) = (action.actor(), action.instigator(), action.run().world_mut());
+    let victim = action.actor();
+    let killer = action.instigator();
+    let world = action.run().world_mut();
     let fighter: Fighter = world.get(victim).unwrap_or_default();
     world.set(victim, &Fighter { deaths: fighter.deaths + 1, ..fighter })?;
     // The killer may have left the game since.

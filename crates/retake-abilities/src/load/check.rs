@@ -1,29 +1,17 @@
 //! Checks that definitions make sense together.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
 
 use retake::Audience;
 
 use super::Choice;
+use super::checker::{COUNTS, Checker, SECONDS, SOME_SECONDS, VALUES};
 use super::steps::{self, BUILT_IN};
+use crate::contents::{Contents, MAX_VALUE, NameKind};
 use crate::data::{Basis, Cause, Operation};
 use crate::error::shorten;
-use crate::rulebook::{Contents, Kind, MAX_VALUE};
 use crate::state::{ancestors, any_within};
 use crate::{Ability, Attribute, Bound, Effect, Fault, Lifetime, NetworkPolicy};
-
-pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=1e7;
-pub(super) const SOME_SECONDS: RangeInclusive<f64> = 1e-6..=1e7;
-pub(super) const VALUES: RangeInclusive<f64> = -MAX_VALUE..=MAX_VALUE;
-pub(super) const COUNTS: RangeInclusive<f64> = 1.0..=10_000.0;
-
-/// Gathers the faults of one definition.
-pub(super) struct Checker<'a> {
-    pub contents: &'a Contents,
-    path: String,
-    faults: &'a mut Vec<Fault>,
-}
 
 pub(super) fn name(name: &str) -> Result<(), String> {
     let word = |word: &str| {
@@ -75,36 +63,7 @@ pub(super) fn check(contents: &mut Contents) -> Vec<Fault> {
 }
 
 impl Checker<'_> {
-    pub fn fault(&mut self, key: &str, reason: impl Into<String>) {
-        self.faults.push(Fault {
-            place: None,
-            path: format!("{}.{key}", self.path),
-            reason: reason.into(),
-        });
-    }
-
-    pub fn require(&mut self, holds: bool, key: &str, reason: &str) {
-        if !holds {
-            self.fault(key, reason);
-        }
-    }
-
-    pub fn number(&mut self, key: &str, number: f64, range: RangeInclusive<f64>) {
-        if !range.contains(&number) {
-            self.fault(key, format!("{number} is not from {} to {}", range.start(), range.end()));
-        }
-    }
-
-    pub fn name(&mut self, key: &str, kind: Kind, name: &str) {
-        // Finding the nearest name takes time, and nobody reads a thousand faults.
-        if self.faults.len() < 100
-            && let Err(error) = self.contents.expect(kind, name)
-        {
-            self.fault(key, error.to_string());
-        }
-    }
-
-    fn names(&mut self, kind: Kind, lists: &[(&str, &Vec<String>)]) {
+    fn names(&mut self, kind: NameKind, lists: &[(&str, &Vec<String>)]) {
         for (key, names) in lists {
             names
                 .iter()
@@ -134,7 +93,7 @@ impl Checker<'_> {
                     range[end] = *number;
                 }
                 Some(Bound::Attribute(name)) => {
-                    self.name(key, Kind::Attribute, name);
+                    self.name(key, NameKind::Attribute, name);
                     let other = self.contents.attributes.get(name);
                     self.require(
                         !other.is_some_and(Attribute::is_dependent),
@@ -156,7 +115,7 @@ impl Checker<'_> {
             tags, requires, blocked_by, lasts_while, grants_tags, immunity, dispels, ..
         } = effect;
         self.names(
-            Kind::Tag,
+            NameKind::Tag,
             &[
                 ("tags", tags),
                 ("requires", requires),
@@ -165,11 +124,11 @@ impl Checker<'_> {
             ],
         );
         self.names(
-            Kind::Tag,
+            NameKind::Tag,
             &[("lasts_while", lasts_while), ("grants_tags", grants_tags), ("immunity", immunity)],
         );
-        self.names(Kind::Ability, &[("grants_abilities", &effect.grants_abilities)]);
-        self.names(Kind::Cue, &[("cues", &effect.cues)]);
+        self.names(NameKind::Ability, &[("grants_abilities", &effect.grants_abilities)]);
+        self.names(NameKind::Cue, &[("cues", &effect.cues)]);
         let lasting = [
             ("period", effect.period.is_some()),
             ("stacking", effect.stacking.is_some()),
@@ -201,7 +160,7 @@ impl Checker<'_> {
         for (index, modifier) in effect.modifiers.iter().enumerate() {
             self.name(
                 &format!("modifiers[{index}].attribute"),
-                Kind::Attribute,
+                NameKind::Attribute,
                 &modifier.attribute,
             );
             let word = Operation::WORDS
@@ -215,7 +174,7 @@ impl Checker<'_> {
             if let Some((basis, name)) = &magnitude.basis {
                 self.name(
                     &key,
-                    if *basis == Basis::Caller { Kind::Value } else { Kind::Attribute },
+                    if *basis == Basis::Caller { NameKind::Value } else { NameKind::Attribute },
                     name,
                 );
             } else if changes_base && modifier.operation == Operation::Add {
@@ -229,7 +188,7 @@ impl Checker<'_> {
         let Ability { tags, requires, blocked_by, interrupted_by, cancels, grants_tags, .. } =
             ability;
         self.names(
-            Kind::Tag,
+            NameKind::Tag,
             &[
                 ("tags", tags),
                 ("requires", requires),
@@ -237,11 +196,14 @@ impl Checker<'_> {
                 ("cancels", cancels),
             ],
         );
-        self.names(Kind::Tag, &[("interrupted_by", interrupted_by), ("grants_tags", grants_tags)]);
-        self.names(Kind::Cue, &[("wind_up_cues", &ability.wind_up_cues)]);
+        self.names(
+            NameKind::Tag,
+            &[("interrupted_by", interrupted_by), ("grants_tags", grants_tags)],
+        );
+        self.names(NameKind::Cue, &[("wind_up_cues", &ability.wind_up_cues)]);
         for (attribute, amount) in &ability.cost {
             let key = format!("cost.{}", shorten(attribute));
-            self.name(&key, Kind::Attribute, attribute);
+            self.name(&key, NameKind::Attribute, attribute);
             self.number(&key, *amount, 0.0..=MAX_VALUE);
             self.change(&key, attribute, *amount);
         }
@@ -279,11 +241,11 @@ impl Checker<'_> {
         );
         if let Some(trigger) = &ability.trigger {
             let kind = match trigger.cause {
-                Cause::Event => Kind::Event,
-                Cause::TagAdded | Cause::TagRemoved => Kind::Tag,
+                Cause::Event => NameKind::Event,
+                Cause::TagAdded | Cause::TagRemoved => NameKind::Tag,
                 Cause::Below(value) | Cause::Above(value) => {
                     self.number("trigger", value, VALUES);
-                    Kind::Attribute
+                    NameKind::Attribute
                 }
             };
             self.name("trigger", kind, &trigger.name);

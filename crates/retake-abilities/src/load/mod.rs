@@ -1,36 +1,53 @@
 //! From TOML and Rust to a rulebook that has been checked.
 
 mod check;
+mod checker;
 mod node;
 mod shapes;
 mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use node::{Choice, Node, Read};
 use retake::Audience;
 use shapes::Declaration;
 
-use crate::rulebook::{Contents, CustomStep};
-use crate::{
-    Ability, Action, Attribute, Effect, Error, Fault, Parameter, Progress, Result, Rulebook,
-};
-
-/// Far above any real file, and small enough to parse in a moment.
-const MAX_FILE_BYTES: usize = 16 << 20;
+use crate::contents::Contents;
+use crate::error::refuse;
+use crate::run::StepFunctions;
+use crate::{Ability, Action, Attribute, Effect, Fault, Parameter, Progress, Result, Rulebook};
 
 /// Collects the parts of a [`Rulebook`]. Mistakes are reported by [`build`](Self::build).
 #[derive(Default)]
 #[must_use]
 pub struct RulebookBuilder {
     contents: Contents,
+    step_functions: StepFunctions,
     /// The file and line of each path that was read.
     lines: BTreeMap<String, (String, usize)>,
     faults: Vec<Fault>,
 }
 
-retake::debug_as_name!(RulebookBuilder);
+impl fmt::Debug for RulebookBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RulebookBuilder")
+            .field("attributes", &self.contents.attributes.keys())
+            .field("effects", &self.contents.effects.keys())
+            .field("abilities", &self.contents.abilities.keys())
+            .field("steps", &self.contents.steps.keys())
+            .field("faults", &self.faults)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Rulebook {
+    /// Starts on one.
+    pub fn builder() -> RulebookBuilder {
+        RulebookBuilder::default()
+    }
+}
 
 impl RulebookBuilder {
     /// Adds the definitions in a file. `name` is for errors, and `contents` is UTF-8 or UTF-16.
@@ -115,14 +132,14 @@ impl RulebookBuilder {
     ) -> Self {
         let defaults =
             parameters.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let step = CustomStep { defaults, run: Box::new(run) };
-        self.faults.extend(define(&mut self.contents.steps, "steps", name, step).err());
+        self.faults.extend(define(&mut self.contents.steps, "steps", name, defaults).err());
+        self.step_functions.insert(name.to_owned(), Box::new(run));
         self
     }
 
-    /// Checks everything and makes the rulebook. The error lists the faults that were found.
+    /// Checks everything and makes the rulebook. The error tells of each of the [`faults`](crate::faults).
     pub fn build(self) -> Result<Rulebook> {
-        let Self { mut contents, lines, mut faults } = self;
+        let Self { mut contents, step_functions, lines, mut faults } = self;
         // A definition that could not be read would make every use of its name a fault too.
         if faults.is_empty() {
             faults = check::check(&mut contents);
@@ -136,11 +153,8 @@ impl RulebookBuilder {
             }
             faults.sort_by(|a, b| a.place.cmp(&b.place));
         }
-        if faults.is_empty() {
-            Ok(Rulebook(Arc::new(contents)))
-        } else {
-            Err(Error::Definitions(faults))
-        }
+        refuse(faults)?;
+        Ok(Rulebook { contents: Arc::new(contents), step_functions: Arc::new(step_functions) })
     }
 
     fn read_file(&mut self, root: &Node<'_>) -> Result<(), Fault> {

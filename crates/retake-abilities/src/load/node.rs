@@ -6,9 +6,11 @@ use std::collections::BTreeMap;
 
 use toml::de::{DeTable, DeValue};
 
-use super::MAX_FILE_BYTES;
 use crate::Fault;
 use crate::error::{shorten, unknown};
+
+/// Far above any real file, and small enough to parse in a moment.
+const MAX_FILE_BYTES: usize = 16 << 20;
 
 /// What can be read from TOML.
 pub(crate) trait Read: Sized {

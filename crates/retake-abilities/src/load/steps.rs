@@ -5,10 +5,10 @@ use std::mem::discriminant;
 use std::ops::RangeInclusive;
 
 use super::Choice;
-use super::check::{COUNTS, Checker, SECONDS, SOME_SECONDS, VALUES};
+use super::checker::{COUNTS, Checker, SECONDS, SOME_SECONDS, VALUES};
+use crate::contents::NameKind;
 use crate::data::{Basis, Instruction, Pool, Selection, Who};
 use crate::error::{shorten, unknown};
-use crate::rulebook::Kind;
 use crate::{Ability, Lifetime, NetworkPolicy, Parameter, Step};
 
 pub(super) const BUILT_IN: [&str; 11] = [
@@ -26,14 +26,14 @@ pub(super) const BUILT_IN: [&str; 11] = [
 ];
 
 /// The parameters of a game's own step that are checked as names.
-const NAMING_KEYS: [(&str, Kind); 7] = [
-    ("attribute", Kind::Attribute),
-    ("effect", Kind::Effect),
-    ("ability", Kind::Ability),
-    ("tag", Kind::Tag),
-    ("cue", Kind::Cue),
-    ("event", Kind::Event),
-    ("value", Kind::Value),
+const NAMING_KEYS: [(&str, NameKind); 7] = [
+    ("attribute", NameKind::Attribute),
+    ("effect", NameKind::Effect),
+    ("ability", NameKind::Ability),
+    ("tag", NameKind::Tag),
+    ("cue", NameKind::Cue),
+    ("event", NameKind::Event),
+    ("value", NameKind::Value),
 ];
 
 /// Each step is checked against those before it, so their number has to be bounded.
@@ -80,16 +80,16 @@ impl Reader<'_, '_> {
                 timeout: self.number("timeout", SECONDS),
             },
             "wait_event" => Instruction::WaitEvent {
-                event: self.needed_name("event", Kind::Event),
+                event: self.needed_name("event", NameKind::Event),
                 timeout: self.number("timeout", SECONDS),
             },
             "apply" => Instruction::Apply {
-                effect: self.needed_name("effect", Kind::Effect),
+                effect: self.needed_name("effect", NameKind::Effect),
                 to: self.choice("to", Who::Actor),
                 while_running: self.flag("while_running"),
             },
             "remove" => Instruction::Remove {
-                effect: self.needed_name("effect", Kind::Effect),
+                effect: self.needed_name("effect", NameKind::Effect),
                 from: self.choice("from", Who::Actor),
             },
             "spawn" => {
@@ -97,7 +97,7 @@ impl Reader<'_, '_> {
                 Instruction::Spawn { template: self.needed("template", template) }
             }
             "cue" => Instruction::Cue {
-                cue: self.needed_name("cue", Kind::Cue),
+                cue: self.needed_name("cue", NameKind::Cue),
                 on: self.choice("on", Who::Actor),
                 seconds: self.number("seconds", SOME_SECONDS),
                 while_running: self.flag("while_running"),
@@ -105,16 +105,16 @@ impl Reader<'_, '_> {
             "targets" => Instruction::Targets(Selection {
                 from: self.choice("from", Pool::Others),
                 radius: self.number("radius", 0.0..=*VALUES.end()),
-                with: self.name("with", Kind::Tag),
-                without: self.name("without", Kind::Tag),
+                with: self.name("with", NameKind::Tag),
+                without: self.name("without", NameKind::Tag),
                 limit: self.count("limit", COUNTS),
             }),
             "send" => Instruction::Send {
-                event: self.needed_name("event", Kind::Event),
+                event: self.needed_name("event", NameKind::Event),
                 to: self.choice("to", Who::Actor),
             },
             "set" => Instruction::Set {
-                value: self.needed_name("value", Kind::Value),
+                value: self.needed_name("value", NameKind::Value),
                 to: self.needed_number("to", VALUES),
             },
             "repeat" => Instruction::Repeat {
@@ -130,7 +130,7 @@ impl Reader<'_, '_> {
 
     fn custom(&mut self, name: &str) -> BTreeMap<String, Parameter> {
         let steps = &self.checker.contents.steps;
-        let Some(step) = steps.get(name) else {
+        let Some(defaults) = steps.get(name) else {
             self.fault(
                 "do",
                 unknown("step", name, steps.keys().map(String::as_str).chain(BUILT_IN)),
@@ -156,7 +156,7 @@ impl Reader<'_, '_> {
             }
             (key.clone(), value)
         };
-        step.defaults.iter().map(given).collect()
+        defaults.iter().map(given).collect()
     }
 
     /// A misspelt key is one fault, and not also a missing one.
@@ -319,11 +319,11 @@ impl Reader<'_, '_> {
         Some(number as u32)
     }
 
-    fn name(&mut self, key: &str, kind: Kind) -> Option<String> {
+    fn name(&mut self, key: &str, kind: NameKind) -> Option<String> {
         self.text(key).inspect(|name| self.checker.name(&self.key(key), kind, name))
     }
 
-    fn needed_name(&mut self, key: &'static str, kind: Kind) -> String {
+    fn needed_name(&mut self, key: &'static str, kind: NameKind) -> String {
         let name = self.name(key, kind);
         self.needed(key, name)
     }

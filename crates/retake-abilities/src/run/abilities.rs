@@ -31,6 +31,15 @@ pub(super) enum Ending<'a> {
     Interrupted(&'a str),
 }
 
+/// What an ability's input did in this tick.
+#[derive(Clone, Copy)]
+struct Button<'a> {
+    name: &'a str,
+    ability: &'a Ability,
+    pressed: bool,
+    released: bool,
+}
+
 impl Run<'_> {
     /// Gives an actor an ability. Grants are counted.
     pub fn grant(&mut self, actor: Entity, ability: &str) -> Result<()> {
@@ -126,8 +135,11 @@ impl Run<'_> {
 
     /// Goes on with what is running, and then starts what is held, in the order given.
     pub(super) fn tick_abilities(&mut self, actor: Entity, held: &[&str]) -> Result<()> {
-        let (rules, now, mut abilities) = (self.rules, self.now(), self.get::<Abilities>(actor));
-        let (mut running, mut wanted) = (Vec::new(), Vec::new());
+        let rules = self.rules;
+        let now = self.now();
+        let mut abilities: Abilities = self.get(actor);
+        let mut running = Vec::new();
+        let mut wanted = Vec::new();
         for (name, slot) in &mut abilities.slots {
             let Some((name, ability)) = rules.ability(name).ok().filter(|each| self.keeps(each.1))
             else {
@@ -138,20 +150,22 @@ impl Run<'_> {
                 held.iter().position(|each| *each == name).filter(|_| ability.trigger.is_none());
             let was_held = std::mem::replace(&mut slot.held, place.is_some());
             slot.refused = slot.refused.take().filter(|_| slot.held);
-            running.extend(slot.running.is_some().then_some((
+            let button = Button {
                 name,
                 ability,
-                was_held && !slot.held,
-            )));
-            wanted.extend(
-                place
-                    .filter(|_| !was_held || ability.repeat)
-                    .map(|place| (place, name, ability, !was_held)),
-            );
+                pressed: slot.held && !was_held,
+                released: was_held && !slot.held,
+            };
+            if slot.running.is_some() {
+                running.push(button);
+            }
+            if let Some(place) = place.filter(|_| !was_held || ability.repeat) {
+                wanted.push((place, button));
+            }
         }
         self.put_abilities(actor, abilities)?;
         let mut result = Ok(());
-        for (name, ability, released) in running {
+        for Button { name, ability, released, .. } in running {
             result = result.and(if ability.channel && released {
                 self.stop(actor, name, Ending::Cancelled)
             } else {
@@ -159,7 +173,7 @@ impl Run<'_> {
             });
         }
         wanted.sort_by_key(|each| each.0);
-        for (_, name, ability, pressed) in wanted {
+        for (_, Button { name, ability, pressed, .. }) in wanted {
             if self.world.contains(actor) {
                 result = result.and(self.press(actor, name, ability, pressed));
             }
@@ -192,7 +206,7 @@ impl Run<'_> {
         reason: Rejection,
     ) -> Result<()> {
         let rejected = Rejected { ability: name.to_owned(), reason };
-        Ok(self.world.emit_for(actor, ability.announced_to(), &rejected)?)
+        self.world.emit_for(actor, ability.announced_to(), &rejected)
     }
 
     /// `activation` has what the ability starts with: its targets, instigator and values.
@@ -303,7 +317,7 @@ impl Run<'_> {
             Ending::Interrupted(tag) => Some(tag.to_owned()),
         };
         let stopped = Stopped { ability: name.to_owned(), interrupted_by };
-        Ok(self.world.emit_for(actor, audience, &stopped)?)
+        self.world.emit_for(actor, audience, &stopped)
     }
 
     /// Ends the cues and effects that were to last only while an ability ran.

@@ -1,36 +1,13 @@
 //! What a game's own step is given.
 
-use std::collections::BTreeMap;
+use std::fmt;
 
 use retake::Entity;
 
-use super::Run;
+use super::{Action, Run};
+use crate::contents::NameKind;
 use crate::error::unknown;
-use crate::rulebook::Kind;
-use crate::state::Activation;
 use crate::{Error, Parameter, Result};
-
-/// One call of a step that the game [registered](crate::RulebookBuilder::step).
-pub struct Action<'a, 'r> {
-    pub(super) run: &'a mut Run<'r>,
-    pub(super) actor: Entity,
-    pub(super) activation: &'a mut Activation,
-    pub(super) parameters: &'a BTreeMap<String, Parameter>,
-}
-
-retake::debug_as_name!(Action<'_, '_>);
-
-/// What a step says when it returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Progress {
-    /// Go on to the next step.
-    Done,
-    /// Call it again at the next tick.
-    Waiting,
-    /// End the ability.
-    Cancel,
-}
 
 impl<'r> Action<'_, 'r> {
     /// The run, with its world and its turn.
@@ -81,9 +58,9 @@ impl<'r> Action<'_, 'r> {
 
     /// Sets a value for the steps that follow, and for the `caller` magnitudes of their effects.
     pub fn set_value(&mut self, name: &str, value: f64) -> Result<()> {
-        self.run.rules.expect(Kind::Value, name)?;
+        self.run.rules.expect(NameKind::Value, name)?;
         if !value.is_finite() {
-            return Err(Error::Invalid(format!("the value `{name}` cannot be {value}")));
+            return Err(Error::invalid(format!("the value `{name}` cannot be {value}")));
         }
         self.activation.values.insert(name.to_owned(), value);
         Ok(())
@@ -119,7 +96,19 @@ impl<'r> Action<'_, 'r> {
         self.parameters.get(name).and_then(&read).ok_or_else(|| {
             let known =
                 self.parameters.iter().filter(|each| read(each.1).is_some()).map(|each| each.0);
-            Error::Invalid(unknown(&format!("{what} parameter"), name, known))
+            Error::invalid(unknown(&format!("{what} parameter"), name, known))
         })
+    }
+}
+
+impl fmt::Debug for Action<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Action")
+            .field("actor", &self.actor)
+            .field("turn", &self.run.turn)
+            .field("step", &self.activation.step)
+            .field("parameters", self.parameters)
+            .field("targets", &self.activation.targets)
+            .finish_non_exhaustive()
     }
 }

@@ -1,9 +1,9 @@
 use retake::{Entity, World};
 
 use super::Run;
-use super::signals::What;
+use super::pending::SignalKind;
+use crate::contents::MAX_VALUE;
 use crate::data::Operation;
-use crate::rulebook::MAX_VALUE;
 use crate::state::set_attribute;
 use crate::{Attribute, AttributeValue, Bound, Effect, Effects, Error, Result, attribute};
 
@@ -55,7 +55,7 @@ impl Run<'_> {
     pub fn set_base(&mut self, entity: Entity, attribute: &str, base: f64) -> Result<()> {
         let (name, _) = self.rules.attribute(attribute)?;
         if base.is_nan() {
-            return Err(Error::Invalid(format!("entity {entity}: `{name}` cannot be NaN")));
+            return Err(Error::invalid(format!("entity {entity}: `{name}` cannot be NaN")));
         }
         self.act_on(entity, |run| {
             run.settle_crossings(entity, &[name])?;
@@ -100,7 +100,7 @@ impl Run<'_> {
                 self.signal(
                     entity,
                     name,
-                    What::Attribute { old: old.current, new: new.current },
+                    SignalKind::Attribute { old: old.current, new: new.current },
                     instigator,
                 );
             }

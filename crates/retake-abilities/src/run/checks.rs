@@ -1,9 +1,10 @@
 //! Whether an ability may start.
 
-use retake::{Entity, World};
+use retake::{Audience, Entity, World};
 
 use super::attributes::limits;
-use crate::rulebook::Contents;
+use crate::contents::Contents;
+use crate::state::Parted;
 use crate::{Abilities, Ability, Rejection, Result, Rulebook, Slot, Tags, attribute};
 
 impl Rulebook {
@@ -16,9 +17,9 @@ impl Rulebook {
         actor: Entity,
         ability: &str,
     ) -> Result<Option<Rejection>> {
-        let (name, ability) = self.0.ability(ability)?;
+        let (name, ability) = self.contents.ability(ability)?;
         let slot = Abilities::of(world, actor).slots.remove(name);
-        Ok(self.0.rejection(world, actor, ability, &slot.unwrap_or_default()))
+        Ok(self.contents.rejection(world, actor, ability, &slot.unwrap_or_default()))
     }
 }
 
@@ -37,7 +38,8 @@ impl Contents {
         } else if slot.spent >= ability.charges {
             return Some(Rejection::Cooldown);
         }
-        let tags = Tags::of(world, actor);
+        // Its names were checked against these rules, which the schema need not have.
+        let tags = Tags::seen_by(world, actor, Audience::Server);
         let blocked =
             ability.blocked_by.iter().chain(&ability.interrupted_by).find(|tag| tags.has(tag));
         let missing = ability.requires.iter().find(|tag| !tags.has(tag));

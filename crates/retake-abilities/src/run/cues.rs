@@ -4,7 +4,7 @@ use retake::{Audience, Entity};
 
 use super::Run;
 use crate::Result;
-use crate::rulebook::Kind;
+use crate::contents::NameKind;
 use crate::state::{Cue, Cues, LINGER_SECONDS, Phase};
 
 /// The most cues of one name on an entity, past which instant ones are left out.
@@ -23,7 +23,7 @@ pub(super) enum Span {
 impl Run<'_> {
     /// Fires a cue on an entity, as no ability does.
     pub fn fire_cue(&mut self, entity: Entity, cue: &str, source: Option<Entity>) -> Result<()> {
-        self.rules.expect(Kind::Cue, cue)?;
+        self.rules.expect(NameKind::Cue, cue)?;
         self.act_on(entity, |run| {
             run.start_cue(entity, cue, source, Span::Instant, Audience::All).map(drop)
         })

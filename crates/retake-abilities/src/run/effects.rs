@@ -3,9 +3,9 @@ use retake::{Audience, Entity};
 use super::Run;
 use super::attributes::{combine, terms};
 use super::cues::Span;
+use crate::contents::{MAX_VALUE, NameKind};
 use crate::data::Basis;
 use crate::error::shorten;
-use crate::rulebook::{Kind, MAX_VALUE};
 use crate::state::{Holder, Phase, any_within};
 use crate::{
     ActiveEffect, Effect, Effects, Error, Lifetime, Magnitude, Refresh, Result, StackBy, Tags,
@@ -39,7 +39,7 @@ impl Run<'_> {
         holder: Option<Holder>,
     ) -> Result<bool> {
         let (name, effect) = self.rules.effect(effect)?;
-        values.iter().try_for_each(|(value, _)| self.rules.expect(Kind::Value, value))?;
+        values.iter().try_for_each(|(value, _)| self.rules.expect(NameKind::Value, value))?;
         self.act_on(target, |run| {
             run.settle_crossings(target, &effect.attributes())?;
             if !run.world.contains(target)
@@ -73,7 +73,7 @@ impl Run<'_> {
 
     /// Removes the effects that have this tag or one under it.
     pub fn dispel(&mut self, target: Entity, tag: &str) -> Result<()> {
-        self.rules.expect(Kind::Tag, tag)?;
+        self.rules.expect(NameKind::Tag, tag)?;
         self.act_on(target, |run| {
             run.remove_effects(target, |_, effect| any_within(&effect.tags, &[tag.to_owned()]))
         })
@@ -124,7 +124,7 @@ impl Run<'_> {
                 let missing = || {
                     format!("effect `{effect}` needs a number for the value `{}`", shorten(name))
                 };
-                given.ok_or_else(|| Error::Invalid(missing()))?.1
+                given.ok_or_else(|| Error::invalid(missing()))?.1
             }
         };
         Ok((basis * magnitude.times + magnitude.plus).clamp(-MAX_VALUE, MAX_VALUE))
@@ -187,7 +187,7 @@ impl Run<'_> {
             return self.recompute(target, &[], source);
         }
         if effects.active.len() >= MAX_EFFECTS {
-            return Err(Error::Invalid(format!(
+            return Err(Error::invalid(format!(
                 "entity {target} has {MAX_EFFECTS} effects, which is the limit: give `{name}` a `stacking`"
             )));
         }

@@ -6,6 +6,7 @@ mod attributes;
 mod checks;
 mod cues;
 mod effects;
+mod pending;
 mod periods;
 mod signals;
 mod steps;
@@ -13,15 +14,18 @@ mod storage;
 mod tags;
 mod targets;
 
+use std::collections::BTreeMap;
+use std::fmt;
+
 use retake::{Entity, World};
 
 pub use abilities::Outcome;
-pub use action::{Action, Progress};
 pub(crate) use storage::is_ticked;
 
-use crate::rulebook::Contents;
-use crate::{Error, Result, Turn};
-use signals::Signals;
+use crate::contents::Contents;
+use crate::state::Activation;
+use crate::{Error, Parameter, Result, Turn};
+use pending::Signals;
 
 /// A rulebook at work on a world, within one turn.
 ///
@@ -30,6 +34,7 @@ use signals::Signals;
 /// call sets off have run by the time that it returns.
 pub struct Run<'a> {
     rules: &'a Contents,
+    step_functions: &'a StepFunctions,
     world: &'a mut World,
     turn: Turn<'a>,
     /// Whether it runs the local abilities, and only those.
@@ -41,24 +46,62 @@ pub struct Run<'a> {
     advancing: Vec<(Entity, String)>,
 }
 
-retake::debug_as_name!(Run<'_>);
+/// The code of a game's own steps, by name. A run calls them, and they call back into it.
+pub(crate) type StepFunctions =
+    BTreeMap<String, Box<dyn Fn(&mut Action<'_, '_>) -> Result<Progress> + Send + Sync>>;
+
+/// One call of a step that the game [registered](crate::RulebookBuilder::step).
+pub struct Action<'a, 'r> {
+    run: &'a mut Run<'r>,
+    actor: Entity,
+    activation: &'a mut Activation,
+    parameters: &'a BTreeMap<String, Parameter>,
+}
+
+/// What a step says when it returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Go on to the next step.
+    Done,
+    /// Call it again at the next tick.
+    Waiting,
+    /// End the ability.
+    Cancel,
+}
+
+impl fmt::Debug for Run<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run")
+            .field("turn", &self.turn)
+            .field("local", &self.local)
+            .field("advancing", &self.advancing)
+            .finish_non_exhaustive()
+    }
+}
 
 impl<'a> Run<'a> {
     pub(crate) fn new(
         rules: &'a Contents,
+        step_functions: &'a StepFunctions,
         world: &'a mut World,
         turn: Turn<'a>,
-        local: bool,
     ) -> Self {
         Self {
             rules,
+            step_functions,
             world,
             turn,
-            local,
+            local: false,
             signals: Signals::default(),
             depth: None,
             advancing: Vec::new(),
         }
+    }
+
+    /// Has it run the local abilities, and only those.
+    pub(crate) fn local(self) -> Self {
+        Self { local: true, ..self }
     }
 
     /// The world.
@@ -105,7 +148,7 @@ impl<'a> Run<'a> {
         act: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         if !self.world.contains(entity) && !self.turn.is_predicted() {
-            return Err(Error::Invalid(format!("entity {entity} is not in the world")));
+            return Err(Error::invalid(format!("entity {entity} is not in the world")));
         }
         if !self.may_change(entity) {
             return Ok(T::default());
@@ -114,7 +157,8 @@ impl<'a> Run<'a> {
             return act(self);
         }
         self.depth = Some(0);
-        let (done, settled) = (act(self), self.settle());
+        let done = act(self);
+        let settled = self.settle();
         self.depth = None;
         done.and_then(|done| settled.map(|()| done))
     }

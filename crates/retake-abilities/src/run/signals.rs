@@ -1,75 +1,19 @@
 //! What one change sets off: interrupts, effects that lapse, waits that end, and passives.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use retake::Entity;
 
 use super::Run;
 use super::abilities::Ending;
-use crate::data::{Cause, Instruction};
-use crate::rulebook::Kind;
-use crate::state::{Activation, ancestors};
-use crate::{Abilities, Error, Result, Tags, Trigger, TriggerLoop};
+use super::pending::{Signal, SignalKind, Signals};
+use crate::contents::NameKind;
+use crate::data::Instruction;
+use crate::state::ancestors;
+use crate::{Abilities, Error, Result, Tags, TriggerLoop};
 
 /// A chain of more abilities than this, each set off by the last, is taken for a loop.
 const MAX_DEPTH: u32 = 16;
 /// So are more than this in all from one call, apart from those that it sets off itself.
 const MAX_CHAINED: u32 = 4096;
-
-struct Signal {
-    entity: Entity,
-    /// Of the event, tag or attribute.
-    name: String,
-    what: What,
-    instigator: Option<Entity>,
-    depth: u32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum What {
-    Event { amount: f64 },
-    TagAdded,
-    TagRemoved,
-    Attribute { old: f64, new: f64 },
-}
-
-/// The signals of one call that have yet to be answered.
-#[derive(Default)]
-pub(super) struct Signals {
-    /// By the order in which they came.
-    waiting: BTreeMap<u64, Signal>,
-    next_number: u64,
-    /// The entity and number of each that is about an attribute.
-    crossings: BTreeSet<(Entity, u64)>,
-    /// How many abilities other abilities have set off.
-    chained: u32,
-    loop_reported: bool,
-}
-
-impl Signal {
-    fn fires(&self, trigger: &Trigger) -> bool {
-        trigger.name == self.name
-            && match (trigger.cause, self.what) {
-                (Cause::Event, What::Event { .. })
-                | (Cause::TagAdded, What::TagAdded)
-                | (Cause::TagRemoved, What::TagRemoved) => true,
-                (Cause::Below(value), What::Attribute { old, new }) => old >= value && new < value,
-                (Cause::Above(value), What::Attribute { old, new }) => old <= value && new > value,
-                _ => false,
-            }
-    }
-
-    /// Tells an ability who and how much it was.
-    fn inform(&self, activation: &mut Activation) {
-        activation.instigator = self.instigator;
-        let amount = match self.what {
-            What::Event { amount } => amount,
-            What::Attribute { old, new } => (new - old).abs(),
-            What::TagAdded | What::TagRemoved => 0.0,
-        };
-        activation.values.insert("amount".into(), amount);
-    }
-}
 
 impl Run<'_> {
     /// Sends an actor an event, for its triggers and waiting steps. They get the value `amount`.
@@ -80,12 +24,12 @@ impl Run<'_> {
         instigator: Option<Entity>,
         amount: f64,
     ) -> Result<()> {
-        self.rules.expect(Kind::Event, event)?;
+        self.rules.expect(NameKind::Event, event)?;
         if !amount.is_finite() {
-            return Err(Error::Invalid(format!("the amount of `{event}` cannot be {amount}")));
+            return Err(Error::invalid(format!("the amount of `{event}` cannot be {amount}")));
         }
         self.act_on(actor, |run| {
-            run.signal(actor, event, What::Event { amount }, instigator);
+            run.signal(actor, event, SignalKind::Event { amount }, instigator);
             Ok(())
         })
     }
@@ -94,13 +38,13 @@ impl Run<'_> {
         &mut self,
         entity: Entity,
         name: &str,
-        what: What,
+        kind: SignalKind,
         instigator: Option<Entity>,
     ) {
         let depth = self.depth.unwrap_or(0);
-        let signal = Signal { entity, name: name.to_owned(), what, instigator, depth };
+        let signal = Signal { entity, name: name.to_owned(), kind, instigator, depth };
         let number = self.signals.next_number;
-        if let What::Attribute { .. } = what {
+        if let SignalKind::Attribute { .. } = kind {
             let mut triggers = self.rules.abilities.values().flat_map(|each| &each.trigger);
             if !triggers.any(|trigger| signal.fires(trigger)) {
                 return;
@@ -143,7 +87,7 @@ impl Run<'_> {
     fn must_wait(&self, signal: &Signal) -> bool {
         let busy = self.advancing.iter().filter(|each| each.0 == signal.entity);
         busy.filter_map(|each| self.rules.abilities.get(&each.1)).any(|ability| {
-            matches!(signal.what, What::Event { .. })
+            matches!(signal.kind, SignalKind::Event { .. })
                 || ability.trigger.as_ref().is_some_and(|trigger| signal.fires(trigger))
         })
     }
@@ -170,9 +114,9 @@ impl Run<'_> {
 
     fn answer(&mut self, signal: &Signal) -> Result<()> {
         let (rules, actor) = (self.rules, signal.entity);
-        match signal.what {
-            What::TagAdded => self.interrupt_by(actor, &signal.name)?,
-            What::TagRemoved if !self.get::<Tags>(actor).has(&signal.name) => {
+        match signal.kind {
+            SignalKind::TagAdded => self.interrupt_by(actor, &signal.name)?,
+            SignalKind::TagRemoved if !self.get::<Tags>(actor).has(&signal.name) => {
                 self.remove_effects(actor, |_, effect| effect.lasts_while.contains(&signal.name))?
             }
             _ => {}
@@ -180,7 +124,7 @@ impl Run<'_> {
         // One that has lost its grant may still be running.
         for name in self.get::<Abilities>(actor).slots.keys() {
             let Some(ability) = rules.abilities.get(name) else { continue };
-            let is_event = matches!(signal.what, What::Event { .. });
+            let is_event = matches!(signal.kind, SignalKind::Event { .. });
             let waiting = is_event.then(|| self.slot(actor, name).running).flatten().filter(|running| {
                 let step = rules.programs[name].get(running.step as usize).filter(|_| !running.winding_up);
                 matches!(step, Some(Instruction::WaitEvent { event, .. }) if *event == signal.name)
@@ -196,7 +140,7 @@ impl Run<'_> {
             let mut activation = waiting.unwrap_or_default();
             signal.inform(&mut activation);
             if resumes {
-                (activation.step, activation.since) = (activation.step + 1, self.now());
+                activation.next_step(self.now());
                 self.edit_slot(actor, name, |slot| slot.running = Some(activation))?;
                 self.advance(actor, name, ability)?;
             } else {

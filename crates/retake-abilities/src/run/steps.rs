@@ -47,12 +47,9 @@ impl Run<'_> {
             Ok(Progress::Done) => self.stop(actor, name, Ending::Finished),
             Ok(Progress::Cancel) | Err(_) => self.stop(actor, name, Ending::Cancelled),
         }?;
-        progress.map(drop).map_err(|error| match error {
-            Error::Invalid(reason) => {
-                Error::Invalid(format!("entity {actor}, ability `{name}`: {reason}"))
-            }
-            other => other,
-        })
+        progress
+            .map(drop)
+            .map_err(|error| error.at(format_args!("entity {actor}, ability `{name}`")))
     }
 
     fn run_steps(
@@ -72,26 +69,24 @@ impl Run<'_> {
             };
             if let Instruction::Repeat { steps, times } = *instruction {
                 let again = times.is_none_or(|times| activation.repeats < times);
-                (activation.step, activation.repeats) = match again {
-                    true => (
-                        activation.step - steps as u32,
-                        activation.repeats + u32::from(times.is_some()),
-                    ),
-                    false => (activation.step + 1, 0),
-                };
+                if again {
+                    activation.step -= steps as u32;
+                    activation.repeats += u32::from(times.is_some());
+                } else {
+                    activation.step += 1;
+                    activation.repeats = 0;
+                }
                 continue;
             }
             match self.run_step(actor, name, ability, instruction, activation)? {
                 Progress::Done if self.slot(actor, name).running.is_none() => {
                     return Ok(Progress::Cancel);
                 }
-                Progress::Done => {
-                    (activation.step, activation.since) = (activation.step + 1, self.now())
-                }
+                Progress::Done => activation.next_step(self.now()),
                 other => return Ok(other),
             }
         }
-        Err(Error::Invalid("its steps repeat without waiting".into()))
+        Err(Error::invalid("its steps repeat without waiting"))
     }
 
     /// Ends the wind-up, if it is time.
@@ -207,9 +202,9 @@ impl Run<'_> {
             }
             Instruction::Set { value, to } => _ = activation.values.insert(value.clone(), *to),
             Instruction::Custom { name: step, parameters } => {
-                let rules = self.rules;
+                let function = &self.step_functions[step];
                 let mut action = Action { run: self, actor, activation, parameters };
-                return (rules.steps[step].run)(&mut action);
+                return function(&mut action);
             }
         }
         Ok(Progress::Done)

@@ -49,7 +49,9 @@ impl Run<'_> {
             let active = effects.active.extract_if(.., |active| {
                 definitions.get(&active.name).is_some_and(|effect| effect.audience == audience)
             });
-            self.put_part(entity, audience, Effects { active: active.collect() })?;
+            let mut part = Effects::default();
+            part.active.extend(active);
+            self.put_part(entity, audience, part)?;
         }
         self.put_part(entity, Audience::All, effects)
     }

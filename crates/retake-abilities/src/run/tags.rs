@@ -3,21 +3,21 @@ use std::collections::BTreeSet;
 use retake::{Audience, Entity};
 
 use super::Run;
-use super::signals::What;
-use crate::rulebook::Kind;
+use super::pending::SignalKind;
+use crate::contents::NameKind;
 use crate::state::{Parted, ancestors};
 use crate::{Result, Tags};
 
 impl Run<'_> {
     /// Gives an entity one more of a tag, as no effect does.
     pub fn add_tag(&mut self, entity: Entity, tag: &str) -> Result<()> {
-        self.rules.expect(Kind::Tag, tag)?;
+        self.rules.expect(NameKind::Tag, tag)?;
         self.act_on(entity, |run| run.count_tags(entity, &[tag.to_owned()], 1, None, Audience::All))
     }
 
     /// Takes one of a tag away, if the entity has exactly that tag.
     pub fn remove_tag(&mut self, entity: Entity, tag: &str) -> Result<()> {
-        self.rules.expect(Kind::Tag, tag)?;
+        self.rules.expect(NameKind::Tag, tag)?;
         self.act_on(entity, |run| {
             run.count_tags(entity, &[tag.to_owned()], -1, None, Audience::All)
         })
@@ -57,7 +57,7 @@ impl Run<'_> {
                 self.signal(
                     entity,
                     tag,
-                    if by > 0 { What::TagAdded } else { What::TagRemoved },
+                    if by > 0 { SignalKind::TagAdded } else { SignalKind::TagRemoved },
                     instigator,
                 );
             }

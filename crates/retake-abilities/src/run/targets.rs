@@ -36,7 +36,7 @@ impl Run<'_> {
         let centre = poses.world_position(world, actor);
         if selection.radius.is_some() && centre.is_none() {
             let reason = "a `radius` needs the actor to have a field with the role `position`";
-            return Err(Error::Invalid(reason.into()));
+            return Err(Error::invalid(reason));
         }
         let squared_distance = |entity| {
             let ends = centre.zip(poses.world_position(world, entity));
@@ -46,8 +46,8 @@ impl Run<'_> {
         };
         let fits = |&entity: &Entity| {
             world.contains(entity)
-                && selection.with.as_ref().is_none_or(|tag| Tags::of(world, entity).has(tag))
-                && !selection.without.as_ref().is_some_and(|tag| Tags::of(world, entity).has(tag))
+                && selection.with.as_ref().is_none_or(|tag| self.get::<Tags>(entity).has(tag))
+                && !selection.without.as_ref().is_some_and(|tag| self.get::<Tags>(entity).has(tag))
         };
         let mut found: Vec<_> = pool
             .into_iter()

@@ -4,6 +4,7 @@ use std::mem::swap;
 use retake::{Audience, Entity, Replicate, World};
 
 use super::Parted;
+use super::names::KnownNames;
 use super::parts::parted;
 use crate::Rejection;
 
@@ -15,6 +16,8 @@ use crate::Rejection;
 pub struct Abilities {
     /// A slot outlasts its grants while it cools down, so that granting it again gains nothing.
     pub(crate) slots: BTreeMap<String, Slot>,
+    #[retake(skip)]
+    names: KnownNames,
 }
 
 /// How one of an actor's abilities stands.
@@ -90,8 +93,10 @@ parted!(Abilities {
 
 impl Abilities {
     /// All of an actor's abilities that this world holds, whatever their audience.
+    ///
+    /// Asking the result about an ability that the rulebook lacks panics in a debug build.
     pub fn of(world: &World, actor: Entity) -> Self {
-        Self::seen_by(world, actor, Audience::Server)
+        Self { names: KnownNames::of(world), ..Self::seen_by(world, actor, Audience::Server) }
     }
 
     fn absorb(&mut self, part: Self) {
@@ -99,13 +104,22 @@ impl Abilities {
     }
 
     /// One ability, if it is granted.
+    #[track_caller]
     pub fn get(&self, ability: &str) -> Option<&Slot> {
+        self.names.expect("ability", ability);
         self.slots.get(ability).filter(|slot| slot.grants > 0)
     }
 
     /// Each that is granted, in order of name.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Slot)> {
         self.slots.iter().filter(|(_, slot)| slot.grants > 0).map(|(name, slot)| (&**name, slot))
+    }
+}
+
+impl Activation {
+    pub fn next_step(&mut self, now: u64) {
+        self.step += 1;
+        self.since = now;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use retake::{Definition, Entity, Field, Type, Value, World};
 
-use super::is_described;
+use super::names::is_described;
 use crate::Attribute;
 use crate::error::unknown;
 
@@ -59,6 +59,9 @@ pub(crate) fn attribute_definition(name: &str, attribute: &Attribute) -> Definit
             .default(attribute.base)
             .blend(retake::Blend::Step)
     };
-    let current = attribute.role.iter().fold(field("current"), Field::role);
+    let mut current = field("current");
+    if let Some(role) = &attribute.role {
+        current = current.role(role);
+    }
     Definition::new([PREFIX, name].concat(), [field("base"), current]).audience(attribute.audience)
 }

@@ -1,6 +1,7 @@
 use retake::{Audience, Entity, Replicate, World};
 
 use super::Parted;
+use super::names::KnownNames;
 use super::parts::parted;
 
 /// The lasting effects on an entity.
@@ -10,6 +11,8 @@ use super::parts::parted;
 #[retake(name = "abilities:Effects")]
 pub struct Effects {
     pub(crate) active: Vec<ActiveEffect>,
+    #[retake(skip)]
+    names: KnownNames,
 }
 
 /// One lasting effect, or one stack of it.
@@ -89,8 +92,10 @@ parted!(Effects {
 
 impl Effects {
     /// All of an entity's lasting effects that this world holds, whatever their audience.
+    ///
+    /// Asking the result about an effect that the rulebook lacks panics in a debug build.
     pub fn of(world: &World, entity: Entity) -> Self {
-        Self::seen_by(world, entity, Audience::Server)
+        Self { names: KnownNames::of(world), ..Self::seen_by(world, entity, Audience::Server) }
     }
 
     /// Of two that started in one tick, that with the narrower audience counts as the later.
@@ -105,7 +110,9 @@ impl Effects {
     }
 
     /// How many of an effect there are, over all sources.
+    #[track_caller]
     pub fn stacks(&self, effect: &str) -> u32 {
+        self.names.expect("effect", effect);
         self.iter()
             .filter(|each| each.name == effect)
             .fold(0, |sum, each| sum.saturating_add(each.stacks))

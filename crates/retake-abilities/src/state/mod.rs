@@ -4,6 +4,7 @@ mod abilities;
 mod attributes;
 mod cues;
 mod effects;
+mod names;
 mod parts;
 mod tags;
 
@@ -14,18 +15,10 @@ pub(crate) use attributes::{attribute_definition, has_attributes, set_attribute}
 pub(crate) use cues::{Cue, Cues, LINGER_SECONDS, Phase, describe_last_cues, last_cues};
 pub(crate) use effects::Holder;
 pub use effects::{ActiveEffect, Effects};
+pub(crate) use names::{RULEBOOK, is_described};
 pub(crate) use parts::{Parted, RESTRICTED};
 pub use tags::{Tags, has_tag};
 pub(crate) use tags::{ancestors, any_within};
 
-/// The component that no entity has, with a field for each definition.
-pub(crate) const RULEBOOK: &str = "abilities:Rulebook";
-
 /// The component that no entity has, whose fields have the names and audiences of hidden abilities.
 pub(crate) const AUDIENCES: &str = "abilities:Audiences";
-
-/// Whether a world's schema came from [`Rulebook::describe`](crate::Rulebook::describe), and so
-/// knows every name that the game may ask for. One that was read from a replay need not.
-fn is_described(world: &retake::World) -> bool {
-    world.schema().has_component::<Cues>()
-}

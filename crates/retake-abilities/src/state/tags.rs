@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 
 use retake::{Audience, Entity, Replicate, World};
 
+use super::Parted;
+use super::names::KnownNames;
 use super::parts::parted;
-use super::{Parted, RULEBOOK, is_described};
-use crate::error::unknown;
 
 /// The tags that an entity has, each with how many things give it.
 ///
@@ -13,6 +13,8 @@ use crate::error::unknown;
 #[retake(name = "abilities:Tags")]
 pub struct Tags {
     pub(crate) counts: BTreeMap<String, u32>,
+    #[retake(skip)]
+    names: KnownNames,
 }
 
 parted!(Tags {
@@ -23,8 +25,10 @@ parted!(Tags {
 
 impl Tags {
     /// All of an entity's tags that this world holds, whatever their audience.
+    ///
+    /// Asking the result about a tag that the rulebook lacks panics in a debug build.
     pub fn of(world: &World, entity: Entity) -> Self {
-        Self::seen_by(world, entity, Audience::Server)
+        Self { names: KnownNames::of(world), ..Self::seen_by(world, entity, Audience::Server) }
     }
 
     fn absorb(&mut self, part: Self) {
@@ -35,12 +39,15 @@ impl Tags {
     }
 
     /// Whether it has this tag or one under it: `state.frozen` counts as `state`.
+    #[track_caller]
     pub fn has(&self, tag: &str) -> bool {
         self.count(tag) > 0
     }
 
     /// How many things give it this tag or one under it.
+    #[track_caller]
     pub fn count(&self, tag: &str) -> u32 {
+        self.names.expect("tag", tag);
         self.iter()
             .filter(|(each, _)| is_within(each, tag))
             .fold(0, |sum, (_, count)| sum.saturating_add(count))
@@ -57,17 +64,7 @@ impl Tags {
 /// The rulebook must declare the tag. A debug build panics if it does not.
 #[track_caller]
 pub fn has_tag(world: &World, entity: Entity, tag: &str) -> bool {
-    debug_assert!(
-        !is_described(world) || declared_tags(world).any(|each| each == tag),
-        "{}",
-        unknown("tag", tag, declared_tags(world))
-    );
     Tags::of(world, entity).has(tag)
-}
-
-fn declared_tags(world: &World) -> impl Iterator<Item = &str> {
-    let fields = world.schema().component(RULEBOOK).into_iter().flat_map(|it| &it.fields);
-    fields.filter_map(|field| field.name.strip_prefix("tag "))
 }
 
 /// A tag, and then each that it is under.

@@ -1,6 +1,6 @@
 //! What to tell of an entity's cues, given those that were shown.
 
-use super::CueKind;
+use super::notice::CueKind;
 use crate::state::{Cue, Phase};
 
 /// How one entity's cues came to change. Spans are in ticks.
@@ -23,8 +23,8 @@ impl Comparison {
         old: &'a [Cue],
         new: &'a [Cue],
     ) -> impl Iterator<Item = (CueKind, &'a Cue)> {
-        let (mut unmatched, mut matches): (Vec<_>, _) =
-            (old.iter().collect(), vec![None; new.len()]);
+        let mut unmatched: Vec<_> = old.iter().collect();
+        let mut matches = vec![None; new.len()];
         // Those that are unchanged pair off first, since two may have begun alike.
         let retime = if self.jumped { 0 } else { self.retime };
         for (unchanged, tolerance) in [(true, 0), (false, 0), (false, retime)] {

@@ -1,6 +1,6 @@
 use retake::{Schema, World};
 use retake_abilities::{
-    Ability, Attribute, Effect, Error, Magnitude, Modifier, Progress, Rulebook, Stacking, Step,
+    Ability, Attribute, Effect, ErrorKind, Magnitude, Modifier, Progress, Rulebook, Stacking, Step,
     Trigger,
 };
 use retake_net::sim::{Conditions, Link};
@@ -11,7 +11,15 @@ use crate::solo::common;
 fn faults(toml: impl AsRef<[u8]>) -> String {
     let rules = common()
         .step("hurl", [("speed", 1.0.into()), ("effect", "".into())], |_| Ok(Progress::Done));
-    rules.toml("spells.toml", toml).build().unwrap_err().to_string()
+    let error = rules.toml("spells.toml", toml).build().unwrap_err();
+    let lines: Vec<_> = retake_abilities::faults(&error).iter().map(ToString::to_string).collect();
+    assert_eq!(error.kind(), ErrorKind::Definitions);
+    assert_eq!(error.to_string(), lines.join("; "));
+    assert_eq!(
+        lines[0],
+        format!("{}: {}", error.place().unwrap(), retake_abilities::faults(&error)[0].reason)
+    );
+    lines.join("\n")
 }
 
 #[test]
@@ -131,7 +139,8 @@ fn damaged_files_never_panic() {
         let (at, from) = (dice.usize(..whole.len() - 9), dice.usize(..whole.len() - 9));
         bytes.splice(at..at + dice.usize(..9), whole[from..from + dice.usize(..9)].iter().copied());
         if let Err(error) = Rulebook::builder().toml("rules.toml", bytes).build() {
-            let Error::Definitions(faults) = error else { panic!("{error}") };
+            let faults = retake_abilities::faults(&error);
+            assert!(!faults.is_empty(), "{error}");
             assert!(
                 faults.iter().all(|fault| fault.file().is_some() && fault.line() > Some(0)),
                 "{faults:?}"

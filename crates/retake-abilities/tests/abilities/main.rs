@@ -3,6 +3,7 @@
 mod activation;
 mod attributes;
 mod audiences;
+mod control;
 mod convergence;
 mod credit;
 mod cues;

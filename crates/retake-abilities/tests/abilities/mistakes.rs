@@ -36,7 +36,7 @@ fn a_child_is_a_target_where_its_parent_puts_it() {
 #[cfg(debug_assertions)]
 mod in_a_debug_build {
     use retake::{Schema, World};
-    use retake_abilities::{CueTracker, Progress, attribute};
+    use retake_abilities::{Abilities, CueTracker, Effects, Progress, Tags, attribute};
 
     use crate::solo::{Solo, common};
 
@@ -44,6 +44,29 @@ mod in_a_debug_build {
     #[should_panic = "unknown tag `state.forzen` (the nearest is `state.frozen`)"]
     fn an_unknown_tag_panics() {
         Solo::new("", &[]).has("state.forzen");
+    }
+
+    #[test]
+    #[should_panic = "unknown tag `harm.fier` (the nearest is `harm.fire`)"]
+    fn counting_an_unknown_tag_panics() {
+        let game = Solo::new("", &[]);
+        Tags::of(&game.world, game.hero).count("harm.fier");
+    }
+
+    #[test]
+    #[should_panic = "unknown effect `stign` (the nearest is `sting`)"]
+    fn an_unknown_effect_panics() {
+        let game = Solo::new("", &[]);
+        Effects::of(&game.world, game.hero).stacks("stign");
+    }
+
+    #[test]
+    #[should_panic = "unknown ability `wav` (the nearest is `wave`)"]
+    fn an_unknown_ability_panics() {
+        let game = Solo::new("abilities.wave = {}", &["wave"]);
+        let abilities = Abilities::of(&game.world, game.hero);
+        assert_eq!(Some(&abilities), game.world.get(game.hero).as_ref());
+        abilities.get("wav");
     }
 
     #[test]

@@ -89,9 +89,8 @@ fn a_custom_step_runs_each_tick_until_it_is_done() {
 #[test]
 fn a_step_that_fails_ends_its_ability() {
     let toml = r#"abilities.bad = { grants_tags = ["state.busy"], steps = [{ do = "fail" }] }"#;
-    let rules = common()
-        .toml("test.toml", toml)
-        .step("fail", [], |_| Err(Error::Invalid("no room".into())));
+    let rules =
+        common().toml("test.toml", toml).step("fail", [], |_| Err(Error::invalid("no room")));
     let mut game = Solo::with(rules, &["bad"]);
     let hero = game.hero;
     let error = game.run().tick(hero, &["bad"]).unwrap_err();

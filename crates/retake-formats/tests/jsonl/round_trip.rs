@@ -169,3 +169,13 @@ fn random_games_come_back_frame_for_frame() {
         round_trip(&Replay::from_bytes(recorder.finish().unwrap()).unwrap());
     }
 }
+
+#[test]
+fn a_filtered_replay_is_still_known_as_one() {
+    let whole = import(script(&[r#"{"tick":0}"#]));
+    let public = whole.clip().filter(retake::Filter::new().public()).write(Vec::new()).unwrap();
+    let copy = import(round_trip(&Replay::from_bytes(public).unwrap()));
+    let mut player = retake::Player::untyped(&copy);
+    player.step().unwrap();
+    assert!(player.take_control().unwrap_err().reason().ends_with("it was filtered"));
+}
