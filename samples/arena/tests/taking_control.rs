@@ -179,9 +179,10 @@ fn rules_that_the_first_release_recorded_are_known_to_be_the_same() {
     let mut player = Player::new(&replay, arena.schema());
     let mut effects = 0;
     while player.step().unwrap().is_some() {
-        // That release had fewer fields.
-        let older = |missing: &MissingState| matches!(missing, MissingState::Schema(_));
-        let takeover = arena.rules().take_control_accepting(&player, older).unwrap();
+        // It holds only what is public, and says so in no other way.
+        let error = player.take_control().unwrap_err();
+        assert!(error.reason().contains("are withheld"), "{error}");
+        let takeover = arena.rules().take_control_accepting(&player, |_| true).unwrap();
         assert_eq!(takeover.changed_rules, []);
         effects += takeover.world.iter::<Effects>().count();
     }
