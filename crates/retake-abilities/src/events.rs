@@ -67,7 +67,7 @@ pub enum Rejection {
     },
     /// The actor has a tag that blocks it.
     Blocked {
-        /// The tag.
+        /// The tag. An owner is told an empty one for any reason that is hidden from them.
         tag: String,
     },
 }
@@ -80,6 +80,7 @@ impl fmt::Display for Rejection {
             Self::Cooldown => f.write_str("on cooldown"),
             Self::Cost { attribute } => write!(f, "not enough {attribute}"),
             Self::Missing { tag } => write!(f, "needs {tag}"),
+            Self::Blocked { tag } if tag.is_empty() => f.write_str("blocked"),
             Self::Blocked { tag } => write!(f, "blocked by {tag}"),
         }
     }

@@ -52,7 +52,8 @@ impl CueTracker {
     ///
     /// The frame's schema must be one that a rulebook described. A debug build panics if it is not.
     pub fn update(&mut self, frame: Frame<'_>) -> Vec<CueNotice> {
-        let (world, tick) = (frame.world(), frame.tick());
+        let world = frame.world();
+        let tick = frame.tick();
         debug_assert!(
             world.schema().has_component::<Cues>(),
             "the schema has no cues: build it with `Rulebook::describe`"
@@ -190,6 +191,7 @@ fn tell(entity: Entity, comparison: Comparison, [old, new]: [&[Cue]; 2], out: &m
 
 fn end_all(cues: &mut [Cue], tick: u64) {
     for cue in cues.iter_mut().filter(|cue| cue.phase == Phase::Running) {
-        (cue.phase, cue.ends) = (Phase::Ended, Some(tick));
+        cue.phase = Phase::Ended;
+        cue.ends = Some(tick);
     }
 }

@@ -29,8 +29,14 @@ pub struct Bot {
 impl Bot {
     /// Makes one for the player with this owner number.
     pub fn new(owner: u64, seed: u64) -> Self {
-        let (aim_error, walk, charging) = Default::default();
-        Self { owner, dice: Rng::with_seed(seed), side: 1.0, aim_error, walk, charging }
+        Self {
+            owner,
+            dice: Rng::with_seed(seed),
+            side: 1.0,
+            aim_error: [0.0; 2],
+            walk: [0.0; 2],
+            charging: 0,
+        }
     }
 
     /// Decides on one tick, from a client's predicted world or from the server's.
@@ -101,7 +107,8 @@ impl Bot {
         // A wall that can break is worth shooting at.
         let in_sight = level::first_wall(world, aim)
             .is_none_or(|(at, wall)| at > range || attribute(world, wall, "health").is_some());
-        let (can_shoot, rested) = (in_sight && range < 13.0, value("mana") >= 25.0);
+        let can_shoot = in_sight && range < 13.0;
+        let rested = value("mana") >= 25.0;
         let wishes = [
             ("shield", value("health") < 60.0 && range < 9.0, 40),
             ("freeze", rested && range < 4.0, 8),

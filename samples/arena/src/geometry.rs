@@ -46,12 +46,14 @@ impl Ray {
 
     /// How far it goes before it touches a rectangle.
     pub fn to_rectangle(self, rectangle: Rectangle) -> Option<f32> {
-        let (mut enters, mut leaves) = (0.0, f32::INFINITY);
+        let mut enters = 0.0;
+        let mut leaves = f32::INFINITY;
         for axis in 0..2 {
-            let (offset, half) =
-                (rectangle.centre[axis] - self.from[axis], rectangle.size[axis] / 2.0);
+            let offset = rectangle.centre[axis] - self.from[axis];
+            let half = rectangle.size[axis] / 2.0;
             let [a, b] = [offset - half, offset + half].map(|edge| edge / self.direction[axis]);
-            (enters, leaves) = (a.min(b).max(enters), a.max(b).min(leaves));
+            enters = a.min(b).max(enters);
+            leaves = a.max(b).min(leaves);
         }
         (enters <= leaves && enters.is_finite()).then_some(enters)
     }

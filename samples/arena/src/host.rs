@@ -145,7 +145,8 @@ impl Host {
         let owner = |fighter| frame.world().info(fighter)?.owner;
         self.kill_cams.extend(frame.events().iter().filter_map(|event| {
             let kill = event.get::<Kill>()?;
-            let (victim, killer) = (owner(kill.victim)?, owner(kill.killer?)?);
+            let victim = owner(kill.victim)?;
+            let killer = owner(kill.killer?)?;
             Some(KillCam {
                 victim,
                 killer,

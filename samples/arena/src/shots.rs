@@ -12,7 +12,8 @@ const SHOT_RADIUS: f32 = 0.2;
 
 /// Moves a shot on, and removes it or a trace when its time is up.
 pub fn tick(run: &mut Run<'_>, entity: Entity) -> Result<()> {
-    let (world, turn) = (run.world(), run.turn());
+    let world = run.world();
+    let turn = run.turn();
     if world.get(entity).is_some_and(|Expires(tick)| tick <= turn.tick()) {
         return run.world_mut().despawn(entity);
     }

@@ -29,7 +29,8 @@ pub fn register(rules: RulebookBuilder) -> RulebookBuilder {
 /// Puts what was just spawned where its actor is, for so long.
 fn place(action: &mut Action<'_, '_>, seconds: f64) -> Result<(Entity, Body)> {
     let spawned = action.spawned().ok_or_else(|| Error::invalid("a `spawn` must come first"))?;
-    let (actor, run) = (action.actor(), action.run());
+    let actor = action.actor();
+    let run = action.run();
     let body = run.world().get(actor).unwrap_or_default();
     let expires = Expires(run.turn().tick() + (seconds * f64::from(TICK_RATE)) as u64);
     run.world_mut().set(spawned, &body)?;

@@ -128,6 +128,15 @@ impl Checker<'_> {
             &[("lasts_while", lasts_while), ("grants_tags", grants_tags), ("immunity", immunity)],
         );
         self.names(NameKind::Ability, &[("grants_abilities", &effect.grants_abilities)]);
+        for (index, name) in effect.grants_abilities.iter().enumerate() {
+            let ability = self.contents.abilities.get(name);
+            let owner_knows = ability.is_some_and(|it| it.audience != Some(Audience::Server));
+            self.require(
+                effect.audience != Audience::Server || !owner_knows,
+                &format!("grants_abilities[{index}]"),
+                "its owner would see this grant: give the ability the audience `server` too",
+            );
+        }
         self.names(NameKind::Cue, &[("cues", &effect.cues)]);
         let lasting = [
             ("period", effect.period.is_some()),
@@ -167,7 +176,8 @@ impl Checker<'_> {
                 .iter()
                 .find(|each| each.1 == modifier.operation)
                 .map_or("", |each| each.0);
-            let (key, magnitude) = (format!("modifiers[{index}].{word}"), &modifier.magnitude);
+            let key = format!("modifiers[{index}].{word}");
+            let magnitude = &modifier.magnitude;
             [magnitude.times, magnitude.plus]
                 .into_iter()
                 .for_each(|number| self.number(&key, number, VALUES));
@@ -216,7 +226,8 @@ impl Checker<'_> {
         self.number("wind_up", ability.wind_up, SECONDS);
         self.number("max_compensation", ability.compensation_cap(), SECONDS);
         self.number("charges", ability.charges.into(), COUNTS);
-        let (policy, winds_up) = (ability.network_policy(), ability.wind_up > 0.0);
+        let policy = ability.network_policy();
+        let winds_up = ability.wind_up > 0.0;
         let compensated = policy == NetworkPolicy::Compensated;
         self.require(
             ability.charges <= 1 || ability.cooldown > 0.0,

@@ -78,7 +78,8 @@ impl Run<'_> {
                 Activation { targets: targets.to_vec(), ..Activation::default() },
             )?;
             if let Outcome::Rejected(reason) = &outcome {
-                run.announce_rejection(actor, name, ability, reason.clone())?;
+                let told = run.told_reason(actor, name, ability, reason.clone());
+                run.announce_rejection(actor, name, ability, told)?;
             }
             Ok(outcome)
         })
@@ -187,7 +188,7 @@ impl Run<'_> {
             Outcome::Rejected(Rejection::Cooldown | Rejection::Running) if !pressed => {
                 return Ok(());
             }
-            Outcome::Rejected(reason) => Some(reason),
+            Outcome::Rejected(reason) => Some(self.told_reason(actor, name, ability, reason)),
             _ => None,
         };
         let told = self
@@ -217,11 +218,13 @@ impl Run<'_> {
         ability: &Ability,
         mut activation: Activation,
     ) -> Result<Outcome> {
-        let (now, policy) = (self.now(), ability.network_policy());
+        let now = self.now();
+        let policy = ability.network_policy();
         let spent: Vec<_> = ability.cost.keys().map(String::as_str).collect();
         self.settle_crossings(actor, &spent)?;
         // This tick's charges are due even if the actor has yet to be ticked.
-        let (mut slot, cooldown) = (self.slot(actor, name), self.ticks(ability.cooldown));
+        let mut slot = self.slot(actor, name);
+        let cooldown = self.ticks(ability.cooldown);
         slot.recharge(now, cooldown);
         let rejection = self.rules.rejection(self.world, actor, ability, &slot);
         let reentered = self.is_advancing(actor, name).then_some(Rejection::Running);

@@ -32,7 +32,9 @@ pub(super) fn combine(base: f64, mut terms: Vec<Term>) -> f64 {
     }
     // Rounding would otherwise depend on the order.
     terms.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.2.cmp(&b.2)));
-    let (mut added, mut percent, mut factor) = (0.0, 0.0, 1.0_f64);
+    let mut added = 0.0;
+    let mut percent = 0.0;
+    let mut factor = 1.0_f64;
     for (operation, magnitude, stacks) in terms {
         match operation {
             Operation::Add => added += magnitude * f64::from(stacks),
@@ -73,7 +75,8 @@ impl Run<'_> {
         bases: &[(&str, f64)],
         instigator: Option<Entity>,
     ) -> Result<()> {
-        let (rules, effects) = (self.rules, self.get::<Effects>(entity));
+        let rules = self.rules;
+        let effects = self.get::<Effects>(entity);
         let lasting =
             effects.iter().filter_map(|active| Some((rules.effects.get(&active.name)?, active)));
         let lasting: Vec<_> = lasting.filter(|(effect, _)| effect.period.is_none()).collect();
@@ -115,7 +118,8 @@ pub(super) fn limits(world: &World, entity: Entity, definition: &Attribute) -> (
         Bound::Constant(number) => Some(*number),
         Bound::Attribute(name) => Some(attribute(world, entity, name)?.current),
     };
-    let (step, slack) = (definition.precision, definition.slack());
+    let step = definition.precision;
+    let slack = definition.slack();
     (
         ((limit(&definition.min).unwrap_or(-MAX_VALUE) - slack) / step).ceil() * step,
         ((limit(&definition.max).unwrap_or(MAX_VALUE) + slack) / step).floor() * step,

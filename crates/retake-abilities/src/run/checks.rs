@@ -2,6 +2,7 @@
 
 use retake::{Audience, Entity, World};
 
+use super::Run;
 use super::attributes::limits;
 use crate::contents::Contents;
 use crate::state::Parted;
@@ -23,6 +24,37 @@ impl Rulebook {
     }
 }
 
+impl Run<'_> {
+    /// What an actor's owner is told of a rejection: a reason that they can see, if there is one,
+    /// and otherwise only that there is one.
+    pub(super) fn told_reason(
+        &self,
+        actor: Entity,
+        name: &str,
+        ability: &Ability,
+        reason: Rejection,
+    ) -> Rejection {
+        let audience = ability.announced_to().max(Audience::Owner);
+        let is_hidden = |reason: &Rejection| match reason {
+            Rejection::Blocked { tag } | Rejection::Missing { tag } => {
+                self.hides_tag(actor, tag, audience)
+            }
+            Rejection::Cost { attribute } => {
+                self.rules.attributes.get(attribute).is_some_and(|it| it.audience > audience)
+            }
+            _ => false,
+        };
+        if !is_hidden(&reason) {
+            return reason;
+        }
+        let mut slot = self.slot(actor, name);
+        slot.recharge(self.now(), self.ticks(ability.cooldown));
+        let reasons = self.rules.rejections(self.world, actor, ability, &slot);
+        let visible = reasons.into_iter().find(|each| !is_hidden(each));
+        visible.unwrap_or(Rejection::Blocked { tag: String::new() })
+    }
+}
+
 impl Contents {
     pub(super) fn rejection(
         &self,
@@ -31,22 +63,34 @@ impl Contents {
         ability: &Ability,
         slot: &Slot,
     ) -> Option<Rejection> {
+        self.rejections(world, actor, ability, slot).into_iter().next()
+    }
+
+    /// The reasons why it cannot start, with the one to give first.
+    pub(super) fn rejections(
+        &self,
+        world: &World,
+        actor: Entity,
+        ability: &Ability,
+        slot: &Slot,
+    ) -> Vec<Rejection> {
         if slot.grants == 0 {
-            return Some(Rejection::NotGranted);
+            return vec![Rejection::NotGranted];
         } else if slot.running.is_some() {
-            return Some(Rejection::Running);
+            return vec![Rejection::Running];
         } else if slot.spent >= ability.charges {
-            return Some(Rejection::Cooldown);
+            return vec![Rejection::Cooldown];
         }
         // Its names were checked against these rules, which the schema need not have.
         let tags = Tags::seen_by(world, actor, Audience::Server);
         let blocked =
-            ability.blocked_by.iter().chain(&ability.interrupted_by).find(|tag| tags.has(tag));
-        let missing = ability.requires.iter().find(|tag| !tags.has(tag));
-        let short = ability.cost.iter().find(|each| !self.can_pay(world, actor, each.0, *each.1));
+            ability.blocked_by.iter().chain(&ability.interrupted_by).filter(|tag| tags.has(tag));
+        let missing = ability.requires.iter().filter(|tag| !tags.has(tag));
+        let short = ability.cost.iter().filter(|each| !self.can_pay(world, actor, each.0, *each.1));
         (blocked.map(|tag| Rejection::Blocked { tag: tag.clone() }))
-            .or(missing.map(|tag| Rejection::Missing { tag: tag.clone() }))
-            .or(short.map(|(name, _)| Rejection::Cost { attribute: name.clone() }))
+            .chain(missing.map(|tag| Rejection::Missing { tag: tag.clone() }))
+            .chain(short.map(|(name, _)| Rejection::Cost { attribute: name.clone() }))
+            .collect()
     }
 
     /// What lies below an attribute's `min` cannot be spent, since the limit would give it back.

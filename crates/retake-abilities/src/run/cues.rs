@@ -49,7 +49,8 @@ impl Run<'_> {
             let id = free_id(&cues.list, audience, name, started);
             let alike = cues.list.iter().filter(|cue| cue.name == name);
             if phase != Phase::Fired || alike.count() < MAX_ALIKE {
-                let (name, held) = (name.to_owned(), matches!(span, Span::WhileRunning));
+                let name = name.to_owned();
+                let held = matches!(span, Span::WhileRunning);
                 cues.list.push(Cue { id, name, source, started, ends, phase, held });
             }
             id
@@ -67,7 +68,8 @@ impl Run<'_> {
         for (audience, mut cues) in self.cue_parts(entity) {
             let is_it = |cue: &&mut Cue| cue.id == id && cue.phase == Phase::Running;
             if let Some(cue) = cues.list.iter_mut().find(is_it) {
-                (cue.phase, cue.ends) = (phase, Some(now));
+                cue.phase = phase;
+                cue.ends = Some(now);
                 return self.put_part(entity, audience, cues);
             }
         }
@@ -75,13 +77,16 @@ impl Run<'_> {
     }
 
     pub(super) fn tick_cues(&mut self, entity: Entity) -> Result<()> {
-        let (now, linger) = (self.now(), self.ticks(LINGER_SECONDS));
+        let now = self.now();
+        let linger = self.ticks(LINGER_SECONDS);
         for (audience, mut cues) in self.cue_parts(entity) {
             for cue in cues.list.iter_mut().filter(|cue| cue.phase == Phase::Running) {
                 if cue.ends.is_some_and(|ends| ends <= now) {
-                    (cue.phase, cue.ends) = (Phase::Ended, Some(now));
+                    cue.phase = Phase::Ended;
+                    cue.ends = Some(now);
                 } else if cue.held && cue.source.is_some_and(|source| self.is_despawned(source)) {
-                    (cue.phase, cue.ends) = (Phase::Cancelled, Some(now));
+                    cue.phase = Phase::Cancelled;
+                    cue.ends = Some(now);
                 }
             }
             cues.list.retain(|cue| cue.ends.is_none_or(|ends| now < ends.saturating_add(linger)));

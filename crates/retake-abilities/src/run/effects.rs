@@ -161,7 +161,8 @@ impl Run<'_> {
         magnitudes: Vec<f64>,
         holder: Option<Holder>,
     ) -> Result<()> {
-        let (now, mut effects) = (self.now(), self.get::<Effects>(target));
+        let now = self.now();
+        let mut effects = self.get::<Effects>(target);
         let ends = |run: &Self, from| {
             if let Lifetime::Seconds(seconds) = effect.duration {
                 Some(run.after(from, seconds))
@@ -176,7 +177,8 @@ impl Run<'_> {
             Some((stacking, effects.active.iter_mut().find(shares)?))
         });
         if let Some((stacking, active)) = stack {
-            (active.source, active.magnitudes) = (source, magnitudes);
+            active.source = source;
+            active.magnitudes = magnitudes;
             active.add_stack(holder, stacking.limit);
             active.ends = match stacking.refresh {
                 Refresh::Restart => ends(self, now),
@@ -220,7 +222,8 @@ impl Run<'_> {
         target: Entity,
         mut wanted: impl FnMut(&ActiveEffect, &Effect) -> bool,
     ) -> Result<()> {
-        let (rules, mut effects) = (self.rules, self.get::<Effects>(target));
+        let rules = self.rules;
+        let mut effects = self.get::<Effects>(target);
         let goes = |active: &mut ActiveEffect| {
             rules
                 .effects
@@ -247,7 +250,8 @@ impl Run<'_> {
         target: Entity,
         ended: impl Fn(&Self, &Holder) -> bool,
     ) -> Result<()> {
-        let (mut effects, mut changed) = (self.get::<Effects>(target), false);
+        let mut effects = self.get::<Effects>(target);
+        let mut changed = false;
         for active in &mut effects.active {
             let runs = self.rules.effects.get(&active.name).is_some_and(|it| self.runs_effect(it));
             changed |= runs && active.let_go(|holder| ended(self, holder));

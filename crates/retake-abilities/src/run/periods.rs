@@ -12,7 +12,8 @@ impl<'a> Run<'a> {
     /// Runs the periods that are due, and then ends what has had its time.
     pub(super) fn tick_effects(&mut self, target: Entity) -> Result<()> {
         self.let_go(target, |run, holder| run.is_despawned(holder.actor))?;
-        let (now, mut effects) = (self.now(), self.get::<Effects>(target));
+        let now = self.now();
+        let mut effects = self.get::<Effects>(target);
         let is_due = |tick: Option<u64>| tick.is_some_and(|tick| tick <= now);
         if !effects.iter().any(|active| is_due(active.next_period) || is_due(active.ends)) {
             return Ok(());
@@ -37,7 +38,8 @@ impl<'a> Run<'a> {
         target: Entity,
         effects: &mut Effects,
     ) -> Result<Option<Vec<&'a str>>> {
-        let (rules, now) = (self.rules, self.now());
+        let rules = self.rules;
+        let now = self.now();
         for active in &mut effects.active {
             let Some(effect) =
                 rules.effects.get(&active.name).filter(|effect| self.runs_effect(effect))
@@ -63,7 +65,8 @@ impl<'a> Run<'a> {
                     periods += 1;
                     active.next_period = effect.period.map(|period| self.after(at, period));
                     if !self.is_immune(target, effect, Some(&active.name)) {
-                        let (stacks, source) = (active.stacks, active.source);
+                        let stacks = active.stacks;
+                        let source = active.source;
                         self.execute(target, effect, &active.magnitudes, stacks, source)?;
                     }
                 } else if let (Lifetime::Seconds(seconds), true) = (effect.duration, one_goes) {

@@ -113,7 +113,8 @@ impl Run<'_> {
     }
 
     fn answer(&mut self, signal: &Signal) -> Result<()> {
-        let (rules, actor) = (self.rules, signal.entity);
+        let rules = self.rules;
+        let actor = signal.entity;
         match signal.kind {
             SignalKind::TagAdded => self.interrupt_by(actor, &signal.name)?,
             SignalKind::TagRemoved if !self.get::<Tags>(actor).has(&signal.name) => {

@@ -96,7 +96,8 @@ impl Run<'_> {
         ability: &Ability,
         activation: &mut Activation,
     ) -> Result<bool> {
-        let (now, whole) = (self.now(), self.after(activation.started, ability.wind_up));
+        let now = self.now();
+        let whole = self.after(activation.started, ability.wind_up);
         // The owner never predicts the end, so what follows cannot show before the server has it.
         let awaits_server =
             self.turn.is_predicted() && ability.network_policy() == NetworkPolicy::Compensated;
@@ -112,7 +113,9 @@ impl Run<'_> {
             .cues
             .drain(..)
             .try_for_each(|(entity, id)| self.stop_cue(entity, id, Phase::Ended))?;
-        (activation.winding_up, activation.shortened_by, activation.since) = (false, 0, now);
+        activation.winding_up = false;
+        activation.shortened_by = 0;
+        activation.since = now;
         Ok(true)
     }
 

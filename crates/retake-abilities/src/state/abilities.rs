@@ -77,7 +77,8 @@ pub(crate) struct Secret {
 #[retake(name = "abilities:Origin")]
 #[non_exhaustive]
 pub struct Origin {
-    /// The actor.
+    /// The actor. It is [`Entity::PLACEHOLDER`] for a viewer who does not see them.
+    #[retake(role = "in_view")]
     pub source: Entity,
     /// The ability's name. It is empty for those outside the ability's audience.
     #[retake(role = "audience_in:abilities:Audiences")]

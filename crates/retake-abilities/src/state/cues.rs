@@ -19,6 +19,7 @@ pub(crate) struct Cue {
     /// Tells it from the others on its entity. A rollback may give it another.
     pub id: u32,
     pub name: String,
+    #[retake(role = "in_view")]
     pub source: Option<Entity>,
     pub started: u64,
     /// When it was over, or while it runs, when it will be.

@@ -21,7 +21,8 @@ pub struct Effects {
 pub struct ActiveEffect {
     /// Its name.
     pub name: String,
-    /// Who applied it last.
+    /// Who applied it last. A viewer who does not see them is not told.
+    #[retake(role = "in_view")]
     pub source: Option<Entity>,
     /// The tick that it started at.
     pub started: u64,

@@ -16,6 +16,38 @@ pub(super) struct Comparison {
     pub recent: u64,
 }
 
+/// How closely a cue must match one that was shown, to be taken for it.
+#[derive(Clone, Copy)]
+enum Likeness {
+    Unchanged,
+    /// It has the same source, and started no more than so many ticks apart.
+    Started {
+        within: u64,
+    },
+    /// The same, but its source has come into view or gone out of it.
+    SourceOutOfView {
+        within: u64,
+    },
+}
+
+impl Likeness {
+    fn holds(self, old: &Cue, new: &Cue) -> bool {
+        let apart = old.started.abs_diff(new.started);
+        let same_source = old.source == new.source;
+        old.name == new.name
+            && (old.phase == Phase::Fired) == (new.phase == Phase::Fired)
+            && match self {
+                Self::Unchanged => {
+                    same_source && apart == 0 && old.phase == new.phase && old.ends == new.ends
+                }
+                Self::Started { within } => same_source && apart <= within,
+                Self::SourceOutOfView { within } => {
+                    (old.source.is_none() || new.source.is_none()) && apart <= within
+                }
+            }
+    }
+}
+
 impl Comparison {
     /// What has vanished comes first, and then the others in order.
     pub fn compare<'a>(
@@ -27,14 +59,16 @@ impl Comparison {
         let mut matches = vec![None; new.len()];
         // Those that are unchanged pair off first, since two may have begun alike.
         let retime = if self.jumped { 0 } else { self.retime };
-        for (unchanged, tolerance) in [(true, 0), (false, 0), (false, retime)] {
+        let passes = [
+            Likeness::Unchanged,
+            Likeness::Started { within: 0 },
+            Likeness::SourceOutOfView { within: 0 },
+            Likeness::Started { within: retime },
+            Likeness::SourceOutOfView { within: retime },
+        ];
+        for likeness in passes {
             for (cue, found) in new.iter().zip(&mut matches).filter(|each| each.1.is_none()) {
-                let same = |old: &&Cue| {
-                    (&old.name, old.source, old.phase == Phase::Fired)
-                        == (&cue.name, cue.source, cue.phase == Phase::Fired)
-                        && old.started.abs_diff(cue.started) <= tolerance
-                        && (!unchanged || (old.phase, old.ends) == (cue.phase, cue.ends))
-                };
+                let same = |old: &&Cue| likeness.holds(old, cue);
                 *found = unmatched.iter().position(same).map(|index| unmatched.remove(index));
             }
         }

@@ -12,7 +12,7 @@ pub struct CueNotice {
     pub cue: String,
     /// The entity that it is on. It may be gone, or have lived for less than a tick.
     pub entity: Entity,
-    /// Who caused it.
+    /// Who caused it, unless the viewer does not see them.
     pub source: Option<Entity>,
     /// The ticks since it started.
     pub age: u64,

@@ -9,6 +9,7 @@ mod credit;
 mod cues;
 mod effects;
 mod fog;
+mod giveaways;
 mod holding;
 mod last_cues;
 mod loading;
