@@ -86,7 +86,9 @@ fn effects_cues_and_spawns_do_not_name_a_hidden_source() {
         fog.cast("trap");
         let (snare, _) = fog.world.iter::<Origin>().next().unwrap();
         fog.world.set_audience(snare, Audience::All).unwrap();
-        fog.server.set_policy(snare, retake_net::Policy::new(retake_net::Relevancy::Always));
+        fog.server
+            .set_policy(snare, retake_net::Policy::new(retake_net::Relevancy::Always))
+            .unwrap();
         fog.cast("stab");
         fog.cast("stab");
         for (seat, known) in [(CASTER, Some(caster)), (ENEMY, None)] {
