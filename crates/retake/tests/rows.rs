@@ -169,6 +169,8 @@ fn a_refused_value_costs_only_its_row() -> Result<()> {
     game.batch.start([Entity::from_id(99).unwrap(), game.units[0]]);
     assert_fails(game.world.set_rows(&game.batch), "entity 99 is not in the world");
     assert_ne!(game.text(0), "none");
+    game.batch.set(&game.field("place.size"), &[1, 10])?;
+    assert_fails(game.world.set_rows(&game.batch), "entity 99 is not in the world");
     Ok(())
 }
 

@@ -28,13 +28,15 @@ impl World {
     /// Sets a row at a time, with each limit checked.
     #[cold]
     fn set_rows_with_care(&mut self, component: usize, batch: &RowBatch) -> Result<()> {
-        let mut result = batch.refusal.as_ref().map_or(Ok(()), |(_, error)| Err(error.clone()));
-        let mut refused = batch.refused.clone();
+        let (mut result, mut refused) = (Ok(()), batch.refused.clone());
         refused.sort_unstable();
         for place in 0..batch.entities.len() {
-            if refused.binary_search(&(place as u32)).is_err() {
-                result = result.and(self.set_row_of_batch(component, batch, place));
-            }
+            result = result.and(match &batch.refusal {
+                Some((_, error)) if refused.binary_search(&(place as u32)).is_ok() => {
+                    Err(error.clone())
+                }
+                _ => self.set_row_of_batch(component, batch, place),
+            });
         }
         result
     }
