@@ -28,7 +28,8 @@ pub struct FrameTime {
 impl Point {
     /// The nearest point within a replay.
     pub(crate) fn within(self, replay: &Replay) -> Self {
-        let (first, last) = (replay.first_tick().unwrap_or(0), replay.last_tick().unwrap_or(0));
+        let first = replay.first_tick().unwrap_or(0);
+        let last = replay.last_tick().unwrap_or(0);
         match self {
             Self::Time(time) => Self::Time(time.min(replay.duration())),
             Self::Tick(tick) => Self::Tick(tick.min(last).max(first)),

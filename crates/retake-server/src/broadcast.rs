@@ -90,7 +90,8 @@ impl Library {
         if entry.stage >= Stage::Packed {
             return self.store.read_replay(&entry.id, range).await;
         }
-        let (library, id) = (self.clone(), entry.id.clone());
+        let library = self.clone();
+        let id = entry.id.clone();
         let rows = self.catalog.blocks_over(&id, &range).await?;
         // It may have settled since `entry` was read.
         if rows.first().is_none_or(|first| first.start > range.start) {
@@ -98,7 +99,8 @@ impl Library {
         }
         let Range { start, end } = range;
         let cut = move |row: BlockRow| {
-            let (library, id) = (library.clone(), id.clone());
+            let library = library.clone();
+            let id = id.clone();
             let wanted =
                 start.saturating_sub(row.start) as usize..(end.min(row.end) - row.start) as usize;
             async move { Ok(library.block_bytes(&id, row).await?.slice(wanted)) }
@@ -108,7 +110,8 @@ impl Library {
 
     /// `entry`'s bytes, for a blocking thread.
     pub fn reader(self: &Arc<Self>, entry: Entry) -> BlockingReader {
-        let (library, runtime) = (self.clone(), Handle::current());
+        let library = self.clone();
+        let runtime = Handle::current();
         BlockingReader { library, runtime, entry, position: 0, held: Vec::new(), held_offset: 0 }
     }
 
@@ -221,7 +224,8 @@ impl BlockingReader {
 impl Read for BlockingReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         const AHEAD: usize = 256 << 10;
-        let (start, length) = (self.position, self.entry.bytes());
+        let start = self.position;
+        let length = self.entry.bytes();
         if start >= length {
             return Ok(0);
         }

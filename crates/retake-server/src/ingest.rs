@@ -188,7 +188,8 @@ impl Ingest<'_> {
 
     /// Enters a block that is in the store. False if the catalogue had moved on.
     async fn enter(&mut self, Prepared { recording, block, row, facts }: Prepared) -> Result<bool> {
-        let (library, id) = (self.library, self.id);
+        let library = self.library;
+        let id = self.id;
         let added = library.catalog.add_block(id, block.delay, &row, facts, library.now()).await?;
         let reloaded = self.reload().await;
         let outdated = match (&reloaded, &self.entry) {
@@ -224,7 +225,9 @@ impl Ingest<'_> {
     async fn recording(&mut self) -> Result<Option<Recording>> {
         let kept = self.slot.recording.take();
         let Some(last) = self.entry.as_ref().and_then(|entry| entry.last) else { return Ok(None) };
-        let (library, id, limits) = (self.library, self.id, self.library.settings.limits);
+        let library = self.library;
+        let id = self.id;
+        let limits = self.library.settings.limits;
         let kept = kept.filter(|kept| (last.checkpoint..=last.number + 1).contains(&kept.next));
         let is_fresh = kept.is_none();
         let mut recording = match kept {

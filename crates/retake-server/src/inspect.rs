@@ -32,7 +32,8 @@ impl Library {
             tracing::error!(replay, %failure, "inspecting for hidden data failed");
         };
         // Fixed for the round, so that a replay which fails is not taken twice in it.
-        let (start, mut outcome) = (self.now(), Ok(()));
+        let start = self.now();
+        let mut outcome = Ok(());
         while !*self.stopping.borrow() {
             let claimed = self.catalog.claim_inspection(start, self.now() + millis(CLAIM)).await;
             let Some((id, backlog)) = claimed.inspect_err(|it| report(None, it))? else { break };
@@ -51,8 +52,10 @@ impl Library {
     }
 
     async fn has_hidden_data(self: &Arc<Self>, entry: Entry) -> Result<bool> {
-        let (length, limits) = (entry.bytes(), self.settings.limits);
-        let (mut reader, stopping) = (self.reader(entry), self.stopping.subscribe());
+        let length = entry.bytes();
+        let limits = self.settings.limits;
+        let mut reader = self.reader(entry);
+        let stopping = self.stopping.subscribe();
         let work = move || {
             let mut validator = UploadValidator::start(&reader.part_at(0)?, limits)?;
             while validator.bytes() < length && !validator.has_hidden_data() {

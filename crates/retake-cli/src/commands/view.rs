@@ -63,7 +63,9 @@ pub fn show(path: &Path, listen: &str, open_browser: bool, limits: Limits) -> Re
 
 fn open_or_import(path: &Path, limits: Limits) -> Result<Source> {
     let mut input = Input::open(path)?;
-    let (name, head, length) = (input.name.clone(), input.head()?, input.length);
+    let name = input.name.clone();
+    let head = input.head()?;
+    let length = input.length;
     let open = || {
         if Format::detect(&head).is_none() {
             return input.into_replay(head, limits);

@@ -82,7 +82,8 @@ mod tests {
     fn what_has_no_hole_reads_back_and_the_budget_holds() {
         let mut random = fastrand::Rng::with_seed(1);
         let file: Vec<u8> = (0..20 * CHUNK).map(|_| random.u8(..)).collect();
-        let (mut cache, mut hits) = (Cache::new(6 * CHUNK as usize), 0);
+        let mut cache = Cache::new(6 * CHUNK as usize);
+        let mut hits = 0;
         for _ in 0..500 {
             let start = random.u64(..18 * CHUNK);
             let range = start..start + random.u64(1..2 * CHUNK);

@@ -123,7 +123,8 @@ impl Remote {
         end: u64,
     ) -> io::Result<()> {
         if !state.fetching && state.trouble.as_ref().is_none_or(may_pass) {
-            let (remote, range) = (Arc::downgrade(self), state.plan(hole, end));
+            let remote = Arc::downgrade(self);
+            let range = state.plan(hole, end);
             std::thread::Builder::new()
                 .name("retake fetch".into())
                 .spawn(|| fetch(remote, range))?;

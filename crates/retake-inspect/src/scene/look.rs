@@ -61,7 +61,8 @@ impl Look {
             _ => None,
         };
         let own = |role| cast.find(role).filter(|it| !matches!(it.value, Value::Entity(_)));
-        let (team, size) = (own(Role::Team).map(team), cast.value(Role::Size));
+        let team = own(Role::Team).map(team);
+        let size = cast.value(Role::Size);
         let implied = |size: Option<&Value>, radius: Option<&Value>| match size {
             Some(size) if size.to_f64().is_err() => Some(Shape::Box),
             _ => size.or(radius).map(|_| Shape::Sphere),

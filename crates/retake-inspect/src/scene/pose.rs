@@ -24,9 +24,11 @@ pub(super) const MOST_BARS: usize = 4;
 pub(super) type Pose = [Option<[f64; 4]>; CHANNELS.len()];
 
 pub(super) fn pose(cast: &Cast<'_>, style: &Value, space: &Space) -> Pose {
-    let (position, rotation) = (position(cast, space), rotation(cast, space));
+    let position = position(cast, space);
+    let rotation = rotation(cast, space);
     let line = cast.value(Role::LineTo).and_then(|end| space.read(end, 0.0)).or_else(|| {
-        let (length, start) = (cast.number(Role::Length)?, position.unwrap_or_default());
+        let length = cast.number(Role::Length)?;
+        let start = position.unwrap_or_default();
         let way = rotate(rotation.unwrap_or(NO_ROTATION), space.forward());
         Some([0, 1, 2].map(|axis| start[axis] + way[axis] * length))
     });

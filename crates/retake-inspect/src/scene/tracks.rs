@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use retake::{Change, Entity, Value, World};
+use retake::{Change, Entity, Frame, SamplePoint, Sampling, Value, World};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -100,34 +100,37 @@ impl<'a> Collector<'a> {
 
     /// Takes in the frame that the cursor has stepped to.
     pub fn add(&mut self, cursor: &Cursor) {
-        let (frame, world, index) = (cursor.frame(), cursor.world(), self.push_frame(cursor));
+        let frame = cursor.frame();
+        let world = cursor.world();
+        let index = self.push_frame(cursor);
         let jump = Pending { since: index, frame: index };
         // These keep their own frames at any step, as nothing may blend across them.
         let mut at_once = frame.teleported().to_vec();
         for change in frame.changes().iter() {
-            let (entity, row) = match change {
-                Change::Spawned(info) | Change::Entered(info) => (info.id, None),
-                Change::Left(info) | Change::Despawned(info) => (info.id, None),
-                Change::Relinked { old, new } if old.parent != new.parent => (new.id, None),
-                Change::Relinked { new, .. } => {
-                    self.note(new.id, index);
-                    continue;
+            match change {
+                Change::Spawned(info) | Change::Entered(info) => at_once.push(info.id),
+                Change::Left(info) | Change::Despawned(info) => at_once.push(info.id),
+                Change::Relinked { old, new } => {
+                    if !self.try_blend(frame, new.id, old.parent) {
+                        at_once.push(new.id);
+                    }
                 }
-                Change::Added { entity, new } | Change::Changed { entity, new, .. } => {
-                    (entity, Some(new))
+                Change::Added { entity, new: row }
+                | Change::Changed { entity, new: row, .. }
+                | Change::Removed { entity, old: row }
+                    if self.staging.roles.has_component(row.name()) =>
+                {
+                    // A change of parent comes as a change of its own.
+                    if !self.try_blend(frame, entity, parent_of(world, entity)) {
+                        at_once.push(entity);
+                    }
                 }
-                Change::Removed { entity, old } => (entity, Some(old)),
-                _ => continue,
-            };
-            match row {
-                Some(row) if !self.staging.roles.has_component(row.name()) => {}
-                Some(_) if !frame.follows_gap() => self.note(entity, index),
-                _ => at_once.push(entity),
+                _ => {}
             }
         }
         at_once.sort_unstable();
         at_once.dedup();
-        for entity in at_once {
+        for &entity in &at_once {
             self.pending.remove(&entity);
             self.stale.remove(&entity);
             self.sample(world, entity, jump);
@@ -135,11 +138,13 @@ impl<'a> Collector<'a> {
 
         let before = std::mem::take(&mut self.stale);
         let last_real = |entity| match self.pending.get(entity) {
-            _ if frame.follows_gap() => index,
+            _ if at_once.binary_search(entity).is_ok() => index,
             Some(pending) if pending.frame == index => index,
             _ => before.get(entity).copied().unwrap_or(index - 1),
         };
-        self.stale = frame.stale().iter().map(|entity| (*entity, last_real(entity))).collect();
+        let stale =
+            frame.stale().iter().filter(|&&entity| frame.sampling(entity) == Sampling::Stale);
+        self.stale = stale.map(|entity| (*entity, last_real(entity))).collect();
         if cursor.moment().time - self.sampled_at >= self.step {
             self.sampled_at = cursor.moment().time;
             self.flush(world);
@@ -161,9 +166,28 @@ impl<'a> Collector<'a> {
         self.frames() - 1
     }
 
-    fn note(&mut self, entity: Entity, frame: usize) {
-        let since = self.stale.get(&entity).copied().unwrap_or(frame - 1);
-        self.pending.entry(entity).or_insert(Pending { since, frame }).frame = frame;
+    /// Notes a move to the newest frame. False if the entity holds until that frame instead.
+    fn try_blend(&mut self, frame: Frame<'_>, entity: Entity, old_parent: Option<Entity>) -> bool {
+        let index = self.frames() - 1;
+        let since = match self.pending.get(&entity) {
+            Some(pending) => pending.since,
+            None => self.stale.get(&entity).copied().unwrap_or(index - 1),
+        };
+        let from = SamplePoint {
+            time: self.out.times[since],
+            parent: old_parent,
+            sampling: Sampling::Sampled,
+        };
+        let next = SamplePoint {
+            time: self.out.times[index],
+            parent: parent_of(frame.world(), entity),
+            sampling: frame.sampling(entity),
+        };
+        let blends = from.blends_to(next);
+        if blends {
+            self.pending.insert(entity, Pending { since, frame: index });
+        }
+        blends
     }
 
     fn flush(&mut self, world: &World) {
@@ -184,8 +208,8 @@ impl<'a> Collector<'a> {
         };
         let Staging { roles, space, styles } = self.staging;
         let style = self.styles.entry(info.template.clone());
-        let (style, cast) =
-            (style.or_insert_with(|| styles.of(&info.template)), roles.read(world, entity));
+        let style = style.or_insert_with(|| styles.of(&info.template));
+        let cast = roles.read(world, entity);
 
         let look = Look::new(info, &cast, style, space);
         let when = if look.steps { Pending { since: when.frame, ..when } } else { when };
@@ -204,6 +228,10 @@ impl<'a> Collector<'a> {
         track.set_state(when.frame, index as i64, info.parent.map_or(0, Entity::id));
         self.numbers += track.set_pose(when, &pose(&cast, style, space));
     }
+}
+
+fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
+    world.info(entity)?.parent
 }
 
 impl Track {

@@ -147,6 +147,17 @@ fn motion_blends_between_real_samples_and_never_across_a_jump() {
 }
 
 #[test]
+fn a_jump_counts_as_a_real_sample_even_if_it_is_marked_stale() {
+    let bytes = moves(&[
+        (0, json!({})),
+        (50, json!({"teleport": [1], "stale": [1]})),
+        (50, json!({"stale": [1]})),
+        (52, json!({})),
+    ]);
+    assert_eq!(keys(&whole(bytes)), [[0, 0, 0], [1, 1, 50], [3, 1, 52]]);
+}
+
+#[test]
 fn a_step_thins_the_keys_and_keeps_every_frame() {
     let query = json!({"from": "0", "to": "1.05", "step": 0.45});
     let window = sent(open(walk(100)).scene(parse(query), patient));

@@ -234,7 +234,8 @@ impl Catalog {
         query.push(and_readable(clearance, now));
         let mut metas = HashMap::<String, Map<_, _>>::new();
         for row in query.rows(&self.readers).await? {
-            let (name, value) = (parse(row.try_get(1)?)?, parse(row.try_get(2)?)?);
+            let name = parse(row.try_get(1)?)?;
+            let value = parse(row.try_get(2)?)?;
             metas.entry(row.try_get(0)?).or_default().insert(name, value);
         }
         let with_meta = |entry: Entry| {

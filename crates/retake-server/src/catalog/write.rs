@@ -161,7 +161,9 @@ async fn add_rows(on: &mut AnyConnection, id: &str, block: &BlockRow, facts: Fac
         hide.run(&mut *on).await?;
     }
 
-    let (mut meta, mut terms, mut events) = (Vec::new(), Vec::new(), Vec::new());
+    let mut meta = Vec::new();
+    let mut terms = Vec::new();
+    let mut events = Vec::new();
     for fact in facts.meta {
         let name = fact.name.as_str();
         for replace in [

@@ -52,7 +52,8 @@ pub(crate) fn router(library: Arc<Library>, access: Access) -> Router {
 
 /// What every request goes through. Neither its headers nor its query reach the log.
 async fn around(State(app): State<App>, request: Request, next: Next) -> Response {
-    let (started, path) = (Instant::now(), request.uri().path().to_owned());
+    let started = Instant::now();
+    let path = request.uri().path().to_owned();
     let route = request.extensions().get::<MatchedPath>().cloned();
     let known = ["GET", "HEAD", "PUT", "POST", "DELETE"];
     let method = known.into_iter().find(|it| request.method() == *it).unwrap_or("other");
@@ -68,7 +69,8 @@ async fn around(State(app): State<App>, request: Request, next: Next) -> Respons
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
 
-    let (status, took) = (response.status().as_u16(), started.elapsed());
+    let status = response.status().as_u16();
+    let took = started.elapsed();
     app.library.metrics.request(
         method,
         route.as_ref().map_or("other", MatchedPath::as_str),

@@ -86,7 +86,8 @@ pub(super) async fn file(
     headers: HeaderMap,
 ) -> Result<Response> {
     let entry = app.library.released(&id, clearance).await?;
-    let (length, tag) = (entry.bytes(), format!("\"{}\"", entry.digest()));
+    let length = entry.bytes();
+    let tag = format!("\"{}\"", entry.digest());
     if length == 0 {
         return Err(Failure::new(Code::NotReleased, "none of the replay is released yet"));
     }

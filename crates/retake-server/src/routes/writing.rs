@@ -102,8 +102,8 @@ fn parse_delay(query: Vec<(String, String)>, number: u64) -> Result<i64> {
 
 /// Reads a body within the limits on size, time and the memory of all bodies together.
 async fn receive(app: &App, body: Body) -> Result<(Bytes, OwnedSemaphorePermit)> {
-    let (most, patience) =
-        (app.library.settings.max_block_bytes, app.library.settings.request_timeout);
+    let most = app.library.settings.max_block_bytes;
+    let patience = app.library.settings.request_timeout;
     let too_large =
         || Failure::new(Code::TooLarge, format_args!("a block has at most {most} bytes"));
     let length = body.size_hint().exact().unwrap_or(most as u64);
@@ -113,7 +113,8 @@ async fn receive(app: &App, body: Body) -> Result<(Bytes, OwnedSemaphorePermit)>
     let room = app.body_room.clone().try_acquire_many_owned(kibibytes(length as usize));
     let room = room.map_err(|_| Failure::new(Code::Busy, "too many uploads are being received"))?;
     let read = async {
-        let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+        let mut chunks = body.into_data_stream();
+        let mut bytes = Vec::new();
         while let Some(chunk) = chunks.try_next().await.map_err(Failure::bad_request)? {
             if bytes.len() + chunk.len() > most {
                 return Err(too_large());
