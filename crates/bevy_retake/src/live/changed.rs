@@ -6,8 +6,8 @@ use bevy_reflect::PartialReflect;
 use super::{LiveWorld, Pending};
 use crate::{Recorded, Replayed};
 
-/// As many rows as stay in the processor's cache while each field is gone through.
-const BLOCK: usize = 128;
+/// The rows of one batch: few enough that the world loads the next ones while they are filled.
+const BLOCK: usize = 64;
 
 type Live = (With<Recorded>, Without<Replayed>);
 type ChangedRows<'w, 's, C> = Query<'w, 's, (Entity, &'static C), (Changed<C>, Live)>;

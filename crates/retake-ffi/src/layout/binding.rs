@@ -13,8 +13,8 @@ use crate::boundary::Strided;
 use crate::status::{Failure, Result};
 use crate::text::BorrowedBuffers;
 
-/// As many rows as stay in the processor's cache while each field is gone through.
-const BLOCK: usize = 128;
+/// The rows of one batch: few enough that the world loads the next ones while they are filled.
+const BLOCK: usize = 64;
 
 /// The layouts that have been used with one world, by address. The weak pointer reserves that.
 #[derive(Default)]
