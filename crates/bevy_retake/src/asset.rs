@@ -1,8 +1,10 @@
+use std::sync::Arc;
+
 use bevy_app::App;
 use bevy_asset::io::Reader;
-use bevy_asset::{Asset, AssetApp, AssetLoader, AssetServer, LoadContext};
+use bevy_asset::{Asset, AssetApp, AssetLoadError, AssetLoader, AssetServer, LoadContext};
 use bevy_reflect::TypePath;
-use retake::{Limits, Replay};
+use retake::{Error, ErrorKind, Limits, Replay};
 
 use crate::registry::Registry;
 
@@ -20,10 +22,20 @@ pub(crate) fn register(app: &mut App) {
     }
 }
 
+/// Why an asset did not load: what is wrong with its bytes, or else with reading them.
+pub(crate) fn load_failure(failure: Arc<AssetLoadError>) -> Error {
+    if let AssetLoadError::AssetLoaderError(loading) = &*failure
+        && let Some(error) = loading.error().downcast_ref::<Error>()
+    {
+        return error.clone().at(loading.path());
+    }
+    Error::caused_by(ErrorKind::Io, failure)
+}
+
 impl AssetLoader for ReplayLoader {
     type Asset = ReplayAsset;
     type Settings = ();
-    type Error = retake::Error;
+    type Error = Error;
 
     async fn load(
         &self,

@@ -1,9 +1,9 @@
 //! What observers are told.
 
-use std::error::Error;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
+use retake::Error;
 
 /// A replay, a server or the rules spawned an entity. Observe it to add the template's visuals.
 ///
@@ -59,17 +59,19 @@ pub struct ReplayEnded {
 pub struct RetakeError {
     /// The recording, player, client or recorded entity that it concerns.
     pub entity: Option<Entity>,
-    /// What went wrong. It may be a [`retake::Error`].
-    pub error: Arc<dyn Error + Send + Sync>,
+    /// What went wrong, with its kind, place and source.
+    pub error: Error,
 }
 
 /// Triggers a [`RetakeError`] when the world is next flushed.
-pub(crate) fn report(
-    commands: &mut Commands,
-    entity: Option<Entity>,
-    error: impl Into<Box<dyn Error + Send + Sync>>,
-) {
-    commands.trigger(RetakeError { entity, error: error.into().into() });
+pub(crate) fn report(commands: &mut Commands, entity: Option<Entity>, error: Error) {
+    commands.trigger(RetakeError { entity, error });
+}
+
+/// The error of a game's own step, which is Retake's if the step only passed that on.
+#[cfg(feature = "net")]
+pub(crate) fn from_step(error: BevyError) -> Error {
+    error.downcast_ref().cloned().unwrap_or_else(|| Error::invalid(&error))
 }
 
 /// A fault tends to come again on every tick, so a repeat is not logged.

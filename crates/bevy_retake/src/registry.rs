@@ -74,7 +74,7 @@ pub(crate) trait ComponentCodec: Described {
         entity: &mut EntityWorldMut,
         row: RowSource,
         to: ToEntity,
-    ) -> Result<(), String>;
+    ) -> retake::Result<()>;
 
     fn save(&self, entity: EntityRef) -> Restore;
 }
@@ -84,7 +84,7 @@ pub(crate) trait EventCodec: Described {
     fn is_synced(&self) -> bool;
 
     fn decode(&self, row: retake::Row, occasion: Occasion, to: ToEntity)
-    -> Result<Trigger, String>;
+    -> retake::Result<Trigger>;
 }
 
 pub(crate) fn restore<C: Component>(saved: Option<C>) -> Restore {

@@ -36,7 +36,7 @@ fn report_if_unregistered<T: Send + Sync + 'static>(mut world: DeferredWorld, ad
         && world.get::<Recorded>(added.entity).is_some()
     {
         let reason = format!("`Synced<{0}>` needs `app.sync::<{0}>()`", type_name::<T>());
-        report(&mut world.commands(), Some(added.entity), reason);
+        report(&mut world.commands(), Some(added.entity), retake::Error::invalid(reason));
     }
 }
 
@@ -115,7 +115,7 @@ impl<T: Replicate + Clone + PartialEq + Send + Sync> ComponentCodec for SyncedCo
         entity: &mut EntityWorldMut,
         RowSource { view, id, .. }: RowSource,
         _: ToEntity,
-    ) -> Result<(), String> {
+    ) -> retake::Result<()> {
         match (view.typed::<T>(id), entity.get_mut::<Synced<T>>()) {
             (Some(value), Some(old)) if old.value == value => {}
             (Some(value), Some(mut old)) => *old = Synced { value, edited: false },
@@ -153,9 +153,10 @@ impl<T: Replicate + Send + Sync> EventCodec for SyncedEvent<T> {
         true
     }
 
-    fn decode(&self, row: retake::Row, occasion: Occasion, _: ToEntity) -> Result<Trigger, String> {
-        let event =
-            row.get::<T>().ok_or_else(|| format!("another type has the name `{}`", self.0))?;
+    fn decode(&self, row: retake::Row, occasion: Occasion, _: ToEntity) -> retake::Result<Trigger> {
+        let event = row.get::<T>().ok_or_else(|| {
+            retake::Error::invalid(format_args!("another type has the name `{}`", self.0))
+        })?;
         Ok(occasion.of(event))
     }
 }

@@ -105,7 +105,8 @@ pub(super) fn run(
         report(&mut commands, None, error);
     }
     for entity in &unrecorded {
-        report(&mut commands, Some(entity), "an `Actor` does nothing unless it is `Recorded` too");
+        let reason = "an `Actor` does nothing unless it is `Recorded` too";
+        report(&mut commands, Some(entity), retake::Error::invalid(reason));
     }
     let turn = Turn::authority(live.tick());
     let LiveWorld { world, mirror, .. } = live.into_inner();

@@ -55,7 +55,7 @@ impl ComponentCodec for Attribute {
         entity: &mut EntityWorldMut,
         RowSource { view, id, .. }: RowSource,
         _: ToEntity,
-    ) -> Result<(), String> {
+    ) -> retake::Result<()> {
         let name = &self.0[PREFIX.len()..];
         let value = view.value(id, &self.0, true).and_then(|it| it.get("current")?.to_f64().ok());
         match (entity.get_mut::<Attributes>(), value) {

@@ -60,7 +60,7 @@ impl<T: Clone + Default + PartialEq + Send + Sync + 'static> ComponentCodec for 
         entity: &mut EntityWorldMut,
         RowSource { view, id, .. }: RowSource,
         _: ToEntity,
-    ) -> Result<(), String> {
+    ) -> retake::Result<()> {
         let whole = (self.whole)(view.world(), id);
         if whole == T::default() {
             entity.remove::<Synced<T>>();

@@ -36,8 +36,8 @@ impl Mirror {
                 self.entity(id).unwrap_or(Entity::PLACEHOLDER)
             });
             self.references.set((id, component), targets);
-            if let Err(reason) = applied {
-                report(&mut world.commands(), shown, reason);
+            if let Err(error) = applied {
+                report(&mut world.commands(), shown, error);
             }
         }
     }

@@ -53,7 +53,7 @@ impl Mirror {
             let mut entities = |id| self.entity(id).unwrap_or(Entity::PLACEHOLDER);
             match self.codecs.events[event.name()].decode(event.row(), occasion, &mut entities) {
                 Ok(trigger) => triggers.push(trigger),
-                Err(reason) => report(&mut world.commands(), self.shown_by, reason),
+                Err(error) => report(&mut world.commands(), self.shown_by, error),
             }
         }
         #[cfg(feature = "abilities")]

@@ -10,7 +10,7 @@ use retake_net::udp::ClientSocket;
 use retake_net::{Client, ClientEvent};
 
 use super::Predictor;
-use crate::events::report;
+use crate::events::{from_step, report};
 use crate::mirror::{Holder, Mirror, RowId, View, settle, stop, with_state};
 use crate::registry::Registry;
 use crate::{Id, Recording, RetakeSystems};
@@ -140,7 +140,7 @@ impl Session {
                 mirror.note_events(frame.events(), true);
             };
             if let Err(error) = predict(world, client, &mut show) {
-                report(&mut world.commands(), Some(entity), error.to_string());
+                report(&mut world.commands(), Some(entity), from_step(error));
             }
         }
         if let Some(socket) = socket {

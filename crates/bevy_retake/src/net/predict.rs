@@ -8,7 +8,7 @@ use retake::{Frame, Replicate};
 use retake_net::{Client, Turn};
 
 use super::NetServer;
-use crate::events::report;
+use crate::events::{from_step, report};
 use crate::sets::RunTurns;
 use crate::{LiveWorld, RetakeAppExt, RetakeSystems};
 
@@ -65,7 +65,7 @@ impl PredictAppExt for App {
             }
             for (turn, input) in server.turns() {
                 if let Err(error) = step(live.world_mut(), &turn, input) {
-                    report(&mut commands, None, error.to_string());
+                    report(&mut commands, None, from_step(error));
                 }
             }
         };

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
 use bevy_time::{Real, Time, Virtual};
-use retake::Playback;
+use retake::{Error, ErrorKind, Playback};
 
 use super::settings::Settings;
 use super::{ReplayClock, ReplaySource};
@@ -110,7 +110,7 @@ impl Show {
                 "playing on without {} part(s): no entity has the key or name `{name}`",
                 missing.len()
             );
-            report(&mut world.commands(), Some(entity), reason);
+            report(&mut world.commands(), Some(entity), Error::new(ErrorKind::TimedOut, reason));
             self.given_up.extend(missing);
         }
     }

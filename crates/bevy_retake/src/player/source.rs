@@ -1,16 +1,14 @@
 //! Where a player's replay comes from, and how it is opened without waiting.
 
-use std::error::Error;
 use std::fmt;
 use std::time::Duration;
 
 use bevy_asset::{AssetServer, Assets, Handle, LoadState};
 use bevy_ecs::prelude::*;
-use retake::{Frame, Playback, Player, Replay, Ring, Schema, Snapshot};
+use retake::{Error, Frame, Playback, Player, Replay, Ring, Schema, Snapshot};
 
+use crate::asset::load_failure;
 use crate::{ReplayAsset, SnapshotRequest};
-
-type Failure = Box<dyn Error + Send + Sync>;
 
 /// What a [`ReplayPlayer`](crate::ReplayPlayer) plays. Make one with `into`.
 pub struct ReplaySource(Source);
@@ -122,16 +120,17 @@ impl ReplaySource {
     }
 
     /// Opens it if it has arrived.
-    pub(super) fn open(&mut self, world: &mut World, schema: &Schema) -> Result<(), Failure> {
+    pub(super) fn open(&mut self, world: &mut World, schema: &Schema) -> retake::Result<()> {
         let replay = match &mut self.0 {
             Source::Ring(request) => request.poll(world)?,
             Source::Replay(replay) => Some(replay.clone()),
             Source::Snapshot(snapshot) => snapshot.poll()?,
             Source::Asset(handle) => {
-                let server =
-                    world.get_resource::<AssetServer>().ok_or("there is no `AssetPlugin`")?;
+                let server = world
+                    .get_resource::<AssetServer>()
+                    .ok_or_else(|| Error::invalid("there is no `AssetPlugin`"))?;
                 if let LoadState::Failed(error) = server.load_state(&*handle) {
-                    return Err(error.into());
+                    return Err(load_failure(error));
                 }
                 world.resource::<Assets<ReplayAsset>>().get(&*handle).map(|asset| asset.0.clone())
             }
@@ -143,11 +142,11 @@ impl ReplaySource {
         Ok(())
     }
 
-    pub(super) fn advance(&mut self, elapsed: Duration) -> Result<(), Failure> {
+    pub(super) fn advance(&mut self, elapsed: Duration) -> retake::Result<()> {
         match &mut self.0 {
-            Source::Open(playback) => Ok(playback.advance(elapsed)?),
+            Source::Open(playback) => playback.advance(elapsed),
             #[cfg(feature = "http")]
-            Source::Url(spectator) => Ok(spectator.advance(elapsed)?),
+            Source::Url(spectator) => spectator.advance(elapsed),
             _ => Ok(()),
         }
     }

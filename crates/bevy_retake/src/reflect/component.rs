@@ -39,11 +39,9 @@ impl<C> ReflectedComponent<C> {
         target: &mut dyn PartialReflect,
         sample: Sample,
         to: ToEntity,
-    ) -> Result<bool, String> {
+    ) -> retake::Result<bool> {
         match sample {
-            Sample::Row(row) => {
-                self.columns.patch(target, row.row(), to).map_err(|e| e.to_string())
-            }
+            Sample::Row(row) => self.columns.patch(target, row.row(), to),
             Sample::Named(fields) => Ok(self.converter.patch(target, fields, to)),
         }
     }
@@ -98,7 +96,7 @@ impl<C: Component + FromReflect> ComponentCodec for ReflectedComponent<C> {
         entity: &mut EntityWorldMut,
         RowSource { view, id, component }: RowSource,
         to: ToEntity,
-    ) -> Result<(), String> {
+    ) -> retake::Result<()> {
         let Some(sample) = view.sample(id, component) else {
             entity.remove::<C>();
             return Ok(());

@@ -72,14 +72,17 @@ impl Converter {
         }
     }
 
-    pub fn build<T: FromReflect>(&self, fields: Value, entities: ToEntity) -> Result<T, String> {
+    pub fn build<T: FromReflect>(&self, fields: Value, entities: ToEntity) -> retake::Result<T> {
         let value = self.complete(fields);
         let made = match &self.default {
             Some(default) => default.default().take().ok(),
             None => T::from_reflect(&*self.plan.sketch(&value, entities)),
         };
         let mut made: T = made.ok_or_else(|| {
-            format!("`{}` cannot be made from its reflected fields", self.definition.name)
+            let name = &self.definition.name;
+            retake::Error::invalid(format_args!(
+                "`{name}` cannot be made from its reflected fields"
+            ))
         })?;
         self.plan.patch(&mut made, &value, entities);
         Ok(made)

@@ -74,7 +74,7 @@ impl<E: FromReflect> EventCodec for ReflectedEvent<E> {
         row: retake::Row,
         occasion: Occasion,
         to: ToEntity,
-    ) -> Result<Trigger, String> {
+    ) -> retake::Result<Trigger> {
         Ok(occasion.of(self.converter.build::<E>(row.to_value(), to)?))
     }
 }

@@ -1,5 +1,6 @@
 use bevy::prelude::*;
 use bevy_retake::prelude::*;
+use bevy_retake::retake::ErrorKind;
 
 use crate::game::*;
 
@@ -21,7 +22,11 @@ fn replays_load_as_assets_and_bad_ones_are_reported() {
         app.ticks(1);
     }
     app.named(players[0], "Ada");
-    let errors = app.errors().join("\n");
-    assert!(errors.contains("notes.retake") && errors.contains("absent.retake"), "{errors}");
+    let failures = app.seen::<RetakeError>();
+    let expected = [("notes.retake", ErrorKind::NotAReplay), ("absent.retake", ErrorKind::Io)];
+    for (player, (path, kind)) in players[1..].iter().zip(expected) {
+        let error = &failures.iter().find(|it| it.entity == Some(*player)).unwrap().error;
+        assert!(error.kind() == kind && error.to_string().contains(path), "{error}");
+    }
     assert_eq!(app.count::<ReplayPlayer>(), 1);
 }
