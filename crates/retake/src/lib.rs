@@ -38,7 +38,6 @@ extern crate self as retake;
 mod clip;
 mod codec;
 pub mod coding;
-mod debug;
 mod diff;
 mod error;
 mod file;
