@@ -111,7 +111,8 @@ impl<'a> Collector<'a> {
                 Change::Spawned(info) | Change::Entered(info) => at_once.push(info.id),
                 Change::Left(info) | Change::Despawned(info) => at_once.push(info.id),
                 Change::Relinked { old, new } => {
-                    if !self.try_blend(frame, new.id, old.parent) {
+                    let blends = self.try_blend(frame, new.id, old.parent);
+                    if !blends {
                         at_once.push(new.id);
                     }
                 }
@@ -121,7 +122,8 @@ impl<'a> Collector<'a> {
                     if self.staging.roles.has_component(row.name()) =>
                 {
                     // A change of parent comes as a change of its own.
-                    if !self.try_blend(frame, entity, parent_of(world, entity)) {
+                    let blends = self.try_blend(frame, entity, parent_of(world, entity));
+                    if !blends {
                         at_once.push(entity);
                     }
                 }
