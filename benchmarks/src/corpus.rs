@@ -16,11 +16,11 @@ impl Corpus {
         self.read("rocket-league", "replay")
     }
 
-    pub fn captures(&self) -> Result<Vec<Vec<u8>>> {
-        self.read("bvh", "bvh")
+    pub fn read(&self, folder: &str, extension: &str) -> Result<Vec<Vec<u8>>> {
+        self.paths(folder, extension)?.iter().map(|path| Ok(std::fs::read(path)?)).collect()
     }
 
-    fn read(&self, folder: &str, extension: &str) -> Result<Vec<Vec<u8>>> {
+    pub fn paths(&self, folder: &str, extension: &str) -> Result<Vec<PathBuf>> {
         let folder = self.0.join(folder);
         let hint = || format!("cannot read {}: see `--corpus`", folder.display());
         let entries = folder.read_dir().with_context(hint)?.map(|entry| Ok(entry?.path()));
@@ -28,7 +28,7 @@ impl Corpus {
         paths.retain(|path| path.extension().is_some_and(|each| each == extension));
         paths.sort();
         ensure!(!paths.is_empty(), "{} has no .{extension} file", folder.display());
-        paths.iter().map(|path| Ok(std::fs::read(path)?)).collect()
+        Ok(paths)
     }
 }
 

@@ -2,36 +2,51 @@
 //!
 //! `docs/performance.md` has the method.
 
+// Some helpers serve only the groups that are left out.
+#![cfg_attr(not(feature = "all-groups"), allow(dead_code))]
+
+#[cfg(feature = "all-groups")]
 mod arena;
+#[cfg(feature = "all-groups")]
 mod battles;
+#[cfg(feature = "all-groups")]
 mod capture;
 mod corpus;
 mod crowd;
+mod large_world;
+#[cfg(feature = "all-groups")]
 mod live;
 mod long_replay;
 mod matches;
 mod mocap;
+#[cfg(feature = "all-groups")]
 mod netcode;
+mod program;
 mod puppets;
 mod report;
+mod slippi;
 mod timing;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 
 use corpus::Corpus;
 use report::Measurement;
+use timing::Effort;
 
-/// Measures Retake beside its peers. Build it with `--release`.
+/// Measures Retake beside its peers. Build it with `--release`. It fails if a ratio misses its must.
 #[derive(Parser)]
 struct Arguments {
     /// The groups to run [default: all]
     groups: Vec<Group>,
-    /// A folder that holds `rocket-league/*.replay` and `bvh/*.bvh`
+    /// The folder that holds `rocket-league`, `bvh`, `bvh-digits` and `slippi`
     #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/corpus"))]
     corpus: PathBuf,
+    /// Give the matches and the large world fewer rounds and frames, for a rough figure
+    #[arg(long)]
+    brief: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -44,43 +59,67 @@ struct Arguments {
 enum Group {
     Matches,
     Mocap,
+    Slippi,
     Puppets,
+    #[cfg(feature = "all-groups")]
     Arena,
+    #[cfg(feature = "all-groups")]
     Capture,
+    LargeWorld,
+    LargeWorldReverse,
+    LargeWorldSize,
     LongReplay,
+    #[cfg(feature = "all-groups")]
     Netcode,
+    #[cfg(feature = "all-groups")]
     Live,
+    #[cfg(feature = "all-groups")]
     Battles,
 }
 
 impl Group {
-    fn run(self, corpus: &Corpus) -> Result<Vec<Measurement>> {
+    fn run(self, corpus: &Corpus, effort: Effort) -> Result<Vec<Measurement>> {
         match self {
-            Self::Matches => matches::run(corpus),
+            Self::Matches => matches::run(corpus, effort),
             Self::Mocap => mocap::run(corpus),
+            Self::Slippi => slippi::run(corpus),
             Self::Puppets => puppets::run(corpus),
+            #[cfg(feature = "all-groups")]
             Self::Arena => arena::run(),
+            #[cfg(feature = "all-groups")]
             Self::Capture => capture::run(corpus),
+            Self::LargeWorld => large_world::speed(corpus, effort),
+            Self::LargeWorldReverse => large_world::reverse(corpus, effort),
+            Self::LargeWorldSize => large_world::size(corpus, effort),
             Self::LongReplay => long_replay::run(corpus),
+            #[cfg(feature = "all-groups")]
             Self::Netcode => netcode::run(corpus),
+            #[cfg(feature = "all-groups")]
             Self::Live => live::run(corpus),
+            #[cfg(feature = "all-groups")]
             Self::Battles => battles::run(),
         }
     }
 }
 
 fn main() -> Result<()> {
-    let Arguments { groups, corpus, json, memory_of } = Arguments::parse();
+    let Arguments { groups, corpus, brief, json, memory_of } = Arguments::parse();
     if let Some(path) = memory_of {
         return long_replay::print_memory(&path);
     }
-    anyhow::ensure!(!cfg!(debug_assertions), "times mean nothing without `--release`");
+    ensure!(!cfg!(debug_assertions), "times mean nothing without `--release`");
     let (corpus, mut measurements) = (Corpus::at(corpus), Vec::new());
+    let effort = if brief { Effort::Brief } else { Effort::Full };
     for group in if groups.is_empty() { Group::value_variants() } else { &groups } {
         eprintln!("running {group:?}");
-        measurements.extend(group.run(&corpus).with_context(|| format!("{group:?} failed"))?);
+        let results = group.run(&corpus, effort).with_context(|| format!("{group:?} failed"))?;
+        results.iter().filter_map(Measurement::verdict).for_each(|line| eprintln!("  {line}"));
+        measurements.extend(results);
     }
     let text = if json { report::json(&measurements)? } else { report::table(&measurements) };
     println!("{text}");
+    let missed = measurements.iter().filter(|each| each.misses_its_must());
+    let missed: Vec<_> = missed.filter_map(Measurement::verdict).collect();
+    ensure!(missed.is_empty(), "these miss their musts:\n{}", missed.join("\n"));
     Ok(())
 }

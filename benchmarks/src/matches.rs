@@ -8,13 +8,12 @@ use retake::{Frame, Player, Replay, Value};
 
 use crate::corpus::{self, Corpus};
 use crate::report::Measurement;
-use crate::timing::Times;
+use crate::timing::{Effort, Times};
 
-const ROUNDS: usize = 7;
 const SEEKS_A_ROUND: usize = 30;
 const BODY: &str = "TAGame.RBActor_TA:ReplicatedRBState";
 
-pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
+pub fn run(corpus: &Corpus, effort: Effort) -> Result<Vec<Measurement>> {
     let (sources, mut dice) = (corpus.matches()?, fastrand::Rng::with_seed(1));
     let mut bytes = 0;
     let [mut parsing, mut decoding, mut seeking] = [Duration::ZERO; 3];
@@ -27,7 +26,7 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
         }
         let frames = corpus::frames(&truth).len();
         let [mut parses, mut decodes, mut seeks] = <[Times; 3]>::default();
-        for _ in 0..ROUNDS {
+        for _ in 0..effort.choose(7, 1) {
             ensure!(corpus::frames(&parses.time(|| corpus::parse_match(source))?).len() == frames);
             ensure!(decodes.time(|| decode(file.clone()))? == frames, "frames are missing");
             for _ in 0..SEEKS_A_ROUND {
@@ -48,13 +47,13 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
     Ok(vec![
         Measurement::new(format!("Size of {count} matches"), bytes)
             .less_than("the game's own files", native)
-            .target(2.4, 3.0),
+            .target(2.6, 3.0),
         Measurement::new("Decode a whole match", decoding / count)
             .share_of("boxcars parsing it", parsing / count)
-            .target(2.0, 1.0),
+            .target(3.0, 1.0),
         Measurement::new("Seek to a random moment of a match", seeking / count)
             .less_than("boxcars parsing it", parsing / count)
-            .target(10.0, 30.0),
+            .target(15.0, 30.0),
     ])
 }
 

@@ -7,18 +7,25 @@ use crate::corpus::{self, Corpus};
 use crate::report::Measurement;
 
 pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
-    let (sources, mut ours, mut theirs) = (corpus.captures()?, 0, 0);
-    for source in &sources {
+    Ok(vec![
+        size("Size of BVH with fixed decimals", &corpus.read("bvh", "bvh")?)?.target(2.1, 2.6),
+        size("Size of BVH with significant digits", &corpus.read("bvh-digits", "bvh")?)?
+            .target(1.3, 2.0),
+    ])
+}
+
+fn size(work: &str, sources: &[Vec<u8>]) -> Result<Measurement> {
+    let (mut ours, mut theirs) = (0, 0);
+    for source in sources {
         let (file, packed) = (corpus::import(source)?, zstd::encode_all(&source[..], 19)?);
         (ours, theirs) = (ours + file.len(), theirs + packed.len());
         ensure!(zstd::decode_all(&packed[..])? == *source);
         check(&Replay::from_bytes(file)?, str::from_utf8(source)?)?;
     }
-    let work = format!("Size of {} BVH files", sources.len());
-    Ok(vec![Measurement::new(work, ours).less_than("`zstd -19`", theirs).target(2.1, 2.6)])
+    Ok(Measurement::new(work, ours).less_than("`zstd -19`", theirs))
 }
 
-/// Checks every number of the motion.
+/// Checks that every number of the motion is written out as the same number.
 fn check(replay: &Replay, text: &str) -> Result<()> {
     let (head, motion) = text.split_once("Frame Time:").context("a BVH file has no motion")?;
     let joints = head.lines().filter_map(|line| line.trim().strip_prefix("CHANNELS"));
@@ -28,7 +35,8 @@ fn check(replay: &Replay, text: &str) -> Result<()> {
         let rows = world.entities().filter_map(|joint| world.row(joint.id, "Channels"));
         for (fields, channels) in rows.map(|row| row.to_value()).zip(joints.clone()) {
             for name in channels.split_whitespace().skip(1) {
-                let found = fields.get(name).context("a channel is missing")?.to_f64()?;
+                let value = fields.get(name).context("a channel is missing")?;
+                let found: f64 = serde_json::to_string(value)?.parse()?;
                 let expected: f64 = numbers.next().context("there are too many frames")?.parse()?;
                 ensure!(found == expected, "{name} at {} is {found}, not {expected}", frame.tick());
             }

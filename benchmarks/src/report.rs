@@ -105,7 +105,7 @@ impl Measurement {
         Self { target: Some(target), ..self }
     }
 
-    fn cells(&self) -> [String; 7] {
+    fn cells(&self) -> [String; 5] {
         let [peer, amount, ratio] = self.peer.as_ref().map_or_else(Default::default, |peer| {
             let words = match peer.sense {
                 Sense::TimesLess => "less",
@@ -113,11 +113,20 @@ impl Measurement {
             };
             [peer.name.to_owned(), peer.amount.text(), format!("{:.2}x {words}", peer.ratio)]
         });
-        let verdict = |bound, holds| format!("{bound}x {}", if holds { "met" } else { "missed" });
-        let [must, goal] = self.target.as_ref().map_or_else(Default::default, |target| {
-            [verdict(target.must, target.must_holds), verdict(target.goal, target.goal_holds)]
-        });
-        [self.work.clone(), self.retake.text(), peer, amount, ratio, must, goal]
+        [self.work.clone(), self.retake.text(), peer, amount, ratio]
+    }
+
+    /// How it stands against its targets, if it has any.
+    pub fn verdict(&self) -> Option<String> {
+        let Target { must, goal, must_holds, goal_holds } = self.target.as_ref()?;
+        let [work, .., ratio] = self.cells();
+        let [must_is, goal_is] =
+            [must_holds, goal_holds].map(|&holds| if holds { "met" } else { "missed" });
+        Some(format!("{work}: {ratio}; must {must}x {must_is}, goal {goal}x {goal_is}"))
+    }
+
+    pub fn misses_its_must(&self) -> bool {
+        self.target.as_ref().is_some_and(|target| !target.must_holds)
     }
 }
 
@@ -127,7 +136,7 @@ pub fn json(measurements: &[Measurement]) -> serde_json::Result<String> {
 
 /// Markdown, as `docs/performance.md` holds it.
 pub fn table(measurements: &[Measurement]) -> String {
-    let head = "| Work | Retake | Beside | Which takes | Ratio | Must | Goal |";
+    let head = "| Work | Retake | Beside | Which takes | Ratio |";
     let rows = measurements.iter().map(|each| format!("| {} |", each.cells().join(" | ")));
-    [head.to_owned(), "|---".repeat(7) + "|"].into_iter().chain(rows).collect::<Vec<_>>().join("\n")
+    [head.to_owned(), "|---".repeat(5) + "|"].into_iter().chain(rows).collect::<Vec<_>>().join("\n")
 }
