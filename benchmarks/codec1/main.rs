@@ -5,7 +5,7 @@
 
 use std::io::{BufRead, Read};
 
-use retake::{Recorder, Replicate, Schema, World};
+use retake::{Mode, Recorder, Replicate, Schema, World};
 
 #[derive(Default, Replicate)]
 struct Body {
@@ -22,7 +22,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("expected a file, a count and a rate".into());
     };
     let schema = Schema::builder().component::<Body>().tick_rate(rate.parse::<u32>()?).build()?;
-    let (mut world, mut recorder) = (World::new(&schema), Recorder::create(path, &schema)?);
+    // By default, that release drops ticks when they come faster than it writes.
+    let mut recorder = Recorder::builder(&schema).mode(Mode::Blocking).create(path)?;
+    let mut world = World::new(&schema);
     let entities: Vec<_> = (0..count.parse()?).map(|_: usize| world.spawn("car")).collect();
     let mut input = std::io::stdin().lock();
     while !input.fill_buf()?.is_empty() {

@@ -25,7 +25,7 @@ fn size(work: &str, sources: &[Vec<u8>]) -> Result<Measurement> {
     Ok(Measurement::new(work, ours).less_than("`zstd -19`", theirs))
 }
 
-/// Checks that every number of the motion is written out as the same number.
+/// Checks every number of the motion.
 fn check(replay: &Replay, text: &str) -> Result<()> {
     let (head, motion) = text.split_once("Frame Time:").context("a BVH file has no motion")?;
     let joints = head.lines().filter_map(|line| line.trim().strip_prefix("CHANNELS"));
@@ -35,8 +35,7 @@ fn check(replay: &Replay, text: &str) -> Result<()> {
         let rows = world.entities().filter_map(|joint| world.row(joint.id, "Channels"));
         for (fields, channels) in rows.map(|row| row.to_value()).zip(joints.clone()) {
             for name in channels.split_whitespace().skip(1) {
-                let value = fields.get(name).context("a channel is missing")?;
-                let found: f64 = serde_json::to_string(value)?.parse()?;
+                let found = fields.get(name).context("a channel is missing")?.to_f64()?;
                 let expected: f64 = numbers.next().context("there are too many frames")?.parse()?;
                 ensure!(found == expected, "{name} at {} is {found}, not {expected}", frame.tick());
             }
