@@ -1,11 +1,15 @@
 //! A value for each component that a tick touches, at a cost that follows how many that is.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
+
+use crate::row::arena::held_bytes;
 use crate::schema::layout::Layout;
 
 /// How many entries keep their memory through a tick that has no use for them.
-const IDLE_ENTRIES: usize = 64;
+const IDLE_ENTRIES: usize = 256;
 
 pub(crate) trait Entry {
     fn new(layout: &Arc<Layout>) -> Self;
@@ -15,67 +19,129 @@ pub(crate) trait Entry {
 }
 
 pub(crate) struct ByComponent<T> {
-    /// In order.
-    components: Vec<usize>,
+    /// In the order that they were made.
     entries: Vec<T>,
-    /// The entry that was asked for last.
+    /// The place of each component's entry.
+    places: HashMap<usize, usize, FixedState>,
+    /// Those that were asked for since it was cleared, in order of component. The others are empty.
+    used: Vec<Used>,
+    /// The one of `used` that was asked for last.
     latest: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Used {
+    component: usize,
+    place: usize,
 }
 
 impl<T> Default for ByComponent<T> {
     fn default() -> Self {
-        Self { components: Vec::new(), entries: Vec::new(), latest: 0 }
+        Self { entries: Vec::new(), places: HashMap::default(), used: Vec::new(), latest: 0 }
     }
 }
 
 impl<T: Entry> ByComponent<T> {
     #[inline]
     pub fn entry(&mut self, component: usize, layout: &Arc<Layout>) -> &mut T {
-        if self.components.get(self.latest) != Some(&component) {
-            self.latest = self.place_for(component, layout);
-        }
-        let entry = &mut self.entries[self.latest];
-        // It may have served another schema before it was cleared.
-        if !Arc::ptr_eq(entry.layout(), layout) && entry.is_empty() {
-            *entry = T::new(layout);
-        }
-        entry
+        let place = match self.used.get(self.latest) {
+            Some(latest) if latest.component == component => latest.place,
+            _ => self.turn_to(component, layout),
+        };
+        &mut self.entries[place]
     }
 
-    fn place_for(&mut self, component: usize, layout: &Arc<Layout>) -> usize {
-        self.components.binary_search(&component).unwrap_or_else(|place| {
-            self.components.insert(place, component);
-            self.entries.insert(place, T::new(layout));
-            place
-        })
+    /// Makes a component the latest, and returns the place of its entry.
+    fn turn_to(&mut self, component: usize, layout: &Arc<Layout>) -> usize {
+        let rank = match self.used.last() {
+            Some(last) if last.component >= component => self.rank(component),
+            _ => Err(self.used.len()),
+        };
+        self.latest = rank.unwrap_or_else(|rank| rank);
+        if rank.is_ok() {
+            return self.used[self.latest].place;
+        }
+        let place = match self.places.get(&component) {
+            Some(&place) if Arc::ptr_eq(self.entries[place].layout(), layout) => place,
+            _ => self.make_entry(component, layout),
+        };
+        self.used.insert(self.latest, Used { component, place });
+        place
+    }
+
+    /// It replaces one that served another schema.
+    #[cold]
+    fn make_entry(&mut self, component: usize, layout: &Arc<Layout>) -> usize {
+        let place = *self.places.entry(component).or_insert(self.entries.len());
+        match self.entries.get_mut(place) {
+            Some(entry) => *entry = T::new(layout),
+            None => self.entries.push(T::new(layout)),
+        }
+        place
+    }
+
+    #[inline]
+    fn rank(&self, component: usize) -> Result<usize, usize> {
+        self.used.binary_search_by_key(&component, |used| used.component)
     }
 
     #[inline]
     pub fn get(&self, component: usize) -> Option<&T> {
-        Some(&self.entries[self.components.binary_search(&component).ok()?])
+        Some(&self.entries[self.used[self.rank(component).ok()?].place])
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, component: usize) -> Option<&mut T> {
+        let place = self.used[self.rank(component).ok()?].place;
+        Some(&mut self.entries[place])
     }
 
     /// Those that are not empty, in order.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
-        self.components.iter().copied().zip(&self.entries).filter(|(_, entry)| !entry.is_empty())
+        let used = self.used.iter().map(|used| (used.component, &self.entries[used.place]));
+        used.filter(|(_, entry)| !entry.is_empty())
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
-        let all = self.components.iter().copied().zip(&mut self.entries);
-        all.filter(|(_, entry)| !entry.is_empty())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.entries.iter().all(T::is_empty)
-    }
-
-    pub fn clear(&mut self) {
-        let used = self.entries.iter().filter(|entry| !entry.is_empty()).count();
-        if self.entries.len() > 2 * used + IDLE_ENTRIES {
-            let mut entries = self.entries.iter();
-            self.components.retain(|_| entries.next().is_some_and(|entry| !entry.is_empty()));
-            self.entries.retain(|entry| !entry.is_empty());
+    /// Visits those that are not empty, in order.
+    #[inline]
+    pub fn for_each_mut(&mut self, mut visit: impl FnMut(usize, &mut T)) {
+        for &Used { component, place } in &self.used {
+            if !self.entries[place].is_empty() {
+                visit(component, &mut self.entries[place]);
+            }
         }
-        self.entries.iter_mut().filter(|entry| !entry.is_empty()).for_each(T::clear);
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+
+    /// The memory that it has taken, given what each entry has, idle or not, beyond its own size.
+    pub fn held_bytes_with(&self, of_entry: impl Fn(&T) -> usize) -> usize {
+        let places = self.places.capacity() * size_of::<(usize, usize)>();
+        let own = held_bytes(&self.entries) + held_bytes(&self.used) + places;
+        own + self.entries.iter().map(of_entry).sum::<usize>()
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        if self.entries.len() > 2 * self.used.len() + IDLE_ENTRIES {
+            self.drop_idle();
+        }
+        self.used.iter().for_each(|used| self.entries[used.place].clear());
+        self.used.clear();
+    }
+
+    #[cold]
+    fn drop_idle(&mut self) {
+        let mut all: Vec<_> = std::mem::take(&mut self.entries).into_iter().map(Some).collect();
+        self.places = HashMap::default();
+        for used in &mut self.used {
+            self.entries.extend(all[used.place].take());
+            used.place = self.entries.len() - 1;
+            self.places.insert(used.component, used.place);
+        }
     }
 }

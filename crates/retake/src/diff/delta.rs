@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::row_list::RowList;
+use crate::row::arena::held_bytes;
 use crate::row::rows::RowId;
 use crate::schema::layout::{Layout, Word};
 use crate::time::Stamp;
@@ -128,6 +129,12 @@ impl Delta {
         &mut self.changed
     }
 
+    /// Its changed rows, unless those are shared.
+    #[inline]
+    pub fn own_changed(&mut self) -> Option<&mut RowList> {
+        self.shared.is_none().then_some(&mut self.changed)
+    }
+
     pub fn share_changed(&mut self, rows: &Arc<RowList>) {
         self.shared = Some(rows.clone());
     }
@@ -142,6 +149,14 @@ impl Delta {
     /// The words of all its rows.
     pub fn words(&self) -> usize {
         self.added.words() + self.changed().words()
+    }
+
+    /// The memory that it has taken, whether or not that is in use.
+    pub fn held_bytes(&self) -> usize {
+        let Self { arrivals, relinks, departures, keys, removed, added, changed, shared } = self;
+        let entities = held_bytes(arrivals) + held_bytes(relinks) + held_bytes(departures);
+        let rows = added.held_bytes() + changed.held_bytes() + held_bytes(removed);
+        entities + held_bytes(keys) + rows + shared.as_deref().map_or(0, RowList::held_bytes)
     }
 
     pub fn arrival(&self, entity: Entity) -> Option<&EntityInfo> {

@@ -14,15 +14,22 @@ pub(crate) struct Differ<'a> {
     out: &'a mut Delta,
     /// By place, whether the new world has each entity of the old.
     kept_entities: Vec<bool>,
-    /// The same for rows, by component and slot. Empty for a component that it has none of.
-    kept_rows: Vec<Vec<bool>>,
+    /// The same for rows by slot, one table after another.
+    kept_rows: Vec<bool>,
+    /// Where each component starts in `kept_rows`.
+    starts: Vec<usize>,
 }
 
 impl<'a> Differ<'a> {
     pub fn new(old: &'a State, out: &'a mut Delta) -> Self {
         out.clear();
-        let kept_rows = vec![Vec::new(); old.tables.len()];
-        Self { old, out, kept_entities: vec![false; old.len()], kept_rows }
+        let mut rows = 0;
+        let starts = old.tables.iter().map(|table| {
+            rows += table.entities.len();
+            rows - table.entities.len()
+        });
+        let (starts, kept_entities) = (starts.collect(), vec![false; old.len()]);
+        Self { old, out, kept_entities, kept_rows: vec![false; rows], starts }
     }
 
     pub fn entity(&mut self, info: &EntityInfo) {
@@ -41,10 +48,9 @@ impl<'a> Differ<'a> {
                 self.out.added.entry(component, &rows.layout).extend_from(entities, rows, places);
                 continue;
             };
-            let (old, kept) = (&self.old.tables[component].rows, &mut self.kept_rows[component]);
-            kept.resize(old.len, false);
-            kept[slot..][..places.len()].fill(true);
-            for places in old.differences(slot, rows, places) {
+            let old = &self.old.tables[component].rows;
+            self.kept_rows[self.starts[component] + slot..][..places.len()].fill(true);
+            for places in old.differences(slot, rows, places.clone()).runs(places.start) {
                 let changed = self.out.changed_mut().entry(component, &rows.layout);
                 changed.extend_from(entities, rows, places);
             }
@@ -62,7 +68,7 @@ impl<'a> Differ<'a> {
 
     /// Ends with the new world's gone keys. Fails if it has a row of an entity that it lacks.
     pub fn finish(self, gone: &BTreeMap<Key, Audience>) -> Result<()> {
-        let Self { old, out, kept_entities, kept_rows } = self;
+        let Self { old, out, kept_entities, kept_rows, starts } = self;
         let departed = old.infos().zip(&kept_entities).filter(|(_, kept)| !**kept);
         out.departures
             .extend(departed.map(|(info, _)| Crossing { entity: info.id, by_view: false }));
@@ -75,9 +81,9 @@ impl<'a> Differ<'a> {
         out.keys.extend(restored.map(|key| (key.clone(), None)));
         out.departures.sort_unstable();
         let mut orphan = None;
-        for (component, (table, kept)) in old.tables.iter().zip(kept_rows).enumerate() {
-            for (slot, &entity) in table.entities.iter().enumerate() {
-                match (kept.get(slot) == Some(&true), out.departs(entity)) {
+        for (component, (table, start)) in old.tables.iter().zip(starts).enumerate() {
+            for (&entity, &kept) in table.entities.iter().zip(&kept_rows[start..]) {
+                match (kept, out.departs(entity)) {
                     (false, false) => out.removed.push(RowId { component, entity }),
                     (true, true) => orphan = Some(entity),
                     _ => {}
@@ -104,6 +110,13 @@ impl State {
     /// What would undo `delta`, once that is applied to this state.
     pub fn inverse(&self, delta: &Delta) -> Delta {
         let mut undo = Delta::default();
+        self.inverse_into(delta, &mut undo);
+        undo
+    }
+
+    /// Like [`inverse`](Self::inverse), in the memory of another delta.
+    pub fn inverse_into(&self, delta: &Delta, undo: &mut Delta) {
+        undo.clear();
         undo.departures.extend(delta.arrivals.iter().map(|Crossing { entity: info, by_view }| {
             Crossing { entity: info.id, by_view: *by_view }
         }));
@@ -123,9 +136,13 @@ impl State {
         }
         undo.removed.extend(delta.added.ids().filter(|id| self.info(id.entity).is_some()));
         for (component, changed) in delta.changed().iter() {
-            self.copy_rows(component, changed.entities(), undo.changed_mut());
+            // Many of these are kept at once, so they get little more room than they need.
+            let count = changed.entities().len();
+            let room = count.next_multiple_of(count.next_power_of_two().div_ceil(32));
+            let list = undo.changed_mut();
+            list.entry(component, &self.tables[component].rows.layout).reserve_exact(room);
+            self.copy_rows(component, changed.entities(), list);
         }
         undo.sort();
-        undo
     }
 }

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::by_component::{ByComponent, Entry};
 use crate::Entity;
+use crate::row::arena::held_bytes;
+use crate::row::column::ColumnData;
 use crate::row::processor::prefetch_room;
 use crate::row::rows::{RowId, RowRef, Rows};
 use crate::schema::layout::{Layout, Word};
@@ -42,6 +44,7 @@ impl Entry for EntityRows {
         self.entities.is_empty()
     }
 
+    #[inline]
     fn clear(&mut self) {
         self.forget_order();
         self.entities.clear();
@@ -56,6 +59,19 @@ impl EntityRows {
 
     pub fn rows(&self) -> &Rows {
         &self.rows
+    }
+
+    /// For replacing values. The number of rows must stay as it is.
+    #[inline]
+    pub fn entities_and_values_mut(&mut self) -> (&[Entity], &mut Rows) {
+        (&self.entities, &mut self.rows)
+    }
+
+    /// Empties it, and hands over its memory.
+    pub fn take(&mut self) -> (Vec<Entity>, Rows) {
+        let empty = Self::new(self.layout());
+        let Self { entities, rows, .. } = std::mem::replace(self, empty);
+        (entities, rows)
     }
 
     #[inline]
@@ -73,6 +89,12 @@ impl EntityRows {
         self.rows.extend_from(rows, places);
     }
 
+    /// Makes room for so many more rows, and no more, in all but the fields whose size varies.
+    pub fn reserve_exact(&mut self, rows: usize) {
+        self.entities.reserve_exact(rows);
+        self.rows.columns.iter_mut().for_each(|column| column.reserve_exact(rows));
+    }
+
     /// Readies the memory for so many more rows.
     #[inline]
     pub fn prefetch_room(&mut self, rows: usize) {
@@ -88,11 +110,14 @@ impl EntityRows {
 
     /// In order of id.
     pub fn iter(&self) -> impl Iterator<Item = (Entity, RowRef<'_>)> {
-        let order = self.order();
-        (0..self.entities.len()).map(move |rank| {
-            let place = order.get(rank).map_or(rank, |&place| place as usize);
-            (self.entities[place], self.rows.get(place))
-        })
+        (0..).map_while(|rank| self.ranked(rank))
+    }
+
+    /// The row that is at this rank in order of id.
+    #[inline]
+    pub fn ranked(&self, rank: usize) -> Option<(Entity, RowRef<'_>)> {
+        let place = self.order().get(rank).map_or(rank, |&place| place as usize);
+        Some((*self.entities.get(place)?, self.rows.get(place)))
     }
 
     pub fn find(&self, entity: Entity) -> Option<RowRef<'_>> {
@@ -104,11 +129,18 @@ impl EntityRows {
     pub fn find_after(&self, entity: Entity, next: &mut usize) -> Option<RowRef<'_>> {
         let order = self.order();
         let place = |rank: usize| order.get(rank).map_or(rank, |&place| place as usize);
-        if self.entities.get(place(*next)) != Some(&entity) {
-            *next = match order {
-                [] => self.entities.binary_search(&entity).ok()?,
-                _ => order.binary_search_by_key(&entity, |&it| self.entities[it as usize]).ok()?,
+        let id = |rank: usize| self.entities.get(place(rank)).copied();
+        if id(*next) != Some(entity) {
+            let is_after_last = *next == 0 || id(*next - 1).is_some_and(|last| last < entity);
+            if is_after_last && id(*next).is_none_or(|following| entity < following) {
+                return None;
+            }
+            let rank = match order {
+                [] => self.entities.binary_search(&entity),
+                _ => order.binary_search_by_key(&entity, |&it| self.entities[it as usize]),
             };
+            *next = rank.unwrap_or_else(|rank| rank);
+            rank.ok()?;
         }
         *next += 1;
         Some(self.rows.get(place(*next - 1)))
@@ -116,6 +148,9 @@ impl EntityRows {
 
     #[inline]
     fn order(&self) -> &[u32] {
+        if self.entities.len() < 2 {
+            return &[];
+        }
         self.order.get_or_init(|| {
             if self.entities.is_sorted() {
                 return Vec::new();
@@ -131,7 +166,9 @@ impl EntityRows {
 
     #[inline]
     fn forget_order(&mut self) {
-        if let Some(order) = self.order.take().filter(|order| !order.is_empty()) {
+        if self.order.get().is_some()
+            && let Some(order) = self.order.take().filter(|order| !order.is_empty())
+        {
             self.spare_order = Mutex::new(order);
         }
     }
@@ -161,7 +198,19 @@ impl RowList {
         self.iter().map(|(_, each)| each.rows.words()).sum()
     }
 
-    /// Roughly the memory that it takes.
+    /// The memory that it has taken, whether or not that is in use.
+    pub fn held_bytes(&self) -> usize {
+        self.held_bytes_with(|each| {
+            let columns = each.rows.columns.iter().map(ColumnData::held_bytes);
+            let order = each.order.get().map_or(0, held_bytes);
+            held_bytes(&each.entities)
+                + held_bytes(&each.rows.columns)
+                + order
+                + columns.sum::<usize>()
+        })
+    }
+
+    /// Roughly the memory that its rows take.
     pub fn bytes(&self) -> usize {
         let bytes = |each: &EntityRows| size_of_val(&each.entities[..]) + each.rows.bytes();
         self.iter().map(|(_, each)| size_of::<EntityRows>() + bytes(each)).sum()

@@ -15,7 +15,16 @@ pub(crate) struct Arena {
     live: usize,
 }
 
+/// The memory that a vector has taken, whether or not that is in use.
+pub(crate) fn held_bytes<T>(items: &Vec<T>) -> usize {
+    items.capacity() * size_of::<T>()
+}
+
 impl Arena {
+    pub fn held_bytes(&self) -> usize {
+        held_bytes(&self.spans) + held_bytes(&self.words)
+    }
+
     pub fn live_words(&self) -> usize {
         self.live
     }
@@ -41,6 +50,17 @@ impl Arena {
             self.spans[index] = self.append(value);
         }
         self.compact_if_sparse();
+    }
+
+    /// Gives each of two values, in two arenas, the words of the other.
+    pub fn exchange(&mut self, index: usize, other: &mut Self, other_index: usize) {
+        let (ours, theirs) = (self.spans[index].clone(), other.spans[other_index].clone());
+        if ours.len() == theirs.len() {
+            return self.words[ours].swap_with_slice(&mut other.words[theirs]);
+        }
+        other.live -= theirs.len();
+        other.spans[other_index] = other.append(&self.words[ours]);
+        self.replace(index, &other.words[theirs]);
     }
 
     pub fn swap(&mut self, a: usize, b: usize) {

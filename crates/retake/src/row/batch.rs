@@ -12,7 +12,7 @@ use crate::{ComponentHandle, Entity, Error, FieldHandle, Limits, Number, Result,
 
 /// Rows of one component, filled a field at a time, for [`World::set_rows`](crate::World::set_rows).
 ///
-/// It keeps its memory from one [`start`](Self::start) to the next. It is fastest with 32 rows at a
+/// It keeps its memory from one [`start`](Self::start) to the next. It is fastest with 64 rows at a
 /// time, since loading the world's memory then overlaps with filling the next batch.
 ///
 /// ```

@@ -2,9 +2,15 @@
 
 use std::ops::Range;
 
-use super::arena::Arena;
-use super::processor::{prefetch_room, with_wide_vectors};
+use smallvec::SmallVec;
+
+use super::arena::{Arena, held_bytes};
+use super::mask::RowMask;
+use super::processor::{prefetch, prefetch_room, unrolled, with_wide_vectors};
 use crate::schema::layout::Word;
+
+/// Up to this many rows of a block are compared one by one, and more in a loop that vectorises.
+const FEW_ROWS: usize = 8;
 
 /// A field's numbers as they are stored, row after row, with a vector's parts side by side.
 ///
@@ -60,6 +66,22 @@ impl ColumnData {
         self.words() * if matches!(self.values, Storage::Narrow(_)) { 4 } else { 8 }
     }
 
+    pub fn held_bytes(&self) -> usize {
+        match &self.values {
+            Storage::Narrow(values) => held_bytes(values),
+            Storage::Wide(values) => held_bytes(values),
+            Storage::Varied(arena) => arena.held_bytes(),
+        }
+    }
+
+    pub fn reserve_exact(&mut self, rows: usize) {
+        match &mut self.values {
+            Storage::Narrow(values) => values.reserve_exact(rows * self.width),
+            Storage::Wide(values) => values.reserve_exact(rows * self.width),
+            Storage::Varied(_) => {}
+        }
+    }
+
     pub fn numbers(&self) -> Option<Column<'_>> {
         match &self.values {
             Storage::Narrow(values) => Some(Column::I32(values)),
@@ -90,6 +112,24 @@ impl ColumnData {
         }
     }
 
+    /// Copies a row of fixed size to the front of `out`, and returns the rest of that.
+    #[inline(always)]
+    pub fn copy_to<'a>(&self, row: usize, out: &'a mut [Word]) -> &'a mut [Word] {
+        let (out, rest) = out.split_at_mut(self.width);
+        match &self.values {
+            Storage::Narrow(values) => unrolled(
+                self.width,
+                #[inline(always)]
+                |width| {
+                    let pairs = out[..width].iter_mut().zip(&values[row * width..][..width]);
+                    pairs.for_each(|(word, number)| *word = widened(number));
+                },
+            ),
+            _ => self.with_row(row, |value| out.copy_from_slice(value)),
+        }
+        rest
+    }
+
     #[inline(always)]
     pub fn holds(&self, row: usize, value: &[Word]) -> bool {
         let (start, width) = (row * self.width, self.width);
@@ -102,11 +142,36 @@ impl ColumnData {
         }
     }
 
+    /// Appends one value, or any number if their size is fixed.
     #[inline(always)]
     pub fn push(&mut self, value: &[Word]) {
-        self.widen_for(value);
+        let is_done = match &mut self.values {
+            Storage::Narrow(values) => unrolled(
+                value.len(),
+                #[inline(always)]
+                |count| {
+                    let is_narrow = is_narrow(&value[..count]);
+                    if is_narrow {
+                        values.extend(value[..count].iter().map(|&word| word as i32));
+                    }
+                    is_narrow
+                },
+            ),
+            _ => false,
+        };
+        if !is_done {
+            self.push_words(value);
+        }
+    }
+
+    #[inline(never)]
+    fn push_words(&mut self, value: &[Word]) {
         match &mut self.values {
-            Storage::Narrow(values) => values.extend(value.iter().map(|&word| word as i32)),
+            Storage::Narrow(values) => {
+                self.values = Storage::Wide(
+                    values.iter().map(widened).chain(value.iter().copied()).collect(),
+                );
+            }
             Storage::Wide(values) => values.extend_from_slice(value),
             Storage::Varied(arena) => arena.push(value),
         }
@@ -114,15 +179,33 @@ impl ColumnData {
 
     #[inline(always)]
     pub fn replace(&mut self, row: usize, value: &[Word]) {
-        self.widen_for(value);
-        let (start, width) = (row * self.width, self.width);
+        let is_done = match &mut self.values {
+            Storage::Narrow(values) => unrolled(
+                self.width,
+                #[inline(always)]
+                |width| {
+                    let pairs = values[row * width..][..width].iter_mut().zip(&value[..width]);
+                    pairs.for_each(|(number, &word)| *number = word as i32);
+                    is_narrow(&value[..width])
+                },
+            ),
+            _ => false,
+        };
+        if !is_done {
+            self.replace_words(row, value);
+        }
+    }
+
+    #[inline(never)]
+    fn replace_words(&mut self, row: usize, value: &[Word]) {
         match &mut self.values {
             Storage::Narrow(values) => {
-                for (stored, &word) in values[start..][..width].iter_mut().zip(value) {
-                    *stored = word as i32;
-                }
+                self.values = Storage::Wide(values.iter().map(widened).collect());
+                self.replace_words(row, value);
             }
-            Storage::Wide(values) => values[start..][..width].copy_from_slice(value),
+            Storage::Wide(values) => {
+                values[row * self.width..][..self.width].copy_from_slice(value)
+            }
             Storage::Varied(arena) => arena.replace(row, value),
         }
     }
@@ -166,58 +249,123 @@ impl ColumnData {
         }
     }
 
-    /// Appends some rows of a column of the same field.
     #[inline]
+    pub fn prefetch(&self, rows: Range<usize>) {
+        if let Storage::Narrow(values) = &self.values {
+            prefetch(values, rows.start * self.width..rows.end * self.width);
+        }
+    }
+
+    /// Appends some rows of a column of the same field.
+    #[inline(always)]
     pub fn extend_from(&mut self, source: &Self, rows: Range<usize>) {
-        let numbers = rows.start * self.width..rows.end * self.width;
         match (&mut self.values, &source.values) {
-            (Storage::Narrow(to), Storage::Narrow(from)) => to.extend_from_slice(&from[numbers]),
-            (Storage::Wide(to), Storage::Wide(from)) => to.extend_from_slice(&from[numbers]),
+            (Storage::Narrow(to), Storage::Narrow(from)) => unrolled(
+                rows.len() * self.width,
+                #[inline(always)]
+                |count| to.extend_from_slice(&from[rows.start * source.width..][..count]),
+            ),
+            _ => self.extend_with_words(source, rows),
+        }
+    }
+
+    #[inline(never)]
+    fn extend_with_words(&mut self, source: &Self, rows: Range<usize>) {
+        match &source.values {
+            Storage::Wide(from) => self.push(&from[rows.start * self.width..rows.end * self.width]),
             _ => rows.for_each(|row| source.with_row(row, |value| self.push(value))),
         }
     }
 
     /// Replaces the rows from `first` on with some rows of a column of the same field.
-    #[inline]
+    #[inline(always)]
     pub fn assign(&mut self, first: usize, source: &Self, rows: Range<usize>) {
-        let (start, numbers) = (first * self.width, rows.start * self.width..rows.end * self.width);
+        let width = self.width;
         match (&mut self.values, &source.values) {
-            (Storage::Narrow(to), Storage::Narrow(from)) => {
-                to[start..][..numbers.len()].copy_from_slice(&from[numbers]);
+            (Storage::Narrow(to), Storage::Narrow(from)) => unrolled(
+                rows.len() * width,
+                #[inline(always)]
+                |count| {
+                    to[first * width..][..count]
+                        .copy_from_slice(&from[rows.start * width..][..count]);
+                },
+            ),
+            _ => self.assign_words(first, source, rows),
+        }
+    }
+
+    #[inline(never)]
+    fn assign_words(&mut self, first: usize, source: &Self, rows: Range<usize>) {
+        if let (Storage::Wide(to), Storage::Wide(from)) = (&mut self.values, &source.values) {
+            let from = &from[rows.start * self.width..rows.end * self.width];
+            return to[first * self.width..][..from.len()].copy_from_slice(from);
+        }
+        for (slot, row) in (first..).zip(rows) {
+            source.with_row(row, |value| self.replace(slot, value));
+        }
+    }
+
+    /// Like [`assign`](Self::assign), but `other` gets the old values in return.
+    #[inline(always)]
+    pub fn exchange(&mut self, first: usize, other: &mut Self, rows: Range<usize>) {
+        let width = self.width;
+        match (&mut self.values, &mut other.values) {
+            (Storage::Narrow(ours), Storage::Narrow(theirs)) => unrolled(
+                rows.len() * width,
+                #[inline(always)]
+                |count| {
+                    ours[first * width..][..count]
+                        .swap_with_slice(&mut theirs[rows.start * width..][..count]);
+                },
+            ),
+            _ => self.exchange_words(first, other, rows),
+        }
+    }
+
+    #[inline(never)]
+    fn exchange_words(&mut self, first: usize, other: &mut Self, rows: Range<usize>) {
+        match (&mut self.values, &mut other.values) {
+            (Storage::Wide(ours), Storage::Wide(theirs)) => {
+                let theirs = &mut theirs[rows.start * self.width..rows.end * self.width];
+                ours[first * self.width..][..theirs.len()].swap_with_slice(theirs);
             }
-            (Storage::Wide(to), Storage::Wide(from)) => {
-                to[start..][..numbers.len()].copy_from_slice(&from[numbers]);
+            (Storage::Varied(ours), Storage::Varied(theirs)) => {
+                (first..).zip(rows).for_each(|(slot, row)| ours.exchange(slot, theirs, row));
             }
             _ => {
                 for (slot, row) in (first..).zip(rows) {
-                    source.with_row(row, |value| self.replace(slot, value));
+                    let old = self.with_row(slot, |old| SmallVec::<[Word; 16]>::from_slice(old));
+                    other.with_row(row, |new| self.replace(slot, new));
+                    other.replace(row, &old);
                 }
             }
         }
     }
 
-    /// Sets a flag for each row from `first` on that differs from those of `other` from `place` on.
+    /// Those `among` the rows from `first` on that are the same as those of `other` from `place` on.
     #[inline]
-    pub fn find_differences(&self, first: usize, other: &Self, place: usize, flags: &mut [bool]) {
-        match (&self.values, &other.values, self.width) {
-            (Storage::Narrow(ours), Storage::Narrow(theirs), width @ 1..=4) => {
-                let (ours, theirs) = (&ours[first * width..], &theirs[place * width..]);
-                with_wide_vectors(
-                    #[inline(always)]
-                    || match width {
-                        1 => compare::<1>(ours, theirs, flags),
-                        2 => compare::<2>(ours, theirs, flags),
-                        3 => compare::<3>(ours, theirs, flags),
-                        _ => compare::<4>(ours, theirs, flags),
-                    },
-                );
-            }
-            _ => {
-                for (row, flag) in flags.iter_mut().enumerate().filter(|(_, flag)| !**flag) {
-                    *flag = !other.with_row(place + row, |value| self.holds(first + row, value));
-                }
-            }
+    pub fn find_same(&self, first: usize, other: &Self, place: usize, among: RowMask) -> RowMask {
+        let (Storage::Narrow(ours), Storage::Narrow(theirs)) = (&self.values, &other.values) else {
+            return among
+                .filter(|row| other.with_row(place + row, |value| self.holds(first + row, value)));
+        };
+        let (width, count) = (self.width, among.span().end * self.width);
+        let (ours, theirs) = (&ours[first * width..][..count], &theirs[place * width..][..count]);
+        if width > 4 || among.count() <= FEW_ROWS {
+            return among.filter(|row| {
+                let pairs = ours[row * width..][..width].iter().zip(&theirs[row * width..]);
+                pairs.into_iter().all(|(ours, theirs)| ours == theirs)
+            });
         }
+        among.without(with_wide_vectors(
+            #[inline(always)]
+            || match width {
+                1 => differences::<1>(ours, theirs),
+                2 => differences::<2>(ours, theirs),
+                3 => differences::<3>(ours, theirs),
+                _ => differences::<4>(ours, theirs),
+            },
+        ))
     }
 
     #[inline]
@@ -225,21 +373,12 @@ impl ColumnData {
         let width = self.width;
         match &self.values {
             Storage::Narrow(_) => {
-                let mut words = smallvec::SmallVec::<[Word; 16]>::new();
+                let mut words = SmallVec::<[Word; 16]>::new();
                 self.append_to(row, &mut words);
                 read(&words)
             }
             Storage::Wide(values) => read(&values[row * width..][..width]),
             Storage::Varied(arena) => read(arena.get(row)),
-        }
-    }
-
-    #[inline(always)]
-    fn widen_for(&mut self, value: &[Word]) {
-        if let Storage::Narrow(values) = &self.values
-            && value.iter().any(|&word| i32::try_from(word).is_err())
-        {
-            self.values = widen(values);
         }
     }
 }
@@ -249,16 +388,17 @@ fn widened(number: &i32) -> Word {
     Word::from(*number)
 }
 
-#[cold]
-fn widen(values: &[i32]) -> Storage {
-    Storage::Wide(values.iter().map(widened).collect())
+/// Whether all fit in 32 bits.
+#[inline(always)]
+fn is_narrow(words: &[Word]) -> bool {
+    words.iter().fold(0, |bits, word| bits | word.wrapping_sub(i32::MIN.into())) >> 32 == 0
 }
 
 /// The width is known at compile time, and there is no branch, so that this vectorises.
 #[inline(always)]
-fn compare<const WIDTH: usize>(ours: &[i32], theirs: &[i32], flags: &mut [bool]) {
+fn differences<const WIDTH: usize>(ours: &[i32], theirs: &[i32]) -> RowMask {
     let rows = ours.as_chunks::<WIDTH>().0.iter().zip(theirs.as_chunks::<WIDTH>().0);
-    for ((ours, theirs), flag) in rows.zip(flags) {
-        *flag |= (0..WIDTH).fold(0, |bits, part| bits | (ours[part] ^ theirs[part])) != 0;
-    }
+    RowMask::of(rows.map(|(ours, theirs)| {
+        (0..WIDTH).fold(0, |bits, part| bits | (ours[part] ^ theirs[part])) != 0
+    }))
 }

@@ -1,9 +1,10 @@
 //! Rows: how they are stored in columns, and the untyped way to read and write them.
 
-mod arena;
+pub(crate) mod arena;
 mod batch;
 pub(crate) mod column;
 mod handle;
+pub(crate) mod mask;
 pub(crate) mod number;
 pub(crate) mod part;
 pub(crate) mod processor;

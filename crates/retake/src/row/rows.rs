@@ -6,12 +6,12 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::column::ColumnData;
+use super::mask::RowMask;
 use crate::Entity;
 use crate::schema::layout::{Layout, Word};
 
-/// How many rows a bulk operation takes at a time. They are few, so that loading the memory for one
-/// block overlaps with quantising the next.
-pub(crate) const BLOCK: usize = 32;
+/// How many words of a row are gathered on the stack.
+const SHORT_ROW: usize = 24;
 
 /// One component of one entity. Sorts by component first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +38,7 @@ pub(crate) enum RowRef<'a> {
 /// A row's words, side by side.
 pub(crate) enum Words<'a> {
     Borrowed(&'a [Word]),
-    Gathered(SmallVec<[Word; 24]>),
+    Gathered(SmallVec<[Word; SHORT_ROW]>),
 }
 
 impl Rows {
@@ -78,6 +78,7 @@ impl Rows {
     }
 
     /// Whether rows can move between the two column by column.
+    #[inline]
     pub fn has_columns_of(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.columns.iter(), other.columns.iter());
         Arc::ptr_eq(&self.layout, &other.layout)
@@ -127,6 +128,7 @@ impl Rows {
         self.len -= 1;
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.columns.iter_mut().for_each(ColumnData::clear);
         self.len = 0;
@@ -162,58 +164,38 @@ impl Rows {
         }
     }
 
-    /// The runs of `rows`, up to a block of them, that [`assign`](Self::assign) would change.
+    /// Swaps the rows from `first` on with some of `other`, which has the same columns.
     #[inline]
-    pub fn differences(&self, first: usize, other: &Self, rows: Range<usize>) -> Differences {
-        let mut found =
-            Differences { flags: [false; BLOCK], start: rows.start, left: 0..rows.len() };
-        let flags = &mut found.flags[..rows.len()];
-        if !self.has_columns_of(other) {
-            for ((slot, row), flag) in (first..).zip(rows).zip(flags) {
-                *flag = !self.holds(slot, &other.get(row).words());
-            }
-            return found;
+    pub fn exchange(&mut self, first: usize, other: &mut Self, rows: Range<usize>) {
+        for (ours, theirs) in self.columns.iter_mut().zip(&mut other.columns) {
+            ours.exchange(first, theirs, rows.clone());
         }
-        // Rows that move mostly differ in their first field, which spares reading the others.
-        let mut undecided = 0..flags.len();
+    }
+
+    /// Those of `rows`, up to a block of them, that [`assign`](Self::assign) would change.
+    #[inline]
+    pub fn differences(&self, first: usize, other: &Self, rows: Range<usize>) -> RowMask {
+        let all = RowMask::first(rows.len());
+        if !self.has_columns_of(other) {
+            return all
+                .filter(|row| !self.holds(first + row, &other.get(rows.start + row).words()));
+        }
+        let mut same = all;
         let columns = self.columns.iter().zip(&other.columns);
         for (column, given) in columns.filter(|(_, given)| given.words() > 0) {
-            let (skipped, flags) = (undecided.start, &mut flags[undecided]);
-            column.find_differences(first + skipped, given, rows.start + skipped, flags);
-            let Some(start) = position_of(false, flags) else { break };
-            let last = flags.iter().rposition(|flag| !flag).unwrap_or(start);
-            undecided = skipped + start..skipped + last + 1;
+            same = column.find_same(first, given, rows.start, same);
+            // Rows that move mostly differ in their first field, which spares reading the others.
+            if same.is_empty() {
+                break;
+            }
         }
-        found
+        all.without(same)
     }
-}
 
-/// Yields each run of rows that differ.
-pub(crate) struct Differences {
-    flags: [bool; BLOCK],
-    /// The row of the first flag.
-    start: usize,
-    left: Range<usize>,
-}
-
-impl Iterator for Differences {
-    type Item = Range<usize>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Range<usize>> {
-        let first = self.left.start + position_of(true, &self.flags[self.left.clone()])?;
-        let length = position_of(false, &self.flags[first..self.left.end]);
-        self.left.start = length.map_or(self.left.end, |length| first + length);
-        Some(self.start + first..self.start + self.left.start)
+    /// Fills `out` with a row of fixed size.
+    fn copy_row(&self, row: usize, out: &mut [Word]) {
+        self.columns.iter().fold(out, |out, column| column.copy_to(row, out));
     }
-}
-
-/// Passes over long runs 16 flags at a time.
-#[inline]
-fn position_of(wanted: bool, flags: &[bool]) -> Option<usize> {
-    let (chunks, _) = flags.as_chunks::<16>();
-    let skipped = 16 * chunks.iter().take_while(|chunk| **chunk == [!wanted; 16]).count();
-    flags[skipped..].iter().position(|&flag| flag == wanted).map(|index| skipped + index)
 }
 
 /// Takes one leaf's words from the front of a row.
@@ -224,7 +206,10 @@ fn take_value<'a>(
     column: &ColumnData,
     words: &mut &'a [Word],
 ) -> &'a [Word] {
-    let length = column.width().unwrap_or_else(|| layout.leaf_node(leaf).span(words));
+    let length = column.width().unwrap_or_else(|| match leaf + 1 == layout.leaves().len() {
+        true => words.len(),
+        false => layout.leaf_node(leaf).span(words),
+    });
     let (value, rest) = words.split_at(length);
     *words = rest;
     value
@@ -233,14 +218,35 @@ fn take_value<'a>(
 impl<'a> RowRef<'a> {
     #[inline]
     pub fn words(self) -> Words<'a> {
-        self.borrowed().map_or_else(
-            || {
-                let mut words = SmallVec::new();
-                self.append_to(&mut words);
-                Words::Gathered(words)
-            },
-            Words::Borrowed,
-        )
+        if let Some(words) = self.borrowed() {
+            return Words::Borrowed(words);
+        }
+        let mut words = SmallVec::new();
+        match self.of_fixed_size() {
+            Some((rows, row, width @ ..=SHORT_ROW)) => {
+                words = SmallVec::from_buf_and_len([0; SHORT_ROW], width);
+                rows.copy_row(row, &mut words);
+            }
+            _ => self.append_to(&mut words),
+        }
+        Words::Gathered(words)
+    }
+
+    /// Shows its [`words`](Self::words), which spares moving them.
+    #[inline(always)]
+    pub fn with_words<T>(self, read: impl FnOnce(&[Word]) -> T) -> T {
+        let (mut short, other);
+        read(match self.of_fixed_size() {
+            Some((rows, row, width @ ..=SHORT_ROW)) => {
+                short = [0; SHORT_ROW];
+                rows.copy_row(row, &mut short);
+                &short[..width]
+            }
+            _ => {
+                other = self.words();
+                &other
+            }
+        })
     }
 
     /// Like [`words`](Self::words), with a buffer that a loop can reuse.
@@ -249,11 +255,26 @@ impl<'a> RowRef<'a> {
     where
         'a: 'b,
     {
+        if let Some((rows, row, width)) = self.of_fixed_size() {
+            if buffer.len() < width {
+                buffer.resize(width, 0);
+            }
+            rows.copy_row(row, buffer);
+            buffer.truncate(width);
+            return buffer;
+        }
         self.borrowed().unwrap_or_else(|| {
             buffer.clear();
             self.append_to(buffer);
             buffer
         })
+    }
+
+    /// Its columns, its place in them and its width, if that is fixed.
+    #[inline(always)]
+    fn of_fixed_size(self) -> Option<(&'a Rows, usize, usize)> {
+        let Self::InColumns(rows, row) = self else { return None };
+        Some((rows, row, rows.layout.root.width?))
     }
 
     #[inline(always)]
@@ -297,6 +318,9 @@ impl<'a> RowRef<'a> {
 impl PartialEq for RowRef<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
+            (Self::InColumns(ours, row), Self::InColumns(theirs, place)) => {
+                ours.differences(row, theirs, place..place + 1).is_empty()
+            }
             (Self::InColumns(rows, row), other) | (other, Self::InColumns(rows, row)) => {
                 rows.holds(row, &other.words())
             }

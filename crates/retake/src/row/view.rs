@@ -158,7 +158,7 @@ impl<'a> Row<'a> {
     /// It as the type that its layout was built from.
     #[inline]
     pub(crate) fn typed<T: Replicate>(self) -> T {
-        typed::read_row(self.layout, &self.words())
+        self.source.with_words(|words| typed::read_row(self.layout, words))
     }
 
     /// Its fields, with the mark of what is withheld.

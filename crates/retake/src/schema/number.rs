@@ -61,9 +61,16 @@ impl Grid {
     #[inline(always)]
     pub fn is_unit<const N: usize>(&self, steps: [f64; N]) -> bool {
         let squared = steps.iter().map(|part| part * part).sum::<f64>();
+        let [least, most] = self.unit_bounds();
+        (least <= squared) & (squared <= most)
+    }
+
+    /// The least and the most that the squared length of a unit quaternion may be, in steps.
+    #[inline(always)]
+    pub fn unit_bounds(&self) -> [f64; 2] {
         let slack = 1.25 + self.scale * 2.4e-7;
         let (least, most) = (self.scale - slack, self.scale + slack);
-        (least * least <= squared) & (squared <= most * most)
+        [least * least, most * most]
     }
 
     #[cold]

@@ -14,10 +14,14 @@ impl State {
         for Crossing { entity: info, by_view } in &delta.arrivals {
             self.insert(info.clone(), *by_view, watch);
         }
-        self.apply_after_arrivals(delta, watch)
+        self.relink_and_remove(delta, watch)?;
+        self.put_list(&delta.added, watch)?;
+        self.put_list(delta.changed(), watch)?;
+        self.check_limits(self.schema.limits())
     }
 
-    /// Like [`apply`](Self::apply), but moves the arrivals, so that a level is not held twice.
+    /// Like [`apply`](Self::apply), but may take the arrivals and the rows out of the delta, so that
+    /// a level is not held twice and changed rows are not copied.
     pub fn absorb(&mut self, delta: &mut Delta, watch: &mut impl Watch) -> Result<()> {
         self.prepare_for(&delta.arrivals)?;
         delta.arrivals.reverse();
@@ -27,9 +31,22 @@ impl State {
                 delta.arrivals.shrink_to_fit();
             }
         }
-        self.apply_after_arrivals(delta, watch)
+        self.relink_and_remove(delta, watch)?;
+        let mut added = Ok(());
+        delta.added.for_each_mut(|component, rows| {
+            if added.is_ok() {
+                added = self.move_rows_in(component, rows, watch);
+            }
+        });
+        added?;
+        match delta.own_changed() {
+            Some(changed) => watch.absorb_rows(self, changed)?,
+            None => self.put_list(delta.changed(), watch)?,
+        }
+        self.check_limits(self.schema.limits())
     }
 
+    #[inline]
     fn prepare_for(&mut self, arrivals: &[Crossing<EntityInfo>]) -> Result<()> {
         if arrivals.is_empty() {
             return Ok(());
@@ -44,7 +61,8 @@ impl State {
         Ok(())
     }
 
-    fn apply_after_arrivals(&mut self, delta: &Delta, watch: &mut impl Watch) -> Result<()> {
+    #[inline]
+    fn relink_and_remove(&mut self, delta: &Delta, watch: &mut impl Watch) -> Result<()> {
         let mut moved = Vec::new();
         for info in &delta.relinks {
             moved.extend((self.parent(info.id) != info.parent).then_some(info.id));
@@ -62,10 +80,7 @@ impl State {
         if !delta.relinks.is_empty() || !delta.departures.is_empty() {
             self.check_hierarchy(delta, &moved)?;
         }
-        for (component, rows) in delta.added.iter().chain(delta.changed().iter()) {
-            self.put_rows(component, rows.entities(), rows.rows(), watch)?;
-        }
-        self.check_limits(self.schema.limits())
+        Ok(())
     }
 
     /// Checks that a [`diff`](Self::diff) from this state gives no id to another thing.

@@ -1,8 +1,10 @@
 use std::fmt;
 
 use super::journal::Settled;
+use super::row_changes::RowChanges;
 use super::state::State;
 use crate::diff::delta::{Crossing, Delta};
+use crate::diff::row_list::RowList;
 use crate::row::rows::RowId;
 use crate::{ComponentHandle, Entity, EntityInfo, Key, Replicate, Result, Row};
 
@@ -63,9 +65,6 @@ pub enum Change<'a> {
     Despawned(&'a EntityInfo),
 }
 
-/// An entity, with a component's old and new rows.
-type RowChange<'a> = (Entity, Option<Row<'a>>, Option<Row<'a>>);
-
 impl<'a> Changes<'a> {
     /// Whether the two worlds are the same.
     pub fn is_empty(self) -> bool {
@@ -77,8 +76,8 @@ impl<'a> Changes<'a> {
     /// Arrivals come first, parents before children. Then come relinks, keys and components, and
     /// last the departures, children before parents.
     pub fn iter(self) -> impl Iterator<Item = Change<'a>> {
-        let components = self.settled.rows.notes.iter();
-        let rows = components.flat_map(move |(component, _)| self.rows(component));
+        let components = self.settled.rows.components();
+        let rows = components.flat_map(move |component| self.rows(component));
         self.around(rows.filter_map(|(entity, old, new)| match (old, new) {
             (Some(old), Some(new)) => Some(Change::Changed { entity, old, new }),
             (Some(old), None) => Some(Change::Removed { entity, old }),
@@ -94,8 +93,12 @@ impl<'a> Changes<'a> {
     /// The changes to entities and keys, with `rows` in their place among them.
     fn around(self, rows: impl Iterator<Item = Change<'a>>) -> impl Iterator<Item = Change<'a>> {
         let Self { settled, state } = self;
-        let arrivals = settled.arrivals.iter().filter_map(|&Crossing { entity: id, by_view }| {
-            state.info(id).map(if by_view { Change::Entered } else { Change::Spawned })
+        let arrivals = settled.arrivals.iter().filter_map(|arrival| {
+            state.info(arrival.entity()).map(if arrival.by_view() {
+                Change::Entered
+            } else {
+                Change::Spawned
+            })
         });
         let relinks = settled
             .relinks
@@ -140,29 +143,8 @@ impl<'a> Changes<'a> {
         Ok(self.rows(self.state.schema.index_of(component)?))
     }
 
-    /// In order of id.
-    fn rows(self, component: usize) -> impl Iterator<Item = RowChange<'a>> {
-        let (Self { settled, state }, layout) = (self, self.state.schema.layout(component));
-        let (mut added, mut removed) = match settled.rows.notes.get(component) {
-            Some(notes) => (&notes.added[..], &notes.removed[..]),
-            None => Default::default(),
-        };
-        let changed = settled.rows.changed.get(component).into_iter().flat_map(|rows| rows.iter());
-        let (mut changed, mut old) = (changed.peekable(), settled.rows.old_rows(component));
-        std::iter::from_fn(move || {
-            let next = [added.first(), removed.first(), changed.peek().map(|(entity, _)| entity)];
-            let entity = *next.into_iter().flatten().min()?;
-            if added.first() == Some(&entity) {
-                added = &added[1..];
-                return Some((entity, None, state.row(RowId { component, entity })));
-            }
-            let new = changed.next_if(|(changed, _)| *changed == entity).map(|(_, row)| row);
-            if new.is_none() {
-                removed = &removed[1..];
-            }
-            let row = |source| Row { layout, source };
-            Some((entity, old.find(entity).map(row), new.map(row)))
-        })
+    fn rows(self, component: usize) -> RowChanges<'a> {
+        RowChanges::new(&self.settled.rows, self.state, component)
     }
 
     /// Makes them a delta, to cross to a writer. The changed rows are shared, and the rest is copied.
@@ -170,8 +152,9 @@ impl<'a> Changes<'a> {
         let Self { settled, state } = self;
         delta.clear();
         let arrivals = settled.arrivals.iter();
-        delta.arrivals.extend(arrivals.filter_map(|&Crossing { entity: id, by_view }| {
-            Some(Crossing { entity: state.info(id)?.clone(), by_view })
+        delta.arrivals.extend(arrivals.filter_map(|arrival| {
+            let info = state.info(arrival.entity())?;
+            Some(Crossing { entity: info.clone(), by_view: arrival.by_view() })
         }));
         delta.relinks.extend(settled.relinks.iter().filter_map(|old| state.info(old.id).cloned()));
         delta.departures.extend(settled.departures.iter().map(
@@ -185,8 +168,29 @@ impl<'a> Changes<'a> {
             let staying = notes.removed.iter().filter(|&&entity| state.info(entity).is_some());
             delta.removed.extend(staying.map(|&entity| RowId { component, entity }));
         }
-        delta.share_changed(&settled.rows.changed);
+        match settled.rows.exchanged.is_empty() {
+            true => delta.share_changed(&settled.rows.changed),
+            false => self.copy_changed_rows(delta.changed_mut()),
+        }
         delta.sort();
+    }
+
+    fn copy_changed_rows(self, out: &mut RowList) {
+        let Self { settled, state } = self;
+        for (component, new) in settled.rows.changed.iter() {
+            let all = 0..new.entities().len();
+            out.entry(component, &new.rows().layout).extend_from(new.entities(), new.rows(), all);
+        }
+        for (component, old) in settled.rows.exchanged.iter() {
+            let table = &state.tables[component];
+            for (places, slot) in state.runs(component, old.entities()) {
+                let Some(slot) = slot else { continue };
+                for slots in table.rows.differences(slot, old.rows(), places).runs(slot) {
+                    let out = out.entry(component, &table.rows.layout);
+                    out.extend_from(&table.entities, &table.rows, slots);
+                }
+            }
+        }
     }
 }
 

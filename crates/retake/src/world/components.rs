@@ -2,12 +2,13 @@
 
 use std::borrow::Borrow;
 
-use crate::row::rows::{BLOCK, RowId, RowRef};
+use crate::row::mask::BLOCK;
+use crate::row::rows::{RowId, RowRef};
 use crate::schema::layout::{Layout, Word};
 use crate::{Entity, Limits, Replicate, Result, Row, RowBatch, Value, World, typed};
 
 /// Values that `set_many` is given are held on the stack a block at a time, if they are this small.
-const LARGEST_BUFFERED: usize = 1024;
+const LARGEST_BUFFERED: usize = 512;
 
 impl World {
     /// Adds or replaces a component.

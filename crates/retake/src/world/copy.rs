@@ -6,6 +6,9 @@ use super::state::State;
 use crate::diff::delta::{Crossing, Delta};
 use crate::{Changes, Entity, Error, Result, World};
 
+/// A copy between larger worlds gives its memory back, as taking it is a small part of the cost.
+const SMALL_WORLD_BYTES: usize = 1 << 20;
+
 /// How [`World::copy_with`] treats the ids that a world remembers as gone.
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
@@ -82,7 +85,7 @@ impl World {
 
     /// Makes the net change to `state`. A player gives no `mode`, as a replay answers for its own ids.
     pub(crate) fn copy_state(&mut self, state: &State, mode: Option<CopyMode<'_>>) -> Result<()> {
-        let mut delta = Delta::default();
+        let mut delta = self.spare_delta.take().unwrap_or_default();
         self.state.diff(state, &mut delta);
         if let Some(mode) = mode {
             self.state.check_identities(&delta)?;
@@ -97,7 +100,10 @@ impl World {
                 CopyMode::Rollback { by_view } => delta.mark_by_view(by_view),
             }
         }
-        self.absorb(&mut delta)
+        let is_small = self.state.bytes().max(state.bytes()) <= SMALL_WORLD_BYTES;
+        let absorbed = self.absorb(&mut delta);
+        self.spare_delta = is_small.then_some(delta);
+        absorbed
     }
 
     fn check_room_for(&self, other: &Self) -> Result<()> {

@@ -11,16 +11,17 @@ use super::row_journal::{RowJournal, SettledRows};
 use super::state::{State, Watch};
 use super::table::Table;
 use crate::diff::delta::Crossing;
-use crate::row::rows::{RowId, Rows};
+use crate::diff::row_list::RowList;
+use crate::row::rows::Rows;
 use crate::schema::layout::{Layout, Word};
-use crate::{Audience, Entity, EntityInfo, Key};
+use crate::{Audience, Entity, EntityInfo, Key, Result};
 
 /// The tick in progress.
 #[derive(Default)]
 pub(crate) struct Journal {
     /// Those that have only arrived. They join the others once anything else
     /// befalls an entity, so loading a level needs no index.
-    newcomers: Vec<Crossing<Entity>>,
+    newcomers: Vec<Arrival>,
     /// In the order first touched, which is mostly that of their ids.
     lifecycle_changes: Vec<LifecycleChange>,
     places: HashMap<Entity, usize>,
@@ -28,6 +29,24 @@ pub(crate) struct Journal {
     pub rows: RowJournal,
     /// How entities were when the tick began. Apart, so that a spawn takes no room for one.
     olds: Vec<Option<EntityInfo>>,
+}
+
+/// An id, and below it a bit for whether it entered the view. A level has a million of these.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival(u64);
+
+impl Arrival {
+    fn new(entity: Entity, by_view: bool) -> Self {
+        Self((entity.0 << 1) | u64::from(by_view))
+    }
+
+    pub fn entity(self) -> Entity {
+        Entity(self.0 >> 1)
+    }
+
+    pub fn by_view(self) -> bool {
+        self.0 & 1 == 1
+    }
 }
 
 #[derive(Clone)]
@@ -42,7 +61,7 @@ struct LifecycleChange {
 /// The net changes of the last tick, in the order that hosts are told of them.
 #[derive(Default)]
 pub(crate) struct Settled {
-    pub arrivals: Vec<Crossing<Entity>>,
+    pub arrivals: Vec<Arrival>,
     /// As they were before.
     pub relinks: Vec<EntityInfo>,
     pub keys: Vec<Key>,
@@ -53,9 +72,10 @@ pub(crate) struct Settled {
 impl Watch for Journal {
     fn entity(&mut self, id: Entity, old: Option<&EntityInfo>, by_view: Option<bool>) {
         if old.is_none() && !self.places.contains_key(&id) {
-            return self.newcomers.push(Crossing { entity: id, by_view: by_view == Some(true) });
+            return self.newcomers.push(Arrival::new(id, by_view == Some(true)));
         }
-        for Crossing { entity: id, by_view } in self.newcomers.drain(..) {
+        for arrival in self.newcomers.drain(..) {
+            let (id, by_view) = (arrival.entity(), arrival.by_view());
             self.places.insert(id, self.lifecycle_changes.len());
             self.lifecycle_changes.push(LifecycleChange { id, old: None, by_view });
         }
@@ -77,8 +97,8 @@ impl Watch for Journal {
     }
 
     #[inline]
-    fn add_row(&mut self, id: RowId, layout: &Arc<Layout>) -> u32 {
-        self.rows.add(id, layout)
+    fn add_rows(&mut self, component: usize, entities: &[Entity], layout: &Arc<Layout>) -> u32 {
+        self.rows.add(component, entities, layout)
     }
 
     #[inline]
@@ -100,6 +120,20 @@ impl Watch for Journal {
 
     fn remove_row(&mut self, component: usize, table: &Table, slot: usize) {
         self.rows.remove(component, table, slot);
+    }
+
+    /// The first list of a tick trades values with the tables, and becomes the record of the old ones.
+    #[inline]
+    fn absorb_rows(&mut self, state: &mut State, rows: &mut RowList) -> Result<()> {
+        let Some(marks) = self.rows.marks_for_exchange() else { return state.put_list(rows, self) };
+        let mut first_error = None;
+        rows.for_each_mut(|component, rows| {
+            if let Err(error) = state.exchange_rows(component, rows, marks, self) {
+                first_error.get_or_insert(error);
+            }
+        });
+        self.rows.keep_exchanged(rows);
+        first_error.map_or(Ok(()), Err)
     }
 }
 
@@ -124,9 +158,11 @@ impl Journal {
     pub fn settle(&mut self, state: &mut State, out: &mut Settled) {
         self.settle_entities(state, out);
         out.keys.clear();
-        let keys = self.keys.drain().filter(|(key, old)| state.gone.get(key) != old.as_ref());
-        out.keys.extend(keys.map(|(key, _)| key));
-        out.keys.sort_unstable();
+        if !self.keys.is_empty() {
+            let keys = self.keys.drain().filter(|(key, old)| state.gone.get(key) != old.as_ref());
+            out.keys.extend(keys.map(|(key, _)| key));
+            out.keys.sort_unstable();
+        }
         self.rows.settle(state, &mut out.rows);
     }
 
@@ -141,7 +177,7 @@ impl Journal {
         let kept = (self.lifecycle_changes.len() * 4).clamp(1 << 10, 1 << 16);
         for LifecycleChange { id, old, by_view } in self.lifecycle_changes.drain(..) {
             match (old.and_then(|place| self.olds[place].take()), state.info(id)) {
-                (None, Some(_)) => out.arrivals.push(Crossing { entity: id, by_view }),
+                (None, Some(_)) => out.arrivals.push(Arrival::new(id, by_view)),
                 (Some(old), None) => out.departures.push(Crossing { entity: old, by_view }),
                 (Some(old), Some(new)) if old != *new => out.relinks.push(old),
                 _ => {}
@@ -156,8 +192,8 @@ impl Journal {
         self.newcomers.shrink_to(kept);
         sort_by_depth(
             &mut out.arrivals,
-            |it| it.entity,
-            |it| state.parent(it.entity),
+            |it| it.entity(),
+            |it| state.parent(it.entity()),
             |depth| depth,
         );
         sort_by_depth(&mut out.departures, |it| it.entity.id, |it| it.entity.parent, Reverse);

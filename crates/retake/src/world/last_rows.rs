@@ -37,6 +37,9 @@ impl LastRows {
 
     /// Moves them to `ended`, in order. The latest counts for an entity that went twice.
     pub fn settle(&mut self, ended: &mut Self) {
+        if self.entities.is_empty() && ended.entities.is_empty() {
+            return;
+        }
         std::mem::swap(self, ended);
         self.entities.clear();
         self.rows.clear();

@@ -17,6 +17,7 @@ mod past;
 mod put;
 pub(crate) mod reach;
 mod replica;
+mod row_changes;
 mod row_journal;
 mod rows;
 mod snapshot;
@@ -75,6 +76,8 @@ pub struct World {
     last_template: Arc<str>,
     event_words: usize,
     scratch: Vec<Word>,
+    /// Kept for its memory, from one copy of a small world to the next.
+    spare_delta: Option<Box<Delta>>,
     /// By component, for `set_many`.
     batches: Vec<Option<Box<RowBatch>>>,
 }
@@ -101,6 +104,7 @@ impl World {
             last_template: Arc::default(),
             event_words: 0,
             scratch: Vec::new(),
+            spare_delta: None,
             batches: Vec::new(),
         }
     }
@@ -254,7 +258,7 @@ impl World {
         self.state.apply(delta, &mut self.journal)
     }
 
-    /// Like `apply`, for a delta that is not needed afterwards.
+    /// Like `apply`, but quicker, for a delta whose arrivals and rows are not needed afterwards.
     pub(crate) fn absorb(&mut self, delta: &mut Delta) -> Result<()> {
         self.forget_reaches(delta);
         self.state.absorb(delta, &mut self.journal)

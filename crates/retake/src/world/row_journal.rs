@@ -2,6 +2,9 @@
 //!
 //! A row that also changed in the tick before has its old value in that tick's columns, so what
 //! keeps moving is never copied for the sake of a reader who may not come.
+//!
+//! A played frame goes the other way round. Its list of changed rows trades values with the tables,
+//! and is kept as the old ones, so nothing is copied or compared until someone reads the changes.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,7 +14,8 @@ use super::table::Table;
 use crate::Entity;
 use crate::diff::by_component::{ByComponent, Entry};
 use crate::diff::row_list::{EntityRows, RowList};
-use crate::row::rows::{BLOCK, RowId, RowRef, Rows};
+use crate::row::mask::RowMask;
+use crate::row::rows::{RowId, RowRef, Rows};
 use crate::schema::layout::{Layout, Word};
 
 /// A row's mark is the mark of a tick plus one of these.
@@ -19,6 +23,8 @@ const CHANGED: u32 = 0;
 const ADDED: u32 = 1;
 /// Set more than once, so it may be as it was.
 const DOUBTFUL: u32 = 2;
+/// Its old value is in the list of exchanged rows.
+const EXCHANGED: u32 = 3;
 const MARKS_IN_A_TICK: u32 = 4;
 /// Leaves room below for the tick before, and for rows that have no mark.
 const FIRST_MARK: u32 = 2 * MARKS_IN_A_TICK;
@@ -30,6 +36,7 @@ pub(crate) struct RowJournal {
     /// That of the open tick.
     mark: u32,
     changed: RowList,
+    exchanged: RowList,
     notes: ByComponent<RowNotes>,
     retired: Vec<Arc<RowList>>,
 }
@@ -41,17 +48,19 @@ pub(crate) struct SettledRows {
     pub changed: Arc<RowList>,
     /// The same for the tick before.
     earlier: Arc<RowList>,
-    /// There is one for each component that was touched.
+    /// The old values of other rows that were there before. The tables may hold the same again.
+    pub exchanged: RowList,
     pub notes: ByComponent<RowNotes>,
 }
 
 pub(crate) struct RowNotes {
-    is_touched: bool,
     /// In order of id once the tick has ended, as `removed` is.
     pub added: Vec<Entity>,
     pub removed: Vec<Entity>,
     /// Those that were removed or set again, whose net change is worked out at the end.
     doubtful: Vec<Entity>,
+    /// Whether any of them is among the changed or the exchanged rows.
+    doubts_listed_rows: bool,
     /// The old values that the tick before does not have.
     old: EntityRows,
 }
@@ -66,6 +75,7 @@ impl Default for RowJournal {
         Self {
             mark: FIRST_MARK,
             changed: RowList::default(),
+            exchanged: RowList::default(),
             notes: ByComponent::default(),
             retired: Vec::new(),
         }
@@ -74,26 +84,27 @@ impl Default for RowJournal {
 
 impl RowJournal {
     pub fn is_untouched(&self) -> bool {
-        self.notes.is_empty()
+        self.notes.is_empty() && self.changed.is_empty() && self.exchanged.is_empty()
     }
 
-    /// Returns the mark for the new row.
+    /// Returns the mark for the new rows.
     #[inline]
-    pub fn add(&mut self, id: RowId, layout: &Arc<Layout>) -> u32 {
-        touch(&mut self.notes, id.component, layout).added.push(id.entity);
+    pub fn add(&mut self, component: usize, entities: &[Entity], layout: &Arc<Layout>) -> u32 {
+        self.notes.entry(component, layout).added.extend_from_slice(entities);
         self.mark + ADDED
     }
 
     #[inline]
     pub fn replace_one(&mut self, component: usize, table: &mut Table, slot: usize, row: &[Word]) {
-        let notes = touch(&mut self.notes, component, &table.rows.layout);
-        if notes.note_change(self.mark, table, slot) {
+        if table.marks[slot] == just_changed(self.mark) || self.note_change(component, table, slot)
+        {
+            table.marks[slot] = self.mark + CHANGED;
             self.changed.entry(component, &table.rows.layout).push(table.entities[slot], row);
         }
         table.rows.replace(slot, row);
     }
 
-    /// Replaces the rows from `first_slot` on with some of `source`, which all differ.
+    /// Replaces the rows from `first_slot` on with up to a block of those of `source`.
     #[inline]
     pub fn replace(
         &mut self,
@@ -103,58 +114,98 @@ impl RowJournal {
         source: &Rows,
         places: Range<usize>,
     ) {
-        let notes = touch(&mut self.notes, component, &table.rows.layout);
-        let list = self.changed.entry(component, &table.rows.layout);
-        let slots = first_slot..first_slot + places.len();
-        let just_changed = self.mark - MARKS_IN_A_TICK + CHANGED;
-        let marks = &mut table.marks[slots.clone()];
-        if marks.iter().fold(0, |bits, mark| bits | (mark ^ just_changed)) == 0 {
-            marks.fill(self.mark + CHANGED);
-            table.rows.assign(first_slot, source, places);
-            return list.extend_from(&table.entities, &table.rows, slots);
+        let changed = table.rows.differences(first_slot, source, places.clone());
+        if changed.is_empty() {
+            return;
         }
-        let is_first = &mut [false; BLOCK][..slots.len()];
-        for (slot, is_first) in slots.zip(&mut *is_first) {
-            *is_first = notes.note_change(self.mark, table, slot);
-        }
-        table.rows.assign(first_slot, source, places);
-        let mut start = first_slot;
-        for run in is_first.chunk_by(|a, b| a == b) {
-            if run[0] {
-                list.extend_from(&table.entities, &table.rows, start..start + run.len());
+        let (span, steady_mark) = (changed.span(), just_changed(self.mark));
+        let marks = &table.marks[first_slot..][..span.end];
+        let unsteady = changed.without(RowMask::of(marks.iter().map(|&mark| mark == steady_mark)));
+        let repeated = unsteady.filter(|row| !self.note_change(component, table, first_slot + row));
+        if table.rows.layout.root.width.is_some() {
+            // One copy is quicker than several that leave out the rows which are the same.
+            let places = places.start + span.start..places.start + span.end;
+            table.rows.assign(first_slot + span.start, source, places);
+        } else {
+            for run in changed.runs(places.start) {
+                table.rows.assign(first_slot + run.start - places.start, source, run);
             }
-            start += run.len();
+        }
+        let list = self.changed.entry(component, &table.rows.layout);
+        for slots in changed.without(repeated).runs(first_slot) {
+            table.marks[slots.clone()].fill(self.mark + CHANGED);
+            list.extend_from(&table.entities, &table.rows, slots);
         }
     }
 
-    /// Readies the memory for a block of changes that is likely to come next.
-    pub fn expect_block(&mut self, component: usize, layout: &Arc<Layout>) {
-        self.changed.entry(component, layout).prefetch_room(BLOCK);
+    /// Notes a row that is about to be replaced, and did not change in the tick before or has been
+    /// touched since. True if it is as this tick found it.
+    fn note_change(&mut self, component: usize, table: &mut Table, slot: usize) -> bool {
+        let is_first = table.marks[slot] < self.mark;
+        if is_first {
+            self.notes.entry(component, &table.rows.layout).keep_old(table, slot);
+        } else if table.marks[slot] == self.mark + CHANGED {
+            table.marks[slot] = self.mark + DOUBTFUL;
+            let notes = self.notes.entry(component, &table.rows.layout);
+            notes.doubtful.push(table.entities[slot]);
+            notes.doubts_listed_rows = true;
+        }
+        is_first
+    }
+
+    /// The lowest mark of this tick and the one for exchanged rows, unless it has a list of those.
+    #[inline]
+    pub fn marks_for_exchange(&self) -> Option<[u32; 2]> {
+        self.exchanged.is_empty().then_some([self.mark, self.mark + EXCHANGED])
+    }
+
+    /// Takes the old values of the rows that were exchanged, and leaves an empty list.
+    #[inline]
+    pub fn keep_exchanged(&mut self, old: &mut RowList) {
+        self.exchanged.clear();
+        std::mem::swap(&mut self.exchanged, old);
+    }
+
+    /// Readies the memory for so many changes, which are likely to come next.
+    #[inline]
+    pub fn expect_rows(&mut self, component: usize, count: usize) {
+        if let Some(list) = self.changed.get_mut(component) {
+            list.prefetch_room(count);
+        }
     }
 
     pub fn remove(&mut self, component: usize, table: &Table, slot: usize) {
-        let notes = touch(&mut self.notes, component, &table.rows.layout);
-        if table.marks[slot] < self.mark {
-            notes.keep_old(self.mark, table, slot);
+        let (notes, mark) = (self.notes.entry(component, &table.rows.layout), table.marks[slot]);
+        if mark < self.mark {
+            if mark != just_changed(self.mark) {
+                notes.keep_old(table, slot);
+            }
             notes.removed.push(table.entities[slot]);
         }
         notes.doubtful.push(table.entities[slot]);
+        notes.doubts_listed_rows |= mark >= self.mark && mark != self.mark + ADDED;
     }
 
     /// Ends the tick, moving its net changes to `out`.
     pub fn settle(&mut self, state: &mut State, out: &mut SettledRows) {
-        for (component, notes) in self.notes.iter_mut() {
+        let Self { mark, changed, exchanged, notes, .. } = self;
+        notes.for_each_mut(|component, notes| {
             if !notes.doubtful.is_empty() {
-                let changed = self.changed.entry(component, notes.old.layout());
-                notes.resolve_doubts(component, self.mark, state, changed, &out.changed);
+                notes.unlist_doubtful(changed.get_mut(component), exchanged.get_mut(component));
+                notes.resolve_doubts(component, *mark, state, changed, &out.changed);
             }
             notes.added.sort_unstable();
             notes.added.dedup();
-        }
+        });
+        std::mem::swap(&mut self.exchanged, &mut out.exchanged);
+        self.exchanged.clear();
         std::mem::swap(&mut self.notes, &mut out.notes);
         self.notes.clear();
         std::mem::swap(&mut out.changed, &mut out.earlier);
-        self.share_changed(&mut out.changed);
+        if !(self.changed.is_empty() && out.changed.is_empty()) {
+            self.share_changed(&mut out.changed);
+        }
+        self.changed.clear();
         self.mark = self.mark.checked_add(MARKS_IN_A_TICK).unwrap_or_else(|| {
             state.tables.iter_mut().for_each(|table| table.marks.fill(0));
             FIRST_MARK
@@ -174,41 +225,42 @@ impl RowJournal {
         if let Some(list) = Arc::get_mut(shared) {
             std::mem::swap(list, &mut self.changed);
         }
-        self.changed.clear();
     }
 }
 
+/// The mark of a row whose value is among the changes of the tick before.
 #[inline(always)]
-fn touch<'a>(
-    notes: &'a mut ByComponent<RowNotes>,
-    component: usize,
-    layout: &Arc<Layout>,
-) -> &'a mut RowNotes {
-    let notes = notes.entry(component, layout);
-    notes.is_touched = true;
-    notes
+fn just_changed(tick_mark: u32) -> u32 {
+    tick_mark - MARKS_IN_A_TICK + CHANGED
 }
 
 impl RowNotes {
-    /// Marks a row that is about to be replaced. True if it was as the tick had found it.
     #[inline]
-    fn note_change(&mut self, tick_mark: u32, table: &mut Table, slot: usize) -> bool {
-        let is_first = table.marks[slot] < tick_mark;
-        if is_first {
-            self.keep_old(tick_mark, table, slot);
-            table.marks[slot] = tick_mark + CHANGED;
-        } else if table.marks[slot] == tick_mark + CHANGED {
-            table.marks[slot] = tick_mark + DOUBTFUL;
-            self.doubtful.push(table.entities[slot]);
-        }
-        is_first
+    fn keep_old(&mut self, table: &Table, slot: usize) {
+        self.old.extend_from(&table.entities, &table.rows, slot..slot + 1);
     }
 
-    #[inline]
-    fn keep_old(&mut self, tick_mark: u32, table: &Table, slot: usize) {
-        if table.marks[slot] != tick_mark - MARKS_IN_A_TICK + CHANGED {
-            self.old.extend_from(&table.entities, &table.rows, slot..slot + 1);
+    /// Takes the doubtful rows out of the tick's lists. `removed` is then all of them that were there
+    /// when the tick began.
+    fn unlist_doubtful(
+        &mut self,
+        changed: Option<&mut EntityRows>,
+        exchanged: Option<&mut EntityRows>,
+    ) {
+        self.doubtful.sort_unstable();
+        for (list, has_old_values) in [(changed, false), (exchanged, true)] {
+            let Some(list) = list.filter(|_| self.doubts_listed_rows) else { continue };
+            for place in (0..list.entities().len()).rev() {
+                if self.doubtful.binary_search(&list.entities()[place]).is_ok() {
+                    self.removed.push(list.entities()[place]);
+                    if has_old_values {
+                        self.old.extend_from(list.entities(), list.rows(), place..place + 1);
+                    }
+                    list.swap_remove(place);
+                }
+            }
         }
+        self.removed.sort_unstable();
     }
 
     /// Compares each doubtful row with how the tick found it.
@@ -217,20 +269,11 @@ impl RowNotes {
         component: usize,
         tick_mark: u32,
         state: &mut State,
-        changed: &mut EntityRows,
+        changed: &mut RowList,
         earlier: &RowList,
     ) {
         let Self { added, removed, doubtful, old, .. } = self;
-        doubtful.sort_unstable();
         let is_doubtful = |entity: &Entity| doubtful.binary_search(entity).is_ok();
-        // For now, `removed` is all of them that were there when the tick began.
-        for place in (0..changed.entities().len()).rev() {
-            if is_doubtful(&changed.entities()[place]) {
-                removed.push(changed.entities()[place]);
-                changed.swap_remove(place);
-            }
-        }
-        removed.sort_unstable();
         added.retain(|&entity| {
             let is_there = || state.look_up(RowId { component, entity }).is_some();
             !is_doubtful(&entity) || (removed.binary_search(&entity).is_err() && is_there())
@@ -242,6 +285,7 @@ impl RowNotes {
             table.marks[slot] = 0;
             if old.find(entity) != Some(table.rows.get(slot)) {
                 table.marks[slot] = tick_mark + CHANGED;
+                let changed = changed.entry(component, &table.rows.layout);
                 changed.extend_from(&table.entities, &table.rows, slot..slot + 1);
             }
             next = slot + 1;
@@ -253,10 +297,10 @@ impl RowNotes {
 impl Entry for RowNotes {
     fn new(layout: &Arc<Layout>) -> Self {
         Self {
-            is_touched: false,
             added: Vec::new(),
             removed: Vec::new(),
             doubtful: Vec::new(),
+            doubts_listed_rows: false,
             old: EntityRows::new(layout),
         }
     }
@@ -268,11 +312,11 @@ impl Entry for RowNotes {
 
     #[inline]
     fn is_empty(&self) -> bool {
-        !self.is_touched
+        self.added.is_empty() && self.doubtful.is_empty() && self.old.is_empty()
     }
 
     fn clear(&mut self) {
-        self.is_touched = false;
+        self.doubts_listed_rows = false;
         self.added.clear();
         self.removed.clear();
         self.doubtful.clear();
@@ -281,6 +325,22 @@ impl Entry for RowNotes {
 }
 
 impl SettledRows {
+    /// The components that may have changes, in order.
+    pub fn components(&self) -> impl Iterator<Item = usize> {
+        let mut noted = self.notes.iter().map(|(component, _)| component).peekable();
+        let mut listed = [&*self.changed, &self.exchanged]
+            .map(|list| list.iter().map(|(component, _)| component).peekable());
+        std::iter::from_fn(move || {
+            let [changed, exchanged] = &mut listed;
+            let next =
+                *[noted.peek(), changed.peek(), exchanged.peek()].into_iter().flatten().min()?;
+            noted.next_if_eq(&next);
+            changed.next_if_eq(&next);
+            exchanged.next_if_eq(&next);
+            Some(next)
+        })
+    }
+
     pub fn old_rows(&self, component: usize) -> OldRows<'_> {
         let kept = self.notes.get(component).map(|notes| &notes.old);
         OldRows::new(kept, self.earlier.get(component))

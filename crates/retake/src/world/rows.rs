@@ -1,7 +1,8 @@
 //! A world's rows by handle: what bindings, reflection and the derive are built on.
 
 use super::state::absent;
-use crate::row::rows::{BLOCK, RowId, RowRef, Rows};
+use crate::row::mask::BLOCK;
+use crate::row::rows::{RowId, RowRef, Rows};
 use crate::schema::layout::Word;
 use crate::{
     Column, ComponentHandle, Entity, Error, FieldHandle, Number, Result, Row, RowBatch, World,
@@ -17,10 +18,13 @@ impl World {
         if !batch.refused.is_empty() || !self.is_far_from_limits(component, &batch.rows) {
             return self.set_rows_with_care(component, batch);
         }
-        let result =
-            self.state.put_rows(component, &batch.entities, &batch.rows, &mut self.journal);
-        if batch.entities.len() >= BLOCK {
-            self.journal.rows.expect_block(component, self.state.schema.layout(component));
+        let Self { state, journal, .. } = self;
+        let result = state.put_rows(component, &batch.entities, &batch.rows, 0, journal);
+        let (table, count) = (&state.tables[component], batch.entities.len());
+        if (BLOCK / 2..=4 * BLOCK).contains(&count) {
+            // The next batch is likely to follow on, and its memory loads while it is filled.
+            table.prefetch(table.next..table.next + count);
+            journal.rows.expect_rows(component, count);
         }
         result
     }

@@ -21,8 +21,8 @@ pub(crate) trait Watch {
 
     fn key(&mut self, _key: &Key, _old: Option<Audience>) {}
 
-    /// Returns the watcher's mark for the new row.
-    fn add_row(&mut self, _id: RowId, _layout: &Arc<Layout>) -> u32 {
+    /// Returns the watcher's mark for the new rows.
+    fn add_rows(&mut self, _component: usize, _entities: &[Entity], _layout: &Arc<Layout>) -> u32 {
         0
     }
 
@@ -31,7 +31,8 @@ pub(crate) trait Watch {
         table.rows.replace(slot, row);
     }
 
-    /// The same for up to a block of rows, which all differ.
+    /// The same for up to a block of rows, some of which may be as they are already.
+    #[inline(always)]
     fn replace_rows(
         &mut self,
         _component: usize,
@@ -44,6 +45,15 @@ pub(crate) trait Watch {
     }
 
     fn remove_row(&mut self, _component: usize, _table: &Table, _slot: usize) {}
+
+    /// Puts a list of changed rows in `state`. It may keep the list, and leave an empty one.
+    #[inline]
+    fn absorb_rows(&mut self, state: &mut State, rows: &mut RowList) -> Result<()>
+    where
+        Self: Sized,
+    {
+        state.put_list(rows, self)
+    }
 }
 
 impl Watch for () {}
@@ -136,6 +146,7 @@ impl State {
         self.words * 8 + self.len() * size_of::<EntityRecord>()
     }
 
+    #[inline]
     pub fn check_limits(&self, limits: &Limits) -> Result<()> {
         limits.check_entities(self.len().max(self.gone.len()) as u64)?;
         limits.check_world_words(self.words as u64).map(drop)
@@ -205,7 +216,13 @@ impl State {
         }
     }
 
+    #[inline]
     pub fn look_up(&self, id: RowId) -> Option<usize> {
+        self.tables.get(id.component)?.guess(id.entity).or_else(|| self.recorded_slot(id))
+    }
+
+    /// Where the entity's record says that a row is.
+    pub(super) fn recorded_slot(&self, id: RowId) -> Option<usize> {
         let record = self.record(id.entity)?;
         Some(record.rows[record.find(id.component).ok()?].1 as usize)
     }
@@ -225,15 +242,15 @@ impl State {
 
     /// Adds to a list the rows that these entities have of a component.
     pub fn copy_rows(&self, component: usize, entities: &[Entity], out: &mut RowList) {
-        for (places, slot) in self.runs(component, entities) {
-            if let Some(slot) = slot {
-                let Table { entities, rows, .. } = &self.tables[component];
-                out.entry(component, &rows.layout).extend_from(
-                    entities,
-                    rows,
-                    slot..slot + places.len(),
-                );
+        let runs = self.runs(component, entities);
+        let mut runs =
+            runs.filter_map(|(places, slot)| Some(slot?..slot? + places.len())).peekable();
+        while let Some(mut slots) = runs.next() {
+            while let Some(more) = runs.next_if(|more| more.start == slots.end) {
+                slots.end = more.end;
             }
+            let Table { entities, rows, .. } = &self.tables[component];
+            out.entry(component, &rows.layout).extend_from(entities, rows, slots);
         }
     }
 
@@ -255,15 +272,22 @@ impl State {
         })
     }
 
-    /// Notes where an entity's row is.
-    pub(super) fn set_slot(&mut self, id: RowId, slot: usize) -> Result<()> {
-        let place = self.place(id.entity)?;
+    /// Notes where an entity's new row is. False if the entity is absent, or has such a row.
+    pub(super) fn add_slot(&mut self, id: RowId, slot: usize) -> bool {
+        let Some(place) = self.find(id.entity) else { return false };
         let record = &mut self.records[place];
-        match record.find(id.component) {
-            Ok(index) => record.rows[index].1 = slot as u32,
-            Err(index) => record.rows.insert(index, (id.component as u32, slot as u32)),
+        let Err(index) = record.find(id.component) else { return false };
+        record.rows.insert(index, (id.component as u32, slot as u32));
+        true
+    }
+
+    /// Notes that an entity's row has moved.
+    pub(super) fn move_slot(&mut self, id: RowId, slot: usize) {
+        if let Some(place) = self.find(id.entity)
+            && let Ok(index) = self.records[place].find(id.component)
+        {
+            self.records[place].rows[index].1 = slot as u32;
         }
-        Ok(())
     }
 
     /// Notes that an entity no longer has a row, and says where that was.

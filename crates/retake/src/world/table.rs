@@ -1,16 +1,23 @@
 //! The rows of one component in a world.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Entity;
-use crate::row::rows::{BLOCK, Rows};
+use crate::row::mask::BLOCK;
+use crate::row::processor::prefetch;
+use crate::row::rows::Rows;
 use crate::schema::layout::Layout;
 
 /// What a row costs beyond its words, so that empty components count toward the limit.
 pub(crate) const ROW_OVERHEAD: usize = 3;
 
-/// A table with this many rows may not fit in the cache, so those that change are kept together.
-const LARGE: usize = 4096;
+/// A table with this many rows may not fit in the cache, so those that are set are kept together.
+pub(super) const LARGE: usize = 4096;
+
+/// How many jumps for each of its rows show that a table is no longer in the order that it is set in.
+/// It is high enough that sorting a table which is set at random adds little to the jumps' own cost.
+const JUMPS_TO_A_SORT: usize = 8;
 
 /// Packed, in no particular order. A row's place is its slot.
 #[derive(Clone)]
@@ -19,12 +26,15 @@ pub(crate) struct Table {
     /// The journal's mark on each row.
     pub marks: Vec<u32>,
     pub rows: Rows,
-    /// The rows before this have changed since they were added. Only a large table has any.
+    /// The rows before this have been set since they were added, and lie in the order of that. Only
+    /// a large table has any.
     pub busy: usize,
     /// The slot after the one that was set last, which is likely to be set next.
     pub next: usize,
-    /// By slot, where a host went instead when that one was expected. Only a large table has any.
-    detours: Vec<u32>,
+    /// How often a row far from `next` was set, since `busy` last started from nothing.
+    jumps: usize,
+    /// A cache of slots, by the entity's id. Its length is a power of two, or 0.
+    guesses: Vec<u32>,
 }
 
 impl Table {
@@ -35,7 +45,8 @@ impl Table {
             rows: Rows::new(layout),
             busy: 0,
             next: 0,
-            detours: Vec::new(),
+            jumps: 0,
+            guesses: Vec::new(),
         }
     }
 
@@ -45,38 +56,74 @@ impl Table {
         self.rows.words() + self.entities.len() * ROW_OVERHEAD
     }
 
-    /// The slots whose rows may change where they are.
+    /// Whether rows are worth moving together, if so many are set at once.
     #[inline(always)]
-    pub fn changeable(&self) -> usize {
-        if self.entities.len() < LARGE { self.entities.len() } else { self.busy }
+    pub fn gathers(&self, count: usize) -> bool {
+        self.entities.len() >= LARGE && count < self.entities.len() / 4
     }
 
-    /// Finds a row without a look-up, if the host sets rows in the same order as last time.
+    /// Finds most rows without a look at their entity's record.
     #[inline(always)]
-    pub fn expected_slot(&self, entity: Entity) -> Option<usize> {
-        let is_at = |slot: &usize| self.entities.get(*slot) == Some(&entity);
-        let detour = || self.detours.get(self.next).map(|&slot| slot as usize);
-        Some(self.next).filter(is_at).or_else(|| detour().filter(is_at))
+    pub fn guess(&self, entity: Entity) -> Option<usize> {
+        let slot = *self.guesses.get(self.bucket(entity))? as usize;
+        (self.entities.get(slot) == Some(&entity)).then_some(slot)
     }
 
-    /// How many of `entities`, up to a block, lie one after another from `slot` on.
+    /// Ids that are next to each other have buckets that are, and ids at a stride do not collide.
+    #[inline(always)]
+    fn bucket(&self, Entity(id): Entity) -> usize {
+        let count = self.guesses.len();
+        id.wrapping_add(id.wrapping_shr(count.trailing_zeros())) as usize & count.wrapping_sub(1)
+    }
+
+    /// Has [`guess`](Self::guess) find the row in this slot.
     #[inline]
-    pub fn run_length(&self, slot: usize, entities: &[Entity]) -> usize {
-        let pairs = || entities.iter().zip(&self.entities[slot..]).take(BLOCK);
-        // With no early exit it vectorises, which pays once a run is likely to be long.
-        let is_long = entities.get(1).is_some_and(|next| self.entities.get(slot + 1) == Some(next));
-        if is_long && pairs().fold(0, |bits, (given, stored)| bits | (given.0 ^ stored.0)) == 0 {
-            return pairs().len();
-        }
-        pairs().take_while(|(given, stored)| given == stored).count()
+    pub fn remember(&mut self, slot: usize) {
+        let bucket = self.bucket(self.entities[slot]);
+        self.guesses[bucket] = slot as u32;
     }
 
-    /// Remembers that this slot came when another was expected.
-    pub fn note_detour(&mut self, slot: usize) {
-        if self.entities.len() >= LARGE {
-            self.detours.resize(self.detours.len().max(self.next + 1), 0);
-            self.detours[self.next] = slot as u32;
+    /// Gives the next slots to these entities. The caller appends their rows.
+    pub fn append(&mut self, entities: &[Entity], mark: u32) {
+        let mut first = self.entities.len();
+        self.entities.extend_from_slice(entities);
+        let count = self.entities.len();
+        self.marks.resize(count, mark);
+        let buckets = count + count.min(LARGE);
+        if self.guesses.len() < buckets {
+            self.guesses = vec![0; buckets.next_power_of_two().max(8)];
+            first = 0;
         }
+        (first..count).for_each(|slot| self.remember(slot));
+    }
+
+    /// How many of `entities`, up to a block, lie one after another from `slot` on. The first does.
+    #[inline(always)]
+    pub fn run_length(&self, slot: usize, entities: &[Entity]) -> usize {
+        match entities.get(1).is_some_and(|next| self.entities.get(slot + 1) == Some(next)) {
+            true => common_length(&entities[..entities.len().min(BLOCK)], &self.entities[slot..]),
+            false => 1,
+        }
+    }
+
+    /// Notes that a row other than the next is being set.
+    #[inline]
+    pub fn note_jump(&mut self, slot: usize) {
+        if self.busy > 0 && slot.wrapping_sub(self.next) >= BLOCK {
+            self.jumps += 1;
+            if self.jumps > JUMPS_TO_A_SORT * self.entities.len() {
+                self.jumps = 0;
+                self.busy = 0;
+            }
+        }
+    }
+
+    /// Starts loading the memory of some slots, if it has them.
+    #[inline]
+    pub fn prefetch(&self, slots: Range<usize>) {
+        prefetch(&self.entities, slots.clone());
+        prefetch(&self.marks, slots.clone());
+        self.rows.columns.iter().for_each(|column| column.prefetch(slots.clone()));
     }
 
     /// Empties it, and keeps its memory.
@@ -99,4 +146,13 @@ impl Table {
         self.marks.swap_remove(slot);
         self.rows.swap_remove(slot);
     }
+}
+
+/// How many entities both lists start with. It compares eight at a time, which vectorises.
+fn common_length(a: &[Entity], b: &[Entity]) -> usize {
+    let are_same = |(a, b): &(&[Entity; 8], &[Entity; 8])| {
+        a.iter().zip(*b).fold(0, |bits, (a, b)| bits | (a.0 ^ b.0)) == 0
+    };
+    let whole = 8 * a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(are_same).count();
+    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
 }
