@@ -41,10 +41,53 @@ fn row(world: &World, id: u64, component: &str) -> serde_json::Value {
     json!(world.row(Entity::from_id(id).unwrap(), component).unwrap().to_value())
 }
 
+/// One joint that turns smoothly, with its angles as `write` gives them for each frame.
+fn turning(write: impl Fn(usize, f64) -> String) -> String {
+    let head = "HIERARCHY ROOT Hips { OFFSET 0 0 0 CHANNELS 1 Zrotation }\nMOTION";
+    let lines: Vec<_> = (0..600).map(|at| write(at, 170.0 * (at as f64 / 70.0).sin())).collect();
+    format!("{head}\nFrames: 600\nFrame Time: 0.01\n{}", lines.join("\n"))
+}
+
+#[test]
+fn a_channel_has_a_precision_only_if_its_numbers_share_their_decimals() {
+    let with_odd = |odd: &str| {
+        turning(|at, angle| if at == 7 { odd.to_owned() } else { format!("{angle:.4}") })
+    };
+    let rounded = |angle: f64, scale: f64| (angle * scale).round() / scale;
+    let mostly_still = |at, angle| if at < 500 { "90".to_owned() } else { format!("{angle:.4}") };
+    let cases = [
+        (with_odd("0.0"), Some(1e-4)),
+        (with_odd("12"), Some(1e-4)),
+        (turning(mostly_still), Some(1e-4)),
+        (turning(|_, angle| rounded(angle, 1e3).to_string()), Some(1e-3)),
+        (turning(|_, angle| format!("{:.6}", rounded(angle, 1e2))), Some(1e-2)),
+        (turning(|_, angle| format!("{:.4}", rounded(angle, 2.0))), Some(0.1)),
+        (turning(|_, _| "0.000".to_owned()), Some(1.0)),
+        (with_odd("1.23456"), None),
+        (with_odd("-7.01671e-15"), None),
+        (with_odd("1e30"), None),
+        (turning(|_, angle| format!("{angle:.5e}")), None),
+        (turning(|_, angle| format!("{:.5e}", 100.0 + angle / 9.0)), None),
+        (with_odd("0.30000000000000004"), None),
+        (with_odd("1e-60"), None),
+        (turning(|_, angle| format!("{angle:.9e}")), None),
+    ];
+    for (case, (text, precision)) in cases.into_iter().enumerate() {
+        let mut player = play(&text);
+        let field = player.replay().schema().component("Channels").unwrap().fields[0].clone();
+        assert_eq!(field.precision, precision, "case {case}");
+        for word in text.lines().skip(4) {
+            let found = row(player.step().unwrap().unwrap().world(), 1, "Channels");
+            assert_eq!(found["Zrotation"], word.parse::<f64>().unwrap(), "case {case}");
+        }
+    }
+}
+
 #[test]
 fn real_captures_come_back_exactly() {
     let Some(files) = corpus::files("bvh", "bvh", 2) else { return };
-    for path in files {
+    let Some(with_digits) = corpus::files("bvh-digits", "bvh", 1) else { return };
+    for path in files.into_iter().chain(with_digits) {
         let text = std::fs::read_to_string(path).unwrap();
         let (hierarchy, motion) = text.split_once("MOTION").unwrap();
         let (mut names, mut columns) = (Vec::new(), Vec::new());

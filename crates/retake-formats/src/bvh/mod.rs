@@ -1,5 +1,6 @@
 //! BVH motion capture: a tree of joints, then one line of numbers for each frame.
 
+mod digits;
 mod motion;
 mod skeleton;
 mod words;

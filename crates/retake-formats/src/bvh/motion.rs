@@ -4,6 +4,7 @@ use std::io::Read;
 
 use retake::{ErrorKind, Limits};
 
+use super::digits::Digits;
 use super::skeleton::{Channel, Joint};
 use super::words::{Words, count, mismatch, number};
 use crate::{Error, Result};
@@ -15,14 +16,7 @@ pub(super) struct Motion {
     numbers: Vec<f64>,
     /// Numbers in a frame.
     width: usize,
-    extents: [Extent; Channel::NAMES.len()],
-}
-
-/// How fine and how large a channel's numbers get, over all joints.
-#[derive(Clone, Copy, Default)]
-struct Extent {
-    decimals: i64,
-    largest: f64,
+    digits: [Digits; Channel::NAMES.len()],
 }
 
 impl Motion {
@@ -37,7 +31,7 @@ impl Motion {
             number(word).map(f64::recip).filter(|rate| (1e-6..=1e6).contains(rate))
         })?;
         let width = joints.iter().map(|joint| joint.channels.len()).sum();
-        let mut motion = Self { rate, numbers: Vec::new(), width, extents: Default::default() };
+        let mut motion = Self { rate, numbers: Vec::new(), width, digits: Default::default() };
 
         let mut found = 0;
         loop {
@@ -81,9 +75,11 @@ impl Motion {
                     |e: Error| joint.blame(e.at(format_args!("channel `{}`", channel.name())));
                 let word = words.next().ok_or_else(|| blame(miscounted()))?;
                 let x = number(word).ok_or_else(|| blame(mismatch("a finite number", word)))?;
-                let extent = &mut self.extents[channel.0];
-                extent.decimals = extent.decimals.max(decimals(word));
-                extent.largest = extent.largest.max(x.abs());
+                // A number that stays as it was costs nothing, however it is stored.
+                let before = self.numbers.len().checked_sub(width).map(|place| self.numbers[place]);
+                if before != Some(x) {
+                    self.digits[channel.0].note(word, x);
+                }
                 self.numbers.push(x);
             }
         }
@@ -94,19 +90,8 @@ impl Motion {
         self.numbers.chunks_exact(self.width.max(1))
     }
 
-    /// The step that holds every number of a channel exactly, if a field can have that step.
+    /// The step that holds every number of a channel exactly, if it gains from one.
     pub fn precision(&self, channel: Channel) -> Option<f64> {
-        const MOST_STEPS: f64 = (1_u64 << 50) as f64;
-        let Extent { decimals, largest } = self.extents[channel.0];
-        let scale = 10_i64.checked_pow(decimals.try_into().ok()?)? as f64;
-        (largest * scale <= MOST_STEPS).then(|| scale.recip())
+        self.digits[channel.0].precision()
     }
-}
-
-/// The place after the point of a number's last digit: 2 for `1.25`, and 5 for `1.25e-3`.
-fn decimals(number: &str) -> i64 {
-    let (digits, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-    let written = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    // An exponent too long to parse gives up on a precision, which loses nothing.
-    exponent.parse().map_or(i64::MAX, |exponent| (written as i64).saturating_sub(exponent))
 }
