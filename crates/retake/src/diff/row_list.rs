@@ -81,6 +81,16 @@ impl EntityRows {
         self.rows.push(row);
     }
 
+    /// Appends entities. The caller then appends a value for each to every column.
+    #[allow(dead_code)]
+    #[inline]
+    pub fn append(&mut self, entities: &[Entity]) -> &mut [ColumnData] {
+        self.forget_order();
+        self.entities.extend_from_slice(entities);
+        self.rows.len += entities.len();
+        &mut self.rows.columns
+    }
+
     /// Appends the rows at some places in `entities` and `rows`.
     #[inline]
     pub fn extend_from(&mut self, entities: &[Entity], rows: &Rows, places: Range<usize>) {

@@ -52,11 +52,13 @@ impl Entity {
     pub const FIRST_PREDICTED_ID: u64 = 1 << 52;
 
     /// The entity with this id, if it is from 1 to 2^53 - 1.
+    #[inline]
     pub fn from_id(id: u64) -> Option<Self> {
         (1..crate::time::EXACT).contains(&id).then_some(Self(id))
     }
 
     /// Its id.
+    #[inline]
     pub fn id(self) -> u64 {
         self.0
     }
