@@ -1,10 +1,12 @@
 //! What the two games share: a window, plain shapes, and the controls of a replay.
 
+mod label;
 mod shapes;
 mod theatre;
 
 use bevy::prelude::*;
 
+pub use label::label;
 pub use shapes::Shapes;
 pub use theatre::Theatre;
 
@@ -25,10 +27,4 @@ pub fn cursor(window: &Window, (camera, at): (&Camera, &GlobalTransform)) -> Opt
 /// -1, 0 or 1, from two keys.
 pub fn axis(keys: &ButtonInput<KeyCode>, less: KeyCode, more: KeyCode) -> f32 {
     f32::from(keys.pressed(more)) - f32::from(keys.pressed(less))
-}
-
-/// Empty text at a place on the screen.
-pub fn label(size: f32, place: Node) -> impl Bundle {
-    let node = Node { position_type: PositionType::Absolute, ..place };
-    (Text::default(), TextFont::from_font_size(size), node)
 }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy::ui::RelativeCursorPosition;
 use bevy_retake::prelude::*;
 
-use crate::label;
+use crate::label::label;
 
 const HELP: &str =
     "Space pause   R reverse   Up/Down speed   Left/Right skip   , . step   Click the bar to seek";

@@ -13,6 +13,7 @@ use retake_bevy_samples::label;
 use crate::camera::Shot;
 use crate::kill_cam::{KillCam, Shows};
 use crate::lag::{LOSS_PERCENT, Lag, ROUND_TRIP};
+use crate::news::News;
 use crate::play::{BINDINGS, Mine, Start};
 
 pub fn plugin(app: &mut App) {
@@ -23,10 +24,6 @@ pub fn plugin(app: &mut App) {
         .add_observer(|_: On<ReplayJumped>, mut news: ResMut<News>| news.0.clear())
         .add_observer(|it: On<RetakeError>, mut news: ResMut<News>| news.0 = it.error.to_string());
 }
-
-/// The latest thing worth saying.
-#[derive(Resource, Default)]
-pub struct News(pub String);
 
 #[derive(Component)]
 struct Status;

@@ -1,15 +1,14 @@
 //! The arena in a window. Its rules are those of `samples/arena`; this draws and steers them.
 
+mod arguments;
 mod camera;
 mod host;
 mod hud;
 mod kill_cam;
 mod lag;
 mod looks;
+mod news;
 mod play;
-
-use std::net::SocketAddr;
-use std::path::PathBuf;
 
 use bevy::prelude::*;
 use bevy_retake::abilities::AbilitiesPlugin;
@@ -18,32 +17,7 @@ use bevy_retake::prelude::*;
 use clap::Parser;
 use retake_arena::{Arena, Beam, Block, Body, Fighter, Kill, Look, Pickup};
 
-/// A top-down shooter, with kill cams and a replay theatre. By default, you play alone against bots.
-#[derive(Parser, Resource)]
-#[command(name = "arena")]
-struct Arguments {
-    /// Lets others join at this address, such as 0.0.0.0:7450. Anyone who reaches it can.
-    #[arg(long, value_name = "ADDRESS", group = "mode")]
-    host: Option<SocketAddr>,
-    /// Joins the match at this address.
-    #[arg(long, value_name = "ADDRESS", group = "mode")]
-    join: Option<SocketAddr>,
-    /// Opens a replay in the theatre, and plays no match.
-    #[arg(long, value_name = "FILE", group = "mode")]
-    watch: Option<PathBuf>,
-    /// The number of bots.
-    #[arg(long, default_value_t = 3, conflicts_with = "join", value_parser = clap::value_parser!(u64).range(..=7))]
-    bots: u64,
-    /// The length of the match.
-    #[arg(long, default_value_t = 120, conflicts_with = "join")]
-    seconds: u64,
-    /// Starts with lag and loss on. L switches them in the match.
-    #[arg(long)]
-    lag: bool,
-    /// Where the match is recorded. A file that is there is replaced.
-    #[arg(long, value_name = "FILE", default_value = "arena.retake")]
-    output: PathBuf,
-}
+use crate::arguments::Arguments;
 
 fn main() -> AppExit {
     match build(Arguments::parse()) {

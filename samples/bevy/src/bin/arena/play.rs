@@ -15,10 +15,10 @@ use bevy_retake::prelude::*;
 use retake_arena::{Arena, Controls};
 use retake_bevy_samples::{Theatre, axis, cursor};
 
-use crate::Arguments;
+use crate::arguments::Arguments;
 use crate::host::{self, Hosting};
-use crate::hud::News;
 use crate::lag::Lag;
+use crate::news::News;
 
 /// Shaders compile in the first frames, which may stall for longer than a connection can.
 const WARM_UP_FRAMES: u32 = 10;

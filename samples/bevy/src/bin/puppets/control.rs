@@ -5,8 +5,8 @@ use bevy::prelude::*;
 use bevy_retake::prelude::*;
 use retake_bevy_samples::{Shapes, axis, cursor};
 
-use crate::Stage;
 use crate::puppet::{self, Animation, Bone, CLIPS, Hat, HatLost, Tint};
+use crate::stage::Stage;
 
 pub const HELP: &str = "Drag a puppet. Then:  Wheel scale   Q/E rotate   T tint   A animation   H hat   X remove   N new";
 /// From a puppet's middle to its ends, at scale 1.

@@ -5,7 +5,8 @@ use bevy::prelude::*;
 use bevy_retake::prelude::*;
 use retake_bevy_samples::{Theatre, label};
 
-use crate::{Stage, control};
+use crate::control;
+use crate::stage::Stage;
 
 const FILE: &str = "show.retake";
 
