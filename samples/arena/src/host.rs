@@ -64,7 +64,8 @@ impl Host {
                 host.server.set_view_target(owner, Some(fighter));
             }
         }
-        host.server.resume(&host.world, now)?;
+        // The arena has no teams and no fog, so audiences hide all that it hides.
+        host.server.resume_without_policies(&host.world, now)?;
         Ok(host)
     }
 

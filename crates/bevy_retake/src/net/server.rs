@@ -14,7 +14,11 @@ use crate::{LiveWorld, RetakeSystems};
 
 pub(super) fn plugin(app: &mut App) {
     app.add_systems(FixedFirst, receive)
-        .add_systems(FixedLast, capture_viewpoints.in_set(RetakeSystems::Rules).after(RunTurns));
+        .add_systems(FixedLast, capture_viewpoints.in_set(RetakeSystems::Rules).after(RunTurns))
+        .add_systems(
+            FixedLast,
+            capture_policies.after(RetakeSystems::Rules).before(RetakeSystems::Record),
+        );
 }
 
 /// Sends the [`LiveWorld`] to players on each fixed step. Remove it to disconnect them.
@@ -81,7 +85,9 @@ impl DerefMut for NetServer {
 
 fn receive(mut net: If<ResMut<NetServer>>, time: Res<Time<Real>>, mut commands: Commands) {
     let NetServer { server, socket, .. } = &mut **net;
-    if let Some(Err(error)) = socket.as_mut().map(|it| it.receive(server, time.elapsed())) {
+    if let Some(socket) = socket
+        && let Err(error) = socket.receive(server, time.elapsed())
+    {
         report(&mut commands, None, error);
     }
     while let Some(event) = server.poll_event() {
@@ -98,6 +104,18 @@ fn capture_viewpoints(
     let is_in_schema = || live.schema().component(&Viewpoint::definition().name).is_ok();
     if *is_wanted.get_or_insert_with(is_in_schema)
         && let Err(error) = server.capture_viewpoints(live.world_mut())
+    {
+        report(&mut commands, None, error);
+    }
+}
+
+fn capture_policies(
+    mut server: If<ResMut<NetServer>>,
+    mut live: ResMut<LiveWorld>,
+    mut commands: Commands,
+) {
+    if server.is_resumable()
+        && let Err(error) = server.capture_policies(live.world_mut())
     {
         report(&mut commands, None, error);
     }

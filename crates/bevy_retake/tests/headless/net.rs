@@ -215,3 +215,31 @@ fn a_client_joins_over_udp() {
     let runner = client.named(connection, "runner");
     assert_eq!(client.get::<Replayed>(runner).unwrap().owner, Some(4));
 }
+
+#[test]
+fn a_resumable_servers_replay_holds_its_policies() {
+    use bevy_retake::net::retake_net::{Policy, Relevancy, resumable};
+
+    let mut pair = Pair::new(|app| _ = app.describe(resumable));
+    let [spy, scout] = ["spy", "scout"].map(|name| pair.server.spawn(ship(name)));
+    pair.ticks(1);
+    let [spy, scout] = [spy, scout].map(|entity| pair.server.live().id(entity).unwrap());
+    let mut server = pair.server.world_mut().resource_mut::<NetServer>();
+    server.set_policy(spy, Policy::new(Relevancy::Never)).unwrap();
+    pair.ticks(2);
+
+    let schema = pair.server.live().schema().clone();
+    let mut player = retake::Player::new(&pair.server.replay(), &schema);
+    player.seek_tick(2).unwrap();
+    let mut world = player.take_control().unwrap();
+    let mut server = Server::builder(&schema).build().unwrap();
+    server.resume(&world, Duration::ZERO).unwrap();
+    let mut client = Client::new(&schema).unwrap();
+    let mut link = Link::new(1, Conditions::new(), 7);
+    for tick in 1..10 {
+        server.update(world.end_tick(), TICK * tick).unwrap();
+        link.exchange(&mut server, &mut client, TICK * tick);
+        client.update(TICK * tick);
+    }
+    assert_eq!([spy, scout].map(|id| client.world().contains(id)), [false, true]);
+}

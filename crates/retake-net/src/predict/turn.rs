@@ -6,6 +6,7 @@ use std::fmt;
 use retake::{Audience, Entity, Replicate, Spawn, World};
 
 use super::timeline::Timelines;
+use crate::resumable::UnsavedInheritance;
 use crate::{Error, Result};
 
 const SEAT_BITS: u32 = 12;
@@ -146,6 +147,9 @@ impl Turn<'_> {
         let entity = self.admit(world, spawn)?;
         if !self.predicted {
             world.set_source(entity, source);
+            if world.schema().has_component::<UnsavedInheritance>() {
+                world.set(entity, &UnsavedInheritance)?;
+            }
         }
         Ok(entity)
     }

@@ -32,6 +32,8 @@ pub(super) struct Changed<'a> {
     pub entity: Entity,
     pub actor: &'a Actor,
     pub teleported: bool,
+    /// The last tick before this one at which it was not stale.
+    pub last_sampled: u64,
 }
 
 impl Actor {

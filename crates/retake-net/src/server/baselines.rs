@@ -90,6 +90,7 @@ pub(super) struct Sighting<'a> {
     pub policy: Policy,
     pub owned: bool,
     pub teleported: bool,
+    pub last_sampled: u64,
 }
 
 /// The entities to send in a tick, most urgent first.
@@ -139,8 +140,8 @@ impl ClientBaselines {
     }
 
     #[inline]
-    pub fn show(&mut self, id: BaselineId, sighting: &Sighting<'_>, [before, tick]: [u64; 2]) {
-        let Sighting { state, policy, owned, teleported } = *sighting;
+    pub fn show(&mut self, id: BaselineId, sighting: &Sighting<'_>, tick: u64) {
+        let Sighting { state, policy, owned, teleported, last_sampled } = *sighting;
         let baseline = &mut self.entities[id.0 as usize];
         baseline.interval = policy.interval;
         baseline.priority = policy.priority;
@@ -152,8 +153,8 @@ impl ClientBaselines {
             baseline.first_version = self.versions + 1;
             baseline.acknowledged = None;
         }
-        if baseline.changed_at < before {
-            baseline.still_until = before;
+        if baseline.changed_at < last_sampled {
+            baseline.still_until = last_sampled;
         }
         baseline.teleported_at = teleported.then_some(tick).or(baseline.teleported_at);
         // An entity that was just given away is still the client's until it has heard so.

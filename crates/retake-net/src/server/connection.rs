@@ -231,7 +231,7 @@ impl Connection {
         affected: &[Entity],
         changed: &[Changed<'_>],
         rules: Rules<'_>,
-        (frame, before): (Frame<'_>, u64),
+        frame: Frame<'_>,
     ) {
         let (client, tick) = (self.interest.client, frame.tick());
         let (baselines, veil) = (&mut self.sender.baselines, &mut self.veil);
@@ -249,16 +249,21 @@ impl Connection {
                 self.just_gone.extend((!is_visible).then_some(entity));
             }
         }
-        let mut show = |baselines: &mut ClientBaselines,
-                        place,
-                        &Changed { actor, teleported, .. }: &Changed<'_>| {
-            let owner = actor.state.info.owner;
-            let state = actor.seen_with(rules.clearance(client, owner));
-            let veiled = has_hiding_roles.then(|| outlook.veiled(veil, state)).flatten();
-            let state = veiled.as_ref().unwrap_or(state);
-            let (policy, owned) = (actor.policy, owner == Some(client));
-            baselines.show(place, &Sighting { state, policy, owned, teleported }, [before, tick]);
-        };
+        let mut show =
+            |baselines: &mut ClientBaselines,
+             place,
+             &Changed { actor, teleported, last_sampled, .. }: &Changed<'_>| {
+                let owner = actor.state.info.owner;
+                let state = actor.seen_with(rules.clearance(client, owner));
+                let veiled = has_hiding_roles.then(|| outlook.veiled(veil, state)).flatten();
+                let state = veiled.as_ref().unwrap_or(state);
+                let (policy, owned) = (actor.policy, owner == Some(client));
+                baselines.show(
+                    place,
+                    &Sighting { state, policy, owned, teleported, last_sampled },
+                    tick,
+                );
+            };
         for &entity in affected {
             match scene.look_up(entity, frame).filter(|_| self.interest.visible.contains(&entity)) {
                 Some(found) => {

@@ -28,6 +28,8 @@ pub(super) struct History {
     pub has_restricted: bool,
     /// Whether that was ever by `Within` or `Custom`, which can hide a killer from their victim.
     pub has_fog: bool,
+    /// The tick at which it took over from another server, whose history it lacks.
+    pub resumed_at: Option<u64>,
     /// The first tick after the frame before this one. What is hidden now may have been since then.
     since: u64,
     tick: u64,
@@ -62,7 +64,7 @@ impl History {
 
     /// The first tick that it is sure of.
     pub fn first_tick(&self) -> u64 {
-        self.tick.saturating_sub(self.length)
+        self.tick.saturating_sub(self.length).max(self.resumed_at.unwrap_or(0))
     }
 
     /// Takes the tick that the scene just has. `since` is the one after that before it.

@@ -31,8 +31,16 @@ impl Scene {
     }
 
     /// Works out what an entity takes from its source, if it has one, and first what that took.
-    pub fn inherit(&mut self, world: &World, entity: Entity, placements: &mut Placements) {
-        let Some(source) = self.unread_source(world, entity) else { return };
+    ///
+    /// Returns those that it did so for, in that order.
+    pub fn inherit(
+        &mut self,
+        world: &World,
+        entity: Entity,
+        placements: &mut Placements,
+    ) -> Vec<Entity> {
+        let mut settled = Vec::new();
+        let Some(source) = self.unread_source(world, entity) else { return settled };
         let mut heirs = vec![(entity, source)];
         while let Some(&(heir, source)) = heirs.last() {
             // Marked at once, as a source may since have been attached to what it made.
@@ -45,13 +53,12 @@ impl Scene {
                     let owner = world.last_info(heir).and_then(|info| info.owner);
                     let inheritance = self.inheritance_from(&line, owner, placements);
                     self.inheritances.insert(heir, inheritance);
-                    if !world.contains(heir) {
-                        self.gone.entry(heir).or_default();
-                    }
+                    settled.push(heir);
                     heirs.pop();
                 }
             }
         }
+        settled
     }
 
     fn unread_source(&self, world: &World, entity: Entity) -> Option<Entity> {

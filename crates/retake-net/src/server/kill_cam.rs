@@ -19,13 +19,14 @@ impl Server {
     ///
     /// In a game that uses [`Relevancy`](crate::Relevancy), a clip is refused if it has ticks from
     /// before the [history](crate::ServerBuilder::kill_cam_history), or after the last `update`.
+    /// The history of a server that [resumed](Self::resume) a match starts there, in any game.
     /// With `Within` or `Custom`, it is also refused if it could not show the killer, because they
     /// had no [view target](Self::set_view_target) at any of its ticks.
     pub fn send_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) -> Result<()> {
         self.connection(victim)?;
         let clip = clip.filter(self.kill_cam_filter(victim, killer)).write(Vec::new())?;
         let message = [&[kind::KILL_CAM], &killer.to_le_bytes()[..], &clip].concat();
-        if self.history.has_restricted {
+        if self.history.has_restricted || self.history.resumed_at.is_some() {
             let limits = *self.scene.wire.schema().limits();
             let clip = Replay::builder().limits(limits).from_bytes(clip)?;
             self.check_history_covers(&clip)?;

@@ -21,10 +21,12 @@ mod policy;
 mod restrictions;
 mod resume;
 mod revived;
+mod saving;
 mod scene;
 mod scene_update;
 mod sender;
 mod settings;
+mod staleness;
 mod tick_changes;
 mod ticks;
 
@@ -130,7 +132,7 @@ impl Server {
 
     /// Opens a connection, which waits for its handshake. One with the same number is replaced.
     ///
-    /// Timelines 4,096 connections it is closed at once.
+    /// Past 4,096 connections it is closed at once.
     pub fn connect(&mut self, owner: u64, now: Duration) {
         self.disconnect(owner, DisconnectReason::Closed("it connected again".into()));
         self.outboxes.remove(&owner);
@@ -221,8 +223,8 @@ impl Server {
         };
         let changed =
             changes.changed.iter().filter_map(|&entity| self.scene.look_up(entity, frame));
-        let (changed, mut dropped): (Vec<_>, _) = (changed.collect(), Vec::new());
-        let before = before.unwrap_or(tick);
+        let changed: Vec<_> = changed.collect();
+        let mut dropped = Vec::new();
         for (&owner, connection) in &mut self.connections {
             let mut health = connection
                 .check_health(&self.settings, now)
@@ -230,14 +232,7 @@ impl Server {
             if connection.welcomed && health.is_ok() {
                 let affected = connection.interest.update(&self.scene, &changes, rules);
                 self.history.note_view(&self.scene, &connection.interest, &affected);
-                connection.observe(
-                    &self.scene,
-                    &changes,
-                    &affected,
-                    &changed,
-                    rules,
-                    (frame, before),
-                );
+                connection.observe(&self.scene, &changes, &affected, &changed, rules, frame);
                 let calls = connection.take_due_calls(&self.scene, rules, frame);
                 let outbox = self.outboxes.entry(owner).or_default();
                 let mut out = |channel, bytes| outbox.push_back((channel, bytes));
@@ -292,6 +287,7 @@ impl Server {
         }
         self.scene.overrides.insert(entity, policy);
         self.scene.touched.insert(entity);
+        self.scene.unsaved.insert(entity);
         Ok(())
     }
 

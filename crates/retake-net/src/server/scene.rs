@@ -9,6 +9,7 @@ use super::actor::{Actor, Changed, Ghost};
 use super::grid::Grid;
 use super::restrictions::Inheritance;
 use super::revived::RevivedWorld;
+use super::staleness::Staleness;
 use super::{Policy, Relevancy};
 use crate::PoseReader;
 use crate::predict::timeline::{Timeline, Timelines};
@@ -32,6 +33,8 @@ pub(super) struct Scene {
     pub by_template: HashMap<String, Policy>,
     pub overrides: HashMap<Entity, Policy>,
     pub inheritances: HashMap<Entity, Inheritance>,
+    /// Those whose override or inheritance has not been written to the world.
+    pub unsaved: BTreeSet<Entity>,
     pub has_custom_rule: bool,
     /// Those to look at again in the next tick, though they may not have changed.
     pub touched: BTreeSet<Entity>,
@@ -42,6 +45,7 @@ pub(super) struct Scene {
     /// The last tick taken.
     pub tick: Option<u64>,
     pub last_frame: Option<FrameMark>,
+    pub staleness: Staleness,
     pub history_ticks: u64,
 }
 
@@ -66,6 +70,7 @@ impl Scene {
             by_template,
             overrides: HashMap::default(),
             inheritances: HashMap::default(),
+            unsaved: BTreeSet::new(),
             has_custom_rule,
             touched: BTreeSet::new(),
             custom: BTreeSet::new(),
@@ -73,6 +78,7 @@ impl Scene {
             reach: None,
             tick: None,
             last_frame: None,
+            staleness: Staleness::default(),
             history_ticks,
         }
     }
@@ -85,7 +91,8 @@ impl Scene {
 
     pub fn look_up(&self, entity: Entity, frame: Frame<'_>) -> Option<Changed<'_>> {
         let teleported = frame.sampling(entity) == Sampling::Jumped;
-        Some(Changed { entity, actor: self.actors.get(&entity)?, teleported })
+        let last_sampled = self.staleness.last_sampled(entity);
+        Some(Changed { entity, actor: self.actors.get(&entity)?, teleported, last_sampled })
     }
 
     /// Why a relevancy cannot work, as the end of a sentence about what has it.

@@ -28,6 +28,7 @@ impl Scene {
             changes.changed.extend(changes.departed.keys());
             changes.changed.extend(world.entities().map(|info| info.id).chain([ROOT]));
         }
+        self.staleness.take(frame, self.tick.unwrap_or(tick));
         let mut spawned = BTreeSet::new();
         for change in frame.changes().iter() {
             changes.changed.push(match change {
@@ -58,7 +59,8 @@ impl Scene {
                 changes.doubtful.push(entity);
                 continue;
             };
-            let (still_until, sampling) = (self.tick.unwrap_or(tick), frame.sampling(entity));
+            let still_until = self.staleness.last_sampled(entity);
+            let sampling = frame.sampling(entity);
             let sample = Sample { tick, still_until, sampling, state: state.clone() };
             let old = self.refresh(entity, sample, spawned.contains(&entity));
             if old.as_ref().is_none_or(|old| old.info != state.info) {
@@ -91,12 +93,19 @@ impl Scene {
             self.gone.remove(&entity);
             Actor::new(sample.state.clone(), spawned.then_some(sample.tick))
         });
+        // One that is back from out of view has lost its components.
+        if is_new
+            && (self.overrides.contains_key(&entity) || self.inheritances.contains_key(&entity))
+        {
+            self.unsaved.insert(entity);
+        }
         let old = actor.replace_state(sample.state.clone());
         actor.history.push(sample, self.history_ticks);
         (!is_new).then_some(old)
     }
 
     fn remove(&mut self, entity: Entity) {
+        self.unsaved.remove(&entity);
         let last_position = self.gone.entry(entity).or_default();
         let Some(actor) = self.actors.remove(&entity) else { return };
         *last_position = actor.position;
@@ -137,7 +146,13 @@ impl Scene {
     ) {
         let mut placements = Placements::default();
         for &entity in changes.changed.iter().chain(&changes.ghosts) {
-            self.inherit(world, entity, &mut placements);
+            for heir in self.inherit(world, entity, &mut placements) {
+                if world.contains(heir) {
+                    self.unsaved.insert(heir);
+                } else {
+                    self.gone.entry(heir).or_default();
+                }
+            }
             if self.apply_policy(entity, &mut placements, &mut changes.faults) {
                 changes.doubtful.push(entity);
             }

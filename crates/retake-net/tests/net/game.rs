@@ -105,6 +105,21 @@ pub fn step(world: &mut World, turn: &Turn<'_>, controls: Controls) -> Result<()
     Ok(())
 }
 
+/// The policies of [`Table::foggy`].
+pub fn fog(server: ServerBuilder) -> ServerBuilder {
+    server
+        .policy("near", Policy::new(Relevancy::Within(10.0)))
+        .policy("fogged", Policy::new(Relevancy::Custom))
+        .policy("diary", Policy::new(Relevancy::Owner))
+        .policy("trigger", Policy::new(Relevancy::Never))
+        .custom_rule(|player, info, world| {
+            let x = |entity| world.get::<Body>(entity).unwrap().position[0];
+            let is_eye = |it: &&EntityInfo| &*it.template == "pawn" && it.owner == Some(player);
+            let mut eyes = world.entities().filter(is_eye);
+            info.owner == Some(player) || eyes.any(|eye| (x(eye.id) - x(info.id)).abs() <= 10.0)
+        })
+}
+
 /// What a frame said of an entity's coming and going.
 pub fn passage(frame: Frame<'_>) -> impl Iterator<Item = (&'static str, Entity)> {
     frame.changes().iter().filter_map(|change| match change {
@@ -196,6 +211,7 @@ pub struct Table {
     pub news: Vec<ServerEvent>,
     pub now: Duration,
     pub tape: Option<Tape>,
+    pub captures_policies: bool,
     pub seed: u64,
 }
 
@@ -205,15 +221,19 @@ impl Table {
     }
 
     pub fn with(settings: impl FnOnce(ServerBuilder) -> ServerBuilder) -> Self {
-        let schema = schema();
-        let server = settings(Server::builder(&schema)).build().unwrap();
+        Self::of(&schema(), settings)
+    }
+
+    pub fn of(schema: &Schema, settings: impl FnOnce(ServerBuilder) -> ServerBuilder) -> Self {
+        let server = settings(Server::builder(schema)).build().unwrap();
         Self {
-            world: World::new(&schema),
+            world: World::new(schema),
             server,
             seats: BTreeMap::new(),
             news: Vec::new(),
             now: Duration::ZERO,
             tape: None,
+            captures_policies: false,
             seed: 0,
         }
     }
@@ -221,22 +241,15 @@ impl Table {
     /// Players 1 at 0 and 2 at 100, with their pawns. Others see a `near` or `fogged` entity from
     /// within 10 units, by `Within` and by `Custom`, and a `diary` or a `trigger` not at all.
     pub fn foggy(settings: impl FnOnce(ServerBuilder) -> ServerBuilder) -> (Self, [Entity; 2]) {
-        let mut table = Self::with(|server| {
-            settings(server)
-                .policy("near", Policy::new(Relevancy::Within(10.0)))
-                .policy("fogged", Policy::new(Relevancy::Custom))
-                .policy("diary", Policy::new(Relevancy::Owner))
-                .policy("trigger", Policy::new(Relevancy::Never))
-                .custom_rule(|player, info, world| {
-                    let x = |entity| world.get::<Body>(entity).unwrap().position[0];
-                    let is_eye =
-                        |it: &&EntityInfo| &*it.template == "pawn" && it.owner == Some(player);
-                    let mut eyes = world.entities().filter(is_eye);
-                    info.owner == Some(player)
-                        || eyes.any(|eye| (x(eye.id) - x(info.id)).abs() <= 10.0)
-                })
-        });
-        table.tape = Some(Tape::new(&schema()));
+        Self::foggy_of(&schema(), settings)
+    }
+
+    pub fn foggy_of(
+        schema: &Schema,
+        settings: impl FnOnce(ServerBuilder) -> ServerBuilder,
+    ) -> (Self, [Entity; 2]) {
+        let mut table = Self::of(schema, |server| fog(settings(server)));
+        table.tape = Some(Tape::new(schema));
         [1, 2].into_iter().for_each(|owner| table.join(owner, lag(0)));
         let pawns = [1, 2].map(|owner| table.pawn(owner));
         table.place(pawns[1], 100.0);
@@ -298,6 +311,9 @@ impl Table {
         }
         if self.tape.is_some() {
             self.server.capture_viewpoints(&mut self.world).unwrap();
+        }
+        if self.captures_policies {
+            self.server.capture_policies(&mut self.world).unwrap();
         }
         let frame = self.world.end_tick();
         self.tape.iter_mut().for_each(|tape| tape.record(frame));

@@ -14,6 +14,7 @@ mod kill_cams;
 mod prediction;
 mod relevancy;
 mod replays;
+mod resuming;
 mod sources;
 mod state;
 mod time;

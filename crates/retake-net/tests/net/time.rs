@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use retake::Spawn;
+use retake::{Playback, Player, Spawn};
 use retake_net::sim::Conditions;
 use retake_net::{Client, Policy};
 
@@ -100,6 +100,40 @@ fn teleports_do_not_blend_and_the_still_do_not_drift() {
         );
         assert_eq!(jumper, if view < moved_at { 0.0 } else { 100.0 });
         assert!((f64::from(walker) - 100.0 * (view + 1.0 - moved_at).clamp(0.0, 1.0)).abs() < 0.01);
+    }
+}
+
+#[test]
+fn a_client_blends_across_stale_ticks_as_playback_does() {
+    let mut table = Table::new();
+    table.tape = Some(Tape::new(&schema()));
+    let client = Client::builder(&schema()).interpolation_delay(Duration::from_millis(250));
+    table.join_with(1, lag(40), client);
+    let cart = table.spawn(Spawn::new("cart"), 0.0);
+    let mut drawn = Vec::new();
+    for tick in 0..300 {
+        // It is sampled on every fifth tick, and is found at rest in some of those.
+        match tick % 5 {
+            0 if tick % 35 != 0 => table.place(cart, tick as f32),
+            0 => {}
+            _ => table.world.mark_stale(cart).unwrap(),
+        }
+        table.tick();
+        let client = &table.seat(1).client;
+        if tick > 100 {
+            drawn.push((client.view_tick().unwrap(), client.sample::<Body>(cart).unwrap()));
+        }
+    }
+    let replay = table.tape.take().unwrap().finish();
+    let mut playback = Playback::new(Player::new(&replay, &schema()));
+    for (tick, body) in drawn {
+        playback.seek(TICK.mul_f64(tick)).unwrap();
+        playback.advance(Duration::ZERO).unwrap();
+        let played = playback.sample::<Body>(cart).unwrap();
+        assert!(
+            (body.position[0] - played.position[0]).abs() < 0.01,
+            "{body:?}, {played:?} at {tick}"
+        );
     }
 }
 
