@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::time::Duration;
 use std::{ptr, slice};
 
@@ -146,6 +147,20 @@ impl Strided {
 
     pub fn at(self, index: usize) -> *mut u8 {
         self.start.wrapping_add(index * self.stride)
+    }
+
+    /// Starts loading some items, which the game has likely pushed out of the cache.
+    pub fn prefetch(self, items: Range<usize>) {
+        const CACHE_LINE: usize = 64;
+        let bytes = items.start * self.stride..items.end * self.stride;
+        for _offset in bytes.step_by(self.stride.max(CACHE_LINE)) {
+            // SAFETY: a prefetch reads nothing, so any address will do.
+            #[cfg(target_arch = "x86_64")]
+            unsafe {
+                use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+                _mm_prefetch::<_MM_HINT_T0>(self.start.wrapping_add(_offset).cast());
+            }
+        }
     }
 }
 

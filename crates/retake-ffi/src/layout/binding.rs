@@ -114,19 +114,25 @@ impl Binding {
         let mut result = Ok(());
         let mut start = 0;
         while start < count {
+            let end = count.min(start + BLOCK);
+            rows.prefetch(end..count.min(end + BLOCK));
             // A row that cannot be loaded ends its block.
             let mut length = 0;
-            let loaded: Result = (start..count.min(start + BLOCK)).try_for_each(|index| {
-                let entity = entity_at(index)?;
-                for (column, staged) in &mut staged {
-                    self.columns[*column]
-                        .stage(rows.at(index), length, staged, &limits)
-                        .map_err(|e| e.at(format_args!("entity {entity}: {}", self.name())))?;
-                }
-                entities[length] = entity;
+            let mut loaded = entities.iter_mut().zip(start..end).try_for_each(|(entity, index)| {
+                *entity = entity_at(index)?;
                 length += 1;
                 Ok(())
             });
+            if !staged.is_empty() {
+                for (place, &entity) in entities[..length].iter().enumerate() {
+                    let row = rows.at(start + place);
+                    if let Err(failure) = self.stage_row(row, place, &mut staged, &limits) {
+                        loaded = Err(failure.at(format_args!("entity {entity}: {}", self.name())));
+                        length = place;
+                        break;
+                    }
+                }
+            }
             let block = start..start + length;
             start = block.end + usize::from(loaded.is_err());
             if length > 0 {
@@ -136,6 +142,19 @@ impl Binding {
             result = result.and(loaded);
         }
         result
+    }
+
+    unsafe fn stage_row(
+        &self,
+        row: *const u8,
+        place: usize,
+        staged: &mut [(usize, Staged)],
+        limits: &Limits,
+    ) -> Result {
+        for (column, staged) in staged {
+            self.columns[*column].stage(row, place, staged, limits)?;
+        }
+        Ok(())
     }
 
     unsafe fn set_block(

@@ -88,8 +88,12 @@ fn live(world: Option<&mut retake_world>) -> Result<&mut World> {
 
 #[inline]
 pub(crate) fn entity(id: retake_entity) -> Result<Entity> {
-    let invalid = || Failure::invalid(format_args!("{id} is not an entity: ids are 1 to 2^53 - 1"));
-    Entity::from_id(id).ok_or_else(invalid)
+    Entity::from_id(id).ok_or_else(|| not_an_entity(id))
+}
+
+#[cold]
+fn not_an_entity(id: retake_entity) -> Failure {
+    Failure::invalid(format_args!("{id} is not an entity: ids are 1 to 2^53 - 1"))
 }
 
 pub(crate) fn optional_entity(id: retake_entity) -> Result<Option<Entity>> {
