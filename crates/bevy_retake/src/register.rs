@@ -70,7 +70,7 @@ impl RetakeAppExt for App {
         options: Options,
     ) -> &mut Self {
         if let Some(index) = add_component::<C>(self, ReflectedComponent::<C>::new(options)) {
-            self.add_systems(NoteChanges, capture_changed::<C>(index));
+            self.add_systems(NoteChanges, capture_changed::<ReflectedComponent<C>>(index));
         }
         self
     }
@@ -98,7 +98,9 @@ impl RetakeAppExt for App {
         let read = move |mut messages: MessageReader<M>,
                          replayed: Query<(), With<Replayed>>,
                          mut pending: ResMut<Pending>| {
-            messages.read().for_each(|message| codec.queue(message, &replayed, &mut pending));
+            for message in messages.read() {
+                codec.queue(message, &replayed, &mut pending);
+            }
         };
         self.add_message::<M>().add_systems(NoteChanges, read)
     }

@@ -1,11 +1,10 @@
 //! What is registered, and the schema that it makes.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::{HashMap, HashSet};
-use bevy_reflect::PartialReflect;
 use retake::{ComponentHandle, RowBatch, Schema, SchemaBuilder};
 
 use crate::Id;
@@ -37,7 +36,7 @@ pub(crate) struct RowSource<'a> {
     pub component: &'a ComponentHandle,
 }
 
-pub(crate) trait Described: Send + Sync + 'static {
+pub(crate) trait Described: Any + Send + Sync {
     fn name(&self) -> &str;
 
     /// Adds itself to a schema that extends `given`, which holds what the game described itself.
@@ -58,11 +57,6 @@ pub(crate) trait ComponentCodec: Described {
         Ok(())
     }
 
-    /// Fills a started batch with many entities' values. False if each needs a capture of its own.
-    fn fill(&self, _: &mut RowBatch, _: &[&dyn PartialReflect]) -> bool {
-        false
-    }
-
     /// Copies the game's value from an entity that is about to go. What only rules write has none.
     fn copy(&self, _: EntityRef) -> Option<SetRow> {
         None
@@ -79,6 +73,14 @@ pub(crate) trait ComponentCodec: Described {
     fn save(&self, entity: EntityRef) -> Restore;
 }
 
+/// A codec that can capture many rows at once.
+pub(crate) trait BulkCodec: ComponentCodec {
+    type Component: Component;
+
+    /// Fills a started batch, working in `floats`. False if each row needs a capture of its own.
+    fn fill(&self, batch: &mut RowBatch, rows: &[&Self::Component], floats: &mut Vec<f32>) -> bool;
+}
+
 pub(crate) trait EventCodec: Described {
     /// Whether rules emit it, so that the live game has not seen it yet.
     fn is_synced(&self) -> bool;
@@ -89,8 +91,12 @@ pub(crate) trait EventCodec: Described {
 
 pub(crate) fn restore<C: Component>(saved: Option<C>) -> Restore {
     Box::new(|entity| match saved {
-        Some(component) => _ = entity.insert(component),
-        None => _ = entity.remove::<C>(),
+        Some(component) => {
+            entity.insert(component);
+        }
+        None => {
+            entity.remove::<C>();
+        }
     })
 }
 
@@ -121,17 +127,21 @@ pub(crate) struct Codecs {
 impl Registrations {
     /// The schema of what the game described itself.
     pub fn take_descriptions(&mut self, tick_rate: f64) -> retake::Result<Schema> {
-        let start = Schema::builder().tick_rate(tick_rate);
-        self.descriptions.drain(..).fold(start, |all, more| more(all)).build()
+        let mut schema = Schema::builder().tick_rate(tick_rate);
+        for describe in self.descriptions.drain(..) {
+            schema = describe(schema);
+        }
+        schema.build()
     }
 
     pub fn seal(mut self, given: &Schema) -> retake::Result<Registry> {
         let components = self.components.iter().map(|(_, it)| &**it as &dyn Described);
         let events = self.events.iter().map(|(_, it)| &**it as &dyn Described);
-        let schema = components
-            .chain(events)
-            .fold(given.extend(), |all, it| it.describe(all, given))
-            .build()?;
+        let mut schema = given.extend();
+        for codec in components.chain(events) {
+            schema = codec.describe(schema, given);
+        }
+        let schema = schema.build()?;
         let mut handles = Vec::new();
         for (_, codec) in &mut self.components {
             let handle = schema.component_handle(codec.name())?;

@@ -74,7 +74,9 @@ impl SnapshotRequest {
 }
 
 fn mark_due(mut requests: Query<&mut SnapshotRequest>) {
-    requests.iter_mut().for_each(|mut request| request.mark_due());
+    for mut request in &mut requests {
+        request.mark_due();
+    }
 }
 
 fn deliver(world: &mut World, requests: &mut QueryState<(Entity, &SnapshotRequest)>) {

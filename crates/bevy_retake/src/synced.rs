@@ -119,8 +119,12 @@ impl<T: Replicate + Clone + PartialEq + Send + Sync> ComponentCodec for SyncedCo
         match (view.typed::<T>(id), entity.get_mut::<Synced<T>>()) {
             (Some(value), Some(old)) if old.value == value => {}
             (Some(value), Some(mut old)) => *old = Synced { value, edited: false },
-            (Some(value), None) => _ = entity.insert(Synced { value, edited: false }),
-            (None, _) => _ = entity.remove::<Synced<T>>(),
+            (Some(value), None) => {
+                entity.insert(Synced { value, edited: false });
+            }
+            (None, _) => {
+                entity.remove::<Synced<T>>();
+            }
         }
         Ok(())
     }

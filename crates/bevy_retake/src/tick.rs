@@ -40,6 +40,15 @@ pub(crate) fn end_tick(world: &mut World) {
             Err(error) => report(&mut world.commands(), None, error),
         }
     });
+    // Most games have no rules, and taking the live world out of Bevy's is not free.
+    if world.resource::<LiveWorld>().mirror.is_settled() {
+        world.flush();
+    } else {
+        show_changes_of_rules(world);
+    }
+}
+
+fn show_changes_of_rules(world: &mut World) {
     let before = world.resource::<Pending>().rows.len();
     settle(world, &|world, step| {
         world.resource_scope(|world, live: Mut<LiveWorld>| {

@@ -60,9 +60,15 @@ impl ComponentCodec for Attribute {
         let value = view.value(id, &self.0, true).and_then(|it| it.get("current")?.to_f64().ok());
         match (entity.get_mut::<Attributes>(), value) {
             (Some(all), _) if all.get(name) == value => {}
-            (Some(mut all), Some(value)) => _ = all.0.insert(name.to_owned(), value),
-            (Some(mut all), None) => _ = all.0.remove(name),
-            (None, Some(value)) => _ = entity.insert(Attributes([(name.to_owned(), value)].into())),
+            (Some(mut all), Some(value)) => {
+                all.0.insert(name.to_owned(), value);
+            }
+            (Some(mut all), None) => {
+                all.0.remove(name);
+            }
+            (None, Some(value)) => {
+                entity.insert(Attributes([(name.to_owned(), value)].into()));
+            }
             (None, None) => {}
         }
         Ok(())

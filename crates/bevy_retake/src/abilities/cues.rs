@@ -43,12 +43,19 @@ impl Cues {
     /// A client learns who it is before its first frame.
     pub fn play_as(&mut self, player: Option<u64>) {
         if let (Some(tracker), None, Some(player)) = (&mut self.tracker, self.player, player) {
-            (*tracker, self.player) = (CueTracker::for_player(player), Some(player));
+            *tracker = CueTracker::for_player(player);
+            self.player = Some(player);
         }
     }
 
     pub fn note(&mut self, frame: Frame) {
-        self.notices.extend(self.tracker.iter_mut().flat_map(|tracker| tracker.update(frame)));
+        if let Some(tracker) = &mut self.tracker {
+            self.notices.extend(tracker.update(frame));
+        }
+    }
+
+    pub fn has_notices(&self) -> bool {
+        !self.notices.is_empty()
     }
 
     pub fn take(
@@ -57,7 +64,8 @@ impl Cues {
         entities: impl Fn(Id) -> Option<Entity>,
     ) -> impl Iterator<Item = Trigger> {
         self.notices.drain(..).map(move |notice| {
-            let (shown, source) = (entities(notice.entity), notice.source.and_then(&entities));
+            let shown = entities(notice.entity);
+            let source = notice.source.and_then(&entities);
             let CueNotice { cue: name, kind, age, .. } = notice;
             Box::new(move |world: &mut World| {
                 let shown = shown.filter(|&entity| world.get_entity(entity).is_ok());

@@ -23,7 +23,8 @@ fn join<T: Replicate + Clone + Default + PartialEq + Send + Sync>(
     schema: &Schema,
     whole: fn(&retake::World, Id) -> T,
 ) {
-    let (name, id) = (T::definition().name, TypeId::of::<Synced<T>>());
+    let name = T::definition().name;
+    let id = TypeId::of::<Synced<T>>();
     let codec = |name: &String| Box::new(Part { name: name.clone(), whole }) as _;
     let names = schema.components().map(|it| &it.name);
     let hidden: Vec<_> = names.filter(|it| it.starts_with(&format!("{name}:"))).collect();
@@ -69,7 +70,9 @@ impl<T: Clone + Default + PartialEq + Send + Sync + 'static> ComponentCodec for 
         match entity.get_mut::<Synced<T>>() {
             Some(shown) if **shown == whole => {}
             Some(mut shown) => **shown = whole,
-            None => _ = entity.insert(Synced::new(whole)),
+            None => {
+                entity.insert(Synced::new(whole));
+            }
         }
         Ok(())
     }

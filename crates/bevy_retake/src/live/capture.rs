@@ -13,12 +13,17 @@ use crate::{Id, Recorded};
 
 pub(crate) fn capture(world: &mut World) {
     world.run_schedule(NoteChanges);
+    if world.resource::<Pending>().is_empty() {
+        world.flush();
+        return;
+    }
     named_parts::mark(world);
     let Pending { entities, mut rows, events, mut departures } =
         mem::take(&mut *world.resource_mut::<Pending>());
     world.resource_scope(|world, live: Mut<LiveWorld>| {
         let live = live.into_inner();
-        let (mut staying, mut gone) = (Vec::new(), Vec::new());
+        let mut staying = Vec::new();
+        let mut gone = Vec::new();
         for entity in with_descendants(world, &entities) {
             match standing(world, entity) {
                 Standing::Recorded(depth) => staying.push((depth, entity)),
@@ -151,7 +156,8 @@ impl LiveWorld {
     fn capture_row(&mut self, world: &mut World, entity: Entity, component: usize) {
         let Some(id) = self.id(entity).filter(|id| self.world.contains(*id)) else { return };
         let Ok(mut source) = world.get_entity_mut(entity) else { return };
-        let (mut known, mut unknown) = (Vec::new(), Vec::new());
+        let mut known = Vec::new();
+        let mut unknown = Vec::new();
         let mut ids = |target| {
             let id = self.mirror.id(target).or_else(|| self.former_ids.get(target));
             known.extend(id);

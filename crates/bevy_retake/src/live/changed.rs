@@ -1,10 +1,13 @@
 //! Finds the components that changed, and captures reflected ones a block at a time.
 
+use std::any::Any;
+
 use bevy_ecs::prelude::*;
-use bevy_reflect::PartialReflect;
 
 use super::{LiveWorld, Pending};
-use crate::{Recorded, Replayed};
+use crate::mirror::Mirror;
+use crate::registry::BulkCodec;
+use crate::{Id, Recorded, Replayed};
 
 /// The rows of one batch: few enough that the world loads the next ones while they are filled.
 const BLOCK: usize = 64;
@@ -16,43 +19,58 @@ type ChangedRows<'w, 's, C> = Query<'w, 's, (Entity, &'static C), (Changed<C>, L
 ///
 /// A value does not depend on the hierarchy, so it is set at once. An entity that has no id yet is
 /// passed over, as all its components are captured when it gets one.
-pub(crate) fn capture_changed<C: Component + PartialReflect>(
+pub(crate) fn capture_changed<Codec: BulkCodec>(
     component: usize,
-) -> impl FnMut(ChangedRows<C>, ResMut<LiveWorld>, ResMut<Pending>) {
+) -> impl FnMut(ChangedRows<Codec::Component>, ResMut<LiveWorld>, ResMut<Pending>) {
+    let mut floats = Vec::new();
     move |changed, live, mut pending| {
         let LiveWorld { world, mirror, batches, .. } = live.into_inner();
         let batch = &mut batches[component];
-        let mut ids = Vec::new();
-        let mut values: Vec<&dyn PartialReflect> = Vec::new();
-        let mut rows = changed.iter();
-        loop {
-            for (entity, value) in rows.by_ref() {
-                if let Some(id) = mirror.id(entity) {
-                    ids.push(id);
-                    values.push(value);
-                    if ids.len() == BLOCK {
-                        break;
-                    }
-                }
-            }
-            if ids.is_empty() {
-                return;
-            }
+        let codec: &dyn Any = &*mirror.codecs.components[component];
+        let codec = codec.downcast_ref::<Codec>();
+        let mut set_block = |ids: &[Id], rows: &[&Codec::Component]| {
             batch.start(ids.iter().copied());
-            let is_filled = mirror.codecs.components[component].fill(batch, &values);
+            let is_filled = codec.is_some_and(|codec| codec.fill(batch, rows, &mut floats));
             // Captured one by one, each row that is refused is reported with its entity.
             if !is_filled || world.set_rows(batch).is_err() {
-                pending
-                    .rows
-                    .extend(ids.iter().filter_map(|&id| Some((mirror.entity(id)?, component))));
+                let entities = ids.iter().filter_map(|&id| mirror.entity(id));
+                pending.rows.extend(entities.map(|entity| (entity, component)));
             }
-            if ids.len() < BLOCK {
-                return;
-            }
-            ids.clear();
-            values.clear();
-        }
+        };
+        for_each_block(&changed, mirror, &mut set_block);
     }
+}
+
+fn for_each_block<C: Component>(
+    changed: &ChangedRows<C>,
+    mirror: &Mirror,
+    on_block: &mut dyn FnMut(&[Id], &[&C]),
+) {
+    let mut remaining = changed.iter();
+    let Some(first) = remaining.find_map(|(entity, row)| Some((mirror.id(entity)?, row))) else {
+        return;
+    };
+    let mut ids = [first.0; BLOCK];
+    let mut rows = [first.1; BLOCK];
+    // Bevy folds a table at a time, which is much faster than asking for each row.
+    let length = remaining.fold(
+        1,
+        #[inline(always)]
+        |length, (entity, row)| {
+            // The game has likely pushed the row out of the cache, and it loads while the block fills.
+            #[cfg(target_arch = "x86_64")]
+            safe_arch::prefetch_t0(row);
+            let Some(id) = mirror.id(entity) else { return length };
+            if length == BLOCK {
+                on_block(&ids, &rows);
+            }
+            let place = length % BLOCK;
+            ids[place] = id;
+            rows[place] = row;
+            place + 1
+        },
+    );
+    on_block(&ids[..length], &rows[..length]);
 }
 
 /// The system for a component whose rows are captured one by one.

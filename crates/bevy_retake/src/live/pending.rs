@@ -4,7 +4,7 @@ use bevy_app::{App, Last};
 use bevy_ecs::entity::{Entities, EntityIndexSet};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::ScheduleLabel;
+use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 
 use super::departures::Departures;
 use crate::registry::ToId;
@@ -34,7 +34,10 @@ pub(crate) struct PendingEvent {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Pending>()
-        .init_schedule(NoteChanges)
+        // Its systems all write to the same resources, so threads would only add their own cost.
+        .edit_schedule(NoteChanges, |schedule| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        })
         .add_observer(note::<Insert, (Recorded, ChildOf, Name, Disabled)>)
         .add_observer(note::<Remove, (Recorded, ChildOf, Disabled, Replayed)>)
         .add_systems(Last, forget_unrecorded);
@@ -55,6 +58,14 @@ fn forget_unrecorded(mut pending: ResMut<Pending>, live: Res<LiveWorld>, all: &E
 }
 
 impl Pending {
+    pub(super) fn is_empty(&self) -> bool {
+        self.entities.is_empty()
+            && self.rows.is_empty()
+            && self.events.is_empty()
+            && self.departures.recorded.is_empty()
+            && self.departures.despawned.is_empty()
+    }
+
     /// Drops what only copied the rules' own changes to Bevy, lest it undo their next ones.
     pub(crate) fn forget_echoes(&mut self, mark: usize, world: &World) {
         let live = world.resource::<LiveWorld>();

@@ -31,7 +31,8 @@ pub(super) fn standing(world: &World, entity: Entity) -> Standing {
 
 /// Each entity once, in the order noted. What a replay drives is not gone into.
 pub(super) fn with_descendants(world: &World, roots: &EntityIndexSet) -> Vec<Entity> {
-    let (mut all, mut seen): (Vec<_>, EntityHashSet) = roots.iter().map(|it| (*it, *it)).unzip();
+    let mut all: Vec<_> = roots.iter().copied().collect();
+    let mut seen: EntityHashSet = roots.iter().copied().collect();
     let mut next = 0;
     while let Some(&entity) = all.get(next) {
         let children =

@@ -106,7 +106,9 @@ impl LiveWorld {
     /// Marks that an entity jumped in this tick, so that playback does not blend its move.
     pub fn teleport(&mut self, entity: Entity) {
         // One that is not in the world yet, or no longer, has nothing to blend from.
-        _ = self.id(entity).map(|id| self.world.teleport(id));
+        if let Some(id) = self.id(entity) {
+            _ = self.world.teleport(id);
+        }
     }
 
     /// The open tick's own time, unless it follows from the tick rate.

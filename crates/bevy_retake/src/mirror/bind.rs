@@ -64,7 +64,9 @@ impl Mirror {
                     set_hidden(world, entity, true);
                     self.parts.hidden.insert(key, entity);
                 }
-                None => _ = self.parts.unhidden.insert(key),
+                None => {
+                    self.parts.unhidden.insert(key);
+                }
             }
         }
     }
@@ -98,7 +100,8 @@ impl Mirror {
     /// Nearer ones come first. What lies within another recorded entity is that one's.
     fn parts_within(&self, world: &World, home: Entity) -> HashMap<String, VecDeque<Entity>> {
         let children = |it| world.get::<Children>(it).into_iter().flat_map(|it| it.iter());
-        let (mut found, mut queue) = (HashMap::new(), children(home).collect::<VecDeque<_>>());
+        let mut found = HashMap::new();
+        let mut queue = children(home).collect::<VecDeque<_>>();
         while let Some(entity) = queue.pop_front() {
             if self.id(entity).is_some() {
                 continue;

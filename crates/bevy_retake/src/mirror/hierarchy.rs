@@ -13,7 +13,11 @@ pub(crate) fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = E
 pub(super) fn attach(world: &mut World, entity: Entity, parent: Option<Entity>) {
     match parent.filter(|parent| world.get_entity(*parent).is_ok()) {
         Some(parent) => put(world, entity, ChildOf(parent)),
-        None => _ = world.get_entity_mut(entity).map(|mut it| _ = it.remove::<ChildOf>()),
+        None => {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                entity.remove::<ChildOf>();
+            }
+        }
     }
 }
 

@@ -25,7 +25,11 @@ pub(crate) fn with_state<H: Holder, T: Default>(
     // A hook may have removed or replaced the holder meanwhile.
     match world.get_mut::<H>(entity).map(|holder| holder.into_inner().state()) {
         Some(place @ None) => *place = Some(state),
-        _ => H::mirror(&mut state).take().into_iter().for_each(|mirror| mirror.clear(world)),
+        _ => {
+            if let Some(mirror) = H::mirror(&mut state).take() {
+                mirror.clear(world);
+            }
+        }
     }
     result
 }

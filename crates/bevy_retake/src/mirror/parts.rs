@@ -65,9 +65,12 @@ impl Parts {
         if let Some(home) = self.homes.remove(&id) {
             self.by_home.remove(&(home, id));
         }
-        let parent = self.bound.remove(&id);
-        let parent = parent.filter(|it| it.is_none_or(|parent| world.get_entity(parent).is_ok()));
-        parent.map(|parent| attach(world, entity, parent)).is_some()
+        let Some(parent) = self.bound.remove(&id) else { return false };
+        let is_template_there = parent.is_none_or(|parent| world.get_entity(parent).is_ok());
+        if is_template_there {
+            attach(world, entity, parent);
+        }
+        is_template_there
     }
 
     pub(super) fn give_back(&mut self, world: &mut World) {
@@ -76,7 +79,9 @@ impl Parts {
         }
         for (entity, restores) in self.borrowed.drain() {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
-                restores.into_iter().for_each(|restore| restore(&mut entity));
+                for restore in restores {
+                    restore(&mut entity);
+                }
                 entity.remove::<Replayed>();
             }
         }
@@ -90,19 +95,20 @@ pub(crate) struct GonePart;
 pub(super) fn set_hidden(world: &mut World, entity: Entity, hidden: bool) {
     let Ok(mut entity) = world.get_entity_mut(entity) else { return };
     let children = entity.get::<Children>().map_or(Vec::new(), |it| it.to_vec());
-    match hidden {
-        true if !entity.contains::<Disabled>() => _ = entity.insert((GonePart, Disabled)),
-        false if entity.contains::<GonePart>() => {
-            entity.remove::<(GonePart, Disabled)>();
-            // Propagation passed it by while it was disabled.
-            entity.get_mut::<Transform>().into_iter().for_each(|mut it| it.set_changed());
-            #[cfg(feature = "visibility")]
-            entity
-                .get_mut::<bevy_camera::visibility::Visibility>()
-                .into_iter()
-                .for_each(|mut it| it.set_changed());
+    if hidden && !entity.contains::<Disabled>() {
+        entity.insert((GonePart, Disabled));
+    } else if !hidden && entity.contains::<GonePart>() {
+        entity.remove::<(GonePart, Disabled)>();
+        // Propagation passed it by while it was disabled.
+        if let Some(mut transform) = entity.get_mut::<Transform>() {
+            transform.set_changed();
         }
-        _ => {}
+        #[cfg(feature = "visibility")]
+        if let Some(mut visibility) = entity.get_mut::<bevy_camera::visibility::Visibility>() {
+            visibility.set_changed();
+        }
     }
-    children.into_iter().for_each(|child| set_hidden(world, child, hidden));
+    for child in children {
+        set_hidden(world, child, hidden);
+    }
 }

@@ -14,7 +14,8 @@ use crate::{Id, Recorded, Replayed, TemplateSpawned};
 impl Mirror {
     /// Gives an entity to each that waits and can have one.
     pub(super) fn place(&mut self, world: &mut World, view: View) -> Vec<Id> {
-        let (mut placed, mut search) = (Vec::new(), Search::default());
+        let mut placed = Vec::new();
+        let mut search = Search::default();
         let mut rebound = Vec::new();
         for id in mem::take(&mut self.waiting) {
             let info = view.world().info(id).filter(|_| self.entity(id).is_none());
@@ -49,7 +50,8 @@ impl Mirror {
     pub(super) fn announce(&mut self, placed: &[Id], view: View) -> Vec<Trigger> {
         self.fresh.extend(placed.iter().filter(|id| !self.parts.is_bound(**id)));
         let spawned = self.fresh.iter().filter_map(|&id| {
-            let (entity, template) = (self.entity(id)?, view.world().info(id)?.template.clone());
+            let entity = self.entity(id)?;
+            let template = view.world().info(id)?.template.clone();
             let event = TemplateSpawned { entity, template, shown_by: self.shown_by };
             Some(Box::new(move |world: &mut World| {
                 if world.get_entity(entity).is_ok() {

@@ -24,10 +24,8 @@ pub(crate) fn settle(world: &mut World, lend: Lend) {
             mirror.write_rows(world, view);
             mirror.relink(world, view);
             is_placing = !placed.is_empty();
-            triggers = match is_placing {
-                true => mirror.announce(&placed, view),
-                false => mirror.take_events(world),
-            };
+            triggers =
+                if is_placing { mirror.announce(&placed, view) } else { mirror.take_events(world) };
         });
         for trigger in triggers.drain(..) {
             trigger(world);

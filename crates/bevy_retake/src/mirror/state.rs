@@ -67,8 +67,30 @@ impl Mirror {
     pub fn id(&self, entity: Entity) -> Option<Id> {
         match self.by_index.get(entity.index_u32() as usize) {
             Some(&Some((latest, id))) if latest == entity => Some(id),
-            _ => self.ids.get(&entity).copied(),
+            _ => self.look_up(entity),
         }
+    }
+
+    /// Kept apart, so that the loop which captures many rows stays small.
+    #[inline(never)]
+    fn look_up(&self, entity: Entity) -> Option<Id> {
+        self.ids.get(&entity).copied()
+    }
+
+    /// Whether [`settle`](super::settle()) has nothing to do.
+    pub fn is_settled(&self) -> bool {
+        #[cfg(feature = "abilities")]
+        if self.cues.has_notices() {
+            return false;
+        }
+        self.waiting.is_empty()
+            && self.fresh.is_empty()
+            && self.relinked.is_empty()
+            && self.departed.is_empty()
+            && self.rows.is_empty()
+            && self.events.is_empty()
+            && self.parts.unhidden.is_empty()
+            && self.parts.restored.is_empty()
     }
 
     pub fn pair(&mut self, id: Id, entity: Entity) {

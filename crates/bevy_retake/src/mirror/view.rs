@@ -50,9 +50,22 @@ impl<'a> View<'a> {
             Self::Live(world) => world.row_of(id, component).map(|row| row.map(Row::to_owned_row)),
             Self::Playback(playback) => playback.sample_row(id, component),
             #[cfg(feature = "net")]
-            Self::Client { .. } => return by_name(),
+            Self::Client { client, .. } => self.sample_on_client(client, id, component),
         };
         sampled.map_or_else(|_| by_name(), |row| row.map(Sample::Row))
+    }
+
+    /// A predicted spawn has no past to blend with, and is shown as it is.
+    #[cfg(feature = "net")]
+    fn sample_on_client(
+        self,
+        client: &retake_net::Client,
+        id: Id,
+        component: &ComponentHandle,
+    ) -> retake::Result<Option<OwnedRow>> {
+        let Some(row) = self.world().row_of(id, component)? else { return Ok(None) };
+        let blended = client.sample_row(id, component)?;
+        Ok(Some(blended.unwrap_or_else(|| row.to_owned_row())))
     }
 
     /// `is_synced` says whether a client may have predicted it.

@@ -115,7 +115,9 @@ impl Session {
     fn exchange(&mut self, world: &mut World, entity: Entity) -> Vec<ClientEvent> {
         let Self { client, socket, binds_level, mirror, blending } = self;
         let now = world.resource::<Time<Real>>().elapsed();
-        if let Some(Err(error)) = socket.as_mut().map(|it| it.receive(client, now)) {
+        if let Some(socket) = socket
+            && let Err(error) = socket.receive(client, now)
+        {
             report(&mut world.commands(), Some(entity), error);
         }
         let predictor = world.get_resource::<Predictor>().cloned();

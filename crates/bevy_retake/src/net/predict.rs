@@ -53,14 +53,18 @@ impl PredictAppExt for App {
             while client.input_due().is_some() {
                 client.submit(&world.resource::<PlayerInput<T>>().0)?;
             }
-            client.predict(&*on_client)?.into_iter().for_each(show);
+            if let Some(frame) = client.predict(&*on_client)? {
+                show(frame);
+            }
             Ok(())
         }));
         let serve = move |mut server: If<ResMut<NetServer>>,
                           mut live: ResMut<LiveWorld>,
                           input: Res<PlayerInput<T>>,
                           mut commands: Commands| {
-            if let Some(Err(error)) = server.local_player.map(|it| server.submit(it, &input.0)) {
+            if let Some(player) = server.local_player
+                && let Err(error) = server.submit(player, &input.0)
+            {
                 report(&mut commands, None, error);
             }
             for (turn, input) in server.turns() {

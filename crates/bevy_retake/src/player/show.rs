@@ -54,7 +54,8 @@ impl Show {
         settings: Settings,
     ) -> bool {
         let codecs = world.resource::<Registry>().0.clone();
-        let (game, real) = (world.resource::<Time<Virtual>>(), world.resource::<Time<Real>>());
+        let game = world.resource::<Time<Virtual>>();
+        let real = world.resource::<Time<Real>>();
         let elapsed = match settings.clock {
             _ if self.is_held || !self.has_started => Duration::ZERO,
             ReplayClock::Game => game.delta(),
@@ -80,7 +81,9 @@ impl Show {
         mirror.parts.binds_level = settings.binds_level;
         mirror.note(frame);
         mirror.note_events(frame.events(), false);
-        self.blended.drain(..).for_each(|row| mirror.touch_row(row));
+        for row in self.blended.drain(..) {
+            mirror.touch_row(row);
+        }
         let blending: Vec<_> = playback.blending().collect();
         // They come a component at a time, whose name is thus looked up once.
         for rows in blending.chunk_by(|(_, a), (_, b)| std::ptr::eq(*a, *b)) {
@@ -88,7 +91,9 @@ impl Show {
                 self.blended.extend(rows.iter().map(|&(id, _)| (id, component)));
             }
         }
-        self.blended.iter().for_each(|&row| mirror.touch_row(row));
+        for &row in &self.blended {
+            mirror.touch_row(row);
+        }
         frame.jumped()
     }
 
@@ -100,10 +105,11 @@ impl Show {
         let (Some(playback), Some(mirror)) = (self.source.playback(), &self.mirror) else { return };
         let missing = mirror.missing_parts(View::Playback(playback)).map(|key| key.name.clone());
         let missing: Vec<_> = missing.filter(|name| !self.given_up.contains(name)).collect();
-        self.held_for = match self.is_held && !missing.is_empty() {
-            true => self.held_for + world.resource::<Time<Real>>().delta(),
-            false => Duration::ZERO,
-        };
+        if self.is_held && !missing.is_empty() {
+            self.held_for += world.resource::<Time<Real>>().delta();
+        } else {
+            self.held_for = Duration::ZERO;
+        }
         self.is_held = !missing.is_empty() && self.held_for < timeout;
         if let Some(name) = missing.first().filter(|_| !self.is_held) {
             let reason = format!(
@@ -117,7 +123,8 @@ impl Show {
 
     pub(super) fn has_just_ended(&mut self) -> bool {
         let is_at_end = !self.is_held && self.source.is_at_end();
-        is_at_end & !mem::replace(&mut self.was_at_end, is_at_end)
+        let was_at_end = mem::replace(&mut self.was_at_end, is_at_end);
+        is_at_end && !was_at_end
     }
 }
 

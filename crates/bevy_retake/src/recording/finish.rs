@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bevy_app::{App, AppExit, FixedFirst, Last, MainScheduleOrder};
 use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::ScheduleLabel;
+use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy_time::{Fixed, Time};
 use retake::ErrorKind;
 
@@ -31,7 +31,9 @@ impl Dropping {
 
     fn wait(&mut self) {
         // A sink's panic has been printed already.
-        self.0.drain(..).for_each(|thread| _ = thread.join());
+        for thread in self.0.drain(..) {
+            _ = thread.join();
+        }
     }
 }
 
@@ -52,6 +54,9 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Dropping>()
         .add_systems(FixedFirst, close)
         .add_systems(AfterLast, end_of_frame.chain())
+        .edit_schedule(AfterLast, |schedule| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        })
         .add_observer(finish_removed);
     app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Last, AfterLast);
 }
@@ -61,7 +66,9 @@ fn is_quitting(exits: MessageReader<AppExit>) -> bool {
 }
 
 fn finish_all(mut recordings: Query<&mut Recording>) {
-    recordings.iter_mut().for_each(|mut recording| recording.finish());
+    for mut recording in &mut recordings {
+        recording.finish();
+    }
 }
 
 fn close(world: &mut World, recordings: &mut QueryState<(Entity, &Recording)>) {
@@ -101,9 +108,10 @@ fn await_sinks(
         if writer.stage != Stage::Closing {
             continue;
         }
-        let finished = match is_quitting {
-            true => writer.recorder().finish_unless_stalled(),
-            false => writer.recorder().finish_within(Duration::ZERO),
+        let finished = if is_quitting {
+            writer.recorder().finish_unless_stalled()
+        } else {
+            writer.recorder().finish_within(Duration::ZERO)
         };
         let failure = finished.as_ref().err().map(retake::Error::kind);
         if failure == Some(ErrorKind::TimedOut) && !is_quitting {

@@ -5,6 +5,7 @@ use retake::{ComponentHandle, FieldHandle, Result, Row, RowBatch, Type};
 
 use super::decode::member_mut;
 use super::encode::member_of;
+use super::floats::gather_for;
 use super::numbers::Numbers;
 use super::plan::Plan;
 use crate::registry::{ToEntity, ToId};
@@ -46,7 +47,39 @@ impl Columns {
         })
     }
 
-    /// Sets every field of a started batch, from one source for each of its rows.
+    /// Sets every field of a started batch, from one component for each of its rows.
+    ///
+    /// `floats` is memory to work in.
+    pub fn fill_from<C: PartialReflect>(
+        &self,
+        batch: &mut RowBatch,
+        rows: &[&C],
+        floats: &mut Vec<f32>,
+        ids: ToId,
+    ) -> Result<()> {
+        let Self::Members(members) = self else {
+            let sources: Vec<_> = rows.iter().map(|row| row.as_partial_reflect()).collect();
+            return self.fill(batch, &sources, ids);
+        };
+        for (index, columns) in members {
+            if let Self::Numbers(_, fields) = columns
+                && let [field] = &fields[..]
+                && let Some(gather) = gather_for::<C>(*index)
+            {
+                let count = rows.len() * field.numbers().unwrap_or_default();
+                floats.resize(floats.len().max(count), 0.0);
+                if gather(rows, &mut floats[..count]) {
+                    batch.set(field, &floats[..count])?;
+                    continue;
+                }
+            }
+            let parts = rows.iter().map(|row| member_of(&row.reflect_ref(), *index).unwrap_or(&()));
+            columns.fill(batch, &parts.collect::<Vec<_>>(), ids)?;
+        }
+        Ok(())
+    }
+
+    /// Like [`fill_from`](Self::fill_from), for sources of any type.
     pub fn fill(
         &self,
         batch: &mut RowBatch,

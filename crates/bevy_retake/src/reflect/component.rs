@@ -10,13 +10,14 @@ use super::columns::Columns;
 use super::converter::Converter;
 use crate::mirror::Sample;
 use crate::registry::{
-    ComponentCodec, Described, Restore, RowSource, RowTarget, SetRow, ToEntity, ToId,
+    BulkCodec, ComponentCodec, Described, Restore, RowSource, RowTarget, SetRow, ToEntity, ToId,
 };
 
 pub(crate) struct ReflectedComponent<C> {
     converter: Converter,
     /// Empty until the schema is built.
     columns: Columns,
+    refers_to_entities: bool,
     /// The one safe way to change a component whose mutability is generic.
     access: ReflectComponent,
     component: PhantomData<C>,
@@ -24,8 +25,10 @@ pub(crate) struct ReflectedComponent<C> {
 
 impl<C: Component + Reflectable> ReflectedComponent<C> {
     pub fn new(options: Options) -> Self {
+        let converter = Converter::new::<C>(options);
         Self {
-            converter: Converter::new::<C>(options),
+            refers_to_entities: converter.plan.refers_to_entities(),
+            converter,
             columns: Columns::Members(Vec::new()),
             access: FromType::<C>::from_type(),
             component: PhantomData,
@@ -47,6 +50,17 @@ impl<C> ReflectedComponent<C> {
     }
 }
 
+impl<C: FromReflect> ReflectedComponent<C> {
+    fn build(&self, sample: Sample, to: ToEntity) -> retake::Result<C> {
+        // A type's own `FromReflect` may refuse a blank, and then needs the values to be made.
+        let Some(mut component) = self.converter.blank::<C>() else {
+            return self.converter.build(sample.into_value(), to);
+        };
+        self.patch(&mut component, sample, to)?;
+        Ok(component)
+    }
+}
+
 impl<C: Component> Described for ReflectedComponent<C> {
     fn name(&self) -> &str {
         &self.converter.definition.name
@@ -54,6 +68,16 @@ impl<C: Component> Described for ReflectedComponent<C> {
 
     fn describe(&self, schema: SchemaBuilder, _: &retake::Schema) -> SchemaBuilder {
         schema.define_component(self.converter.definition.clone())
+    }
+}
+
+impl<C: Component + FromReflect> BulkCodec for ReflectedComponent<C> {
+    type Component = C;
+
+    /// A reference needs its row's own capture, which notes whom it names.
+    fn fill(&self, batch: &mut RowBatch, rows: &[&C], floats: &mut Vec<f32>) -> bool {
+        !self.refers_to_entities
+            && self.columns.fill_from(batch, rows, floats, &mut |_| None).is_ok()
     }
 }
 
@@ -77,12 +101,6 @@ impl<C: Component + FromReflect> ComponentCodec for ReflectedComponent<C> {
         batch.start([id]);
         self.columns.fill(batch, &[value], ids)?;
         world.set_rows(batch)
-    }
-
-    /// A reference needs its row's own capture, which notes whom it names.
-    fn fill(&self, batch: &mut RowBatch, values: &[&dyn PartialReflect]) -> bool {
-        !self.converter.plan.refers_to_entities()
-            && self.columns.fill(batch, values, &mut |_| None).is_ok()
     }
 
     fn copy(&self, entity: EntityRef) -> Option<SetRow> {
@@ -117,7 +135,9 @@ impl<C: Component + FromReflect> ComponentCodec for ReflectedComponent<C> {
                     entity.insert(copy);
                 }
             }
-            None => _ = entity.insert(self.converter.build::<C>(sample.into_value(), to)?),
+            None => {
+                entity.insert(self.build(sample, to)?);
+            }
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! A reflected type's definition, and its values as a whole.
 
+use bevy_ecs::entity::Entity;
 use bevy_reflect::std_traits::ReflectDefault;
 use bevy_reflect::{FromReflect, PartialReflect, Reflectable, TypeRegistry};
 use retake::{ComponentHandle, Definition, Field, Type, Value};
@@ -17,6 +18,8 @@ pub(super) struct Converter {
     pub definition: Definition,
     pub plan: Plan,
     default: Option<ReflectDefault>,
+    /// All zeros, first variants and empty collections.
+    blank: Box<dyn PartialReflect>,
 }
 
 impl Converter {
@@ -50,7 +53,9 @@ impl Converter {
             let default = to_fields(&plan, default.default().as_partial_reflect(), &mut |_| None);
             set_defaults(&mut fields, &default);
         }
-        Ok(Self { definition: options.define(T::short_type_path(), fields)?, plan, default })
+        let definition = options.define(T::short_type_path(), fields)?;
+        let blank = plan.sketch(&Value::Null, &mut |_| Entity::PLACEHOLDER);
+        Ok(Self { definition, plan, default, blank })
     }
 
     pub fn columns(&self, component: &ComponentHandle) -> retake::Result<Columns> {
@@ -69,6 +74,14 @@ impl Converter {
             (Plan::Struct(_), fields) => fields,
             (_, Value::Struct(mut only)) => only.pop().unwrap_or_default().1,
             _ => Value::Null,
+        }
+    }
+
+    /// A value for a row to be patched into: the type's default, if it has one.
+    pub fn blank<T: FromReflect>(&self) -> Option<T> {
+        match &self.default {
+            Some(default) => default.default().take().ok(),
+            None => T::from_reflect(&*self.blank),
         }
     }
 

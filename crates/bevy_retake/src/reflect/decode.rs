@@ -106,9 +106,11 @@ impl Plan {
                 changed
             }
             (Self::Array(item, length), ReflectMut::Array(array)) => {
-                (0..*length).fold(false, |changed, n| {
-                    changed | array.get_mut(n).is_some_and(|it| item.patch(it, nth(value, n), to))
-                })
+                let mut changed = false;
+                for n in 0..*length {
+                    changed |= array.get_mut(n).is_some_and(|it| item.patch(it, nth(value, n), to));
+                }
+                changed
             }
             (Self::Map(key_plan, plan), ReflectMut::Map(map)) => {
                 let had_any = !map.drain().is_empty();
@@ -163,10 +165,13 @@ impl Members {
     }
 
     fn patch(&self, target: &mut dyn PartialReflect, value: &Value, entities: ToEntity) -> bool {
-        self.list.iter().fold(false, |changed, it| {
-            let (target, value) = (member_mut(target, it.index), field(value, &it.name));
-            changed | target.is_some_and(|target| it.plan.patch(target, value, entities))
-        })
+        let mut changed = false;
+        for member in &self.list {
+            if let Some(target) = member_mut(target, member.index) {
+                changed |= member.plan.patch(target, field(value, &member.name), entities);
+            }
+        }
+        changed
     }
 }
 

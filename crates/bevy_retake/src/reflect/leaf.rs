@@ -9,7 +9,7 @@ use bevy_math::{Quat, Vec2, Vec3, Vec3A, Vec4};
 use bevy_reflect::{PartialReflect, Reflect};
 use retake::{Field, Type, Value};
 
-use super::numbers::{Numbers, unit_rotation};
+use super::numbers::{Numbers, replace, unit_rotation};
 
 /// How one such type is described, read and made.
 #[derive(Clone, Copy)]
@@ -45,11 +45,7 @@ impl Leaf {
             numbers: Numbers::find(TypeId::of::<T>()),
             read: |source| source.try_downcast_ref().map_or(Value::Null, T::to_value),
             make: |value| Box::new(T::from_value(value)),
-            write: |target, value| {
-                let new = T::from_value(value);
-                let target = target.try_downcast_mut::<T>().filter(|old| **old != new);
-                target.map(|target| *target = new).is_some()
-            },
+            write: |target, value| replace(target, T::from_value(value)),
         }
     }
 }

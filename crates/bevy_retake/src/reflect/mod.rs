@@ -6,6 +6,7 @@ mod converter;
 mod decode;
 mod encode;
 mod event;
+mod floats;
 mod leaf;
 mod numbers;
 mod options;

@@ -96,9 +96,15 @@ fn copied<T: Reflect + Copy + Default>(source: &dyn PartialReflect) -> T {
     any.and_then(|it| it.downcast_ref()).copied().unwrap_or_default()
 }
 
-fn replace<T: Reflect + PartialEq>(target: &mut dyn PartialReflect, new: T) -> bool {
-    let target = target.try_downcast_mut::<T>().filter(|old| **old != new);
-    target.map(|target| *target = new).is_some()
+/// Returns whether the target changed.
+pub(super) fn replace<T: Reflect + PartialEq>(target: &mut dyn PartialReflect, new: T) -> bool {
+    match target.try_downcast_mut::<T>() {
+        Some(old) if *old != new => {
+            *old = new;
+            true
+        }
+        _ => false,
+    }
 }
 
 fn fill<T: Plain<N>, const N: usize>(

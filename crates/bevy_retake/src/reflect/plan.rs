@@ -150,9 +150,10 @@ impl<'a> Planner<'a> {
         for (index, (name, info)) in fields.enumerate() {
             self.path.push(name.clone());
             let path = self.path.join(".");
-            match self.may_skip && self.skips.contains(&&*path) {
-                true => self.skips.retain(|skip| *skip != path),
-                false => list.push(Member { name, index, plan: self.plan(info)? }),
+            if self.may_skip && self.skips.contains(&&*path) {
+                self.skips.retain(|skip| *skip != path);
+            } else {
+                list.push(Member { name, index, plan: self.plan(info)? });
             }
             self.path.pop();
         }

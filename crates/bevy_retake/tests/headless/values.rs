@@ -276,3 +276,52 @@ fn a_refused_value_among_many_costs_only_its_row_and_names_its_entity() {
         assert_eq!(x(ship), expected, "ship {n}");
     }
 }
+
+#[test]
+fn every_float_of_many_rows_is_captured_wherever_it_lies() {
+    #[derive(Component, Reflect, Clone, Debug, PartialEq)]
+    #[component(storage = "SparseSet")]
+    struct Wide(f32, Vec2, u8, Vec3, f64, Vec3A, Vec4, Quat, Vec3, (f32, Vec2));
+
+    let wide = |n: usize, tick: usize| {
+        let at = |place: usize| (1000 * n + 100 * tick + place) as f32;
+        Wide(
+            at(0),
+            Vec2::new(at(1), at(2)),
+            (n + tick) as u8,
+            Vec3::new(at(3), at(4), at(5)),
+            at(6).into(),
+            Vec3A::new(at(7), at(8), at(9)),
+            Vec4::new(at(10), at(11), at(12), at(13)),
+            Quat::from_array(Vec4::AXES[(n + tick) % 4].to_array()),
+            Vec3::new(at(14), at(15), at(16)),
+            (at(17), Vec2::new(at(18), at(19))),
+        )
+    };
+    // Capture goes in blocks of 64 rows, which here also span two archetypes.
+    for count in [1, 63, 64, 65, 128, 130] {
+        let mut live = game_with(|app| _ = app.record::<Wide>());
+        let mut entities = Vec::new();
+        for n in 0..count {
+            entities.push(live.spawn((Recorded::default(), wide(n, 0))));
+            if n % 3 == 0 {
+                live.edit(entities[n]).insert(Health(1));
+            }
+        }
+        live.ticks(1);
+        for (n, &entity) in entities.iter().enumerate() {
+            live.edit(entity).insert(wide(n, 1));
+        }
+        live.ticks(1);
+        let replay = live.replay();
+        let player = live.play(ReplayPlayer::new(replay));
+        for tick in [0, 1] {
+            live.seek(player, tick as u64);
+            for (n, &entity) in entities.iter().enumerate() {
+                let id = live.live().id(entity).unwrap();
+                let shown = live.get::<ReplayPlayer>(player).unwrap().entity(id).unwrap();
+                assert_eq!(live.get(shown), Some(&wide(n, tick)), "row {n} of {count}");
+            }
+        }
+    }
+}
