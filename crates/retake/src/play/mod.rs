@@ -1,15 +1,20 @@
 //! From bytes to frames.
 
+mod behind;
 pub(crate) mod blend;
 mod blocks;
 mod control;
+mod damage;
 mod events;
 mod meta;
+mod pace;
 mod playback;
 mod player;
 pub(crate) mod position;
+mod preload;
 pub(crate) mod reader;
 mod rerun;
+mod reverse;
 mod rewind;
 mod sample;
 mod sampling;

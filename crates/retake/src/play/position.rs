@@ -21,6 +21,11 @@ impl Target {
 }
 
 impl Replay {
+    /// The tick that each segment starts at. A seek to one of these decodes only its checkpoint.
+    pub fn checkpoint_ticks(&self) -> impl Iterator<Item = u64> {
+        self.index().segments.iter().map(|segment| segment.first.tick)
+    }
+
     /// The target that lies `elapsed` after the first frame.
     pub(crate) fn after(&self, elapsed: Duration) -> Target {
         Target::Time(time::micros(self.start_time()).saturating_add(time::micros(elapsed)))

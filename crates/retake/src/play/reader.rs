@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::blocks::Blocks;
 use super::position::Target;
+use super::preload::{CHECKPOINT_WEIGHT, Preload, work_of_checkpoint};
 use crate::codec::{FrameCoder, Meter};
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Crossing, Delta, Step};
@@ -39,6 +40,7 @@ pub(crate) struct Reader {
     pub keeps_undo: bool,
     pub undo: Delta,
     pub meter: Option<Meter>,
+    preload: Preload,
 }
 
 struct Open {
@@ -68,6 +70,7 @@ impl Reader {
             keeps_undo: false,
             undo: Delta::default(),
             meter: None,
+            preload: Preload::default(),
         }
     }
 
@@ -95,6 +98,29 @@ impl Reader {
             return Ok(false);
         }
         self.apply_next().map(|()| true)
+    }
+
+    /// Does a piece of a checkpoint's work. True once [`advance`](Self::advance) has little to do.
+    ///
+    /// Once this has begun on a frame, only `advance` or `rewind` may follow.
+    pub fn prepare(&mut self, budget: &mut u64) -> Result<bool> {
+        if !self.peeked {
+            if !self.find_next(None)? || self.open.as_ref().is_some_and(|open| !open.is_at_start) {
+                return Ok(true);
+            }
+            let from_nothing = CHECKPOINT_WEIGHT * work_of(&self.next.delta);
+            *budget = budget.saturating_sub(from_nothing.max(work_of_checkpoint(&self.state)));
+            self.preload.restart();
+            return Ok(false);
+        }
+        if self.at.is_some() {
+            return Ok(true);
+        }
+        self.preload.load(&mut self.next.delta, &mut self.state, budget).map_err(|error| {
+            self.peeked = false;
+            self.state.clear();
+            self.abandon(error)
+        })
     }
 
     /// Like [`advance`](Self::advance), for a caller who holds the world and applies the frame.
@@ -211,7 +237,7 @@ impl Reader {
     /// Applies the frame that was peeked. After an error, the state is as it was.
     fn apply_next(&mut self) -> Result<()> {
         if self.keeps_undo {
-            self.undo = self.state.inverse(&self.next.delta);
+            self.state.inverse_into(&self.next.delta, &mut self.undo);
         }
         if let Err(error) = self.state.apply(&self.next.delta, &mut ()) {
             self.peeked = false;

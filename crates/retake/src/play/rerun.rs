@@ -85,8 +85,6 @@ pub(super) struct RerunSource {
     state: State,
     at: Option<Stamp>,
     current: Step,
-    /// Present if the way back from each frame is kept.
-    undo: Option<Delta>,
 }
 
 impl RerunSource {
@@ -99,7 +97,6 @@ impl RerunSource {
             state: State::new(schema),
             at: None,
             current: Step::default(),
-            undo: None,
         }
     }
 
@@ -108,6 +105,25 @@ impl RerunSource {
         let first = self.replay().first_tick().unwrap_or(0);
         let start = (tick > first).then_some(Target::Tick(tick));
         Self { start, ..Self::new(self.replay(), self.schema(), self.rules.clone()) }
+    }
+
+    /// After an error it is where it was.
+    fn go_to_next(&mut self, undo: Option<&mut Delta>) -> Result<bool> {
+        if let Some(start) = self.start {
+            return self.seek(start, &mut { u64::MAX });
+        }
+        self.is_file_ahead = self.is_file_ahead || self.file.advance()?;
+        if !self.is_file_ahead {
+            return Ok(false);
+        }
+        let world = self.current_world()?;
+        self.state.diff(&world.state, &mut self.current.delta);
+        self.state.check_identities(&self.current.delta).map_err(|e| self.blame(e))?;
+        if let Some(undo) = undo {
+            self.state.inverse_into(&self.current.delta, undo);
+        }
+        self.show(world);
+        Ok(true)
     }
 
     /// The world for the file's current frame.
@@ -180,23 +196,8 @@ impl FrameSource for RerunSource {
         &mut self.current
     }
 
-    /// After an error it is where it was.
     fn advance(&mut self) -> Result<bool> {
-        if let Some(start) = self.start {
-            return self.seek(start, &mut { u64::MAX });
-        }
-        self.is_file_ahead = self.is_file_ahead || self.file.advance()?;
-        if !self.is_file_ahead {
-            return Ok(false);
-        }
-        let world = self.current_world()?;
-        self.state.diff(&world.state, &mut self.current.delta);
-        self.state.check_identities(&self.current.delta).map_err(|e| self.blame(e))?;
-        if let Some(undo) = &mut self.undo {
-            *undo = self.state.inverse(&self.current.delta);
-        }
-        self.show(world);
-        Ok(true)
+        self.go_to_next(None)
     }
 
     fn seek(&mut self, target: Target, budget: &mut u64) -> Result<bool> {
@@ -226,13 +227,18 @@ impl FrameSource for RerunSource {
         self.file.refresh()
     }
 
-    fn leading_up_to(&self, _: usize, end: Stamp) -> Box<dyn FrameSource> {
-        let source = self.starting_at(end.tick.saturating_sub(STRETCH));
-        Box::new(Self { undo: Some(Delta::default()), ..source })
+    fn another(&self) -> Box<dyn FrameSource> {
+        Box::new(self.starting_at(0))
     }
 
-    fn take_undo(&mut self) -> Delta {
-        self.undo.as_mut().map(std::mem::take).unwrap_or_default()
+    fn lead_up_to(&mut self, _: usize, end: Stamp) -> u64 {
+        let start = end.tick.saturating_sub(STRETCH);
+        *self = self.starting_at(start);
+        start
+    }
+
+    fn advance_with_undo(&mut self, undo: &mut Delta) -> Result<bool> {
+        self.go_to_next(Some(undo))
     }
 
     fn event_parts(&self) -> Range<usize> {

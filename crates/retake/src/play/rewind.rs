@@ -1,77 +1,123 @@
-//! Finds the way back from a frame, by decoding the segment before it.
+//! Finds the way back from a frame, by decoding the stretch before it.
 
+use super::damage::pass_damage;
+use super::pace::Pace;
+use super::preload::work_of_checkpoint;
 use super::reader::work_of;
-use super::undo::{Rewind, UndoStack};
-use super::window::{FrameWindow, past_damage};
-use crate::Result;
-use crate::diff::delta::{Moment, Step};
+use super::source::FrameSource;
+use super::undo::{Spares, UndoStack};
+use crate::diff::delta::{Delta, Moment, Step};
+use crate::migrate::Migration;
 use crate::time::Stamp;
+use crate::world::state::State;
+use crate::{Error, Result};
 
-impl FrameWindow {
-    /// Decodes the segment before the furthest frame behind, and keeps as much as fits the budget.
-    pub(super) fn read_behind(&mut self) -> Result<bool> {
-        let Some(end) = self.behind.steps.front().map(|step| step.moment.stamp).or(self.stamp())
-        else {
-            return Ok(false);
-        };
-        let room = self.budget.saturating_sub(self.behind.bytes);
-        if room < self.behind.bytes {
-            return Ok(false);
+/// Decoding up to `end`, which may take many calls.
+pub(super) struct Rewind {
+    pub end: Stamp,
+    pub segment: usize,
+    pub source: Box<dyn FrameSource>,
+    /// Leads back from the source's frame.
+    pub found: UndoStack,
+    /// The tick that the source started from.
+    start: u64,
+    frames_done: u64,
+    /// The work that has gone into the checkpoint at the start, or into the one at the end.
+    checkpoint_work_done: u64,
+    /// About how many frames the segment has at most, since its ticks may have gaps.
+    most_frames: f64,
+    ends_at_checkpoint: bool,
+}
+
+/// What a rewind uses of the window.
+pub(super) struct Surroundings<'a> {
+    pub migration: &'a mut Migration,
+    pub spares: &'a mut Spares,
+    pub pace: &'a mut Pace,
+    pub damage: &'a mut Vec<Error>,
+}
+
+impl Rewind {
+    /// Starts in `segment`, with a source that nothing else uses.
+    pub fn new(mut source: Box<dyn FrameSource>, segment: usize, end: Stamp) -> Self {
+        let start = source.lead_up_to(segment, end);
+        let replay = source.replay();
+        let segments = &replay.index().segments;
+        let bytes = segments.get(segment).map_or(0, |it| it.bytes.end - it.bytes.start);
+        let share = (bytes as f64 / replay.bytes() as f64).max(1.0 / segments.len() as f64);
+        Self {
+            end,
+            segment,
+            found: UndoStack::default(),
+            start,
+            frames_done: 0,
+            checkpoint_work_done: 0,
+            most_frames: 1.5 * share * replay.frames() as f64,
+            ends_at_checkpoint: segments.start(segment + 1) == Some(end),
+            source,
         }
-        let segments = &self.player.replay().index().segments;
-        let earlier = segments.count_begun(|first| first.tick < end.tick);
-        let resumed = self.rewind.take().filter(|rewind| rewind.end == end);
-        let mut next = resumed.or_else(|| self.rewind_before(earlier, end));
-        while let Some(mut rewind) = next {
-            let done = self.decode_to_end(&mut rewind, room);
-            if !matches!(done, Ok(true)) {
-                self.rewind = Some(rewind);
-                return done;
-            }
-            let Rewind { segment, mut source, mut undo_stack, .. } = rewind;
-            if source.at() == Some(end) && !undo_stack.steps.is_empty() {
-                // Only a reader that came through the damage knows that a gap precedes this frame.
-                let furthest = self.behind.steps.front_mut().map(|step| &mut step.moment);
-                if let Some(moment) = furthest.or(self.shown.as_mut()) {
-                    moment.gap |= source.current().moment.gap;
-                }
-                undo_stack.steps.append(&mut self.behind.steps);
-                undo_stack.bytes += self.behind.bytes;
-                self.behind = undo_stack;
-                return Ok(true);
-            }
-            // A segment that is lost whole gives nothing, and the one before it is tried.
-            next = self.rewind_before(segment, end);
-        }
-        Ok(false)
     }
 
-    fn rewind_before(&self, segment: usize, end: Stamp) -> Option<Rewind> {
-        let segment = segment.checked_sub(1)?;
-        let source = self.player.source.leading_up_to(segment, end);
-        Some(Rewind { end, segment, source, undo_stack: UndoStack::default(), previous: None })
+    /// About how much work is left, if its world and frames are like those that are shown.
+    pub fn work_left(&self, world: &State, pace: &Pace) -> f64 {
+        let reached = self.source.at().map_or(self.start, |at| at.tick);
+        let mut frames = pace.frames_in(self.end.tick.saturating_sub(reached));
+        if self.most_frames > self.frames_done as f64 {
+            frames = frames.min(self.most_frames - self.frames_done as f64);
+        }
+        // The checkpoint at the start is decoded, and then loaded.
+        let passes = 2 * u64::from(self.source.at().is_none()) + u64::from(self.ends_at_checkpoint);
+        let checkpoints = passes * work_of_checkpoint(world);
+        frames * pace.frame_work() + checkpoints.saturating_sub(self.checkpoint_work_done) as f64
     }
 
-    /// False if it ran out of work.
-    fn decode_to_end(&mut self, rewind: &mut Rewind, room: usize) -> Result<bool> {
-        let Rewind { end, source, undo_stack, previous, .. } = rewind;
-        while source.at().is_none_or(|at| at.tick < end.tick) {
-            if !self.has_work() {
+    /// Does a frame's work, or a piece of a checkpoint's. True once there is no more to do.
+    pub fn go_on(&mut self, budget: &mut u64, around: Surroundings<'_>) -> Result<bool> {
+        let Surroundings { migration, spares, pace, damage } = around;
+        let (source, budget_before) = (&mut *self.source, *budget);
+        match source.prepare(budget) {
+            Ok(true) => {}
+            Ok(false) => {
+                self.checkpoint_work_done += budget_before - *budget;
                 return Ok(false);
             }
-            if !past_damage(&mut self.damage, || source.advance())? {
-                break;
-            }
-            self.work = self.work.saturating_sub(work_of(&source.current().delta));
-            let undo = source.take_undo();
-            let migration = &mut self.player.migration;
-            let mut moment = Moment::default();
-            migration.moment(&source.current().moment, &mut moment);
-            if let Some(moment) = previous.replace(moment) {
-                undo_stack
-                    .push(Step { moment, delta: migration.delta(&undo).unwrap_or(undo) }, room);
-            }
+            Err(error) => return pass_damage(error, damage).map(|()| false),
         }
-        Ok(true)
+        let left = source.at().map(|_| moment_of(source, migration));
+        let mut undo = if left.is_some() { spares.take() } else { Delta::default() };
+        match source.advance_with_undo(&mut undo) {
+            Ok(true) => {}
+            Ok(false) => return Ok(true),
+            Err(error) => return pass_damage(error, damage).map(|()| false),
+        }
+        let Step { moment, delta } = source.current();
+        *budget = budget.saturating_sub(work_of(delta));
+        self.frames_done += 1;
+        self.checkpoint_work_done = 0;
+        if let Some(left) = left {
+            pace.note(left.stamp, moment, delta);
+            self.found.push(undo_step(left, undo, migration, spares));
+        }
+        Ok(moment.stamp.tick >= self.end.tick)
     }
+}
+
+/// The source's current moment, in the player's schema.
+pub(super) fn moment_of(source: &mut dyn FrameSource, migration: &mut Migration) -> Moment {
+    let mut moment = Moment::default();
+    migration.moment(&source.current().moment, &mut moment);
+    moment
+}
+
+/// The step back to `moment`, from an `undo` that is in the source's schema.
+pub(super) fn undo_step(
+    moment: Moment,
+    mut undo: Delta,
+    migration: &mut Migration,
+    spares: &mut Spares,
+) -> Step {
+    if let Some(migrated) = migration.delta(&undo) {
+        spares.give(std::mem::replace(&mut undo, migrated));
+    }
+    Step { moment, delta: undo }
 }

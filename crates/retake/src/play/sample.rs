@@ -54,7 +54,7 @@ impl FrameWindow {
     /// When the row's present value was last known to be true.
     fn last_sampled(&self, shown: &Moment, id: RowId) -> u64 {
         let mut moment = shown;
-        for earlier in self.behind.steps.iter().rev() {
+        for earlier in self.behind.ready.nearest_first() {
             let undo = &earlier.delta;
             let was_set = undo.departs(id.entity)
                 || undo.removed.binary_search(&id).is_ok()

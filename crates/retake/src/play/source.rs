@@ -39,11 +39,19 @@ pub(crate) trait FrameSource: Send + Sync {
     /// Takes in what has been written since. Returns whether there are new frames.
     fn refresh(&mut self) -> Result<bool>;
 
-    /// Another source, some way before `end`, which is in or after `segment`. It keeps each frame's undo.
-    fn leading_up_to(&self, segment: usize, end: Stamp) -> Box<dyn FrameSource>;
+    /// Another source of the same frames.
+    fn another(&self) -> Box<dyn FrameSource>;
 
-    /// The way back from the current frame, for a source made by `leading_up_to`.
-    fn take_undo(&mut self) -> Delta;
+    /// Goes to some way before `end`, which is in or after `segment`. Returns about which tick.
+    fn lead_up_to(&mut self, segment: usize, end: Stamp) -> u64;
+
+    /// Works toward the next frame, spending `budget`. True once little is left for advancing to do.
+    fn prepare(&mut self, _budget: &mut u64) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Like [`advance`](Self::advance), and fills `undo` with the way back.
+    fn advance_with_undo(&mut self, undo: &mut Delta) -> Result<bool>;
 
     /// Events are searched part by part. These are all the parts.
     fn event_parts(&self) -> Range<usize>;
@@ -66,6 +74,22 @@ pub(crate) trait FrameSource: Send + Sync {
             None => self.reset(),
         }
         Ok(())
+    }
+}
+
+impl Reader {
+    /// Fills `undo` with the way back from the last frame that `moves` goes to.
+    pub(super) fn with_undo<T>(
+        &mut self,
+        undo: &mut Delta,
+        moves: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        std::mem::swap(&mut self.undo, undo);
+        self.keeps_undo = true;
+        let outcome = moves(self);
+        self.keeps_undo = false;
+        std::mem::swap(&mut self.undo, undo);
+        outcome
     }
 }
 
@@ -107,15 +131,21 @@ impl FrameSource for Reader {
         Reader::refresh(self)
     }
 
-    fn leading_up_to(&self, segment: usize, _: Stamp) -> Box<dyn FrameSource> {
-        let mut reader = Reader::new(&self.replay);
-        reader.rewind(segment);
-        reader.keeps_undo = true;
-        Box::new(reader)
+    fn another(&self) -> Box<dyn FrameSource> {
+        Box::new(Reader::new(&self.replay))
     }
 
-    fn take_undo(&mut self) -> Delta {
-        std::mem::take(&mut self.undo)
+    fn lead_up_to(&mut self, segment: usize, _: Stamp) -> u64 {
+        self.rewind(segment);
+        self.replay.index().segments.start(segment).map_or(0, |first| first.tick)
+    }
+
+    fn prepare(&mut self, budget: &mut u64) -> Result<bool> {
+        Reader::prepare(self, budget)
+    }
+
+    fn advance_with_undo(&mut self, undo: &mut Delta) -> Result<bool> {
+        self.with_undo(undo, Reader::advance)
     }
 
     fn event_parts(&self) -> Range<usize> {

@@ -3,14 +3,15 @@
 use std::collections::VecDeque;
 
 use super::Player;
+use super::behind::Behind;
+use super::damage::{pass_damage, past_damage};
 use super::position::Target;
 use super::reader::work_of;
 use super::seek::Seek;
-use super::undo::{Rewind, UndoStack};
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Moment, Step};
 use crate::time::{SECOND, Stamp};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// How far blending looks for an entity's samples, each way.
 pub(super) const HORIZON: u64 = SECOND;
@@ -21,11 +22,10 @@ pub(super) struct FrameWindow {
     pub shown: Option<Moment>,
     /// Each leads on to its frame. The nearest is at the front.
     pub ahead: VecDeque<Step>,
-    /// Each leads back to its frame. The nearest is at the back.
-    pub behind: UndoStack,
+    pub behind: Behind,
     pub budget: usize,
-    /// Reading behind that ran out of work.
-    pub rewind: Option<Rewind>,
+    /// How many frames this call has gone back.
+    pub gone_back: usize,
     /// What this call may still decode, in rows.
     pub work: u64,
     /// Whether something in this call was left undone for lack of work.
@@ -42,9 +42,9 @@ impl FrameWindow {
             player,
             shown,
             ahead: VecDeque::new(),
-            behind: UndoStack::default(),
+            behind: Behind::default(),
             budget,
-            rewind: None,
+            gone_back: 0,
             work: u64::MAX,
             spent: false,
             damage: Vec::new(),
@@ -67,48 +67,44 @@ impl FrameWindow {
     /// Shows the next frame. False if there is none.
     pub fn forward(&mut self) -> Result<bool> {
         self.peek()?;
-        let Some(Step { moment, mut delta }) = self.ahead.pop_front() else { return Ok(false) };
-        // Blending looks back only across frames that have stale entities.
-        let undo = (!moment.stale.is_empty()).then(|| self.player.world.state.inverse(&delta));
+        let Some(step) = self.ahead.pop_front() else { return Ok(false) };
+        let undo = if self.shown.is_some() { self.undo_of(&step) } else { None };
+        let Step { moment, mut delta } = step;
         let applied = self.player.world.absorb(&mut delta);
         if let Err(error) = self.player.check_applied(applied, self.stamp(), moment.stamp.tick) {
             self.ahead.clear();
             return pass_damage(error, &mut self.damage).map(|()| false);
         }
         self.spare = delta;
-        if let Some((undo, shown)) = undo.zip(self.shown.take()) {
-            self.behind.push(Step { moment: shown, delta: undo }, self.budget);
-            while self
-                .behind
-                .steps
-                .get(1)
-                .is_some_and(|step| step.moment.stamp.time + HORIZON < moment.stamp.time)
-            {
-                self.behind.forget_furthest();
-            }
-        } else {
-            self.behind = UndoStack::default();
-        }
+        let back = undo.zip(self.shown.take()).map(|(delta, moment)| Step { moment, delta });
+        self.keep_behind(back, &moment);
         self.shown = Some(moment);
         Ok(true)
     }
 
     /// Shows the frame before. False if there is none.
     pub fn back(&mut self) -> Result<bool> {
-        if self.behind.steps.is_empty() {
+        self.behind.forget_trail();
+        if self.behind.ready.is_empty() {
             self.read_behind()?;
         }
-        let Some(Step { moment, delta }) = self.behind.pop() else { return Ok(false) };
-        let (redo, horizon) =
-            (self.player.world.state.inverse(&delta), moment.stamp.time + HORIZON);
+        let Some(Step { moment, delta }) = self.behind.ready.pop() else { return Ok(false) };
+        let mut redo = self.behind.spares.take();
+        self.player.world.state.inverse_into(&delta, &mut redo);
+        let stamp = moment.stamp;
         let left = self.shown.replace(moment).unwrap_or_default();
+        self.behind.pace.note(stamp, &left, &delta);
         self.ahead.push_front(Step { moment: left, delta: redo });
-        let needed = self
-            .ahead
-            .iter()
-            .position(|step| step.moment.stale.is_empty() || step.moment.stamp.time > horizon);
-        self.ahead.truncate(needed.map_or(usize::MAX, |last| last + 1));
-        self.player.world.apply(&delta).map(|()| true)
+        let ends_blends = |Step { moment, .. }: &Step| {
+            moment.stale.is_empty() || moment.stamp.time > stamp.time + HORIZON
+        };
+        if let Some(last) = self.ahead.iter().position(ends_blends) {
+            self.ahead.drain(last + 1..).for_each(|step| self.behind.spares.give(step.delta));
+        }
+        self.gone_back += 1;
+        let applied = self.player.world.apply(&delta);
+        self.behind.spares.give(delta);
+        applied.map(|()| true)
     }
 
     /// Goes on with a seek. True once its frame is shown.
@@ -120,19 +116,14 @@ impl FrameWindow {
             reader
                 .prepare_seek(seek.asked, Baseline { state: &self.player.world.state, pending })?;
         }
-        let on_damage = |error| {
-            note_damage(&mut self.damage, error);
-            Ok(())
-        };
-        if !seek.run(&mut *self.player.source, &mut self.work, on_damage)? {
+        if !self.run_seek(seek)? {
             self.spent = !seek.is_hopeless();
             return Ok(false);
         }
         let shown = self.shown.insert(self.player.land()?);
         shown.gap |= !seek.asked.admits(shown.stamp);
         self.ahead.clear();
-        self.behind = UndoStack::default();
-        self.rewind = None;
+        self.adopt_trail();
         Ok(true)
     }
 
@@ -152,16 +143,17 @@ impl FrameWindow {
         let (now, mut unsampled) = (shown.stamp.time, shown.stale.clone());
         let mut index = 0;
         while !unsampled.is_empty() {
-            if index == self.behind.steps.len() && !self.read_behind()? {
+            if index == self.behind.ready.len() && !self.read_behind()? {
                 break;
             }
-            let Some(Step { moment, .. }) = self.behind.steps.iter().rev().nth(index) else {
+            let Some(Step { moment, .. }) = self.behind.ready.get(index) else {
                 break;
             };
             let open = !moment.gap && moment.stamp.time + HORIZON >= now;
             unsampled.retain(|entity| open && moment.stale.binary_search(entity).is_ok());
             index += 1;
         }
+        self.behind.looked_back = self.behind.looked_back.max(index);
         Ok(())
     }
 
@@ -185,7 +177,7 @@ impl FrameWindow {
         Ok(())
     }
 
-    fn furthest(&self) -> Option<Stamp> {
+    pub fn furthest(&self) -> Option<Stamp> {
         self.ahead.back().map(|step| step.moment.stamp).or(self.stamp())
     }
 
@@ -220,33 +212,5 @@ impl FrameWindow {
         });
         self.ahead.push_back(step);
         Ok(true)
-    }
-}
-
-fn note_damage(damage: &mut Vec<Error>, error: Error) {
-    if damage.iter().all(|known| known.lost_ticks() != error.lost_ticks()) {
-        damage.push(error);
-    }
-}
-
-/// Notes damage, and hands any other error back.
-fn pass_damage(error: Error, damage: &mut Vec<Error>) -> Result<()> {
-    if error.kind() != ErrorKind::Damaged {
-        return Err(error);
-    }
-    note_damage(damage, error);
-    Ok(())
-}
-
-/// Tries to advance until it is past any damage.
-pub(super) fn past_damage(
-    damage: &mut Vec<Error>,
-    mut advance: impl FnMut() -> Result<bool>,
-) -> Result<bool> {
-    loop {
-        match advance() {
-            Err(error) => pass_damage(error, damage)?,
-            advanced => return advanced,
-        }
     }
 }

@@ -22,6 +22,7 @@ impl Playback {
         if self.seeking.is_none() {
             self.take_steps()?;
             self.window.surround()?;
+            self.window.prepare_behind(self.window.gone_back);
         }
         Ok(())
     }
@@ -36,6 +37,9 @@ impl Playback {
         }
         if !arrived? {
             return Ok(());
+        }
+        if self.playing && self.speed < 0.0 {
+            self.window.stock_up_behind();
         }
         let landed = self.window.stamp().unwrap_or_default();
         if self.replay().first_tick().map(Target::Tick) == Some(seek.asked) {

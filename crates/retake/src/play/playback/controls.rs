@@ -47,9 +47,11 @@ impl Playback {
         self.skips_gaps = skip;
     }
 
-    /// Sets the memory for frames kept for reverse play. The default is 64 MiB.
+    /// Sets the memory for reverse play. The default is 64 MiB.
     ///
-    /// A segment that fits is decoded once. One that does not is decoded once for each part.
+    /// A segment that fits is decoded once. One that does not is decoded once for each part. Where
+    /// segments are large, forward play keeps its latest frames in this memory, so that it can turn
+    /// round at once. Half is always left for frames, so decoding a huge world may take more.
     pub fn set_memory_budget(&mut self, bytes: usize) {
         self.window.budget = bytes;
     }

@@ -92,6 +92,7 @@ impl Playback {
         self.has_frame = false;
         self.window.work = self.work_budget;
         self.window.spent = false;
+        self.window.gone_back = 0;
         let moved = self.carry_out(elapsed);
         self.starved = moved.as_ref().is_err_and(Error::would_block);
         if !self.starved {
@@ -198,7 +199,9 @@ impl Playback {
             Err(error) if error.would_block() => Ok(self.replay().frames() > frames),
             other => other,
         };
-        self.window.rewind.take_if(|_| !schema.is(self.window.player.replay().schema()));
+        if !schema.is(self.replay().schema()) {
+            self.window.behind.forget_sources();
+        }
         grown
     }
 
