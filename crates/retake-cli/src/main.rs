@@ -11,6 +11,7 @@ mod position;
 mod remote;
 mod seconds;
 mod terminal;
+mod threads;
 
 use std::process::ExitCode;
 

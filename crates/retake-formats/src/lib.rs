@@ -1,7 +1,8 @@
 //! Converts other formats to Retake replays, and replays to text and tables.
 //!
 //! [`Importer`] reads JSON Lines, Rocket League matches and BVH. [`jsonl`] writes JSON Lines.
-//! With the feature `parquet`, the module of that name writes tables.
+//! With the feature `parquet`, the module of that name writes tables. Both use a [`Pass`], which goes
+//! through a whole replay on all cores.
 //!
 //! ```
 //! use retake_formats::{Importer, jsonl::Exporter};
@@ -25,8 +26,11 @@ mod import;
 pub mod jsonl;
 #[cfg(feature = "parquet")]
 pub mod parquet;
+mod pass;
 mod rocket_league;
 mod text;
+mod weigh;
 
 pub use import::{Format, Importer};
+pub use pass::Pass;
 pub use retake::{Error, ErrorKind, Result};

@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use retake::{ErrorKind, Limits, Player};
+use retake::{ErrorKind, Frame, Limits};
 
 use crate::input::{Seen, Source, dropped, unfinished};
 use crate::output::answer;
 use crate::terminal::{self, count, escaped};
+use crate::threads::Threads;
 
 /// How many gaps are named.
 const GAPS_SHOWN: usize = 10;
@@ -16,6 +17,8 @@ const GAPS_SHOWN: usize = 10;
 pub struct Args {
     /// The replay: a file, a URL, or - for standard input
     replay: PathBuf,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
@@ -25,7 +28,6 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     // The last of these may have a frame that only carries their events.
     let dropped_at_end = skipped.first().and_then(retake::Error::lost_ticks);
     let bar = terminal::progress("Checking", Some(replay.frames()));
-    let mut player = Player::untyped(&replay);
     let mut frames = 0;
     let mut events = 0;
     let mut last_tick = None;
@@ -35,24 +37,24 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         GAPS_SHOWN => more_gaps += 1,
         _ => gaps.push(format!("{first} to {last}")),
     };
-    loop {
-        match player.step() {
-            Ok(Some(frame)) => {
+    let summary = |frame: Frame<'_>| ((frame.tick(), frame.follows_gap(), frame.events().len()), 0);
+    let passed = args.threads.pass(&args.replay).run(&replay, summary, |frame| {
+        match frame {
+            Ok((tick, follows_gap, its_events)) => {
                 frames += 1;
-                events += frame.events().len() as u64;
-                let before = last_tick.replace(frame.tick());
-                match before.filter(|before| frame.follows_gap() && before + 1 < frame.tick()) {
+                events += its_events as u64;
+                match last_tick.replace(tick).filter(|before| follows_gap && before + 1 < tick) {
                     Some(before) if dropped_at_end.is_some_and(|end| end.first <= before + 1) => {}
-                    Some(before) => note_gap(before + 1, frame.tick() - 1),
+                    Some(before) => note_gap(before + 1, tick - 1),
                     None => {}
                 }
                 bar.set_position(frames);
             }
-            Ok(None) => break,
-            Err(error) if error.kind() == ErrorKind::Damaged => damage.push(error),
-            Err(error) => return Err(error).context(name),
+            Err(error) => damage.push(error),
         }
-    }
+        Ok::<_, retake::Error>(())
+    });
+    passed.with_context(|| name.clone())?;
     if let Some(end) = dropped_at_end {
         note_gap(end.first, end.last.unwrap_or(end.first));
     }

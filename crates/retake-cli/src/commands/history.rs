@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use retake::{Entity, ErrorKind, Limits, Player};
+use retake::{Entity, Frame, Limits};
 use retake_inspect::History;
 
 use crate::input::Source;
 use crate::output::{Output, json_line};
+use crate::threads::Threads;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,6 +20,8 @@ pub struct Args {
     /// Print only the changes of this field, or the coming and going of this component
     #[arg(long, value_name = "COMPONENT.FIELD")]
     field: Option<String>,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
@@ -26,21 +29,30 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     let source = Source::open(&args.replay, limits)?;
     let history =
         History::new(source.replay.schema(), entity, args.field.as_deref()).context("--field")?;
-    let mut player = Player::untyped(&source.replay);
     let mut warn = source.warn();
     let mut out = BufWriter::new(Output::stdout());
     let mut seen = false;
-    loop {
-        match player.step() {
-            Ok(Some(frame)) => {
-                seen |= frame.world().contains(entity);
-                history.changes(frame).iter().try_for_each(|line| json_line(&mut out, line))?;
+    let lines_of = |frame: Frame<'_>| {
+        let mut text = Vec::new();
+        let written = history.changes(frame).iter().try_for_each(|line| json_line(&mut text, line));
+        let bytes = text.capacity();
+        ((frame.world().contains(entity), written.map(|()| text)), bytes)
+    };
+    let passed = args.threads.pass(&args.replay).run(&source.replay, lines_of, |frame| {
+        match frame {
+            Ok((is_there, text)) => {
+                seen |= is_there;
+                out.write_all(&text?)?;
             }
-            Ok(None) => break,
-            Err(error) if error.kind() == ErrorKind::Damaged => warn(&error),
-            Err(error) => return Err(error).with_context(|| source.name.clone()),
+            Err(damage) => warn(&damage),
         }
-    }
+        anyhow::Ok(())
+    });
+    // Only the replay's errors take its name, and not those of the output.
+    passed.map_err(|error| match error.is::<retake::Error>() {
+        true => error.context(source.name.clone()),
+        false => error,
+    })?;
     ensure!(seen, "{}: entity {entity} is in none of its frames", source.name);
     out.flush()?;
     Ok(ExitCode::SUCCESS)

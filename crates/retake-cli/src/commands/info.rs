@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 use crate::input::Source;
 use crate::output::{json_line, print};
 use crate::terminal::{count, escaped, seconds};
+use crate::threads::Threads;
 
 /// The characters of a metadata value that are shown. `--json` has them all.
 const VALUE_WIDTH: usize = 100;
@@ -23,6 +24,8 @@ pub struct Args {
     /// Decode everything, and show which fields take the bytes
     #[arg(long)]
     sizes: bool,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 #[derive(Serialize)]
@@ -57,7 +60,8 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     _ = source.warn();
     let mut info = Info::of(&source.replay);
     if args.sizes {
-        info.sizes = source.replay.sizes().with_context(|| source.name.clone())?;
+        let pass = args.threads.pass(&args.replay);
+        info.sizes = pass.sizes(&source.replay).with_context(|| source.name.clone())?;
     }
     if args.json {
         let mut line = Vec::new();

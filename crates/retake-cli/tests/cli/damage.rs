@@ -38,6 +38,25 @@ fn an_unfinished_replay_warns_and_works() {
 }
 
 #[test]
+fn any_number_of_threads_prints_the_same() {
+    let folder = hurt(|bytes| {
+        let length = bytes.len();
+        bytes[length / 4] ^= 0x55;
+        bytes.truncate(length * 9 / 10);
+    });
+    for (arguments, code) in [
+        ("check hurt.retake", 1),
+        ("info hurt.retake --sizes", 0),
+        ("export hurt.retake -o -", 0),
+        ("history hurt.retake --entity 1", 0),
+    ] {
+        let [one, many] = [1, 3].map(|n| folder.run(&format!("{arguments} --threads {n}"), code));
+        assert!((one.out.clone() + &one.err).contains("are lost") && !one.out.is_empty());
+        assert!((one.out, one.err) == (many.out, many.err), "{arguments}");
+    }
+}
+
+#[test]
 fn each_damaged_span_is_named_and_the_rest_is_read() {
     let folder = hurt(|bytes| {
         let length = bytes.len();

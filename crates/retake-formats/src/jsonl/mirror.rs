@@ -1,11 +1,11 @@
 //! Finds what a line must say because an import would not work it out.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
-use retake::{Audience, Change, Entity, EntityInfo, Frame, Key, Schema, UsedIds, Value, World};
+use retake::{Audience, Change, EntityInfo, Key, Player, Replay, UsedIds, Value, World};
 
-use super::edits::Edits;
-use super::references::References;
+use super::outline::Outline;
 use super::structure::{self, Arrival, Arrivals, LifecycleChange};
 use crate::Result;
 
@@ -14,8 +14,10 @@ use crate::Result;
 /// Applying a line to it shows what is implied, with no second copy of the world's rules.
 pub(super) struct Mirror {
     world: World,
-    component_references: References,
-    event_references: References,
+    /// The replay's own gone keys.
+    gone_keys: BTreeMap<Key, Audience>,
+    /// Finds the replay's world, in the rare case that the mirror has to start again.
+    player: Player,
 }
 
 #[derive(Default)]
@@ -31,43 +33,54 @@ pub(super) struct Unimplied {
 }
 
 impl Mirror {
-    pub fn new(schema: &Schema) -> Self {
-        Self {
-            world: World::new(schema),
-            component_references: References::of(schema.components()),
-            event_references: References::of(schema.events()),
-        }
+    pub fn new(replay: &Replay) -> Self {
+        let (world, player) = (World::new(replay.schema()), Player::untyped(replay));
+        Self { world, gone_keys: BTreeMap::new(), player }
     }
 
-    pub fn follow(&mut self, frame: Frame<'_>, edits: &Edits<'_>) -> Result<Unimplied> {
-        if self.apply(edits).is_err() {
+    /// `world` is the frame's own, if that is at hand.
+    pub fn follow(
+        &mut self,
+        frame: &Outline<impl Borrow<EntityInfo>>,
+        world: Option<&World>,
+    ) -> Result<Unimplied> {
+        if self.apply(frame).is_err() {
             // An id came back against the rules, as it may after damage. The export goes on.
-            self.start_again(frame.world())?;
+            self.world = without_components(match world {
+                Some(world) => world,
+                None => self.player.seek_tick(frame.tick)?.world(),
+            })?;
         }
-        for event in frame.events() {
+        for (key, gone) in &frame.keys {
+            match gone {
+                Some(audience) => self.gone_keys.insert(key.clone(), *audience),
+                None => self.gone_keys.remove(key),
+            };
+        }
+        for event in &frame.events {
             self.world.emit_value(event.name(), event.subject(), &Value::Struct(Vec::new()))?;
         }
-        let mut gone = gone_subjects(frame);
-        gone.keys().for_each(|&entity| self.world.reserve_id(entity));
-        self.reserve_references(frame);
+        frame.gone.keys().chain(&frame.named).for_each(|&id| self.world.reserve_id(id));
         let implied = self.world.end_tick();
-        let used = frame.used_ids();
+        let used = frame.used_ids;
         let counted = implied.used_ids();
         let used_ids = [(used.public, counted.public), (used.hidden, counted.hidden)].map(
             |(highest, counted)| (used != UsedIds::UNKNOWN && highest > counted).then_some(highest),
         );
-        let pairs = frame.events().iter().zip(implied.events());
+        let pairs = frame.events.iter().zip(implied.events());
         let subjects = pairs.map(|(a, b)| {
             (a.subject_audience(), a.subject_owner()) != (b.subject_audience(), b.subject_owner())
         });
-        let changes = frame.changes().iter().chain(implied.changes().iter());
-        let keys = changes.filter_map(|change| {
-            let (Change::KeyGone(key) | Change::KeyRestored(key)) = change else { return None };
-            let gone = frame.world().gone_key(key);
+        let implied_keys = implied.changes().iter().filter_map(|change| match change {
+            Change::KeyGone(key) | Change::KeyRestored(key) => Some(key),
+            _ => None,
+        });
+        let keys = frame.keys.iter().map(|(key, _)| key).chain(implied_keys).filter_map(|key| {
+            let gone = self.gone_keys.get(key).copied();
             (gone != implied.world().gone_key(key)).then(|| (key.clone(), gone))
         });
-        gone.retain(|&id, info| implied.gone_info(id) != Some(*info));
-        let gone = gone.into_values().cloned().collect();
+        let gone = frame.gone.values().map(Borrow::<EntityInfo>::borrow);
+        let gone = gone.filter(|info| implied.gone_info(info.id) != Some(*info)).cloned().collect();
         let mut unimplied =
             Unimplied { keys: keys.collect(), subjects: subjects.collect(), gone, used_ids };
         if used != UsedIds::UNKNOWN {
@@ -85,54 +98,23 @@ impl Mirror {
         Ok(unimplied)
     }
 
-    fn reserve_references(&mut self, frame: Frame<'_>) {
-        for change in frame.changes().iter() {
-            if let Change::Added { new, .. } | Change::Changed { new, .. } = change
-                && self.component_references.are_in(new.name())
-            {
-                self.component_references.reserve(&mut self.world, new.name(), &new.to_value());
-            }
+    fn apply(&mut self, frame: &Outline<impl Borrow<EntityInfo>>) -> Result<()> {
+        for (info, lifecycle) in &frame.arrivals {
+            Arrival::of(info.borrow(), *lifecycle).apply(&mut self.world)?;
         }
-        for event in frame.events() {
-            event.subject().into_iter().for_each(|subject| self.world.reserve_id(subject));
-            if self.event_references.are_in(event.name()) {
-                let fields = event.row().to_value();
-                self.event_references.reserve(&mut self.world, event.name(), &fields);
-            }
-        }
-    }
-
-    fn apply(&mut self, edits: &Edits<'_>) -> Result<()> {
-        for &(info, lifecycle) in &edits.arrivals {
-            Arrival::of(info, lifecycle).apply(&mut self.world)?;
-        }
-        structure::relink(&mut self.world, &edits.relinks().collect::<Vec<_>>())?;
-        structure::depart(&mut self.world, &edits.despawn, &edits.leave).map(drop)
-    }
-
-    fn start_again(&mut self, world: &World) -> Result<()> {
-        self.world = World::new(world.schema());
-        let mut arrivals = Arrivals::default();
-        for info in world.entities() {
-            arrivals.add(&mut self.world, Arrival::of(info, LifecycleChange::View))?;
-        }
-        arrivals.finish(&mut self.world)?;
-        for (key, audience) in world.gone_keys() {
-            self.world.set_key_gone(key.clone(), Some(audience))?;
-        }
-        Ok(())
+        structure::relink(&mut self.world, &frame.relinks)?;
+        structure::depart(&mut self.world, &frame.despawn, &frame.leave).map(drop)
     }
 }
 
-fn gone_subjects(frame: Frame<'_>) -> BTreeMap<Entity, &EntityInfo> {
-    let mut gone = BTreeMap::new();
-    for event in frame.events() {
-        let mut next = event.subject();
-        while let Some(info) = next.and_then(|id| frame.gone_info(id))
-            && gone.insert(info.id, info).is_none()
-        {
-            next = info.parent;
-        }
+fn without_components(whole: &World) -> Result<World> {
+    let (mut world, mut arrivals) = (World::new(whole.schema()), Arrivals::default());
+    for info in whole.entities() {
+        arrivals.add(&mut world, Arrival::of(info, LifecycleChange::View))?;
     }
-    gone
+    arrivals.finish(&mut world)?;
+    for (key, audience) in whole.gone_keys() {
+        world.set_key_gone(key.clone(), Some(audience))?;
+    }
+    Ok(world)
 }

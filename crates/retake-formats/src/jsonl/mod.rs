@@ -9,10 +9,12 @@ mod ids;
 mod import;
 mod line;
 mod mirror;
+mod outline;
 mod parse;
 mod references;
 mod shapes;
 mod structure;
+mod text;
 
 pub use export::Exporter;
 pub(crate) use import::import;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use retake::{Definition, Field, Type, Value, World};
+use retake::{Definition, Entity, Field, Type, Value, World};
 
 /// The fields that can hold a reference, by the name of their component or event.
 pub(super) struct References(HashMap<String, Vec<Field>>);
@@ -23,8 +23,13 @@ impl References {
 
     /// Takes the fields as a line or a row gives them.
     pub fn reserve(&self, world: &mut World, name: &str, values: &Value) {
+        self.find(name, values, &mut |id| world.reserve_id(id));
+    }
+
+    /// Reports each id that the fields name.
+    pub fn find(&self, name: &str, values: &Value, found: &mut impl FnMut(Entity)) {
         if let Some(fields) = self.0.get(name) {
-            reserve_fields(world, fields, values);
+            find_in_fields(found, fields, values);
         }
     }
 }
@@ -40,32 +45,32 @@ fn refers(field: &Field) -> bool {
     }
 }
 
-fn reserve_fields(world: &mut World, fields: &[Field], values: &Value) {
+fn find_in_fields(found: &mut impl FnMut(Entity), fields: &[Field], values: &Value) {
     for field in fields {
         if let Some(value) = values.get(&field.name) {
-            reserve(world, field, value);
+            find(found, field, value);
         }
     }
 }
 
-fn reserve(world: &mut World, field: &Field, value: &Value) {
+fn find(found: &mut impl FnMut(Entity), field: &Field, value: &Value) {
     match (&field.ty, value) {
         (_, Value::Null) => {}
-        (Type::Entity, _) => value.to_entity().into_iter().for_each(|id| world.reserve_id(id)),
-        (Type::Struct(fields), _) => reserve_fields(world, fields, value),
+        (Type::Entity, _) => value.to_entity().into_iter().for_each(found),
+        (Type::Struct(fields), _) => find_in_fields(found, fields, value),
         (Type::List(item), Value::List(items)) => {
-            items.iter().for_each(|value| reserve(world, item, value));
+            items.iter().for_each(|value| find(found, item, value));
         }
         (Type::Map(key, item), Value::Map(entries)) => {
             for (a, b) in entries {
-                reserve(world, key, a);
-                reserve(world, item, b);
+                find(found, key, a);
+                find(found, item, b);
             }
         }
         (Type::Map(key, item), Value::List(pairs)) => {
             for pair in pairs.iter().flat_map(Value::to_list) {
                 for (field, value) in [key, item].into_iter().zip(pair) {
-                    reserve(world, field, value);
+                    find(found, field, value);
                 }
             }
         }
@@ -76,7 +81,7 @@ fn reserve(world: &mut World, field: &Field, value: &Value) {
                 _ => return,
             };
             if let Some(variant) = variants.iter().find(|variant| variant.name == *name) {
-                reserve_fields(world, &variant.fields, values);
+                find_in_fields(found, &variant.fields, values);
             }
         }
         _ => {}

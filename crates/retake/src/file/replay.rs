@@ -186,6 +186,13 @@ impl Replay {
         Self::builder().from_reader(reader)
     }
 
+    /// The same replay, whose frames are read under other limits.
+    pub fn with_limits(&self, limits: Limits) -> Self {
+        let mut replay = self.clone();
+        Arc::make_mut(&mut replay.contents).index.schema = self.schema().with_limits(limits);
+        replay
+    }
+
     /// The schema that it was recorded with, and all that was added while recording.
     pub fn schema(&self) -> &Schema {
         &self.index().schema

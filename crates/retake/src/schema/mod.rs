@@ -96,6 +96,12 @@ impl Schema {
         &self.0.compiler.limits
     }
 
+    pub(crate) fn with_limits(&self, limits: Limits) -> Self {
+        let mut schema = self.clone();
+        Arc::make_mut(&mut schema.0).compiler.limits = limits;
+        schema
+    }
+
     pub(crate) fn meta_audience(&self, key: &str) -> Audience {
         self.0.meta_audiences.get(key).copied().unwrap_or_default()
     }
