@@ -22,26 +22,45 @@ struct Body {
     at: [u32; 4],
 }
 
-/// Noise, so that each frame takes as many bytes as any other, and bytes read stand for work done.
-fn body(id: u64, tick: u64) -> Body {
-    let mixed = (id << 20 | tick).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    Body { at: [0, 16, 32, 48].map(|shift| u32::from((mixed >> shift) as u16)) }
+/// The numbers are noise, so each frame takes as many bytes as any other, and bytes read stand for work.
+#[derive(Clone, Copy)]
+struct Game {
+    /// How many numbers of a body change. Fewer make for longer segments.
+    changing: usize,
+    /// The frame before which the clock jumps by a minute.
+    pause: u64,
 }
 
-/// Each frame is a block of its own. The clock jumps by a minute at `pause`.
-fn record(schema: &Schema, pause: u64) -> Vec<u8> {
-    let builder = Recorder::builder(schema).mode(Mode::Inline).block_duration(TICK);
-    let (mut recorder, mut world) = (builder.start(Vec::new()).unwrap(), World::new(schema));
-    let entities: Vec<_> = (0..MOVING).map(|_| world.spawn("spark")).collect();
-    for tick in (0..TICKS).map(|frame| if frame < pause { frame } else { frame + 600 }) {
-        entities.iter().for_each(|&it| world.set(it, &body(it.id(), tick)).unwrap());
-        if tick == pause + 600 {
-            world.mark_gap();
-        }
-        recorder.record(world.end_tick_at(tick, None).unwrap()).unwrap();
+struct Recording {
+    game: Game,
+    file: Arc<[u8]>,
+}
+
+impl Game {
+    fn body(self, id: u64, tick: u64) -> Body {
+        let number = |part: usize| {
+            let tick = if part < self.changing { tick } else { 0 };
+            let mixed = (id << 24 | tick << 2 | part as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 48) as u32
+        };
+        Body { at: std::array::from_fn(number) }
     }
-    recorder.finish().unwrap()
+
+    /// Each frame is a block of its own.
+    fn record(self) -> Recording {
+        let builder = Recorder::builder(&schema()).mode(Mode::Inline).block_duration(TICK);
+        let (mut recorder, mut world) = (builder.start(Vec::new()).unwrap(), World::new(&schema()));
+        let entities: Vec<_> = (0..MOVING).map(|_| world.spawn("spark")).collect();
+        for frame in 0..TICKS {
+            let tick = if frame < self.pause { frame } else { frame + 600 };
+            entities.iter().for_each(|&it| world.set(it, &self.body(it.id(), tick)).unwrap());
+            if frame == self.pause {
+                world.mark_gap();
+            }
+            recorder.record(world.end_tick_at(tick, None).unwrap()).unwrap();
+        }
+        Recording { game: self, file: recorder.finish().unwrap().into() }
+    }
 }
 
 struct Counting(Cursor<Arc<[u8]>>, Arc<AtomicUsize>);
@@ -66,8 +85,8 @@ struct Cost {
 }
 
 /// Gets to some frame with `arrive`, turns round, and goes to the start by `stride` frames a call.
-fn rewind(file: &Arc<[u8]>, budget: usize, stride: u32, arrive: fn(&mut Playback)) -> Cost {
-    let read = Arc::new(AtomicUsize::new(0));
+fn rewind(recording: &Recording, budget: usize, stride: u32, arrive: fn(&mut Playback)) -> Cost {
+    let (Recording { game, file }, read) = (recording, Arc::new(AtomicUsize::new(0)));
     let replay = Replay::from_reader(Counting(Cursor::new(file.clone()), read.clone())).unwrap();
     let mut player = Player::new(&replay, &schema());
     (0..3).for_each(|_| _ = player.step().unwrap());
@@ -87,7 +106,7 @@ fn rewind(file: &Arc<[u8]>, budget: usize, stride: u32, arrive: fn(&mut Playback
         assert!(frame.tick() + u64::from(stride) <= shown.max(stride.into()), "it held at {shown}");
         shown = frame.tick();
         for id in (1..=MOVING).step_by(97).chain([MOVING]) {
-            assert_eq!(frame.world().get(Entity::from_id(id).unwrap()), Some(body(id, shown)));
+            assert_eq!(frame.world().get(Entity::from_id(id).unwrap()), Some(game.body(id, shown)));
         }
     }
     assert_eq!(shown, 0);
@@ -122,17 +141,21 @@ fn seek_to_end_of_segment(playback: &mut Playback) {
 
 #[test]
 fn no_call_decodes_much_and_memory_stays_within_the_budget() {
-    let [plain, paused]: [Arc<[u8]>; 2] = [TICKS, 70].map(|pause| record(&schema(), pause).into());
-    let roomy = 64 << 20;
+    let [plain, paused, long] = [(4, TICKS), (4, 70), (1, TICKS)]
+        .map(|(changing, pause)| Game { changing, pause }.record());
+    let (roomy, tight) = (64 << 20, 5 << 20);
     let cases = [
         ("after playing", rewind(&plain, roomy, 1, play_to_end), 4, roomy),
         ("after a seek in reverse", rewind(&plain, roomy, 1, seek_in_reverse), 4, roomy),
         ("after a seek", rewind(&plain, roomy, 1, seek_to_end_of_segment), 4, roomy),
         ("over a pause", rewind(&paused, roomy, 1, play_to_end), 4, roomy),
         ("at three times the speed", rewind(&plain, roomy, 3, play_to_end), 12, roomy),
-        ("in little memory", rewind(&plain, 2 << 20, 1, play_to_end), 6, 2 << 20),
+        // Here a checkpoint has the bytes of four frames.
+        ("in long segments", rewind(&long, roomy, 1, play_to_end), 7, roomy),
+        ("in segments that do not fit", rewind(&long, tight, 1, play_to_end), 7, tight),
     ];
     cases.iter().for_each(|(case, cost, ..)| println!("{case}: {cost:?}"));
+    assert!(cases[5].1.peak_bytes > tight, "the tight budget must make a difference");
     for (case, cost, most_frames, budget) in cases {
         assert!(cost.worst_call <= most_frames && cost.peak_bytes <= budget, "{case}: {cost:?}");
     }

@@ -25,6 +25,8 @@ pub(super) struct Behind {
     pub idle_source: Option<Box<dyn FrameSource>>,
     /// A frame before which reading in advance found nothing, or failed.
     pub dead_end: Option<Stamp>,
+    /// Whether play last went back, or is about to.
+    pub is_reversing: bool,
     /// The most frames that blending has looked back.
     pub looked_back: usize,
 }

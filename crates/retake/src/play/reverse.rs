@@ -38,6 +38,7 @@ impl FrameWindow {
         let behind = &mut self.behind;
         behind.forget_trail();
         behind.idle_source = None;
+        behind.is_reversing = false;
         if ticks == 0 {
             behind.spares.free_one();
         }
@@ -129,6 +130,7 @@ impl FrameWindow {
         self.behind.ready.clear(&mut self.behind.spares);
         self.behind.ready = std::mem::take(&mut self.behind.trail);
         self.behind.trail_end = None;
+        self.behind.is_reversing = false;
     }
 
     /// Decodes the stretch before the furthest frame behind, because it is needed now.
@@ -161,12 +163,16 @@ impl FrameWindow {
     }
 
     /// After a seek to play in reverse, decodes at once what the next calls would have to rush.
-    pub(super) fn stock_up_behind(&mut self) {
-        let Some(Stamp { tick, .. }) = self.stamp() else { return };
+    pub(super) fn stock_up_behind(&mut self) -> Result<()> {
+        let Some(Stamp { tick, .. }) = self.stamp() else { return Ok(()) };
+        // The player's source reads ahead for blending while it is still at this frame.
+        self.surround()?;
+        self.behind.is_reversing = true;
         let kept = self.furthest_behind().map_or(0, |furthest| tick - furthest.tick);
         if kept < self.ticks_to_keep(tick) / 2 && self.behind.ready.bytes() < self.room() / 2 {
             self.read_in_advance(u64::MAX, true);
         }
+        Ok(())
     }
 
     /// An error waits until the frames are needed, and then comes again.
@@ -224,11 +230,10 @@ impl FrameWindow {
         self.behind.rewind = Some(Rewind::new(source, segment, end));
     }
 
-    /// A player's source that is too far ahead has to seek anyway, so its decoder is handed on.
+    /// After reverse play the player's source has to seek anyway, so its decoder is handed on.
     fn spare_source(&mut self) -> Box<dyn FrameSource> {
         let mut source = self.player.source.another();
-        let tick = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.tick);
-        if tick(self.player.source.at()) > tick(self.furthest()) {
+        if self.behind.is_reversing {
             std::mem::swap(&mut source, &mut self.player.source);
         }
         source

@@ -85,6 +85,7 @@ impl FrameWindow {
     /// Shows the frame before. False if there is none.
     pub fn back(&mut self) -> Result<bool> {
         self.behind.forget_trail();
+        self.behind.is_reversing = true;
         if self.behind.ready.is_empty() {
             self.read_behind()?;
         }
@@ -177,7 +178,7 @@ impl FrameWindow {
         Ok(())
     }
 
-    pub fn furthest(&self) -> Option<Stamp> {
+    fn furthest(&self) -> Option<Stamp> {
         self.ahead.back().map(|step| step.moment.stamp).or(self.stamp())
     }
 

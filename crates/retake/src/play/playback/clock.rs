@@ -38,9 +38,6 @@ impl Playback {
         if !arrived? {
             return Ok(());
         }
-        if self.playing && self.speed < 0.0 {
-            self.window.stock_up_behind();
-        }
         let landed = self.window.stamp().unwrap_or_default();
         if self.replay().first_tick().map(Target::Tick) == Some(seek.asked) {
             self.late_opening = Some(landed);
@@ -52,6 +49,9 @@ impl Playback {
             Target::Time(time) => time.max(landed.time),
             Target::Tick(_) => landed.time,
         } as f64;
+        if self.playing && self.speed < 0.0 {
+            self.window.stock_up_behind()?;
+        }
         Ok(())
     }
 
