@@ -1,13 +1,13 @@
 //! Seeking in a replay of ten hours, beside one of one hour.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use retake::{Entity, Mode, Player, Recorder, Replay, World};
 
 use crate::corpus::Corpus;
 use crate::crowd::{self, Body, Crowd};
+use crate::memory;
 use crate::report::Measurement;
 use crate::timing::Times;
 
@@ -37,8 +37,14 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
             .target(1.5, 1.1),
     ];
     if cfg!(target_os = "linux") {
-        let long = Measurement::new("Peak memory to seek in 10 hours", memory(&paths[1])?);
-        results.push(long.share_of("in 1 hour", memory(&paths[0])?).target(1.5, 1.1));
+        let long = Measurement::new(
+            "Peak memory to seek in 10 hours",
+            memory::in_child("--memory-of", &paths[1])?,
+        );
+        results.push(
+            long.share_of("in 1 hour", memory::in_child("--memory-of", &paths[0])?)
+                .target(1.5, 1.1),
+        );
     }
     Ok(results)
 }
@@ -57,34 +63,14 @@ fn record(crowd: &Crowd, hours: u64, path: &Path) -> Result<Vec<Entity>> {
     Ok(entities)
 }
 
-/// Measured in a fresh process, since a counting allocator would slow every other benchmark.
-fn memory(path: &Path) -> Result<usize> {
-    let child = Command::new(std::env::current_exe()?).arg("--memory-of").arg(path).output()?;
-    ensure!(child.status.success(), "{}", String::from_utf8_lossy(&child.stderr));
-    Ok(str::from_utf8(&child.stdout)?.trim().parse()?)
-}
-
 /// Prints the most that opening a replay and seeking in it adds to this process's private memory.
 pub fn print_memory(path: &Path) -> Result<()> {
-    let (before, mut dice) = (bytes_of("smaps_rollup", "Anonymous:")?, fastrand::Rng::with_seed(1));
+    let (before, mut dice) = (memory::now()?, fastrand::Rng::with_seed(1));
     let (mut player, mut most) = (Player::untyped(&Replay::open(path)?), 0);
     for _ in 0..SEEKS {
-        most = most.max(peak_so_far()?);
+        most = most.max(memory::peak_so_far()?);
         player.seek_tick(dice.u64(..player.replay().frames()))?;
     }
     println!("{}", most - before);
     Ok(())
-}
-
-/// The high-water mark sees what was freed again, but lags by some pages, so both count.
-fn peak_so_far() -> Result<usize> {
-    let mark = bytes_of("status", "VmHWM:")?.saturating_sub(bytes_of("status", "RssFile:")?);
-    Ok(mark.max(bytes_of("smaps_rollup", "Anonymous:")?))
-}
-
-fn bytes_of(file: &str, label: &str) -> Result<usize> {
-    let text = std::fs::read_to_string(format!("/proc/self/{file}"))?;
-    let line = text.lines().find_map(|line| line.strip_prefix(label));
-    let kibibytes = line.context("the kernel does not report memory")?.trim_end_matches("kB");
-    Ok(kibibytes.trim().parse::<usize>()? << 10)
 }

@@ -18,9 +18,11 @@ mod large_world;
 mod live;
 mod long_replay;
 mod matches;
+mod memory;
 mod mocap;
 #[cfg(feature = "all-groups")]
 mod netcode;
+mod passes;
 mod program;
 mod puppets;
 mod report;
@@ -53,11 +55,15 @@ struct Arguments {
     /// Seek in this replay and print the memory that it took, as `long-replay` does in a child
     #[arg(long, hide = true)]
     memory_of: Option<PathBuf>,
+    /// The same for playing it in reverse, as `large-world-reverse` does
+    #[arg(long, hide = true)]
+    reverse_memory_of: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Group {
     Matches,
+    Passes,
     Mocap,
     Slippi,
     Puppets,
@@ -81,6 +87,7 @@ impl Group {
     fn run(self, corpus: &Corpus, effort: Effort) -> Result<Vec<Measurement>> {
         match self {
             Self::Matches => matches::run(corpus, effort),
+            Self::Passes => passes::run(corpus, effort),
             Self::Mocap => mocap::run(corpus),
             Self::Slippi => slippi::run(corpus),
             Self::Puppets => puppets::run(corpus),
@@ -89,7 +96,7 @@ impl Group {
             #[cfg(feature = "all-groups")]
             Self::Capture => capture::run(corpus),
             Self::LargeWorld => large_world::speed(corpus, effort),
-            Self::LargeWorldReverse => large_world::reverse(corpus, effort),
+            Self::LargeWorldReverse => large_world::reverse::run(corpus, effort),
             Self::LargeWorldSize => large_world::size(corpus, effort),
             Self::LongReplay => long_replay::run(corpus),
             #[cfg(feature = "all-groups")]
@@ -103,9 +110,13 @@ impl Group {
 }
 
 fn main() -> Result<()> {
-    let Arguments { groups, corpus, brief, json, memory_of } = Arguments::parse();
+    let Arguments { groups, corpus, brief, json, memory_of, reverse_memory_of } =
+        Arguments::parse();
     if let Some(path) = memory_of {
         return long_replay::print_memory(&path);
+    }
+    if let Some(path) = reverse_memory_of {
+        return large_world::reverse::print_memory(&path);
     }
     ensure!(!cfg!(debug_assertions), "times mean nothing without `--release`");
     let (corpus, mut measurements) = (Corpus::at(corpus), Vec::new());

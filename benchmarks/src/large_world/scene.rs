@@ -8,7 +8,7 @@ use retake::{Entity, Frame, Mode, Player, Recorder, Replay, Schema, World};
 
 use crate::corpus::Corpus;
 use crate::crowd::{self, Body, Crowd};
-use crate::timing::Times;
+use crate::timing::{Effort, Times};
 
 pub const RATE: u32 = 60;
 pub const MOVING: usize = 10_000;
@@ -21,11 +21,11 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn new(corpus: &Corpus, seconds: u64) -> Result<Self> {
+    pub fn new(corpus: &Corpus, effort: Effort) -> Result<Self> {
         let crowd = Crowd::new(corpus, RATE)?;
         let schema = crowd.schema()?;
         let entities = crowd::spawn(&mut World::new(&schema), MOVING);
-        Ok(Self { crowd, schema, entities, frames: seconds * u64::from(RATE) })
+        Ok(Self { crowd, schema, entities, frames: effort.choose(15, 5) * u64::from(RATE) })
     }
 
     pub fn ticks(&self) -> Range<u64> {
@@ -50,6 +50,16 @@ impl Scene {
         }
         let file = times.time(|| recorder.finish())?;
         Ok((file, times.total() / self.frames as u32))
+    }
+
+    /// The mean time to play a frame, checkpoints included.
+    pub fn play(&self, replay: &Replay) -> Result<Duration> {
+        let (mut player, mut times) = (Player::new(replay, &self.schema), Times::default());
+        for _ in self.ticks() {
+            times.time(|| player.step().map(drop))?;
+        }
+        self.check(player.frame(), self.frames - 1)?;
+        Ok(times.mean())
     }
 
     /// Checks that a frame is at `tick`, and has the bodies of that tick.
