@@ -7,7 +7,6 @@ use super::by_component::{ByComponent, Entry};
 use crate::Entity;
 use crate::row::arena::held_bytes;
 use crate::row::column::ColumnData;
-use crate::row::processor::prefetch_room;
 use crate::row::rows::{RowId, RowRef, Rows};
 use crate::schema::layout::{Layout, Word};
 
@@ -81,6 +80,20 @@ impl EntityRows {
         self.rows.push(row);
     }
 
+    /// Appends a row, and makes it that of `table` at `slot` too. Both have the same columns.
+    #[inline]
+    pub fn push_and_replace(
+        &mut self,
+        entity: Entity,
+        row: &[Word],
+        table: &mut Rows,
+        slot: usize,
+    ) {
+        self.forget_order();
+        self.entities.push(entity);
+        table.replace_and_push(slot, row, &mut self.rows);
+    }
+
     /// Appends entities. The caller then appends a value for each to every column.
     #[allow(dead_code)]
     #[inline]
@@ -103,13 +116,6 @@ impl EntityRows {
     pub fn reserve_exact(&mut self, rows: usize) {
         self.entities.reserve_exact(rows);
         self.rows.columns.iter_mut().for_each(|column| column.reserve_exact(rows));
-    }
-
-    /// Readies the memory for so many more rows.
-    #[inline]
-    pub fn prefetch_room(&mut self, rows: usize) {
-        prefetch_room(&mut self.entities, rows);
-        self.rows.columns.iter_mut().for_each(|column| column.prefetch_room(rows));
     }
 
     pub fn swap_remove(&mut self, place: usize) {

@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::fmt;
 
 use super::number::write_numbers;
+use super::prefetch::{Address, Destinations};
 use super::quantise::Quantiser;
 use super::rows::Rows;
 use crate::schema::layout::{Layout, Node, Shape, Word};
@@ -12,8 +13,8 @@ use crate::{ComponentHandle, Entity, Error, FieldHandle, Limits, Number, Result,
 
 /// Rows of one component, filled a field at a time, for [`World::set_rows`](crate::World::set_rows).
 ///
-/// It keeps its memory from one [`start`](Self::start) to the next. It is fastest with 64 rows at a
-/// time, since loading the world's memory then overlaps with filling the next batch.
+/// It keeps its memory from one [`start`](Self::start) to the next. It is fastest if one batch is
+/// filled again and again with 64 rows, since loading the world's memory then overlaps with that.
 ///
 /// ```
 /// use retake::{Definition, Field, RowBatch, Schema, Type, World};
@@ -46,6 +47,8 @@ pub struct RowBatch {
     pub(crate) limits: Limits,
     /// By leaf, for those that hold floats.
     quantisers: Vec<Option<Quantiser>>,
+    /// By leaf.
+    destinations: Vec<Destinations>,
     floats: Vec<f32>,
     pub(crate) words: Vec<Word>,
 }
@@ -61,6 +64,7 @@ impl RowBatch {
         Self {
             rows: Rows::new(&component.layout),
             quantisers: Quantiser::for_leaves(&component.layout),
+            destinations: component.layout.leaves().iter().map(|_| Default::default()).collect(),
             component,
             entities: Vec::new(),
             refused: Vec::new(),
@@ -105,6 +109,9 @@ impl RowBatch {
         field.check_in(&self.rows.layout)?;
         let count = field.check_count(self.entities.len(), numbers.len())?;
         self.rows.columns[field.leaf].clear();
+        for address in self.destinations[field.leaf].take() {
+            address.prefetch::<i32>(numbers.len());
+        }
         if !T::as_singles(numbers).is_some_and(|floats| self.quantise(field.leaf, floats)) {
             let rows = (0..self.entities.len()).map(|row| &numbers[row * count..][..count]);
             self.fill(field, rows, |node, mut row, out, _| write_numbers(node, &mut row, out));
@@ -183,10 +190,23 @@ impl RowBatch {
     ) -> bool {
         let (mut floats, count) = (std::mem::take(&mut self.floats), self.entities.len() * N);
         floats.resize(floats.len().max(count), 0.0);
+        let [in_table, in_list] = self.destinations[leaf].take();
+        in_table.prefetch::<i32>(count);
         load(floats[..count].as_chunks_mut().0);
+        in_list.prefetch::<i32>(count);
         let quantised = self.quantise(leaf, &floats[..count]);
         self.floats = floats;
         quantised
+    }
+
+    /// Learns where the next rows of a leaf will go. For floats, that is loaded as they are set.
+    #[inline]
+    pub(crate) fn expect(&self, leaf: usize, addresses: [Address; 2]) {
+        if self.quantisers[leaf].is_some() {
+            return self.destinations[leaf].set(addresses);
+        }
+        let count = self.rows.columns[leaf].words();
+        addresses.into_iter().for_each(|address| address.prefetch::<i32>(count));
     }
 
     pub(crate) fn layout(&self) -> &Layout {
@@ -247,7 +267,7 @@ impl RowBatch {
 #[inline]
 fn load_floats<const N: usize>(bytes: &[u8], stride: usize, slots: &mut [[f32; N]]) {
     for (row, slot) in slots.iter_mut().enumerate() {
-        let (parts, _) = bytes[row * stride..][..4 * N].as_chunks();
+        let (parts, _) = bytes[row * stride..row * stride + 4 * N].as_chunks();
         *slot = std::array::from_fn(|part| f32::from_ne_bytes(parts[part]));
     }
 }

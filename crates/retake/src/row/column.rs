@@ -5,8 +5,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::arena::{Arena, held_bytes};
-use super::mask::RowMask;
-use super::processor::{prefetch, prefetch_room, unrolled, with_wide_vectors};
+use super::mask::{BLOCK, RowMask};
+use super::prefetch::Address;
+use super::processor::{unrolled, with_wide_vectors};
 use crate::schema::layout::Word;
 
 /// Up to this many rows of a block are compared one by one, and more in a loop that vectorises.
@@ -196,6 +197,35 @@ impl ColumnData {
         }
     }
 
+    /// Replaces a row, and also appends the value to `copy`.
+    #[inline(always)]
+    pub fn replace_and_push(&mut self, row: usize, value: &[Word], copy: &mut Self) {
+        let is_done = match (&mut self.values, &mut copy.values) {
+            (Storage::Narrow(values), Storage::Narrow(copies)) => unrolled(
+                value.len(),
+                #[inline(always)]
+                |width| {
+                    let (stored, value) = (&mut values[row * width..][..width], &value[..width]);
+                    is_narrow(value) && {
+                        stored.iter_mut().zip(value).for_each(|(to, &word)| *to = word as i32);
+                        copies.extend(value.iter().map(|&word| word as i32));
+                        true
+                    }
+                },
+            ),
+            _ => false,
+        };
+        if !is_done {
+            self.replace_and_push_words(row, value, copy);
+        }
+    }
+
+    #[inline(never)]
+    fn replace_and_push_words(&mut self, row: usize, value: &[Word], copy: &mut Self) {
+        self.replace(row, value);
+        copy.push(value);
+    }
+
     #[inline(never)]
     fn replace_words(&mut self, row: usize, value: &[Word]) {
         match &mut self.values {
@@ -242,17 +272,12 @@ impl ColumnData {
         }
     }
 
+    /// Where a row of 32-bit numbers is, or will be.
     #[inline]
-    pub fn prefetch_room(&mut self, rows: usize) {
-        if let Storage::Narrow(values) = &mut self.values {
-            prefetch_room(values, rows * self.width);
-        }
-    }
-
-    #[inline]
-    pub fn prefetch(&self, rows: Range<usize>) {
-        if let Storage::Narrow(values) = &self.values {
-            prefetch(values, rows.start * self.width..rows.end * self.width);
+    pub fn address(&self, row: usize) -> Address {
+        match &self.values {
+            Storage::Narrow(values) => Address::of(values, row * self.width),
+            _ => Address::default(),
         }
     }
 
@@ -314,8 +339,8 @@ impl ColumnData {
                 rows.len() * width,
                 #[inline(always)]
                 |count| {
-                    ours[first * width..][..count]
-                        .swap_with_slice(&mut theirs[rows.start * width..][..count]);
+                    let theirs = &mut theirs[rows.start * width..][..count];
+                    swap_numbers(&mut ours[first * width..][..count], theirs);
                 },
             ),
             _ => self.exchange_words(first, other, rows),
@@ -386,6 +411,24 @@ impl ColumnData {
 #[inline(always)]
 fn widened(number: &i32) -> Word {
     Word::from(*number)
+}
+
+#[inline(always)]
+fn swap_numbers(ours: &mut [i32], theirs: &mut [i32]) {
+    if ours.len() < BLOCK {
+        return ours.swap_with_slice(theirs);
+    }
+    with_wide_vectors(
+        #[inline(always)]
+        || {
+            let ((ours, our_rest), (theirs, their_rest)) =
+                (ours.as_chunks_mut::<8>(), theirs.as_chunks_mut::<8>());
+            for (ours, theirs) in ours.iter_mut().zip(theirs) {
+                (*ours, *theirs) = (*theirs, *ours);
+            }
+            our_rest.swap_with_slice(their_rest);
+        },
+    );
 }
 
 /// Whether all fit in 32 bits.

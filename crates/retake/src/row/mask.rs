@@ -7,7 +7,7 @@ use std::ops::Range;
 pub(crate) const BLOCK: usize = u64::BITS as usize;
 
 /// Rows count from the start of their block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RowMask(u64);
 
 impl RowMask {

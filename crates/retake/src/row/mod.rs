@@ -7,9 +7,12 @@ mod handle;
 pub(crate) mod mask;
 pub(crate) mod number;
 pub(crate) mod part;
+pub(crate) mod prefetch;
 pub(crate) mod processor;
 mod quantise;
 pub(crate) mod rows;
+#[cfg(target_arch = "x86_64")]
+mod singles;
 mod view;
 
 pub use batch::RowBatch;

@@ -119,6 +119,15 @@ impl Rows {
         }
     }
 
+    /// Replaces a row, and also appends the new one to `copy`, which has the same columns.
+    #[inline]
+    pub fn replace_and_push(&mut self, row: usize, mut words: &[Word], copy: &mut Self) {
+        for (leaf, (column, copy)) in self.columns.iter_mut().zip(&mut copy.columns).enumerate() {
+            column.replace_and_push(row, take_value(&self.layout, leaf, column, &mut words), copy);
+        }
+        copy.len += 1;
+    }
+
     pub fn swap(&mut self, a: usize, b: usize) {
         self.columns.iter_mut().for_each(|column| column.swap(a, b));
     }

@@ -1,6 +1,5 @@
 //! Many Rust values to the columns of a batch, a field at a time.
 
-use std::borrow::Borrow;
 use std::marker::PhantomData;
 
 use crate::schema::layout::{Node, Shape, Word};
@@ -71,24 +70,20 @@ impl<'a> ColumnWriter<'a> {
 }
 
 /// Whole values.
-pub(super) struct Values<'a, V>(pub &'a [Option<V>]);
+pub(super) struct Values<'a, T>(pub &'a [&'a T]);
 
-impl<V> Clone for Values<'_, V> {
+impl<T> Clone for Values<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<V> Copy for Values<'_, V> {}
+impl<T> Copy for Values<'_, T> {}
 
-impl<T, V: Borrow<T>> ColumnSource<T> for Values<'_, V> {
+impl<T> ColumnSource<T> for Values<'_, T> {
     #[inline(always)]
     fn each_with<S>(self, slots: impl Iterator<Item = S>, mut visit: impl FnMut(&T, S)) {
-        for (value, slot) in self.0.iter().zip(slots) {
-            if let Some(value) = value {
-                visit(value.borrow(), slot);
-            }
-        }
+        self.0.iter().zip(slots).for_each(|(value, slot)| visit(value, slot));
     }
 }
 

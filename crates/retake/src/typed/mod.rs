@@ -8,8 +8,6 @@ mod scalars;
 pub mod support;
 mod wrappers;
 
-use std::borrow::Borrow;
-
 use crate::schema::layout::{Layout, Node, Word};
 use crate::{Definition, Field, Limits, Result, RowBatch, Schema};
 use columns::{ColumnSource, ColumnWriter, Values};
@@ -165,7 +163,7 @@ pub(crate) fn write_row<T: Replicate>(
 /// Fills a batch that has a row for each value, and was made for `T`. False if one is refused.
 #[inline]
 pub(crate) fn write_batch<T: Replicate>(
-    values: &[Option<impl Borrow<T>>],
+    values: &[&T],
     layout: &Layout,
     batch: &mut RowBatch,
 ) -> bool {

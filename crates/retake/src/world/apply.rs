@@ -92,3 +92,31 @@ impl State {
         reused.map_or(Ok(()), |info| Err(info.id.blame(Error::invalid(reason))))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diff::delta::Delta;
+    use crate::row::rows::RowId;
+    use crate::{Entity, Replicate, Schema, World};
+
+    #[derive(Replicate, Debug, Default, PartialEq)]
+    struct Count(i64);
+
+    /// A damaged file may call a row changed that is the same, is new, comes twice or has no entity.
+    #[test]
+    fn absorbing_odd_changes_still_gives_the_net_difference() {
+        let schema = Schema::builder().component::<Count>().build().unwrap();
+        let mut world = World::new(&schema);
+        let [same, twice, new] = [(); 3].map(|()| world.spawn("counter"));
+        world.set_many::<Count, _>([(same, Count(1)), (twice, Count(2))]).unwrap();
+        world.end_tick();
+        let mut delta = Delta::default();
+        for (entity, count) in [(same, 1), (twice, 3), (twice, 4), (Entity(99), 5), (new, 6)] {
+            delta.push_row(RowId { component: 0, entity }, schema.layout(0), true, &[count]);
+        }
+        let error = world.absorb(&mut delta).unwrap_err();
+        assert_eq!(error.to_string(), "entity 99 is not in the world");
+        let changes: Vec<_> = world.end_tick().changes().of::<Count>().collect();
+        assert_eq!(changes, [(twice, Some(Count(2)), Some(Count(4))), (new, None, Some(Count(6)))]);
+    }
+}

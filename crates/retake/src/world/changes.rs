@@ -122,8 +122,11 @@ impl<'a> Changes<'a> {
     #[track_caller]
     pub fn of<T: Replicate>(self) -> impl Iterator<Item = (Entity, Option<T>, Option<T>)> {
         let component = self.state.schema.0.components.expect_type::<T>();
-        let rows = component.into_iter().flat_map(move |component| self.rows(component));
-        rows.map(|(entity, old, new)| (entity, old.map(Row::typed), new.map(Row::typed)))
+        let mut rows = component.map(|component| self.rows(component));
+        std::iter::from_fn(move || {
+            let (entity, old, new) = rows.as_mut()?.next()?;
+            Some((entity, old.map(Row::typed), new.map(Row::typed)))
+        })
     }
 
     /// Like [`of`](Self::of), by the component's name.

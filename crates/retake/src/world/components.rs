@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 
 use crate::row::mask::BLOCK;
+use crate::row::prefetch::prefetch_following;
 use crate::row::rows::{RowId, RowRef};
 use crate::schema::layout::{Layout, Word};
 use crate::{Entity, Limits, Replicate, Result, Row, RowBatch, Value, World, typed};
@@ -53,20 +54,24 @@ impl World {
                 *value = Some(next.1);
                 count += 1;
             }
-            if count == 0 {
+            let Some(first) = block[0].as_ref().filter(|_| count > 0).map(V::borrow) else {
                 return result;
-            }
+            };
+            // With no gaps to test for, the loop over each field is half as long.
+            let borrowed: [&T; BLOCK] =
+                std::array::from_fn(|index| block[index].as_ref().map_or(first, V::borrow));
+            let borrowed = &borrowed[..count];
+            prefetch_following(borrowed);
             batch.entities.truncate(count);
             batch.clear_fields();
-            let set =
-                match typed::write_batch(&block[..count], self.schema().layout(component), batch) {
-                    true => self.set_rows(batch),
-                    // A row at a time, only the refused ones are lost.
-                    false => {
-                        let values = block.iter().flatten().map(V::borrow);
-                        self.set_each::<T>(component, batch.entities.iter().copied().zip(values))
-                    }
-                };
+            let set = match typed::write_batch(borrowed, self.schema().layout(component), batch) {
+                true => self.set_rows(batch),
+                // A row at a time, only the refused ones are lost.
+                false => {
+                    let values = batch.entities.iter().copied().zip(borrowed.iter().copied());
+                    self.set_each::<T>(component, values)
+                }
+            };
             result = result.and(set);
         }
     }

@@ -12,6 +12,7 @@ use super::state::{State, Watch};
 use super::table::Table;
 use crate::diff::delta::Crossing;
 use crate::diff::row_list::RowList;
+use crate::row::mask::BLOCK;
 use crate::row::rows::Rows;
 use crate::schema::layout::{Layout, Word};
 use crate::{Audience, Entity, EntityInfo, Key, Result};
@@ -115,7 +116,11 @@ impl Watch for Journal {
         source: &Rows,
         places: Range<usize>,
     ) {
-        self.rows.replace(component, table, first_slot, source, places);
+        for start in places.clone().step_by(BLOCK) {
+            let (slot, block) =
+                (first_slot + start - places.start, start..places.end.min(start + BLOCK));
+            self.rows.replace(component, table, slot, source, block);
+        }
     }
 
     fn remove_row(&mut self, component: usize, table: &Table, slot: usize) {

@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::state::{State, Watch, absent};
 use super::table::{LARGE, ROW_OVERHEAD};
 use crate::diff::row_list::{EntityRows, RowList};
+use crate::row::mask::BLOCK;
+use crate::row::processor::with_wide_vectors;
 use crate::row::rows::{RowId, Rows};
 use crate::schema::layout::Word;
 use crate::{Entity, Result};
@@ -272,9 +274,17 @@ impl State {
 /// Makes all of them `mark`, unless one is `limit` or more.
 #[inline(always)]
 fn replace_marks(marks: &mut [u32], limit: u32, mark: u32) -> bool {
-    if let [only] = marks {
-        return (*only < limit).then(|| *only = mark).is_some();
-    }
-    let are_below = marks.iter().fold(true, |all, &old| all & (old < limit));
-    are_below.then(|| marks.fill(mark)).is_some()
+    let highest = match marks.len() {
+        ..BLOCK => highest(marks),
+        _ => with_wide_vectors(
+            #[inline(always)]
+            || highest(marks),
+        ),
+    };
+    (highest < limit).then(|| marks.fill(mark)).is_some()
+}
+
+#[inline(always)]
+fn highest(marks: &[u32]) -> u32 {
+    marks.iter().fold(0, |highest, &mark| mark.max(highest))
 }

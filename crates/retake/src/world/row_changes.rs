@@ -61,7 +61,7 @@ impl<'a> RowChanges<'a> {
 impl<'a> Iterator for RowChanges<'a> {
     type Item = (Entity, Option<Row<'a>>, Option<Row<'a>>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let first = |list: &[Entity]| list.first().copied().unwrap_or(END);
         loop {

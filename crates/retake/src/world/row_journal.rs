@@ -99,9 +99,11 @@ impl RowJournal {
         if table.marks[slot] == just_changed(self.mark) || self.note_change(component, table, slot)
         {
             table.marks[slot] = self.mark + CHANGED;
-            self.changed.entry(component, &table.rows.layout).push(table.entities[slot], row);
+            let list = self.changed.entry(component, &table.rows.layout);
+            list.push_and_replace(table.entities[slot], row, &mut table.rows, slot);
+        } else {
+            table.rows.replace(slot, row);
         }
-        table.rows.replace(slot, row);
     }
 
     /// Replaces the rows from `first_slot` on with up to a block of those of `source`.
@@ -120,7 +122,10 @@ impl RowJournal {
         }
         let (span, steady_mark) = (changed.span(), just_changed(self.mark));
         let marks = &table.marks[first_slot..][..span.end];
-        let unsteady = changed.without(RowMask::of(marks.iter().map(|&mark| mark == steady_mark)));
+        let unsteady = match marks.iter().fold(0, |bits, mark| bits | (mark ^ steady_mark)) {
+            0 => RowMask::default(),
+            _ => changed.filter(|row| marks[row] != steady_mark),
+        };
         let repeated = unsteady.filter(|row| !self.note_change(component, table, first_slot + row));
         if table.rows.layout.root.width.is_some() {
             // One copy is quicker than several that leave out the rows which are the same.
@@ -166,12 +171,10 @@ impl RowJournal {
         std::mem::swap(&mut self.exchanged, old);
     }
 
-    /// Readies the memory for so many changes, which are likely to come next.
+    /// The rows of a component that have changed so far.
     #[inline]
-    pub fn expect_rows(&mut self, component: usize, count: usize) {
-        if let Some(list) = self.changed.get_mut(component) {
-            list.prefetch_room(count);
-        }
+    pub fn changed(&self, component: usize) -> Option<&EntityRows> {
+        self.changed.get(component)
     }
 
     pub fn remove(&mut self, component: usize, table: &Table, slot: usize) {

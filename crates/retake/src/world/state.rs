@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::table::Table;
 use crate::diff::row_list::RowList;
+use crate::row::mask::BLOCK;
 use crate::row::rows::{RowId, Rows};
 use crate::schema::layout::{Layout, Word};
 use crate::{Audience, Entity, EntityInfo, Error, Key, Limits, Result, Row, Schema};
@@ -31,7 +32,7 @@ pub(crate) trait Watch {
         table.rows.replace(slot, row);
     }
 
-    /// The same for up to a block of rows, some of which may be as they are already.
+    /// The same for a run of rows, some of which may be as they are already.
     #[inline(always)]
     fn replace_rows(
         &mut self,
@@ -254,8 +255,8 @@ impl State {
         }
     }
 
-    /// Cuts a list of entities into runs whose rows lie together, each with its first slot. An
-    /// entity that lacks the component is a run of its own.
+    /// Cuts a list of entities into runs of up to a block whose rows lie together, each with its
+    /// first slot. An entity that lacks the component is a run of its own.
     pub fn runs(
         &self,
         component: usize,
@@ -264,8 +265,8 @@ impl State {
         let (mut place, mut next_slot) = (0, 0);
         std::iter::from_fn(move || {
             let slot = self.slot(RowId { component, entity: *entities.get(place)? }, next_slot);
-            let length =
-                slot.map_or(1, |slot| self.tables[component].run_length(slot, &entities[place..]));
+            let block = &entities[place..entities.len().min(place + BLOCK)];
+            let length = slot.map_or(1, |slot| self.tables[component].run_length(slot, block));
             next_slot = slot.map_or(next_slot, |slot| slot + length);
             place += length;
             Some((place - length..place, slot))

@@ -1,11 +1,10 @@
 //! The rows of one component in a world.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Entity;
 use crate::row::mask::BLOCK;
-use crate::row::processor::prefetch;
+use crate::row::processor::with_wide_vectors;
 use crate::row::rows::Rows;
 use crate::schema::layout::Layout;
 
@@ -97,11 +96,11 @@ impl Table {
         (first..count).for_each(|slot| self.remember(slot));
     }
 
-    /// How many of `entities`, up to a block, lie one after another from `slot` on. The first does.
+    /// How many of `entities` lie one after another from `slot` on. The first does.
     #[inline(always)]
     pub fn run_length(&self, slot: usize, entities: &[Entity]) -> usize {
         match entities.get(1).is_some_and(|next| self.entities.get(slot + 1) == Some(next)) {
-            true => common_length(&entities[..entities.len().min(BLOCK)], &self.entities[slot..]),
+            true => common_length(entities, &self.entities[slot..]),
             false => 1,
         }
     }
@@ -116,14 +115,6 @@ impl Table {
                 self.busy = 0;
             }
         }
-    }
-
-    /// Starts loading the memory of some slots, if it has them.
-    #[inline]
-    pub fn prefetch(&self, slots: Range<usize>) {
-        prefetch(&self.entities, slots.clone());
-        prefetch(&self.marks, slots.clone());
-        self.rows.columns.iter().for_each(|column| column.prefetch(slots.clone()));
     }
 
     /// Empties it, and keeps its memory.
@@ -150,9 +141,22 @@ impl Table {
 
 /// How many entities both lists start with. It compares eight at a time, which vectorises.
 fn common_length(a: &[Entity], b: &[Entity]) -> usize {
-    let are_same = |(a, b): &(&[Entity; 8], &[Entity; 8])| {
-        a.iter().zip(*b).fold(0, |bits, (a, b)| bits | (a.0 ^ b.0)) == 0
+    let whole = if a.len() < 16 {
+        0
+    } else {
+        with_wide_vectors(
+            #[inline(always)]
+            || {
+                let mut whole = 0;
+                for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+                    if (0..8).fold(0, |bits, index| bits | (a[index].0 ^ b[index].0)) != 0 {
+                        break;
+                    }
+                    whole += 8;
+                }
+                whole
+            },
+        )
     };
-    let whole = 8 * a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(are_same).count();
     whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
 }

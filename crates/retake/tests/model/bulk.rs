@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use retake::{Entity, Mode, Player, Recorder, Replay, Replicate, Schema, World};
+use retake::{
+    CopyMode, Definition, Entity, Field, Mode, Player, Recorder, Replay, Replicate, RowBatch,
+    Schema, Type, Value, World,
+};
 
 use crate::dice::Dice;
 
@@ -126,6 +129,111 @@ fn changes_and_replays_follow_the_model_in_small_and_large_tables() {
             assert!(player.step().unwrap().unwrap().changes().of::<Body>().eq(changes));
         }
         assert!(replay.segments() > 1 && *player.world() == world);
+    }
+}
+
+/// A copy trades values with the tables, which the tick's other changes must not notice.
+#[test]
+fn copies_and_other_changes_in_one_tick_net_out() {
+    for (seed, count) in [(5, 30), (6, 400), (7, 4_500)] {
+        let schema = Schema::builder().component::<Body>().build().unwrap();
+        let (mut source, mut world) = (World::new(&schema), World::new(&schema));
+        let mut live: Vec<_> = (0..count).map(|_| source.spawn("first")).collect();
+        let mut truth: Model = live.iter().map(|&id| (id, body(0))).collect();
+        source.set_many::<Body, _>(truth.clone()).unwrap();
+        let mut recorder = Recorder::builder(&schema).mode(Mode::Inline).start(Vec::new()).unwrap();
+        let (mut dice, mut model, mut expected) = (Dice(seed), Model::new(), Vec::new());
+        for tick in 0..40 {
+            let before = model.clone();
+            for _ in 0..=dice.below(3) {
+                play_tick(&mut source, &mut truth, &mut live, &mut dice);
+                world.copy_with(&source, CopyMode::Correction).unwrap();
+                model.clone_from(&truth);
+                for _ in 0..dice.below(3) * 10 {
+                    let entity = live[dice.below(20)];
+                    if dice.below(3) == 0 {
+                        world.remove::<Body>(entity).unwrap();
+                        model.remove(&entity);
+                    } else {
+                        model.insert(entity, body(dice.below(6)));
+                        world.set(entity, &model[&entity]).unwrap();
+                    }
+                }
+            }
+            source.end_tick();
+            expected.push(differences(&before, &model));
+            let frame = world.end_tick();
+            assert!(frame.changes().of::<Body>().eq(expected[tick].clone()), "{seed}, {tick}");
+            recorder.record(frame).unwrap();
+        }
+        let replay = Replay::from_bytes(recorder.finish().unwrap()).unwrap();
+        let (mut player, mut follower) = (Player::new(&replay, &schema), World::new(&schema));
+        for changes in expected {
+            follower.apply_changes(player.step().unwrap().unwrap().changes()).unwrap();
+            assert!(follower.end_tick().changes().of::<Body>().eq(changes));
+        }
+        assert!(follower == world);
+    }
+}
+
+#[derive(Replicate, Clone, Debug, Default, PartialEq)]
+struct Count(usize);
+
+#[test]
+fn rows_that_keep_being_set_come_to_lie_together_even_after_all_were_set() {
+    let schema = Schema::builder().component::<Count>().build().unwrap();
+    let (mut world, handle) = (World::new(&schema), schema.component_handle("Count").unwrap());
+    let all: Vec<_> = (0..5_000).map(|_| world.spawn("prop")).collect();
+    for _ in 0..2 {
+        world.set_many::<Count, _>(all.iter().map(|&id| (id, Count(0)))).unwrap();
+    }
+    let movers: Vec<_> = all.iter().copied().rev().step_by(10).collect();
+    for tick in 1..=100 {
+        world.end_tick();
+        world.set_many::<Count, _>(movers.iter().map(|&id| (id, Count(tick)))).unwrap();
+    }
+    assert!(world.entities_with(&handle).unwrap()[..500].iter().all(|id| movers.contains(id)));
+    for (index, &id) in all.iter().enumerate() {
+        assert_eq!(world.get(id), Some(Count(if index % 10 == 9 { 100 } else { 0 })));
+    }
+}
+
+/// Batches work in single precision where they can, and single values never do.
+#[test]
+fn ties_and_nearly_unit_quaternions_become_the_same_words_in_a_batch() {
+    let mut dice = Dice(8);
+    for precision in [1e-6, 5e-6, 0.001, 0.01, 0.03, 0.125] {
+        let fields = [("place", Type::Vec4), ("turn", Type::Quat)];
+        let fields = fields.map(|(name, ty)| Field::new(name, ty).precision(precision));
+        let schema = Schema::builder().define_component(Definition::new("Pose", fields));
+        let schema = schema.build().unwrap();
+        let (mut bulk, mut single) = (World::new(&schema), World::new(&schema));
+        let pose = schema.component_handle("Pose").unwrap();
+        let mut batch = RowBatch::new(&schema, &pose).unwrap();
+        for _ in 0..1_500 {
+            let base = [0, 1 << 10, 1 << 18, (1 << 22) - 20][dice.below(4)];
+            let sign = [1.0, -1.0][dice.below(2)];
+            let place: [f32; 4] = std::array::from_fn(|_| {
+                let tie = (sign * ((base + dice.below(24)) as f64 + 0.5) * precision) as f32;
+                [tie.next_down(), tie, tie.next_up()][dice.below(3)]
+            });
+            let parts: [f64; 4] = std::array::from_fn(|_| dice.below(2_000) as f64 - 999.5);
+            let length = parts.iter().map(|part| part * part).sum::<f64>().sqrt();
+            let stretch = 1.0 + (dice.below(400) as f64 / 100.0 - 2.0) * precision;
+            let turn = parts.map(|part| (part / length * stretch) as f32);
+            // Enough rows that the loops' vectorised parts run too.
+            let entities = [(); 9].map(|()| bulk.spawn("pose"));
+            batch.start(entities);
+            batch.set(&pose.field("place").unwrap(), [place; 9].as_flattened()).unwrap();
+            batch.set(&pose.field("turn").unwrap(), [turn; 9].as_flattened()).unwrap();
+            bulk.set_rows(&batch).unwrap();
+            let value = Value::fields([("place", Value::Vec4(place)), ("turn", Value::Quat(turn))]);
+            let entity = single.spawn("pose");
+            single.set_value(entity, "Pose", &value).unwrap();
+            for id in entities {
+                assert_eq!(bulk.row(id, "Pose"), single.row(entity, "Pose"), "{value}");
+            }
+        }
     }
 }
 
