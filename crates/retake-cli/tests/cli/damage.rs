@@ -48,7 +48,7 @@ fn any_number_of_threads_prints_the_same() {
         ("check hurt.retake", 1),
         ("info hurt.retake --sizes", 0),
         ("export hurt.retake -o -", 0),
-        ("history hurt.retake --entity 1", 0),
+        ("history hurt.retake --entity 7", 0),
     ] {
         let [one, many] = [1, 3].map(|n| folder.run(&format!("{arguments} --threads {n}"), code));
         assert!((one.out.clone() + &one.err).contains("are lost") && !one.out.is_empty());
