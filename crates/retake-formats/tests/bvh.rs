@@ -256,3 +256,13 @@ fn limits_bound_the_joints_and_the_motion() {
         );
     }
 }
+
+#[test]
+fn one_odd_number_costs_little() {
+    let plain = import(turning(|_, angle| format!("{angle:.4}"))).len();
+    for odd in ["-7.01671e-15", "1.23456", "0.30000000000000004", "1e300"] {
+        let text = turning(|at, angle| if at == 7 { odd.into() } else { format!("{angle:.4}") });
+        let size = import(text).len();
+        assert!(size * 100 <= plain * 105, "{odd} takes it from {plain} to {size} bytes");
+    }
+}

@@ -3,22 +3,24 @@
 //! Those that were in one of the last 16 frames get a flag each. The others are named.
 //! `docs/format.md` calls such a set a roster.
 
-use super::number::{Number, entity_with_id};
+use super::names::{Bounds, Names};
 use super::range::{Coder, Flag};
+use super::version::Codec;
 use crate::row::rows::RowId;
-use crate::world::table::ROW_OVERHEAD;
-use crate::{Entity, Error, Result, Schema};
+use crate::{Error, Result};
 
 /// So many newcomers are put in their places faster than the members are sorted.
 const FEW: usize = 4;
+/// A mask of the frames that a flag leaves in a history.
+const REMEMBERED: u32 = 0xffff;
 
-#[derive(Default)]
 pub(super) struct ActiveSet<T> {
     /// In order of id.
     pub members: Vec<Member<T>>,
     /// The data of former members, kept for its memory.
     spare: Vec<T>,
     names: Names,
+    newcomers: Vec<RowId>,
     /// Rises whenever members come or go.
     pub edition: u64,
 }
@@ -26,7 +28,7 @@ pub(super) struct ActiveSet<T> {
 pub(super) struct Member<T> {
     pub id: RowId,
     /// One bit for each of the last frames, the latest lowest. Zero for a newcomer.
-    pub history: u16,
+    pub history: u32,
     /// Set on admission, for the set's owner to clear.
     pub is_new: bool,
     pub hint: usize,
@@ -37,39 +39,58 @@ pub(super) struct Member<T> {
 pub(super) type PresenceFlags = [Flag; 32];
 
 impl<T: Default> ActiveSet<T> {
+    pub fn new(codec: Codec) -> Self {
+        let names = Names::new(codec);
+        Self { members: Vec::new(), spare: Vec::new(), names, newcomers: Vec::new(), edition: 0 }
+    }
+
+    /// Empties it and forgets its models, but keeps its memory.
+    pub fn restart(&mut self) {
+        self.evict(|_| true);
+        self.names.restart();
+        self.newcomers.clear();
+    }
+
     /// Names those of `present` that are not members, and admits them.
+    #[inline(always)]
     pub fn admit<C: Coder>(
         &mut self,
         c: &mut C,
         present: impl Iterator<Item = RowId>,
         bounds: Bounds,
     ) -> Result<()> {
-        let mut members = self.members.iter().map(|member| member.id).peekable();
-        let mut is_new = |id: &RowId| {
-            while members.next_if(|member| member < id).is_some() {}
-            members.peek() != Some(id)
-        };
-        let mut newcomers: Vec<RowId> = present.filter(|id| is_new(id)).collect();
-        self.names.code(c, &mut newcomers, bounds)?;
-        if !newcomers.is_empty() {
-            let member = |id| Member {
-                id,
-                history: 0,
-                is_new: true,
-                hint: 0,
-                data: self.spare.pop().unwrap_or_default(),
-            };
-            self.edition += 1;
-            let few = newcomers.len() <= FEW;
-            for member in newcomers.into_iter().map(member) {
-                let before = || self.members.partition_point(|other| other.id < member.id);
-                self.members.insert(if few { before() } else { self.members.len() }, member);
+        if C::READS {
+            self.names.code(c, &[], &mut self.newcomers, bounds)?;
+        } else {
+            let mut members = self.members.iter().map(|member| member.id).peekable();
+            self.newcomers.extend(present.filter(|id| {
+                while members.next_if(|member| member < id).is_some() {}
+                members.peek() != Some(id)
+            }));
+            self.names.code(c, &self.newcomers, &mut Vec::new(), bounds)?;
+        }
+        if self.newcomers.is_empty() { Ok(()) } else { self.insert_newcomers() }
+    }
+
+    #[inline(never)]
+    fn insert_newcomers(&mut self) -> Result<()> {
+        let twice = || Error::damaged("an entity is listed twice");
+        self.edition += 1;
+        let are_few = self.newcomers.len() <= FEW;
+        for id in self.newcomers.drain(..) {
+            let data = self.spare.pop().unwrap_or_default();
+            let member = Member { id, history: 0, is_new: true, hint: 0, data };
+            if are_few {
+                let place = self.members.binary_search_by_key(&id, |member| member.id);
+                self.members.insert(place.err().ok_or_else(twice)?, member);
+            } else {
+                self.members.push(member);
             }
-            if !few {
-                self.members.sort_by_key(|member| member.id);
-            }
+        }
+        if !are_few {
+            self.members.sort_by_key(|member| member.id);
             if !self.members.is_sorted_by(|a, b| a.id < b.id) {
-                return Err(Error::damaged("an entity is listed twice"));
+                return Err(twice());
             }
         }
         Ok(())
@@ -98,101 +119,9 @@ impl<T> Member<T> {
         flags: &mut PresenceFlags,
         present: bool,
     ) -> bool {
-        let context = usize::from(self.history & 15) + 16 * usize::from(self.history > 15);
+        let context = (self.history & 15) as usize + 16 * usize::from(self.history > 15);
         let present = self.history == 0 || c.flag(&mut flags[context], present);
-        self.history = self.history << 1 | u16::from(present);
+        self.history = (self.history << 1 | u32::from(present)) & REMEMBERED;
         present
-    }
-}
-
-/// What a list of names must stay within.
-#[derive(Clone, Copy)]
-pub(super) struct Bounds {
-    components: usize,
-    entities: usize,
-    total: usize,
-}
-
-impl Bounds {
-    /// For the rows of a world with this many entities.
-    pub fn rows(schema: &Schema, entities: usize) -> Self {
-        let total = schema.limits().world_bytes / (8 * ROW_OVERHEAD);
-        Self { components: schema.components().len(), entities, total }
-    }
-
-    /// For entities, which are named as rows of component 0.
-    pub fn entities(entities: usize) -> Self {
-        Self { components: 1, entities, total: entities }
-    }
-}
-
-/// Codes a list of rows in order: for each component that has any, its entities.
-#[derive(Default)]
-pub(super) struct Names {
-    none: Flag,
-    groups: Number,
-    component: [Number; 2],
-    count: Number,
-    first: Number,
-    gap: Number,
-    /// The first entity in each component's last group.
-    firsts: Vec<Entity>,
-    last_first: Entity,
-}
-
-impl Names {
-    /// A reader's `ids` start empty, and are filled.
-    #[inline]
-    pub fn code<C: Coder>(
-        &mut self,
-        c: &mut C,
-        ids: &mut Vec<RowId>,
-        bounds: Bounds,
-    ) -> Result<()> {
-        if c.flag(&mut self.none, ids.is_empty()) {
-            return Ok(());
-        }
-        self.code_groups(c, ids, bounds)
-    }
-
-    fn code_groups<C: Coder>(
-        &mut self,
-        c: &mut C,
-        ids: &mut Vec<RowId>,
-        bounds: Bounds,
-    ) -> Result<()> {
-        let given = std::mem::take(ids);
-        let mut groups = given.chunk_by(|a, b| a.component == b.component);
-        let mut next_component = 0;
-        for index in 0..=self.groups.count(c, groups.clone().count().wrapping_sub(1)) {
-            let group = groups.next().unwrap_or_default();
-            let id = |at: usize| group.get(at).copied().unwrap_or_default();
-            let skipped = self.component[usize::from(index > 0)]
-                .count(c, id(0).component.wrapping_sub(next_component));
-            let more = self.count.count(c, group.len().wrapping_sub(1));
-            if skipped >= (bounds.components - next_component) as u64
-                || more >= bounds.entities.min(bounds.total - ids.len()) as u64
-            {
-                return Err(Error::damaged("a frame lists more than the world holds"));
-            }
-            let component = next_component + skipped as usize;
-            next_component = component + 1;
-            self.firsts.resize(self.firsts.len().max(next_component), Entity::PLACEHOLDER);
-            let base = Some(self.firsts[component])
-                .filter(|first| first.0 != 0)
-                .unwrap_or(self.last_first);
-            let mut entity =
-                entity_with_id(self.first.near(c, base.0 as i64, id(0).entity.0 as i64) as u64)?;
-            self.firsts[component] = entity;
-            self.last_first = entity;
-            ids.push(RowId { component, entity });
-            for at in 1..=more as usize {
-                ids.push(RowId {
-                    component,
-                    entity: self.gap.after(c, &mut entity, id(at).entity)?,
-                });
-            }
-        }
-        c.check()
     }
 }

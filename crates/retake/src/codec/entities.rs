@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::number::{MaybeNumber, Number};
+use super::number::{MaybeNumber, Number, entity_with_id};
 use super::range::{Coder, Flag, Symbols};
 use super::text::Texts;
+use super::version::Codec;
 use crate::diff::delta::{Crossing, Delta};
 use crate::{Audience, Entity, EntityInfo, Error, Key, Limits, Result};
 
@@ -16,6 +17,9 @@ pub(super) const SPILL_AT: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct EntityCoder {
+    codec: Codec,
+    /// Whether an arrival is like the one before, by whether that one was.
+    alike: [Flag; 2],
     any: Flag,
     counts: [Number; 4],
     ids: [Number; 3],
@@ -33,8 +37,21 @@ pub(super) struct EntityCoder {
     name_words: usize,
 }
 
+/// How many entities arrive, and a writer's list of them.
+type Arrivals<'a> = (usize, &'a [Crossing<EntityInfo>]);
+
+/// Stands for what a reader is not given.
+fn blank() -> Crossing<EntityInfo> {
+    Crossing { entity: EntityInfo::new(Entity::PLACEHOLDER, Arc::default()), by_view: false }
+}
+
 impl EntityCoder {
+    pub fn new(codec: Codec) -> Self {
+        Self { codec, ..Self::default() }
+    }
+
     /// Writes the entities of `given`, or reads them into `out`. Returns how many arrive.
+    #[inline]
     pub fn code<C: Coder>(
         &mut self,
         c: &mut C,
@@ -54,21 +71,9 @@ impl EntityCoder {
             counts[list] = limits.check_entities(self.counts[list].count(c, lengths[list]))?;
         }
         self.name_words = 0;
-        let blank =
-            Crossing { entity: EntityInfo::new(Entity::PLACEHOLDER, "".into()), by_view: false };
-        let mut last = [Entity::PLACEHOLDER; 3];
-        for index in 0..counts[0] {
-            let Crossing { entity: info, by_view } = given.arrivals.get(index).unwrap_or(&blank);
-            let id = self.ids[0].after(c, &mut last[0], info.id)?;
-            let arrival = Crossing {
-                entity: self.info(c, texts, limits, id, info)?,
-                by_view: c.flag(&mut self.by_view[0], *by_view),
-            };
-            out.arrivals.extend(C::READS.then_some(arrival));
-            if out.arrivals.len() == SPILL_AT {
-                spill(out);
-            }
-        }
+        let arrivals = (Entity::PLACEHOLDER, (counts[0], &given.arrivals[..]));
+        self.code_arrivals(c, texts, limits, arrivals, out, spill)?;
+        let (blank, mut last) = (blank(), [Entity::PLACEHOLDER; 3]);
         for index in 0..counts[1] {
             let info = given.relinks.get(index).unwrap_or(&blank.entity);
             let id = self.ids[1].after(c, &mut last[1], info.id)?;
@@ -94,6 +99,52 @@ impl EntityCoder {
             out.keys.extend(C::READS.then_some((key, gone.transpose()?)));
         }
         Ok(counts[0])
+    }
+
+    /// Codes arrivals whose ids come after `last`, and returns the last of them.
+    pub fn code_arrivals<C: Coder>(
+        &mut self,
+        c: &mut C,
+        texts: &mut Texts,
+        limits: &Limits,
+        (mut last, (count, given)): (Entity, Arrivals<'_>),
+        out: &mut Delta,
+        spill: Spill<'_>,
+    ) -> Result<Entity> {
+        let (blank, mut alike) = (blank(), false);
+        let mut before: Option<Crossing<EntityInfo>> = None;
+        for index in 0..count {
+            let new = given.get(index).unwrap_or(&blank);
+            alike = self.codec == Codec::Second
+                && before.as_ref().is_some_and(|before| {
+                    c.flag(&mut self.alike[usize::from(alike)], !C::READS && follows(before, new))
+                });
+            let arrival = match before.as_mut().filter(|_| alike) {
+                Some(arrival) => {
+                    last = entity_with_id(last.0 + 1)?;
+                    arrival.entity.id = last;
+                    self.name_words += arrival.entity.words();
+                    limits.check_world_words(self.name_words as u64)?;
+                    c.check()?;
+                    arrival
+                }
+                None => {
+                    let id = self.ids[0].after(c, &mut last, new.entity.id)?;
+                    let entity = self.info(c, texts, limits, id, &new.entity)?;
+                    before.insert(Crossing {
+                        entity,
+                        by_view: c.flag(&mut self.by_view[0], new.by_view),
+                    })
+                }
+            };
+            if C::READS {
+                out.arrivals.push(arrival.clone());
+                if out.arrivals.len() == SPILL_AT {
+                    spill(out);
+                }
+            }
+        }
+        Ok(last)
     }
 
     fn info<C: Coder>(
@@ -146,6 +197,13 @@ impl EntityCoder {
         self.name_words = limits.check_world_words((self.name_words + name.len() / 8) as u64)?;
         Ok(())
     }
+}
+
+/// Whether an arrival has the next id after another, and is otherwise the same.
+fn follows(before: &Crossing<EntityInfo>, arrival: &Crossing<EntityInfo>) -> bool {
+    let (a, b) = (&before.entity, &arrival.entity);
+    (a.id.0 + 1, before.by_view, a.parent, a.owner, a.audience, &a.key, &a.template)
+        == (b.id.0, arrival.by_view, b.parent, b.owner, b.audience, &b.key, &b.template)
 }
 
 pub(super) fn audience<C: Coder>(

@@ -7,6 +7,7 @@ use super::number::{MaybeNumber, Number};
 use super::range::{Coder, Flag, Symbols};
 use super::text::Texts;
 use super::value::{Models, RowValues};
+use super::version::Codec;
 use crate::schema::layout::Word;
 use crate::time::Stamp;
 use crate::world::reach::Reach;
@@ -47,13 +48,13 @@ impl ReachModel {
 }
 
 impl EventCoder {
-    pub fn new(start: Stamp) -> Self {
+    pub fn new(codec: Codec, start: Stamp) -> Self {
         Self {
             clock: Clock::starting(start),
             count: Number::default(),
             kind: Default::default(),
             late: Default::default(),
-            texts: Texts::default(),
+            texts: Texts::new(codec),
             kinds: Vec::new(),
         }
     }

@@ -1,30 +1,46 @@
 //! The state coder. `docs/format.md` specifies it, and must change with it.
+//!
+//! A component's changes go through `bulk` when it has many in a frame, and else through `dense`.
+//! `first` reads the changes of codec 1, which nothing writes.
 
 mod active_set;
-mod cell;
+mod added;
+mod bulk;
+mod checkpoint;
 mod clock;
+mod dense;
 mod entities;
 mod events;
+mod first;
 mod frames;
+mod head;
+mod history;
 mod meter;
-mod motion;
+mod names;
 mod number;
 mod plan;
 mod predict;
+mod presence;
+mod priors;
 mod range;
-mod row;
+mod reader;
+mod replaced;
 mod runs;
 mod script;
+mod table;
+mod tabled;
 mod text;
+mod timing;
 mod value;
 mod value_coder;
+mod version;
 mod words;
 
+pub(crate) use checkpoint::write_checkpoint;
 pub(crate) use events::EventCoder;
 pub(crate) use frames::FrameCoder;
 pub(crate) use meter::{CostCategory, Meter};
 pub(crate) use range::{Decoder, Encoder};
+pub(crate) use reader::FrameReader;
 pub use value_coder::ValueCoder;
-
-/// The number that segments name this coder by.
-pub(crate) const CODEC: u64 = 1;
+pub(crate) use version::Codec;

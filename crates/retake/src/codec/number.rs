@@ -2,7 +2,9 @@
 
 use std::hint::select_unpredictable;
 
+use super::priors::{MOVED, TOP_LEVEL};
 use super::range::{Coder, Flag, Symbols};
+use super::tabled::Tabled;
 use crate::time::EXACT;
 use crate::{Entity, Error, Result};
 
@@ -36,6 +38,14 @@ impl Number {
         self.unsigned(c, count as u64)
     }
 
+    /// Roughly what a value would take, in sixteenths of a bit.
+    pub fn cost(&self, value: u64) -> u32 {
+        let Some(top) = value.saturating_sub(14).checked_ilog2() else {
+            return self.small.cost(value as usize);
+        };
+        self.small.cost(15) + self.length[0].cost(top.min(15) as usize) + 16 * top
+    }
+
     /// Codes `value` by how far it is from `base`.
     #[inline]
     pub fn near<C: Coder>(&mut self, c: &mut C, base: i64, value: i64) -> i64 {
@@ -64,6 +74,12 @@ pub(super) fn fold(value: i64) -> u64 {
 #[inline]
 pub(super) fn unfold(folded: u64) -> i64 {
     (folded >> 1) as i64 ^ -((folded & 1) as i64)
+}
+
+/// The number of bits in a residual's size.
+#[inline(always)]
+pub(super) fn length_of(residual: i64) -> u32 {
+    64 - residual.unsigned_abs().leading_zeros()
 }
 
 pub(super) fn entity_with_id(id: u64) -> Result<Entity> {
@@ -116,6 +132,13 @@ impl ResidualModel {
         [Symbols::expecting(weights, 12); 2]
     }
 
+    /// Roughly what a residual would take, in sixteenths of a bit.
+    pub fn cost(&self, expected: u32, after_zero: bool, residual: i64) -> u32 {
+        let model = &self.0[expected.min(8) as usize / 2][usize::from(after_zero)];
+        let symbol = symbol_for(length_of(residual), expected.saturating_sub(8));
+        model.cost(symbol as usize) + 16 * (length_of(residual) + 6 * u32::from(symbol == ESCAPE))
+    }
+
     /// Gives the residual and the number of bits in its size.
     #[inline(always)]
     pub fn code<C: Coder>(
@@ -125,15 +148,9 @@ impl ResidualModel {
         after_zero: bool,
         residual: i64,
     ) -> (i64, u32) {
-        const ESCAPE: u32 = 15;
         let model = &mut self.0[expected.min(8) as usize / 2][usize::from(after_zero)];
-        let skipped = expected.saturating_sub(8);
-        let actual = 64 - residual.unsigned_abs().leading_zeros();
-        let symbol = match actual.wrapping_sub(skipped) {
-            _ if actual == 0 => 0,
-            near @ 1..ESCAPE => near,
-            _ => ESCAPE,
-        };
+        let (skipped, actual) = (expected.saturating_sub(8), length_of(residual));
+        let symbol = symbol_for(actual, skipped);
         let bits = match c.symbol(model, symbol as usize) as u32 {
             ESCAPE => c.bits(6, actual.wrapping_sub(1).into()) as u32 + 1,
             near => select_unpredictable(near == 0, 0, (near + skipped).min(64)),
@@ -143,5 +160,73 @@ impl ResidualModel {
         let top = u64::from(bits > 0).wrapping_shl(bits.wrapping_sub(1));
         let (size, sign) = ((top | plain >> 1) as i64, -((plain & 1) as i64));
         ((size ^ sign).wrapping_sub(sign), bits)
+    }
+}
+
+/// The symbol for a length that is far from the one expected.
+const ESCAPE: u32 = 15;
+
+#[inline(always)]
+fn symbol_for(length: u32, skipped: u32) -> u32 {
+    match length.wrapping_sub(skipped) {
+        _ if length == 0 => 0,
+        near @ 1..ESCAPE => near,
+        _ => ESCAPE,
+    }
+}
+
+/// What the numbers coded so far in a row say about the next.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ResidualContext {
+    /// How much worse than usual they were guessed, in sixteenths of a bit.
+    surprise: i32,
+    after_zero: bool,
+}
+
+impl ResidualContext {
+    /// Codes a residual of a number whose residuals have been `usual` sixteenths of a bit long.
+    #[inline(always)]
+    pub fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        model: &mut ResidualModel,
+        usual: i32,
+        residual: i64,
+    ) -> i64 {
+        let (residual, length) = model.code(c, self.expected(usual), self.after_zero, residual);
+        self.learn(usual, length);
+        residual
+    }
+
+    /// The same by tables, for a number of whose bits so many are `skipped`, and not in `usual`.
+    /// Its last residual perhaps `was_zero`, which is 1 if so.
+    #[inline(always)]
+    pub fn code_tabled(
+        &mut self,
+        c: &mut impl Tabled,
+        [usual, skipped, was_zero]: [i32; 3],
+        residual: i64,
+    ) -> i64 {
+        let level = ((usual + self.surprise + 8) >> 4).clamp(0, TOP_LEVEL as i32);
+        let context = MOVED + (4 * level + 2 * i32::from(self.after_zero) + was_zero) as usize;
+        let (residual, length) = c.residual(context, skipped as u32, residual);
+        self.learn(usual + 16 * skipped, length);
+        residual
+    }
+
+    #[inline(always)]
+    fn learn(&mut self, usual: i32, length: u32) {
+        self.surprise = (self.surprise * 3 + (length as i32 * 16 - usual) * 4) >> 3;
+        self.after_zero = length == 0;
+    }
+
+    /// Roughly what that would take, in sixteenths of a bit.
+    pub fn cost(&self, model: &ResidualModel, usual: i32, residual: i64) -> u32 {
+        model.cost(self.expected(usual), self.after_zero, residual)
+    }
+
+    #[inline(always)]
+    fn expected(&self, usual: i32) -> u32 {
+        ((usual + self.surprise + 8).max(0) >> 4) as u32
     }
 }

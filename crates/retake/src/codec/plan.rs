@@ -1,6 +1,6 @@
 //! A component as a flat list of leaves, in the order that they are coded.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use wide::f32x4;
 
@@ -56,9 +56,8 @@ pub(super) struct Cell {
 pub(super) struct CellKind {
     pub style: Style,
     pub rate: Option<Rate>,
-    parts: usize,
-    /// The least word that a part can be, and how many follow it.
-    words: (Word, u64),
+    pub parts: usize,
+    pub range: WordRange,
     /// The length of its chain of rates.
     height: usize,
 }
@@ -87,6 +86,53 @@ pub(super) struct Rate {
     parts: usize,
 }
 
+/// The words that a number can have.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct WordRange {
+    least: Word,
+    /// How many follow the least. They may wrap around.
+    more: u64,
+}
+
+impl WordRange {
+    pub fn new(words: RangeInclusive<Word>) -> Self {
+        Self { least: *words.start(), more: words.end().wrapping_sub(*words.start()) as u64 }
+    }
+
+    #[inline(always)]
+    pub fn holds(self, word: Word) -> bool {
+        word.wrapping_sub(self.least) as u64 <= self.more
+    }
+
+    /// Whether it holds every word that fits in 32 bits.
+    pub fn holds_all_narrow(self) -> bool {
+        let before = Word::from(i32::MIN).wrapping_sub(self.least) as u64;
+        self.more == u64::MAX
+            || self.more.checked_sub(before).is_some_and(|it| it >= u32::MAX.into())
+    }
+}
+
+/// The range of each part of a node, if it is a number, vector or quaternion.
+#[inline]
+pub(super) fn word_range(node: &Node) -> Option<WordRange> {
+    match node.shape {
+        Shape::Integer(integer) => Some(WordRange::new(integer.words())),
+        Shape::Floats(float, _) | Shape::Quat(float) => Some(WordRange::new(float.words())),
+        _ => None,
+    }
+}
+
+/// The words of a leaf, given where each starts.
+#[inline(always)]
+pub(super) fn bounds(starts: &[usize], leaf: usize) -> Range<usize> {
+    starts[leaf]..starts[leaf + 1]
+}
+
+#[inline(always)]
+pub(super) fn shifted(words: Range<usize>, by: usize) -> Range<usize> {
+    words.start + by..words.end + by
+}
+
 impl Cell {
     #[inline]
     pub fn kind(self) -> usize {
@@ -97,20 +143,16 @@ impl Cell {
 impl CellKind {
     /// The kind of a node, if it is a number, vector or quaternion.
     fn of(node: &Node) -> Option<Self> {
-        let (style, words) = match node.shape {
-            Shape::Integer(integer) => (Style::Steps(None), integer.words()),
-            Shape::Floats(float @ Float { grid: None, .. }, _) => {
-                (Style::Bits(float), float.words())
-            }
-            Shape::Floats(float, _) => (Style::Steps(Some(float)), float.words()),
+        let style = match node.shape {
+            Shape::Floats(float @ Float { grid: None, .. }, _) => Style::Bits(float),
+            Shape::Floats(float, _) => Style::Steps(Some(float)),
             Shape::Quat(float) => {
-                let rotation = float.grid.map(|grid| Style::Rotation { one: grid.scale });
-                (rotation.unwrap_or(Style::ExactRotation), float.words())
+                float.grid.map_or(Style::ExactRotation, |grid| Style::Rotation { one: grid.scale })
             }
-            _ => return None,
+            _ => Style::Steps(None),
         };
-        let words = (*words.start(), words.end().wrapping_sub(*words.start()) as u64);
-        Some(Self { style, rate: None, parts: node.default.len(), words, height: 0 })
+        let range = word_range(node)?;
+        Some(Self { style, rate: None, parts: node.default.len(), range, height: 0 })
     }
 
     /// The format of its floats, unless it is an integer or a quaternion.
@@ -120,11 +162,6 @@ impl CellKind {
             Style::Bits(float) => Some(float),
             _ => None,
         }
-    }
-
-    #[inline]
-    pub fn holds(&self, word: Word) -> bool {
-        word.wrapping_sub(self.words.0) as u64 <= self.words.1
     }
 
     /// A cell's words within its leaf.
@@ -303,4 +340,13 @@ fn is_shifted(node: &Node, old: &[Word], new: &[Word]) -> bool {
             .map(|(_, count)| count)
             .sum::<usize>()
             < differing
+}
+
+/// Empties `items`, and leaves room for about `count`.
+///
+/// A used track may come from a far wider component, and limits count only its new one's size.
+pub(super) fn refit<T>(items: &mut Vec<T>, count: usize) {
+    items.clear();
+    items.shrink_to(2 * count + 16);
+    items.reserve_exact(count);
 }

@@ -13,9 +13,11 @@ pub(super) struct Span {
     pub seconds: f32,
     /// The share of a change in rate that acts over it, if each simulation step first changes the
     /// rate evenly and then moves.
-    weight: f32,
+    pub weight: f32,
     /// Its length, as a multiple of the span before.
     pub stretch: f32,
+    /// The share of a growth in that change which does not act, if the growth was even too.
+    pub bend: f32,
 }
 
 impl Span {
@@ -24,7 +26,13 @@ impl Span {
         let stretch = if previous_seconds > 0.0 { seconds / previous_seconds } else { 1.0 };
         // Even ticks must predict exactly, whatever the rounding of their times.
         let stretch = if (stretch - 1.0).abs() < 1e-6 { 1.0 } else { stretch.min(4.0) };
-        Self { seconds, weight: 0.5 + 0.5 / steps.max(1) as f32, stretch }
+        let half_step = 0.5 / steps.max(1) as f32;
+        Self {
+            seconds,
+            weight: 0.5 + half_step,
+            stretch,
+            bend: (0.25 - half_step * half_step) * 0.25,
+        }
     }
 
     /// How far a rate takes a value. `gain` converts between their units.

@@ -5,10 +5,14 @@ use std::hint::select_unpredictable;
 use wide::i16x16;
 
 use super::meter::{CostCategory, Meter};
+use super::tabled::{Tabled, TabledReader, TabledWriter};
 use crate::{Error, Result};
 
 const PRECISION: u32 = 15;
 const TOTAL: u32 = 1 << PRECISION;
+
+/// The zeros that a reader puts after its input, so that it can load whole words near the end.
+pub(super) const SLACK: usize = 8;
 
 /// `LOGARITHMS[n]` is `n.ilog2()`. Older x86-64 processors have no fast instruction for it.
 static LOGARITHMS: [u8; 256] = {
@@ -31,6 +35,10 @@ pub(crate) trait Coder {
     fn symbol(&mut self, model: &mut Symbols, value: usize) -> usize;
     /// The low `count` bits of `value`, at most 32.
     fn short_bits(&mut self, count: u32, value: u64) -> u64;
+    /// The coder of residuals by tables.
+    fn tabled(&mut self) -> impl Tabled;
+    /// So many whole plain bytes. A reader gets [`SLACK`] more, which mean nothing.
+    fn bytes<'a>(&'a mut self, count: u64, value: &'a [u8]) -> Result<&'a [u8]>;
     /// Fails once a reader has run past its input. Every loop over a count calls it.
     fn check(&self) -> Result<()>;
 
@@ -109,6 +117,13 @@ impl Symbols {
         Self { below, weight: seen + 4 }
     }
 
+    /// Roughly what a symbol would take, in sixteenths of a bit.
+    pub fn cost(&self, symbol: usize) -> u32 {
+        // The top bits of a float are close to its logarithm, and are the same on every platform.
+        let logarithm = |share: u64| (share as f32).to_bits() >> 19;
+        logarithm(TOTAL.into()) - logarithm(self.share(symbol).1)
+    }
+
     #[inline(always)]
     fn lanes(&self) -> i16x16 {
         let [below @ .., _] = self.below;
@@ -144,6 +159,7 @@ pub(crate) struct Encoder {
     plain: Vec<u8>,
     held: u64,
     held_bits: u32,
+    tabled: TabledWriter,
 }
 
 impl Default for Encoder {
@@ -155,6 +171,7 @@ impl Default for Encoder {
             plain: Vec::new(),
             held: 0,
             held_bits: 0,
+            tabled: TabledWriter::default(),
         }
     }
 }
@@ -163,7 +180,12 @@ impl Encoder {
     /// Roughly the bytes written so far.
     #[inline]
     pub fn len(&self) -> usize {
-        self.coded.len() + self.plain.len()
+        self.coded.len() + self.plain.len() + self.tabled.bytes()
+    }
+
+    /// The most that they can come to, besides the few that end a block.
+    pub fn most_bytes(&self) -> usize {
+        self.coded.len() + self.plain.len() + self.tabled.most_bytes()
     }
 
     #[inline(always)]
@@ -187,14 +209,22 @@ impl Encoder {
         }
     }
 
-    /// Gives the coded bytes and the plain ones, and starts afresh.
+    fn end_plain_byte(&mut self) {
+        self.plain.extend(&self.held.to_le_bytes()[..self.held_bits.div_ceil(8) as usize]);
+        self.held = 0;
+        self.held_bits = 0;
+    }
+
+    /// Gives the coded bytes and the plain ones, and starts afresh with the same tables.
     pub fn finish(&mut self) -> [Vec<u8>; 2] {
         // The number in range with the most zero bytes at its end, which a reader supplies.
         let mask = (1 << self.range.ilog2()) - 1;
         self.advance(self.low.wrapping_neg() & mask);
         self.coded.extend(&self.low.to_be_bytes()[..8 - self.low.trailing_zeros() as usize / 8]);
-        self.plain.extend(&self.held.to_le_bytes()[..self.held_bits.div_ceil(8) as usize]);
-        let Self { coded, plain, .. } = std::mem::take(self);
+        self.end_plain_byte();
+        self.tabled.finish(&mut self.plain);
+        let Self { coded, plain, tabled, .. } = std::mem::take(self);
+        self.tabled = tabled;
         [coded, plain]
     }
 }
@@ -232,6 +262,17 @@ impl Coder for Encoder {
         value
     }
 
+    #[inline(always)]
+    fn tabled(&mut self) -> impl Tabled {
+        &mut self.tabled
+    }
+
+    fn bytes<'a>(&'a mut self, _: u64, value: &'a [u8]) -> Result<&'a [u8]> {
+        self.end_plain_byte();
+        self.plain.extend_from_slice(value);
+        Ok(value)
+    }
+
     #[inline]
     fn check(&self) -> Result<()> {
         Ok(())
@@ -246,21 +287,39 @@ pub(crate) struct Decoder {
     next_byte: usize,
     plain: Vec<u8>,
     next_bit: usize,
+    tabled: TabledReader,
     meter: Option<Meter>,
 }
 
 impl Decoder {
-    pub fn new([coded, plain]: [&[u8]; 2], meter: Option<Meter>) -> Self {
-        let code = u64::from_be_bytes(padded(coded, 0));
-        Self {
-            code,
-            range: u64::MAX,
-            coded: coded.into(),
-            next_byte: 8,
-            plain: plain.into(),
-            next_bit: 0,
-            meter,
+    pub fn new(streams: [&[u8]; 2], meter: Option<Meter>) -> Self {
+        let mut decoder = Self::default();
+        decoder.restart(streams, meter);
+        decoder
+    }
+
+    /// Goes on to the next block, and keeps its memory and its tables.
+    pub fn restart(&mut self, [coded, plain]: [&[u8]; 2], meter: Option<Meter>) {
+        for (kept, bytes) in [(&mut self.coded, coded), (&mut self.plain, plain)] {
+            kept.clear();
+            kept.reserve(bytes.len() + SLACK);
+            kept.extend_from_slice(bytes);
+            kept.extend([0; SLACK]);
         }
+        self.code = u64::from_be_bytes(padded(&self.coded, 0));
+        self.range = u64::MAX;
+        self.next_byte = 8;
+        self.next_bit = 0;
+        self.tabled.restart();
+        self.meter = meter;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn switch_meter(&mut self, account: CostCategory) {
+        let bits = self.next_byte * 8 + self.next_bit + self.tabled.bits_read();
+        let position = bits as f64 - (self.range as f64).log2();
+        self.meter.iter_mut().for_each(|meter| meter.switch(account, position));
     }
 
     #[inline(always)]
@@ -276,27 +335,24 @@ impl Decoder {
     }
 }
 
-/// The bytes at `start`, with zeros past the end.
+/// The bytes at `start` of an input that ends in its slack, and zeros past that.
 #[inline(always)]
 fn padded<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
-    #[cold]
-    fn near_end<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
-        std::array::from_fn(|index| bytes.get(start + index).copied().unwrap_or(0))
-    }
-    let whole = bytes.get(start..start + N).and_then(<[u8]>::first_chunk);
-    whole.copied().unwrap_or_else(|| near_end(bytes, start))
+    let whole = bytes.get(start..start.wrapping_add(N)).and_then(<[u8]>::first_chunk);
+    whole.copied().unwrap_or([0; N])
+}
+
+fn ends_too_soon() -> Error {
+    Error::damaged("a block ends too soon")
 }
 
 impl Coder for Decoder {
     const READS: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn charge(&mut self, account: CostCategory) {
-        if let Some(meter) = &mut self.meter {
-            meter.switch(
-                account,
-                (self.next_byte * 8 + self.next_bit) as f64 - (self.range as f64).log2(),
-            );
+        if self.meter.is_some() {
+            self.switch_meter(account);
         }
     }
 
@@ -328,10 +384,28 @@ impl Coder for Decoder {
         word & ((1 << count) - 1)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn tabled(&mut self) -> impl Tabled {
+        self.tabled.cursor(&self.plain, SLACK)
+    }
+
+    fn bytes<'a>(&'a mut self, count: u64, _: &'a [u8]) -> Result<&'a [u8]> {
+        let start = self.next_bit.div_ceil(8);
+        let rest = self.plain.get(start..).unwrap_or_default();
+        if count.saturating_add(SLACK as u64) > rest.len() as u64 {
+            return Err(ends_too_soon());
+        }
+        self.next_bit = (start + count as usize) * 8;
+        Ok(&rest[..count as usize + SLACK])
+    }
+
+    #[inline(always)]
     fn check(&self) -> Result<()> {
-        if self.next_byte > self.coded.len() + 8 || self.next_bit.div_ceil(8) > self.plain.len() {
-            return Err(Error::damaged("a block ends too soon"));
+        if self.next_byte > self.coded.len()
+            || self.next_bit.div_ceil(8) + SLACK > self.plain.len()
+            || self.tabled.has_failed()
+        {
+            return Err(ends_too_soon());
         }
         Ok(())
     }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use super::history::History;
 use super::number::Number;
 use super::range::{Coder, Flag, Symbols};
 use super::runs::{Patch, Run, shared};
+use super::version::Codec;
 use crate::{Error, Limits, Result};
 
 const MAX_REMEMBERED: usize = 4096;
@@ -17,6 +19,7 @@ const SEARCHED: usize = 64;
 
 pub(super) type Text = SmallVec<[u8; 64]>;
 
+/// By default it has no history, as in a packet.
 #[derive(Default)]
 pub(super) struct Texts {
     seen: Vec<Arc<[u8]>>,
@@ -36,9 +39,13 @@ struct CharacterModel {
     more: Flag,
     /// Of kept runs. Made when first used, as a packet starts these models afresh.
     runs: Option<Box<RunModels>>,
-    /// The high half of a byte, by that of the byte before; then the low half, by the high.
-    halves: [[Symbols; 16]; 2],
+    halves: Halves,
+    history: Option<Box<History>>,
 }
+
+/// The high half of a byte, by that of the byte before; then the low half, by the high.
+#[derive(Default)]
+struct Halves([[Symbols; 16]; 2]);
 
 #[derive(Default)]
 struct RunModels {
@@ -49,6 +56,15 @@ struct RunModels {
 }
 
 impl Texts {
+    pub fn new(codec: Codec) -> Self {
+        let mut texts = Self::default();
+        if codec == Codec::Second {
+            texts.spelling.halves = Halves::OF_NAMES;
+            texts.spelling.history = Some(Box::default());
+        }
+        texts
+    }
+
     pub fn code<C: Coder>(
         &mut self,
         c: &mut C,
@@ -124,7 +140,9 @@ impl CharacterModel {
         let (head, tail) = (self.head.count(c, patch.head), self.tail.count(c, patch.tail));
         let middle =
             (base.len() as u64).checked_sub(head.saturating_add(tail)).ok_or_else(too_much)?;
-        let (mut text, mut runs) = (Text::from_slice(&base[..head as usize]), patch.runs.iter());
+        self.history.iter_mut().for_each(|history| history.start_text());
+        let (mut text, mut runs) = (Vec::with_capacity(64), patch.runs.iter());
+        self.keep(&base[..head as usize], &mut text);
         let (mut from, mut first) = (head, true);
         loop {
             let run = runs.next();
@@ -137,7 +155,13 @@ impl CharacterModel {
             let count = count.count(c, fresh.len());
             let more = middle >= Patch::LEAST_MIDDLE as u64 && c.flag(more, run.is_some());
             limits.check_value_bytes(count.saturating_add(text.len() as u64 + tail))?;
-            self.spell(c, fresh, count as usize, &mut text)?;
+            let mut spell = |c: &mut C, fresh: &[u8], count, text: &mut Vec<u8>| {
+                self.halves.spell(c, fresh, count, text)
+            };
+            match &mut self.history {
+                Some(history) => history.code(c, (fresh, count as usize), &mut text, spell)?,
+                None => spell(c, fresh, count as usize, &mut text)?,
+            }
             if !more {
                 break;
             }
@@ -151,26 +175,42 @@ impl CharacterModel {
                 return Err(too_much());
             }
             limits.check_value_bytes(text.len() as u64 + from - start)?;
-            text.extend_from_slice(&base[start as usize..from as usize]);
+            self.keep(&base[start as usize..from as usize], &mut text);
             first = false;
             c.check()?;
         }
-        text.extend_from_slice(&base[base.len() - tail as usize..]);
-        Ok(text)
+        self.keep(&base[base.len() - tail as usize..], &mut text);
+        Ok(Text::from_vec(text))
     }
+
+    fn keep(&mut self, part: &[u8], text: &mut Vec<u8>) {
+        text.extend_from_slice(part);
+        self.history.iter_mut().for_each(|history| history.keep(part));
+    }
+}
+
+impl Halves {
+    /// Expects the letters of English words, as most of a game's names have.
+    const OF_NAMES: Self = {
+        let high = Symbols::expecting([4, 2, 6, 12, 12, 12, 48, 24, 1, 1, 1, 1, 1, 1, 1, 1], 4);
+        let mut low = [Symbols::expecting([8; 16], 12); 16];
+        low[6] = Symbols::expecting([1, 16, 4, 8, 7, 22, 4, 4, 6, 13, 1, 2, 8, 6, 12, 14], 28);
+        low[7] = Symbols::expecting([10, 1, 28, 24, 32, 12, 4, 4, 2, 5, 1, 1, 1, 1, 1, 1], 28);
+        Self([[high; 16], low])
+    };
 
     fn spell<C: Coder>(
         &mut self,
         c: &mut C,
         fresh: &[u8],
         count: usize,
-        text: &mut Text,
+        text: &mut Vec<u8>,
     ) -> Result<()> {
         let mut high = usize::from(text.last().copied().unwrap_or(0) >> 4);
         for index in 0..count {
             let byte = usize::from(fresh.get(index).copied().unwrap_or(0));
-            high = c.symbol(&mut self.halves[0][high], byte >> 4);
-            text.push((high << 4 | c.symbol(&mut self.halves[1][high], byte & 15)) as u8);
+            high = c.symbol(&mut self.0[0][high], byte >> 4);
+            text.push((high << 4 | c.symbol(&mut self.0[1][high], byte & 15)) as u8);
             c.check()?;
         }
         Ok(())

@@ -8,9 +8,10 @@ use super::range::{Coder, Flag};
 use super::script::{Action, merge, script};
 use super::text::{Text, Texts, utf8};
 use crate::schema::layout::{Layout, Node, Shape, Word, pack, unpack};
-use crate::{Error, Limits, Result};
+use crate::{Error, Limits, Result, Schema};
 
 /// The models of one component or event, by node. Numbers are large, and made when first used.
+#[derive(Default)]
 pub(super) struct Models {
     nodes: Vec<Model>,
     numbers: Vec<Number>,
@@ -34,8 +35,14 @@ enum Use {
 
 impl Models {
     pub fn new(layout: &Layout) -> Self {
+        let mut models = Self::default();
+        models.start(layout);
+        models
+    }
+
+    fn start(&mut self, layout: &Layout) {
         // The root is numbered last.
-        Self { nodes: vec![Model::default(); layout.root.id + 1], numbers: Vec::new() }
+        self.nodes.resize(layout.root.id + 1, Model::default());
     }
 
     #[inline]
@@ -51,6 +58,58 @@ impl Models {
             *place = self.numbers.len() as u32;
         }
         &mut self.numbers[*place as usize - 1]
+    }
+}
+
+/// The models of each component. Those with no nodes have not been needed.
+#[derive(Default)]
+pub(super) struct ComponentModels(Vec<Models>);
+
+impl ComponentModels {
+    /// Forgets them, and keeps their memory.
+    pub fn restart(&mut self) {
+        for Models { nodes, numbers } in &mut self.0 {
+            nodes.clear();
+            numbers.clear();
+        }
+    }
+}
+
+/// What coding any of a frame's rows needs.
+pub(super) struct Surroundings<'a> {
+    pub schema: &'a Schema,
+    pub texts: &'a mut Texts,
+    pub models: &'a mut ComponentModels,
+    /// The words that have been read so far.
+    pub words: usize,
+}
+
+impl Surroundings<'_> {
+    /// Counts words against the limit of a world, before their memory is taken.
+    #[inline]
+    pub fn count_words(&mut self, words: u64) -> Result<()> {
+        let total = words.saturating_add(self.words as u64);
+        self.words = self.schema.limits().check_world_words(total)?;
+        Ok(())
+    }
+
+    /// A coder of a component's values, which appends them to `out`.
+    #[inline]
+    pub fn values<'a, C>(
+        &'a mut self,
+        c: &'a mut C,
+        component: usize,
+        out: &'a mut Vec<Word>,
+    ) -> RowValues<'a, C> {
+        let ComponentModels(all) = self.models;
+        if all.len() <= component {
+            all.resize_with(component + 1, Models::default);
+        }
+        let models = &mut all[component];
+        if models.nodes.is_empty() {
+            models.start(self.schema.layout(component));
+        }
+        RowValues { c, models, texts: self.texts, limits: self.schema.limits(), out }
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use crate::codec::{CODEC, Decoder, EventCoder, Meter};
+use crate::codec::{Codec, Decoder, EventCoder, Meter};
 use crate::file::past::{PastEntry, parse_past};
 use crate::file::record::{Block, kind, needs_newer, parse_meta, parse_segment};
+use crate::file::segments::Segment;
 use crate::file::source::Window;
 use crate::time::Stamp;
 use crate::{Error, ErrorKind, Event, LostTicks, Meta, Replay, Result, Schema};
@@ -13,6 +14,11 @@ const READ_AHEAD: u64 = 16 << 10;
 
 pub(super) struct Blocks {
     pub segment: usize,
+    /// Known once it has had a block.
+    pub codec: Codec,
+    /// What the index says of it, and where the next starts.
+    pub entry: Segment,
+    next: Option<Stamp>,
     window: Window,
     /// Where the latest record began, and where the next does.
     record: u64,
@@ -28,7 +34,8 @@ pub(super) struct Blocks {
     pub meta: VecDeque<(u64, Meta)>,
     /// Likewise, what their worlds do not show.
     pub past: VecDeque<(u64, PastEntry)>,
-    events: EventCoder,
+    /// Made at the segment's first event.
+    events: Option<Box<EventCoder>>,
     event_bits: Decoder,
     eventful_left: u64,
     pub meter: Option<Meter>,
@@ -39,6 +46,7 @@ impl Blocks {
         let entry = replay.index().segments.get(segment).unwrap_or_default();
         Self {
             segment,
+            codec: Codec::default(),
             window: replay.window(READ_AHEAD),
             record: entry.bytes.start,
             offset: entry.bytes.start,
@@ -49,38 +57,44 @@ impl Blocks {
             state: Decoder::default(),
             meta: VecDeque::new(),
             past: VecDeque::new(),
-            events: EventCoder::new(entry.first),
+            events: None,
             event_bits: Decoder::default(),
             eventful_left: 0,
             meter: None,
+            entry,
+            next: None,
         }
     }
 
     /// Moves to the next block. False at the end of the segment. After an I/O error, try again.
     pub fn advance(&mut self, replay: &Replay) -> Result<bool> {
         let index = replay.index();
-        let entry = index.segments.get(self.segment).unwrap_or_default();
-        let next = index.segments.get(self.segment + 1);
+        // A segment that has no next one may have grown.
+        if self.next.is_none() {
+            self.entry = index.segments.get(self.segment).unwrap_or_default();
+            self.next = index.segments.start(self.segment + 1);
+        }
+        let (entry, next) = (&self.entry, self.next);
         while self.offset < entry.bytes.end {
             self.record = self.offset;
             let record = self.window.whole_record(self.offset, entry.bytes.end, self.chain)?;
             let opens = self.offset == entry.bytes.start;
             self.offset += record.length;
             match record.kind {
-                kind::SEGMENT if opens => match parse_segment(record.payload)? {
-                    (CODEC, first) if first == entry.first => self.chain = record.checksum,
-                    (CODEC, _) => {
+                kind::SEGMENT if opens => {
+                    let (codec, first) = parse_segment(record.payload)?;
+                    let unknown = || needs_newer(format_args!("codec {codec}"));
+                    self.codec = Codec::numbered(codec).ok_or_else(unknown)?;
+                    if first != entry.first {
                         return Err(Error::damaged("a segment is not where the index says"));
                     }
-                    (codec, _) => return Err(needs_newer(format_args!("codec {codec}"))),
-                },
+                    self.chain = record.checksum;
+                }
                 _ if opens => return Err(Error::damaged("a segment is not where the index says")),
                 kind::BLOCK => {
                     let block = Block::parse(record.payload, self.last)?;
-                    let bound = next.map_or(index.last, |next| Stamp {
-                        tick: next.first.tick - 1,
-                        ..next.first
-                    });
+                    let bound =
+                        next.map_or(index.last, |next| Stamp { tick: next.tick - 1, ..next });
                     if block.last.tick > bound.tick || block.last.time > bound.time {
                         return Err(Error::damaged("a block runs past its segment"));
                     }
@@ -89,8 +103,8 @@ impl Blocks {
                     self.started = true;
                     self.frames_left = block.frames;
                     self.eventful_left = block.eventful;
-                    self.state = Decoder::new(block.state, self.meter.clone());
-                    self.event_bits = Decoder::new(block.events, self.meter.clone());
+                    self.state.restart(block.state, self.meter.clone());
+                    self.event_bits.restart(block.events, self.meter.clone());
                     return Ok(true);
                 }
                 kind::META => {
@@ -118,7 +132,9 @@ impl Blocks {
             return Ok(false);
         }
         self.eventful_left -= 1;
-        self.events.code(&mut self.event_bits, schema, &[], out).map(|()| true)
+        let events =
+            self.events.get_or_insert_with(|| EventCoder::new(self.codec, self.entry.first).into());
+        events.code(&mut self.event_bits, schema, &[], out).map(|()| true)
     }
 
     /// Names the place of an error, and what it costs if the last good tick was `reached`.

@@ -19,6 +19,7 @@ mod rewind;
 mod sample;
 mod sampling;
 pub(crate) mod seek;
+mod segment;
 mod sizes;
 pub(crate) mod source;
 mod undo;

@@ -1,19 +1,14 @@
 //! Decodes a replay frame by frame, in the file's own schema.
 
-use std::collections::BTreeMap;
-
-use super::blocks::Blocks;
 use super::position::Target;
 use super::preload::{CHECKPOINT_WEIGHT, Preload, work_of_checkpoint};
-use crate::codec::{FrameCoder, Meter};
+use super::segment::{OpenSegment, Workspace};
+use crate::codec::Meter;
 use crate::diff::baseline::Baseline;
-use crate::diff::delta::{Crossing, Delta, Step};
-use crate::diff::differ::Differ;
-use crate::file::past::PastEntry;
+use crate::diff::delta::{Delta, Step};
 use crate::time::Stamp;
-use crate::world::ids::UsedIds;
 use crate::world::state::State;
-use crate::{Error, ErrorKind, Event, Replay, Result, Schema};
+use crate::{Error, ErrorKind, Replay, Result};
 
 /// A state that takes more than this gives its memory back when it is not needed.
 const KEPT_BYTES: usize = 1 << 20;
@@ -29,7 +24,8 @@ pub(crate) struct Reader {
     /// The frame after it, if `peeked`: decoded, but not applied.
     next: Step,
     peeked: bool,
-    open: Option<Open>,
+    open: Option<OpenSegment>,
+    workspace: Workspace,
     /// The segment to open when `open` is absent or ends.
     upcoming: usize,
     /// Whether damage was passed since the current frame.
@@ -43,16 +39,6 @@ pub(crate) struct Reader {
     preload: Preload,
 }
 
-struct Open {
-    blocks: Blocks,
-    frames: FrameCoder,
-    /// Whether the checkpoint is yet to be accepted.
-    is_at_start: bool,
-    /// The events of a frame yet to come.
-    events: Vec<Event>,
-    used_ids: UsedIds,
-}
-
 impl Reader {
     pub fn new(replay: &Replay) -> Self {
         Self {
@@ -64,6 +50,7 @@ impl Reader {
             next: Step::default(),
             peeked: false,
             open: None,
+            workspace: Workspace::default(),
             upcoming: 0,
             gap: false,
             deferred: None,
@@ -105,6 +92,10 @@ impl Reader {
     /// Once this has begun on a frame, only `advance` or `rewind` may follow.
     pub fn prepare(&mut self, budget: &mut u64) -> Result<bool> {
         if !self.peeked {
+            if let work @ 1.. = self.decode_part()? {
+                *budget = budget.saturating_sub(CHECKPOINT_WEIGHT * work as u64);
+                return Ok(false);
+            }
             if !self.find_next(None)? || self.open.as_ref().is_some_and(|open| !open.is_at_start) {
                 return Ok(true);
             }
@@ -121,6 +112,25 @@ impl Reader {
             self.state.clear();
             self.abandon(error)
         })
+    }
+
+    /// Decodes a part of a checkpoint, if the next frame is one. Gives its entities and rows.
+    fn decode_part(&mut self) -> Result<usize> {
+        while self.deferred.is_none() {
+            if let Some(open) = &mut self.open {
+                let space = (&mut self.workspace, self.state.is_empty());
+                match open.decode_part(&self.replay, space, &mut self.next) {
+                    Ok(Some(work)) => return Ok(work),
+                    Ok(None) => {}
+                    Err(error) => return Err(self.abandon(error)),
+                }
+            }
+            if self.upcoming >= self.replay.segments() {
+                break;
+            }
+            self.open_upcoming();
+        }
+        Ok(0)
     }
 
     /// Like [`advance`](Self::advance), for a caller who holds the world and applies the frame.
@@ -169,7 +179,7 @@ impl Reader {
 
     fn is_on_the_way_to(&self, target: Target) -> Result<bool> {
         let segment = self.replay.segment_of(target)?;
-        let is_within = |open: &Open| open.blocks.segment == segment && !open.is_at_start;
+        let is_within = |open: &OpenSegment| open.blocks.segment == segment && !open.is_at_start;
         Ok(self.open.as_ref().is_some_and(is_within) && self.at.is_some_and(|at| target.admits(at)))
     }
 
@@ -214,11 +224,7 @@ impl Reader {
     }
 
     fn open_upcoming(&mut self) {
-        let mut blocks = Blocks::new(&self.replay, self.upcoming);
-        blocks.meter.clone_from(&self.meter);
-        let frames = FrameCoder::new(blocks.last);
-        let used_ids = UsedIds::UNKNOWN;
-        self.open = Some(Open { blocks, frames, is_at_start: true, events: Vec::new(), used_ids });
+        self.open = Some(OpenSegment::new(&self.replay, self.upcoming, self.meter.clone()));
         self.upcoming += 1;
     }
 
@@ -226,7 +232,7 @@ impl Reader {
     fn peek(&mut self, baseline: Option<Baseline<'_>>) -> Result<bool> {
         if let Some(open) = self.open.as_mut().filter(|_| !self.peeked) {
             let baseline = baseline.unwrap_or(Baseline::of(&self.state));
-            match open.decode(&self.replay, baseline, &mut self.next) {
+            match open.decode(&self.replay, (&mut self.workspace, baseline), &mut self.next) {
                 Ok(found) => self.peeked = found,
                 Err(error) => return Err(self.abandon(error)),
             }
@@ -279,86 +285,4 @@ impl Reader {
 /// What a frame takes from a work budget.
 pub(super) fn work_of(delta: &Delta) -> u64 {
     (1 + delta.arrivals.len() + delta.added.len() + delta.changed().len()) as u64
-}
-
-impl Open {
-    fn decode(&mut self, replay: &Replay, baseline: Baseline<'_>, out: &mut Step) -> Result<bool> {
-        let schema = replay.schema();
-        if self.blocks.frames_left == 0 && !self.blocks.advance(replay)? {
-            return Ok(false);
-        }
-        out.moment.clear();
-        out.delta.clear();
-        if self.is_at_start {
-            self.decode_checkpoint(schema, &*baseline.to_state()?, out)?;
-        } else {
-            let (bits, nothing) = (&mut self.blocks.state, &Step::default());
-            self.frames.code(bits, (schema, baseline), nothing, out, &mut |_| {})?;
-            out.delta
-                .arrivals
-                .iter()
-                .for_each(|Crossing { entity: info, .. }| self.used_ids.note(info.id));
-        }
-        let blocks = &mut self.blocks;
-        blocks.frames_left -= 1;
-        let stamp = out.moment.stamp;
-        if self.events.is_empty() {
-            blocks.read_events(schema, &mut self.events)?;
-        }
-        if self.events.first().is_some_and(|event| event.stamp == stamp) {
-            std::mem::swap(&mut self.events, &mut out.moment.events);
-        }
-        while let Some((_, meta)) = blocks.meta.pop_front_if(|(tick, _)| *tick <= stamp.tick) {
-            out.moment.meta.merge(&meta);
-        }
-        let ends_wrong =
-            blocks.frames_left == 0 && (stamp != blocks.last || !self.events.is_empty());
-        if ends_wrong || stamp.tick > blocks.last.tick || stamp.time > blocks.last.time {
-            return Err(Error::damaged("a block's frames do not match its head"));
-        }
-        self.read_past(baseline, out);
-        Ok(true)
-    }
-
-    /// Gives the changes from `old`, though the file has those from an empty world.
-    fn decode_checkpoint(&mut self, schema: &Schema, old: &State, out: &mut Step) -> Result<()> {
-        let (bits, nothing, empty) = (&mut self.blocks.state, &Step::default(), State::new(schema));
-        let by_view = self.frames.by_view(bits, schema.limits(), &[])?;
-        let world = (schema, Baseline::of(&empty));
-        if old.is_empty() {
-            self.frames.code(bits, world, nothing, out, &mut |_| {})?;
-            check_only_adds(&out.delta)?;
-        } else {
-            let mut changes = Delta::default();
-            let mut differ = Differ::new(old, &mut changes);
-            self.frames.code(bits, world, nothing, out, &mut |part| differ.take_additions(part))?;
-            differ.take_additions(&mut out.delta);
-            check_only_adds(&out.delta)?;
-            let keys = out.delta.keys.drain(..).filter_map(|(key, gone)| Some((key, gone?)));
-            differ.finish(&BTreeMap::from_iter(keys))?;
-            out.delta = changes;
-        }
-        out.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
-        Ok(())
-    }
-
-    /// The file holds only what does not follow from the frame and the world before it.
-    fn read_past(&mut self, before: Baseline<'_>, Step { moment, delta }: &mut Step) {
-        let is_due = |(tick, _): &mut (u64, PastEntry)| *tick <= moment.stamp.tick;
-        while let Some((_, entry)) = self.blocks.past.pop_front_if(is_due) {
-            match entry {
-                PastEntry::Ids(used_ids) => self.used_ids = used_ids,
-                PastEntry::Gone(info) => moment.gone.push(info),
-            }
-        }
-        moment.used_ids = self.used_ids;
-        moment.settle_gone(|entity| delta.departs(entity).then(|| before.info(entity))?);
-    }
-}
-
-fn check_only_adds(checkpoint: &Delta) -> Result<()> {
-    match checkpoint.relinks.len() + checkpoint.departures.len() + checkpoint.removed.len() {
-        0 => Ok(()),
-        _ => Err(Error::damaged("a checkpoint changes what an empty world does not have")),
-    }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::segment::{SegmentCoder, most_bytes_of_step, most_bytes_of_world};
-use crate::diff::delta::{Crossing, Delta, Moment, Step};
+use crate::diff::delta::{Crossing, Delta, Moment};
 use crate::file::piece::PIECE_BYTES;
 use crate::world::state::State;
 use crate::{EntityInfo, Error, Limits, Meta, Result, Schema};
@@ -107,8 +107,6 @@ fn json_bytes(value: &impl serde::Serialize) -> Result<u64> {
 
 /// Only coding a world tells its size, so this is kept for those that may be past the limit.
 fn checkpoint_bytes(state: &State, moment: &Moment) -> Result<u64> {
-    let empty = State::new(&state.schema);
-    let mut checkpoint = Step { moment: moment.clone(), ..Step::default() };
-    empty.diff(state, &mut checkpoint.delta);
-    Ok(SegmentCoder::start(&empty, &checkpoint, &[])?.block_bytes())
+    let block = SegmentCoder::start(Box::default(), state, moment, &[])?.take_block();
+    Ok(block.map_or(0, |(payload, _)| payload.len() as u64))
 }

@@ -1,14 +1,15 @@
 //! Codes the frames of one segment into blocks, and says when each should end.
 
-use crate::codec::{Encoder, EventCoder, FrameCoder};
+use crate::codec::{Codec, Encoder, EventCoder, FrameCoder, write_checkpoint};
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Moment, Step};
 use crate::file::record::Block;
 use crate::time::{SECOND, Stamp};
 use crate::world::state::State;
-use crate::{Entity, Result};
+use crate::{Entity, Result, Schema};
 
-const MAX_BLOCK_BYTES: usize = 1 << 20;
+/// A player reads and checks a whole block within one frame.
+const MAX_BLOCK_BYTES: usize = 256 << 10;
 
 /// When a segment has earned the next checkpoint. All of these must be reached.
 struct Ending {
@@ -23,7 +24,7 @@ struct Ending {
 /// A seek decodes half a segment on average, so the older one is, the more a checkpoint may cost.
 const ENDINGS: [Ending; 3] = [
     Ending { seconds: 0, checkpoints: 16, least: 64 << 10, in_bytes: 0 },
-    Ending { seconds: 9, checkpoints: 3, least: 12 << 10, in_bytes: 2 },
+    Ending { seconds: 7, checkpoints: 3, least: 10 << 10, in_bytes: 2 },
     Ending { seconds: 30, checkpoints: 2, least: 0, in_bytes: 0 },
 ];
 
@@ -63,12 +64,10 @@ fn moment_words(moment: &Moment) -> usize {
 }
 
 pub(super) struct SegmentCoder {
-    frames: FrameCoder,
+    pub frames: Box<FrameCoder>,
     events: EventCoder,
     state_bits: Encoder,
     event_bits: Encoder,
-    /// Stays empty: it is the reader's side of the coder.
-    unused: Step,
     first: Stamp,
     last: Stamp,
     /// The end of the block before.
@@ -82,15 +81,20 @@ pub(super) struct SegmentCoder {
 }
 
 impl SegmentCoder {
-    /// Starts with `checkpoint`, the changes from `empty`.
-    pub fn start(empty: &State, checkpoint: &Step, by_view: &[Entity]) -> Result<Self> {
-        let first = checkpoint.moment.stamp;
+    /// Starts with a checkpoint of `state`. `frames` lends its memory.
+    pub fn start(
+        mut frames: Box<FrameCoder>,
+        state: &State,
+        moment: &Moment,
+        by_view: &[Entity],
+    ) -> Result<Self> {
+        let first = moment.stamp;
+        frames.restart(first);
         let mut segment = Self {
-            frames: FrameCoder::new(first),
-            events: EventCoder::new(first),
+            frames,
+            events: EventCoder::new(Codec::Second, first),
             state_bits: Encoder::default(),
             event_bits: Encoder::default(),
-            unused: Step::default(),
             first,
             last: first,
             flushed: first,
@@ -101,8 +105,9 @@ impl SegmentCoder {
             bytes: 0,
             words: 0,
         };
-        segment.frames.by_view(&mut segment.state_bits, empty.schema.limits(), by_view)?;
-        segment.push(empty, checkpoint)?;
+        let Self { frames, state_bits, .. } = &mut segment;
+        let words = write_checkpoint(frames, state_bits, (state, moment), by_view)?;
+        segment.end_frame(&state.schema, moment, words + state.len())?;
         segment.checkpoint_bytes = segment.block_bytes();
         segment.checkpoint_weight = segment.weight();
         Ok(segment)
@@ -110,28 +115,29 @@ impl SegmentCoder {
 
     /// Codes a frame that follows `state`.
     pub fn push(&mut self, state: &State, step: &Step) -> Result<()> {
-        let Step { moment, delta } = step;
-        let world = (&state.schema, Baseline::of(state));
-        self.frames.code(&mut self.state_bits, world, step, &mut self.unused, &mut |_| {})?;
+        self.frames.write(&mut self.state_bits, (&state.schema, Baseline::of(state)), step)?;
+        self.end_frame(&state.schema, &step.moment, step.delta.words() + step.delta.arrivals.len())
+    }
+
+    /// Codes the events of a frame whose state had so many `words`.
+    fn end_frame(&mut self, schema: &Schema, moment: &Moment, words: usize) -> Result<()> {
         if !moment.events.is_empty() {
-            self.events.code(
-                &mut self.event_bits,
-                &state.schema,
-                &moment.events,
-                &mut Vec::new(),
-            )?;
+            self.events.code(&mut self.event_bits, schema, &moment.events, &mut Vec::new())?;
             self.block_eventful += 1;
         }
-        self.words +=
-            (4 + delta.words() + delta.arrivals.len() + moment.events.len() + moment.stale.len())
-                as u64;
+        self.words += (4 + words + moment.events.len() + moment.stale.len()) as u64;
         self.last = moment.stamp;
         self.block_frames += 1;
         Ok(())
     }
 
-    /// What the frames since the last block take.
-    pub fn block_bytes(&self) -> u64 {
+    /// The most that the frames since the last block take.
+    pub fn most_block_bytes(&self) -> u64 {
+        (self.state_bits.most_bytes() + self.event_bits.most_bytes()) as u64
+    }
+
+    /// Roughly what they take.
+    fn block_bytes(&self) -> u64 {
         (self.state_bits.len() + self.event_bits.len()) as u64
     }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::guard::RECORD_OVERHEAD;
 use super::segment::{Pacing, SegmentCoder, most_bytes_of_step};
-use crate::codec::CODEC;
+use crate::codec::{Codec, FrameCoder};
 use crate::diff::delta::{Crossing, Step};
 use crate::file::bytes::put_json;
 use crate::file::index::{Attached, Index};
@@ -26,6 +26,8 @@ pub(crate) struct Writer<W> {
     pacing: Pacing,
     index: Index,
     segment: Option<SegmentCoder>,
+    /// The coder of the segment that ended, kept for its memory.
+    spare: Option<Box<FrameCoder>>,
     chain: u32,
     /// Records that wait for their block, so that the sink gets one write a block.
     pending: Vec<u8>,
@@ -54,6 +56,7 @@ impl<W: Write> Writer<W> {
             pacing,
             index,
             segment: None,
+            spare: None,
             chain: 0,
             pending,
             past: PastWriter::default(),
@@ -129,7 +132,7 @@ impl<W: Write> Writer<W> {
         let Some(segment) = &self.segment else { return Ok(()) };
         let most = most_bytes_of_step(&step.moment, &step.delta) + RECORD_OVERHEAD;
         let limit = self.header.limits().record_bytes as u64;
-        if segment.block_bytes() + most > limit {
+        if segment.most_block_bytes() + most > limit {
             self.flush()?;
             self.segment.take_if(|_| most > limit);
         }
@@ -137,13 +140,17 @@ impl<W: Write> Writer<W> {
     }
 
     fn start_segment(&mut self, step: &Step) -> Result<()> {
-        let (empty, first) = (State::new(&self.state.schema), step.moment.stamp);
-        let mut checkpoint = Step { moment: step.moment.clone(), ..Step::default() };
-        empty.diff(&self.state, &mut checkpoint.delta);
-        self.segment = Some(SegmentCoder::start(&empty, &checkpoint, &step.delta.by_view())?);
+        let first = step.moment.stamp;
+        let frames = self.spare.take().unwrap_or_default();
+        self.segment =
+            Some(SegmentCoder::start(frames, &self.state, &step.moment, &step.delta.by_view())?);
         self.index.segments.push(Segment { bytes: self.offset()..self.offset(), first });
-        self.chain =
-            put_record(kind::SEGMENT, &segment_payload(CODEC, first), 0, &mut self.pending);
+        self.chain = put_record(
+            kind::SEGMENT,
+            &segment_payload(Codec::Second as u64, first),
+            0,
+            &mut self.pending,
+        );
         self.put_additions()
     }
 
@@ -222,7 +229,8 @@ impl<W: Write> Writer<W> {
             if let Some(segment) = self.index.segments.last_mut() {
                 segment.bytes.end = end;
             }
-            self.segment.take_if(|segment| segment.is_due(&self.pacing));
+            self.spare =
+                self.segment.take_if(|segment| segment.is_due(&self.pacing)).map(|it| it.frames);
         }
         if !self.pending.is_empty() {
             self.sink_failed = true;

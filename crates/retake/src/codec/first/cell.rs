@@ -1,12 +1,12 @@
-//! Codes one number, vector or quaternion, from how it has been moving.
+//! Reads one number, vector or quaternion, from how it has been moving.
 
 use wide::f32x4;
 
 use super::motion::{Costs, Motion};
-use super::number::ResidualModel;
-use super::plan::{CellKind, Style};
-use super::predict::{Span, floats, largest_part, missing_part, turn, usable};
-use super::range::{Coder, Flag};
+use crate::codec::number::{ResidualContext, ResidualModel};
+use crate::codec::plan::{CellKind, Style};
+use crate::codec::predict::{Span, floats, largest_part, missing_part, turn, usable};
+use crate::codec::range::{Coder, Decoder, Flag};
 use crate::schema::layout::Word;
 use crate::schema::number::round_guess;
 
@@ -22,15 +22,7 @@ pub(super) struct CellModel {
     residuals: Vec<ResidualModel>,
 }
 
-/// What the numbers coded so far in a row say about the next.
-#[derive(Clone, Copy, Default)]
-pub(super) struct ResidualContext {
-    /// How much worse than usual they were guessed, in sixteenths of a bit.
-    surprise: i32,
-    after_zero: bool,
-}
-
-/// One cell in the midst of being coded.
+/// One cell in the midst of being read.
 pub(super) struct Numbers<'a> {
     pub motion: &'a mut Motion,
     pub model: &'a mut CellModel,
@@ -38,33 +30,12 @@ pub(super) struct Numbers<'a> {
     pub span: &'a Span,
     /// How far the rate says that each part has moved.
     pub travel: Option<f32x4>,
-    /// Empty for a reader.
-    pub new: &'a [Word],
-}
-
-impl ResidualContext {
-    /// Codes how far a part moved.
-    #[inline(always)]
-    fn code<C: Coder>(
-        &mut self,
-        c: &mut C,
-        model: &mut ResidualModel,
-        (guess, cost): (f32, i32),
-        moved: Word,
-    ) -> Word {
-        let (guess, expected) = (round_guess(guess.into()), (cost + self.surprise + 8).max(0) >> 4);
-        let (residual, length) =
-            model.code(c, expected as u32, self.after_zero, moved.wrapping_sub(guess));
-        let surprise = (self.surprise * 3 + (length as i32 * 16 - cost) * 4) >> 3;
-        *self = Self { surprise, after_zero: length == 0 };
-        guess.wrapping_add(residual)
-    }
 }
 
 impl Numbers<'_> {
     /// Replaces the old `words` with the new. False if they are not valid.
     #[inline(always)]
-    pub fn code<C: Coder>(&mut self, c: &mut C, kind: &CellKind, words: &mut [Word]) -> bool {
+    pub fn read(&mut self, c: &mut Decoder, kind: &CellKind, words: &mut [Word]) -> bool {
         if self.model.residuals.is_empty() {
             self.model.residuals = vec![ResidualModel::FRESH; words.len() + 1];
         }
@@ -84,48 +55,39 @@ impl Numbers<'_> {
         }
     }
 
+    /// Reads how far a part moved.
     #[inline(always)]
-    fn moved<C: Coder>(&self, part: usize, old: Word) -> Word {
-        if C::READS { 0 } else { self.new[part].wrapping_sub(old) }
+    fn moved(&mut self, c: &mut Decoder, part: usize, guess: f32, cost: i32) -> Word {
+        let residual = self.context.code(c, &mut self.model.residuals[part], cost, 0);
+        round_guess(guess.into()).wrapping_add(residual)
     }
 
     #[inline(always)]
-    fn parts<C: Coder>(&mut self, c: &mut C, kind: &CellKind, words: &mut [Word]) -> bool {
+    fn parts(&mut self, c: &mut Decoder, kind: &CellKind, words: &mut [Word]) -> bool {
         let guesses = self.motion.guesses(self.travel, self.span.stretch);
         let (best, costs) = self.motion.best(&guesses);
         self.model.usual_costs = costs;
-        let (costs, mut context, mut moves, mut valid) =
-            (costs.each(), *self.context, [0.0; 4], true);
+        let (costs, mut moves, mut valid) = (costs.each(), [0.0; 4], true);
         for (part, word) in words.iter_mut().enumerate() {
-            let moved = self.moved::<C>(part, *word);
-            let moved =
-                context.code(c, &mut self.model.residuals[part], (best[part], costs[part]), moved);
+            let moved = self.moved(c, part, best[part], costs[part]);
             *word = word.wrapping_add(moved);
             moves[part] = moved as f32;
-            valid &= !C::READS || kind.holds(*word);
+            valid &= kind.range.holds(*word);
         }
-        *self.context = context;
         self.motion.learn(&guesses, moves.into(), self.travel.is_some());
         valid
     }
 
-    /// Codes the three smallest parts, and then the largest from the length being `one`.
+    /// Reads the three smallest parts, and then the largest from the length being `one`.
     #[inline(always)]
-    fn rotation<C: Coder>(
-        &mut self,
-        c: &mut C,
-        kind: &CellKind,
-        words: &mut [Word],
-        one: f64,
-    ) -> bool {
+    fn rotation(&mut self, c: &mut Decoder, kind: &CellKind, words: &mut [Word], one: f64) -> bool {
         let Some(quat) = words.first_chunk_mut::<4>() else { return false };
         let old = floats(quat);
         let mut by_rate = self.travel.map(|travel| usable(turn(old, travel)));
         let guess = old + by_rate.unwrap_or_else(|| self.motion.straight_on(self.span.stretch));
         let largest = largest_part(guess);
         let mut negative = guess.as_array()[largest] < 0.0;
-        let opposed = !C::READS && (guess * floats(self.new)).to_array().iter().sum::<f32>() < 0.0;
-        if c.flag(&mut self.model.flipped[usize::from(negative)], opposed) {
+        if c.flag(&mut self.model.flipped[usize::from(negative)], false) {
             *quat = quat.map(Word::wrapping_neg);
             by_rate = by_rate.map(|by| -by);
             negative = !negative;
@@ -134,21 +96,17 @@ impl Numbers<'_> {
         let guesses = self.motion.guesses(by_rate, self.span.stretch);
         let (best, costs) = self.motion.best(&guesses);
         self.model.usual_costs = costs;
-        let (costs, mut context, old) = (costs.each(), *self.context, *quat);
+        let (costs, old) = (costs.each(), *quat);
         let others = [0, 1, 2].map(|turn| (turn + usize::from(turn >= largest)) & 3);
         for part in others {
-            let moved = self.moved::<C>(part, old[part]);
-            let moved =
-                context.code(c, &mut self.model.residuals[part], (best[part], costs[part]), moved);
+            let moved = self.moved(c, part, best[part], costs[part]);
             quat[part] = old[part].wrapping_add(moved);
         }
-        *self.context = context;
         let size = missing_part(others.map(|part| quat[part]), one);
         let implied = if negative { -size } else { size };
-        let residual = self.moved::<C>(largest, implied);
-        quat[largest] = implied.wrapping_add(self.model.residuals[4].code(c, 0, false, residual).0);
+        quat[largest] = implied.wrapping_add(self.model.residuals[4].code(c, 0, false, 0).0);
         let moves = [0, 1, 2, 3].map(|part| quat[part].wrapping_sub(old[part]));
         self.motion.learn(&guesses, floats(&moves), by_rate.is_some());
-        !C::READS || quat.iter().fold(true, |valid, &word| valid & kind.holds(word))
+        quat.iter().fold(true, |valid, &word| valid & kind.range.holds(word))
     }
 }

@@ -1,0 +1,254 @@
+//! Codes the rows that a frame adds, a field at a time.
+
+use smallvec::SmallVec;
+
+use super::meter::CostCategory;
+use super::names::{Bounds, Names};
+use super::number::length_of;
+use super::plan::{WordRange, word_range};
+use super::priors::ADDED;
+use super::range::{Coder, Symbols};
+use super::tabled::Tabled;
+use super::value::{Surroundings, out_of_range};
+use crate::diff::delta::Delta;
+use crate::row::rows::{RowId, RowRef};
+use crate::schema::layout::{Layout, Node, Word};
+use crate::world::table::ROW_OVERHEAD;
+use crate::{Entity, Result};
+
+/// The length that is expected of a field's first number, in quarters of a bit.
+const FIRST_LENGTH: u32 = 4 * 8;
+
+#[derive(Default)]
+pub(super) struct AddedRows {
+    names: Names,
+    numbers: NumberModels,
+    /// By component, and by leaf.
+    fields: Vec<Vec<Field>>,
+    ids: Vec<RowId>,
+    entities: Vec<Entity>,
+    /// A writer's value, and the coded one.
+    buffers: [Vec<Word>; 2],
+}
+
+/// Every field shares these. A field of few rows would never learn its own, and in one of many
+/// they soon adapt.
+#[derive(Default)]
+struct NumberModels {
+    /// By the field's last source, or that it has had none.
+    source: [Symbols; Source::EACH.len() + 1],
+}
+
+/// What is remembered of a leaf in the last row that was added.
+struct Field {
+    last: SmallVec<[Word; 4]>,
+    source: Option<Source>,
+    /// How long each part's residuals were lately, in quarters of a bit.
+    lengths: [u32; 4],
+}
+
+/// What a number, vector or quaternion is coded against.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Last,
+    Default,
+    NearLast,
+    NearDefault,
+}
+
+impl Source {
+    const EACH: [Self; 4] = [Self::Last, Self::Default, Self::NearLast, Self::NearDefault];
+}
+
+impl AddedRows {
+    /// Writes the rows that `given` adds, or reads them into `out`. Returns their names.
+    #[inline]
+    pub fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        around: &mut Surroundings<'_>,
+        bounds: Bounds,
+        given: &Delta,
+        out: &mut Delta,
+    ) -> Result<&[RowId]> {
+        c.charge(CostCategory::Frames);
+        let mut ids = std::mem::take(&mut self.ids);
+        ids.clear();
+        if C::READS {
+            self.names.code(c, &[], &mut ids, bounds)?;
+        } else {
+            ids.extend(given.added.ids());
+            self.names.code(c, &ids, &mut Vec::new(), bounds)?;
+        }
+        for group in ids.chunk_by(|a, b| a.component == b.component) {
+            self.code_group(c, around, group, given, out)?;
+        }
+        self.ids = ids;
+        Ok(&self.ids)
+    }
+
+    /// Goes on to another segment, and keeps its memory.
+    pub fn restart(&mut self) {
+        self.names.restart();
+        self.numbers = NumberModels::default();
+        self.fields.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Gives back the memory that a large frame took.
+    pub fn trim(&mut self) {
+        const KEPT: usize = 4096;
+        if self.ids.capacity() > KEPT {
+            self.ids = Vec::new();
+            self.entities = Vec::new();
+        }
+    }
+
+    #[inline(never)]
+    fn code_group<C: Coder>(
+        &mut self,
+        c: &mut C,
+        around: &mut Surroundings<'_>,
+        group: &[RowId],
+        given: &Delta,
+        out: &mut Delta,
+    ) -> Result<()> {
+        let (component, schema) = (group[0].component, around.schema);
+        let layout = schema.layout(component);
+        c.charge(CostCategory::Component(component));
+        let fixed: usize = layout.leaves().iter().filter_map(|leaf| leaf.width).sum();
+        around.count_words((fixed + ROW_OVERHEAD) as u64 * group.len() as u64)?;
+        if self.fields.len() <= component {
+            self.fields.resize_with(component + 1, Vec::new);
+        }
+        let fields = &mut self.fields[component];
+        if fields.is_empty() {
+            start_fields(&layout.root, &layout.root.default, fields);
+        }
+        let mut rows = Vec::new();
+        if let Some(given) = given.added.get(component).filter(|_| !C::READS) {
+            rows.extend(given.iter().map(|(_, row)| row));
+        }
+        let mut columns = &mut [][..];
+        if C::READS {
+            self.entities.clear();
+            self.entities.extend(group.iter().map(|id| id.entity));
+            columns = out.added.entry(component, layout).append(&self.entities);
+        }
+        // Only a row whose size varies can grow past the limit of a value.
+        let mut sizes = SmallVec::<[usize; 8]>::new();
+        if C::READS && layout.root.width.is_none() {
+            sizes.resize(group.len(), fixed);
+        }
+        let [new, value] = &mut self.buffers;
+        for (leaf, field) in fields.iter_mut().enumerate() {
+            let node = layout.leaf_node(leaf);
+            c.charge(CostCategory::Node(node.id));
+            let range = word_range(node);
+            for (place, id) in group.iter().enumerate() {
+                new.clear();
+                if !C::READS {
+                    append_leaf(rows[place], layout, leaf, new);
+                }
+                let coded = match range {
+                    Some(range) => self.numbers.code(c, (node, range), field, new),
+                    None => {
+                        value.clear();
+                        let coded = around.values(c, component, value).any(node, &field.last, new);
+                        field.last.clear();
+                        field.last.extend_from_slice(value);
+                        coded
+                    }
+                };
+                coded.map_err(|e| id.entity.blame(e))?;
+                if C::READS {
+                    if node.width.is_none() {
+                        around.count_words(field.last.len() as u64)?;
+                        sizes[place] += field.last.len();
+                        schema.limits().check_value_words(sizes[place] as u64)?;
+                    }
+                    columns[leaf].push(&field.last);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn append_leaf(row: RowRef<'_>, layout: &Layout, leaf: usize, out: &mut Vec<Word>) {
+    match row {
+        RowRef::InColumns(rows, place) => rows.columns[leaf].append_to(place, out),
+        RowRef::Flat(words) => out.extend_from_slice(layout.leaf_words(leaf, words)),
+    }
+}
+
+/// Adds a field for each leaf of a value.
+fn start_fields(node: &Node, value: &[Word], fields: &mut Vec<Field>) {
+    if node.head_len() == 0 {
+        return node.parts(value).for_each(|(field, value)| start_fields(field, value, fields));
+    }
+    fields.push(Field {
+        last: SmallVec::from_slice(value),
+        source: None,
+        lengths: [FIRST_LENGTH; 4],
+    });
+}
+
+impl NumberModels {
+    /// Leaves the value in the field's `last`.
+    #[inline(always)]
+    fn code<C: Coder>(
+        &mut self,
+        c: &mut C,
+        (node, range): (&Node, WordRange),
+        field: &mut Field,
+        new: &[Word],
+    ) -> Result<()> {
+        let given = if C::READS { Source::Last } else { field.choose_source(&node.default, new) };
+        let model = &mut self.source[field.source.map_or(Source::EACH.len(), |it| it as usize)];
+        let source = Source::EACH.get(c.symbol(model, given as usize));
+        let source = *source.ok_or_else(|| out_of_range(node))?;
+        field.source = Some(source);
+        if matches!(source, Source::Default | Source::NearDefault) {
+            field.last.iter_mut().zip(&node.default).for_each(|(word, default)| *word = *default);
+        }
+        if matches!(source, Source::NearLast | Source::NearDefault) {
+            let mut c = c.tabled();
+            for (part, (word, usual)) in field.last.iter_mut().zip(&mut field.lengths).enumerate() {
+                let given = if C::READS { 0 } else { new[part].wrapping_sub(*word) };
+                let level = (*usual / 4).min(8);
+                let skipped = (*usual / 4 - level).min(32);
+                let (residual, length) = c.residual(ADDED + level as usize, skipped, given);
+                *word = word.wrapping_add(residual);
+                if length > 0 {
+                    *usual = (*usual + 4 * length) / 2;
+                }
+                if !range.holds(*word) {
+                    return Err(out_of_range(node));
+                }
+            }
+        }
+        c.check()
+    }
+}
+
+impl Field {
+    fn choose_source(&self, default: &[Word], new: &[Word]) -> Source {
+        let bits = |base: &[Word]| -> u32 {
+            new.iter().zip(base).map(|(new, base)| length_of(new.wrapping_sub(*base))).sum()
+        };
+        // Keeping to the last choice makes the choices cheap.
+        let handicap = |source| 2 * u32::from(self.source != Some(source));
+        match (bits(&self.last), bits(default)) {
+            (0, 0) if self.source == Some(Source::Default) => Source::Default,
+            (0, _) => Source::Last,
+            (_, 0) => Source::Default,
+            (last, default)
+                if last + handicap(Source::NearLast) <= default + handicap(Source::NearDefault) =>
+            {
+                Source::NearLast
+            }
+            _ => Source::NearDefault,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! A writer's choices for a plane: its predictor, and when new tables are worth their bytes.
+
+use super::ans::CONTEXTS;
+use super::members::Run;
+use super::pairs::{PairTable, SYMBOLS};
+use super::predictor::{Guesser, Numbers};
+use crate::codec::number::length_of;
+
+/// The frames between two reviews, once a plane has settled.
+const REVIEW_EVERY: u32 = 32;
+/// Between reviews, only so many pairs are counted in a frame.
+const COUNTED: usize = 1024;
+/// A predictor is tried on this many rows at each of up to so many places.
+const TRIED_ROWS: usize = 8;
+const TRIED_PLACES: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Survey {
+    /// How many frames the plane has changed in.
+    age: u32,
+    /// Set when the tables or the predictor have stopped fitting.
+    is_surprised: bool,
+    /// By context and symbol. Each review halves them.
+    counts: Vec<u32>,
+    /// The bits and the pairs of the frame after the last review.
+    settled: Option<(usize, usize)>,
+    tables: Vec<PairTable>,
+}
+
+impl Survey {
+    /// Whether this frame's choices are made afresh. That is often at first, while contexts fill.
+    pub fn is_due(&self) -> bool {
+        self.is_surprised
+            || self.age < 4
+            || self.age.is_power_of_two()
+            || self.age.is_multiple_of(REVIEW_EVERY)
+    }
+
+    /// Counts a frame's tokens, and gives the contexts that should have new tables. No more than
+    /// `room` of them may be a context's first.
+    pub fn review(&mut self, tokens: &[u16], mut room: usize) -> Vec<(usize, PairTable)> {
+        let (is_due, mut changes) = (self.is_due(), Vec::new());
+        self.counts.resize(CONTEXTS * SYMBOLS, 0);
+        self.tables.resize_with(CONTEXTS, PairTable::default);
+        let parts = tokens.len().div_ceil(COUNTED).max(1);
+        let counted = tokens.chunks(COUNTED).nth(self.age as usize % parts).filter(|_| !is_due);
+        for &token in counted.unwrap_or(tokens) {
+            self.counts[usize::from(token)] += 1;
+        }
+        if !is_due {
+            return changes;
+        }
+        // A frame must not take much more than its numbers could.
+        let mut budget = 64 * tokens.len() as u64;
+        let contexts = self.counts.chunks_mut(SYMBOLS).zip(&mut self.tables).enumerate();
+        for (context, (counts, table)) in contexts {
+            if counts.iter().fold(0, |any, count| any | count) == 0 {
+                continue;
+            }
+            let (fitting, is_first) = (PairTable::fitting(counts), table.0.len() == 1);
+            let (old, new, own) = (table.cost(counts), fitting.cost(counts), fitting.own_cost());
+            // It will serve for some frames. It also takes time to build, so a slight gain is none.
+            let pays = 4 * old > 4 * new + own && old > new + new / 64 && fitting.0.len() > 1;
+            if pays && own <= budget && (!is_first || room > 0) {
+                budget -= own;
+                room -= usize::from(is_first);
+                table.clone_from(&fitting);
+                changes.push((context, fitting));
+            }
+            counts.iter_mut().for_each(|count| *count /= 2);
+        }
+        changes
+    }
+
+    /// Notes what a frame's pairs came to.
+    pub fn end_frame(&mut self, bits: usize, pairs: usize, escapes: usize) {
+        let was_reviewed = self.is_due();
+        if was_reviewed {
+            self.settled = Some((bits, pairs));
+        }
+        let has_grown = self.settled.is_some_and(|(then, of)| {
+            2 * bits as u64 * of as u64 > 3 * (then as u64 + 256) * pairs as u64
+        });
+        self.is_surprised = !was_reviewed && (has_grown || escapes > pairs / 16 + 8);
+        self.age = self.age.wrapping_add(1);
+    }
+
+    /// Forgets the counts, which another predictor's residuals made.
+    pub fn forget_counts(&mut self) {
+        self.counts.fill(0);
+    }
+
+    /// Goes on to a segment that has no tables yet.
+    pub fn restart(&mut self) {
+        *self = Self { counts: std::mem::take(&mut self.counts), ..Self::default() };
+        self.forget_counts();
+    }
+}
+
+/// Some rows of a frame, on which predictors are tried.
+pub(super) struct Trial<'a> {
+    pub numbers: &'a Numbers,
+    pub runs: &'a [Run],
+    pub width: usize,
+    /// The new values of all the runs.
+    pub new: &'a [i32],
+}
+
+impl Trial<'_> {
+    /// The bits in a predictor's residuals: as they are, and less those of the row before.
+    pub fn bits(&self, guesser: Guesser<'_>) -> [u32; 2] {
+        let (width, mut bits) = (self.width, [0; 2]);
+        let stride = (self.new.len() / width / TRIED_PLACES).max(TRIED_ROWS);
+        let (mut guesses, mut residuals) = (Vec::new(), Vec::new());
+        let mut first_row = 0;
+        for run in self.runs {
+            let rows = first_row..first_row + run.members.len();
+            for place in (rows.start / stride * stride..rows.end).step_by(stride) {
+                let tried = place.max(rows.start)..(place + TRIED_ROWS).min(rows.end);
+                let start = (run.members.start + tried.start - rows.start) * width;
+                guesses.resize(tried.len() * width, 0);
+                guesser.guess(self.numbers, (run, start..start + guesses.len()), &mut guesses);
+                let pairs =
+                    self.new[tried.start * width..].iter().zip(&self.numbers.values[start..]);
+                let moves = pairs.map(|(new, old)| new.wrapping_sub(*old));
+                residuals
+                    .extend(moves.zip(&guesses).map(|(moved, guess)| moved.wrapping_sub(*guess)));
+            }
+            first_row = rows.end;
+        }
+        // Saying that a residual is not zero takes bits too.
+        let cost = |residual: i32| length_of(residual.into()) + u32::from(residual != 0);
+        for (residual, before) in residuals.iter().skip(width).zip(&residuals) {
+            bits[0] += cost(*residual);
+            bits[1] += cost(residual.wrapping_sub(*before));
+        }
+        bits
+    }
+}
