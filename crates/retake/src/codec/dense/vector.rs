@@ -125,11 +125,11 @@ impl Vector {
             Some(travel) => [travel, travel + self.drift * 0.5, travel + self.drift, straight],
             None => [f32x4::ZERO, straight * 0.625, straight, straight + self.drift],
         };
-        let (mut best, mut least) = (guesses[0], self.lengths[0]);
-        for other in 1..GUESSES {
-            best = self.lengths[other].simd_lt(least).select(guesses[other], best);
-            least = self.lengths[other].fast_min(least);
-        }
+        let better = |(best, least): (f32x4, f32x4), other: usize| {
+            let length = self.lengths[other];
+            (length.simd_lt(least).select(guesses[other], best), length.fast_min(least))
+        };
+        let (best, least) = better(better(better((guesses[0], self.lengths[0]), 1), 2), 3);
         *usual = least;
         let best = best.fast_max(f32x4::splat(-FARTHEST)).fast_min(f32x4::splat(FARTHEST));
         let lengths = (least + (self.last_lengths - least) * 0.375).fast_trunc_int() - FREE;
