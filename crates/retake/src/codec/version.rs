@@ -4,8 +4,9 @@
 pub(crate) enum Codec {
     /// Only read.
     First = 1,
+    /// The conformance files have taken 2 as their example of a number that no codec has.
     #[default]
-    Second = 2,
+    Second = 3,
 }
 
 impl Codec {

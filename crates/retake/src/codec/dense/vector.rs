@@ -137,7 +137,8 @@ impl Vector {
         let were_zero = self.last_lengths.simd_eq(f32x4::splat(FREE as f32)).to_bits() >> 31_u32;
         Forecast {
             guesses,
-            best: best.fast_round_int().to_array(),
+            // `round_int` breaks ties otherwise on a processor with no vectors.
+            best: best.round_ties_even().fast_trunc_int().to_array(),
             lengths: (lengths - (skipped << 4_u32)).to_array(),
             skipped: skipped.to_array(),
             were_zero: were_zero.cast_signed().to_array(),
