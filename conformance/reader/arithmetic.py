@@ -9,6 +9,18 @@ def wrap(word: int) -> int:
     return (word + (1 << 63)) % (1 << 64) - (1 << 63)
 
 
+def wrap32(number: int) -> int:
+    return (number + (1 << 31)) % (1 << 32) - (1 << 31)
+
+
+def residual(n: int, p: int) -> int:
+    """It does not wrap, so that its length is always `n`."""
+    if n == 0:
+        return 0
+    size = (1 << n - 1) + (p >> 1)
+    return -size if p & 1 else size
+
+
 def clamp(x: int, least: int, greatest: int) -> int:
     return max(least, min(x, greatest))
 
@@ -50,7 +62,12 @@ class Single(float):
 
 ZERO = Single(0)
 ONE = Single(1)
+SMALLEST, LARGEST = Single(1e-18), Single(1e18)
 
 
 def usable(x: Single) -> Single:
-    return x if Single(1e-18) < abs(x) < Single(1e18) else ZERO
+    return x if SMALLEST < abs(x) < LARGEST else ZERO
+
+
+def log(x: Single) -> Single:
+    return Single((abs(x) * 1.5 + 1).bits() >> 19)

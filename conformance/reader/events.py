@@ -19,9 +19,9 @@ class Event(NamedTuple):
 
 
 class Events:
-    def __init__(self, schema: Schema, start: Stamp) -> None:
+    def __init__(self, schema: Schema, codec: int, start: Stamp) -> None:
         self.schema = schema
-        self.stream = Stream()
+        self.stream = Stream(codec)
         self.clock = Clock(self.stream, schema, start)
         self.last: dict[Node, Value] = {}
 

@@ -1,4 +1,4 @@
-"""Changed rows: how a component divides into leaves and cells."""
+"""Rows: how a component divides into leaves and cells."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -93,5 +93,9 @@ def leaves_in(struct: Node, path: Path) -> Iterator[Leaf]:
 
 
 def leaves_of(component: Node) -> list[Leaf]:
-    leaves = leaves_in(component, ())
+    """In the order of its fields."""
+    return list(leaves_in(component, ()))
+
+
+def by_height(leaves: list[Leaf]) -> list[Leaf]:
     return sorted(leaves, key=lambda leaf: leaf.cells[0].height() if leaf.cells else 0)

@@ -12,6 +12,8 @@ MARKER = bytes.fromhex("A71E534547D35CF0")
 HEADER, SEGMENT, BLOCK, SCHEMA = 0x01, 0x02, 0x03, 0x04
 META, ATTACHMENT, INDEX, END, SKIPPED = 0x81, 0x82, 0x83, 0x84, 0x85
 AUDIENCE = 0x87
+# By their numbers in a file.
+CODECS = {1: 1, 3: 2}
 
 Json = Any
 
@@ -127,11 +129,12 @@ def records(data: bytes, at: int) -> Iterator[Record]:
         at = record.end
 
 
-def segment_stamp(payload: Cursor) -> Stamp:
+def segment_head(payload: Cursor) -> tuple[int, Stamp]:
+    """The codec and the first stamp."""
     require(payload.take(len(MARKER)) == MARKER, "a segment lacks its marker")
-    codec = payload.varint()
-    require(codec == 1, f"the codec {codec} is unknown")
-    return payload.stamp()
+    number = payload.varint()
+    require(number in CODECS, f"the codec {number} is unknown")
+    return CODECS[number], payload.stamp()
 
 
 class Block(NamedTuple):

@@ -33,8 +33,8 @@ class Replay:
         payload = record.payload
         match record.kind:
             case records.SEGMENT:
-                first = records.segment_stamp(payload)
-                self.segment = Segment(self.schema, first)
+                codec, first = records.segment_head(payload)
+                self.segment = Segment(self.schema, codec, first)
                 self.summary.segments.append(Span(record.start, record.end, first))
             case records.BLOCK:
                 self.block(payload)

@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable
 
-from .errors import limit
+from .errors import limit, require
 from .streams import Stream
+from .validity import entity_id
 from .world import Row
 
 
@@ -18,18 +19,33 @@ class Names:
         if stream.flag(self, "none"):
             return []
         rows: list[Row] = []
+        entities: list[int] = []
+        again = False
         for _ in range(stream.number(self, "groups") + 1):
             if rows:
                 component = stream.after(rows[-1].component, self, "next_component")
+                again = stream.codec == 2 and stream.flag(self, "again", again)
             else:
                 component = stream.number(self, "first_component")
-            more = limit(stream.number(self, "more") + 1, "entities") - 1
-            first = stream.near(self.firsts.get(component, self.last_first), self, "first")
-            self.firsts[component] = self.last_first = first
-            rows.append(Row(component, first))
-            for _ in range(more):
-                rows.append(Row(component, stream.after(rows[-1].entity, self, "gap")))
+            if not again:
+                entities = self.group(self.firsts.get(component, self.last_first))
+            self.firsts[component] = self.last_first = entities[0]
+            rows += [Row(component, entity) for entity in entities]
         return rows
+
+    def group(self, base: int) -> list[int]:
+        stream = self.stream
+        count = limit(stream.number(self, "more") + 1, "entities")
+        entities = [stream.near(base, self, "first")]
+        while len(entities) < count:
+            distance = stream.number(self, "gap") + 1
+            repeats = stream.number(self, "repeats") if stream.codec == 2 and count >= 16 else 0
+            require(len(entities) + repeats < count, "a group has too many entities")
+            for _ in range(repeats + 1):
+                entities.append(entities[-1] + distance)
+        entity_id(entities[0])
+        entity_id(entities[-1])
+        return entities
 
 
 class Roster:
@@ -39,8 +55,13 @@ class Roster:
         self.histories: dict[Row, int] = {}
 
     def admit(self) -> list[Row]:
-        """Returns every member, in order."""
-        self.histories |= dict.fromkeys(self.names.read(), 0)
+        """Returns the newcomers."""
+        newcomers = self.names.read()
+        require(self.histories.keys().isdisjoint(newcomers), "a newcomer is on its roster already")
+        self.histories |= dict.fromkeys(newcomers, 0)
+        return newcomers
+
+    def members(self) -> list[Row]:
         return sorted(self.histories)
 
     def attend(self, row: Row, *flags: Hashable) -> bool:

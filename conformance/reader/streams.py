@@ -4,10 +4,10 @@ A model is named by the arguments of the call that reads it, and starts when it 
 """
 
 from bisect import bisect_right
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from itertools import accumulate
 
-from .arithmetic import wrap
+from .arithmetic import residual, wrap
 from .errors import limit, require
 from .records import Stamp
 from .schema import Schema
@@ -15,14 +15,27 @@ from .schema import Schema
 Name = tuple[Hashable, ...]
 
 
+def miss_weights(j: int) -> list[int]:
+    weights = [2] * 16
+    for i, weight in enumerate((8, 14, 22, 26, 18, 8), 2 * j - 3):
+        weights[max(0, i)] += weight
+    return weights
+
+
+MISS_WEIGHTS = [miss_weights(j) for j in range(5)]
+
+
 class Stream:
     """The state stream or the event stream of one segment."""
 
-    def __init__(self) -> None:
+    def __init__(self, codec: int) -> None:
+        self.codec = codec
         self.flags: dict[Name, tuple[int, int]] = {}
         self.symbols: dict[Name, tuple[list[int], int]] = {}
         self.maybes: dict[Name, int] = {}
+        # What Text remembers.
         self.seen: list[bytes] = []
+        self.history = bytearray()
 
     def start_block(self, coded: bytes, plain: bytes) -> None:
         self.coded, self.coded_at = coded, 0
@@ -40,6 +53,12 @@ class Stream:
         self.plain_at += n
         require(self.plain_at <= 8 * len(self.plain), "the plain bits run out")
         return int.from_bytes(self.plain[byte : byte + 9], "little") >> bit & (1 << n) - 1
+
+    def whole_bytes(self, n: int) -> bytes:
+        start = self.plain_at + 7 >> 3
+        require(start + n <= len(self.plain), "the plain bytes run out")
+        self.plain_at = 8 * (start + n)
+        return self.plain[start : start + n]
 
     def narrow(self, start: int, size: int) -> None:
         self.code -= start
@@ -72,6 +91,12 @@ class Stream:
             below[i] += ((i if i <= s else 32752 + i) - below[i]) >> shift
         self.symbols[name] = below, min(seen + 1, 124)
         return s
+
+    def expecting(self, weights: Sequence[int], seen: int, *name: Hashable) -> int:
+        """Reads a Symbol that expects these weights."""
+        if name not in self.symbols:
+            self.symbols[name] = [256 * total for total in accumulate(weights, initial=0)], seen
+        return self.symbol(*name)
 
     def number(self, *name: Hashable) -> int:
         s = self.symbol(name, "a")
@@ -106,52 +131,16 @@ class Stream:
         ids = [0]
         for _ in range(limit(self.number(name, "count"), "entities")):
             ids.append(self.after(ids[-1], name, "id"))
+        require(ids[-1] < 1 << 53, "an entity's id is out of range")
         return ids[1:]
 
-    def text(self, old: bytes) -> bytes:
-        back = self.number("text", "base")
-        require(back <= len(self.seen), "a text refers to one that was not seen")
-        source = self.seen[-back] if back else old
-        if self.flag("text", "exact"):
-            return source
-        head, tail = self.number("text", "head"), self.number("text", "tail")
-        require(head + tail <= len(source), "a text keeps more than there is")
-        text, at = bytearray(source[:head]), head
-        count, more = "count", "more"
-        while True:
-            n = self.number("text", count)
-            limit(len(text) + n, "value_bytes")
-            kept = len(source) - head - tail >= 16 and self.flag("text", more)
-            for _ in range(n):
-                h = self.symbol("text", "high", text[-1] >> 4 if text else 0)
-                text.append(h << 4 | self.symbol("text", "low", h))
-            if not kept:
-                break
-            start = self.near(at + n, "text", "start")
-            at = start + self.number("text", "length") + 1
-            require(start >= 0 and at <= len(source), "a text keeps more than there is")
-            text += source[start:at]
-            count, more = "next_count", "next_more"
-        text += source[len(source) - tail :]
-        if len(text) <= 255 and len(self.seen) < 4096:
-            self.seen.append(bytes(text))
-        return bytes(text)
-
-    def miss(self, lane: Name, expected: int, after_zero: bool) -> int:
+    def miss(self, name: Name, expected: int, after_zero: bool) -> int:
         j = min(expected, 8) >> 1
-        name = (lane, j, after_zero)
-        if name not in self.symbols:
-            weights = [2] * 16
-            for i, weight in enumerate((8, 14, 22, 26, 18, 8), 2 * j - 3):
-                weights[max(0, i)] += weight
-            self.symbols[name] = [256 * total for total in accumulate(weights, initial=0)], 12
-        s = self.symbol(*name)
+        s = self.expecting(MISS_WEIGHTS[j], 12, name, j, after_zero)
         if s == 0:
             return 0
         n = self.bits(6) + 1 if s == 15 else min(64, s + max(0, expected - 8))
-        p = self.bits(n)
-        size = (1 << n - 1) + (p >> 1)
-        return wrap(-size if p & 1 else size)
+        return residual(n, self.bits(n))
 
 
 class Clock:

@@ -2,6 +2,7 @@
 
 from .errors import limit, require
 from .schema import Node, Value
+from .spelling import read_text
 from .streams import Stream
 from .validity import checked
 
@@ -25,7 +26,7 @@ def unchecked(stream: Stream, node: Node, old: Value) -> Value:
         case "entity":
             return stream.maybe(node, "entity") or 0
         case "string" | "bytes":
-            return stream.text(old)
+            return read_text(stream, old)
         case "optional":
             if old is None:
                 return any_value(stream, node.inner, node.inner.default)
