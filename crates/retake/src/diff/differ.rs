@@ -107,14 +107,7 @@ impl State {
         _ = differ.finish(&new.gone);
     }
 
-    /// What would undo `delta`, once that is applied to this state.
-    pub fn inverse(&self, delta: &Delta) -> Delta {
-        let mut undo = Delta::default();
-        self.inverse_into(delta, &mut undo);
-        undo
-    }
-
-    /// Like [`inverse`](Self::inverse), in the memory of another delta.
+    /// Fills `undo` with what would undo `delta`, once that is applied to this state.
     pub fn inverse_into(&self, delta: &Delta, undo: &mut Delta) {
         undo.clear();
         undo.departures.extend(delta.arrivals.iter().map(|Crossing { entity: info, by_view }| {
