@@ -7,6 +7,8 @@ use super::by_component::{ByComponent, Entry};
 use crate::Entity;
 use crate::row::arena::held_bytes;
 use crate::row::column::ColumnData;
+use crate::row::mask::BLOCK;
+use crate::row::prefetch::{AHEAD, Address, FEWEST_ROWS};
 use crate::row::rows::{RowId, RowRef, Rows};
 use crate::schema::layout::{Layout, Word};
 
@@ -116,6 +118,22 @@ impl EntityRows {
     pub fn reserve_exact(&mut self, rows: usize) {
         self.entities.reserve_exact(rows);
         self.rows.columns.iter_mut().for_each(|column| column.reserve_exact(rows));
+    }
+
+    /// Starts loading a third of the memory that `count` rows will soon be appended to. The
+    /// caller does other work between the thirds.
+    #[inline(always)]
+    pub fn prefetch_room(&self, third: usize, count: usize) {
+        if count < FEWEST_ROWS {
+            return;
+        }
+        let place = self.entities.len() + BLOCK + AHEAD;
+        if third == 0 {
+            Address::of(&self.entities, place).prefetch::<Entity>(count);
+        }
+        for column in self.rows.columns.iter().skip(third).step_by(3) {
+            column.address(place).prefetch::<i32>(count * column.width().unwrap_or(0));
+        }
     }
 
     pub fn swap_remove(&mut self, place: usize) {

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::fmt;
 
 use super::number::write_numbers;
-use super::prefetch::{Address, Destinations};
+use super::prefetch::{Address, Destination};
 use super::quantise::Quantiser;
 use super::rows::Rows;
 use crate::schema::layout::{Layout, Node, Shape, Word};
@@ -48,7 +48,7 @@ pub struct RowBatch {
     /// By leaf, for those that hold floats.
     quantisers: Vec<Option<Quantiser>>,
     /// By leaf.
-    destinations: Vec<Destinations>,
+    destinations: Vec<Destination>,
     floats: Vec<f32>,
     pub(crate) words: Vec<Word>,
 }
@@ -109,9 +109,7 @@ impl RowBatch {
         field.check_in(&self.rows.layout)?;
         let count = field.check_count(self.entities.len(), numbers.len())?;
         self.rows.columns[field.leaf].clear();
-        for address in self.destinations[field.leaf].take() {
-            address.prefetch::<i32>(numbers.len());
-        }
+        self.destinations[field.leaf].take().prefetch::<i32>(numbers.len());
         if !T::as_singles(numbers).is_some_and(|floats| self.quantise(field.leaf, floats)) {
             let rows = (0..self.entities.len()).map(|row| &numbers[row * count..][..count]);
             self.fill(field, rows, |node, mut row, out, _| write_numbers(node, &mut row, out));
@@ -190,10 +188,8 @@ impl RowBatch {
     ) -> bool {
         let (mut floats, count) = (std::mem::take(&mut self.floats), self.entities.len() * N);
         floats.resize(floats.len().max(count), 0.0);
-        let [in_table, in_list] = self.destinations[leaf].take();
-        in_table.prefetch::<i32>(count);
+        self.destinations[leaf].take().prefetch::<i32>(count);
         load(floats[..count].as_chunks_mut().0);
-        in_list.prefetch::<i32>(count);
         let quantised = self.quantise(leaf, &floats[..count]);
         self.floats = floats;
         quantised
@@ -201,12 +197,11 @@ impl RowBatch {
 
     /// Learns where the next rows of a leaf will go. For floats, that is loaded as they are set.
     #[inline]
-    pub(crate) fn expect(&self, leaf: usize, addresses: [Address; 2]) {
-        if self.quantisers[leaf].is_some() {
-            return self.destinations[leaf].set(addresses);
+    pub(crate) fn expect(&self, leaf: usize, address: Address) {
+        match self.quantisers[leaf] {
+            Some(_) => self.destinations[leaf].set(address),
+            None => address.prefetch::<i32>(self.rows.columns[leaf].words()),
         }
-        let count = self.rows.columns[leaf].words();
-        addresses.into_iter().for_each(|address| address.prefetch::<i32>(count));
     }
 
     pub(crate) fn layout(&self) -> &Layout {

@@ -6,23 +6,31 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::mask::BLOCK;
+
+/// How many rows ahead memory is asked for.
+pub(crate) const AHEAD: usize = 2 * BLOCK;
+/// A run with fewer rows than this is not taken for a part of a longer pass.
+pub(crate) const FEWEST_ROWS: usize = BLOCK / 4;
+
 const CACHE_LINE: usize = 64;
 
-/// An address that is never read through, so it may be stale or out of bounds. 0 is none.
-#[derive(Clone, Copy, Default, PartialEq)]
+/// An address that is never read through, so it may be stale. 0 is none.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Address(usize);
 
-/// Where a column of a coming batch will probably be copied to: a table, and a list of changes.
+/// Where a column of a coming batch will probably lie in its table.
 ///
 /// A world leaves it in a batch that it only reads.
 #[derive(Default)]
-pub(crate) struct Destinations([AtomicUsize; 2]);
+pub(crate) struct Destination(AtomicUsize);
 
 impl Address {
-    /// That of an item, which may be past the end.
+    /// That of an item, if there is room for it.
     #[inline(always)]
-    pub fn of<T>(items: &[T], index: usize) -> Self {
-        Self(items.as_ptr().wrapping_add(index).addr())
+    pub fn of<T>(items: &Vec<T>, index: usize) -> Self {
+        let has_room = index < items.capacity();
+        Self(if has_room { items.as_ptr().wrapping_add(index).addr() } else { 0 })
     }
 
     /// Starts loading `count` values of `T` from here on.
@@ -34,18 +42,16 @@ impl Address {
     }
 }
 
-impl Destinations {
+impl Destination {
     #[inline(always)]
-    pub fn set(&self, addresses: [Address; 2]) {
-        for (kept, address) in self.0.iter().zip(addresses) {
-            kept.store(address.0, Ordering::Relaxed);
-        }
+    pub fn set(&self, address: Address) {
+        self.0.store(address.0, Ordering::Relaxed);
     }
 
-    /// Each is of use only once.
+    /// It is of use only once.
     #[inline(always)]
-    pub fn take(&mut self) -> [Address; 2] {
-        self.0.each_mut().map(|kept| Address(std::mem::take(kept.get_mut())))
+    pub fn take(&mut self) -> Address {
+        Address(std::mem::take(self.0.get_mut()))
     }
 }
 
@@ -53,11 +59,10 @@ impl Destinations {
 #[inline(always)]
 pub(crate) fn prefetch_following<T>(values: &[&T]) {
     let &[first, .., last] = values else { return };
-    let after = Address::of(std::slice::from_ref(last), 1);
-    if size_of::<T>() <= CACHE_LINE
-        && after == Address::of(std::slice::from_ref(first), values.len())
-    {
-        after.prefetch::<T>(values.len());
+    let [first, last] = [first, last].map(std::ptr::from_ref);
+    let after = last.wrapping_add(1);
+    if size_of::<T>() <= CACHE_LINE && after == first.wrapping_add(values.len()) {
+        Address(after.addr()).prefetch::<T>(values.len());
     }
 }
 

@@ -96,7 +96,8 @@ impl RowJournal {
 
     #[inline]
     pub fn replace_one(&mut self, component: usize, table: &mut Table, slot: usize, row: &[Word]) {
-        if table.marks[slot] == just_changed(self.mark) || self.note_change(component, table, slot)
+        if table.marks[slot] == just_changed(self.mark)
+            || note_change(&mut self.notes, self.mark, component, table, slot)
         {
             table.marks[slot] = self.mark + CHANGED;
             let list = self.changed.entry(component, &table.rows.layout);
@@ -116,17 +117,22 @@ impl RowJournal {
         source: &Rows,
         places: Range<usize>,
     ) {
+        let Self { mark, changed: lists, notes, .. } = self;
+        let (list, count) = (lists.entry(component, &table.rows.layout), places.len());
+        list.prefetch_room(0, count);
         let changed = table.rows.differences(first_slot, source, places.clone());
         if changed.is_empty() {
             return;
         }
-        let (span, steady_mark) = (changed.span(), just_changed(self.mark));
+        list.prefetch_room(1, count);
+        let (span, steady_mark) = (changed.span(), just_changed(*mark));
         let marks = &table.marks[first_slot..][..span.end];
         let unsteady = match marks.iter().fold(0, |bits, mark| bits | (mark ^ steady_mark)) {
             0 => RowMask::default(),
             _ => changed.filter(|row| marks[row] != steady_mark),
         };
-        let repeated = unsteady.filter(|row| !self.note_change(component, table, first_slot + row));
+        let repeated =
+            unsteady.filter(|row| !note_change(notes, *mark, component, table, first_slot + row));
         if table.rows.layout.root.width.is_some() {
             // One copy is quicker than several that leave out the rows which are the same.
             let places = places.start + span.start..places.start + span.end;
@@ -136,26 +142,11 @@ impl RowJournal {
                 table.rows.assign(first_slot + run.start - places.start, source, run);
             }
         }
-        let list = self.changed.entry(component, &table.rows.layout);
+        list.prefetch_room(2, count);
         for slots in changed.without(repeated).runs(first_slot) {
-            table.marks[slots.clone()].fill(self.mark + CHANGED);
+            table.marks[slots.clone()].fill(*mark + CHANGED);
             list.extend_from(&table.entities, &table.rows, slots);
         }
-    }
-
-    /// Notes a row that is about to be replaced, and did not change in the tick before or has been
-    /// touched since. True if it is as this tick found it.
-    fn note_change(&mut self, component: usize, table: &mut Table, slot: usize) -> bool {
-        let is_first = table.marks[slot] < self.mark;
-        if is_first {
-            self.notes.entry(component, &table.rows.layout).keep_old(table, slot);
-        } else if table.marks[slot] == self.mark + CHANGED {
-            table.marks[slot] = self.mark + DOUBTFUL;
-            let notes = self.notes.entry(component, &table.rows.layout);
-            notes.doubtful.push(table.entities[slot]);
-            notes.doubts_listed_rows = true;
-        }
-        is_first
     }
 
     /// The lowest mark of this tick and the one for exchanged rows, unless it has a list of those.
@@ -169,12 +160,6 @@ impl RowJournal {
     pub fn keep_exchanged(&mut self, old: &mut RowList) {
         self.exchanged.clear();
         std::mem::swap(&mut self.exchanged, old);
-    }
-
-    /// The rows of a component that have changed so far.
-    #[inline]
-    pub fn changed(&self, component: usize) -> Option<&EntityRows> {
-        self.changed.get(component)
     }
 
     pub fn remove(&mut self, component: usize, table: &Table, slot: usize) {
@@ -235,6 +220,27 @@ impl RowJournal {
 #[inline(always)]
 fn just_changed(tick_mark: u32) -> u32 {
     tick_mark - MARKS_IN_A_TICK + CHANGED
+}
+
+/// Notes a row that is about to be replaced, and did not change in the tick before or has been touched
+/// since. True if it is as this tick found it.
+fn note_change(
+    notes: &mut ByComponent<RowNotes>,
+    tick_mark: u32,
+    component: usize,
+    table: &mut Table,
+    slot: usize,
+) -> bool {
+    let is_first = table.marks[slot] < tick_mark;
+    if is_first {
+        notes.entry(component, &table.rows.layout).keep_old(table, slot);
+    } else if table.marks[slot] == tick_mark + CHANGED {
+        table.marks[slot] = tick_mark + DOUBTFUL;
+        let notes = notes.entry(component, &table.rows.layout);
+        notes.doubtful.push(table.entities[slot]);
+        notes.doubts_listed_rows = true;
+    }
+    is_first
 }
 
 impl RowNotes {

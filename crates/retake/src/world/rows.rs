@@ -2,7 +2,7 @@
 
 use super::state::absent;
 use crate::row::mask::BLOCK;
-use crate::row::prefetch::Address;
+use crate::row::prefetch::{AHEAD, Address, FEWEST_ROWS};
 use crate::row::rows::{RowId, RowRef, Rows};
 use crate::schema::layout::Word;
 use crate::{
@@ -21,27 +21,21 @@ impl World {
         }
         let Self { state, journal, .. } = self;
         let result = state.put_rows(component, &batch.entities, &batch.rows, 0, journal);
-        if (BLOCK / 4..=4 * BLOCK).contains(&batch.entities.len()) {
+        if (FEWEST_ROWS..=4 * BLOCK).contains(&batch.entities.len()) {
             self.expect_more(component, batch);
         }
         result
     }
 
-    /// More batches are likely to follow on, so the memory of the one after the next starts to load.
+    /// More batches are likely to follow on, so the table's memory for them starts to load.
     #[inline]
     fn expect_more(&self, component: usize, batch: &RowBatch) {
-        let (table, list) = (&self.state.tables[component], self.journal.rows.changed(component));
-        let count = batch.entities.len();
-        let (slot, place) =
-            (table.next + count, list.map_or(0, |list| list.entities().len()) + count);
+        let table = &self.state.tables[component];
+        let (slot, count) = (table.next + AHEAD, batch.entities.len());
         Address::of(&table.entities, slot).prefetch::<Entity>(count);
         Address::of(&table.marks, slot).prefetch::<u32>(count);
-        if let Some(list) = list {
-            Address::of(list.entities(), place).prefetch::<Entity>(count);
-        }
         for (leaf, column) in table.rows.columns.iter().enumerate() {
-            let listed = list.map(|list| list.rows().columns[leaf].address(place));
-            batch.expect(leaf, [column.address(slot), listed.unwrap_or_default()]);
+            batch.expect(leaf, column.address(slot));
         }
     }
 
