@@ -359,7 +359,7 @@ impl ColumnData {
             }
             _ => {
                 for (slot, row) in (first..).zip(rows) {
-                    let old = self.with_row(slot, |old| SmallVec::<[Word; 16]>::from_slice(old));
+                    let old = self.with_row(slot, SmallVec::<[Word; 16]>::from_slice);
                     other.with_row(row, |new| self.replace(slot, new));
                     other.replace(row, &old);
                 }
