@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use crate::Folder;
 
-fn golden(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance/v1").join(name)
+/// The folders of this name: that of the first release, and that of codec 2.
+fn golden(name: &str) -> [PathBuf; 2] {
+    let conformance = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance");
+    ["v1", "codec2"].map(|set| conformance.join(set).join(name))
 }
 
-fn replays(folder: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(golden(folder)).unwrap().map(|entry| entry.unwrap().path());
+fn replays(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let replays: Vec<_> =
         paths.filter(|path| path.extension() == Some("retake".as_ref())).collect();
     assert!(!replays.is_empty());
@@ -21,7 +23,7 @@ fn replays(folder: &str) -> Vec<PathBuf> {
 #[test]
 fn each_golden_file_reads_as_its_expected_text() {
     let folder = Folder::new();
-    for path in replays("read") {
+    for path in golden("read").iter().flat_map(|read| replays(read)) {
         fs::copy(&path, folder.path("old.retake")).unwrap();
         let expected = fs::read_to_string(path.with_extension("jsonl")).unwrap();
         let found = folder.run("export old.retake -o -", 0).out;
@@ -31,14 +33,17 @@ fn each_golden_file_reads_as_its_expected_text() {
 
 #[test]
 fn each_bad_file_is_refused_for_its_reason() {
-    let (folder, reasons) = (Folder::new(), fs::read(golden("refuse/reasons.json")).unwrap());
-    let reasons: BTreeMap<String, String> = serde_json::from_slice(&reasons).unwrap();
-    for path in replays("refuse") {
-        fs::copy(&path, folder.path("bad.retake")).unwrap();
-        let name = path.file_name().unwrap().to_str().unwrap();
-        let output = folder.process("check bad.retake").output().unwrap();
-        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(matches!(output.status.code(), Some(1 | 2)), "{name}: {said}");
-        assert!(said.contains(&reasons[name]), "{name}: {said}");
+    let folder = Folder::new();
+    for refuse in golden("refuse") {
+        let reasons = fs::read(refuse.join("reasons.json")).unwrap();
+        let reasons: BTreeMap<String, String> = serde_json::from_slice(&reasons).unwrap();
+        for path in replays(&refuse) {
+            fs::copy(&path, folder.path("bad.retake")).unwrap();
+            let name = path.file_name().unwrap().to_str().unwrap();
+            let output = folder.process("check bad.retake").output().unwrap();
+            let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert!(matches!(output.status.code(), Some(1 | 2)), "{name}: {said}");
+            assert!(said.contains(&reasons[name]), "{name}: {said}");
+        }
     }
 }
