@@ -12,7 +12,7 @@ use super::tabled::Tabled;
 use super::value::{Surroundings, out_of_range};
 use crate::diff::delta::Delta;
 use crate::row::rows::{RowId, RowRef};
-use crate::schema::layout::{Layout, Node, Word};
+use crate::schema::layout::{Layout, Node, Shape, Word};
 use crate::world::table::ROW_OVERHEAD;
 use crate::{Entity, Result};
 
@@ -22,26 +22,35 @@ const FIRST_LENGTH: u32 = 4 * 8;
 #[derive(Default)]
 pub(super) struct AddedRows {
     names: Names,
-    numbers: NumberModels,
-    /// By component, and by leaf.
-    fields: Vec<Vec<Field>>,
+    /// By the field's last source, or that it has had none. Every field shares these: one of few
+    /// rows would never learn its own, and in one of many they soon adapt.
+    sources: SourceModels,
+    components: Vec<Component>,
     ids: Vec<RowId>,
     entities: Vec<Entity>,
     /// A writer's value, and the coded one.
     buffers: [Vec<Word>; 2],
 }
 
-/// Every field shares these. A field of few rows would never learn its own, and in one of many
-/// they soon adapt.
+type SourceModels = [Symbols; Source::EACH.len() + 1];
+
 #[derive(Default)]
-struct NumberModels {
-    /// By the field's last source, or that it has had none.
-    source: [Symbols; Source::EACH.len() + 1],
+struct Component {
+    /// One for each leaf, from its first added row on.
+    fields: Vec<Field>,
+    /// The words of those whose size is fixed.
+    fixed_words: usize,
+    /// Whether what they remember is from this segment.
+    is_current: bool,
 }
 
 /// What is remembered of a leaf in the last row that was added.
 struct Field {
-    last: SmallVec<[Word; 4]>,
+    /// That of its parts, if it is a number, vector or quaternion.
+    range: Option<WordRange>,
+    /// Its value in the component's default.
+    first: Vec<Word>,
+    last: Vec<Word>,
     source: Option<Source>,
     /// How long each part's residuals were lately, in quarters of a bit.
     lengths: [u32; 4],
@@ -90,8 +99,8 @@ impl AddedRows {
     /// Goes on to another segment, and keeps its memory.
     pub fn restart(&mut self) {
         self.names.restart();
-        self.numbers = NumberModels::default();
-        self.fields.iter_mut().for_each(Vec::clear);
+        self.sources = Default::default();
+        self.components.iter_mut().for_each(|component| component.is_current = false);
     }
 
     /// Gives back the memory that a large frame took.
@@ -115,15 +124,11 @@ impl AddedRows {
         let (component, schema) = (group[0].component, around.schema);
         let layout = schema.layout(component);
         c.charge(CostCategory::Component(component));
-        let fixed: usize = layout.leaves().iter().filter_map(|leaf| leaf.width).sum();
-        around.count_words((fixed + ROW_OVERHEAD) as u64 * group.len() as u64)?;
-        if self.fields.len() <= component {
-            self.fields.resize_with(component + 1, Vec::new);
+        if self.components.len() <= component {
+            self.components.resize_with(component + 1, Component::default);
         }
-        let fields = &mut self.fields[component];
-        if fields.is_empty() {
-            start_fields(&layout.root, &layout.root.default, fields);
-        }
+        let Component { fields, fixed_words, .. } = self.components[component].current(layout);
+        around.count_words((*fixed_words + ROW_OVERHEAD) as u64 * group.len() as u64)?;
         let mut rows = Vec::new();
         if let Some(given) = given.added.get(component).filter(|_| !C::READS) {
             rows.extend(given.iter().map(|(_, row)| row));
@@ -137,25 +142,23 @@ impl AddedRows {
         // Only a row whose size varies can grow past the limit of a value.
         let mut sizes = SmallVec::<[usize; 8]>::new();
         if C::READS && layout.root.width.is_none() {
-            sizes.resize(group.len(), fixed);
+            sizes.resize(group.len(), *fixed_words);
         }
         let [new, value] = &mut self.buffers;
         for (leaf, field) in fields.iter_mut().enumerate() {
             let node = layout.leaf_node(leaf);
             c.charge(CostCategory::Node(node.id));
-            let range = word_range(node);
             for (place, id) in group.iter().enumerate() {
-                new.clear();
                 if !C::READS {
+                    new.clear();
                     append_leaf(rows[place], layout, leaf, new);
                 }
-                let coded = match range {
-                    Some(range) => self.numbers.code(c, (node, range), field, new),
+                let coded = match field.range {
+                    Some(range) => field.code_numbers(c, &mut self.sources, (node, range), new),
                     None => {
                         value.clear();
                         let coded = around.values(c, component, value).any(node, &field.last, new);
-                        field.last.clear();
-                        field.last.extend_from_slice(value);
+                        field.last.clone_from(value);
                         coded
                     }
                 };
@@ -182,39 +185,60 @@ fn append_leaf(row: RowRef<'_>, layout: &Layout, leaf: usize, out: &mut Vec<Word
     }
 }
 
-/// Adds a field for each leaf of a value.
-fn start_fields(node: &Node, value: &[Word], fields: &mut Vec<Field>) {
-    if node.head_len() == 0 {
-        return node.parts(value).for_each(|(field, value)| start_fields(field, value, fields));
+impl Component {
+    /// It as this segment has left it.
+    #[inline]
+    fn current(&mut self, layout: &Layout) -> &mut Self {
+        if self.fields.is_empty() {
+            self.add_fields(&layout.root, &layout.root.default);
+        }
+        if !std::mem::replace(&mut self.is_current, true) {
+            self.fields.iter_mut().for_each(Field::restart);
+        }
+        self
     }
-    fields.push(Field {
-        last: SmallVec::from_slice(value),
-        source: None,
-        lengths: [FIRST_LENGTH; 4],
-    });
+
+    /// Adds a field for each leaf of a value.
+    #[cold]
+    fn add_fields(&mut self, node: &Node, value: &[Word]) {
+        if let Shape::Struct(_) = node.shape {
+            return node.parts(value).for_each(|(field, value)| self.add_fields(field, value));
+        }
+        let (range, first) = (word_range(node), value.to_vec());
+        self.fields.push(Field { range, first, last: Vec::new(), source: None, lengths: [0; 4] });
+        self.fixed_words += node.width.unwrap_or(0);
+    }
 }
 
-impl NumberModels {
-    /// Leaves the value in the field's `last`.
+impl Field {
+    fn restart(&mut self) {
+        const KEPT_WORDS: usize = 256;
+        self.last.clone_from(&self.first);
+        self.last.shrink_to(KEPT_WORDS);
+        self.source = None;
+        self.lengths = [FIRST_LENGTH; 4];
+    }
+
+    /// Codes a number, vector or quaternion, and leaves it in `last`.
     #[inline(always)]
-    fn code<C: Coder>(
+    fn code_numbers<C: Coder>(
         &mut self,
         c: &mut C,
+        sources: &mut SourceModels,
         (node, range): (&Node, WordRange),
-        field: &mut Field,
         new: &[Word],
     ) -> Result<()> {
-        let given = if C::READS { Source::Last } else { field.choose_source(&node.default, new) };
-        let model = &mut self.source[field.source.map_or(Source::EACH.len(), |it| it as usize)];
+        let given = if C::READS { Source::Last } else { self.choose_source(&node.default, new) };
+        let model = &mut sources[self.source.map_or(Source::EACH.len(), |it| it as usize)];
         let source = Source::EACH.get(c.symbol(model, given as usize));
         let source = *source.ok_or_else(|| out_of_range(node))?;
-        field.source = Some(source);
+        self.source = Some(source);
         if matches!(source, Source::Default | Source::NearDefault) {
-            field.last.iter_mut().zip(&node.default).for_each(|(word, default)| *word = *default);
+            self.last.iter_mut().zip(&node.default).for_each(|(word, default)| *word = *default);
         }
         if matches!(source, Source::NearLast | Source::NearDefault) {
             let mut c = c.tabled();
-            for (part, (word, usual)) in field.last.iter_mut().zip(&mut field.lengths).enumerate() {
+            for (part, (word, usual)) in self.last.iter_mut().zip(&mut self.lengths).enumerate() {
                 let given = if C::READS { 0 } else { new[part].wrapping_sub(*word) };
                 let level = (*usual / 4).min(8);
                 let skipped = (*usual / 4 - level).min(32);
@@ -230,9 +254,7 @@ impl NumberModels {
         }
         c.check()
     }
-}
 
-impl Field {
     fn choose_source(&self, default: &[Word], new: &[Word]) -> Source {
         let bits = |base: &[Word]| -> u32 {
             new.iter().zip(base).map(|(new, base)| length_of(new.wrapping_sub(*base))).sum()

@@ -2,8 +2,8 @@
 
 use super::added::AddedRows;
 use super::bulk::BulkRows;
-use super::dense::DenseRows;
-use super::head::Head;
+use super::dense::{Behind, DenseRows};
+use super::head::{Head, Opening};
 use super::meter::CostCategory;
 use super::names::{Bounds, too_many};
 use super::number::Number;
@@ -13,6 +13,7 @@ use super::version::Codec;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Step};
 use crate::time::Stamp;
+use crate::world::state::State;
 use crate::{Entity, Error, Limits, Result, Schema};
 
 /// The most entities in one part of a checkpoint. A reader can stop between two parts.
@@ -139,6 +140,26 @@ impl FrameCoder {
         Ok(())
     }
 
+    /// Reads a frame that a seek passes over. The changed rows that are coded one by one are left
+    /// out of `out`, and only reach `state` once they have to, or at [`catch_up`](Self::catch_up).
+    pub(super) fn pass(&mut self, c: &mut Decoder, state: &mut State, out: &mut Step) -> Result<()> {
+        let unused = self.unused.take().unwrap_or_default();
+        self.dense.catch_up(state, Behind::Lapsed)?;
+        let opening = self.code_opening(c, (&state.schema, state.len()), &unused, out)?;
+        if self.bulk.comes_next(c) {
+            self.dense.catch_up(state, Behind::All)?;
+        }
+        let world = (&state.schema, Baseline::of(state));
+        self.code_changed(c, world, opening, &unused.delta, (&mut out.delta, true))?;
+        self.unused = Some(unused);
+        Ok(())
+    }
+
+    /// Gives `state` the rows that [`pass`](Self::pass) has held back.
+    pub(super) fn catch_up(&mut self, state: &mut State) -> Result<()> {
+        self.dense.catch_up(state, Behind::All)
+    }
+
     /// Writes `given`, or reads into `out`. Neither is applied.
     fn code<C: Coder>(
         &mut self,
@@ -147,16 +168,44 @@ impl FrameCoder {
         given: &Step,
         out: &mut Step,
     ) -> Result<()> {
-        let opening = self.head.code(c, (schema, baseline.entities()), given, out, &mut |_| {})?;
+        let opening = self.code_opening(c, (schema, baseline.entities()), given, out)?;
+        self.code_changed(c, (schema, baseline), opening, &given.delta, (&mut out.delta, false))
+    }
+
+    /// Codes a frame up to its changed rows. Also gives the words that have been read.
+    fn code_opening<C: Coder>(
+        &mut self,
+        c: &mut C,
+        (schema, entities): (&Schema, usize),
+        given: &Step,
+        out: &mut Step,
+    ) -> Result<(Opening, usize)> {
+        let opening = self.head.code(c, (schema, entities), given, out, &mut |_| {})?;
         let delta = if C::READS { &out.delta } else { &given.delta };
         self.bulk.evict_gone(delta);
         self.dense.evict_gone(delta);
-        let (Head { texts, stale, .. }, given, out) =
-            (&mut self.head, &given.delta, &mut out.delta);
-        let around = &mut Surroundings { schema, texts, models: &mut self.values, words: 0 };
-        self.added.code(c, around, opening.bounds, given, out)?;
+        let (texts, models) = (&mut self.head.texts, &mut self.values);
+        let around = &mut Surroundings { schema, texts, models, words: 0 };
+        let added = self.added.code(c, around, opening.bounds, &given.delta, &mut out.delta)?;
+        if let Some(id) = added.iter().find(|&&id| self.dense.has(id)) {
+            return Err(id.entity.blame(Error::damaged("a component that it has is added")));
+        }
         self.added.trim();
+        Ok((opening, around.words))
+    }
+
+    fn code_changed<C: Coder>(
+        &mut self,
+        c: &mut C,
+        (schema, baseline): (&Schema, Baseline<'_>),
+        (opening, words): (Opening, usize),
+        given: &Delta,
+        (out, holds_back): (&mut Delta, bool),
+    ) -> Result<()> {
+        let Head { texts, stale, .. } = &mut self.head;
+        let around = &mut Surroundings { schema, texts, models: &mut self.values, words };
         self.bulk.code(c, around, (opening, baseline), given, out)?;
+        let out = (!holds_back).then_some(out);
         self.dense.code(c, around, (opening, baseline), (stale, &mut self.bulk), given, out)?;
         self.head.close(c)
     }

@@ -27,7 +27,7 @@ pub(super) struct Presence<T> {
     /// The places of the members that change in this frame.
     present: Vec<u32>,
     /// Whether any member has now been still for too long.
-    has_lapsed: bool,
+    pub has_lapsed: bool,
 }
 
 /// Names the idle members that change. Most do not, and a flag for each would take too long.
@@ -103,6 +103,10 @@ impl<T: Default> Presence<T> {
                 delta.departs(member.id.entity) || delta.removed.binary_search(&member.id).is_ok()
             });
         }
+    }
+
+    pub fn has(&self, id: RowId) -> bool {
+        self.set.place(id).is_some_and(|place| self.set.members[place as usize].history != 0)
     }
 
     pub fn evict_component(&mut self, component: usize) {

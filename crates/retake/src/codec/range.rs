@@ -314,6 +314,11 @@ impl Decoder {
         self.meter = meter;
     }
 
+    /// What a flag would be read as.
+    pub fn peek(&self, model: Flag) -> bool {
+        self.code >= (self.range >> PRECISION) * u64::from(model.low)
+    }
+
     #[cold]
     #[inline(never)]
     fn switch_meter(&mut self, account: CostCategory) {

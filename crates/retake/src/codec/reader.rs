@@ -78,6 +78,22 @@ impl FrameReader {
         }
     }
 
+    /// Like [`read`](Self::read), for a frame that a seek passes over. It may hold changed rows
+    /// back, so that `state` is only right again after [`catch_up`](Self::catch_up).
+    pub fn pass(&mut self, bits: &mut Decoder, state: &mut State, out: &mut Step) -> Result<()> {
+        match &mut self.0 {
+            Frames::First(_) => self.read(bits, (&state.schema, Baseline::of(state)), out),
+            Frames::Second(frames) => frames.pass(bits, state, out),
+        }
+    }
+
+    pub fn catch_up(&mut self, state: &mut State) -> Result<()> {
+        match &mut self.0 {
+            Frames::First(_) => Ok(()),
+            Frames::Second(frames) => frames.catch_up(state),
+        }
+    }
+
     /// Reads a later frame into `out`, and does not apply it.
     #[inline]
     pub fn read(

@@ -16,18 +16,46 @@ const MAX_REMEMBERED: usize = 4096;
 const MAX_REMEMBERED_BYTES: usize = 255;
 /// How far back a writer looks for a text that begins the same way.
 const SEARCHED: usize = 64;
+/// The memory that is kept from one text for the next.
+const KEPT_BYTES: usize = 4096;
 
 pub(super) type Text = SmallVec<[u8; 64]>;
 
 /// By default it has no history, as in a packet.
 #[derive(Default)]
 pub(super) struct Texts {
-    seen: Vec<Arc<[u8]>>,
+    seen: Seen,
     /// Only a writer fills this.
-    places: HashMap<Arc<[u8]>, usize>,
+    places: HashMap<Box<[u8]>, usize>,
     base: Number,
     exact: Flag,
     spelling: CharacterModel,
+    /// The latest text that was spelt out.
+    spelt: Vec<u8>,
+}
+
+/// The texts that are remembered, end to end.
+#[derive(Default)]
+struct Seen {
+    bytes: Vec<u8>,
+    starts: Vec<u32>,
+}
+
+impl Seen {
+    fn len(&self) -> usize {
+        self.starts.len()
+    }
+
+    fn push(&mut self, text: &[u8]) {
+        self.starts.push(self.bytes.len() as u32);
+        self.bytes.extend_from_slice(text);
+    }
+
+    /// The latest is 1 back.
+    fn back(&self, back: usize) -> &[u8] {
+        let end = self.starts.get(self.len() - back + 1).map_or(self.bytes.len(), |&end| end as usize);
+        &self.bytes[self.starts[self.len() - back] as usize..end]
+    }
 }
 
 /// The models of a text that is not one seen before.
@@ -65,31 +93,32 @@ impl Texts {
         texts
     }
 
-    pub fn code<C: Coder>(
-        &mut self,
+    pub fn code<'a, C: Coder>(
+        &'a mut self,
         c: &mut C,
-        old: &[u8],
+        old: &'a [u8],
         new: &[u8],
         limits: &Limits,
-    ) -> Result<Text> {
+    ) -> Result<&'a [u8]> {
         let (back, patch) = if C::READS { Default::default() } else { self.choose_base(old, new) };
-        let base = match self.base.count(c, back) {
-            0 => old,
-            back if back <= self.seen.len() as u64 => &self.seen[self.seen.len() - back as usize],
-            _ => return Err(Error::damaged("a text refers to one that was never seen")),
-        };
-        if c.flag(&mut self.exact, base == new) {
-            return Ok(Text::from_slice(base));
+        let back = self.base.count(c, back);
+        if back > self.seen.len() as u64 {
+            return Err(Error::damaged("a text refers to one that was never seen"));
         }
-        let text = self.spelling.code(c, base, new, &patch, limits)?;
-        if text.len() <= MAX_REMEMBERED_BYTES && self.seen.len() < MAX_REMEMBERED {
-            let shared: Arc<[u8]> = text[..].into();
+        if c.flag(&mut self.exact, patch.is_none()) {
+            return Ok(if back == 0 { old } else { self.seen.back(back as usize) });
+        }
+        let base = if back == 0 { old } else { self.seen.back(back as usize) };
+        self.spelt.clear();
+        self.spelt.shrink_to(KEPT_BYTES);
+        self.spelling.code(c, (base, new, &patch.unwrap_or_default()), limits, &mut self.spelt)?;
+        if self.spelt.len() <= MAX_REMEMBERED_BYTES && self.seen.len() < MAX_REMEMBERED {
             if !C::READS {
-                self.places.insert(shared.clone(), self.seen.len());
+                self.places.insert(self.spelt[..].into(), self.seen.len());
             }
-            self.seen.push(shared);
+            self.seen.push(&self.spelt);
         }
-        Ok(text)
+        Ok(&self.spelt)
     }
 
     pub fn name<C: Coder>(
@@ -101,28 +130,29 @@ impl Texts {
     ) -> Result<Arc<str>> {
         let name = self.code(c, old.as_bytes(), new.as_bytes(), limits)?;
         // A crowd shares one copy of its template's name.
-        if name[..] == *old.as_bytes() { Ok(old.clone()) } else { utf8(&name).map(Arc::from) }
+        if name == old.as_bytes() { Ok(old.clone()) } else { utf8(name).map(Arc::from) }
     }
 
-    /// 0 for the old value, or how far back the best of the texts seen is.
-    fn choose_base(&self, old: &[u8], new: &[u8]) -> (usize, Patch) {
+    /// 0 for the old value, or how far back the best of the texts seen is. One that is not
+    /// exactly right comes with a patch.
+    fn choose_base(&self, old: &[u8], new: &[u8]) -> (usize, Option<Patch>) {
         if old == new {
             return Default::default();
         }
         if let Some(place) = self.places.get(new) {
-            return (self.seen.len() - place, Patch::default());
+            return (self.seen.len() - place, None);
         }
         let saving = |base: &[u8]| {
             shared(base.iter(), new.iter()) + shared(base.iter().rev(), new.iter().rev())
         };
         let patch = Patch::between(old, new);
-        let recent = (1..=SEARCHED).zip(self.seen.iter().rev());
+        let recent = (1..=SEARCHED.min(self.seen.len())).map(|back| (back, self.seen.back(back)));
         let savings = recent.map(|(back, seen)| (saving(seen).saturating_sub(1), back, seen));
         match savings.min_by_key(|&(saving, ..)| std::cmp::Reverse(saving)) {
             Some((saving, back, seen)) if saving > patch.saving() => {
-                (back, Patch::between(seen, new))
+                (back, Some(Patch::between(seen, new)))
             }
-            _ => (0, patch),
+            _ => (0, Some(patch)),
         }
     }
 }
@@ -131,18 +161,17 @@ impl CharacterModel {
     fn code<C: Coder>(
         &mut self,
         c: &mut C,
-        base: &[u8],
-        new: &[u8],
-        patch: &Patch,
+        (base, new, patch): (&[u8], &[u8], &Patch),
         limits: &Limits,
-    ) -> Result<Text> {
+        text: &mut Vec<u8>,
+    ) -> Result<()> {
         let too_much = || Error::damaged("a text keeps more than there was");
         let (head, tail) = (self.head.count(c, patch.head), self.tail.count(c, patch.tail));
         let middle =
             (base.len() as u64).checked_sub(head.saturating_add(tail)).ok_or_else(too_much)?;
         self.history.iter_mut().for_each(|history| history.start_text());
-        let (mut text, mut runs) = (Vec::with_capacity(64), patch.runs.iter());
-        self.keep(&base[..head as usize], &mut text);
+        let mut runs = patch.runs.iter();
+        self.keep(&base[..head as usize], text);
         let (mut from, mut first) = (head, true);
         loop {
             let run = runs.next();
@@ -159,8 +188,8 @@ impl CharacterModel {
                 self.halves.spell(c, fresh, count, text)
             };
             match &mut self.history {
-                Some(history) => history.code(c, (fresh, count as usize), &mut text, spell)?,
-                None => spell(c, fresh, count as usize, &mut text)?,
+                Some(history) => history.code(c, (fresh, count as usize), text, spell)?,
+                None => spell(c, fresh, count as usize, text)?,
             }
             if !more {
                 break;
@@ -175,12 +204,12 @@ impl CharacterModel {
                 return Err(too_much());
             }
             limits.check_value_bytes(text.len() as u64 + from - start)?;
-            self.keep(&base[start as usize..from as usize], &mut text);
+            self.keep(&base[start as usize..from as usize], text);
             first = false;
             c.check()?;
         }
-        self.keep(&base[base.len() - tail as usize..], &mut text);
-        Ok(Text::from_vec(text))
+        self.keep(&base[base.len() - tail as usize..], text);
+        Ok(())
     }
 
     fn keep(&mut self, part: &[u8], text: &mut Vec<u8>) {

@@ -7,7 +7,7 @@ use super::number::{Number, is_reference};
 use super::range::{Coder, Flag};
 use super::script::{Action, merge, script};
 use super::text::{Text, Texts, utf8};
-use crate::schema::layout::{Layout, Node, Shape, Word, pack, unpack};
+use crate::schema::layout::{Layout, Node, Shape, Word, pack};
 use crate::{Error, Limits, Result, Schema};
 
 /// The models of one component or event, by node. Numbers are large, and made when first used.
@@ -122,6 +122,16 @@ pub(super) struct RowValues<'a, C> {
     pub out: &'a mut Vec<Word>,
 }
 
+/// The string or bytes that `words` holds.
+fn bytes_of(words: &[Word]) -> Text {
+    let mut bytes = Text::from_elem(0, 8 * (words.len() - 1));
+    for (bytes, word) in bytes.as_chunks_mut().0.iter_mut().zip(&words[1..]) {
+        *bytes = word.to_le_bytes();
+    }
+    bytes.truncate(words[0] as usize);
+    bytes
+}
+
 pub(super) fn out_of_range(node: &Node) -> Error {
     Error::damaged("a value is out of range").within(&node.name)
 }
@@ -146,7 +156,7 @@ impl<C: Coder> RowValues<'_, C> {
         } else if let [word] = old {
             self.out.push(*word);
         } else {
-            self.out.extend(old);
+            self.out.extend_from_slice(old);
         }
         self.limits.check_value_words(self.out.len() as u64)?;
         self.c.check()
@@ -179,13 +189,13 @@ impl<C: Coder> RowValues<'_, C> {
                 self.out.push(is_reference(id).then_some(id).ok_or_else(|| out_of_range(node))?);
             }
             Shape::String | Shape::Bytes => {
-                let new: Text = if C::READS { Text::new() } else { unpack(new).collect() };
-                let bytes =
-                    self.texts.code(c, &unpack(old).collect::<Text>(), &new, self.limits)?;
+                let new: Text = if C::READS { Text::new() } else { bytes_of(new) };
+let old = bytes_of(old);
+let bytes = self.texts.code(c, &old, &new, self.limits)?;
                 if matches!(node.shape, Shape::String) {
-                    utf8(&bytes)?;
+                    utf8(bytes)?;
                 }
-                pack(&bytes, self.out);
+                pack(bytes, self.out);
             }
             Shape::Optional(inner) => {
                 let present = old[0] == 0 || c.flag(&mut models.of(node).present, head != 0);
@@ -219,10 +229,13 @@ impl<C: Coder> RowValues<'_, C> {
     }
 
     #[inline(never)]
-    fn items(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
+    fn items<'w>(&mut self, node: &'w Node, old: &'w [Word], new: &'w [Word]) -> Result<()> {
         let item = &node.children()[0];
-        let split =
-            |words| node.parts(words).map(|(_, words)| words).collect::<SmallVec<[_; 16]>>();
+        let split = |words: &'w [Word]| {
+            let mut items = SmallVec::<[&[Word]; 16]>::new();
+            node.parts(words).for_each(|(_, item)| items.push(item));
+            items
+        };
         let (old, new) = (split(old), if C::READS { SmallVec::new() } else { split(new) });
         let actions = match node.shape {
             _ if C::READS => Vec::new(),

@@ -201,7 +201,19 @@ impl Reader {
             self.rewind(segment);
             self.open_upcoming();
         }
+        let mut may_pass = *budget == u64::MAX && !self.keeps_undo && self.meter.is_none();
         while self.at.is_none_or(|at| target != Target::Tick(at.tick)) {
+            if self.at.is_some() && !self.peeked && std::mem::take(&mut may_pass) {
+                match self.pass_frames(target) {
+                    Ok(()) => continue,
+                    Err(error) if error.kind() == ErrorKind::Io => return Err(self.abandon(error)),
+                    // The state is lost. Going frame by frame finds the last good one.
+                    Err(_) => {
+                        self.rewind(segment);
+                        self.open_upcoming();
+                    }
+                }
+            }
             match self.peek(None) {
                 Ok(true) if target.admits(self.next.moment.stamp) => {}
                 Ok(_) => break,
@@ -221,6 +233,23 @@ impl Reader {
             self.apply_next()?;
         }
         Ok(true)
+    }
+
+    /// Goes through the frames that are surely not past `target`, and stores each row only once.
+    fn pass_frames(&mut self, target: Target) -> Result<()> {
+        while let Some(open) = &mut self.open {
+            let space = (&mut self.workspace, &mut self.state);
+            match open.pass((&self.replay, target), space, &mut self.next) {
+                Ok(true) => self.state.apply(&self.next.delta, &mut ())?,
+                Ok(false) => break,
+                Err(error) if error.kind() == ErrorKind::Io => {
+                    return self.workspace.catch_up(&mut self.state).and(Err(error));
+                }
+                Err(error) => return Err(error),
+            }
+            self.accept_next();
+        }
+        self.workspace.catch_up(&mut self.state)
     }
 
     fn open_upcoming(&mut self) {

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::blocks::Blocks;
+use super::position::Target;
 use crate::codec::{Decoder, FrameReader, Meter};
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Step};
 use crate::diff::differ::Differ;
 use crate::file::past::PastEntry;
+use crate::time::Stamp;
 use crate::world::ids::UsedIds;
 use crate::world::state::State;
 use crate::{Entity, Error, Event, Replay, Result, Schema};
@@ -100,6 +102,35 @@ impl OpenSegment {
             out.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
         } else {
             space.frames.read(bits, (schema, baseline), out)?;
+        }
+        self.end_frame(schema, baseline, out).map(|()| true)
+    }
+
+    /// Decodes the next frame, unless it may lie past `target`. `state` is only right again once
+    /// `out` is applied and the workspace has [caught it up](Workspace::catch_up).
+    pub fn pass(
+        &mut self,
+        (replay, target): (&Replay, Target),
+        (space, state): (&mut Workspace, &mut State),
+        out: &mut Step,
+    ) -> Result<bool> {
+        let Blocks { last, frames_left, .. } = self.blocks;
+        let is_there = frames_left == 0 && target == Target::Tick(last.tick);
+        if self.is_at_start || is_there || !self.begin(replay, space, out)? {
+            return Ok(false);
+        }
+        // Each frame after it in the block takes up a tick.
+        let Blocks { last, frames_left, .. } = self.blocks;
+        if !target.admits(Stamp { tick: last.tick.saturating_sub(frames_left - 1), ..last }) {
+            return Ok(false);
+        }
+        space.frames.pass(&mut self.blocks.state, state, out)?;
+        self.end_frame(replay.schema(), Baseline::of(state), out).map(|()| true)
+    }
+
+    /// Adds what the block has for a frame besides its state.
+    fn end_frame(&mut self, schema: &Schema, baseline: Baseline<'_>, out: &mut Step) -> Result<()> {
+        if !self.is_at_start {
             out.delta.arrivals.iter().for_each(|arrival| self.used_ids.note(arrival.entity.id));
         }
         let blocks = &mut self.blocks;
@@ -120,7 +151,7 @@ impl OpenSegment {
             return Err(Error::damaged("a block's frames do not match its head"));
         }
         self.read_past(baseline, out);
-        Ok(true)
+        Ok(())
     }
 
     /// The file holds only what does not follow from the frame and the world before it.
@@ -138,6 +169,11 @@ impl OpenSegment {
 }
 
 impl Workspace {
+    /// Gives `state` what the frames that were [passed](OpenSegment::pass) have held back.
+    pub fn catch_up(&mut self, state: &mut State) -> Result<()> {
+        self.frames.catch_up(state)
+    }
+
     /// Gives the changes from `old`, though the file has those from an empty world.
     fn decode_checkpoint(
         &mut self,

@@ -327,11 +327,11 @@ impl<'a> Iterator for Parts<'a> {
 /// Appends a string or bytes.
 pub(crate) fn pack(bytes: &[u8], out: &mut Vec<Word>) {
     out.push(bytes.len() as Word);
-    out.extend(bytes.chunks(8).map(|chunk| {
-        let mut word = [0; 8];
-        word[..chunk.len()].copy_from_slice(chunk);
-        Word::from_le_bytes(word)
-    }));
+    let (whole, rest) = bytes.as_chunks();
+    out.extend(whole.iter().map(|&word| Word::from_le_bytes(word)));
+    if !rest.is_empty() {
+        out.push(rest.iter().rfold(0, |word, &byte| word << 8 | Word::from(byte)));
+    }
 }
 
 /// The string or bytes that `words` begins with.

@@ -15,7 +15,7 @@ use super::head::Opening;
 use super::meter::CostCategory;
 use super::names::too_many;
 use super::number::Number;
-use super::range::{Coder, Flag};
+use super::range::{Coder, Decoder, Flag};
 use super::value::Surroundings;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::Delta;
@@ -78,6 +78,11 @@ impl BulkRows {
                 .iter_mut()
                 .for_each(|(component, group)| group.evict_gone(*component, delta));
         }
+    }
+
+    /// Whether it has any component in the frame whose changed rows are about to be read.
+    pub fn comes_next(&self, c: &Decoder) -> bool {
+        c.peek(self.more[1])
     }
 
     /// Codes the changed rows of the components that have many.

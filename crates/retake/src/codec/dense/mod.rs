@@ -23,6 +23,7 @@ use crate::diff::delta::Delta;
 use crate::row::processor::with_wide_vectors;
 use crate::row::rows::RowId;
 use crate::schema::layout::Word;
+use crate::world::state::State;
 use crate::{Error, Result};
 use recall::Recall;
 use row::{RowCoder, Scratch, Track};
@@ -36,6 +37,14 @@ pub(super) struct DenseRows {
     /// A writer's rows in this frame, and the words of one.
     given: Vec<RowId>,
     new: Vec<Word>,
+}
+
+/// Which of the rows that are held back a state is given.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Behind {
+    /// Those that are about to be forgotten.
+    Lapsed,
+    All,
 }
 
 impl Default for DenseRows {
@@ -65,7 +74,28 @@ impl DenseRows {
         self.changed.evict_gone(delta);
     }
 
-    /// Codes the changed rows of the components that `bulk` did not take in this frame.
+    pub fn has(&self, id: RowId) -> bool {
+        self.changed.has(id)
+    }
+
+    #[inline]
+    pub fn catch_up(&mut self, state: &mut State, behind: Behind) -> Result<()> {
+        if behind == Behind::Lapsed && !self.changed.has_lapsed {
+            return Ok(());
+        }
+        let members = self.changed.present().1.iter_mut();
+        for member in members.filter(|member| behind == Behind::All || member.history == 0) {
+            let track = &mut *member.data.track;
+            if std::mem::take(&mut track.is_held_back) {
+                let slot = state.slot(member.id, member.hint);
+                state.put(member.id, slot, &track.words, &mut ())?;
+            }
+        }
+        state.check_limits(state.schema.limits())
+    }
+
+    /// Codes the changed rows of the components that `bulk` did not take in this frame. With no
+    /// `out`, a reader holds them back.
     pub fn code<C: Coder>(
         &mut self,
         c: &mut C,
@@ -73,7 +103,7 @@ impl DenseRows {
         (opening, baseline): (Opening, Baseline<'_>),
         (stale, bulk): (&ActiveSet<()>, &mut BulkRows),
         given: &Delta,
-        out: &mut Delta,
+        out: Option<&mut Delta>,
     ) -> Result<()> {
         for &component in bulk.taken() {
             self.changed.evict_component(component);
@@ -95,7 +125,7 @@ impl DenseRows {
         (opening, baseline): (Opening, Baseline<'_>),
         (stale, bulk): (&ActiveSet<()>, &mut BulkRows),
         given: &Delta,
-        out: &mut Delta,
+        mut out: Option<&mut Delta>,
     ) -> Result<()> {
         let mut new_rows = Vec::new();
         if !C::READS {
@@ -131,7 +161,10 @@ impl DenseRows {
                 .map_err(|e| id.entity.blame(e))?;
             if C::READS {
                 around.count_words(track.words.len() as u64)?;
-                out.push_row(id, layout, true, &track.words);
+                track.is_held_back = out.is_none();
+                if let Some(out) = &mut out {
+                    out.push_row(id, layout, true, &track.words);
+                }
             }
         }
         Ok(())

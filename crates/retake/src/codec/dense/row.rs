@@ -24,6 +24,8 @@ pub(super) struct Track {
     /// The row as it is now, and where each of its leaves starts.
     pub words: Vec<Word>,
     starts: Vec<usize>,
+    /// Whether a reader's world has yet to be given it.
+    pub is_held_back: bool,
     plain: States,
     /// Those of each compound leaf, from when it first moves, so that a null takes no memory.
     compounds: Vec<Option<States>>,
