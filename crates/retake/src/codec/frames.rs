@@ -142,7 +142,12 @@ impl FrameCoder {
 
     /// Reads a frame that a seek passes over. The changed rows that are coded one by one are left
     /// out of `out`, and only reach `state` once they have to, or at [`catch_up`](Self::catch_up).
-    pub(super) fn pass(&mut self, c: &mut Decoder, state: &mut State, out: &mut Step) -> Result<()> {
+    pub(super) fn pass(
+        &mut self,
+        c: &mut Decoder,
+        state: &mut State,
+        out: &mut Step,
+    ) -> Result<()> {
         let unused = self.unused.take().unwrap_or_default();
         self.dense.catch_up(state, Behind::Lapsed)?;
         let opening = self.code_opening(c, (&state.schema, state.len()), &unused, out)?;

@@ -5,7 +5,7 @@ use super::range::{Coder, Flag};
 use super::version::Codec;
 use crate::row::rows::RowId;
 use crate::world::table::ROW_OVERHEAD;
-use crate::{Entity, Error, Result, Schema};
+use crate::{Entity, Error, ErrorKind, Result, Schema};
 
 /// A group with this many entities says how often each gap between them repeats.
 const LONG: usize = 16;
@@ -23,6 +23,12 @@ impl Bounds {
     pub fn rows(schema: &Schema, entities: usize) -> Self {
         let total = schema.limits().world_bytes / (8 * ROW_OVERHEAD);
         Self { components: schema.components().len(), entities, total }
+    }
+
+    /// Checks that a list may grow by `more` rows, from so many `listed`.
+    fn check_room(self, listed: usize, more: usize) -> Result<()> {
+        let reason = "a frame lists more rows than the limit of a world allows (`world_bytes`)";
+        if more <= self.total - listed { Ok(()) } else { Err(Error::new(ErrorKind::Limit, reason)) }
     }
 
     /// For entities, which are named as rows of component 0.
@@ -108,11 +114,9 @@ impl Names {
                 && self.codec == Codec::Second
                 && c.flag(&mut self.again[usize::from(again)], !C::READS && is_same());
             if !again {
-                let most = bounds.entities.min(bounds.total - start);
-                self.code_entities(c, (component, most), group, out)?;
-            } else if start - earlier_start > bounds.total - start {
-                return Err(too_many());
+                self.code_entities(c, (component, bounds), group, out)?;
             } else {
+                bounds.check_room(start, start - earlier_start)?;
                 out.extend_from_within(earlier_start..);
                 out[start..].iter_mut().for_each(|id| id.component = component);
             }
@@ -126,14 +130,15 @@ impl Names {
     fn code_entities<C: Coder>(
         &mut self,
         c: &mut C,
-        (component, most): (usize, usize),
+        (component, bounds): (usize, Bounds),
         given: &[RowId],
         out: &mut Vec<RowId>,
     ) -> Result<()> {
         let more = self.count.count(c, given.len().wrapping_sub(1));
-        if more >= most as u64 {
+        if more >= bounds.entities as u64 {
             return Err(too_many());
         }
+        bounds.check_room(out.len(), more as usize + 1)?;
         let given_at = |at: usize| given.get(at).map_or(Entity::PLACEHOLDER, |id| id.entity);
         let base = Some(self.firsts[component]).filter(|first| first.0 != 0);
         let base = base.unwrap_or(self.last_first).0 as i64;

@@ -53,7 +53,8 @@ impl Seen {
 
     /// The latest is 1 back.
     fn back(&self, back: usize) -> &[u8] {
-        let end = self.starts.get(self.len() - back + 1).map_or(self.bytes.len(), |&end| end as usize);
+        let end =
+            self.starts.get(self.len() - back + 1).map_or(self.bytes.len(), |&end| end as usize);
         &self.bytes[self.starts[self.len() - back] as usize..end]
     }
 }

@@ -190,8 +190,8 @@ impl<C: Coder> RowValues<'_, C> {
             }
             Shape::String | Shape::Bytes => {
                 let new: Text = if C::READS { Text::new() } else { bytes_of(new) };
-let old = bytes_of(old);
-let bytes = self.texts.code(c, &old, &new, self.limits)?;
+                let old = bytes_of(old);
+                let bytes = self.texts.code(c, &old, &new, self.limits)?;
                 if matches!(node.shape, Shape::String) {
                     utf8(bytes)?;
                 }

@@ -77,6 +77,8 @@ impl Default for DecodingTables {
 
 impl DecodingTables {
     pub fn restart(&mut self) {
+        // It keeps room for what the last segment used, so that segments do not add up.
+        self.transitions.shrink_to(2 * self.transitions.len());
         self.transitions.truncate(STATES);
         self.starts = [0; 32];
     }

@@ -104,6 +104,13 @@ impl Group {
         self
     }
 
+    /// Gives back the memory of members that its next sweep would drop anyway.
+    pub fn release_lapsed(&mut self, frames: &Frames) {
+        if self.members.release_lapsed(frames) {
+            self.leaves.iter_mut().flatten().for_each(Leaf::release);
+        }
+    }
+
     /// How many rows have changed lately.
     pub fn len(&self) -> usize {
         self.members.entities.len()
@@ -158,16 +165,19 @@ impl Group {
             let (rows, members, leaves) =
                 (entities.len(), self.members.entities.len(), &self.leaves);
             let given = given.and_then(ColumnData::numbers).unwrap_or(Column::I32(&[]));
-            leaf.code(
-                c,
-                &mut shared.planes,
-                LeafChange { runs, rows, members, index, leaves },
-                given,
-            )?;
+            let change = LeafChange { runs, rows, members, index, leaves };
+            let coded = leaf.code(c, &mut shared.planes, change, given);
+            // It goes back even after an error, since the next segment uses this group again.
+            let leaf = self.leaves[index].insert(leaf);
+            coded?;
             if C::READS && !leaf.append_to(runs, &mut columns[index]) {
                 return Err(out_of_range(node));
             }
-            self.leaves[index] = Some(leaf);
+        }
+        if C::READS && layout.root.width.is_none() {
+            let rows = out.changed_mut().entry(component, layout).rows();
+            let longest = (0..rows.len).map(|row| rows.length(row)).max().unwrap_or(0);
+            around.schema.limits().check_value_words(longest as u64)?;
         }
         self.sorter = sorter;
         Ok(())

@@ -71,6 +71,10 @@ impl Leaf {
         }
     }
 
+    pub fn release(&mut self) {
+        self.planes.iter_mut().for_each(Plane::release);
+    }
+
     pub fn shift(&mut self, shifts: &[Shift], members: usize) {
         let [low, high] = &mut self.planes;
         low.shift(self.lanes.width(), shifts, members);

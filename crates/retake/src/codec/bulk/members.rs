@@ -102,6 +102,17 @@ impl Members {
         *self = Self { entities, changes, ..Self::default() };
     }
 
+    /// Drops them all, if none can have changed within the horizon. Says whether it did.
+    pub fn release_lapsed(&mut self, frames: &Frames) -> bool {
+        // A change comes less than a horizon after a sweep.
+        let have_lapsed = !self.entities.is_empty() && frames.age(self.swept) > 2 * HORIZON;
+        if have_lapsed {
+            self.entities = Vec::new();
+            self.changes = Vec::new();
+        }
+        have_lapsed
+    }
+
     pub fn evict(&mut self, entity: Entity) {
         if let Ok(place) = self.entities.binary_search(&entity) {
             self.changes[place] = GONE;

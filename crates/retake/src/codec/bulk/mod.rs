@@ -98,6 +98,7 @@ impl BulkRows {
         self.taken.clear();
         if let Some(frames) = &mut self.frames {
             frames.advance(opening.now);
+            self.groups.iter_mut().for_each(|(_, group)| group.release_lapsed(frames));
         }
         let mut lists = (!C::READS).then(|| given.changed().iter()).into_iter().flatten();
         loop {

@@ -94,6 +94,12 @@ impl Plane {
         self.survey.restart();
     }
 
+    /// Empties it, and gives back its numbers' memory.
+    pub fn release(&mut self) {
+        self.numbers = Numbers::default();
+        self.scales = Vec::new();
+    }
+
     /// Gives an empty plane its zeros.
     pub fn fill_to(&mut self, numbers: usize) {
         self.numbers.values.resize(numbers, 0);
