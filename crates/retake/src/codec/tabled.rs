@@ -370,11 +370,11 @@ impl TabledWriter {
                 .iter_mut()
                 .zip(counts)
                 .for_each(|(all, more)| *all = all.saturating_add(*more));
-            // What it would have saved so far is about what it will save from now on.
+            // It fits the past better than it will the future, so it has to save twice its cost.
             let fitting = LengthTable::fitting(&model.counts);
             let has_room = 8 * counts.iter().sum::<u32>() as usize >= MOST_TABLE_BYTES;
             let cost = |table: &LengthTable| table.cost(&model.counts);
-            if has_room && cost(&model.table) > cost(&fitting) + fitting.own_cost() {
+            if has_room && cost(&model.table) > cost(&fitting) + 2 * fitting.own_cost() {
                 *model = Model { table: fitting, counts: model.counts, emissions: None };
                 replaced.push(context);
             }

@@ -7,6 +7,7 @@ use super::leaf::{Leaf, LeafChange};
 use super::members::{Frames, Members, Run, Shift};
 use super::plane::PlaneCoder;
 use super::predictor::Rate;
+use crate::codec::float::SINGLE;
 use crate::codec::meter::CostCategory;
 use crate::codec::names::{Bounds, Names};
 use crate::codec::plan::{Form, Plan, Style};
@@ -19,11 +20,7 @@ use crate::diff::row_list::EntityRows;
 use crate::row::column::ColumnData;
 use crate::row::rows::{RowId, RowRef, Rows};
 use crate::schema::layout::Layout;
-use crate::schema::number::Float;
 use crate::{Column, Entity, Error, Result};
-
-/// How many rows a writer looks at, to see whether leaves with no lanes change.
-const SAMPLED: usize = 16;
 
 pub(super) struct Group {
     members: Members,
@@ -57,23 +54,6 @@ impl Shared {
     pub fn restart(&mut self) {
         self.planes.restart();
     }
-}
-
-/// Whether the rows' changes are mostly in leaves that have lanes.
-pub(super) fn suits(component: usize, given: &EntityRows, baseline: Baseline<'_>) -> bool {
-    let (entities, rows) = (given.entities(), given.rows());
-    let layout = &*rows.layout;
-    let has_no_lanes = |leaf: &usize| Lanes::of(layout.leaf_node(*leaf)).is_none();
-    let others: Vec<usize> = (0..layout.leaves().len()).filter(has_no_lanes).collect();
-    let differs = |place: &usize| {
-        let old = baseline.row(RowId { component, entity: entities[*place] }, &mut 0);
-        let leaf_differs = |&leaf: &usize| {
-            old.is_none_or(|old| *old.leaf(layout, leaf) != *rows.get(*place).leaf(layout, leaf))
-        };
-        others.iter().any(leaf_differs)
-    };
-    let sampled = (0..entities.len()).step_by(entities.len().div_ceil(SAMPLED));
-    others.is_empty() || sampled.filter(differs).count() <= SAMPLED / 4
 }
 
 fn lacking(entity: Entity) -> Error {
@@ -272,7 +252,6 @@ fn code_one_by_one<C: Coder>(
 
 /// A leaf's rate, if both are plain, and have precisions or are `f32`s with none.
 fn rate_of_leaf(plan: &Plan, leaf: usize) -> Option<Rate> {
-    const SINGLE: Float = Float { wide: false, grid: None };
     let is_plain = |leaf: usize| matches!(plan.leaves[leaf].form, Form::Plain(_));
     let kind = &plan.kinds[plan.leaves[leaf].cells.first()?.kind()];
     let rate = kind.rate.filter(|rate| is_plain(leaf) && is_plain(rate.leaf))?;

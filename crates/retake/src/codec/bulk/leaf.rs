@@ -169,9 +169,9 @@ impl Leaf {
         change: LeafChange<'a>,
         half: usize,
     ) -> Option<Guesser<'a>> {
-        static NONE: Numbers = Numbers { values: Vec::new(), moves: Vec::new() };
+        static NONE: Numbers = Numbers { values: Vec::new(), moves: Vec::new(), bends: Vec::new() };
         let (source, gain) = match choice.predictor {
-            Predictor::Still | Predictor::Straight => (None, None),
+            Predictor::Still | Predictor::Straight | Predictor::Curved => (None, None),
             Predictor::Rate => self.rate.map(|rate| (Some(rate.leaf), rate.gain))?,
             Predictor::Copy | Predictor::CopyEarlier => (Some(choice.source), None),
         };
@@ -190,10 +190,11 @@ impl Leaf {
         let trial = Trial { numbers, runs: change.runs, width: self.lanes.width(), new };
         let neighbours = change.index.saturating_sub(NEIGHBOURS)..=change.index + NEIGHBOURS;
         let own = [Predictor::Straight, Predictor::Still, Predictor::Rate].map(|it| (it, 0));
+        let curved = (!numbers.bends.is_empty()).then_some((Predictor::Curved, 0));
         let copies =
             neighbours.flat_map(|leaf| [(Predictor::Copy, leaf), (Predictor::CopyEarlier, leaf)]);
         let mut best = (u32::MAX, last);
-        for (predictor, source) in own.into_iter().chain(copies) {
+        for (predictor, source) in own.into_iter().chain(curved).chain(copies) {
             let choice = Choice { predictor, source, is_across: false };
             let Some(guesser) = self.guesser(choice, change, half) else { continue };
             for (bits, is_across) in trial.bits(guesser).into_iter().zip([false, true]) {

@@ -2,6 +2,7 @@
 //! components with many of them.
 
 mod ans;
+mod choice;
 mod group;
 mod lanes;
 mod leaf;
@@ -22,10 +23,6 @@ use crate::diff::delta::Delta;
 use crate::{Error, Result};
 use group::{Group, Shared};
 use members::Frames;
-
-/// A writer takes a component with this many changes in a frame, and keeps it while half as many
-/// rows have changed lately. With fewer, its tables would cost more than they save.
-const MANY: usize = 128;
 
 #[derive(Default)]
 pub(super) struct BulkRows {
@@ -103,10 +100,8 @@ impl BulkRows {
         let mut lists = (!C::READS).then(|| given.changed().iter()).into_iter().flatten();
         loop {
             let next = lists.find(|&(component, rows)| {
-                let group = self.place(component).ok().map(|place| &self.groups[place].1);
-                let is_many = rows.entities().len() >= MANY;
-                (is_many || group.is_some_and(|group| group.len() >= MANY / 2))
-                    && group::suits(component, rows, baseline)
+                let members = self.place(component).map_or(0, |place| self.groups[place].1.len());
+                choice::suits_columns((component, members), rows, baseline)
             });
             c.charge(CostCategory::Frames);
             if !c.flag(&mut self.more[usize::from(self.taken.is_empty())], next.is_some()) {

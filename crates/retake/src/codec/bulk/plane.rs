@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ans::{CONTEXTS, DecodingTables, ESCAPED, EncodingTables, LEVELS, ROUND};
 use super::members::{Run, Shift, shift_items};
 use super::pairs::{ESCAPE, LENGTHS, PairTable, SYMBOLS, TableModel};
-use super::predictor::{Guesser, Numbers};
+use super::predictor::{Guesser, Numbers, Predictor, go_straight};
 use super::survey::Survey;
 use crate::codec::number::{Number, length_of};
 use crate::codec::range::{Coder, Flag};
@@ -25,6 +25,8 @@ pub(super) struct Plane {
     pub numbers: Numbers,
     /// How long each number's residuals have been lately, in eighths of a bit.
     scales: Vec<u8>,
+    /// Whether it was last guessed as curved. If not, any bends are only for a writer's trials.
+    is_curved: bool,
     decoding: Option<Box<DecodingTables>>,
     encoding: Option<Box<EncodingTables>>,
     /// A bit for each context that has been given a table.
@@ -88,6 +90,8 @@ impl Plane {
     /// Empties it and forgets its tables, but keeps its memory.
     pub fn restart(&mut self) {
         self.fill_to(0);
+        self.numbers.bends.clear();
+        self.is_curved = false;
         self.decoding.iter_mut().for_each(|tables| tables.restart());
         self.encoding.iter_mut().for_each(|tables| tables.restart());
         self.has_table = 0;
@@ -110,12 +114,15 @@ impl Plane {
     pub fn shift(&mut self, width: usize, shifts: &[Shift], members: usize) {
         shift_items(&mut self.numbers.values, width, shifts, members);
         shift_items(&mut self.numbers.moves, width, shifts, members);
+        if !self.numbers.bends.is_empty() {
+            shift_items(&mut self.numbers.bends, width, shifts, members);
+        }
         shift_items(&mut self.scales, width, shifts, members);
     }
 
     /// Readies some numbers for newcomers, and gives their values to be filled.
     pub fn start(&mut self, places: Range<usize>) -> &mut [i32] {
-        self.numbers.moves[places.clone()].fill(0);
+        self.stop(places.clone());
         self.scales[places.clone()].fill(FRESH);
         &mut self.numbers.values[places]
     }
@@ -129,7 +136,40 @@ impl Plane {
     /// Notes that the runs' numbers have not moved.
     pub fn rest(&mut self, runs: &[Run], width: usize) {
         if !self.is_empty() {
-            placed(runs, width).for_each(|(_, places, _)| self.numbers.moves[places].fill(0));
+            placed(runs, width).for_each(|(_, places, _)| self.stop(places));
+        }
+    }
+
+    fn stop(&mut self, places: Range<usize>) {
+        self.numbers.moves[places.clone()].fill(0);
+        self.numbers.bends.get_mut(places).unwrap_or_default().fill(0);
+    }
+
+    /// Keeps bends only if the predictor reads them, or a writer is about to try one that does.
+    fn prepare_bends(&mut self, predictor: Predictor, is_tried: bool) {
+        let is_curved = predictor == Predictor::Curved;
+        if !(is_curved && self.is_curved) {
+            self.numbers.bends.clear();
+        }
+        if is_curved || is_tried {
+            self.numbers.bends.resize(self.scales.len(), 0);
+        }
+        self.is_curved = is_curved;
+    }
+
+    /// Fills the bends of some numbers, which are about to make these `moves`.
+    #[inline(always)]
+    fn learn_bends(
+        &mut self,
+        (run, places): (&Run, Range<usize>),
+        moves: impl Iterator<Item = i32>,
+    ) {
+        let bends = &mut self.numbers.bends[places.clone()];
+        go_straight(&self.numbers.moves[places.clone()], run.stretch, bends);
+        for ((bend, moved), &scale) in bends.iter_mut().zip(moves).zip(&self.scales[places]) {
+            // A first move, or one after a rest, has nothing to bend from.
+            let is_first = (scale == FRESH) | (run.stretch == 0.0);
+            *bend = if is_first { 0 } else { moved.wrapping_sub(*bend) };
         }
     }
 }
@@ -147,6 +187,7 @@ impl PlaneCoder {
         change: PlaneChange<'_>,
         new: &[i32],
     ) -> Result<()> {
+        plane.prepare_bends(change.guesser.predictor, !C::READS && plane.survey.is_due_next());
         let padded = change.count.next_multiple_of(ROUND);
         self.residuals.resize(padded, 0);
         self.levels.resize(padded, 0);
@@ -234,13 +275,21 @@ impl PlaneCoder {
     #[inline(always)]
     fn take_residuals(&mut self, plane: &mut Plane, change: PlaneChange<'_>, new: &[i32]) {
         let PlaneChange { runs, width, count, guesser, is_across } = change;
+        let mut moves = [0; STRIP];
         for (run, places, packed) in placed(runs, width) {
             let residuals = &mut self.residuals[packed..][..places.len()];
             let strips = residuals.chunks_mut(STRIP).zip(new[packed..].chunks(STRIP));
             for (start, (residuals, new)) in places.step_by(STRIP).zip(strips) {
                 let places = start..start + residuals.len();
                 guesser.guess(&plane.numbers, (run, places.clone()), residuals);
-                let Numbers { values, moves } = &mut plane.numbers;
+                if !plane.numbers.bends.is_empty() {
+                    let olds = &plane.numbers.values[places.clone()];
+                    for ((moved, new), old) in moves.iter_mut().zip(new).zip(olds) {
+                        *moved = new.wrapping_sub(*old);
+                    }
+                    plane.learn_bends((run, places.clone()), moves.iter().copied());
+                }
+                let Numbers { values, moves, .. } = &mut plane.numbers;
                 let numbers = values[places.clone()].iter_mut().zip(&mut moves[places]);
                 for ((value, moved), (residual, &new)) in numbers.zip(residuals.iter_mut().zip(new))
                 {
@@ -350,7 +399,14 @@ impl PlaneCoder {
                 let (places, guesses) =
                     (start..start + residuals.len(), &mut guesses[..residuals.len()]);
                 guesser.guess(&plane.numbers, (run, places.clone()), guesses);
-                let Numbers { values, moves } = &mut plane.numbers;
+                if !plane.numbers.bends.is_empty() {
+                    let moves = guesses
+                        .iter()
+                        .zip(residuals)
+                        .map(|(guess, miss)| guess.wrapping_add(*miss));
+                    plane.learn_bends((run, places.clone()), moves);
+                }
+                let Numbers { values, moves, .. } = &mut plane.numbers;
                 let numbers = values[places.clone()].iter_mut().zip(&mut moves[places]);
                 for ((value, moved), (residual, guess)) in
                     numbers.zip(residuals.iter().zip(&*guesses))

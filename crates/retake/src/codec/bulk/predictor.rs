@@ -11,6 +11,8 @@ pub(super) struct Numbers {
     pub values: Vec<i32>,
     /// How far each moved at its row's last change.
     pub moves: Vec<i32>,
+    /// How far that was from going straight on. Empty unless something needs them.
+    pub bends: Vec<i32>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -25,6 +27,8 @@ pub(super) enum Predictor {
     /// It takes the value that another leaf has, or had before its row's last change.
     Copy,
     CopyEarlier,
+    /// Its move changes as it did last time.
+    Curved,
 }
 
 /// The leaf that is the rate of another.
@@ -45,8 +49,8 @@ pub(super) struct Guesser<'a> {
 }
 
 impl Predictor {
-    pub const EACH: [Self; 5] =
-        [Self::Still, Self::Straight, Self::Rate, Self::Copy, Self::CopyEarlier];
+    pub const EACH: [Self; 6] =
+        [Self::Still, Self::Straight, Self::Rate, Self::Copy, Self::CopyEarlier, Self::Curved];
 }
 
 /// Rounds to the nearest integer, ties to even. What is large or NaN becomes zero.
@@ -70,6 +74,20 @@ fn float_of(word: i32) -> f32 {
     usable(f32::from_bits(order_32(word) as u32))
 }
 
+/// Fills `guesses` with the last moves, over a time that is `stretch` times as long.
+#[inline(always)]
+pub(super) fn go_straight(moves: &[i32], stretch: f32, guesses: &mut [i32]) {
+    if stretch == 0.0 {
+        guesses.fill(0);
+    } else if stretch == 1.0 {
+        guesses.copy_from_slice(moves);
+    } else {
+        for (guess, &moved) in guesses.iter_mut().zip(moves) {
+            *guess = moved.wrapping_add(nearest(moved as f32 * (stretch - 1.0)));
+        }
+    }
+}
+
 impl Guesser<'_> {
     /// Fills `guesses` for the numbers at some `places` in a run.
     #[inline(always)]
@@ -79,11 +97,12 @@ impl Guesser<'_> {
         let Run { seconds, stretch, .. } = *run;
         match (self.predictor, self.gain) {
             (Predictor::Still, _) => guesses.fill(0),
-            (Predictor::Straight, _) if stretch == 0.0 => guesses.fill(0),
-            (Predictor::Straight, _) if stretch == 1.0 => guesses.copy_from_slice(moves),
-            (Predictor::Straight, _) => {
-                for (guess, &moved) in guesses.iter_mut().zip(moves) {
-                    *guess = moved.wrapping_add(nearest(moved as f32 * (stretch - 1.0)));
+            (Predictor::Straight, _) => go_straight(moves, stretch, guesses),
+            (Predictor::Curved, _) if stretch == 0.0 => guesses.fill(0),
+            (Predictor::Curved, _) => {
+                go_straight(moves, stretch, guesses);
+                for (guess, &bend) in guesses.iter_mut().zip(&own.bends[places.clone()]) {
+                    *guess = guess.wrapping_add(bend);
                 }
             }
             (Predictor::Rate, Some(gain)) => {

@@ -27,13 +27,20 @@ pub(super) struct Survey {
     tables: Vec<PairTable>,
 }
 
+/// Reviews are frequent at first, while contexts fill.
+fn is_review(age: u32) -> bool {
+    age <= 4 || age.is_power_of_two() || age.is_multiple_of(REVIEW_EVERY)
+}
+
 impl Survey {
-    /// Whether this frame's choices are made afresh. That is often at first, while contexts fill.
+    /// Whether this frame's choices are made afresh.
     pub fn is_due(&self) -> bool {
-        self.is_surprised
-            || self.age < 4
-            || self.age.is_power_of_two()
-            || self.age.is_multiple_of(REVIEW_EVERY)
+        self.is_surprised || is_review(self.age)
+    }
+
+    /// Whether the next frame's are sure to be.
+    pub fn is_due_next(&self) -> bool {
+        is_review(self.age.wrapping_add(1))
     }
 
     /// Counts a frame's tokens, and gives the contexts that should have new tables. No more than

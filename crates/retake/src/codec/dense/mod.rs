@@ -1,8 +1,6 @@
 //! Codes changed rows one by one, with adaptive models. It is for components with few of them.
 
-mod decimal;
 mod dictionary;
-mod float;
 mod program;
 mod recall;
 mod row;

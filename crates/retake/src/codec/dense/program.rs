@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::codec::float::SINGLE;
 use crate::codec::plan::{Cell, Form, Plan, PlannedField, Style, WordRange};
 use crate::schema::layout::Layout;
 use crate::schema::number::Float;
@@ -118,7 +119,7 @@ impl Program {
                 Style::Steps(_) => UnitForm::Vector(kind.parts),
                 Style::Bits(float) => UnitForm::Bits(float),
                 Style::Rotation { one } => UnitForm::Rotation { one },
-                Style::ExactRotation => UnitForm::Bits(Float { wide: false, grid: None }),
+                Style::ExactRotation => UnitForm::Bits(SINGLE),
             };
             let (units, first_model) = (kind.parts / form.words(), models.add(form));
             (1..units).for_each(|_| _ = models.add(form));

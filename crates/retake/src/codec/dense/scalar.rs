@@ -1,9 +1,9 @@
 //! Codes one number: as a value that is known already, or by how far it is from a guess.
 
-use super::decimal::{Decimal, MAX_PLACES, Notation, power_of_ten};
 use super::dictionary::Dictionary;
-use super::float::{logarithm, number_of, spacing, word_of};
 use super::recall::{Link, LinkSearch, Recall};
+use crate::codec::decimal::{Decimal, MAX_PLACES, Notation, power_of_ten};
+use crate::codec::float::{SINGLE, as_single, logarithm, number_of, spacing, word_of};
 use crate::codec::number::{Number, ResidualContext, ResidualModel};
 use crate::codec::range::{Coder, Flag, Symbols};
 use crate::schema::layout::Word;
@@ -14,7 +14,7 @@ const GUESSES: usize = 4;
 /// A link that is taken for its moves starts with errors so much below the least, in sixteenths of a bit.
 const HEAD_START: i32 = 16 * 4;
 /// The most that a writer reckons a mode to cost, so that it tries those that it has not used.
-const DEAREST_MODE: u32 = 16 * 4;
+const DEAREST_MODE: u32 = 16 * 7;
 
 /// How a new value is told.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -39,10 +39,12 @@ enum Mode {
     OtherPlaces,
     /// It takes a new link whose moves are like its own, and then has another mode.
     Follow,
+    /// By a residual in the words of an `f32`, though it is an `f64`.
+    Single,
 }
 
 impl Mode {
-    const EACH: [Self; 12] = [
+    const EACH: [Self; 13] = [
         Self::Residual,
         Self::Step,
         Self::Link,
@@ -55,6 +57,7 @@ impl Mode {
         Self::OneLessPlace,
         Self::OtherPlaces,
         Self::Follow,
+        Self::Single,
     ];
 
     /// Which of eight groups of models the next mode has.
@@ -79,7 +82,7 @@ struct ValueModel {
     salt: Word,
     /// By the last mode, whether the link differs from the old value, and whether a successor is known.
     modes: [Symbols; 32],
-    /// For words, and for the digits of decimals.
+    /// For its own words, and for the digits of decimals or the words of an `f32`.
     residuals: [ResidualModel; 2],
     /// How long the latest residual was expected to be, for a new number to start from.
     usual_length: i32,
@@ -289,6 +292,7 @@ impl ScalarChange<'_> {
                 self.score(&forecast, self.distance([old, new]), unit);
                 new
             }
+            Mode::Single => self.code_single(c, model, &forecast, new)?,
             _ => self.code_decimal(c, model, (mode, &forecast), choice.decimal)?,
         };
         if mode.is_literal() {
@@ -342,6 +346,11 @@ impl ScalarChange<'_> {
         Aim { base: word_of(float, guess).unwrap_or(old), unit: spacing(float, guess) }
     }
 
+    fn aim_at_single(forecast: &Forecast) -> Aim {
+        let guess = forecast.origin + forecast.moves[forecast.best];
+        Aim { base: word_of(SINGLE, guess).unwrap_or(0), unit: spacing(SINGLE, guess) }
+    }
+
     fn aim_at_digits(forecast: &Forecast, places: u8) -> Aim {
         let (guess, power) =
             (forecast.origin + forecast.moves[forecast.best], power_of_ten(places));
@@ -367,6 +376,21 @@ impl ScalarChange<'_> {
         model.usual_length = self.usual_length(model, forecast, aim);
         let (usual, given) = (model.usual_length, new.wrapping_sub(aim.base));
         aim.base.wrapping_add(self.context.code(c, &mut model.residuals[which], usual, given))
+    }
+
+    fn code_single<C: Coder>(
+        &mut self,
+        c: &mut C,
+        model: &mut ValueModel,
+        forecast: &Forecast,
+        new: Word,
+    ) -> Option<Word> {
+        let (float, aim) = (self.float.filter(|float| float.wide)?, Self::aim_at_single(forecast));
+        let given = as_single(float, new).unwrap_or(0);
+        let number = number_of(SINGLE, self.code_residual(c, (model, 1), (forecast, &aim), given));
+        let unit = spacing(SINGLE, number.abs().max(forecast.origin.abs()));
+        self.score(forecast, number - forecast.origin, unit);
+        word_of(float, number)
     }
 
     fn code_decimal<C: Coder>(
@@ -487,6 +511,9 @@ impl ScalarChange<'_> {
             (model.dictionary.find(&[new]))
                 .map(|(place, cost)| Choice { place, ..offer(Mode::Known, cost) }),
             decimal.map(as_decimal),
+            (self.float.and_then(|float| as_single(float, new))).map(|new| {
+                offer(Mode::Single, residual_cost(1, Self::aim_at_single(forecast), new))
+            }),
             Some(offer(Mode::Residual, residual_cost(0, self.aim_at_word(old, forecast), new))),
         ];
         offers.into_iter().flatten().min_by_key(|choice| choice.cost).unwrap_or_default()

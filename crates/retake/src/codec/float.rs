@@ -5,6 +5,8 @@
 use crate::schema::layout::Word;
 use crate::schema::number::Float;
 
+pub(super) const SINGLE: Float = Float { wide: false, grid: None };
+
 const TINY: f64 = 1e-37;
 const HUGE: f64 = 1e37;
 
@@ -24,6 +26,12 @@ pub(super) fn number_of(float: Float, word: Word) -> f64 {
 #[inline(always)]
 pub(super) fn word_of(float: Float, x: f64) -> Option<Word> {
     if is_usable(x) || x == 0.0 { float.quantise(x + 0.0).ok() } else { None }
+}
+
+/// The word of the `f32` that is exactly this `f64`, if there is one.
+pub(super) fn as_single(float: Float, word: Word) -> Option<Word> {
+    let single = word_of(SINGLE, number_of(float, word)).filter(|_| float.wide)?;
+    (word_of(float, number_of(SINGLE, single)) == Some(word)).then_some(single)
 }
 
 /// About the distance from a number to the next of its type.
