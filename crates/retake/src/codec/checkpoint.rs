@@ -1,7 +1,7 @@
 //! Cuts a world into the parts that a checkpoint is written in.
 
+use super::encoder::Encoder;
 use super::frames::{FrameCoder, PART};
-use super::range::Encoder;
 use crate::diff::delta::{Crossing, Delta, Moment, Step};
 use crate::world::state::State;
 use crate::{Entity, EntityInfo, Result};

@@ -2,12 +2,14 @@
 
 use super::added::AddedRows;
 use super::bulk::BulkRows;
+use super::decoder::Decoder;
 use super::dense::{Behind, DenseRows};
+use super::encoder::Encoder;
 use super::head::{Head, Opening};
 use super::meter::CostCategory;
 use super::names::{Bounds, too_many};
 use super::number::Number;
-use super::range::{Coder, Decoder, Encoder};
+use super::range::Coder;
 use super::value::{ComponentModels, Surroundings};
 use super::version::Codec;
 use crate::diff::baseline::Baseline;

@@ -2,9 +2,9 @@
 
 use std::hint::select_unpredictable;
 
-use super::priors::{MOVED, TOP_LEVEL};
 use super::range::{Coder, Flag, Symbols};
 use super::tabled::Tabled;
+use super::tabled::{MOVED, TOP_LEVEL};
 use crate::time::EXACT;
 use crate::{Entity, Error, Result};
 
@@ -117,7 +117,7 @@ pub(super) fn is_reference(word: i64) -> bool {
 
 /// The error of a prediction, by its length relative to the length expected.
 #[derive(Clone)]
-pub(super) struct ResidualModel([[Symbols; 2]; 5]);
+pub(crate) struct ResidualModel([[Symbols; 2]; 5]);
 
 impl ResidualModel {
     pub const FRESH: Self =
@@ -177,7 +177,7 @@ fn symbol_for(length: u32, skipped: u32) -> u32 {
 
 /// What the numbers coded so far in a row say about the next.
 #[derive(Clone, Copy, Default)]
-pub(super) struct ResidualContext {
+pub(crate) struct ResidualContext {
     /// How much worse than usual they were guessed, in sixteenths of a bit.
     surprise: i32,
     after_zero: bool,

@@ -1,15 +1,13 @@
-//! A range coder with adaptive models, beside a stream of plain bits.
+//! The adaptive models of a range coder, and what both of its ends can do.
 
+use super::meter::CostCategory;
+use super::tabled::Tabled;
+use crate::Result;
 use std::hint::select_unpredictable;
-
 use wide::i16x16;
 
-use super::meter::{CostCategory, Meter};
-use super::tabled::{Tabled, TabledReader, TabledWriter};
-use crate::{Error, Result};
-
-const PRECISION: u32 = 15;
-const TOTAL: u32 = 1 << PRECISION;
+pub(super) const PRECISION: u32 = 15;
+pub(super) const TOTAL: u32 = 1 << PRECISION;
 
 /// The zeros that a reader puts after its input, so that it can load whole words near the end.
 pub(super) const SLACK: usize = 8;
@@ -58,7 +56,7 @@ pub(crate) trait Coder {
 /// Learns how often a flag is false.
 #[derive(Clone, Copy)]
 pub(crate) struct Flag {
-    low: u16,
+    pub low: u16,
     /// How many it has seen, up to a point, and 2 more. It learns by about one part in this many.
     weight: u8,
 }
@@ -71,7 +69,7 @@ impl Default for Flag {
 
 impl Flag {
     #[inline(always)]
-    fn learn(&mut self, value: bool) {
+    pub fn learn(&mut self, value: bool) {
         let shift = LOGARITHMS[usize::from(self.weight)] & 7;
         self.weight += u8::from(self.weight < 64);
         let (down, up) = (self.low >> shift, (TOTAL as u16 - self.low) >> shift);
@@ -132,286 +130,22 @@ impl Symbols {
 
     /// The symbol whose share holds `point`.
     #[inline(always)]
-    fn find(&self, point: i16) -> usize {
+    pub fn find(&self, point: i16) -> usize {
         let above = self.lanes().simd_gt(i16x16::splat(point)).to_bitmask();
         (above >> 1 | 1 << 15).trailing_zeros() as usize & 15
     }
 
     #[inline(always)]
-    fn share(&self, symbol: usize) -> (u64, u64) {
+    pub fn share(&self, symbol: usize) -> (u64, u64) {
         let [start, end] = [self.below[symbol], self.below[symbol + 1]].map(|it| it as u16);
         (start.into(), (end - start).into())
     }
 
     #[inline(always)]
-    fn learn(&mut self, symbol: usize) {
+    pub fn learn(&mut self, symbol: usize) {
         let (shift, below) = (u32::from(LOGARITHMS[usize::from(self.weight)]), self.lanes());
         self.weight += u8::from(self.weight < 128);
         let learnt = below + ((i16x16::from_array(TARGETS[symbol]) - below) >> shift);
         self.below[..16].copy_from_slice(learnt.as_array());
-    }
-}
-
-pub(crate) struct Encoder {
-    low: u64,
-    range: u64,
-    coded: Vec<u8>,
-    plain: Vec<u8>,
-    held: u64,
-    held_bits: u32,
-    tabled: TabledWriter,
-}
-
-impl Default for Encoder {
-    fn default() -> Self {
-        Self {
-            low: 0,
-            range: u64::MAX,
-            coded: Vec::new(),
-            plain: Vec::new(),
-            held: 0,
-            held_bits: 0,
-            tabled: TabledWriter::default(),
-        }
-    }
-}
-
-impl Encoder {
-    /// Roughly the bytes written so far.
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.coded.len() + self.plain.len() + self.tabled.bytes()
-    }
-
-    /// The most that they can come to, besides the few that end a block.
-    pub fn most_bytes(&self) -> usize {
-        self.coded.len() + self.plain.len() + self.tabled.most_bytes()
-    }
-
-    #[inline(always)]
-    fn narrow(&mut self, start: u64, range: u64) {
-        self.advance(start);
-        self.range = range;
-        if range < 1 << 32 {
-            self.coded.extend(((self.low >> 32) as u32).to_be_bytes());
-            self.low <<= 32;
-            self.range = range << 32;
-        }
-    }
-
-    #[inline(always)]
-    fn advance(&mut self, by: u64) {
-        let mut carry;
-        (self.low, carry) = self.low.overflowing_add(by);
-        let mut bytes = self.coded.iter_mut().rev();
-        while carry && let Some(byte) = bytes.next() {
-            (*byte, carry) = byte.overflowing_add(1);
-        }
-    }
-
-    fn end_plain_byte(&mut self) {
-        self.plain.extend(&self.held.to_le_bytes()[..self.held_bits.div_ceil(8) as usize]);
-        self.held = 0;
-        self.held_bits = 0;
-    }
-
-    /// Gives the coded bytes and the plain ones, and starts afresh with the same tables.
-    pub fn finish(&mut self) -> [Vec<u8>; 2] {
-        // The number in range with the most zero bytes at its end, which a reader supplies.
-        let mask = (1 << self.range.ilog2()) - 1;
-        self.advance(self.low.wrapping_neg() & mask);
-        self.coded.extend(&self.low.to_be_bytes()[..8 - self.low.trailing_zeros() as usize / 8]);
-        self.end_plain_byte();
-        self.tabled.finish(&mut self.plain);
-        let Self { coded, plain, tabled, .. } = std::mem::take(self);
-        self.tabled = tabled;
-        [coded, plain]
-    }
-}
-
-impl Coder for Encoder {
-    const READS: bool = false;
-
-    #[inline(always)]
-    fn flag(&mut self, model: &mut Flag, value: bool) -> bool {
-        let split = (self.range >> PRECISION) * u64::from(model.low);
-        let (start, range) = select_unpredictable(value, (split, self.range - split), (0, split));
-        self.narrow(start, range);
-        model.learn(value);
-        value
-    }
-
-    #[inline(always)]
-    fn symbol(&mut self, model: &mut Symbols, value: usize) -> usize {
-        let (unit, (start, share)) = (self.range >> PRECISION, model.share(value));
-        self.narrow(unit * start, unit * share);
-        model.learn(value);
-        value
-    }
-
-    #[inline(always)]
-    fn short_bits(&mut self, count: u32, value: u64) -> u64 {
-        let value = value & ((1 << count) - 1);
-        self.held |= value << self.held_bits;
-        self.held_bits += count;
-        if self.held_bits >= 32 {
-            self.plain.extend((self.held as u32).to_le_bytes());
-            self.held >>= 32;
-            self.held_bits -= 32;
-        }
-        value
-    }
-
-    #[inline(always)]
-    fn tabled(&mut self) -> impl Tabled {
-        &mut self.tabled
-    }
-
-    fn bytes<'a>(&'a mut self, _: u64, value: &'a [u8]) -> Result<&'a [u8]> {
-        self.end_plain_byte();
-        self.plain.extend_from_slice(value);
-        Ok(value)
-    }
-
-    #[inline]
-    fn check(&self) -> Result<()> {
-        Ok(())
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Decoder {
-    code: u64,
-    range: u64,
-    coded: Vec<u8>,
-    next_byte: usize,
-    plain: Vec<u8>,
-    next_bit: usize,
-    tabled: TabledReader,
-    meter: Option<Meter>,
-}
-
-impl Decoder {
-    pub fn new(streams: [&[u8]; 2], meter: Option<Meter>) -> Self {
-        let mut decoder = Self::default();
-        decoder.restart(streams, meter);
-        decoder
-    }
-
-    /// Goes on to the next block, and keeps its memory and its tables.
-    pub fn restart(&mut self, [coded, plain]: [&[u8]; 2], meter: Option<Meter>) {
-        for (kept, bytes) in [(&mut self.coded, coded), (&mut self.plain, plain)] {
-            kept.clear();
-            kept.reserve(bytes.len() + SLACK);
-            kept.extend_from_slice(bytes);
-            kept.extend([0; SLACK]);
-        }
-        self.code = u64::from_be_bytes(padded(&self.coded, 0));
-        self.range = u64::MAX;
-        self.next_byte = 8;
-        self.next_bit = 0;
-        self.tabled.restart();
-        self.meter = meter;
-    }
-
-    /// What a flag would be read as.
-    pub fn peek(&self, model: Flag) -> bool {
-        self.code >= (self.range >> PRECISION) * u64::from(model.low)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn switch_meter(&mut self, account: CostCategory) {
-        let bits = self.next_byte * 8 + self.next_bit + self.tabled.bits_read();
-        let position = bits as f64 - (self.range as f64).log2();
-        self.meter.iter_mut().for_each(|meter| meter.switch(account, position));
-    }
-
-    #[inline(always)]
-    fn narrow(&mut self, start: u64, range: u64) {
-        self.code -= start;
-        self.range = range;
-        if range < 1 << 32 {
-            self.code = self.code << 32
-                | u64::from(u32::from_be_bytes(padded(&self.coded, self.next_byte)));
-            self.range <<= 32;
-            self.next_byte += 4;
-        }
-    }
-}
-
-/// The bytes at `start` of an input that ends in its slack, and zeros past that.
-#[inline(always)]
-fn padded<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
-    let whole = bytes.get(start..start.wrapping_add(N)).and_then(<[u8]>::first_chunk);
-    whole.copied().unwrap_or([0; N])
-}
-
-fn ends_too_soon() -> Error {
-    Error::damaged("a block ends too soon")
-}
-
-impl Coder for Decoder {
-    const READS: bool = true;
-
-    #[inline(always)]
-    fn charge(&mut self, account: CostCategory) {
-        if self.meter.is_some() {
-            self.switch_meter(account);
-        }
-    }
-
-    #[inline(always)]
-    fn flag(&mut self, model: &mut Flag, _: bool) -> bool {
-        let split = (self.range >> PRECISION) * u64::from(model.low);
-        let value = self.code >= split;
-        let (start, range) = select_unpredictable(value, (split, self.range - split), (0, split));
-        self.narrow(start, range);
-        model.learn(value);
-        value
-    }
-
-    #[inline(always)]
-    fn symbol(&mut self, model: &mut Symbols, _: usize) -> usize {
-        let unit = self.range >> PRECISION;
-        let value = model.find((self.code / unit).min(u64::from(TOTAL) - 1) as i16);
-        let (start, share) = model.share(value);
-        self.narrow(unit * start, unit * share);
-        model.learn(value);
-        value
-    }
-
-    #[inline(always)]
-    fn short_bits(&mut self, count: u32, _: u64) -> u64 {
-        let word =
-            u64::from_le_bytes(padded(&self.plain, self.next_bit / 8)) >> (self.next_bit % 8);
-        self.next_bit += count as usize;
-        word & ((1 << count) - 1)
-    }
-
-    #[inline(always)]
-    fn tabled(&mut self) -> impl Tabled {
-        self.tabled.cursor(&self.plain, SLACK)
-    }
-
-    fn bytes<'a>(&'a mut self, count: u64, _: &'a [u8]) -> Result<&'a [u8]> {
-        let start = self.next_bit.div_ceil(8);
-        let rest = self.plain.get(start..).unwrap_or_default();
-        if count.saturating_add(SLACK as u64) > rest.len() as u64 {
-            return Err(ends_too_soon());
-        }
-        self.next_bit = (start + count as usize) * 8;
-        Ok(&rest[..count as usize + SLACK])
-    }
-
-    #[inline(always)]
-    fn check(&self) -> Result<()> {
-        if self.next_byte > self.coded.len()
-            || self.next_bit.div_ceil(8) + SLACK > self.plain.len()
-            || self.tabled.has_failed()
-        {
-            return Err(ends_too_soon());
-        }
-        Ok(())
     }
 }

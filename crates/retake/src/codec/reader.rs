@@ -1,9 +1,9 @@
 //! Reads the frames of a segment, whichever codec it names.
 
+use super::decoder::Decoder;
 use super::entities::Spill;
 use super::first::FirstReader;
 use super::frames::FrameCoder;
-use super::range::Decoder;
 use super::version::Codec;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Step};

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use super::decoder::Decoder;
+use super::encoder::Encoder;
 use super::number::Number;
-use super::range::{Coder, Decoder, Encoder, Flag};
+use super::range::{Coder, Flag};
 use super::text::Texts;
 use super::value::{Models, RowValues};
 use crate::file::bytes::{Bytes, put_varint};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lanes::Lanes;
 use super::leaf::{Leaf, LeafChange};
 use super::members::{Frames, Members, Run, Shift};
-use super::plane::PlaneCoder;
+use super::plane_coder::PlaneCoder;
 use super::predictor::Rate;
 use crate::codec::float::SINGLE;
 use crate::codec::meter::CostCategory;

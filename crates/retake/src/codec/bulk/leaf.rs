@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::lanes::Lanes;
 use super::members::{Run, Shift};
-use super::plane::{Plane, PlaneChange, PlaneCoder};
+use super::plane::Plane;
+use super::plane_coder::{PlaneChange, PlaneCoder};
 use super::predictor::{Guesser, Numbers, Predictor, Rate};
 use super::survey::Trial;
 use crate::codec::number::Number;

@@ -9,14 +9,16 @@ mod leaf;
 mod members;
 mod pairs;
 mod plane;
+mod plane_coder;
 mod predictor;
 mod survey;
 
+use super::decoder::Decoder;
 use super::head::Opening;
 use super::meter::CostCategory;
 use super::names::too_many;
 use super::number::Number;
-use super::range::{Coder, Decoder, Flag};
+use super::range::{Coder, Flag};
 use super::value::Surroundings;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::Delta;

@@ -1,10 +1,12 @@
 //! Codes changed rows one by one, with adaptive models. It is for components with few of them.
 
+mod change;
 mod dictionary;
 mod program;
 mod recall;
 mod row;
 mod scalar;
+mod track;
 mod vector;
 
 use super::active_set::ActiveSet;
@@ -24,7 +26,8 @@ use crate::schema::layout::Word;
 use crate::world::state::State;
 use crate::{Error, Result};
 use recall::Recall;
-use row::{RowCoder, Scratch, Track};
+use row::{RowCoder, Scratch};
+use track::Track;
 
 pub(super) struct DenseRows {
     changed: Presence<Track>,

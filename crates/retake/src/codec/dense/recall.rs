@@ -13,7 +13,7 @@ const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Every word of a row that changed lately has a register, with its value and the one before.
 /// They are given out in turn, so in a large world several share one.
-pub(super) struct Recall {
+pub(crate) struct Recall {
     /// The present values, and from `EARLIER` on those before.
     registers: Box<[Word; 2 * EARLIER]>,
     next_register: usize,
@@ -27,7 +27,7 @@ pub(super) struct Recall {
 
 /// One of the two values of a register.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Link(u16);
+pub(crate) struct Link(u16);
 
 impl Link {
     pub const BITS: u32 = REGISTER_BITS + 1;

@@ -6,8 +6,8 @@ use super::dictionary::Dictionary;
 use super::recall::{Link, LinkSearch, Recall};
 use crate::codec::number::{ResidualContext, length_of};
 use crate::codec::predict::{floats, largest_part, missing_part, turn, usable};
-use crate::codec::priors::IMPLIED;
 use crate::codec::range::{Coder, Flag, Symbols};
+use crate::codec::tabled::IMPLIED;
 use crate::codec::tabled::Tabled;
 use crate::schema::layout::Word;
 

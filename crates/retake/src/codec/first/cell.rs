@@ -3,10 +3,11 @@
 use wide::f32x4;
 
 use super::motion::{Costs, Motion};
+use crate::codec::decoder::Decoder;
 use crate::codec::number::{ResidualContext, ResidualModel};
 use crate::codec::plan::{CellKind, Style};
 use crate::codec::predict::{Span, floats, largest_part, missing_part, turn, usable};
-use crate::codec::range::{Coder, Decoder, Flag};
+use crate::codec::range::{Coder, Flag};
 use crate::schema::layout::Word;
 use crate::schema::number::round_guess;
 

@@ -4,12 +4,13 @@ mod cell;
 mod motion;
 mod row;
 
+use super::decoder::Decoder;
 use super::entities::{SPILL_AT, Spill};
 use super::head::{Head, Opening};
 use super::meter::CostCategory;
 use super::names::{Bounds, Names};
 use super::presence::Presence;
-use super::range::{Coder, Decoder};
+use super::range::Coder;
 use super::timing::FrameTime;
 use super::value::{ComponentModels, Surroundings};
 use super::version::Codec;

@@ -3,11 +3,12 @@
 use super::cell::{CellModel, Numbers};
 use super::motion::Motion;
 use crate::Result;
+use crate::codec::decoder::Decoder;
 use crate::codec::meter::CostCategory;
 use crate::codec::number::ResidualContext;
 use crate::codec::plan::{Cell, Form, Plan, PlannedField, bounds, refit, shifted};
 use crate::codec::predict::Span;
-use crate::codec::range::{Coder, Decoder, Flag};
+use crate::codec::range::{Coder, Flag};
 use crate::codec::replaced::Replaced;
 use crate::codec::timing::{FrameTime, StepModel, Timing};
 use crate::codec::value::{Surroundings, out_of_range};

@@ -2,12 +2,12 @@
 
 /// Those of a moving vector's parts come first: by the length that is expected, up to 11, by whether
 /// the residual before was zero, and by whether this part's last one was.
-pub(super) const MOVED: usize = 0;
-pub(super) const TOP_LEVEL: usize = 11;
+pub(crate) const MOVED: usize = 0;
+pub(crate) const TOP_LEVEL: usize = 11;
 /// That of the part that a quaternion's other three imply.
-pub(super) const IMPLIED: usize = MOVED + 4 * (TOP_LEVEL + 1);
+pub(crate) const IMPLIED: usize = MOVED + 4 * (TOP_LEVEL + 1);
 /// Those of an added row's numbers, by the length that is expected.
-pub(super) const ADDED: usize = IMPLIED + 1;
+pub(crate) const ADDED: usize = IMPLIED + 1;
 pub(super) const CONTEXTS: usize = ADDED + 9;
 
 /// Each symbol's share of 256 states. The escape has the rest.
