@@ -82,7 +82,7 @@ class Group:
         if place not in self.planes:
             return [any_value(self.stream, leaf.node, old) for old in olds]
         for plane in self.planes[place]:
-            plane.read(members, paces)
+            plane.read(members, paces, self.members.values())
         return [unflatten(leaf.node, map(joined, *member.planes[place])) for member in members]
 
 

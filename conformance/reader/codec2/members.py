@@ -15,6 +15,7 @@ class Number:
 
     value: int
     move: int = 0
+    bend: int = 0
     scale: int = 255
 
 

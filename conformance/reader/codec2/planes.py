@@ -1,11 +1,13 @@
 """A plane: one half of each word of a leaf, for all the members that change."""
 
+from collections.abc import Iterable
+
 from ..arithmetic import wrap32
 from ..errors import require
 from ..streams import Stream
 from .members import Member, Pace
 from .misses import Misses, TableCount
-from .predictors import EARLIER, SOURCE, Predictors
+from .predictors import CURVED, EARLIER, SOURCE, Predictors, straight
 
 
 class Plane:
@@ -13,25 +15,37 @@ class Plane:
         self.stream, self.predictors = stream, predictors
         self.misses = Misses(stream, tables)
 
-    def read(self, members: list[Member], paces: list[Pace]) -> None:
+    def read(self, members: list[Member], paces: list[Pace], group: Iterable[Member]) -> None:
+        """`members` are those of the `group` that change."""
         stream, predictors = self.stream, self.predictors
         numbers = [number for member in members for number in predictors.numbers(member)]
         if not stream.flag(self, "changes"):
             for number in numbers:
-                number.move = 0
+                number.move = number.bend = 0
             return
         predictor = stream.symbol(self, "predictor")
-        require(predictor <= EARLIER, "a predictor is unknown")
-        source = stream.number(self, "source") if predictor >= SOURCE else 0
+        require(predictor <= CURVED, "a predictor is unknown")
+        source = stream.number(self, "source") if predictor in (SOURCE, EARLIER) else 0
         guesses = predictors.guesses(predictor, source, members, paces)
         across = stream.flag(self, "across")
         misses = self.misses.read([number.scale for number in numbers])
-        for number, miss in zip(numbers, misses, strict=True):
-            n = min(24, miss.bit_length())
-            number.scale = 4 * n if number.scale == 255 else (3 * number.scale + 8 * n + 2) >> 2
+        lengths = [min(24, miss.bit_length()) for miss in misses]
         if across:
             for i in range(predictors.lanes, len(misses)):
                 misses[i] += misses[i - predictors.lanes]
-        for number, guessed, miss in zip(numbers, guesses, misses, strict=True):
-            number.move = wrap32(guessed + miss)
-            number.value = wrap32(number.value + number.move)
+        moves = [wrap32(guessed + miss) for guessed, miss in zip(guesses, misses, strict=True)]
+        if predictor == CURVED:
+            self.learn_bends(members, paces, moves)
+        else:
+            for member in group:
+                for number in predictors.numbers(member):
+                    number.bend = 0
+        for number, move, n in zip(numbers, moves, lengths, strict=True):
+            number.move, number.value = move, wrap32(number.value + move)
+            number.scale = 4 * n if number.scale == 255 else (3 * number.scale + 8 * n + 2) >> 2
+
+    def learn_bends(self, members: list[Member], paces: list[Pace], moves: list[int]) -> None:
+        stretched = self.predictors.stretched(members, paces)
+        for (number, stretch), move in zip(stretched, moves, strict=True):
+            known = stretch and number.scale != 255
+            number.bend = wrap32(move - straight(number.move, stretch)) if known else 0

@@ -7,7 +7,7 @@ from ..numbers import Floats
 from ..timing import gain
 from .members import Member, Number, Pace
 
-STILL, STRAIGHT, BY_RATE, SOURCE, EARLIER = range(5)
+STILL, STRAIGHT, BY_RATE, SOURCE, EARLIER, CURVED = range(6)
 
 
 def nearest(x: Single) -> int:
@@ -35,9 +35,11 @@ class Predictors:
     ) -> list[int]:
         if predictor == STILL:
             return [0] * (len(members) * self.lanes)
-        if predictor == STRAIGHT:
-            paced = zip(members, paces, strict=True)
-            return [straight(own.move, at.stretch) for m, at in paced for own in self.numbers(m)]
+        if predictor in (STRAIGHT, CURVED):
+            return [
+                straight(own.move, stretch) + (own.bend if predictor == CURVED and stretch else 0)
+                for own, stretch in self.stretched(members, paces)
+            ]
         require(self.half == 0, "a high plane has a predictor of a low one")
         if predictor == BY_RATE:
             return self.by_rate(members, paces)
@@ -48,6 +50,11 @@ class Predictors:
             other.value - (other.move if predictor == EARLIER else 0) - own.value
             for own, other, _ in self.beside(source, members, paces)
         ]
+
+    def stretched(self, members: list[Member], paces: list[Pace]) -> list[tuple[Number, Single]]:
+        """Each number, and its member's stretch."""
+        paced = zip(members, paces, strict=True)
+        return [(own, pace.stretch) for member, pace in paced for own in self.numbers(member)]
 
     def beside(
         self, source: int, members: list[Member], paces: list[Pace]

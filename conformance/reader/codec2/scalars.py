@@ -10,7 +10,8 @@ from . import raw
 from .memory import Dictionary, Link, Pairs, Registers
 
 GUESSED, STEPPED, LINKED, SWAPPED, RELINKED, SUCCESSOR, KNOWN = range(7)
-SAME_PLACES, MORE_PLACES, FEWER_PLACES, NEW_PLACES, FOLLOW = range(7, 12)
+SAME_PLACES, MORE_PLACES, FEWER_PLACES, NEW_PLACES, FOLLOW, SINGLE = range(7, 13)
+F32 = Floats(32, None)
 
 
 def mode_weights(j: int) -> list[int]:
@@ -89,7 +90,8 @@ class Scalar:
             if self.errors:
                 self.errors[3] = min(self.errors[:3]) - 64
             self.mode = model.stream.symbol(model, "modes", j)
-        require(self.mode <= (NEW_PLACES if model.floats else KNOWN), "a scalar's mode is unknown")
+        last = KNOWN if not model.floats else NEW_PLACES if model.floats.width == 32 else SINGLE
+        require(self.mode <= last and self.mode != FOLLOW, "a scalar's mode is unknown")
 
     def recalled(self, old: int, successor: int | None) -> int:
         model, floats = self.model, self.model.floats
@@ -128,6 +130,8 @@ class Scalar:
             new, scored = wrap(old + guess(best) + self.miss(change, "words", 1)), 1.0
         elif self.mode == GUESSED:
             new, scored = self.nearby(change, floats, old, best)
+        elif self.mode == SINGLE:
+            new, scored = self.single(change, floats, raw.number(floats, old), best)
         else:
             new, scored = self.decimal(change, floats, raw.number(floats, old) + best)
         model.dictionary.insert((new,))
@@ -146,6 +150,13 @@ class Scalar:
         size = max(abs(raw.number(floats, old)), abs(raw.number(floats, new)))
         return new, raw.spacing(floats, size)
 
+    def single(self, change: Change, floats: Floats, old: float, best: float) -> tuple[int, float]:
+        """The new word of an `f64` that has an `f32`'s value, and its `scored`."""
+        g = old + best
+        miss = self.miss(change, "digits", raw.spacing(F32, g))
+        x = raw.number(F32, (raw.word(F32, g) or 0) + miss)
+        return floats.word(x), raw.spacing(F32, max(abs(old), abs(x)))
+
     def decimal(self, change: Change, floats: Floats, g: float) -> tuple[int, float]:
         """The new word, and its `scored`."""
         model = self.model
@@ -161,9 +172,9 @@ class Scalar:
         require(abs(digits) < 1 << 53, "a decimal has too many digits")
         return floats.word(digits / 10**places), 1 / power
 
-    def miss(self, change: Change, which: str, unit: float) -> int:
+    def miss(self, change: Change, which: str, grain: float) -> int:
         model = self.model
-        usual = min(self.errors) - raw.log2(unit) if self.errors else model.usual
+        usual = min(self.errors) - raw.log2(grain) if self.errors else model.usual
         model.usual = clamp(usual, 0, 448 if model.floats and model.floats.width == 32 else 960)
         expected = max(0, model.usual + change.surprise + 8) >> 4
         miss = model.stream.miss((model, which), expected, change.after_zero)
