@@ -4,7 +4,7 @@ use crate::Result;
 use crate::diff::delta::Delta;
 use crate::world::state::State;
 
-/// How many changed rows take as long as one entity or row of a checkpoint.
+/// How many changed rows take as long as decoding or loading one entity or row of a checkpoint.
 pub(super) const CHECKPOINT_WEIGHT: u64 = 3;
 
 /// A piece has at least this many entities or rows.
@@ -18,10 +18,10 @@ pub(super) struct Preload {
     piece: Delta,
 }
 
-/// What decoding or loading a checkpoint of this state takes from a work budget.
-pub(super) fn work_of_checkpoint(state: &State) -> u64 {
+/// The entities and rows that a checkpoint of this state has.
+pub(super) fn size_of_checkpoint(state: &State) -> u64 {
     let rows: usize = state.tables.iter().map(|table| table.entities.len()).sum();
-    CHECKPOINT_WEIGHT * (state.len() + rows) as u64
+    (state.len() + rows) as u64
 }
 
 impl Preload {

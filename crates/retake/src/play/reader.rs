@@ -1,7 +1,7 @@
 //! Decodes a replay frame by frame, in the file's own schema.
 
 use super::position::Target;
-use super::preload::{CHECKPOINT_WEIGHT, Preload, work_of_checkpoint};
+use super::preload::{CHECKPOINT_WEIGHT, Preload, size_of_checkpoint};
 use super::segment::{OpenSegment, Workspace};
 use crate::codec::Meter;
 use crate::diff::baseline::Baseline;
@@ -99,8 +99,9 @@ impl Reader {
             if !self.find_next(None)? || self.open.as_ref().is_some_and(|open| !open.is_at_start) {
                 return Ok(true);
             }
-            let from_nothing = CHECKPOINT_WEIGHT * work_of(&self.next.delta);
-            *budget = budget.saturating_sub(from_nothing.max(work_of_checkpoint(&self.state)));
+            // The parts are paid for. This is for comparing them with the state.
+            let size = work_of(&self.next.delta).max(size_of_checkpoint(&self.state));
+            *budget = budget.saturating_sub(size);
             self.preload.restart();
             return Ok(false);
         }

@@ -2,7 +2,7 @@
 
 use super::damage::pass_damage;
 use super::pace::Pace;
-use super::preload::work_of_checkpoint;
+use super::preload::{CHECKPOINT_WEIGHT, size_of_checkpoint};
 use super::reader::work_of;
 use super::source::FrameSource;
 use super::undo::{Spares, UndoStack};
@@ -65,9 +65,10 @@ impl Rewind {
         if self.most_frames > self.frames_done as f64 {
             frames = frames.min(self.most_frames - self.frames_done as f64);
         }
-        // The checkpoint at the start is decoded, and then loaded.
-        let passes = 2 * u64::from(self.source.at().is_none()) + u64::from(self.ends_at_checkpoint);
-        let checkpoints = passes * work_of_checkpoint(world);
+        // Each checkpoint is decoded and compared, and the one at the start is also loaded.
+        let at_start = if self.source.at().is_none() { 2 * CHECKPOINT_WEIGHT + 1 } else { 0 };
+        let at_end = if self.ends_at_checkpoint { CHECKPOINT_WEIGHT + 1 } else { 0 };
+        let checkpoints = (at_start + at_end) * size_of_checkpoint(world);
         frames * pace.frame_work() + checkpoints.saturating_sub(self.checkpoint_work_done) as f64
     }
 
