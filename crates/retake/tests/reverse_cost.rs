@@ -143,7 +143,7 @@ fn seek_to_end_of_segment(playback: &mut Playback) {
 fn no_call_decodes_much_and_memory_stays_within_the_budget() {
     let [plain, paused, long] = [(4, TICKS), (4, 70), (1, TICKS)]
         .map(|(changing, pause)| Game { changing, pause }.record());
-    let (roomy, tight) = (64 << 20, 5 << 20);
+    let (roomy, tight) = (64 << 20, 6 << 20);
     let cases = [
         ("after playing", rewind(&plain, roomy, 1, play_to_end), 4, roomy),
         ("after a seek in reverse", rewind(&plain, roomy, 1, seek_in_reverse), 4, roomy),

@@ -53,7 +53,8 @@ impl Behind {
 
 /// How many ticks before `tick` are worth keeping, in case play turns round there.
 ///
-/// They last while a segment is decoded again. A small segment needs none.
+/// They last while the start of their own segment and all of the one before are decoded again. A
+/// small segment needs none.
 pub(super) fn ticks_worth_keeping(replay: &Replay, tick: u64) -> u64 {
     let index = replay.index();
     let begun = index.segments.count_begun(|first| first.tick <= tick);
@@ -63,5 +64,6 @@ pub(super) fn ticks_worth_keeping(replay: &Replay, tick: u64) -> u64 {
         let end = || index.segments.start(number + 1).unwrap_or(index.last);
         is_large.then(|| end().tick - segment.first.tick)
     };
-    (begun.saturating_sub(2)..begun).filter_map(ticks_if_large).max().unwrap_or(0)
+    let longest = (begun.saturating_sub(2)..begun).filter_map(ticks_if_large).max().unwrap_or(0);
+    longest + longest / 2
 }

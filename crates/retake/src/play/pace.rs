@@ -6,6 +6,8 @@ use crate::time::Stamp;
 
 /// Decoding rests while it could finish in time at this many frames for each that is shown.
 const RESTING_RATE: f64 = 0.5;
+/// And while it could finish the stretch before that too at this rate.
+const RESTING_RATE_FOR_BOTH: f64 = 1.5;
 /// Otherwise it goes at this rate or faster, which leaves time to spare for a wrong estimate.
 const USUAL_RATE: f64 = 2.0;
 
@@ -18,6 +20,15 @@ pub(super) struct Pace {
     frames: f64,
     work: f64,
     ticks: f64,
+}
+
+/// An estimate of the decoding that reverse play is going to need.
+pub(super) struct Backlog {
+    /// What is left of the stretch in hand, and how many frames that has given so far.
+    pub work: f64,
+    pub found: usize,
+    /// All of the stretch before it.
+    pub next_work: f64,
 }
 
 /// The work for one call.
@@ -46,11 +57,17 @@ impl Pace {
         ticks as f64 / self.ticks.max(1.0)
     }
 
-    /// The share of `work_left` for a call that showed `shown` frames, and has `ready` more.
-    pub fn quota(&self, work_left: f64, shown: usize, ready: usize) -> Quota {
-        let rate = work_left / self.frame_work() / (shown + ready) as f64;
+    /// The share of a backlog for a call that showed `shown` frames, and has `ready` more.
+    pub fn quota(&self, backlog: &Backlog, shown: usize, ready: usize) -> Quota {
+        let rate_for = |work: f64, frames: usize| work / self.frame_work() / frames as f64;
+        let rate = rate_for(backlog.work, shown + ready);
+        // A short stretch that was finished late would leave no time for the one before it.
+        let rate_for_both =
+            rate_for(backlog.work + backlog.next_work, shown + ready + backlog.found);
+        let may_rest =
+            rate < RESTING_RATE && rate_for_both < RESTING_RATE_FOR_BOTH && ready > shown;
         // Work stops only after a whole frame, so half a frame less rounds to the nearest.
-        let frames = match rate < RESTING_RATE && ready > shown {
+        let frames = match may_rest {
             true => 0.0,
             false => rate.max(USUAL_RATE) * shown as f64 - 0.5,
         };

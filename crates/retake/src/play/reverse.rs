@@ -12,7 +12,7 @@ use crate::diff::delta::{Delta, Moment, Step};
 use crate::time::Stamp;
 
 /// A rewind's own world, its decoder and the frames in hand take about so many times the world's size.
-const WORLDS_TO_DECODE: usize = 6;
+const WORLDS_TO_DECODE: usize = 9;
 
 enum Progress {
     Found,
@@ -156,9 +156,9 @@ impl FrameWindow {
         let behind = &self.behind;
         let Some(rewind) = &behind.rewind else { return };
         let for_blending = behind.looked_back.min(room / 2 / behind.ready.mean_bytes().max(1));
-        let work_left = rewind.work_left(&self.player.world.state, &behind.pace);
+        let backlog = rewind.backlog(&self.player.world.state, &behind.pace);
         let ready = behind.ready.len().saturating_sub(for_blending);
-        let quota = behind.pace.quota(work_left, frames, ready);
+        let quota = behind.pace.quota(&backlog, frames, ready);
         self.read_in_advance(quota.work, quota.is_urgent);
     }
 

@@ -1,7 +1,7 @@
 //! Finds the way back from a frame, by decoding the stretch before it.
 
 use super::damage::pass_damage;
-use super::pace::Pace;
+use super::pace::{Backlog, Pace};
 use super::preload::{CHECKPOINT_WEIGHT, size_of_checkpoint};
 use super::reader::work_of;
 use super::source::FrameSource;
@@ -11,6 +11,10 @@ use crate::migrate::Migration;
 use crate::time::Stamp;
 use crate::world::state::State;
 use crate::{Error, Result};
+
+/// The checkpoint at a stretch's end is decoded and compared. The one at its start is also loaded.
+const CLOSING_WEIGHT: u64 = CHECKPOINT_WEIGHT + 1;
+const OPENING_WEIGHT: u64 = CLOSING_WEIGHT + CHECKPOINT_WEIGHT;
 
 /// Decoding up to `end`, which may take many calls.
 pub(super) struct Rewind {
@@ -59,17 +63,24 @@ impl Rewind {
     }
 
     /// About how much work is left, if its world and frames are like those that are shown.
-    pub fn work_left(&self, world: &State, pace: &Pace) -> f64 {
+    pub fn backlog(&self, world: &State, pace: &Pace) -> Backlog {
         let reached = self.source.at().map_or(self.start, |at| at.tick);
         let mut frames = pace.frames_in(self.end.tick.saturating_sub(reached));
         if self.most_frames > self.frames_done as f64 {
             frames = frames.min(self.most_frames - self.frames_done as f64);
         }
-        // Each checkpoint is decoded and compared, and the one at the start is also loaded.
-        let at_start = if self.source.at().is_none() { 2 * CHECKPOINT_WEIGHT + 1 } else { 0 };
-        let at_end = if self.ends_at_checkpoint { CHECKPOINT_WEIGHT + 1 } else { 0 };
-        let checkpoints = (at_start + at_end) * size_of_checkpoint(world);
-        frames * pace.frame_work() + checkpoints.saturating_sub(self.checkpoint_work_done) as f64
+        let size = size_of_checkpoint(world);
+        let at_start = if self.source.at().is_none() { OPENING_WEIGHT } else { 0 };
+        let at_end = if self.ends_at_checkpoint { CLOSING_WEIGHT } else { 0 };
+        let checkpoints = ((at_start + at_end) * size).saturating_sub(self.checkpoint_work_done);
+        let replay = self.source.replay();
+        let mean_frames = replay.frames() as f64 / replay.segments() as f64;
+        let next_checkpoints = (OPENING_WEIGHT + CLOSING_WEIGHT) * size;
+        Backlog {
+            work: frames * pace.frame_work() + checkpoints as f64,
+            found: self.found.len(),
+            next_work: mean_frames * pace.frame_work() + next_checkpoints as f64,
+        }
     }
 
     /// Does a frame's work, or a piece of a checkpoint's. True once there is no more to do.
@@ -92,7 +103,9 @@ impl Rewind {
             Err(error) => return pass_damage(error, damage).map(|()| false),
         }
         let Step { moment, delta } = source.current();
-        *budget = budget.saturating_sub(work_of(delta));
+        // The frame after a checkpoint also sets the decoder up for each row that moves.
+        let weight = if self.frames_done == 1 { 2 } else { 1 };
+        *budget = budget.saturating_sub(weight * work_of(delta));
         self.frames_done += 1;
         self.checkpoint_work_done = 0;
         if let Some(left) = left {
