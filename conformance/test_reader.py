@@ -27,11 +27,16 @@ def parsed(text):
     return [json.loads(line, parse_float=number) for line in text.splitlines()]
 
 
-class Goldens(unittest.TestCase):
+class Goldens:
+    """The tests of one folder of golden files."""
+
+    folder: Path
+
     def test_each_replay_reads_as_its_text(self):
-        paths = sorted(READ.glob("*.retake"))
+        paths = sorted(self.folder.glob("read/*.retake"))
         self.assertTrue(paths)
-        self.assertEqual({path.stem for path in paths}, {p.stem for p in READ.glob("*.jsonl")})
+        texts = self.folder.glob("read/*.jsonl")
+        self.assertEqual({path.stem for path in paths}, {path.stem for path in texts})
         for path in paths:
             with self.subTest(path.name):
                 found = parsed("\n".join(map(json.dumps, lines(Replay(path.read_bytes())))))
@@ -39,6 +44,27 @@ class Goldens(unittest.TestCase):
                 for line, wanted in zip(found, expected, strict=True):
                     self.assertEqual(line, wanted)
 
+    def test_each_bad_file_is_refused_quickly(self):
+        bad = self.folder / "refuse"
+        names = json.loads((bad / "reasons.json").read_bytes())
+        self.assertEqual(set(names), {path.name for path in bad.glob("*.retake")})
+        for name in names:
+            with self.subTest(name):
+                start = time.process_time()
+                with self.assertRaises(Refused):
+                    Replay((bad / name).read_bytes())
+                self.assertLess(time.process_time() - start, 2)
+
+
+class Codec1(Goldens, unittest.TestCase):
+    folder = HERE / "v1"
+
+
+class Codec2(Goldens, unittest.TestCase):
+    folder = HERE / "codec2"
+
+
+class Records(unittest.TestCase):
     def test_attachments_are_joined_from_their_pieces(self):
         replay = Replay((READ / "attachments.retake").read_bytes())
         pattern = bytes(i % 251 for i in range(65546))
@@ -48,16 +74,6 @@ class Goldens(unittest.TestCase):
     def test_only_the_last_skipped_ticks_hold(self):
         replay = Replay((READ / "skipped.retake").read_bytes())
         self.assertEqual(replay.summary.skipped, (1404, 1500))
-
-    def test_each_bad_file_is_refused_quickly(self):
-        names = json.loads((REFUSE / "reasons.json").read_bytes())
-        self.assertEqual(set(names), {path.name for path in REFUSE.glob("*.retake")})
-        for name in names:
-            with self.subTest(name):
-                start = time.process_time()
-                with self.assertRaises(Refused):
-                    Replay((REFUSE / name).read_bytes())
-                self.assertLess(time.process_time() - start, 2)
 
 
 class Command(unittest.TestCase):
