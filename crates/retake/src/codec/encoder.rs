@@ -78,6 +78,8 @@ impl Encoder {
         self.tabled.finish(&mut self.plain);
         let Self { coded, plain, tabled, .. } = std::mem::take(self);
         self.tabled = tabled;
+        // The next block is likely to be as large.
+        self.plain.reserve(plain.len() + plain.len() / 4);
         [coded, plain]
     }
 }

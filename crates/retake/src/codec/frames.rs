@@ -153,7 +153,9 @@ impl FrameCoder {
         let unused = self.unused.take().unwrap_or_default();
         self.dense.catch_up(state, Behind::Lapsed)?;
         let opening = self.code_opening(c, (&state.schema, state.len()), &unused, out)?;
-        if self.bulk.comes_next(c) {
+        // What is held back is not counted against the world's limit, so it is kept well below that.
+        let is_large = self.dense.held_words > state.schema.limits().world_bytes / 64;
+        if is_large || self.bulk.comes_next(c) {
             self.dense.catch_up(state, Behind::All)?;
         }
         let world = (&state.schema, Baseline::of(state));

@@ -15,26 +15,64 @@ pub(super) const ESCAPED: u8 = 0x40;
 
 /// How many residuals are decoded before they are put together, which keeps them in the cache.
 const STRIP: usize = 512;
+const PAIRS: usize = STRIP / 2;
+/// A writer's tables and buffers are powers of two, so that a mask can stand for a check.
+const EMISSIONS: usize = (CONTEXTS * SYMBOLS).next_power_of_two();
+const NEXT_STATES: usize = ((CONTEXTS + 2) * STATES).next_power_of_two();
+const STRIP_BYTES: usize = 8 * PAIRS;
 
-/// What a reader does in one state.
-#[derive(Clone, Copy)]
-struct Transition {
-    /// The next state is this plus so many bits.
-    base: u16,
-    state_bits: u8,
-    /// Those, and the bits of both residuals.
-    all_bits: u8,
-    lengths: [u8; 2],
+/// What a reader does in one state, in few enough bytes for the tables to stay in the cache.
+///
+/// From the lowest byte: all the bits that it takes, and those of them that are for the state. Then
+/// six bits with the first residual's length, and ten with the base of the next state.
+#[derive(Clone, Copy, Default)]
+struct Transition(u32);
+
+impl Transition {
+    const ESCAPES: u32 = 32;
+
+    fn new(symbol: usize, count: u16) -> Self {
+        let state_bits = STATE_BITS - count.ilog2();
+        let base = (u32::from(count) << state_bits) - STATES as u32;
+        let [first, second] = [symbol / LENGTHS, symbol % LENGTHS].map(|length| length as u32);
+        let (first, both) =
+            if symbol == ESCAPE { (Self::ESCAPES, 0) } else { (first, first + second) };
+        Self((state_bits + both) | state_bits << 8 | first << 16 | base << 22)
+    }
+
+    #[inline(always)]
+    fn all_bits(self) -> u32 {
+        self.0 & 255
+    }
+
+    #[inline(always)]
+    fn state_bits(self) -> u32 {
+        self.0 >> 8 & 255
+    }
+
+    #[inline(always)]
+    fn base(self) -> u32 {
+        self.0 >> 22
+    }
+
+    /// Those of its two residuals.
+    #[inline(always)]
+    fn lengths(self) -> [u32; 2] {
+        let first = self.0 >> 16 & 31;
+        let second = self.all_bits().wrapping_sub(self.state_bits()).wrapping_sub(first);
+        [first, if self.0 >> 16 & Self::ESCAPES == 0 { second } else { ESCAPED.into() }]
+    }
 }
 
 pub(super) struct DecodingTables {
     /// The first table is that of any context which has none.
     transitions: Vec<Transition>,
-    starts: [u32; 32],
+    starts: [u32; 256],
 }
 
 /// What a writer does for one symbol. All zeros is an escape in a context that has no table.
 #[derive(Clone, Copy, Default)]
+#[repr(align(8))]
 struct Emission {
     /// Where the symbol's next states are, less its share.
     start: u16,
@@ -43,35 +81,32 @@ struct Emission {
     state_bits: u8,
     residual_bits: u8,
     is_coded: bool,
-    first_length: u8,
 }
 
 pub(super) struct EncodingTables {
     /// By context and symbol.
-    emissions: Vec<Emission>,
+    emissions: Box<[Emission; EMISSIONS]>,
     /// A writer's states are `STATES` more than a reader's.
-    next_states: Vec<u16>,
+    next_states: Box<[u16; NEXT_STATES]>,
 }
 
 #[inline(always)]
-fn mask(bits: u8) -> u64 {
+fn mask(bits: u32) -> u64 {
     (1 << (bits & 63)) - 1
 }
 
 fn transitions(table: &PairTable) -> impl Iterator<Item = Transition> {
-    table.states().map(|(place, count)| {
-        let (symbol, state_bits) = (usize::from(table.0[place].0), STATE_BITS - count.ilog2());
-        let lengths = [symbol / LENGTHS, symbol % LENGTHS].map(|length| length as u8);
-        let (lengths, residual_bits) =
-            if symbol == ESCAPE { ([0, ESCAPED], 0) } else { (lengths, lengths[0] + lengths[1]) };
-        let (base, state_bits) = ((count << state_bits) - STATES as u16, state_bits as u8);
-        Transition { base, state_bits, all_bits: state_bits + residual_bits, lengths }
-    })
+    table.states().map(|(place, count)| Transition::new(table.0[place].0.into(), count))
+}
+
+/// An array that is too large to be made on the stack.
+fn boxed<T, const N: usize>(items: impl Iterator<Item = T>) -> Box<[T; N]> {
+    items.take(N).collect::<Box<[T]>>().try_into().unwrap_or_else(|_| unreachable!("it has no end"))
 }
 
 impl Default for DecodingTables {
     fn default() -> Self {
-        Self { transitions: transitions(&PairTable::default()).collect(), starts: [0; 32] }
+        Self { transitions: transitions(&PairTable::default()).collect(), starts: [0; _] }
     }
 }
 
@@ -80,7 +115,7 @@ impl DecodingTables {
         // It keeps room for what the last segment used, so that segments do not add up.
         self.transitions.shrink_to(2 * self.transitions.len());
         self.transitions.truncate(STATES);
-        self.starts = [0; 32];
+        self.starts = [0; _];
     }
 
     pub fn set(&mut self, context: usize, table: &PairTable) {
@@ -106,52 +141,60 @@ impl DecodingTables {
         residuals: &mut [i32],
         lengths: &mut [u8],
     ) -> Option<()> {
+        let last = bytes.len().checked_sub(SLACK)?;
         let peek = |at: usize| {
-            let word: &[u8; SLACK] = bytes.get(at / 8..at / 8 + SLACK)?.first_chunk()?;
+            let word: &[u8; SLACK] =
+                bytes[Some(at / 8).filter(|&byte| byte <= last)?..].first_chunk()?;
             Some(u64::from_le_bytes(*word) >> (at % 8))
         };
+        let (transitions, starts) = (&self.transitions[..], self.starts);
         let mut at = bits.checked_sub(4 * STATE_BITS as usize)?;
         let first = peek(at)?;
         let mut states = [0, 1, 2, 3].map(|turn| (first >> (turn * STATE_BITS)) as usize % STATES);
-        let mut contexts = [0; STRIP / 2];
+        let (mut contexts, mut steps, mut words) = ([0; PAIRS], [Transition(0); PAIRS], [0; PAIRS]);
         let strips = residuals.chunks_mut(STRIP).zip(lengths.chunks_mut(STRIP));
         for ((residuals, lengths), levels) in strips.zip(levels.chunks(STRIP)) {
             for (context, pair) in contexts.iter_mut().zip(levels.as_chunks::<2>().0) {
                 let pair = u16::from_le_bytes(*pair);
-                *context = ((pair & 255) * LEVELS as u16 + (pair >> 8)) as u8 % 32;
+                *context = ((pair & 255) * LEVELS as u16 + (pair >> 8)) as u8;
             }
-            let rounds = residuals.as_chunks_mut::<ROUND>().0.iter_mut();
-            let rounds = rounds.zip(lengths.as_chunks_mut::<ROUND>().0);
-            for ((residuals, lengths), contexts) in rounds.zip(contexts.as_chunks::<4>().0) {
-                for turn in 0..4 {
-                    let start = self.starts[usize::from(contexts[turn]) % 32] as usize;
-                    let step = self.transitions.get(start + states[turn])?;
-                    at = at.wrapping_sub(step.all_bits.into());
+            for round in 0..(levels.len() / ROUND).min(PAIRS / 4) {
+                for (turn, state) in states.iter_mut().enumerate() {
+                    let pair = 4 * round + turn;
+                    let start = starts[usize::from(contexts[pair])] as usize;
+                    let step = *transitions.get(start + *state)?;
+                    at = at.wrapping_sub(step.all_bits() as usize);
                     let word = peek(at)?;
-                    states[turn] = usize::from(step.base) + (word & mask(step.state_bits)) as usize;
-                    let word = word >> (step.state_bits & 63);
-                    residuals[2 * turn] = word as i32;
-                    residuals[2 * turn + 1] = (word >> (step.lengths[0] & 63)) as i32;
-                    lengths[2 * turn..][..2].copy_from_slice(&step.lengths);
+                    *state = step.base() as usize + (word & mask(step.state_bits())) as usize;
+                    steps[pair] = step;
+                    words[pair] = word;
                 }
             }
-            for (residual, &length) in residuals.iter_mut().zip(&*lengths) {
-                // The top bit is known, so the sign takes its place.
-                let top = 1_u32 << (length % 32);
-                let size = ((*residual as u32 & (top - 1)) | top) >> 1;
-                let sign = -(*residual & 1);
-                *residual = (size as i32 ^ sign).wrapping_sub(sign);
+            let pairs = residuals.as_chunks_mut().0.iter_mut().zip(lengths.as_chunks_mut().0);
+            for ((residuals, lengths), (step, word)) in pairs.zip(steps.iter().zip(&words)) {
+                let ([first, second], word) = (step.lengths(), word >> (step.state_bits() & 63));
+                *residuals =
+                    [residual_of(first, word as u32), residual_of(second, (word >> first) as u32)];
+                *lengths = ((first | second << 8) as u16).to_le_bytes();
             }
         }
         (at == 0).then_some(())
     }
 }
 
+/// The top bit of a residual's size is known from its length, so the sign takes its place.
+#[inline(always)]
+fn residual_of(length: u32, bits: u32) -> i32 {
+    let top = 1_u32 << (length % 32);
+    let (size, sign) = ((((bits & (top - 1)) | top) >> 1) as i32, -((bits & 1) as i32));
+    (size ^ sign).wrapping_sub(sign)
+}
+
 impl Default for EncodingTables {
     fn default() -> Self {
         // With no table, a state stays as it is.
-        let next_states = (0..2 * STATES as u16).collect();
-        Self { emissions: vec![Emission::default(); CONTEXTS * SYMBOLS], next_states }
+        let next_states = boxed(0..=u16::MAX);
+        Self { emissions: boxed(std::iter::repeat(Emission::default())), next_states }
     }
 }
 
@@ -162,7 +205,6 @@ impl EncodingTables {
 
     pub fn set(&mut self, context: usize, table: &PairTable) {
         let first = (2 + context) * STATES;
-        self.next_states.resize(self.next_states.len().max(first + STATES), 0);
         let (mut emissions, mut start) = (Vec::with_capacity(table.0.len()), first as u16);
         for &(symbol, share) in &table.0 {
             let (symbol, state_bits) = (usize::from(symbol), STATE_BITS - share.ilog2());
@@ -175,7 +217,6 @@ impl EncodingTables {
                 state_bits: state_bits as u8,
                 residual_bits: first + second,
                 is_coded,
-                first_length: first,
             });
             start += share;
         }
@@ -187,54 +228,68 @@ impl EncodingTables {
         table.0.iter().zip(emissions).for_each(|(&(symbol, _), it)| own[usize::from(symbol)] = it);
     }
 
-    /// Codes pairs, the last first, and gives how many bits of `out` that took.
+    /// Codes pairs into `out`, the last first, and gives how many bits that took.
     ///
-    /// A token is a pair's context and symbol, and `plain` has the bits of each residual. The
+    /// A token is a pair's context and symbol, and `plain` has the bits of both its residuals. The
     /// pairs that escape are added to `escapes`.
     #[inline(always)]
     pub fn encode(
         &self,
         tokens: &[u16],
-        plain: &[u32],
+        plain: &[u64],
         out: &mut Vec<u8>,
         escapes: &mut Vec<u32>,
     ) -> usize {
-        out.resize(out.len().max(7 * tokens.len() + 2 * SLACK), 0);
-        let (mut states, mut held, mut held_bits, mut end) = ([STATES as u32; 4], 0_u64, 0_u32, 0);
-        let (out, mut escaped) = (&mut out[..], [0; STRIP / 2]);
-        let strips = tokens.chunks(STRIP / 2).zip(plain.chunks(STRIP)).enumerate();
-        for (strip, (tokens, plain)) in strips.rev() {
-            let rounds = tokens.as_chunks::<4>().0.iter().zip(plain.as_chunks::<ROUND>().0);
+        let (emissions, next_states) = (&*self.emissions, &*self.next_states);
+        let (mut states, mut held, mut held_bits) = ([STATES as u32; 4], 0_u64, 0_u32);
+        let (mut words, mut sizes) = ([0; PAIRS], [0; PAIRS]);
+        let (mut escaped, mut bytes) = ([0; PAIRS], [0; STRIP_BYTES + 8]);
+        out.clear();
+        for (strip, (tokens, plain)) in
+            tokens.chunks(PAIRS).zip(plain.chunks(PAIRS)).enumerate().rev()
+        {
             let mut count = 0;
-            for (round, (tokens, plain)) in rounds.enumerate().rev() {
+            for (round, tokens) in tokens.as_chunks::<4>().0.iter().enumerate().rev() {
                 for turn in (0..4).rev() {
-                    let (step, state) = (&self.emissions[usize::from(tokens[turn])], states[turn]);
-                    let state_bits = step.state_bits - u8::from(state < u32::from(step.threshold));
+                    let (step, state) =
+                        (emissions[usize::from(tokens[turn]) % EMISSIONS], states[turn]);
+                    let state_bits = u32::from(step.state_bits)
+                        .wrapping_sub((state < step.threshold.into()).into());
                     let next = u32::from(step.start) + (state >> (state_bits % 32));
-                    states[turn] = self.next_states[next as usize].into();
-                    let mut bits = u64::from(state) & mask(state_bits);
-                    if step.is_coded {
-                        let second = u64::from(plain[2 * turn + 1]) << (step.first_length & 63);
-                        bits |= (u64::from(plain[2 * turn]) | second) << (state_bits & 63);
-                    } else {
-                        escaped[count % (STRIP / 2)] = (4 * round + turn) as u32;
+                    states[turn] = next_states[next as usize % NEXT_STATES].into();
+                    let pair = (4 * round + turn) % PAIRS;
+                    words[pair] = state.into();
+                    sizes[pair] = (state_bits << 8 | u32::from(step.residual_bits)) as u16;
+                    if !step.is_coded {
+                        escaped[count % PAIRS] = pair as u32;
                         count += 1;
                     }
-                    held |= bits << (held_bits & 63);
-                    held_bits += u32::from(state_bits + step.residual_bits);
-                    out[end..end + 8].copy_from_slice(&held.to_le_bytes());
-                    end += held_bits as usize / 8;
-                    held >>= held_bits & 56;
-                    held_bits %= 8;
                 }
             }
-            escapes.extend(escaped[..count].iter().map(|pair| (strip * STRIP / 2) as u32 + pair));
+            escapes.extend(escaped[..count].iter().map(|pair| (strip * PAIRS) as u32 + pair));
+            for ((word, size), plain) in words.iter_mut().zip(&mut sizes).zip(plain) {
+                let (state_bits, residual_bits) = (u32::from(*size >> 8), u32::from(*size & 255));
+                *word =
+                    (*word & mask(state_bits)) | (plain & mask(residual_bits)) << (state_bits & 63);
+                *size = (state_bits + residual_bits) as u16;
+            }
+            let mut end = 0;
+            for (&word, &size) in words[..tokens.len()].iter().zip(&sizes[..tokens.len()]).rev() {
+                held |= word << (held_bits & 63);
+                held_bits += u32::from(size);
+                bytes[end % STRIP_BYTES..][..8].copy_from_slice(&held.to_le_bytes());
+                end += held_bits as usize / 8;
+                held >>= held_bits & 56;
+                held_bits %= 8;
+            }
+            out.extend_from_slice(&bytes[..end]);
         }
         for state in states {
             held |= u64::from(state % STATES as u32) << held_bits;
             held_bits += STATE_BITS;
         }
-        out[end..end + 8].copy_from_slice(&held.to_le_bytes());
-        8 * end + held_bits as usize
+        let bits = 8 * out.len() + held_bits as usize;
+        out.extend_from_slice(&held.to_le_bytes()[..held_bits.div_ceil(8) as usize]);
+        bits
     }
 }

@@ -30,6 +30,8 @@ pub(super) struct Members {
     /// In order.
     pub entities: Vec<Entity>,
     changes: Vec<Changes>,
+    /// Whether any may have gone since the last sweep.
+    has_gone: bool,
     /// The frame of the last sweep.
     swept: u32,
     by_habit: Flag,
@@ -116,6 +118,7 @@ impl Members {
     pub fn evict(&mut self, entity: Entity) {
         if let Ok(place) = self.entities.binary_search(&entity) {
             self.changes[place] = GONE;
+            self.has_gone = true;
         }
     }
 
@@ -125,6 +128,7 @@ impl Members {
             return None;
         }
         self.swept = frames.number;
+        self.has_gone = false;
         let stays = |changes: &Changes| frames.age(changes.last) <= HORIZON;
         let (mut shifts, mut from, mut to) = (Vec::new(), 0, 0);
         for alike in self.changes.chunk_by(|a, b| stays(a) == stays(b)) {
@@ -138,17 +142,35 @@ impl Members {
         Some(shifts)
     }
 
+    /// Cuts a writer's entities into stretches that are neighbours here too, and gives the places
+    /// of each. An entity that is no member is an error of its own.
+    fn find<'a>(
+        &'a self,
+        mut given: &'a [Entity],
+    ) -> impl Iterator<Item = Result<Range<usize>, Entity>> {
+        let mut place = 0;
+        std::iter::from_fn(move || {
+            let &first = given.first()?;
+            place += self.entities[place..].iter().take_while(|&&member| member < first).count();
+            let count = common_length(&self.entities[place..], given);
+            given = &given[count.max(1)..];
+            place += count;
+            Some(if count == 0 { Err(first) } else { Ok(place - count..place) })
+        })
+    }
+
     /// Which of a writer's entities have to be admitted.
     pub fn strangers(&self, given: &[Entity]) -> Vec<Entity> {
-        let (mut place, mut strangers) = (0, Vec::new());
-        for &entity in given {
-            while self.entities.get(place).is_some_and(|&member| member < entity) {
-                place += 1;
+        let mut strangers = Vec::new();
+        for found in self.find(given) {
+            match found {
+                Err(entity) => strangers.push(entity),
+                Ok(places) if self.has_gone => {
+                    let gone = places.filter(|&place| self.changes[place] == GONE);
+                    strangers.extend(gone.map(|place| self.entities[place]));
+                }
+                Ok(_) => {}
             }
-            if self.entities.get(place) != Some(&entity) || self.changes[place] == GONE {
-                strangers.push(entity);
-            }
-            place += usize::from(self.entities.get(place) == Some(&entity));
         }
         strangers
     }
@@ -236,21 +258,41 @@ impl Members {
     /// Whether habit is the better rule, and the places of the members that break that rule.
     fn find_exceptions(&self, frames: &Frames, given: &[Entity]) -> (bool, Vec<usize>) {
         let (mut exceptions, mut next) = (Vec::new(), 0);
-        for (place, (entity, &changes)) in self.entities.iter().zip(&self.changes).enumerate() {
-            let is_present = given.get(next) == Some(entity);
-            next += usize::from(is_present);
-            if is_present != frames.is_due(changes) {
-                exceptions.push(place);
+        let end = self.entities.len()..self.entities.len();
+        for present in self.find(given).flatten().chain([end]) {
+            for (mut places, is_present) in [(next..present.start, false), (present.clone(), true)]
+            {
+                while !places.is_empty() {
+                    let count = alike(&self.changes[places.clone()], None);
+                    if is_present != frames.is_due(self.changes[places.start]) {
+                        exceptions.extend(places.start..places.start + count);
+                    }
+                    places.start += count;
+                }
             }
+            next = present.end;
         }
         if exceptions.len() <= given.len() {
             return (true, exceptions);
         }
-        (
-            false,
-            given.iter().filter_map(|entity| self.entities.binary_search(entity).ok()).collect(),
-        )
+        (false, self.find(given).flatten().flatten().collect())
     }
+}
+
+/// How many entities both lists begin with. Long runs are passed 8 at a time.
+fn common_length(ours: &[Entity], theirs: &[Entity]) -> usize {
+    let chunks = ours.as_chunks::<8>().0.iter().zip(theirs.as_chunks::<8>().0);
+    let whole = 8 * chunks
+        .take_while(|(ours, theirs)| {
+            (0..8).fold(0, |bits, at| bits | (ours[at].0 ^ theirs[at].0)) == 0
+        })
+        .count();
+    whole
+        + ours[whole..]
+            .iter()
+            .zip(&theirs[whole..])
+            .take_while(|(ours, theirs)| ours == theirs)
+            .count()
 }
 
 /// How many are the same as the first, up to a limit. Long runs are passed 8 at a time.

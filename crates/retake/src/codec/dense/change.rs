@@ -184,9 +184,9 @@ impl RowChange<'_> {
         };
         let words = self.row[self.starts[unit.leaf] + unit.offset..].first_chunk_mut::<N>()?;
         let (recall, context, stretch) = (&mut *self.recall, &mut self.context, self.span.stretch);
-        let mut change = VectorChange { vector, recall, context, travel, stretch };
-        let changed = change.code(c, (model, self.after_change), one, words, new)?;
-        words.iter().fold(true, |valid, &word| valid & unit.range.holds(word)).then_some(changed)
+        let mut change =
+            VectorChange { vector, recall, context, range: unit.range, travel, stretch };
+        change.code(c, (model, self.after_change), one, words, new)
     }
 
     #[inline(always)]

@@ -35,6 +35,8 @@ pub(super) struct DenseRows {
     coders: Vec<Option<Box<RowCoder>>>,
     recall: Recall,
     scratch: Scratch,
+    /// The words of the changes that have been held back since a state last had them all.
+    pub held_words: usize,
     /// A writer's rows in this frame, and the words of one.
     given: Vec<RowId>,
     new: Vec<Word>,
@@ -55,6 +57,7 @@ impl Default for DenseRows {
             coders: Vec::new(),
             recall: Recall::default(),
             scratch: Scratch::default(),
+            held_words: 0,
             given: Vec::new(),
             new: Vec::new(),
         }
@@ -68,6 +71,7 @@ impl DenseRows {
         self.coders.iter_mut().flatten().for_each(|coder| coder.restart());
         self.recall.restart();
         self.scratch = Scratch::default();
+        self.held_words = 0;
     }
 
     #[inline]
@@ -91,6 +95,9 @@ impl DenseRows {
                 let slot = state.slot(member.id, member.hint);
                 state.put(member.id, slot, &track.words, &mut ())?;
             }
+        }
+        if behind == Behind::All {
+            self.held_words = 0;
         }
         state.check_limits(state.schema.limits())
     }
@@ -163,8 +170,9 @@ impl DenseRows {
             if C::READS {
                 around.count_words(track.words.len() as u64)?;
                 track.is_held_back = out.is_none();
-                if let Some(out) = &mut out {
-                    out.push_row(id, layout, true, &track.words);
+                match &mut out {
+                    Some(out) => out.push_row(id, layout, true, &track.words),
+                    None => self.held_words += track.words.len(),
                 }
             }
         }

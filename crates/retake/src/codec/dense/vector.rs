@@ -1,10 +1,13 @@
 //! Codes a vector or quaternion that has a precision, with all its parts guessed at once.
 
+use std::hint::select_unpredictable;
+
 use wide::{f32x4, i32x4};
 
 use super::dictionary::Dictionary;
 use super::recall::{Link, LinkSearch, Recall};
 use crate::codec::number::{ResidualContext, length_of};
+use crate::codec::plan::WordRange;
 use crate::codec::predict::{floats, largest_part, missing_part, turn, usable};
 use crate::codec::range::{Coder, Flag, Symbols};
 use crate::codec::tabled::IMPLIED;
@@ -65,6 +68,7 @@ pub(super) struct VectorChange<'a> {
     pub vector: &'a mut Vector,
     pub recall: &'a mut Recall,
     pub context: &'a mut ResidualContext,
+    pub range: WordRange,
     /// How far its rate says that it has moved or, as a rotation vector, turned.
     pub travel: Option<f32x4>,
     pub stretch: f32,
@@ -179,7 +183,7 @@ impl Forecast {
 
 impl VectorChange<'_> {
     /// Replaces the old `words` with the new, and says whether they changed. A quaternion has the
-    /// length `one`. A reader gets nothing if the bits name no value.
+    /// length `one`. A reader gets nothing if the bits name no valid value.
     #[inline(always)]
     pub fn code<C: Coder, const N: usize>(
         &mut self,
@@ -195,20 +199,26 @@ impl VectorChange<'_> {
         let moves = c.flag(&mut model.moves[context], choice.0 == Mode::Moved);
         self.vector.history = self.vector.history << 1 | u8::from(moves);
         self.vector.values[0] = self.vector.values[1];
+        // Reading a vector back while its parts are still being stored would stall.
+        let mut coded = old;
         if moves {
-            match (one, words.first_chunk_mut(), new.first_chunk()) {
+            match (one, coded.first_chunk_mut(), new.first_chunk()) {
                 (Some(one), Some(quat), Some(new)) => self.code_turn(c, model, one, quat, new),
-                _ => self.code_move(c, model, words, new),
+                _ => self.code_move(c, model, &mut coded, new),
             }
-            model.dictionary.insert(words);
+            model.dictionary.insert(&coded);
         } else {
-            *words = self.code_recalled(c, model, old, choice)?;
-            if *words == old {
+            coded = self.code_recalled(c, model, old, choice)?;
+            if coded == old {
                 return Some(false);
             }
         }
-        self.vector.values[1] = floats(words);
-        self.recall.set::<C, N>(self.vector.register, [&old, words]);
+        if !coded.iter().fold(true, |valid, &word| valid & self.range.holds(word)) {
+            return None;
+        }
+        *words = coded;
+        self.vector.values[1] = floats(&coded);
+        self.recall.set::<C, N>(self.vector.register, [&old, &coded]);
         Some(true)
     }
 
@@ -257,17 +267,23 @@ impl VectorChange<'_> {
         }
         let forecast = vector.forecast(by_rate, self.stretch, &mut model.usual_lengths);
         let (mut c, mut context, old) = (c.tabled(), *self.context, *quat);
-        let others = [0, 1, 2].map(|turn| (turn + usize::from(turn >= largest)) & 3);
-        for part in others {
+        let mut others = [0; 3];
+        for (turn, word) in others.iter_mut().enumerate() {
+            let part = (turn + usize::from(turn >= largest)) & 3;
             let moved =
                 forecast.code(&mut c, &mut context, part, new[part].wrapping_sub(old[part]));
-            quat[part] = old[part].wrapping_add(moved);
+            *word = old[part].wrapping_add(moved);
         }
         *self.context = context;
-        let size = missing_part(others.map(|part| quat[part]), one);
+        let size = missing_part(others, one);
         let implied = if negative { -size } else { size };
-        let given = new[largest].wrapping_sub(implied);
-        quat[largest] = implied.wrapping_add(c.residual(IMPLIED, 0, given).0);
+        let word =
+            implied.wrapping_add(c.residual(IMPLIED, 0, new[largest].wrapping_sub(implied)).0);
+        *quat = [0, 1, 2, 3].map(|part: usize| {
+            let other =
+                select_unpredictable(part < largest, others[part.min(2)], others[part.max(1) - 1]);
+            select_unpredictable(part == largest, word, other)
+        });
         let moves = [0, 1, 2, 3].map(|part| quat[part].wrapping_sub(old[part]));
         vector.learn(&forecast, floats(&moves), by_rate.is_some());
     }
