@@ -19,6 +19,8 @@ const PAIRS: usize = STRIP / 2;
 /// A writer's tables and buffers are powers of two, so that a mask can stand for a check.
 const EMISSIONS: usize = (CONTEXTS * SYMBOLS).next_power_of_two();
 const NEXT_STATES: usize = ((CONTEXTS + 2) * STATES).next_power_of_two();
+/// Takes the place of the bits of a pair that escapes. No pair has so many.
+const NOT_CODED: u64 = 1 << 63;
 const STRIP_BYTES: usize = 8 * PAIRS;
 
 /// What a reader does in one state, in few enough bytes for the tables to stay in the cache.
@@ -74,11 +76,10 @@ pub(super) struct DecodingTables {
 #[derive(Clone, Copy, Default)]
 #[repr(align(8))]
 struct Emission {
+    /// Added to a state, it has the number of bits that this gives in its top half.
+    state_bits: u32,
     /// Where the symbol's next states are, less its share.
     start: u16,
-    /// A state below this gives one bit less.
-    threshold: u16,
-    state_bits: u8,
     residual_bits: u8,
     is_coded: bool,
 }
@@ -190,6 +191,20 @@ fn residual_of(length: u32, bits: u32) -> i32 {
     (size ^ sign).wrapping_sub(sign)
 }
 
+/// Fills `plain` with the bits of each pair of residuals, side by side.
+#[inline(always)]
+fn join_plain_bits(residuals: &[i32], lengths: &[u8], plain: &mut [u64; PAIRS]) {
+    let mut each = [0; STRIP];
+    for ((bits, &residual), &length) in each.iter_mut().zip(residuals).zip(lengths) {
+        *bits =
+            (residual.unsigned_abs() << 1 | u32::from(residual < 0)) & ((1 << (length % 32)) - 1);
+    }
+    let pairs = each.as_chunks::<2>().0.iter().zip(lengths.as_chunks::<2>().0);
+    for (plain, (&[first, second], &lengths)) in plain.iter_mut().zip(pairs) {
+        *plain = u64::from(first) | u64::from(second) << (u16::from_le_bytes(lengths) % 32);
+    }
+}
+
 impl Default for EncodingTables {
     fn default() -> Self {
         // With no table, a state stays as it is.
@@ -212,9 +227,9 @@ impl EncodingTables {
             let [first, second] =
                 [symbol / LENGTHS, symbol % LENGTHS].map(|it| it as u8 * u8::from(is_coded));
             emissions.push(Emission {
+                // A low state gives one bit less.
+                state_bits: (state_bits << 16).wrapping_sub(u32::from(share) << state_bits),
                 start: start - share,
-                threshold: share << state_bits,
-                state_bits: state_bits as u8,
                 residual_bits: first + second,
                 is_coded,
             });
@@ -230,59 +245,49 @@ impl EncodingTables {
 
     /// Codes pairs into `out`, the last first, and gives how many bits that took.
     ///
-    /// A token is a pair's context and symbol, and `plain` has the bits of both its residuals. The
-    /// pairs that escape are added to `escapes`.
+    /// A token is a pair's context and symbol. The pairs that escape are added to `escapes`.
     #[inline(always)]
     pub fn encode(
         &self,
-        tokens: &[u16],
-        plain: &[u64],
+        (tokens, residuals, lengths): (&[u16], &[i32], &[u8]),
         out: &mut Vec<u8>,
         escapes: &mut Vec<u32>,
     ) -> usize {
         let (emissions, next_states) = (&*self.emissions, &*self.next_states);
         let (mut states, mut held, mut held_bits) = ([STATES as u32; 4], 0_u64, 0_u32);
-        let (mut words, mut sizes) = ([0; PAIRS], [0; PAIRS]);
-        let (mut escaped, mut bytes) = ([0; PAIRS], [0; STRIP_BYTES + 8]);
+        let (mut plain, mut bytes) = ([0; PAIRS], [0; STRIP_BYTES + 8]);
         out.clear();
-        for (strip, (tokens, plain)) in
-            tokens.chunks(PAIRS).zip(plain.chunks(PAIRS)).enumerate().rev()
-        {
-            let mut count = 0;
-            for (round, tokens) in tokens.as_chunks::<4>().0.iter().enumerate().rev() {
+        for (strip, tokens) in tokens.chunks(PAIRS).enumerate().rev() {
+            join_plain_bits(&residuals[strip * STRIP..], &lengths[strip * STRIP..], &mut plain);
+            let (mut end, rounds) =
+                (0, tokens.as_chunks::<4>().0.iter().zip(plain.as_chunks_mut::<4>().0));
+            for (tokens, plain) in rounds.rev() {
                 for turn in (0..4).rev() {
                     let (step, state) =
-                        (emissions[usize::from(tokens[turn]) % EMISSIONS], states[turn]);
-                    let state_bits = u32::from(step.state_bits)
-                        .wrapping_sub((state < step.threshold.into()).into());
-                    let next = u32::from(step.start) + (state >> (state_bits % 32));
+                        (&emissions[usize::from(tokens[turn]) % EMISSIONS], states[turn]);
+                    let state_bits = state.wrapping_add(step.state_bits) >> 16;
+                    let next = u32::from(step.start) + state.wrapping_shr(state_bits);
                     states[turn] = next_states[next as usize % NEXT_STATES].into();
-                    let pair = (4 * round + turn) % PAIRS;
-                    words[pair] = state.into();
-                    sizes[pair] = (state_bits << 8 | u32::from(step.residual_bits)) as u16;
+                    let bits =
+                        (plain[turn] & mask(step.residual_bits.into())).wrapping_shl(state_bits);
+                    held |= ((u64::from(state) & mask(state_bits)) | bits).wrapping_shl(held_bits);
+                    held_bits += state_bits + u32::from(step.residual_bits);
+                    bytes[end % STRIP_BYTES..][..8].copy_from_slice(&held.to_le_bytes());
+                    end += held_bits as usize / 8;
+                    held >>= held_bits & 56;
+                    held_bits %= 8;
                     if !step.is_coded {
-                        escaped[count % PAIRS] = pair as u32;
-                        count += 1;
+                        plain[turn] = NOT_CODED;
                     }
                 }
             }
-            escapes.extend(escaped[..count].iter().map(|pair| (strip * PAIRS) as u32 + pair));
-            for ((word, size), plain) in words.iter_mut().zip(&mut sizes).zip(plain) {
-                let (state_bits, residual_bits) = (u32::from(*size >> 8), u32::from(*size & 255));
-                *word =
-                    (*word & mask(state_bits)) | (plain & mask(residual_bits)) << (state_bits & 63);
-                *size = (state_bits + residual_bits) as u16;
-            }
-            let mut end = 0;
-            for (&word, &size) in words[..tokens.len()].iter().zip(&sizes[..tokens.len()]).rev() {
-                held |= word << (held_bits & 63);
-                held_bits += u32::from(size);
-                bytes[end % STRIP_BYTES..][..8].copy_from_slice(&held.to_le_bytes());
-                end += held_bits as usize / 8;
-                held >>= held_bits & 56;
-                held_bits %= 8;
-            }
             out.extend_from_slice(&bytes[..end]);
+            for (part, plain) in plain[..tokens.len()].chunks(16).enumerate().rev() {
+                if plain.iter().fold(0, |bits, word| bits | word) >= NOT_CODED {
+                    let pairs = (0..plain.len()).rev().filter(|&pair| plain[pair] == NOT_CODED);
+                    escapes.extend(pairs.map(|pair| (strip * PAIRS + 16 * part + pair) as u32));
+                }
+            }
         }
         for state in states {
             held |= u64::from(state % STATES as u32) << held_bits;

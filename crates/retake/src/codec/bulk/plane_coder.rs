@@ -24,7 +24,6 @@ pub(super) struct PlaneCoder {
     levels: Vec<u8>,
     lengths: Vec<u8>,
     /// A writer's.
-    plain: Vec<u64>,
     tokens: Vec<u16>,
     escapes: Vec<u32>,
     bytes: Vec<u8>,
@@ -186,29 +185,24 @@ impl PlaneCoder {
         self.make_tokens();
     }
 
-    /// Cuts each pair of residuals into a token and plain bits.
+    /// Finds each residual's length, and each pair's context and symbol.
     #[inline(always)]
     fn make_tokens(&mut self) {
-        let cut = |residual: i32| {
+        for (length, residual) in self.lengths.iter_mut().zip(&self.residuals) {
             let size = residual.unsigned_abs().min(1 << (LENGTHS - 1));
             // A float's exponent is its length, and converting vectorises.
-            let length = ((size as i32 as f32).to_bits() >> 23).saturating_sub(126) % 32;
-            (length, (size << 1 | u32::from(residual < 0)) & ((1 << length) - 1))
-        };
-        self.plain.resize(self.residuals.len() / 2, 0);
+            *length = ((size as i32 as f32).to_bits() >> 23).saturating_sub(126) as u8;
+        }
         self.tokens.resize(self.residuals.len() / 2, 0);
-        let given = self.residuals.as_chunks::<2>().0.iter().zip(self.levels.as_chunks::<2>().0);
-        let made = self.plain.iter_mut().zip(&mut self.tokens).zip(self.lengths.as_chunks_mut().0);
-        for (((plain, token), lengths), (residuals, levels)) in made.zip(given) {
-            let ((first, first_bits), (second, second_bits)) =
-                (cut(residuals[0]), cut(residuals[1]));
-            let levels = u32::from(u16::from_le_bytes(*levels));
-            let context = (levels & 255) * LEVELS as u32 + (levels >> 8);
-            let fits = first.max(second) < LENGTHS as u32;
-            let symbol = if fits { first * LENGTHS as u32 + second } else { ESCAPE as u32 };
-            *token = (context * SYMBOLS as u32 + symbol) as u16;
-            *plain = u64::from(first_bits) | u64::from(second_bits) << first;
-            *lengths = ((first | second << 8) as u16).to_le_bytes();
+        let pairs = self.levels.as_chunks::<2>().0.iter().zip(self.lengths.as_chunks::<2>().0);
+        for (token, (&levels, &lengths)) in self.tokens.iter_mut().zip(pairs) {
+            let [levels, lengths] = [levels, lengths].map(u16::from_le_bytes);
+            let join = |pair: u16, base: usize| {
+                (pair & 255).wrapping_mul(base as u16).wrapping_add(pair >> 8)
+            };
+            let fits = (lengths & 255).max(lengths >> 8) < LENGTHS as u16;
+            let symbol = if fits { join(lengths, LENGTHS) } else { ESCAPE as u16 };
+            *token = join(levels, LEVELS).wrapping_mul(SYMBOLS as u16).wrapping_add(symbol);
         }
     }
 
@@ -217,7 +211,13 @@ impl PlaneCoder {
         self.escapes.clear();
         let bits = with_wide_vectors(
             #[inline(always)]
-            || tables.encode(&self.tokens, &self.plain, &mut self.bytes, &mut self.escapes),
+            || {
+                tables.encode(
+                    (&self.tokens, &self.residuals, &self.lengths),
+                    &mut self.bytes,
+                    &mut self.escapes,
+                )
+            },
         );
         self.models.bits.count(c, bits);
         c.bytes(bits.div_ceil(8) as u64, &self.bytes)?;
