@@ -14,6 +14,7 @@ use super::value::{ComponentModels, Surroundings};
 use super::version::Codec;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Step};
+use crate::row::rows::RowId;
 use crate::time::Stamp;
 use crate::world::state::State;
 use crate::{Entity, Error, Limits, Result, Schema};
@@ -214,8 +215,19 @@ impl FrameCoder {
         let Head { texts, stale, .. } = &mut self.head;
         let around = &mut Surroundings { schema, texts, models: &mut self.values, words };
         self.bulk.code(c, around, (opening, baseline), given, out)?;
-        let out = (!holds_back).then_some(out);
-        self.dense.code(c, around, (opening, baseline), (stale, &mut self.bulk), given, out)?;
+        let dense_out = (!holds_back).then_some(&mut *out);
+        self.dense.code(
+            c,
+            around,
+            (opening, baseline),
+            (stale, &mut self.bulk),
+            given,
+            dense_out,
+        )?;
+        let changes = |id: &&RowId| self.dense.has(**id) || out.changed().find(**id).is_some();
+        if let Some(id) = out.removed.iter().find(changes) {
+            return Err(id.entity.blame(Error::damaged("a component that it lacks is changed")));
+        }
         self.head.close(c)
     }
 }

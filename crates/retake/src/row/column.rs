@@ -296,8 +296,13 @@ impl ColumnData {
 
     #[inline(never)]
     fn extend_with_words(&mut self, source: &Self, rows: Range<usize>) {
-        match &source.values {
-            Storage::Wide(from) => self.push(&from[rows.start * self.width..rows.end * self.width]),
+        match (&mut self.values, &source.values) {
+            (Storage::Varied(to), Storage::Varied(from)) => {
+                rows.for_each(|row| to.push(from.get(row)))
+            }
+            (_, Storage::Wide(from)) => {
+                self.push(&from[rows.start * self.width..rows.end * self.width])
+            }
             _ => rows.for_each(|row| source.with_row(row, |value| self.push(value))),
         }
     }
