@@ -21,11 +21,19 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn read(replay: &Replay) {
-    let mut player = Player::untyped(replay);
+    let (mut player, mut reached, mut is_sound) = (Player::untyped(replay), None, true);
     for _ in 0..FRAMES {
         let Some(step) = player.step().transpose() else { break };
+        is_sound &= step.is_ok();
         let Ok(frame) = step else { continue };
         frame.changes().iter().take(8).for_each(|change| _ = format!("{change:?}"));
+        reached = Some(frame.tick());
+    }
+    // A seek has its own way through the decoder, and starts with no earlier segment behind it.
+    if let Some(tick) = reached
+        && let Ok(frame) = Player::untyped(replay).seek_tick(tick)
+    {
+        assert!(!is_sound || frame.world() == player.world(), "seeking differs from playing");
     }
     replay.events().take(100).flatten().for_each(|event| _ = event.row().to_value());
     replay.attachments().for_each(|mut it| _ = io::copy(&mut it, &mut io::sink()));
