@@ -14,7 +14,7 @@ fn sample(seed: u64) -> Vec<u8> {
 }
 
 /// Makes every checksum right again, so that what was altered reaches the decoder.
-fn seal(file: &mut [u8]) {
+pub fn seal(file: &mut [u8]) {
     let mut chain = 0;
     for record in records(file) {
         let mut hasher =

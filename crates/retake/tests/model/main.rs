@@ -2,7 +2,10 @@
 
 mod bulk;
 mod coding;
+mod column_damage;
+mod columns;
 mod comparing;
+mod crowd;
 mod descriptions;
 mod dice;
 mod emitting;
@@ -10,6 +13,7 @@ mod files;
 mod history;
 mod identity;
 mod mirror;
+mod number_sizes;
 mod properties;
 #[path = "../recording/records.rs"]
 mod records;
