@@ -17,7 +17,7 @@ use crate::{Error, Limits, OwnedRow, Result, Row, Schema};
 /// Writes or reads one message, with models that learn as it goes.
 ///
 /// Each call takes the value to write, which a reader ignores, and returns the value written or
-/// read, so one function describes a message for both ends. RowValues that are alike should share a
+/// read, so one function describes a message for both ends. Values that are alike should share a
 /// `slot`, which names their model. Flags and numbers have slots of their own.
 pub struct ValueCoder {
     side: Side,

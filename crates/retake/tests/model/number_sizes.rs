@@ -70,10 +70,9 @@ fn floats_with_no_precision_pay_only_for_their_low_bits() {
 }
 
 #[test]
-fn a_double_that_holds_singles_costs_what_a_single_does_in_rows() {
+fn a_double_that_holds_singles_costs_what_a_single_does() {
     let widened = |tick, number| f64::from(swing(tick, number) as f32);
-    // In columns it costs what any double does.
-    assert_within(bits_of(Type::F64, widened), [10.0, 41.0]);
+    assert_within(bits_of(Type::F64, widened), [10.0, 11.0]);
 }
 
 #[test]

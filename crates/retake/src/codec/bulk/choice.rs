@@ -2,6 +2,7 @@
 
 use super::lanes::Lanes;
 use crate::codec::decimal::Decimal;
+use crate::codec::float::as_single;
 use crate::diff::baseline::Baseline;
 use crate::diff::row_list::EntityRows;
 use crate::row::rows::{RowId, Words};
@@ -49,12 +50,14 @@ pub(super) fn suits_columns(
     })
 }
 
-/// Whether `most` of some floats are short decimals, or of a few values. Columns know neither.
+/// Whether `most` of some floats are short decimals, singles in doubles, or of a few values.
+/// Columns know none of those.
 fn are_told_briefly(float: Float, values: &[Words<'_>], most: usize) -> bool {
-    let is_decimal = |&word: &Word| Decimal::of(float, word).is_some();
-    let decimals = values.iter().filter(|value| value.iter().all(is_decimal)).count();
+    let is_short =
+        |&word: &Word| Decimal::of(float, word).is_some() || as_single(float, word).is_some();
+    let short = values.iter().filter(|value| value.iter().all(is_short)).count();
     let equals = |value: &Words<'_>| values.iter().filter(|other| other[..] == value[..]).count();
     // Columns do know that all rows have the same.
     let recurring = values.iter().map(equals).filter(|equals| (2..values.len()).contains(equals));
-    decimals >= most || recurring.count() >= most
+    short >= most || recurring.count() >= most
 }
