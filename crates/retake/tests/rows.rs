@@ -237,3 +237,55 @@ fn changes_to_entities_are_listed_without_those_to_rows() -> Result<()> {
     assert_eq!(Vec::from_iter(changes.of_entities()), [all[0], all[3]]);
     Ok(())
 }
+
+#[test]
+fn rows_that_would_overlap_in_memory_are_refused() {
+    let mut game = Game::new(schema());
+    let position = game.field("place.position");
+    let written = game.batch.set_strided::<f32>(&position, &[0; 64], 2).unwrap_err();
+    game.world.set_rows(&game.batch).unwrap();
+    let read = game.world.read_strided::<f32>(&position, &game.units, &mut [0; 64], 2).unwrap_err();
+    for error in [written, read] {
+        assert!(error.to_string().contains("rows of 8 bytes overlap"), "{error}");
+    }
+}
+
+#[test]
+fn setting_a_field_again_takes_back_only_its_own_refusals() {
+    let mut game = Game::new(schema());
+    let [position, size] = ["place.position", "place.size"].map(|path| game.field(path));
+    game.batch.set(&size, &[1, 2, 10]).unwrap();
+    game.batch.set(&position, &[0.0, 0.0, f32::NAN, 0.0, 0.0, 0.0]).unwrap();
+    assert!(game.world.set_rows(&game.batch).unwrap_err().to_string().contains("NaN"));
+    game.batch.set(&position, &[1.0_f32; 6]).unwrap();
+    assert!(game.world.set_rows(&game.batch).unwrap_err().to_string().contains("size"));
+    assert_eq!([0, 1, 2].map(|index| game.text(index) == "none"), [false, false, true]);
+    game.batch.set(&size, &[1, 2, 3]).unwrap();
+    game.world.set_rows(&game.batch).unwrap();
+    assert_ne!(game.text(2), "none");
+}
+
+#[test]
+fn a_double_that_no_single_can_hold_is_not_read_as_one() {
+    let mut game = Game::new(schema());
+    let scores = game.field("scores");
+    game.batch.set(&scores, &[1e300; 6]).unwrap();
+    game.world.set_rows(&game.batch).unwrap();
+    let error = game.world.read(&scores, &game.units, &mut [0.0_f32; 6]).unwrap_err();
+    assert!(error.to_string().contains("1e300 is out of range for an f32"), "{error}");
+}
+
+#[test]
+fn every_component_has_a_handle() {
+    let schema = schema().build().unwrap();
+    let handles = schema.component_handles();
+    assert_eq!(handles.map(|handle| handle.fields().count()).collect::<Vec<_>>(), [7, 1]);
+}
+
+#[test]
+fn a_large_world_shows_only_its_first_entities() {
+    let mut world = World::new(&schema().build().unwrap());
+    (0..1000).for_each(|_| _ = world.spawn("unit"));
+    let text = format!("{world:?}");
+    assert!(text.starts_with("World of 1000 entities") && text.len() < 10_000, "{text}");
+}

@@ -15,7 +15,7 @@ use bevy_reflect::tuple_struct::DynamicTupleStruct;
 use bevy_reflect::{PartialReflect, ReflectMut, ReflectRef};
 use retake::Value;
 
-use super::plan::{Kind, Members, Plan};
+use super::plan::{Members, Plan, PlanKind};
 use crate::registry::ToEntity;
 
 type Boxed = Box<dyn PartialReflect>;
@@ -36,7 +36,7 @@ impl Plan {
             }
             Self::Struct(members) => match (members.sketch(value, entities), members.kind) {
                 (DynamicVariant::Struct(fields), _) => Box::new(fields),
-                (DynamicVariant::Tuple(fields), Kind::Numbered) => {
+                (DynamicVariant::Tuple(fields), PlanKind::Numbered) => {
                     Box::new(DynamicTupleStruct::from(fields))
                 }
                 (DynamicVariant::Tuple(fields), _) => Box::new(fields),
@@ -158,9 +158,11 @@ impl Members {
         let fields = (self.list.iter())
             .map(|it| (it.name.clone(), it.plan.sketch(field(value, &it.name), entities)));
         match self.kind {
-            Kind::Named => DynamicVariant::Struct(fields.collect::<DynamicStruct>()),
-            Kind::Numbered | Kind::Tuple => DynamicVariant::Tuple(fields.map(|it| it.1).collect()),
-            Kind::Unit => DynamicVariant::Unit,
+            PlanKind::Named => DynamicVariant::Struct(fields.collect::<DynamicStruct>()),
+            PlanKind::Numbered | PlanKind::Tuple => {
+                DynamicVariant::Tuple(fields.map(|it| it.1).collect())
+            }
+            PlanKind::Unit => DynamicVariant::Unit,
         }
     }
 

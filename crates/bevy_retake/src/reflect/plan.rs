@@ -26,12 +26,12 @@ pub(super) enum Plan {
 
 #[derive(Clone)]
 pub(super) struct Members {
-    pub kind: Kind,
+    pub kind: PlanKind,
     pub list: Vec<Member>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum PlanKind {
     Named,
     Numbered,
     Tuple,
@@ -85,9 +85,9 @@ impl<'a> Planner<'a> {
             TypeInfo::Struct(info) => Plan::Struct(self.named(info.iter())?),
             TypeInfo::TupleStruct(info) => match info.iter().as_slice() {
                 [only] => Plan::Newtype(self.boxed(only.type_info())?),
-                all => Plan::Struct(self.numbered(Kind::Numbered, all.iter())?),
+                all => Plan::Struct(self.numbered(PlanKind::Numbered, all.iter())?),
             },
-            TypeInfo::Tuple(info) => Plan::Struct(self.numbered(Kind::Tuple, info.iter())?),
+            TypeInfo::Tuple(info) => Plan::Struct(self.numbered(PlanKind::Tuple, info.iter())?),
             TypeInfo::List(info) => Plan::List(self.boxed(info.item_info())?),
             TypeInfo::Array(info) => Plan::Array(self.boxed(info.item_info())?, info.capacity()),
             TypeInfo::Map(info) => {
@@ -119,8 +119,8 @@ impl<'a> Planner<'a> {
         self.path.push(variant.name().to_owned());
         let members = match variant {
             VariantInfo::Struct(info) => self.named(info.iter())?,
-            VariantInfo::Tuple(info) => self.numbered(Kind::Tuple, info.iter())?,
-            VariantInfo::Unit(_) => Members { kind: Kind::Unit, list: Vec::new() },
+            VariantInfo::Tuple(info) => self.numbered(PlanKind::Tuple, info.iter())?,
+            VariantInfo::Unit(_) => Members { kind: PlanKind::Unit, list: Vec::new() },
         };
         self.path.pop();
         Ok((variant.name(), members))
@@ -130,12 +130,15 @@ impl<'a> Planner<'a> {
         &mut self,
         fields: impl Iterator<Item = &'f NamedField>,
     ) -> Result<Members, String> {
-        self.members(Kind::Named, fields.map(|field| (field.name().to_owned(), field.type_info())))
+        self.members(
+            PlanKind::Named,
+            fields.map(|field| (field.name().to_owned(), field.type_info())),
+        )
     }
 
     fn numbered<'f>(
         &mut self,
-        kind: Kind,
+        kind: PlanKind,
         fields: impl Iterator<Item = &'f UnnamedField>,
     ) -> Result<Members, String> {
         self.members(kind, fields.map(|field| (field.index().to_string(), field.type_info())))
@@ -143,7 +146,7 @@ impl<'a> Planner<'a> {
 
     fn members(
         &mut self,
-        kind: Kind,
+        kind: PlanKind,
         fields: impl Iterator<Item = (String, Option<&'static TypeInfo>)>,
     ) -> Result<Members, String> {
         let mut list = Vec::new();

@@ -46,7 +46,7 @@ pub(super) fn compile(checker: &mut Checker<'_>, ability: &Ability) -> Vec<Instr
         return program;
     }
     for (index, step) in ability.steps.iter().enumerate() {
-        let mut reader = Reader {
+        let mut reader = StepReader {
             checker,
             step,
             path: format!("steps[{index}]"),
@@ -63,7 +63,7 @@ pub(super) fn compile(checker: &mut Checker<'_>, ability: &Ability) -> Vec<Instr
 }
 
 /// Reads one step. After a fault it goes on with a stand-in, to find the others.
-struct Reader<'a, 'b> {
+struct StepReader<'a, 'b> {
     checker: &'a mut Checker<'b>,
     step: &'a Step,
     path: String,
@@ -71,7 +71,7 @@ struct Reader<'a, 'b> {
     missing: Vec<&'static str>,
 }
 
-impl Reader<'_, '_> {
+impl StepReader<'_, '_> {
     fn instruction(&mut self, index: usize) -> Instruction {
         match &*self.step.verb {
             "wait" => Instruction::Wait { seconds: self.needed_number("seconds", SECONDS) },

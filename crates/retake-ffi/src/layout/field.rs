@@ -147,7 +147,8 @@ impl retake_field {
         };
         let (precision, blend) = (unless_zero(self.precision), blend(self.blend)?);
         // A list passes these on to floats, but not to integers.
-        (field.precision, field.blend) = (precision, blend);
+        field.precision = precision;
+        field.blend = blend;
         field = match count {
             Count::One => field,
             Count::Array(length) => Field::from(Type::list(field)).length(length),

@@ -97,7 +97,6 @@ impl EntityRows {
     }
 
     /// Appends entities. The caller then appends a value for each to every column.
-    #[allow(dead_code)]
     #[inline]
     pub fn append(&mut self, entities: &[Entity]) -> &mut [ColumnData] {
         self.forget_order();

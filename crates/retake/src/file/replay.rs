@@ -351,6 +351,7 @@ impl Replay {
 impl fmt::Debug for Replay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut out = f.debug_struct("Replay");
-        out.field("name", &self.name).field("frames", &self.frames()).finish_non_exhaustive()
+        out.field("name", &self.name).field("frames", &self.frames());
+        out.field("complete", &self.is_complete()).finish_non_exhaustive()
     }
 }

@@ -1,12 +1,32 @@
-//! The shapes of the keys that have a fixed meaning.
+//! Sets a key, with the shapes of those that have a fixed meaning checked.
 
+use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::finite;
 use crate::error::shorten;
-use crate::{Error, Meta, Result, Value};
+use crate::{Error, Limits, Meta, Result, Value};
+
+impl Meta {
+    /// Sets a key, refusing what a reader would refuse.
+    pub(crate) fn set(&mut self, key: &str, value: impl Serialize, limits: &Limits) -> Result<()> {
+        let read_back = || {
+            finite::check(&value).map_err(Error::invalid)?;
+            let text = serde_json::to_vec(&[[value]]).map_err(Error::invalid)?;
+            limits.check_value_bytes((key.len() + text.len()) as u64)?;
+            // Wrapped as deep as a header wraps it, so that too deep a value fails here.
+            let [[value]]: [[Json; 1]; 1] =
+                serde_json::from_slice(&text).map_err(Error::invalid)?;
+            conform(key, value)
+        };
+        let value = read_back().map_err(|e| e.at(format_args!("metadata key `{key}`")))?;
+        self.0.insert(key.to_owned(), value);
+        Ok(())
+    }
+}
 
 /// Checks the value of a key, and writes its whole numbers as integers.
-pub(super) fn conform(key: &str, mut value: Json) -> Result<Json> {
+fn conform(key: &str, mut value: Json) -> Result<Json> {
     match key {
         _ if value.is_null() => {}
         Meta::ID | Meta::TITLE | Meta::AUTHOR | Meta::BUILD => text(&value)?,

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use crate::{Error, Limits, Result};
+use crate::Result;
 
 /// What is known about a replay: JSON under any key.
 ///
@@ -84,22 +84,6 @@ impl Meta {
     /// Whether there are no keys.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
-    }
-
-    /// Sets a key, refusing what a reader would refuse.
-    pub(crate) fn set(&mut self, key: &str, value: impl Serialize, limits: &Limits) -> Result<()> {
-        let read_back = || {
-            finite::check(&value).map_err(Error::invalid)?;
-            let text = serde_json::to_vec(&[[value]]).map_err(Error::invalid)?;
-            limits.check_value_bytes((key.len() + text.len()) as u64)?;
-            // Wrapped as deep as a header wraps it, so that too deep a value fails here.
-            let [[value]]: [[Json; 1]; 1] =
-                serde_json::from_slice(&text).map_err(Error::invalid)?;
-            fixed::conform(key, value)
-        };
-        let value = read_back().map_err(|e| e.at(format_args!("metadata key `{key}`")))?;
-        self.0.insert(key.to_owned(), value);
-        Ok(())
     }
 
     pub(crate) fn merge(&mut self, newer: &Self) {

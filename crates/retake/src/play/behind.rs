@@ -16,9 +16,9 @@ pub(super) struct Behind {
     pub ready: UndoStack,
     /// Finds what comes before the furthest of those.
     pub rewind: Option<Rewind>,
-    /// Leads back from where a seek has got to, which is `trail_end`.
-    pub trail: UndoStack,
-    pub trail_end: Option<Stamp>,
+    /// Leads back from where a seek has got to, which is `seek_end`.
+    pub seek_steps: UndoStack,
+    pub seek_end: Option<Stamp>,
     pub spares: Spares,
     pub pace: Pace,
     /// The last rewind's source, kept for its memory.
@@ -39,9 +39,9 @@ impl Behind {
         }
     }
 
-    pub fn forget_trail(&mut self) {
-        self.trail.clear(&mut self.spares);
-        self.trail_end = None;
+    pub fn forget_seek_steps(&mut self) {
+        self.seek_steps.clear(&mut self.spares);
+        self.seek_end = None;
     }
 
     /// Forgets the sources that decode with an earlier schema.

@@ -36,7 +36,7 @@ impl FrameWindow {
     pub(super) fn keep_behind(&mut self, back: Option<Step>, entered: &Moment) {
         let (ticks, room) = (self.ticks_to_keep(entered.stamp.tick), self.room());
         let behind = &mut self.behind;
-        behind.forget_trail();
+        behind.forget_seek_steps();
         behind.idle_source = None;
         behind.is_reversing = false;
         if ticks == 0 {
@@ -69,7 +69,7 @@ impl FrameWindow {
         let replay = self.player.replay();
         let first = replay.index().segments.start(replay.segment_of(seek.asked)?);
         if first.is_none_or(|first| self.ticks_to_keep(first.tick) == 0) {
-            self.behind.forget_trail();
+            self.behind.forget_seek_steps();
             let on_damage = |error| {
                 note_damage(&mut self.damage, error);
                 Ok(())
@@ -93,8 +93,8 @@ impl FrameWindow {
         let Self { player, behind, damage, .. } = self;
         let (source, migration) = (&mut *player.source, &mut player.migration);
         let before = source.at();
-        if behind.trail_end != before {
-            behind.forget_trail();
+        if behind.seek_end != before {
+            behind.forget_seek_steps();
         }
         let left = before.map(|_| moment_of(source, migration));
         let Some(reader) = source.as_reader() else { return Ok(false) };
@@ -114,22 +114,24 @@ impl FrameWindow {
         let is_checkpoint = segments.count_begun(|first| first.tick < at.tick)
             < segments.count_begun(|first| first.tick <= at.tick);
         match left.filter(|_| !is_checkpoint) {
-            Some(left) => behind.trail.push(undo_step(left, undo, migration, &mut behind.spares)),
-            None => behind.forget_trail(),
+            Some(left) => {
+                behind.seek_steps.push(undo_step(left, undo, migration, &mut behind.spares))
+            }
+            None => behind.forget_seek_steps(),
         }
-        behind.trail_end = Some(at);
-        behind.trail.fit(room.saturating_sub(behind.ready.bytes()), &mut behind.spares);
+        behind.seek_end = Some(at);
+        behind.seek_steps.fit(room.saturating_sub(behind.ready.bytes()), &mut behind.spares);
         Ok(arrived)
     }
 
     /// Makes the way that a seek came the way back from the frame that it has landed on.
-    pub(super) fn adopt_trail(&mut self) {
-        if self.behind.trail_end != self.stamp() {
-            self.behind.forget_trail();
+    pub(super) fn adopt_seek_steps(&mut self) {
+        if self.behind.seek_end != self.stamp() {
+            self.behind.forget_seek_steps();
         }
         self.behind.ready.clear(&mut self.behind.spares);
-        self.behind.ready = std::mem::take(&mut self.behind.trail);
-        self.behind.trail_end = None;
+        self.behind.ready = std::mem::take(&mut self.behind.seek_steps);
+        self.behind.seek_end = None;
         self.behind.is_reversing = false;
     }
 

@@ -84,7 +84,7 @@ impl FrameWindow {
 
     /// Shows the frame before. False if there is none.
     pub fn back(&mut self) -> Result<bool> {
-        self.behind.forget_trail();
+        self.behind.forget_seek_steps();
         self.behind.is_reversing = true;
         if self.behind.ready.is_empty() {
             self.read_behind()?;
@@ -124,7 +124,7 @@ impl FrameWindow {
         let shown = self.shown.insert(self.player.land()?);
         shown.gap |= !seek.asked.admits(shown.stamp);
         self.ahead.clear();
-        self.adopt_trail();
+        self.adopt_seek_steps();
         Ok(true)
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt;
 
+use super::column::ColumnData;
 use super::number::write_numbers;
 use super::prefetch::{Address, Destination};
 use super::quantise::Quantiser;
@@ -40,10 +41,8 @@ pub struct RowBatch {
     pub(crate) component: ComponentHandle,
     pub(crate) entities: Vec<Entity>,
     pub(crate) rows: Rows,
-    /// The rows with a value that their field cannot hold, in no order.
-    pub(crate) refused: Vec<u32>,
-    /// Why the earliest of them was refused.
-    pub(crate) refusal: Option<(usize, Error)>,
+    /// One for each leaf that was given a value which it cannot hold.
+    pub(crate) refusals: Vec<Refusal>,
     pub(crate) limits: Limits,
     /// By leaf, for those that hold floats.
     quantisers: Vec<Option<Quantiser>>,
@@ -51,6 +50,14 @@ pub struct RowBatch {
     destinations: Vec<Destination>,
     floats: Vec<f32>,
     pub(crate) words: Vec<Word>,
+}
+
+pub(crate) struct Refusal {
+    leaf: usize,
+    /// In order.
+    pub rows: Vec<usize>,
+    /// Why the first of them was refused.
+    pub error: Error,
 }
 
 impl RowBatch {
@@ -67,8 +74,7 @@ impl RowBatch {
             destinations: component.layout.leaves().iter().map(|_| Default::default()).collect(),
             component,
             entities: Vec::new(),
-            refused: Vec::new(),
-            refusal: None,
+            refusals: Vec::new(),
             limits: *schema.limits(),
             floats: Vec::new(),
             words: Vec::new(),
@@ -87,8 +93,7 @@ impl RowBatch {
     pub(crate) fn clear_fields(&mut self) {
         self.rows.clear();
         self.rows.len = self.entities.len();
-        self.refused.clear();
-        self.refusal = None;
+        self.refusals.clear();
         if self.rows.layout.root.restricts
             && let Some(withheld) = self.rows.columns.last_mut()
         {
@@ -120,7 +125,7 @@ impl RowBatch {
     /// Like [`set`](Self::set), from memory in which rows start `stride` bytes apart.
     ///
     /// That is a member of an array of structs. `bytes` starts at the first row's member, needs no
-    /// alignment, and holds `T`s in this machine's byte order.
+    /// alignment, and holds `T`s in this machine's byte order. Rows may not overlap.
     pub fn set_strided<T: Number>(
         &mut self,
         field: &FieldHandle,
@@ -210,7 +215,12 @@ impl RowBatch {
 
     #[inline]
     fn quantise(&mut self, leaf: usize, floats: &[f32]) -> bool {
+        self.refusals.retain(|refusal| refusal.leaf != leaf);
         let column = &mut self.rows.columns[leaf];
+        // One wide value must not keep later batches from the quick path.
+        if self.quantisers[leaf].is_some() && column.narrow_mut().is_none() {
+            *column = ColumnData::new(column.width());
+        }
         let narrow = self.quantisers[leaf].as_ref().zip(column.narrow_mut());
         let done = narrow.is_some_and(|(quantiser, out)| quantiser.quantise(floats, out));
         if !done {
@@ -242,6 +252,7 @@ impl RowBatch {
     ) {
         let (node, column) = (field.node(), &mut self.rows.columns[field.leaf]);
         column.clear();
+        self.refusals.retain(|refusal| refusal.leaf != field.leaf);
         for (index, entity) in self.entities.iter().enumerate() {
             self.words.clear();
             let row = rows.next().ok_or_else(|| Error::invalid("no value is given"));
@@ -249,9 +260,13 @@ impl RowBatch {
                 Ok(()) => column.push(&self.words),
                 Err(error) => {
                     column.push(&node.default);
-                    self.refused.push(index as u32);
-                    if self.refusal.as_ref().is_none_or(|(earliest, _)| index < *earliest) {
-                        self.refusal = Some((index, entity.blame(field.blame(error))));
+                    match self.refusals.last_mut().filter(|last| last.leaf == field.leaf) {
+                        Some(refusal) => refusal.rows.push(index),
+                        None => self.refusals.push(Refusal {
+                            leaf: field.leaf,
+                            rows: vec![index],
+                            error: entity.blame(field.blame(error)),
+                        }),
                     }
                 }
             }

@@ -147,6 +147,11 @@ impl FieldHandle {
         stride: usize,
     ) -> Result<usize> {
         let size = self.fixed_numbers()? * size_of::<T>();
+        if stride < size && rows > 1 {
+            let reason =
+                format_args!("rows of {size} bytes overlap if they are {stride} bytes apart");
+            return Err(self.blame(Error::invalid(reason)));
+        }
         let last = rows.checked_sub(1).map(|last| last.saturating_mul(stride));
         if last.is_some_and(|last| last.saturating_add(size) > bytes) {
             let reason = format_args!(

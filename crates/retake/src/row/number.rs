@@ -92,6 +92,9 @@ impl Convert for f32 {
     fn from_scalar(scalar: Scalar) -> Option<Self> {
         Some(match scalar {
             Scalar::Single(value) => value,
+            Scalar::Double(value) if value.is_finite() && (value as Self).is_infinite() => {
+                return None;
+            }
             Scalar::Double(value) => value as Self,
             Scalar::Integer(value) => value as Self,
         })
@@ -205,7 +208,11 @@ pub(crate) fn write_numbers<T: Number>(
             }
         }
         Shape::Quat(float) => {
-            let parts = std::array::from_fn(|_| f32::from_scalar(next()).unwrap_or_default());
+            let mut parts = [0.0; 4];
+            for part in &mut parts {
+                let scalar = next();
+                *part = f32::from_scalar(scalar).ok_or_else(|| misfit::<f32>(scalar))?;
+            }
             out.extend(float.quantise_quat(parts)?);
         }
         Shape::Integer(integer) => out.push(integer.quantise(whole(next())?)?),
@@ -271,6 +278,9 @@ fn index(scalar: Scalar, count: u64, what: &str) -> Result<Word> {
 fn misfit<T: Number>(scalar: Scalar) -> Error {
     Error::invalid(match scalar {
         Scalar::Integer(value) => format!("{value} cannot be read as `{}`", T::NAME),
+        Scalar::Double(value) if T::NAME == f32::NAME => {
+            format!("{value:e} is out of range for an f32")
+        }
         _ => format!("a float cannot be read as `{}`", T::NAME),
     })
 }

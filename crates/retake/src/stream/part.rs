@@ -10,6 +10,8 @@ use crate::{Error, Result};
 /// The part stops at `blocks` blocks, and before a record that would take it past `bytes`, but it
 /// has one record however long that is. It is empty if no whole record is left. The reader may be
 /// left past its end.
+///
+/// It checks nothing else, so bytes that are no replay may look like a record that is not whole yet.
 pub fn read_part(mut reader: impl Read, bytes: usize, blocks: usize) -> Result<Vec<u8>> {
     let mut part = Vec::new();
     let mut fill = |part: &mut Vec<u8>, length: u64| {

@@ -4,34 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
 use super::columns::{ColumnSource, ColumnWriter};
-use super::{Facts, FieldType, describe, take_one};
+use super::{Facts, FieldType, describe, list_field, read_list, write_list};
 use crate::schema::layout::{Node, Word};
 use crate::value::words::write_each;
 use crate::{Field, Limits, Result};
-
-#[inline]
-pub(super) fn write_list<'a, T: FieldType + 'a>(
-    items: impl ExactSizeIterator<Item = &'a T>,
-    node: &Node,
-    out: &mut Vec<Word>,
-    limits: &Limits,
-) -> Result<()> {
-    let node = &node.children()[0];
-    write_each(items, out, limits, |item, out| item.write(node, out, limits))
-}
-
-#[inline]
-pub(super) fn read_list<T: FieldType, C: FromIterator<T>>(node: &Node, words: &mut &[Word]) -> C {
-    let node = &node.children()[0];
-    (0..take_one(words) as usize).map(|_| T::read(node, words)).collect()
-}
-
-#[inline]
-pub(super) fn read_array<T: FieldType, const N: usize>(node: &Node, words: &mut &[Word]) -> [T; N] {
-    let node = &node.children()[0];
-    let _count = take_one(words);
-    std::array::from_fn(|_| T::read(node, words))
-}
 
 fn write_map<'a, K: FieldType + 'a, V: FieldType + 'a>(
     entries: impl ExactSizeIterator<Item = (&'a K, &'a V)>,
@@ -103,7 +79,7 @@ impl<T: FieldType> FieldType for VecDeque<T> {
     const FACTS: Facts = T::FACTS.list();
 
     fn field() -> Field {
-        describe::list(T::field())
+        list_field(T::field())
     }
 
     #[inline]

@@ -6,12 +6,6 @@ use super::FieldType;
 use crate::schema::compile::Compiler;
 use crate::{Audience, Definition, Field, Limits, Type, Value};
 
-/// A list of `item`. Items cannot be withheld one by one, so the list takes their audience.
-pub(super) fn list(mut item: Field) -> Field {
-    let audience = mem::take(&mut item.audience);
-    Field::from(Type::list(item)).audience(audience)
-}
-
 pub(super) fn map(mut key: Field, mut value: Field) -> Field {
     let audience = mem::take(&mut key.audience).max(mem::take(&mut value.audience));
     Field::from(Type::map(key, value)).audience(audience)

@@ -9,7 +9,8 @@ pub mod support;
 mod wrappers;
 
 use crate::schema::layout::{Layout, Node, Word};
-use crate::{Definition, Field, Limits, Result, RowBatch, Schema};
+use crate::value::words::write_each;
+use crate::{Definition, Field, Limits, Result, RowBatch, Schema, Type};
 use columns::{ColumnSource, ColumnWriter, Values};
 use facts::Facts;
 
@@ -74,7 +75,7 @@ pub trait FieldType: Sized {
 
     #[doc(hidden)]
     fn array_field(length: usize) -> Field {
-        describe::list(Self::field()).length(length)
+        list_field(Self::field()).length(length)
     }
 
     #[doc(hidden)]
@@ -85,7 +86,7 @@ pub trait FieldType: Sized {
         out: &mut Vec<Word>,
         limits: &Limits,
     ) -> Result<()> {
-        collections::write_list(items.iter(), node, out, limits)
+        write_list(items.iter(), node, out, limits)
     }
 
     #[doc(hidden)]
@@ -101,12 +102,12 @@ pub trait FieldType: Sized {
     #[doc(hidden)]
     #[inline]
     fn read_array<const N: usize>(node: &Node, words: &mut &[Word]) -> [Self; N] {
-        collections::read_array(node, words)
+        read_array(node, words)
     }
 
     #[doc(hidden)]
     fn slice_field() -> Field {
-        describe::list(Self::field())
+        list_field(Self::field())
     }
 
     #[doc(hidden)]
@@ -117,13 +118,13 @@ pub trait FieldType: Sized {
         out: &mut Vec<Word>,
         limits: &Limits,
     ) -> Result<()> {
-        collections::write_list(items.iter(), node, out, limits)
+        write_list(items.iter(), node, out, limits)
     }
 
     #[doc(hidden)]
     #[inline]
     fn read_slice(node: &Node, words: &mut &[Word]) -> Vec<Self> {
-        collections::read_list(node, words)
+        read_list(node, words)
     }
 }
 
@@ -182,6 +183,36 @@ fn take<'a>(words: &mut &'a [Word], count: usize) -> &'a [Word] {
     let (taken, rest) = words.split_at(count);
     *words = rest;
     taken
+}
+
+/// A list of `item`. Items cannot be withheld one by one, so the list takes their audience.
+fn list_field(mut item: Field) -> Field {
+    let audience = std::mem::take(&mut item.audience);
+    Field::from(Type::list(item)).audience(audience)
+}
+
+#[inline]
+fn write_list<'a, T: FieldType + 'a>(
+    items: impl ExactSizeIterator<Item = &'a T>,
+    node: &Node,
+    out: &mut Vec<Word>,
+    limits: &Limits,
+) -> Result<()> {
+    let node = &node.children()[0];
+    write_each(items, out, limits, |item, out| item.write(node, out, limits))
+}
+
+#[inline]
+fn read_list<T: FieldType, C: FromIterator<T>>(node: &Node, words: &mut &[Word]) -> C {
+    let node = &node.children()[0];
+    (0..take_one(words) as usize).map(|_| T::read(node, words)).collect()
+}
+
+#[inline]
+fn read_array<T: FieldType, const N: usize>(node: &Node, words: &mut &[Word]) -> [T; N] {
+    let node = &node.children()[0];
+    let _count = take_one(words);
+    std::array::from_fn(|_| T::read(node, words))
 }
 
 #[inline]

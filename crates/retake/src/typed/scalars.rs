@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::columns::{ColumnSource, ColumnWriter, converted};
-use super::{Facts, FieldType, collections, describe, take, take_one, wrong_shape};
+use super::{Facts, FieldType, take, take_one, wrong_shape};
 use crate::schema::layout::{Node, Shape, Word, unpack, unpack_string};
 use crate::schema::number::Float;
 use crate::value::words::{floats, write_bytes};
@@ -163,7 +163,7 @@ impl FieldType for f32 {
             2 => Type::Vec2.into(),
             3 => Type::Vec3.into(),
             4 => Type::Vec4.into(),
-            _ => describe::list(Self::field()).length(length),
+            _ => super::list_field(Self::field()).length(length),
         }
     }
 
@@ -175,7 +175,7 @@ impl FieldType for f32 {
         limits: &Limits,
     ) -> Result<()> {
         match &node.shape {
-            _ if !matches!(N, 2..=4) => collections::write_list(parts.iter(), node, out, limits),
+            _ if !matches!(N, 2..=4) => super::write_list(parts.iter(), node, out, limits),
             Shape::Quat(float) if N == 4 => float.write(parts, true, out),
             Shape::Floats(float, _) => float.write(parts, false, out),
             _ => wrong_shape(),
@@ -198,7 +198,7 @@ impl FieldType for f32 {
     fn read_array<const N: usize>(node: &Node, words: &mut &[Word]) -> [f32; N] {
         match N {
             2..=4 => floats(*float(node), take(words, N)),
-            _ => collections::read_array(node, words),
+            _ => super::read_array(node, words),
         }
     }
 }

@@ -65,7 +65,9 @@ impl State {
     fn relink_and_remove(&mut self, delta: &Delta, watch: &mut impl Watch) -> Result<()> {
         let mut moved = Vec::new();
         for info in &delta.relinks {
-            moved.extend((self.parent(info.id) != info.parent).then_some(info.id));
+            if self.parent(info.id) != info.parent {
+                moved.push(info.id);
+            }
             self.relink(info.clone(), watch)?;
         }
         for &Crossing { entity, by_view } in &delta.departures {

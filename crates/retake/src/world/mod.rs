@@ -13,6 +13,7 @@ mod hierarchy;
 pub(crate) mod ids;
 mod journal;
 mod last_rows;
+mod origins;
 mod past;
 mod put;
 pub(crate) mod reach;
@@ -388,7 +389,12 @@ impl PartialEq for World {
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 32;
         let entities = self.entities().map(|info| (info, self.rows(info.id).collect::<Vec<_>>()));
-        f.debug_map().entries(entities).entries(self.gone_keys()).finish()
+        write!(f, "World of {} entities ", self.len())?;
+        let mut map = f.debug_map();
+        map.entries(entities.take(SHOWN)).entries(self.gone_keys().take(SHOWN));
+        let has_more = self.len() > SHOWN || self.gone_keys().nth(SHOWN).is_some();
+        if has_more { map.finish_non_exhaustive() } else { map.finish() }
     }
 }

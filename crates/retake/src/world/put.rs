@@ -281,7 +281,11 @@ fn replace_marks(marks: &mut [u32], limit: u32, mark: u32) -> bool {
             || highest(marks),
         ),
     };
-    (highest < limit).then(|| marks.fill(mark)).is_some()
+    if highest >= limit {
+        return false;
+    }
+    marks.fill(mark);
+    true
 }
 
 #[inline(always)]

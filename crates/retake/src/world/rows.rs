@@ -14,9 +14,11 @@ impl World {
     ///
     /// A field that the batch does not set keeps its value, or has its default if the component is
     /// new. A row that is refused does not stop the others, and the first such error is returned.
+    ///
+    /// Each row then counts as whole: fields that were [withheld](Row::withheld) hold their defaults.
     pub fn set_rows(&mut self, batch: &RowBatch) -> Result<()> {
         let component = self.schema().index_of(&batch.component)?;
-        if !batch.refused.is_empty() || !self.is_far_from_limits(component, &batch.rows) {
+        if !batch.refusals.is_empty() || !self.is_far_from_limits(component, &batch.rows) {
             return self.set_rows_with_care(component, batch);
         }
         let Self { state, journal, .. } = self;
@@ -42,14 +44,12 @@ impl World {
     /// Sets a row at a time, with each limit checked.
     #[cold]
     fn set_rows_with_care(&mut self, component: usize, batch: &RowBatch) -> Result<()> {
-        let (mut result, mut refused) = (Ok(()), batch.refused.clone());
-        refused.sort_unstable();
+        let mut result = Ok(());
         for place in 0..batch.entities.len() {
-            result = result.and(match &batch.refusal {
-                Some((_, error)) if refused.binary_search(&(place as u32)).is_ok() => {
-                    Err(error.clone())
-                }
-                _ => self.set_row_of_batch(component, batch, place),
+            let refusal = batch.refusals.iter().find(|it| it.rows.binary_search(&place).is_ok());
+            result = result.and(match refusal {
+                Some(refusal) => Err(refusal.error.clone()),
+                None => self.set_row_of_batch(component, batch, place),
             });
         }
         result
@@ -143,8 +143,11 @@ impl World {
                 let reason = format_args!("it has no `{}`", rows.layout.name());
                 return Err(entity.blame(Error::invalid(reason)));
             };
-            let mut parts = 0..;
-            let give = |number| out(index, parts.next().unwrap_or_default(), number);
+            let mut part = 0;
+            let give = |number| {
+                out(index, part, number);
+                part += 1;
+            };
             Row::stored(rows, slot).read_each(field, give).map_err(|e| entity.blame(e))?;
             next = slot + 1;
         }

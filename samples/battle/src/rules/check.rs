@@ -7,17 +7,21 @@ use retake_lockstep::Fallible;
 use super::cards::{Aim, Text};
 use super::{Battle, Card, DECK_SIZE, Fighter, MAX_COPIES, NAMES, Setup, hero};
 
-pub(super) fn decks(setup: &Setup) -> Fallible {
-    for (name, deck) in NAMES.iter().zip(&setup.decks) {
-        if deck.len() != DECK_SIZE {
-            return Err(format!("{name}'s deck has {} cards, not {DECK_SIZE}", deck.len()).into());
+impl Setup {
+    pub(super) fn check_decks(&self) -> Fallible {
+        for (name, deck) in NAMES.iter().zip(&self.decks) {
+            if deck.len() != DECK_SIZE {
+                return Err(
+                    format!("{name}'s deck has {} cards, not {DECK_SIZE}", deck.len()).into()
+                );
+            }
+            let copies = |card| deck.iter().filter(|&&each| each == card).count();
+            if let Some(card) = deck.iter().find(|&&card| copies(card) > MAX_COPIES) {
+                return Err(format!("{name}'s deck has more than {MAX_COPIES} of {card:?}").into());
+            }
         }
-        let copies = |card| deck.iter().filter(|&&each| each == card).count();
-        if let Some(card) = deck.iter().find(|&&card| copies(card) > MAX_COPIES) {
-            return Err(format!("{name}'s deck has more than {MAX_COPIES} of {card:?}").into());
-        }
+        Ok(())
     }
-    Ok(())
 }
 
 impl Battle {

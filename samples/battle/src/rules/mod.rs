@@ -129,7 +129,7 @@ impl Simulation for Battle {
     }
 
     fn start(seed: u64, setup: &Setup) -> Fallible<Self> {
-        check::decks(setup)?;
+        setup.check_decks()?;
         let sides = setup.decks.clone().map(|deck| Side { deck, ..Side::default() });
         let table = Table { rng: Rng::new(seed), turn: 0, last_id: 0, sides };
         let mut battle = Self { table, board: World::new(&Self::schema()?) };

@@ -123,7 +123,7 @@ impl Program {
             };
             let (units, first_model) = (kind.parts / form.words(), models.add(form));
             (1..units).for_each(|_| _ = models.add(form));
-            Kind { form, units, first_model }
+            UnitKind { form, units, first_model }
         });
         let kinds: Vec<_> = kinds.collect();
         let (mut steps, mut plain_units) = (Vec::with_capacity(plan.order.len()), Units::default());
@@ -155,7 +155,7 @@ impl Program {
 
 /// How the cells of one kind are cut into units.
 #[derive(Clone, Copy)]
-struct Kind {
+struct UnitKind {
     form: UnitForm,
     units: usize,
     first_model: usize,
@@ -172,10 +172,10 @@ struct Units {
 
 impl Units {
     /// Counts in those of a leaf, and gives them.
-    fn add(&mut self, plan: &Plan, kinds: &[Kind], leaf: usize) -> Vec<Unit> {
+    fn add(&mut self, plan: &Plan, kinds: &[UnitKind], leaf: usize) -> Vec<Unit> {
         let (PlannedField { cells, node, .. }, mut units) = (&plan.leaves[leaf], Vec::new());
         for &cell in cells {
-            let (Kind { form, units: parts, first_model }, kind) =
+            let (UnitKind { form, units: parts, first_model }, kind) =
                 (kinds[cell.kind()], &plan.kinds[cell.kind()]);
             let rate = kind.rate.map_or(UnitRate::None, |rate| {
                 let state = self.vectors.get(&(rate.leaf, rate.words(cell).start));
