@@ -1,0 +1,13 @@
+//! What a server sends, and to whom.
+
+mod abuse;
+mod budget;
+mod calls;
+mod convergence;
+mod distances;
+mod gone;
+mod kill_cams;
+mod relevancy;
+mod resuming;
+mod sources;
+mod state;

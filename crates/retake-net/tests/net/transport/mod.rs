@@ -1,0 +1,4 @@
+//! What carries the messages.
+
+#[cfg(feature = "udp")]
+mod udp;
