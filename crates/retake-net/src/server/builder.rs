@@ -15,7 +15,7 @@ use crate::{Error, Policy, Relevancy, Result, Server, Viewpoint};
 #[must_use]
 pub struct ServerBuilder {
     schema: Schema,
-    settings: Settings,
+    pub(super) settings: Settings,
     policies: HashMap<String, Policy>,
     cell_size: f32,
     max_rewind: Duration,

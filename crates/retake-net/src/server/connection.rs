@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use retake::{Entity, EntityInfo, Event, Frame, Veil};
 
 use super::actor::Changed;
+use super::admission::{MAX_HELLO_BYTES, Offer};
 use super::attendance::InputTypes;
 use super::baselines::{ClientBaselines, Sighting};
 use super::events::ServerEvent;
@@ -22,7 +23,6 @@ use crate::bucket::{Bucket, Silence};
 use crate::predict::turn::Seat;
 use crate::wire::calls::{Call, MAX_DESCRIBED};
 use crate::wire::down::{Head, PacketWriter, write_calls};
-use crate::wire::handshake::{self, Welcome};
 use crate::wire::numbering::Wire;
 use crate::wire::patches::Patches;
 use crate::wire::up::{self, AckWindow, Report};
@@ -34,7 +34,6 @@ const MESSAGE_RATE: f64 = 1000.0;
 const BURST_SECONDS: f64 = 2.0;
 /// Refused calls a second that a client may keep up. Some are honest, as when an owner changes.
 const REFUSAL_RATE: f64 = 50.0;
-const MAX_HELLO_BYTES: usize = 1 << 20;
 /// Removals that a client may leave unacknowledged, beyond one for each entity that it sees.
 const MAX_UNACKNOWLEDGED: usize = 1 << 16;
 
@@ -127,11 +126,9 @@ impl Connection {
         })? {
             match (kind, self.welcomed) {
                 (kind::HELLO, false) => {
-                    handshake::check(&body, wire.schema())?;
-                    let snapshots = context.settings.snapshots;
-                    self.sender
-                        .stream
-                        .push(&Welcome { owner: client, seat: self.seat, snapshots }.write());
+                    let Settings { admission, snapshots, .. } = context.settings;
+                    let offer = Offer { owner: client, seat: self.seat, snapshots: *snapshots };
+                    self.sender.stream.push(&admission.admit(&body, wire, offer)?);
                     self.welcomed = true;
                     self.heard_at = context.now;
                     context.events.push_back(ServerEvent::Connected { owner: client });

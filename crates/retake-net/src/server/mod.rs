@@ -1,6 +1,7 @@
 //! The side that owns the world.
 
 mod actor;
+mod admission;
 mod attendance;
 mod baselines;
 mod builder;

@@ -3,9 +3,11 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
+use super::admission::AdmissionSettings;
 use super::interest::Rule;
 
 pub(super) struct Settings {
+    pub admission: AdmissionSettings,
     pub budget: f64,
     pub snapshots: bool,
     pub killer_view_in_kill_cams: bool,
@@ -20,6 +22,7 @@ pub(super) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            admission: AdmissionSettings::default(),
             budget: 128_000.0,
             snapshots: false,
             killer_view_in_kill_cams: false,
@@ -35,6 +38,7 @@ impl Default for Settings {
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Settings")
+            .field("admission", &self.admission)
             .field("budget", &self.budget)
             .field("snapshots", &self.snapshots)
             .field("timeout", &self.timeout)
