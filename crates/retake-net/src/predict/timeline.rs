@@ -32,6 +32,11 @@ pub(crate) struct Sample {
 /// The recent past of all entities.
 pub(crate) trait Timelines: Sync {
     fn timeline(&self, entity: Entity) -> Option<&Timeline>;
+
+    /// Whether all who see an entity predict it, so that none of them sees it in the past.
+    fn is_shared(&self, _entity: Entity) -> bool {
+        false
+    }
 }
 
 /// The server rewinds with the same code that a client draws with, so the two agree.

@@ -117,10 +117,10 @@ impl Turn<'_> {
         self.owner.map_or(Vec::new(), |owner| world.owned_by(owner).collect())
     }
 
-    /// An entity's `T` as the player saw it: their own as it is, and others at the view tick.
+    /// An entity's `T` as the player saw it: what they predict as it is, and the rest at the view tick.
     pub fn seen<T: Replicate>(&self, world: &World, entity: Entity) -> Option<T> {
         let own = world.info(entity)?.owner == self.owner;
-        match self.past.filter(|_| !own) {
+        match self.past.filter(|past| !own && !past.is_shared(entity)) {
             Some(past) => past.timeline(entity)?.at(world.schema(), self.view_tick),
             None => world.get(entity),
         }
