@@ -1,7 +1,7 @@
 //! Where an entity is, read from the fields with the roles `position`, `rotation` and `scale`.
 
 use retake::coding::{PartKind, RowPart};
-use retake::{Blend, Entity, EntitySnapshot, Field, OwnedRow, Schema, Type, World};
+use retake::{Blend, Entity, Field, OwnedRow, Schema, Type, World};
 use smallvec::SmallVec;
 
 type Vector = [f32; 3];
@@ -102,10 +102,27 @@ impl PoseReader {
 
     /// Where an entity is, given its ancestors, if it or any of them has a position.
     pub fn world_position(&self, world: &World, entity: Entity) -> Option<[f32; 3]> {
+        self.world_pose(world, entity).position
+    }
+
+    /// Where an entity's own x, y and z axes point, given its ancestors. Their lengths are its scale.
+    pub fn world_axes(&self, world: &World, entity: Entity) -> [[f32; 3]; 3] {
+        self.world_pose(world, entity).axes
+    }
+
+    fn world_pose(&self, world: &World, entity: Entity) -> Pose {
         let line = std::iter::successors(world.info(entity), |info| world.info(info.parent?));
-        let snapshots = line.map(|info| EntitySnapshot::new(info.clone(), world.rows(info.id)));
-        let poses: Vec<_> = snapshots.map(|snapshot| self.pose(&snapshot.rows)).collect();
-        poses.into_iter().rfold(Pose::WORLD, Pose::of_child).position
+        let poses: SmallVec<[_; 2]> =
+            line.map(|info| self.pose(&self.placing_rows(world, info.id))).collect();
+        poses.into_iter().rfold(Pose::WORLD, Pose::of_child)
+    }
+
+    /// Those of an entity's components that have any of the roles.
+    pub(crate) fn placing_rows(&self, world: &World, entity: Entity) -> SmallVec<[OwnedRow; 2]> {
+        let fields = || self.position.iter().chain(&self.rotation).chain(&self.scale);
+        let rows = world.rows(entity);
+        let rows = rows.filter(|row| fields().any(|field| field.component == row.index()));
+        rows.map(|row| row.to_owned_row()).collect()
     }
 
     /// Whether any field has the role `position`.
