@@ -60,7 +60,7 @@ pub use error::{Error, ErrorKind, LostTicks, Result};
 pub use file::{Attachment, Replay, ReplayBuilder};
 pub use limits::Limits;
 pub use meta::{Meta, Participant};
-pub use migrate::{Compatibility, Note, NoteKind};
+pub use migrate::{Compatibility, Migration, Note, NoteKind};
 pub use play::{MissingState, Playback, Player, Rerun, SamplePoint, Sampling};
 pub use record::{
     Filter, Flusher, Mode, Recorder, RecorderBuilder, Ring, RingSink, Snapshot, log_loss,

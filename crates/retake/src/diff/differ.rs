@@ -107,6 +107,28 @@ impl State {
         _ = differ.finish(&new.gone);
     }
 
+    /// Adds to `delta` what makes one entity as it is in `new`.
+    pub fn diff_entity(&self, new: &Self, entity: Entity, delta: &mut Delta) {
+        match (self.info(entity), new.info(entity)) {
+            (None, None) => return,
+            (Some(_), None) => return delta.departures.push(Crossing { entity, by_view: false }),
+            (None, Some(info)) => {
+                delta.arrivals.push(Crossing { entity: info.clone(), by_view: false });
+            }
+            (Some(old), Some(info)) => delta.relinks.extend((old != info).then(|| info.clone())),
+        }
+        let id = |component| RowId { component, entity };
+        let lost = self.rows(entity).map(|(component, _)| id(component));
+        delta.removed.extend(lost.filter(|&id| new.row(id).is_none()));
+        for (component, row) in new.rows(entity) {
+            let old = self.row(id(component));
+            if old != Some(row) {
+                let layout = self.schema.layout(component);
+                delta.push_row(id(component), layout, old.is_some(), &row.words());
+            }
+        }
+    }
+
     /// Fills `undo` with what would undo `delta`, once that is applied to this state.
     pub fn inverse_into(&self, delta: &Delta, undo: &mut Delta) {
         undo.clear();

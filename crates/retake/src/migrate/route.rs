@@ -13,7 +13,7 @@ use crate::{Audience, Limits};
 
 pub(super) struct Route {
     pub index: usize,
-    from: Arc<Layout>,
+    pub from: Arc<Layout>,
     pub to: Arc<Layout>,
     /// Leads to the conversion's old layout, if there is one.
     rule: Rule,
@@ -24,13 +24,13 @@ pub(super) struct Route {
 }
 
 impl Route {
-    /// The route of each of `from`, if it has one.
+    /// The route of each of `from`, if it has one, and its first note of an incompatibility.
     pub fn plan(
         from: &Catalog,
         to: &Catalog,
         conversions: &[Conversion],
         report: &mut Compatibility,
-    ) -> Vec<Option<Self>> {
+    ) -> (Vec<Option<Self>>, Vec<Option<usize>>) {
         fn named(layout: &Arc<Layout>) -> (&String, &Vec<String>) {
             (&layout.definition.name, &layout.definition.was)
         }
@@ -38,6 +38,7 @@ impl Route {
         let path = |layout: &Layout| format!("{prefix}{}", layout.name());
         let mut routes: Vec<_> = from.layouts.iter().map(|_| None).collect();
         let mut known = vec![false; routes.len()];
+        let mut faults = vec![None; routes.len()];
         for (index, source) in pair(from.layouts.iter().map(named), to.layouts.iter().map(named))
             .into_iter()
             .enumerate()
@@ -46,6 +47,7 @@ impl Route {
             match source {
                 Some(source) => {
                     known[source] = true;
+                    let first_note = report.notes.len();
                     routes[source] = Self::new(
                         index,
                         &from.layouts[source],
@@ -54,6 +56,8 @@ impl Route {
                         conversions,
                         report,
                     );
+                    faults[source] = (first_note..report.notes.len())
+                        .find(|&note| report.notes[note].kind == NoteKind::Incompatible);
                 }
                 None => {
                     _ = report.note(
@@ -67,7 +71,7 @@ impl Route {
         for (layout, _) in from.layouts.iter().zip(known).filter(|(_, known)| !known) {
             report.note(&path(layout), NoteKind::Dropped, "the schema does not have it");
         }
-        routes
+        (routes, faults)
     }
 
     fn new(

@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use super::number::read_numbers;
 use super::rows::{RowRef, Rows, Words};
 use crate::schema::layout::{Layout, Shape, Word, split, unpack};
-use crate::{Audience, Definition, Error, FieldHandle, Number, Replicate, Result, Value, typed};
+use crate::{
+    Audience, Definition, Error, FieldHandle, Limits, Number, Replicate, Result, Value, typed,
+};
 
 /// The fields of one component or event.
 #[derive(Clone, Copy)]
@@ -191,6 +193,13 @@ impl OwnedRow {
     #[inline]
     pub fn row(&self) -> Row<'_> {
         Row::flat(&self.layout, &self.words)
+    }
+
+    /// A copy with some fields set. The others keep their values, and none counts as withheld.
+    pub fn with_value(&self, fields: &Value, limits: &Limits) -> Result<Self> {
+        let mut words = Vec::new();
+        self.layout.write_value(fields, Some(&self.words), &mut words, limits)?;
+        Ok(Self { layout: self.layout.clone(), words: words.into() })
     }
 }
 

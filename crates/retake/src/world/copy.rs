@@ -1,5 +1,6 @@
 //! Taking on the state of another world.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::state::State;
@@ -64,6 +65,36 @@ impl World {
         self.sources.clone_from(&other.sources);
         self.open.teleported.extend(&other.open.teleported);
         self.open.stale.extend(&other.open.stale);
+        Ok(())
+    }
+
+    /// Like [`CopyMode::Rollback`] for only these entities, at the cost of them alone.
+    ///
+    /// Each becomes as it is in `other`, or goes if that lacks it. They must include any parent that
+    /// is missing here, and the children of those that go, or it fails after some have been changed.
+    /// Gone keys and events are left as they are.
+    pub fn roll_back_entities(
+        &mut self,
+        other: &Self,
+        entities: &BTreeSet<Entity>,
+        by_view: impl Fn(Entity) -> bool,
+    ) -> Result<()> {
+        if !self.schema().holds_rows_of(other.schema()) {
+            return Err(Error::schema("the worlds differ in their components or events"));
+        }
+        let mut delta = Delta::default();
+        for &entity in entities {
+            self.state.diff_entity(&other.state, entity, &mut delta);
+        }
+        delta.sort();
+        delta.mark_by_view(by_view);
+        self.state.check_identities(&delta)?;
+        self.absorb(&mut delta)?;
+        for &entity in entities {
+            self.past.take_from(&other.past, entity, self.state.len());
+        }
+        self.used_ids.raise_to(other.used_ids);
+        self.omissions.clone_from(&other.omissions);
         Ok(())
     }
 

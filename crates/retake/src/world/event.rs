@@ -8,7 +8,7 @@ use super::reach::{Reach, Reaches};
 use super::state::State;
 use crate::schema::layout::{Layout, Word};
 use crate::time::{self, Stamp};
-use crate::{Audience, Entity, OwnedRow, Replicate, Result, Row, Schema, typed};
+use crate::{Audience, Entity, OwnedRow, Replicate, Result, Row, Schema, Value, typed};
 
 /// Something instantaneous. Whatever lasts should be state, so that a seek restores it.
 #[derive(Clone)]
@@ -33,6 +33,19 @@ impl Event {
         let layout = &schema.0.events.layouts[schema.0.events.of_type::<T>()?];
         let mut words = Vec::new();
         typed::write_row(value, layout, &mut words, schema.limits())?;
+        Self::from_row(schema, 0, subject, OwnedRow { layout: layout.clone(), words: words.into() })
+    }
+
+    /// Like [`new`](Self::new), by name. Fields that are not given hold their defaults.
+    pub fn from_value(
+        schema: &Schema,
+        name: &str,
+        subject: Option<Entity>,
+        fields: &Value,
+    ) -> Result<Self> {
+        let layout = &schema.0.events.layouts[schema.0.events.named(name)?];
+        let mut words = Vec::new();
+        layout.write_value(fields, None, &mut words, schema.limits())?;
         Self::from_row(schema, 0, subject, OwnedRow { layout: layout.clone(), words: words.into() })
     }
 

@@ -70,6 +70,21 @@ impl Past {
         Some(())
     }
 
+    /// Remembers of one entity just what `other` does.
+    pub fn take_from(&mut self, other: &Self, entity: Entity, live: usize) {
+        // Its place in `order` stays, which at worst retires a later departure early.
+        self.recent.remove(&entity);
+        let most = RANGES + self.peak;
+        let ranges = [&mut self.used, &mut self.despawned, &mut self.public];
+        for (ours, theirs) in ranges.into_iter().zip([&other.used, &other.despawned, &other.public])
+        {
+            if theirs.contains(entity) { ours.insert(entity, most) } else { ours.remove(entity) }
+        }
+        if let Some(Departure { info, reach, by_view, .. }) = other.recent.get(&entity) {
+            self.note(info, *reach, *by_view, live);
+        }
+    }
+
     pub fn knows(&self, entity: Entity) -> bool {
         self.recent.contains_key(&entity) || self.used.contains(entity) || self.ended(entity)
     }
@@ -116,6 +131,14 @@ struct Ranges(BTreeMap<u64, u64>);
 impl Ranges {
     fn contains(&self, Entity(id): Entity) -> bool {
         self.0.range(..=id).next_back().is_some_and(|(_, &last)| id <= last)
+    }
+
+    fn remove(&mut self, Entity(id): Entity) {
+        let found = self.0.range(..=id).next_back().filter(|(_, last)| id <= **last);
+        let Some((&first, &last)) = found else { return };
+        self.0.remove(&first);
+        self.0.extend((first < id).then(|| (first, id - 1)));
+        self.0.extend((id < last).then_some((id + 1, last)));
     }
 
     /// Past `most` ranges, it forgets the shorter half.
