@@ -5,22 +5,22 @@
 // Some helpers serve only the groups that are left out.
 #![cfg_attr(not(feature = "all-groups"), allow(dead_code))]
 
-#[cfg(feature = "all-groups")]
+#[cfg(feature = "arena")]
 mod arena;
-#[cfg(feature = "all-groups")]
+#[cfg(feature = "battles")]
 mod battles;
-#[cfg(feature = "all-groups")]
+#[cfg(feature = "capture")]
 mod capture;
 mod corpus;
 mod crowd;
 mod large_world;
-#[cfg(feature = "all-groups")]
+#[cfg(feature = "netcode")]
 mod live;
 mod long_replay;
 mod matches;
 mod memory;
 mod mocap;
-#[cfg(feature = "all-groups")]
+#[cfg(feature = "netcode")]
 mod netcode;
 mod passes;
 mod program;
@@ -67,19 +67,19 @@ enum Group {
     Mocap,
     Slippi,
     Puppets,
-    #[cfg(feature = "all-groups")]
+    #[cfg(feature = "arena")]
     Arena,
-    #[cfg(feature = "all-groups")]
+    #[cfg(feature = "capture")]
     Capture,
     LargeWorld,
     LargeWorldReverse,
     LargeWorldSize,
     LongReplay,
-    #[cfg(feature = "all-groups")]
+    #[cfg(feature = "netcode")]
     Netcode,
-    #[cfg(feature = "all-groups")]
+    #[cfg(feature = "netcode")]
     Live,
-    #[cfg(feature = "all-groups")]
+    #[cfg(feature = "battles")]
     Battles,
 }
 
@@ -91,19 +91,19 @@ impl Group {
             Self::Mocap => mocap::run(corpus),
             Self::Slippi => slippi::run(corpus),
             Self::Puppets => puppets::run(corpus),
-            #[cfg(feature = "all-groups")]
+            #[cfg(feature = "arena")]
             Self::Arena => arena::run(),
-            #[cfg(feature = "all-groups")]
+            #[cfg(feature = "capture")]
             Self::Capture => capture::run(corpus),
             Self::LargeWorld => large_world::speed(corpus, effort),
             Self::LargeWorldReverse => large_world::reverse::run(corpus, effort),
             Self::LargeWorldSize => large_world::size(corpus, effort),
             Self::LongReplay => long_replay::run(corpus),
-            #[cfg(feature = "all-groups")]
+            #[cfg(feature = "netcode")]
             Self::Netcode => netcode::run(corpus),
-            #[cfg(feature = "all-groups")]
+            #[cfg(feature = "netcode")]
             Self::Live => live::run(corpus),
-            #[cfg(feature = "all-groups")]
+            #[cfg(feature = "battles")]
             Self::Battles => battles::run(),
         }
     }

@@ -10,6 +10,10 @@ pub enum Amount {
     Bytes(f64),
     Seconds(f64),
     PerSecond(f64),
+    Share(f64),
+    Count(f64),
+    Metres(f64),
+    Ticks(f64),
 }
 
 /// Which way a ratio is put.
@@ -60,7 +64,13 @@ impl From<Duration> for Amount {
 
 impl Amount {
     fn value(self) -> f64 {
-        let (Self::Bytes(value) | Self::Seconds(value) | Self::PerSecond(value)) = self;
+        let (Self::Bytes(value)
+        | Self::Seconds(value)
+        | Self::PerSecond(value)
+        | Self::Share(value)
+        | Self::Count(value)
+        | Self::Metres(value)
+        | Self::Ticks(value)) = self;
         value
     }
 
@@ -71,6 +81,11 @@ impl Amount {
             Self::Seconds(seconds @ 1e-3..) => format!("{:.2} ms", seconds * 1e3),
             Self::Seconds(seconds) => format!("{:.0} µs", seconds * 1e6),
             Self::PerSecond(rate) => format!("{rate:.0} a second"),
+            Self::Share(share) => format!("{share:.2}"),
+            Self::Count(count) => format!("{count:.0}"),
+            Self::Metres(metres) => format!("{metres:.3} m"),
+            Self::Ticks(1.0) => "1 tick".into(),
+            Self::Ticks(ticks) => format!("{ticks} ticks"),
         }
     }
 }
@@ -105,6 +120,20 @@ impl Measurement {
         Self { target: Some(target), ..self }
     }
 
+    /// Sets targets for an amount that has no peer, and is better when higher.
+    pub fn at_least(self, must: f64, goal: f64) -> Self {
+        let value = self.retake.value();
+        let target = Target { must, goal, must_holds: value >= must, goal_holds: value >= goal };
+        Self { target: Some(target), ..self }
+    }
+
+    /// Sets targets for an amount that has no peer, and is better when lower.
+    pub fn at_most(self, must: f64, goal: f64) -> Self {
+        let value = self.retake.value();
+        let target = Target { must, goal, must_holds: value <= must, goal_holds: value <= goal };
+        Self { target: Some(target), ..self }
+    }
+
     fn cells(&self) -> [String; 5] {
         let [peer, amount, ratio] = self.peer.as_ref().map_or_else(Default::default, |peer| {
             let words = match peer.sense {
@@ -119,10 +148,13 @@ impl Measurement {
     /// How it stands against its targets, if it has any.
     pub fn verdict(&self) -> Option<String> {
         let Target { must, goal, must_holds, goal_holds } = self.target.as_ref()?;
-        let [work, .., ratio] = self.cells();
+        let [work, amount, .., ratio] = self.cells();
+        let (result, times) = if self.peer.is_some() { (ratio, "x") } else { (amount, "") };
         let [must_is, goal_is] =
             [must_holds, goal_holds].map(|&holds| if holds { "met" } else { "missed" });
-        Some(format!("{work}: {ratio}; must {must}x {must_is}, goal {goal}x {goal_is}"))
+        Some(format!(
+            "{work}: {result}; must {must}{times} {must_is}, goal {goal}{times} {goal_is}"
+        ))
     }
 
     pub fn misses_its_must(&self) -> bool {
