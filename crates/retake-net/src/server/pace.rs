@@ -1,45 +1,75 @@
 //! Measures a client's link, and sets how much it is sent.
 
+mod congestion;
+mod round;
+
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::bucket::Bucket;
+use crate::wire::up::Report;
+use congestion::{Congestion, MIN_BUDGET};
+use round::{Mark, RoundMeter};
 
-/// Loss above this is taken for congestion.
-const TOLERATED_LOSS: f64 = 0.1;
-/// So is a round trip this much longer than the shortest lately, which shows a queue building.
-const TOLERATED_QUEUE: f64 = 0.15;
-const MIN_PERIOD: f64 = 0.25;
-/// No link is too slow for this, so loss at this rate has another cause.
-const MIN_BUDGET: f64 = 4000.0;
+/// Above this, a change is worth sending twice.
+const HEAVY_LOSS: f64 = 0.1;
+/// The packets that are remembered for a client that has stopped acknowledging.
+const MAX_IN_FLIGHT: usize = 4096;
+/// How long past its time an acknowledgement may be before the budget is suspended.
+const SILENCE: Duration = Duration::from_millis(500);
+/// The packets that the reported loss is averaged over.
+const LOSS_SPAN: f64 = 100.0;
 
 /// Times are in seconds, and budgets in bytes a second.
 pub(super) struct Pace {
     pub budget: f64,
-    ceiling: f64,
-    tick_rate: f64,
     pub allowance: Bucket,
     pub round_trip: Option<f64>,
-    shortest: f64,
     pub loss: f64,
-    /// When the budget was last judged, and the packets sent and arrived by then.
-    judged: (Duration, u64, u64),
+    tick_rate: f64,
+    /// All the bytes sent, on both channels.
+    charged: u64,
+    in_flight: VecDeque<Packet>,
+    /// How many packets the client had at its last report.
+    arrived: u64,
+    /// When it last acknowledged one.
+    heard_at: Duration,
+    meter: RoundMeter,
+    congestion: Congestion,
+}
+
+struct Packet {
+    sequence: u64,
+    bytes: usize,
+    sent_at: Duration,
+    /// All the bytes sent up to its end.
+    charged: u64,
 }
 
 impl Pace {
     pub fn new(budget: f64, tick_rate: f64, now: Duration) -> Self {
         Self {
             budget,
-            ceiling: budget,
-            tick_rate,
             allowance: Bucket::full(now),
             round_trip: None,
-            shortest: f64::INFINITY,
             loss: 0.0,
-            judged: (now, 0, 0),
+            tick_rate,
+            charged: 0,
+            in_flight: VecDeque::new(),
+            arrived: 0,
+            heard_at: now,
+            meter: RoundMeter::after(now),
+            congestion: Congestion::new(budget, tick_rate),
         }
     }
 
     pub fn refill(&mut self, now: Duration) {
+        // With no word from the client, the link may be too full to carry any.
+        let waiting_since = self.in_flight.front().map(|oldest| oldest.sent_at.max(self.heard_at));
+        if waiting_since.is_some_and(|since| now.saturating_sub(since) > self.patience() + SILENCE)
+        {
+            self.budget = self.budget.min(MIN_BUDGET);
+        }
         let capacity = (2.0 * self.budget / self.tick_rate).max(crate::MAX_MESSAGE_BYTES as f64);
         self.allowance.fill(now, self.budget, capacity);
     }
@@ -52,12 +82,50 @@ impl Pace {
             self.budget / self.tick_rate / 2.0
         };
         self.allowance.level -= most.min(bytes as f64);
+        self.charged += bytes as u64;
     }
 
-    pub fn time(&mut self, sample: f64) {
+    /// Notes an unreliable packet that has just been charged.
+    pub fn note_packet(&mut self, sequence: u64, bytes: usize, now: Duration) {
+        if self.in_flight.len() == MAX_IN_FLIGHT {
+            self.in_flight.pop_front();
+        }
+        self.in_flight.push_back(Packet { sequence, bytes, sent_at: now, charged: self.charged });
+    }
+
+    /// Learns what became of the packets up to the newest that a report names.
+    pub fn acknowledge(&mut self, report: &Report, now: Duration) {
+        let (newest, mut due) = (report.applied.newest, 0);
+        while let Some(packet) = self.in_flight.pop_front_if(|packet| packet.sequence <= newest) {
+            due += 1;
+            self.meter.count(packet.bytes, report.applied.has(packet.sequence));
+            if packet.sequence == newest {
+                self.time(&packet, Duration::from_millis(report.held_millis), now);
+            }
+        }
+        if due > 0 {
+            // Packets that came too late to be applied are counted too, so this may exceed `due`.
+            let arrived = report.arrived.saturating_sub(self.arrived) as f64;
+            let (due, span) = (f64::from(due), LOSS_SPAN.max(due.into()));
+            self.loss = (self.loss + (due - arrived - due * self.loss) / span).clamp(0.0, 1.0);
+            self.arrived = self.arrived.max(report.arrived);
+            self.heard_at = now;
+            self.budget = self.congestion.budget;
+        }
+    }
+
+    fn time(&mut self, packet: &Packet, held: Duration, now: Duration) {
+        let sample = now.saturating_sub(packet.sent_at).saturating_sub(held).as_secs_f64();
         self.round_trip =
             Some(self.round_trip.map_or(sample, |smooth| smooth + (sample - smooth) / 8.0));
-        self.shortest = self.shortest.min(sample);
+        let mark = Mark { sent_at: packet.sent_at, round_trip: sample, bytes: packet.charged };
+        let Some(round) = self.meter.mark(mark) else { return };
+        let before = self.congestion.budget;
+        self.congestion.judge(&round);
+        if self.congestion.budget < before {
+            // What is in flight says nothing of the lower rate.
+            self.meter = RoundMeter::after(now);
+        }
     }
 
     /// How long a packet may go unacknowledged before it counts as lost.
@@ -67,30 +135,9 @@ impl Pace {
 
     /// The ticks after which to send again without waiting to hear. Only a lossy link is worth it.
     pub fn repeat_after(&self) -> u64 {
-        match self.round_trip.filter(|_| self.loss > TOLERATED_LOSS) {
+        match self.round_trip.filter(|_| self.loss > HEAVY_LOSS) {
             Some(round_trip) => (round_trip * self.tick_rate / 4.0).max(2.0) as u64,
             None => u64::MAX,
         }
-    }
-
-    /// Takes the counts of packets that were due to arrive, and that did.
-    pub fn judge(&mut self, now: Duration, sent: u64, arrived: u64) {
-        let (then, sent_then, arrived_then) = self.judged;
-        let round_trip = self.round_trip.unwrap_or(0.0);
-        if now.saturating_sub(then).as_secs_f64() < round_trip.max(MIN_PERIOD)
-            || sent < sent_then + 8
-        {
-            return;
-        }
-        let delivered = arrived.saturating_sub(arrived_then) as f64 / (sent - sent_then) as f64;
-        self.loss = (self.loss + (1.0 - delivered - self.loss) / 4.0).clamp(0.0, 1.0);
-        let congested = self.loss > TOLERATED_LOSS || round_trip > self.shortest + TOLERATED_QUEUE;
-        // A queue shows only after a while, so a low budget must not rise by much of itself meanwhile.
-        let rise = (self.ceiling / 16.0).min(self.budget / 8.0);
-        let budget = if congested { self.budget * 0.75 } else { self.budget + rise };
-        self.budget = budget.max(self.ceiling / 16.0).max(MIN_BUDGET).min(self.ceiling);
-        // Drifts up, so that a route that got longer is not taken for a queue for ever.
-        self.shortest += 0.002;
-        self.judged = (now, sent, arrived);
     }
 }

@@ -24,8 +24,6 @@ pub(super) struct PacketSender {
     sequence: u64,
     sent_packets: VecDeque<SentPacket>,
     bulk: VecDeque<BulkUpdate>,
-    /// Bulk updates use up sequence numbers, and are never reported as packets.
-    bulk_count: u64,
     /// Where the latest lies in the stream. No other is added until it has all been sent.
     last_bulk: Range<u64>,
     /// What packets took of the allowance since the stream last had its turn.
@@ -39,7 +37,6 @@ pub(super) struct PacketSender {
 struct SentPacket {
     sequence: u64,
     tick: u64,
-    bulk_before: u64,
     sent_at: Duration,
     /// Its entities were queued again. It is kept in case it did arrive.
     given_up: bool,
@@ -71,7 +68,6 @@ impl PacketSender {
             sequence: 0,
             sent_packets: VecDeque::new(),
             bulk: VecDeque::new(),
-            bulk_count: 0,
             last_bulk: 0..0,
             owed_to_stream: 0.0,
             acknowledged_tick: None,
@@ -102,6 +98,7 @@ impl PacketSender {
                 .into_iter()
                 .for_each(|receipt| self.baselines.arrived(receipt, tick, client, true));
         }
+        self.pace.acknowledge(report, now);
         let newest = report.applied.newest;
         for mut packet in std::mem::take(&mut self.sent_packets) {
             if !report.applied.has(packet.sequence) {
@@ -113,12 +110,6 @@ impl PacketSender {
                 continue;
             }
             self.acknowledged_tick = self.acknowledged_tick.max(Some(packet.tick));
-            if packet.sequence == newest {
-                let held = Duration::from_millis(report.held_millis);
-                self.pace
-                    .time(now.saturating_sub(packet.sent_at).saturating_sub(held).as_secs_f64());
-                self.pace.judge(now, newest - packet.bulk_before, report.arrived);
-            }
             packet
                 .receipts
                 .into_iter()
@@ -244,12 +235,13 @@ impl PacketSender {
             self.sent_packets.push_back(SentPacket {
                 sequence: self.sequence,
                 tick,
-                bulk_before: self.bulk_count,
                 sent_at: now,
                 given_up: false,
                 receipts,
             });
+            let length = written.bytes.len();
             self.spend(Channel::Unreliable, written.bytes, out);
+            self.pace.note_packet(self.sequence, length, now);
         }
         let excess = self.sent_packets.len().saturating_sub(MAX_SENT_PACKETS);
         self.sent_packets
@@ -272,7 +264,6 @@ impl PacketSender {
         let end = self.stream.push(&[&[kind::STATE], &written.bytes[..]].concat());
         let receipts = self.commit(&written, ids, head.tick, true);
         self.bulk.push_back(BulkUpdate { end, tick: head.tick, receipts });
-        self.bulk_count += 1;
         self.last_bulk = start..end;
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 const LONGEST: Duration = Duration::from_secs(3600);
 
 /// What a link does to messages, the same each way. Shares are from 0 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Conditions {
     pub(super) delay: Duration,
@@ -13,6 +13,21 @@ pub struct Conditions {
     pub(super) duplication: f64,
     pub(super) reordering: f64,
     pub(super) bandwidth: Option<u32>,
+    pub(super) queue: Duration,
+}
+
+impl Default for Conditions {
+    fn default() -> Self {
+        Self {
+            delay: Duration::ZERO,
+            jitter: Duration::ZERO,
+            loss: 0.0,
+            duplication: 0.0,
+            reordering: 0.0,
+            bandwidth: None,
+            queue: Duration::from_millis(300),
+        }
+    }
 }
 
 impl Conditions {
@@ -46,8 +61,13 @@ impl Conditions {
         Self { reordering, ..self }
     }
 
-    /// Queues what is over this rate, and loses what would wait for more than 300 ms.
+    /// Queues what is over this rate, and loses what the [`queue`](Self::queue) has no room for.
     pub fn bandwidth(self, bytes_per_second: u32) -> Self {
         Self { bandwidth: Some(bytes_per_second.max(1)), ..self }
+    }
+
+    /// Sets the longest that a message may wait for the bandwidth. The default is 300 ms.
+    pub fn queue(self, longest_wait: Duration) -> Self {
+        Self { queue: longest_wait.min(LONGEST), ..self }
     }
 }

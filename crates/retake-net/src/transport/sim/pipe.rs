@@ -7,11 +7,9 @@ use fastrand::Rng;
 
 use super::conditions::Conditions;
 use crate::Channel;
+use crate::transport::resend;
 
 const MAX_HOLD: Duration = Duration::from_millis(100);
-const MAX_QUEUE: Duration = Duration::from_millis(300);
-/// As the UDP transport has it.
-const RESEND: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
 pub(super) struct Pipe {
@@ -49,18 +47,22 @@ impl Pipe {
         conditions: &Conditions,
         now: Duration,
     ) -> Vec<(Channel, Vec<u8>)> {
-        for (channel, message) in messages {
-            match channel {
-                Channel::Reliable => self.reliable.push_back((Fate::SendAt(now), message)),
-                Channel::Unreliable => self.send_unreliable(message, conditions, now),
-            }
-        }
+        // Reliable messages go first, as over UDP, or a full queue would always lose them.
+        let (reliable, unreliable): (Vec<_>, Vec<_>) =
+            messages.partition(|(channel, _)| *channel == Channel::Reliable);
+        self.reliable.extend(reliable.into_iter().map(|(_, message)| (Fate::SendAt(now), message)));
+        let queued = self.busy_until.saturating_sub(now);
+        let waiting = self.reliable.iter().map(|(_, message)| message.len()).sum();
+        let again =
+            now + resend::interval(2 * conditions.delay + conditions.jitter + queued, waiting);
         for index in 0..self.reliable.len() {
             if matches!(self.reliable[index].0, Fate::SendAt(at) if at <= now) {
                 let arrival = self.transmit(self.reliable[index].1.len(), conditions, now);
-                self.reliable[index].0 =
-                    arrival.map_or(Fate::SendAt(now + RESEND), Fate::ArrivesAt);
+                self.reliable[index].0 = arrival.map_or(Fate::SendAt(again), Fate::ArrivesAt);
             }
+        }
+        for (_, message) in unreliable {
+            self.send_unreliable(message, conditions, now);
         }
         let due = |(fate, _): &mut (Fate, _)| matches!(*fate, Fate::ArrivesAt(at) if at <= now);
         let reliable = std::iter::from_fn(|| self.reliable.pop_front_if(due));
@@ -88,7 +90,7 @@ impl Pipe {
         now: Duration,
     ) -> Option<Duration> {
         let start = self.busy_until.max(now);
-        if start > now + MAX_QUEUE || self.dice.f64() < conditions.loss {
+        if start > now + conditions.queue || self.dice.f64() < conditions.loss {
             return None;
         }
         let seconds = conditions.bandwidth.map_or(0.0, |rate| bytes as f64 / f64::from(rate));
