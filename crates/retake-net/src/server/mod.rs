@@ -43,6 +43,7 @@ pub use events::ServerEvent;
 pub use policy::{Policy, Relevancy};
 
 use crate::predict::turn::Seat;
+use crate::reasons::Denial;
 use crate::wire::patches::Patches;
 use crate::wire::stream::farewell;
 use crate::{Channel, DisconnectReason, Error, ErrorKind, Result};
@@ -135,7 +136,7 @@ impl Server {
     ///
     /// Past 4,096 connections it is closed at once.
     pub fn connect(&mut self, owner: u64, now: Duration) {
-        self.disconnect(owner, DisconnectReason::Closed("it connected again".into()));
+        self.disconnect(owner, DisconnectReason::Replaced);
         self.outboxes.remove(&owner);
         self.local_inputs.remove(&owner);
         if self.bot_views.remove(&owner).is_some() {
@@ -146,7 +147,7 @@ impl Server {
             Some(seat) => {
                 _ = self.connections.insert(owner, Connection::new(owner, seat, pace, now))
             }
-            None => self.say_farewell(owner, DisconnectReason::Closed("the server is full".into())),
+            None => self.say_farewell(owner, DisconnectReason::Denied(Denial::ServerFull)),
         }
     }
 

@@ -61,14 +61,7 @@ impl StreamReceiver {
             }
             [FAREWELL, code, text @ ..] => {
                 let text = String::from_utf8_lossy(text).replace(char::is_control, " ");
-                Err(match code {
-                    0 => DisconnectReason::Incompatible(text),
-                    1 => DisconnectReason::Malformed(text),
-                    2 => DisconnectReason::Flooding,
-                    3 => DisconnectReason::Backlogged,
-                    4 => DisconnectReason::TimedOut,
-                    _ => DisconnectReason::Closed(text),
-                })
+                Err(DisconnectReason::from_wire(*code, text))
             }
             _ => Err(Error::invalid("a reliable message of no known kind").into()),
         }
@@ -91,15 +84,13 @@ impl StreamReceiver {
     }
 }
 
+/// An empty piece, which shows only that the sender is still there.
+pub(crate) fn heartbeat() -> Vec<u8> {
+    vec![DATA]
+}
+
 pub(crate) fn farewell(reason: &DisconnectReason) -> Vec<u8> {
-    let (code, text) = match reason {
-        DisconnectReason::Incompatible(text) => (0, &text[..]),
-        DisconnectReason::Malformed(text) => (1, &text[..]),
-        DisconnectReason::Flooding => (2, ""),
-        DisconnectReason::Backlogged => (3, ""),
-        DisconnectReason::TimedOut => (4, ""),
-        DisconnectReason::Closed(text) => (5, &text[..]),
-    };
+    let (code, text) = reason.to_wire();
     [&[FAREWELL, code], &text.as_bytes()[..text.floor_char_boundary(MAX_MESSAGE_BYTES - 2)]]
         .concat()
 }

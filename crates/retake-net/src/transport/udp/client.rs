@@ -5,13 +5,20 @@ use std::time::Duration;
 use renetcode::{ClientAuthentication, DisconnectReason as Netcode, NetcodeClient};
 
 use super::channels::Channels;
-use super::{PROTOCOL_ID, Token, drain, unix_time};
+use super::datagram::{self, Key, Kind};
+use super::socket::drain;
+use super::{PrivateKey, Token, unix_time};
+use crate::reasons::Denial;
 use crate::{Client, DisconnectReason, Error, Result};
 
 /// A client's UDP socket. Dropping it tells the server that the client has left.
 pub struct ClientSocket {
     socket: UdpSocket,
     netcode: Box<NetcodeClient>,
+    /// Opens the server's denials, whose reasons `renetcode` does not read.
+    server_key: Key,
+    /// The kind of handshake packet that awaits an answer.
+    asking: Option<Kind>,
     channels: Channels,
     now: Option<Duration>,
 }
@@ -29,20 +36,8 @@ impl fmt::Debug for ClientSocket {
 impl ClientSocket {
     /// Starts connecting to the server that a token names.
     pub fn new(token: &Token) -> Result<Self> {
-        Self::with(ClientAuthentication::Secure { connect_token: (*token.0).clone() })
-    }
-
-    /// Starts connecting to a [`ServerSocket::insecure`](super::ServerSocket::insecure).
-    pub fn insecure(server: SocketAddr, owner: u64) -> Result<Self> {
-        Self::with(ClientAuthentication::Unsecure {
-            protocol_id: PROTOCOL_ID,
-            client_id: owner,
-            server_addr: server,
-            user_data: None,
-        })
-    }
-
-    fn with(authentication: ClientAuthentication) -> Result<Self> {
+        let server_key = Key::new(&token.0.server_to_client_key);
+        let authentication = ClientAuthentication::Secure { connect_token: (*token.0).clone() };
         let netcode =
             Box::new(NetcodeClient::new(unix_time(), authentication).map_err(Error::invalid)?);
         let local: IpAddr = match netcode.server_addr().ip() {
@@ -52,32 +47,48 @@ impl ClientSocket {
         };
         let socket = UdpSocket::bind((local, 0))?;
         socket.set_nonblocking(true)?;
-        Ok(Self { socket, netcode, channels: Channels::new(), now: None })
+        Ok(Self { socket, netcode, server_key, asking: None, channels: Channels::new(), now: None })
+    }
+
+    /// Starts connecting to a [`ServerSocket::insecure`](super::ServerSocket::insecure).
+    pub fn insecure(server: SocketAddr, owner: u64) -> Result<Self> {
+        // Long enough for a machine whose clock is wrong.
+        Self::new(&PrivateKey::INSECURE.token(owner, server, Duration::MAX)?)
     }
 
     /// Hands the client all that has arrived, and ends it if the connection has ended.
     pub fn receive(&mut self, client: &mut Client, now: Duration) -> Result<()> {
-        let Self { socket, netcode, channels, .. } = self;
+        let Self { socket, netcode, server_key, asking, channels, .. } = self;
         let elapsed = now.saturating_sub(self.now.replace(now).unwrap_or(now));
         channels.advance(elapsed);
         drain(socket, |from, datagram| {
-            if from == netcode.server_addr()
-                && let Some(packet) = netcode.process_packet(datagram)
+            if from != netcode.server_addr() || !is_sound(datagram) {
+                return;
+            }
+            if Kind::of(datagram) == Some(Kind::Denied) {
+                // A replayed request draws a true denial, so one counts only while we await it.
+                if let Some(question) = asking.filter(|_| netcode.is_connecting())
+                    && let Some(reason) = datagram::read_denial(server_key, question, datagram)
+                {
+                    client.disconnect(reason);
+                }
+            } else if let Some(packet) = netcode.process_packet(datagram)
                 && let Err(reason) = channels
                     .receive(packet, |channel, message| client.handle(channel, message, now))
             {
                 client.disconnect(reason);
             }
         })?;
+        if client.disconnect_reason().is_some() && netcode.is_connecting() {
+            return Ok(());
+        }
         if let Some((datagram, to)) = netcode.update(elapsed) {
+            *asking = Kind::of(datagram);
             _ = socket.send_to(datagram, to);
         }
         if let Some(reason) = netcode.disconnect_reason() {
             client.disconnect(match reason {
-                Netcode::ConnectionDenied => DisconnectReason::Closed("the server is full".into()),
-                Netcode::ConnectTokenExpired => {
-                    DisconnectReason::Closed("the connect token has expired".into())
-                }
+                Netcode::ConnectTokenExpired => DisconnectReason::Denied(Denial::TokenExpired),
                 Netcode::DisconnectedByServer | Netcode::DisconnectedByClient => {
                     DisconnectReason::Closed("the server closed the connection".into())
                 }
@@ -107,7 +118,9 @@ impl ClientSocket {
     }
 
     fn close(&mut self) {
+        // Until it is challenged, it must seal nothing: the token's keys may have been used before.
         if !self.netcode.is_disconnected()
+            && self.asking.is_some_and(|kind| kind != Kind::Request)
             && let Ok((to, datagram)) = self.netcode.disconnect()
         {
             _ = self.socket.send_to(datagram, to);
@@ -119,4 +132,12 @@ impl Drop for ClientSocket {
     fn drop(&mut self) {
         self.close();
     }
+}
+
+/// Before it authenticates a datagram, `renetcode` 2.0 panics if its sequence number is longer than
+/// 8 bytes, near overflow, or leaves no room for the tag.
+fn is_sound(datagram: &[u8]) -> bool {
+    let sequence_bytes = datagram.first().map_or(0, |prefix| usize::from(prefix >> 4));
+    datagram.len() >= 1 + sequence_bytes + datagram::TAG_BYTES
+        && (sequence_bytes < 8 || (sequence_bytes == 8 && datagram[8] != u8::MAX))
 }

@@ -1,6 +1,5 @@
 //! Real sockets, on loopback.
 
-use std::net::{SocketAddr, UdpSocket};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -8,16 +7,11 @@ use retake::Schema;
 use retake_net::udp::{ClientSocket, PrivateKey, ServerSocket, Token};
 use retake_net::{Channel, Client, DisconnectReason, ServerEvent};
 
+use super::sockets::bind;
 use crate::game::*;
 
 const TOKEN: &str = "RETAKE_TEST_TOKEN";
 const MINUTE: Duration = Duration::from_secs(60);
-
-fn bind() -> (UdpSocket, SocketAddr) {
-    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    let address = socket.local_addr().unwrap();
-    (socket, address)
-}
 
 fn serve(table: &mut Table, socket: &mut ServerSocket) {
     socket.receive(&mut table.server, table.now).unwrap();
@@ -51,6 +45,8 @@ fn play_as_child(token: &str) {
         }
         std::thread::sleep(TICK / 4);
     }
+    // Its port stays bound until the server has gone.
+    _ = std::io::stdin().read_line(&mut String::new());
     assert_eq!(client.disconnect_reason(), Some(&DisconnectReason::Closed("well played".into())));
 }
 
@@ -62,26 +58,27 @@ fn a_server_and_two_clients_play_as_separate_processes() {
     let ((socket, address), key) = (bind(), PrivateKey::random());
     let mut socket = ServerSocket::new(socket, &[address], &key, 8).unwrap();
     let mut table = Table::with(|server| server.accept::<Chat>(1.0));
-    let mut children = [1, 2].map(|owner| {
+    let children = [1, 2].map(|owner| {
         table.pawn(owner);
         Command::new(std::env::current_exe().unwrap())
             .args([
                 "--exact",
-                "udp::a_server_and_two_clients_play_as_separate_processes",
+                "transport::udp::a_server_and_two_clients_play_as_separate_processes",
                 "--nocapture",
             ])
             .env(TOKEN, format!("{:?}", key.token(owner, address, MINUTE).unwrap().to_bytes()))
+            .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .spawn()
             .unwrap()
     });
     let started = Instant::now();
-    while started.elapsed() < MINUTE
-        && children.iter_mut().any(|child| child.try_wait().unwrap().is_none())
-    {
+    let mut ticks_left = 25;
+    while started.elapsed() < MINUTE && ticks_left > 0 {
         serve(&mut table, &mut socket);
         if table.news.iter().filter(|event| matches!(event, ServerEvent::Call { .. })).count() == 2
         {
+            ticks_left -= 1;
             [1, 2].into_iter().for_each(|owner| {
                 table.server.disconnect(owner, DisconnectReason::Closed("well played".into()))
             });
@@ -124,6 +121,7 @@ fn refusal(
     pump(&mut table, server, &mut client, &mut socket, |client| {
         client.disconnect_reason().is_some()
     });
+    serve(&mut table, server);
     (client.disconnect_reason().unwrap().to_string(), table.news)
 }
 
@@ -178,6 +176,7 @@ fn a_large_entity_arrives_amid_junk_and_again_after_a_reconnect() {
     }
     let left = DisconnectReason::Closed("the client left".into());
     assert_eq!(comings_and_goings(&table.news), [(1, None), (1, Some(&left)), (1, None)]);
+    serve(&mut table, &mut server);
 }
 
 #[test]
@@ -187,7 +186,6 @@ fn junk_from_a_peers_own_address_panics_neither_end() {
     let mut socket = ClientSocket::insecure(relay_address, 1).unwrap();
     let (mut client, mut client_address) = (Client::new(&schema()).unwrap(), None);
     let (pawn, mut buffer) = (table.pawn(1), [0; 2000]);
-    relay.set_nonblocking(true).unwrap();
     for prefix in (0..=255).cycle().take(512) {
         take_turn(&mut client, &mut socket, table.now, 1.0);
         serve(&mut table, &mut server);
@@ -219,6 +217,7 @@ fn a_fast_game_loop_is_no_flood() {
         serve(&mut table, &mut server);
     }
     assert_eq!(comings_and_goings(&table.news), [(1, None)]);
+    drop(server);
 }
 
 #[test]
