@@ -1,8 +1,10 @@
 //! Where an entity is, read from the fields with the roles `position`, `rotation` and `scale`.
 
 use retake::coding::{PartKind, RowPart};
-use retake::{Blend, Entity, Field, OwnedRow, Schema, Type, World};
+use retake::{Blend, Entity, Field, OwnedRow, Schema, Type, Value, World};
 use smallvec::SmallVec;
+
+use crate::quaternion::Quaternion;
 
 type Vector = [f32; 3];
 
@@ -125,6 +127,11 @@ impl PoseReader {
         rows.map(|row| row.to_owned_row()).collect()
     }
 
+    /// Whether every position in the schema has two numbers.
+    pub fn is_flat(&self) -> bool {
+        self.position.iter().all(|field| field.is_pair)
+    }
+
     /// Whether any field has the role `position`.
     pub(crate) fn has_positions(&self) -> bool {
         !self.position.is_empty()
@@ -136,16 +143,55 @@ impl PoseReader {
         Some(padded(&parts, 0.0))
     }
 
+    /// The first field with the role `rotation`, which is in the frame of the entity's parent.
+    pub(crate) fn rotation(&self, rows: &[OwnedRow]) -> Option<Quaternion> {
+        let (field, parts) = self.read_role(&self.rotation, rows)?;
+        let radians = match parts[..] {
+            [radians] if field.is_radians => radians,
+            [degrees] => degrees.to_radians(),
+            [first, second] => second.atan2(first),
+            [x, y, z, w] => return Some(Quaternion([x, y, z, w])),
+            _ => return None,
+        };
+        let mut vector = [0.0; 3];
+        vector[self.up_axis()] = radians;
+        Some(Quaternion::from_vector(vector))
+    }
+
+    /// One `row` of an entity that has these `rows`, with the entity moved and turned.
+    pub(crate) fn displace(
+        &self,
+        row: &OwnedRow,
+        rows: &[OwnedRow],
+        offset: Vector,
+        turn: Quaternion,
+    ) -> Option<OwnedRow> {
+        let mut moved = self.read_role(&self.position, rows);
+        if let Some((_, parts)) = &mut moved {
+            parts.iter_mut().zip(offset).for_each(|(part, offset)| *part += offset);
+        }
+        let mut turned = self.read_role(&self.rotation, rows);
+        if let Some((field, parts)) = &mut turned {
+            let radians = turn.to_vector()[self.up_axis()];
+            let (sin, cos) = radians.sin_cos();
+            match &mut parts[..] {
+                [angle] => *angle += if field.is_radians { radians } else { radians.to_degrees() },
+                [x, y] => [*x, *y] = [*x * cos - *y * sin, *x * sin + *y * cos],
+                [x, y, z, w] => [*x, *y, *z, *w] = turn.after(Quaternion([*x, *y, *z, *w])).0,
+                _ => {}
+            }
+        }
+        let (mut value, index) = (row.row().to_value(), row.row().index());
+        for (field, parts) in moved.into_iter().chain(turned).filter(|it| it.0.component == index) {
+            let place = find_value(&mut value, &row.row().definition().fields, &field.path)?;
+            set_numbers(place, &mut parts.into_iter());
+        }
+        row.with_value(&value, self.schema.limits()).ok()
+    }
+
     /// An entity's pose in the frame of its parent.
     pub(crate) fn pose(&self, rows: &[OwnedRow]) -> Pose {
-        let rotation = self.read_role(&self.rotation, rows);
-        let turned = match rotation.as_ref().map(|(field, parts)| (field.is_radians, &parts[..])) {
-            Some((true, &[radians])) => self.turned_on_ground(radians),
-            Some((false, &[degrees])) => self.turned_on_ground(degrees.to_radians()),
-            Some((_, &[first, second])) => self.turned_on_ground(second.atan2(first)),
-            Some((_, &[x, y, z, w])) => turned_by([x, y, z, w]),
-            _ => UNTURNED,
-        };
+        let turned = self.rotation(rows).and_then(Quaternion::axes).unwrap_or(UNTURNED);
         let scale = match self.read_role(&self.scale, rows) {
             Some((_, parts)) if parts.len() == 1 => [parts[0]; 3],
             Some((_, parts)) => padded(&parts, 1.0),
@@ -156,10 +202,8 @@ impl PoseReader {
     }
 
     /// As in the viewer, up is z if every position has two numbers, and else y.
-    fn turned_on_ground(&self, radians: f32) -> [Vector; 3] {
-        let (sin, cos) = (radians / 2.0).sin_cos();
-        let is_flat = self.position.iter().all(|field| field.is_pair);
-        turned_by(if is_flat { [0.0, 0.0, sin, cos] } else { [0.0, sin, 0.0, cos] })
+    fn up_axis(&self) -> usize {
+        if self.is_flat() { 2 } else { 1 }
     }
 
     /// The numbers of the first of `fields` that has any in these rows.
@@ -196,15 +240,32 @@ fn padded(parts: &[f32], missing: f32) -> Vector {
     std::array::from_fn(|part| parts.get(part).copied().unwrap_or(missing))
 }
 
-/// The axes after a turn by a quaternion, which rounding may have left a little off unit length.
-fn turned_by([x, y, z, w]: [f32; 4]) -> [Vector; 3] {
-    let twice = 2.0 / (x * x + y * y + z * z + w * w);
-    if !twice.is_finite() {
-        return UNTURNED;
+/// The value at the end of a path of field indices. A withheld one is not there.
+fn find_value<'a>(value: &'a mut Value, fields: &[Field], path: &[usize]) -> Option<&'a mut Value> {
+    let (Value::Struct(values), [index, rest @ ..]) = (value, path) else { return None };
+    let field = &fields[*index];
+    let (_, inner) = values.iter_mut().find(|(name, _)| *name == field.name)?;
+    match &field.ty {
+        Type::Struct(fields) if !rest.is_empty() => find_value(inner, fields, rest),
+        _ => Some(inner),
     }
-    [
-        [1.0 - twice * (y * y + z * z), twice * (x * y + z * w), twice * (x * z - y * w)],
-        [twice * (x * y - z * w), 1.0 - twice * (x * x + z * z), twice * (y * z + x * w)],
-        [twice * (x * z + y * w), twice * (y * z - x * w), 1.0 - twice * (x * x + y * y)],
-    ]
+}
+
+/// The reverse of [`push_numbers`].
+fn set_numbers(value: &mut Value, numbers: &mut impl Iterator<Item = f32>) {
+    let mut fill = |parts: &mut [f32]| {
+        parts.iter_mut().zip(&mut *numbers).for_each(|(part, number)| *part = number);
+    };
+    match value {
+        Value::F32(part) => fill(std::slice::from_mut(part)),
+        Value::Vec2(parts) => fill(parts),
+        Value::Vec3(parts) => fill(parts),
+        Value::Vec4(parts) | Value::Quat(parts) => fill(parts),
+        Value::F64(part) => *part = numbers.next().map_or(*part, f64::from),
+        Value::I64(part) => *part = numbers.next().map_or(*part, |number| number.round() as i64),
+        Value::U64(part) => *part = numbers.next().map_or(*part, |number| number.round() as u64),
+        Value::List(items) => items.iter_mut().for_each(|item| set_numbers(item, numbers)),
+        Value::Struct(fields) => fields.iter_mut().for_each(|it| set_numbers(&mut it.1, numbers)),
+        _ => {}
+    }
 }

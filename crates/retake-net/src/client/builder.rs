@@ -34,7 +34,38 @@ impl ClientBuilder {
         self
     }
 
-    /// Sets the time in which a [`Client::smoothing_offset`] halves. The default is 50 ms.
+    /// Lets [`Client::sample`] go on for up to this long past an entity's last update. The default is 0.
+    ///
+    /// It applies to entities whose updates are further apart than the interpolation delay. They go
+    /// on as they last moved, and ease back to their last value if the next update does not come.
+    pub fn extrapolation(mut self, most: Duration) -> Self {
+        self.settings.extrapolation = most;
+        self
+    }
+
+    /// Lets predicted numbers be this far from the server's with no correction. The default is 0.
+    ///
+    /// The path is a component, such as `Body`, or a field, such as `Body.position`. It covers each
+    /// float inside, unless a longer path does. An integer has a tolerance only by its own path.
+    pub fn tolerance(mut self, path: &str, within: f32) -> Self {
+        self.settings.tolerances.insert(path.to_owned(), within);
+        self
+    }
+
+    /// Sets the game's own version, for a server's [minimum](crate::ServerBuilder::min_client_version).
+    /// The default is 0.
+    pub fn game_version(mut self, version: u64) -> Self {
+        self.settings.game_version = version;
+        self
+    }
+
+    /// Refuses a server whose [game version](crate::ServerBuilder::game_version) is lower.
+    pub fn min_server_version(mut self, version: u64) -> Self {
+        self.settings.min_server_version = version;
+        self
+    }
+
+    /// Sets the time in which what is left of a [smoothed](Client::smoothed) correction halves. The default is 50 ms.
     pub fn smoothing(mut self, half_life: Duration) -> Self {
         self.settings.smoothing = half_life;
         self
@@ -57,6 +88,6 @@ impl ClientBuilder {
         if self.settings.interpolation_delay > Duration::from_secs(60) {
             return Err(crate::Error::invalid("the interpolation delay must be a minute at most"));
         }
-        Ok(Client::with(&self.schema, self.settings))
+        Client::with(&self.schema, self.settings)
     }
 }

@@ -48,7 +48,7 @@ impl Clock {
         }
     }
 
-    fn ticks(&self, time: Duration) -> f64 {
+    pub fn ticks(&self, time: Duration) -> f64 {
         time.as_secs_f64() * self.tick_rate
     }
 

@@ -6,8 +6,8 @@ use retake::Replay;
 
 use super::{Client, ClientEvent};
 use crate::wire::calls::Call;
-use crate::wire::down::{Incoming, read_calls};
-use crate::wire::handshake::Welcome;
+use crate::wire::down::{Head, Incoming, read_calls};
+use crate::wire::handshake::SCHEMA_PART_BYTES;
 use crate::wire::kind;
 use crate::{Channel, DisconnectReason, Error, Result};
 
@@ -22,7 +22,7 @@ impl Client {
         let handled = match channel {
             // Until the welcome says what kind they are, packets count as lost.
             Channel::Unreliable if self.welcome.is_none() => Ok(()),
-            Channel::Unreliable => self.take_packet(message, now).map_err(Into::into),
+            Channel::Unreliable => self.take_packet(message, now),
             Channel::Reliable => self.take_piece(message, now),
         };
         if let Err(reason) = handled {
@@ -34,16 +34,19 @@ impl Client {
     fn take_piece(&mut self, piece: &[u8], now: Duration) -> Result<(), DisconnectReason> {
         self.stream_in.take(piece)?;
         let limits = *self.wire.schema().limits();
-        while let Some((kind, body)) = self.stream_in.next_message(limits.record_bytes)? {
-            match (kind, self.welcome, Welcome::read(&body), body.split_first_chunk()) {
-                (kind::WELCOME, None, Some(welcome), _) => {
-                    self.welcome = Some(welcome);
-                    self.clock.handshake_took(now.saturating_sub(self.started_at.unwrap_or(now)));
-                    self.events.push_back(ClientEvent::Connected { owner: welcome.owner });
+        let most = |client: &Self| match client.welcome {
+            Some(_) => limits.record_bytes,
+            None => 2 * SCHEMA_PART_BYTES,
+        };
+        while let Some((kind, body)) = self.stream_in.next_message(most(self))? {
+            match (kind, self.welcome, body.split_first_chunk()) {
+                (kind::HELLO, None, _) => self.take_schema_part(&body, now)?,
+                (kind::WELCOME, None, _) => self.take_welcome(&body, now)?,
+                (kind::STATE, Some(_), _) => self.take_bulk(&body)?,
+                (kind::CALLS, Some(_), _) => {
+                    self.take_calls(read_calls(&self.translation.wire, &body)?)?
                 }
-                (kind::STATE, Some(_), ..) => self.take_bulk(&body)?,
-                (kind::CALLS, Some(_), ..) => self.take_calls(read_calls(&self.wire, &body)?)?,
-                (kind::KILL_CAM, Some(_), _, Some((killer, clip))) => {
+                (kind::KILL_CAM, Some(_), Some((killer, clip))) => {
                     let replay = Replay::builder().limits(limits).from_bytes(clip.to_vec())?;
                     self.events.push_back(ClientEvent::KillCam {
                         killer: u64::from_le_bytes(*killer),
@@ -62,28 +65,16 @@ impl Client {
     }
 
     /// A packet is read whole before any of it is applied.
-    fn take_packet(&mut self, bytes: &[u8], now: Duration) -> Result<()> {
-        let mut incoming = Incoming::open(&self.wire, bytes)?;
+    fn take_packet(&mut self, bytes: &[u8], now: Duration) -> Result<(), DisconnectReason> {
+        let mut incoming = Incoming::open(&self.translation.wire, bytes)?;
         let (head, part) = (incoming.head, incoming.part);
         if !self.receiver.arrive(&head) {
             return Ok(());
         }
         if !self.receiver.is_late(&head) {
-            let entries =
-                incoming.entries(&self.wire, |entity, tick| self.replica.baseline(entity, tick))?;
-            self.replica.take(&head, entries)?;
+            self.take_entries(&mut incoming)?;
             if self.receiver.newest < Some(head.tick) {
-                self.clock.tick_arrived(head.tick, now);
-                let newest_input = head.slack.and_then(|slack| head.tick.checked_add_signed(slack));
-                let made = self
-                    .prediction
-                    .pending
-                    .iter()
-                    .find(|pending| Some(pending.tick) >= newest_input);
-                if let Some((made, newest_input)) = made.zip(newest_input) {
-                    self.clock
-                        .input_arrived(head.tick, made.heard - (made.tick - newest_input) as f64);
-                }
+                self.set_clocks(&head, now);
             }
             self.receiver.apply(&head, part, now);
             self.wanted_input = head.next_input;
@@ -97,18 +88,37 @@ impl Client {
 
     /// Takes what was too large for packets. The server sends no more of it until this has come.
     fn take_bulk(&mut self, bytes: &[u8]) -> Result<()> {
-        let mut incoming = Incoming::open(&self.wire, bytes)?;
-        let entries =
-            incoming.entries(&self.wire, |entity, tick| self.replica.baseline(entity, tick))?;
-        self.replica.take(&incoming.head, entries)?;
+        let mut incoming = Incoming::open(&self.translation.wire, bytes)?;
+        self.take_entries(&mut incoming)?;
         self.receiver.reach(incoming.head.tick);
         if incoming.part.whole > 0 { self.show(incoming.head.tick, true) } else { Ok(()) }
     }
 
-    fn take_calls(&mut self, calls: Vec<Call>) -> Result<()> {
-        self.calls_in.extend(calls);
+    fn take_entries(&mut self, incoming: &mut Incoming) -> Result<()> {
+        let held = |entity, tick| self.replica.baseline(entity, tick);
+        let entries = incoming.entries(&self.translation.wire, held)?;
+        self.replica.take(&incoming.head, entries, &mut self.translation)
+    }
+
+    /// Takes the first packet of a tick.
+    fn set_clocks(&mut self, head: &Head, now: Duration) {
+        self.clock.tick_arrived(head.tick, now);
+        let Some(newest_input) = head.slack.and_then(|slack| head.tick.checked_add_signed(slack))
+        else {
+            return;
+        };
+        let mut pending = self.prediction.inputs.pending.iter();
+        if let Some(made) = pending.find(|pending| pending.tick >= newest_input) {
+            self.clock.input_arrived(head.tick, made.heard - (made.tick - newest_input) as f64);
+        }
+    }
+
+    fn take_calls(&mut self, calls: Vec<Call>) -> Result<(), DisconnectReason> {
+        for call in calls {
+            self.calls_in.extend(self.translation.call(call)?);
+        }
         match self.calls_in.len() > self.wire.schema().limits().events {
-            true => Err(Error::invalid("the server sent more events than the limit")),
+            true => Err(Error::invalid("the server sent more events than the limit").into()),
             false => Ok(()),
         }
     }

@@ -2,26 +2,32 @@
 
 mod builder;
 mod clock;
+mod drawing;
 mod events;
 mod incoming;
+mod joining;
 mod playing;
+mod predicting;
 mod receiver;
 mod references;
 mod replica;
 mod settings;
+mod translation;
 
 use std::collections::VecDeque;
 use std::fmt;
 use std::time::Duration;
 
-use retake::{Event, Frame, Schema, World};
+use retake::{Compatibility, Event, Frame, Schema, World};
 
 pub use builder::ClientBuilder;
 pub use events::ClientEvent;
 
-use crate::predict::prediction::Prediction;
+use crate::predict::prediction::{Group, Prediction};
+use crate::predict::tolerance::Tolerances;
 use crate::wire::calls::Call;
-use crate::wire::handshake::{self, Welcome};
+use crate::wire::handshake::description::Description;
+use crate::wire::handshake::{Hello, Welcome};
 use crate::wire::numbering::Wire;
 use crate::wire::stream::{self, farewell};
 use crate::wire::up::{MAX_CALLS, MAX_INPUTS, Report};
@@ -30,6 +36,7 @@ use clock::Clock;
 use receiver::PacketReceiver;
 use replica::Replica;
 use settings::Settings;
+use translation::Translation;
 
 /// With nothing new to say, a client reports no more often than this.
 const REPORT_INTERVAL: Duration = Duration::from_millis(8);
@@ -40,7 +47,11 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(8);
 /// [`update`](Self::update), [`submit`](Self::submit) the inputs that are due,
 /// [`predict`](Self::predict), and send all that [`poll_message`](Self::poll_message) gives.
 pub struct Client {
+    /// This build's schema, which inputs and calls are sent in.
     wire: Wire,
+    translation: Translation,
+    /// What has come of the server's schema.
+    schema_text: Vec<u8>,
     settings: Settings,
     welcome: Option<Welcome>,
     ended: Option<DisconnectReason>,
@@ -64,6 +75,8 @@ pub struct Client {
     report_due: bool,
     reported_at: Duration,
     started_at: Option<Duration>,
+    /// When the last message of the handshake after the hello was queued.
+    answered_at: Option<Duration>,
     heard_at: Option<Duration>,
     now: Duration,
     events: VecDeque<ClientEvent>,
@@ -74,7 +87,7 @@ pub struct Client {
 #[derive(Clone, Copy)]
 struct ReadyTick {
     tick: u64,
-    /// Whether the player's entities are all as of that tick.
+    /// Whether the predicted entities are all as of that tick.
     exact: bool,
 }
 
@@ -84,7 +97,7 @@ impl fmt::Debug for Client {
             .field("owner", &self.owner())
             .field("tick", &self.shown)
             .field("entities", &self.world().len())
-            .field("pending_inputs", &self.prediction.pending.len())
+            .field("pending_inputs", &self.prediction.inputs.pending.len())
             .field("disconnect_reason", &self.ended)
             .finish_non_exhaustive()
     }
@@ -94,20 +107,31 @@ impl fmt::Debug for Client {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ClientStats {
-    /// The confirmed ticks at which a predicted entity was not as the server had it.
+    /// The confirmed ticks that reported a [`Correction`](crate::Correction), or would have.
     pub corrections: u64,
     /// The times that pending inputs were rerun, as also when an entity comes or goes.
     pub rollbacks: u64,
+    /// The entities that those rollbacks compared or put back, in all.
+    pub entities_rolled_back: u64,
 }
 
 impl Client {
-    fn with(schema: &Schema, settings: Settings) -> Self {
+    fn with(schema: &Schema, settings: Settings) -> Result<Self> {
+        let tolerances = Tolerances::new(schema, &settings.tolerances, &Compatibility::default())?;
         let (wire, tick_rate) = (Wire::new(schema), schema.tick_rate());
         let history_ticks =
             ((settings.interpolation_delay.as_secs_f64() + 1.0) * tick_rate).ceil() as u64;
         let mut stream_out = stream::StreamSender::default();
-        stream_out.push(&handshake::hello(schema));
-        Self {
+        let hello = Hello {
+            digest: Description::of(schema).digest(),
+            game_version: settings.game_version,
+            min_server_version: settings.min_server_version,
+        };
+        stream_out.push(&hello.write());
+        Ok(Self {
+            translation: Translation::none(schema),
+            schema_text: Vec::new(),
+            answered_at: None,
             welcome: None,
             ended: None,
             dismissed: false,
@@ -117,7 +141,7 @@ impl Client {
             shown: None,
             calls_in: Vec::new(),
             clock: Clock::new(tick_rate, settings.interpolation_delay),
-            prediction: Prediction::new(schema, settings.always_roll_back),
+            prediction: Prediction::new(schema, tolerances, settings.always_roll_back),
             next_input: None,
             wanted_input: 0,
             calls_out: VecDeque::new(),
@@ -133,12 +157,17 @@ impl Client {
             farewell: None,
             wire,
             settings,
-        }
+        })
     }
 
     /// This player's owner number, once the server has accepted the handshake.
     pub fn owner(&self) -> Option<u64> {
         self.welcome.map(|welcome| welcome.owner)
+    }
+
+    /// How the server's schema reads through this one, if the server is of another build.
+    pub fn compatibility(&self) -> Option<&Compatibility> {
+        self.translation.compatibility()
     }
 
     /// The last frame that [`update`](Self::update) gave, so that it can be read beside the client.
@@ -163,7 +192,7 @@ impl Client {
             self.disconnect(DisconnectReason::TimedOut);
         }
         self.clock.advance(now);
-        self.prediction.fade(
+        self.prediction.smoothing.fade(
             0.5_f32.powf(
                 elapsed.div_duration_f32(self.settings.smoothing.max(Duration::from_nanos(1))),
             ),
@@ -184,9 +213,8 @@ impl Client {
         }
         let ReadyTick { tick, exact } = self.ready.take()?;
         self.shown = Some(tick);
-        if self.prediction.anchor(exact) {
-            self.prediction.check(&mut self.replica.world, owner, tick);
-        }
+        let group = Group { owner, shared: &self.replica.shared };
+        self.prediction.check(&mut self.replica.world, group, tick, exact);
         if let Err(error) = self.end_tick(tick) {
             self.disconnect(error.into());
             return None;
@@ -237,6 +265,7 @@ impl Client {
         ClientStats {
             corrections: self.prediction.corrections,
             rollbacks: self.prediction.rollbacks,
+            entities_rolled_back: self.prediction.entities_rolled_back,
         }
     }
 
@@ -272,11 +301,11 @@ impl Client {
     /// Repeats every input that the server lacks, so that a lost packet loses none.
     fn report(&mut self) -> Option<Vec<u8>> {
         self.welcome?;
-        let unsent =
-            self.prediction.pending.iter().filter(|pending| pending.tick >= self.wanted_input);
+        let pending = &self.prediction.inputs.pending;
+        let unsent = pending.iter().filter(|pending| pending.tick >= self.wanted_input);
         // The newest always goes, since the server's answer to it sets the clock.
-        let count = unsent.count().clamp(1, MAX_INPUTS).min(self.prediction.pending.len());
-        let inputs = self.prediction.pending.range(self.prediction.pending.len() - count..);
+        let count = unsent.count().clamp(1, MAX_INPUTS).min(pending.len());
+        let inputs = pending.range(pending.len() - count..);
         self.reports += 1;
         self.reported_at = self.now;
         let mut report = Report {

@@ -8,6 +8,7 @@ use retake::{Entity, EntityInfo, EntitySnapshot, Key, Sampling, Schema, Spawn, W
 
 use super::events::ClientEvent;
 use super::references::References;
+use super::translation::Translation;
 use crate::predict::timeline::{ROOT, Sample, Timeline, Timelines};
 use crate::wire::BASELINES;
 use crate::wire::down::Head;
@@ -17,19 +18,34 @@ use crate::{Error, Result};
 pub(super) struct Replica {
     pub world: World,
     known: HashMap<Entity, Known>,
-    /// Those that the world does not show as they are known, and whether any removal was by view.
-    ///
-    /// Packets come in any order, so a child may wait here for its parent, or a parent for its children.
+    /// The entities in the world that are predicted by all who see them.
+    pub shared: BTreeSet<Entity>,
+    /// Those that the world does not show as they are known, and whether they enter or leave.
     pending: BTreeMap<Entity, bool>,
+    /// Those that must wait first. Packets come in any order, so a child may come before its
+    /// parent, and a parent's removal before those of its children.
+    blocked: HashMap<Entity, (bool, Obstacle)>,
+    /// Pairs of a parent that is not here and a child that waits for it.
+    orphans: BTreeSet<(Entity, Entity)>,
     references: References,
     history_ticks: u64,
 }
 
+#[derive(Clone, Copy)]
+enum Obstacle {
+    Parent(Entity),
+    Children,
+    /// Other moves, which undo a cycle of parents, are yet to be made.
+    Cycle,
+}
+
 #[derive(Default)]
 struct Known {
-    /// By the tick of the packet that brought each. The last is the latest.
+    /// In the server's schema, by the tick of the packet that brought each. The last is the latest.
     states: VecDeque<(u64, Arc<EntitySnapshot>)>,
+    /// In this build's schema.
     timeline: Timeline,
+    shared: bool,
     teleported: bool,
 }
 
@@ -38,7 +54,10 @@ impl Replica {
         Self {
             world: World::new(schema),
             known: HashMap::default(),
+            shared: BTreeSet::new(),
             pending: BTreeMap::new(),
+            blocked: HashMap::default(),
+            orphans: BTreeSet::new(),
             references: References::default(),
             history_ticks,
         }
@@ -53,8 +72,14 @@ impl Replica {
             .map(|(_, state)| state.clone())
     }
 
-    pub fn take(&mut self, head: &Head, entries: Vec<(Entity, Entry)>) -> Result<()> {
+    pub fn take(
+        &mut self,
+        head: &Head,
+        entries: Vec<(Entity, Entry)>,
+        translation: &mut Translation,
+    ) -> Result<()> {
         for (entity, entry) in entries {
+            self.unblock(entity);
             let update = match entry {
                 Entry::Update(update) => update,
                 Entry::Removal { by_view } => {
@@ -81,14 +106,14 @@ impl Replica {
                 tick: head.tick,
                 still_until: update.still_until,
                 sampling: if jumped { Sampling::Jumped } else { Sampling::Sampled },
-                state: update.state,
+                state: translation.entity(update.state),
             };
             known.timeline.push(sample, self.history_ticks);
             known.teleported |= jumped;
             self.pending.entry(entity).or_insert(true);
         }
         let most = self.world.schema().limits().entities;
-        if self.known.len().max(self.pending.len() / 2) > most {
+        if self.known.len().max((self.pending.len() + self.blocked.len()) / 2) > most {
             return Err(Error::invalid(format_args!(
                 "the server sent more than the limit of {most} entities"
             )));
@@ -98,26 +123,18 @@ impl Replica {
 
     /// Brings the world up to what is known, as far as its hierarchy allows.
     pub fn show(&mut self, events: &mut VecDeque<ClientEvent>) -> Result<()> {
-        let mut homes = BTreeSet::new();
+        let (mut homes, mut tangled) = (BTreeSet::new(), BTreeMap::new());
         loop {
-            let before = self.pending.len();
-            for (entity, by_view) in std::mem::take(&mut self.pending) {
-                let shown_key = self.world.info(entity).and_then(|info| info.key.clone());
-                let state = self
-                    .known
-                    .get(&entity)
-                    .and_then(|known| known.states.back())
-                    .map(|(_, state)| state.clone());
-                let key = shown_key.or(state.as_ref().and_then(|state| state.info.key.clone()));
-                homes.extend(key.map(|key| key.home.unwrap_or(ROOT)).into_iter().chain([entity]));
-                let done = match state {
-                    _ if entity == ROOT => true,
-                    Some(state) => self.show_state(&state, by_view)?,
-                    None => self.hide(entity, by_view)?,
-                };
-                self.pending.extend((!done).then_some((entity, by_view)));
+            let mut has_progressed = false;
+            while let Some((entity, by_view)) = self.pending.pop_first() {
+                match self.show_one(entity, by_view, &mut homes)? {
+                    None => has_progressed = true,
+                    Some(Obstacle::Cycle) => _ = tangled.insert(entity, by_view),
+                    Some(obstacle) => self.block(entity, by_view, obstacle),
+                }
             }
-            if self.pending.is_empty() || self.pending.len() == before {
+            self.pending = std::mem::take(&mut tangled);
+            if self.pending.is_empty() || !has_progressed {
                 break;
             }
         }
@@ -126,47 +143,108 @@ impl Replica {
         Ok(())
     }
 
-    fn show_state(&mut self, state: &EntitySnapshot, entered: bool) -> Result<bool> {
-        let (EntityInfo { id, parent, owner, audience, .. }, world) =
-            (&state.info, &mut self.world);
-        if !world.contains(*id) {
-            if parent.is_some_and(|parent| !world.contains(parent)) {
-                return Ok(false);
-            }
-            let mut spawn = Spawn::new(state.info.template.clone()).id(*id);
-            if let Some(key) = &state.info.key {
-                spawn = spawn.key_in(key.clone());
-            }
-            if entered { world.enter(spawn) } else { world.spawn_with(spawn) }?;
-            self.references.arrive(*id);
+    fn block(&mut self, entity: Entity, by_view: bool, obstacle: Obstacle) {
+        if let Obstacle::Parent(parent) = obstacle {
+            self.orphans.insert((parent, entity));
         }
-        let shown = world.info(*id).map(|info| (info.parent, info.owner, info.audience));
-        let mut attached = true;
-        if shown != Some((*parent, *owner, *audience)) {
-            // Refused while the parent is absent, or other moves that undo a cycle are yet to come.
-            attached = world.set_parent(*id, *parent).is_ok();
-            world.set_owner(*id, *owner)?;
-            world.set_audience(*id, *audience)?;
-        }
-        world.replace_rows(*id, &state.rows)?;
-        if self.known.get_mut(id).is_some_and(|known| std::mem::take(&mut known.teleported)) {
-            world.teleport(*id)?;
-        }
-        self.references.set(*id, &state.rows);
-        Ok(attached)
+        self.blocked.insert(entity, (by_view, obstacle));
     }
 
-    fn hide(&mut self, entity: Entity, by_view: bool) -> Result<bool> {
+    fn unblock(&mut self, entity: Entity) {
+        let Some((by_view, obstacle)) = self.blocked.remove(&entity) else { return };
+        if let Obstacle::Parent(parent) = obstacle {
+            self.orphans.remove(&(parent, entity));
+        }
+        self.pending.insert(entity, by_view);
+    }
+
+    /// Shows or hides an entity, and adds to `homes` those whose gone keys that may have changed.
+    fn show_one(
+        &mut self,
+        entity: Entity,
+        by_view: bool,
+        homes: &mut BTreeSet<Entity>,
+    ) -> Result<Option<Obstacle>> {
+        let state = self.known.get(&entity).and_then(|known| known.timeline.latest()).cloned();
+        let shown = self.world.info(entity);
+        let old_parent = shown.and_then(|info| info.parent);
+        let key = shown.or(state.as_ref().map(|state| &state.info)).and_then(|it| it.key.as_ref());
+        homes.extend(key.map(|key| key.home.unwrap_or(ROOT)));
+        let has_gone_keys = state.as_ref().is_some_and(|state| !state.gone_keys.is_empty())
+            || self.world.gone_keys_of(Some(entity)).next().is_some();
+        homes.extend((has_gone_keys || entity == ROOT).then_some(entity));
+        let obstacle = match state {
+            _ if entity == ROOT => None,
+            Some(state) => self.show_state(&state, by_view)?,
+            None => self.hide(entity, by_view)?,
+        };
+        if let Some(parent) = old_parent
+            && matches!(self.blocked.get(&parent), Some((_, Obstacle::Children)))
+            && self.world.children(parent).next().is_none()
+        {
+            self.unblock(parent);
+        }
+        Ok(obstacle)
+    }
+
+    fn show_state(&mut self, state: &EntitySnapshot, entered: bool) -> Result<Option<Obstacle>> {
+        let EntityInfo { id, parent, owner, audience, .. } = state.info;
+        let missing_parent = parent.filter(|&parent| !self.world.contains(parent));
+        let mut obstacle = missing_parent.map(Obstacle::Parent);
+        if !self.world.contains(id) {
+            if obstacle.is_some() {
+                return Ok(obstacle);
+            }
+            self.admit(&state.info, entered)?;
+        }
+        let world = &mut self.world;
+        if world.info(id).map(|info| (info.parent, info.owner, info.audience))
+            != Some((parent, owner, audience))
+        {
+            obstacle =
+                obstacle.or_else(|| world.set_parent(id, parent).err().map(|_| Obstacle::Cycle));
+            world.set_owner(id, owner)?;
+            world.set_audience(id, audience)?;
+        }
+        world.replace_rows(id, &state.rows)?;
+        if let Some(known) = self.known.get_mut(&id) {
+            if std::mem::take(&mut known.teleported) {
+                world.teleport(id)?;
+            }
+            if known.shared {
+                self.shared.insert(id)
+            } else {
+                self.shared.remove(&id)
+            };
+        }
+        self.references.set(id, &state.rows);
+        Ok(obstacle)
+    }
+
+    fn admit(&mut self, info: &EntityInfo, entered: bool) -> Result<()> {
+        let spawn = Spawn::from(info.clone());
+        if entered { self.world.enter(spawn) } else { self.world.spawn_with(spawn) }?;
+        self.references.arrive(info.id);
+        while let Some(&(parent, child)) = self.orphans.range((info.id, ROOT)..).next()
+            && parent == info.id
+        {
+            self.unblock(child);
+        }
+        Ok(())
+    }
+
+    fn hide(&mut self, entity: Entity, by_view: bool) -> Result<Option<Obstacle>> {
         if self.world.children(entity).next().is_some() {
-            return Ok(false);
+            return Ok(Some(Obstacle::Children));
         }
         self.references.set(entity, &[]);
+        self.shared.remove(&entity);
         if self.world.contains(entity) {
             // With no components its despawn emits nothing. The server sends what its own did.
             self.world.replace_rows(entity, &[])?;
             if by_view { self.world.leave(entity) } else { self.world.despawn(entity) }?;
         }
-        Ok(true)
+        Ok(None)
     }
 
     fn show_gone_keys(&mut self, entity: Entity) -> Result<()> {
@@ -189,5 +267,9 @@ impl Replica {
 impl Timelines for Replica {
     fn timeline(&self, entity: Entity) -> Option<&Timeline> {
         self.known.get(&entity).filter(|_| self.world.contains(entity)).map(|known| &known.timeline)
+    }
+
+    fn is_shared(&self, entity: Entity) -> bool {
+        self.shared.contains(&entity)
     }
 }

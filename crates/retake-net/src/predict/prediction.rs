@@ -1,257 +1,406 @@
-//! Runs a player's own entities ahead of the server, and corrects them.
+//! Runs the predicted entities ahead of the server, and corrects them.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use retake::{
-    Audience, Change, CopyMode, Entity, EntityInfo, EntitySnapshot, Event, Frame, Replicate,
-    Schema, World,
-};
+use retake::{Entity, EntitySnapshot, Event, Frame, Schema, World};
 
 use super::correction::Correction;
-use super::turn::Turn;
-use crate::wire::FRACTION;
-use crate::wire::up::Command;
-use crate::{Error, PoseReader};
+use super::divergence::Divergence;
+use super::history::History;
+use super::inputs::{Inputs, MAX_PENDING, PlayerInput};
+use super::request::{Request, Step};
+use super::rounding::Rounding;
+use super::smoothing::{Placement, Smoothing};
+use super::timeline::Timelines;
+use super::tolerance::Tolerances;
+use super::turn::{Seat, Turn};
+use crate::Result;
 
-/// After this many frames without all of the player's entities, prediction starts from what there is.
+/// After this many frames without all of the predicted entities, prediction starts from what there is.
 const MAX_UNANCHORED: u32 = 30;
 /// For how many ticks a despawn's event waits for a predicted frame, which a client may never ask for.
 const MAX_EVENT_WAIT: u64 = 256;
 
-/// An input that the server has not yet confirmed the outcome of.
-pub(crate) struct Pending {
+/// Which entities a client predicts.
+#[derive(Clone, Copy)]
+pub(crate) struct Group<'a> {
+    pub owner: u64,
+    pub shared: &'a BTreeSet<Entity>,
+}
+
+impl Group<'_> {
+    pub fn has(self, world: &World, entity: Entity) -> bool {
+        world
+            .info(entity)
+            .is_some_and(|info| info.owner == Some(self.owner) || self.shared.contains(&entity))
+    }
+
+    fn members(self, world: &World) -> BTreeSet<Entity> {
+        let shared = self.shared.iter().copied().filter(|&entity| world.contains(entity));
+        world.owned_by(self.owner).chain(shared).collect()
+    }
+}
+
+/// What the server has said, which prediction goes on from.
+#[derive(Clone, Copy)]
+pub(crate) struct Confirmed<'a> {
+    pub world: &'a World,
     pub tick: u64,
-    pub command: Command,
-    /// The newest tick heard when it was made.
-    pub heard: f64,
-    /// The player's entities after it, once it has been run.
-    pub outcome: Option<Vec<EntitySnapshot>>,
+    pub past: &'a dyn Timelines,
+    pub group: Group<'a>,
+    pub seat: Seat,
+}
+
+/// How far the game has got with the requests that lead to the next predicted frame.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Idle,
+    Underway,
+    /// It has been handed a step, whose outcome is yet to be noted.
+    Stepping,
+}
+
+/// What was shown before a rollback.
+struct Rerun {
+    /// The tick that it had got to.
+    until: u64,
+    placements: Vec<(Entity, Placement)>,
+    /// The entities as they were, if a wrong guess at an input is to be reported.
+    guessed: Vec<EntitySnapshot>,
 }
 
 pub(crate) struct Prediction {
     pub world: World,
-    poses: PoseReader,
-    pub pending: VecDeque<Pending>,
-    always_roll_back: bool,
-    /// Whether the player's confirmed entities are all of one tick, so that a rerun can start there.
-    anchored: bool,
-    /// The frames since they last were.
-    unanchored: u32,
-    /// Whether there has been a rollback. Until then the world is empty.
-    begun: bool,
-    mispredicted: bool,
-    /// Whether more than values has changed, so that only a rollback brings the world up to date.
-    restructured: bool,
-    /// Those whose values the server has changed since the last prediction.
-    outdated: BTreeSet<Entity>,
-    /// Those that came or went since the last rollback, with whether they only entered or left.
-    by_view: BTreeMap<Entity, bool>,
-    /// Those that the server teleported since the last anchor.
-    jumped: BTreeSet<Entity>,
-    /// What the server's despawns emitted. It stands for state that no frame showed.
-    pub despawn_events: VecDeque<Event>,
-    pub offsets: BTreeMap<Entity, [f32; 3]>,
+    pub inputs: Inputs,
+    pub smoothing: Smoothing,
+    pub tolerances: Tolerances,
+    pub rounding: Option<Rounding>,
     pub corrections: u64,
     pub rollbacks: u64,
+    pub entities_rolled_back: u64,
+    always_roll_back: bool,
+    history: History,
+    divergence: Divergence,
+    stage: Stage,
+    /// The last tick that the world has been brought to. It is empty until the first rollback.
+    tick: Option<u64>,
+    /// Whether the world has been changed since its last frame.
+    is_open: bool,
+    rerun: Option<Rerun>,
+    /// Whether the confirmed group is all of one tick, so that a rerun can start there.
+    anchored: bool,
+    /// The frames since it last was.
+    unanchored: u32,
+    mispredicted: bool,
+    /// The entities whose correction has been reported since the last rollback.
+    reported: BTreeSet<Entity>,
+    /// The corrections that wait for a confirmed frame.
+    unreported: BTreeMap<Entity, Correction>,
+    /// What the client has changed in the world, and the game has yet to be told of.
+    changed: Vec<Entity>,
+    /// The list that a `Restore` lends.
+    restored: Vec<Entity>,
+    /// Those that the server teleported since the last anchor.
+    jumped: BTreeSet<Entity>,
+    /// Those that a step teleported, with the tick from which that can no longer be undone.
+    teleported_until: BTreeMap<Entity, u64>,
+    /// What the server's despawns emitted. It stands for state that no frame showed.
+    despawn_events: VecDeque<Event>,
 }
 
 impl Prediction {
-    pub fn new(schema: &Schema, always_roll_back: bool) -> Self {
+    pub fn new(schema: &Schema, tolerances: Tolerances, always_roll_back: bool) -> Self {
         Self {
             world: World::new(schema),
-            poses: PoseReader::new(schema),
-            pending: VecDeque::new(),
-            always_roll_back,
-            anchored: false,
-            unanchored: 0,
-            begun: false,
-            mispredicted: false,
-            restructured: true,
-            outdated: BTreeSet::new(),
-            by_view: BTreeMap::new(),
-            jumped: BTreeSet::new(),
-            despawn_events: VecDeque::new(),
-            offsets: BTreeMap::new(),
+            inputs: Inputs::default(),
+            smoothing: Smoothing::new(schema),
+            tolerances,
+            rounding: None,
             corrections: 0,
             rollbacks: 0,
+            entities_rolled_back: 0,
+            always_roll_back,
+            history: History::default(),
+            divergence: Divergence::default(),
+            stage: Stage::Idle,
+            tick: None,
+            is_open: false,
+            rerun: None,
+            anchored: false,
+            unanchored: 0,
+            mispredicted: true,
+            reported: BTreeSet::new(),
+            unreported: BTreeMap::new(),
+            changed: Vec::new(),
+            restored: Vec::new(),
+            jumped: BTreeSet::new(),
+            teleported_until: BTreeMap::new(),
+            despawn_events: VecDeque::new(),
         }
     }
 
-    /// Takes whether a frame has the player's entities exactly, and says whether to go by it.
+    /// The last tick that has been run.
+    pub fn tick(&self) -> Option<u64> {
+        self.tick
+    }
+
+    /// Compares a tick that is about to be confirmed with what was predicted, and emits the corrections.
     ///
-    /// Those that outgrow the budget or a packet may never all be of one tick.
-    pub fn anchor(&mut self, exact: bool) -> bool {
+    /// It is `exact` if the whole group is as of that tick. One that outgrows the budget or a
+    /// packet may never be.
+    pub fn check(&mut self, confirmed: &mut World, group: Group<'_>, tick: u64, exact: bool) {
+        self.stage = Stage::Idle;
         self.unanchored = if exact { 0 } else { self.unanchored.saturating_add(1) };
         self.anchored = exact || self.unanchored > MAX_UNANCHORED;
-        self.anchored
+        if self.anchored {
+            self.inputs.confirm(tick);
+            let outcome = self.history.confirm(tick);
+            self.compare(outcome, confirmed, group);
+        }
+        self.corrections += u64::from(!self.unreported.is_empty());
+        for (entity, correction) in std::mem::take(&mut self.unreported) {
+            // Refused if the schema lacks the event, which is how a game says that it wants none.
+            _ = confirmed.emit_about(entity, &correction);
+        }
     }
 
-    /// Compares a tick that is about to be confirmed with what was predicted for it.
-    pub fn check(&mut self, confirmed: &mut World, owner: u64, tick: u64) {
-        let mut predicted = None;
-        while let Some(pending) = self.pending.pop_front_if(|pending| pending.tick <= tick) {
-            predicted = pending.outcome.filter(|_| pending.tick == tick && !self.mispredicted);
+    fn compare(
+        &mut self,
+        outcome: Option<Vec<EntitySnapshot>>,
+        confirmed: &World,
+        group: Group<'_>,
+    ) {
+        let is_doomed = self.mispredicted;
+        self.mispredicted |= outcome.is_none();
+        let mut unforeseen = group.members(confirmed);
+        for predicted in outcome.iter().flatten() {
+            let (entity, actual) = (predicted.info.id, confirmed.snapshot(predicted.info.id));
+            self.mispredicted |= !unforeseen.remove(&entity);
+            self.history.note_changed((actual.as_ref() != Some(predicted)).then_some(entity));
+            let is_own = predicted.info.owner == Some(group.owner);
+            if !is_doomed
+                && let Some(correction) =
+                    self.tolerances.compare(predicted, actual.as_ref(), is_own)
+            {
+                self.mispredicted = true;
+                self.reported.insert(entity);
+                self.unreported.insert(entity, correction);
+            }
         }
-        let actual = states(confirmed, confirmed.owned_by(owner));
-        self.mispredicted = predicted.as_ref() != Some(&actual);
         // Something new that the server gave the player is news, and not a mistake.
-        let mut wrong =
-            predicted.iter().flatten().filter(|state| !actual.contains(state)).peekable();
-        self.corrections += u64::from(wrong.peek().is_some());
-        for state in wrong {
-            let actual = actual.iter().find(|actual| actual.info.id == state.info.id);
-            // Refused if the schema lacks the event, which is how a game says that it wants none.
-            _ = confirmed.emit_about(state.info.id, &Correction::between(state, actual));
-        }
+        self.mispredicted |= !unforeseen.is_empty();
+        self.history.note_changed(unforeseen);
     }
 
     /// Takes note of what a confirmed frame changed.
     pub fn note(&mut self, frame: Frame<'_>) {
         let waiting = &mut self.despawn_events;
-        while waiting.pop_front_if(|event| event.tick() + MAX_EVENT_WAIT < frame.tick()).is_some() {
-        }
+        let expired = waiting.partition_point(|event| event.tick() + MAX_EVENT_WAIT < frame.tick());
+        waiting.drain(..expired);
         let schema = frame.world().schema();
         let events = frame.events().iter();
         waiting.extend(events.filter(|event| schema.emits_on_despawn(event.name())).cloned());
         self.jumped
             .extend(frame.teleported().iter().filter(|&&entity| self.world.contains(entity)));
-        for change in frame.changes().iter() {
-            match change {
-                Change::Added { entity, .. }
-                | Change::Changed { entity, .. }
-                | Change::Removed { entity, .. } => {
-                    self.outdated.extend(self.begun.then_some(entity));
-                    continue;
-                }
-                Change::Entered(info) | Change::Left(info) => {
-                    _ = self.by_view.insert(info.id, true)
-                }
-                Change::Spawned(info) | Change::Despawned(info) => {
-                    _ = self.by_view.insert(info.id, false)
-                }
-                _ => {}
-            }
-            self.restructured = true;
-        }
-        // Bounds both for a client that never predicts.
-        let shown =
-            |entity: &Entity| frame.world().contains(*entity) || self.world.contains(*entity);
-        if self.by_view.len().max(self.outdated.len())
-            > 2 * (frame.world().len() + self.world.len())
-        {
-            self.by_view.retain(|entity, _| shown(entity));
-            self.outdated.retain(shown);
-        }
+        self.divergence.note_confirmed(frame, &self.world);
     }
 
-    pub fn run<T: Replicate, E: From<Error>>(
-        &mut self,
-        confirmed: &World,
-        turn: Turn<'_>,
-        step: &mut impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let run_before = self.pending.partition_point(|pending| pending.outcome.is_some());
-        if self.anchored
-            && (self.mispredicted || self.restructured || self.always_roll_back)
-            && !self.withdraw_mistaken(confirmed)
-        {
-            let owned = turn.owned(&self.world).into_iter();
-            let before: Vec<_> = owned.map(|entity| (entity, self.position(entity))).collect();
-            self.roll_back(confirmed)?;
-            (0..run_before).try_for_each(|index| self.run_one(index, turn, step))?;
-            self.world.discard_events();
-            for (entity, before) in before {
-                self.glide(entity, before.zip(self.position(entity)));
-            }
-            self.mispredicted = false;
-            self.restructured = false;
-        }
-        for entity in std::mem::take(&mut self.outdated) {
-            let others =
-                |world: &World| world.info(entity).is_some_and(|info| info.owner != turn.owner);
-            if others(&self.world) && others(confirmed) {
-                let rows: Vec<_> = confirmed.rows(entity).map(|row| row.to_owned_row()).collect();
-                self.world.replace_rows(entity, &rows)?;
-            }
-        }
-        if self.anchored {
-            for entity in std::mem::take(&mut self.jumped) {
-                // It may have gone since.
-                _ = self.world.teleport(entity);
-            }
-        }
-        let new = run_before..if self.begun { self.pending.len() } else { 0 };
-        new.into_iter().try_for_each(|index| self.run_one(index, turn, step))
-    }
-
-    /// Takes out the predicted spawns whose ids the server gave to other things, and says if any were.
+    /// The next thing for the game to do. With none left, it ends the predicted frame.
     ///
-    /// A host must see them leave before it sees the server's, so the rollback waits a frame.
-    fn withdraw_mistaken(&mut self, confirmed: &World) -> bool {
-        let is_mistaken = |ours: &&EntityInfo| {
-            let real = confirmed.info(ours.id);
-            real.is_some_and(|real| ours.template != real.template || ours.key != real.key)
-        };
-        let mistaken: Vec<_> =
-            self.world.entities().filter(is_mistaken).map(|info| info.id).collect();
-        // One may have left with its parent.
-        mistaken.iter().for_each(|&entity| _ = self.world.leave(entity));
-        !mistaken.is_empty()
+    /// Nothing new is begun unless the confirmed world `is_settled`, as it is at a frame.
+    pub fn poll<'a>(
+        &'a mut self,
+        confirmed: Confirmed<'a>,
+        is_settled: bool,
+    ) -> Result<Option<Request<'a>>> {
+        match std::mem::replace(&mut self.stage, Stage::Underway) {
+            Stage::Stepping => {
+                if let Some((slot, tick)) = self.finish_step(confirmed.group)?.zip(self.tick) {
+                    return Ok(Some(Request::Save { slot, tick }));
+                }
+            }
+            Stage::Idle if !is_settled => return self.end_frame(confirmed).map(|()| None),
+            Stage::Idle => {
+                let guessed_wrong = self.has_guessed_wrong(confirmed);
+                if self.prepare_rollback(confirmed, guessed_wrong) {
+                    let slot = self.roll_back(confirmed, guessed_wrong)?;
+                    let (world, changed) = (&self.world, &self.restored[..]);
+                    return Ok(Some(Request::Restore {
+                        slot,
+                        tick: confirmed.tick,
+                        world,
+                        changed,
+                    }));
+                }
+                let is_predicted = |world: &World, entity| confirmed.group.has(world, entity);
+                let caught_up =
+                    self.divergence.catch_up(&mut self.world, confirmed.world, is_predicted)?;
+                self.note_changed(caught_up);
+            }
+            Stage::Underway => {}
+        }
+        let next = self.next_tick(confirmed.tick);
+        if let Some(rerun) = self.rerun.take_if(|rerun| next.is_none_or(|next| next > rerun.until))
+        {
+            self.finish_rerun(rerun, confirmed);
+        }
+        match next {
+            Some(tick) => Ok(self.begin_step(tick, confirmed).map(Request::Step)),
+            None => self.end_frame(confirmed).map(|()| None),
+        }
     }
 
-    fn roll_back(&mut self, confirmed: &World) -> Result<(), Error> {
-        let by_view = std::mem::take(&mut self.by_view);
-        // What was only predicted leaves, so that the rerun may spawn it again.
-        let predicted = |entity: Entity| {
-            entity.id() >= Entity::FIRST_PREDICTED_ID && !confirmed.contains(entity)
-        };
-        let by_view = &|entity| by_view.get(&entity).copied().unwrap_or_else(|| predicted(entity));
-        self.world.copy_with(confirmed, CopyMode::Rollback { by_view })?;
-        self.outdated.clear();
-        self.begun = true;
-        self.restructured = true;
-        self.rollbacks += 1;
+    /// Ends the predicted frame with what has been run.
+    fn end_frame(&mut self, confirmed: Confirmed<'_>) -> Result<()> {
+        let jumped = if self.anchored { std::mem::take(&mut self.jumped) } else { BTreeSet::new() };
+        // One may have gone since.
+        jumped.iter().for_each(|&entity| _ = self.world.teleport(entity));
+        let tick = self.inputs.newest().unwrap_or(confirmed.tick);
+        let frame = self.world.end_replica_tick(tick, self.despawn_events.drain(..).collect())?;
+        for &entity in frame.teleported() {
+            self.smoothing.stop(entity);
+            if !jumped.contains(&entity) {
+                self.teleported_until.entry(entity).or_insert(tick);
+            }
+        }
+        let worlds = [frame.world(), confirmed.world];
+        let is_predicted = |entity| worlds.iter().any(|world| confirmed.group.has(world, entity));
+        self.divergence.note_predicted(frame, confirmed.world, is_predicted);
+        self.is_open = false;
+        self.stage = Stage::Idle;
         Ok(())
     }
 
-    fn position(&self, entity: Entity) -> Option<[f32; 3]> {
-        self.poses.position(&self.world.snapshot(entity)?.rows)
-    }
-
-    /// Keeps an entity drawn where it was before a correction, unless the server teleported it.
-    fn glide(&mut self, entity: Entity, positions: Option<([f32; 3], [f32; 3])>) {
-        if self.jumped.contains(&entity) {
-            self.offsets.remove(&entity);
-        } else if let Some((before, after)) = positions.filter(|(before, after)| before != after) {
-            let offset = self.offsets.entry(entity).or_default();
-            (0..3).for_each(|axis| offset[axis] += before[axis] - after[axis]);
+    fn note_changed(&mut self, entities: Vec<Entity>) {
+        if !entities.is_empty() {
+            self.changed.extend(entities);
+            self.changed.sort();
+            self.changed.dedup();
         }
     }
 
-    fn run_one<T: Replicate, E>(
+    /// Whether a tick was run with another input of another player than is now known or guessed.
+    fn has_guessed_wrong(&self, confirmed: Confirmed<'_>) -> bool {
+        let owner = confirmed.group.owner;
+        let is_other = |player: &&PlayerInput| player.owner != owner;
+        self.history.ticks.iter().any(|past| {
+            let known = self.inputs.at(past.tick, owner, confirmed.seat);
+            let mut pairs = past.inputs.iter().filter(is_other).zip(known.iter().filter(is_other));
+            known.len() != past.inputs.len() || !pairs.all(|(used, known)| used.is_like(known))
+        })
+    }
+
+    /// Says whether to roll back now.
+    fn prepare_rollback(&mut self, confirmed: Confirmed<'_>, guessed_wrong: bool) -> bool {
+        let is_needed = self.mispredicted || guessed_wrong || self.divergence.needs_rollback();
+        if !self.anchored || !(is_needed || self.always_roll_back) {
+            return false;
+        }
+        let mistaken = self.divergence.withdraw_mistaken(&mut self.world, confirmed.world);
+        let is_clear = mistaken.is_empty();
+        self.mispredicted |= !is_clear;
+        self.note_changed(mistaken);
+        is_clear
+    }
+
+    /// Returns the slot of the game's save of the confirmed tick, if it has one.
+    fn roll_back(
         &mut self,
-        index: usize,
-        turn: Turn<'_>,
-        step: &mut impl FnMut(&mut World, &Turn<'_>, T) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let Pending { tick, command, outcome, .. } = &mut self.pending[index];
-        let turn = Turn { tick: *tick, view_tick: command.view as f64 / FRACTION, ..turn };
-        let stepped =
-            command.input.get().map_or(Ok(()), |input| step(&mut self.world, &turn, input));
-        *outcome = Some(states(&self.world, turn.owned(&self.world).into_iter()));
-        stepped
+        confirmed: Confirmed<'_>,
+        guessed_wrong: bool,
+    ) -> Result<Option<usize>> {
+        if self.rerun.is_none() {
+            self.rerun = self.tick.map(|until| self.shown(until, confirmed, guessed_wrong));
+        }
+        self.reported.clear();
+        self.teleported_until.retain(|_, until| *until > confirmed.tick);
+        let is_open = std::mem::replace(&mut self.is_open, true);
+        let restored = self.divergence.roll_back(&mut self.world, confirmed.world, is_open)?;
+        self.entities_rolled_back += restored.len() as u64;
+        let untold = std::mem::take(&mut self.changed);
+        // The comparison has told which of the group differ from the save.
+        let is_unpredicted = |entity: &Entity| !confirmed.group.has(confirmed.world, *entity);
+        self.history.note_changed(restored.iter().copied().filter(is_unpredicted));
+        self.history.note_changed(untold.iter().copied());
+        let save = self.history.roll_back();
+        self.restored = match save {
+            Some((_, changed)) => changed.iter().copied().collect(),
+            None => {
+                // Outside state that the world does not show may have moved on too.
+                let mut changed = confirmed.group.members(confirmed.world);
+                changed.extend(restored.iter().chain(&untold));
+                changed.into_iter().collect()
+            }
+        };
+        self.tick = Some(confirmed.tick);
+        self.mispredicted = false;
+        self.rollbacks += 1;
+        Ok(save.map(|(slot, _)| slot))
     }
 
-    /// Shrinks what is left of past corrections.
-    pub fn fade(&mut self, keep: f32) {
-        self.offsets.retain(|_, offset| {
-            *offset = offset.map(|part| part * keep);
-            offset.iter().any(|part| part.is_finite() && part.abs() > 1e-4)
-        });
+    fn shown(&self, until: u64, confirmed: Confirmed<'_>, guessed_wrong: bool) -> Rerun {
+        let members = confirmed.group.members(&self.world);
+        let may_jump_back = |entity: &Entity| {
+            self.teleported_until.get(entity).is_some_and(|&until| until >= confirmed.tick)
+        };
+        let placements = members
+            .iter()
+            .filter(|entity| !may_jump_back(entity))
+            .filter_map(|&entity| Some((entity, self.smoothing.placement(&self.world, entity)?)));
+        let guessed = members.iter().filter(|it| guessed_wrong && !self.reported.contains(it));
+        let guessed = guessed.filter_map(|&entity| self.world.snapshot(entity));
+        Rerun { until, placements: placements.collect(), guessed: guessed.collect() }
     }
-}
 
-fn states(world: &World, entities: impl Iterator<Item = Entity>) -> Vec<EntitySnapshot> {
-    // A step sets whole components, where the server withholds its own fields.
-    entities.filter_map(|entity| Some(world.snapshot(entity)?.seen_with(Audience::Owner))).collect()
+    fn finish_rerun(&mut self, rerun: Rerun, confirmed: Confirmed<'_>) {
+        self.world.discard_events();
+        // At another tick, an entity is elsewhere because time has passed.
+        if self.tick != Some(rerun.until) {
+            return;
+        }
+        for (entity, before) in rerun.placements {
+            self.smoothing.glide(&self.world, entity, before);
+        }
+        for guessed in rerun.guessed {
+            let (entity, rerun) = (guessed.info.id, self.world.snapshot(guessed.info.id));
+            let is_own = guessed.info.owner == Some(confirmed.group.owner);
+            let correction = self.tolerances.compare(&guessed, rerun.as_ref(), is_own);
+            self.unreported.extend(correction.map(|correction| (entity, correction)));
+        }
+    }
+
+    /// The ticks before the first input are run too, with a guess, as the server runs them.
+    fn next_tick(&self, confirmed: u64) -> Option<u64> {
+        let (first, newest) = (self.inputs.pending.front()?.tick, self.inputs.newest()?);
+        let earliest = first.min((confirmed + 1).max(newest.saturating_sub(MAX_PENDING as u64)));
+        Some(earliest.max(self.tick? + 1)).filter(|&next| next <= newest)
+    }
+
+    fn begin_step<'a>(&'a mut self, tick: u64, confirmed: Confirmed<'a>) -> Option<Step<'a>> {
+        let owner = confirmed.group.owner;
+        let inputs = self.inputs.at(tick, owner, confirmed.seat);
+        self.history.push(tick, inputs, std::mem::take(&mut self.changed));
+        self.tick = Some(tick);
+        self.is_open = true;
+        self.stage = Stage::Stepping;
+        let past = Some(confirmed.past);
+        self.history.ticks.back().map(|begun| Step {
+            world: &mut self.world,
+            tick,
+            changed: &begun.changed,
+            is_rerun: self.rerun.is_some(),
+            turn: Turn { owner: Some(owner), predicted: true, past, ..Turn::authority(tick) },
+            inputs: &begun.inputs,
+        })
+    }
+
+    /// Notes the outcome of the step that the game has run, and returns the slot to save it in.
+    fn finish_step(&mut self, group: Group<'_>) -> Result<Option<usize>> {
+        let members = group.members(&self.world);
+        if let Some(rounding) = &mut self.rounding {
+            members.iter().try_for_each(|&entity| rounding.entity(&mut self.world, entity))?;
+        }
+        let outcome = members.into_iter().filter_map(|entity| self.world.snapshot(entity));
+        Ok(self.history.finish(outcome.collect()))
+    }
 }

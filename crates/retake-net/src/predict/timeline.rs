@@ -29,6 +29,26 @@ pub(crate) struct Sample {
     pub state: Arc<EntitySnapshot>,
 }
 
+/// The bounds on guessing past an entity's last sample, in ticks.
+#[derive(Clone, Copy)]
+pub(crate) struct Extrapolation {
+    pub most: f64,
+    /// Updates that are this close together come in time to be blended.
+    pub shortest_interval: f64,
+}
+
+/// The name of a component's type. A debug build panics if the schema lacks it.
+#[track_caller]
+pub(crate) fn name_of<T: Replicate>(schema: &Schema) -> Option<&str> {
+    let component = schema.component_of::<T>();
+    if cfg!(debug_assertions)
+        && let Err(reason) = &component
+    {
+        panic!("{reason}");
+    }
+    Some(&component.ok()?.name)
+}
+
 /// The recent past of all entities.
 pub(crate) trait Timelines: Sync {
     fn timeline(&self, entity: Entity) -> Option<&Timeline>;
@@ -48,6 +68,10 @@ impl Timeline {
         self.0.back().map(|sample| sample.tick)
     }
 
+    pub fn latest(&self) -> Option<&Arc<EntitySnapshot>> {
+        self.0.back().map(|sample| &sample.state)
+    }
+
     /// Adds the latest, and forgets what is not needed for the last `ticks`.
     pub fn push(&mut self, sample: Sample, ticks: u64) {
         while self.0.get(1).is_some_and(|next| next.tick.saturating_add(ticks) <= sample.tick) {
@@ -59,13 +83,7 @@ impl Timeline {
 
     #[track_caller]
     pub fn at<T: Replicate>(&self, schema: &Schema, tick: f64) -> Option<T> {
-        let component = schema.component_of::<T>();
-        if cfg!(debug_assertions)
-            && let Err(reason) = &component
-        {
-            panic!("{reason}");
-        }
-        self.row_at(&component.ok()?.name, tick)?.row().get()
+        self.row_at(name_of::<T>(schema)?, tick)?.row().get()
     }
 
     /// A component at a tick. It holds the first sample before that, and the last after.
@@ -79,6 +97,22 @@ impl Timeline {
         });
         let (to, share) = toward.unwrap_or((row, 0.0));
         Some(row.blend(to, share))
+    }
+
+    /// A component after the last sample, going on as it went from the one before.
+    ///
+    /// An entity that stops is sent no more, so once an update is overdue it eases back.
+    pub fn row_ahead(&self, component: &str, tick: f64, limits: Extrapolation) -> Option<OwnedRow> {
+        let mut samples = self.0.iter().rev();
+        let (last, before) = (samples.next()?, samples.next()?);
+        let (start, end) = (before.point(before.tick.max(last.still_until)), last.point(last.tick));
+        let (interval, since) = (end.time - start.time, tick - end.time);
+        let ahead = since.min(interval).min(limits.most) - (since - interval).max(0.0);
+        if ahead <= 0.0 || interval <= limits.shortest_interval || !start.blends_to(end) {
+            return None;
+        }
+        // From the last one, so that what does not blend holds its newest value.
+        Some(last.state.row(component)?.blend(before.state.row(component)?, -ahead / interval))
     }
 }
 

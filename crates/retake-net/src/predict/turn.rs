@@ -54,6 +54,8 @@ pub struct Turn<'a> {
     pub(crate) predicted: bool,
     pub(crate) guessed: bool,
     pub(crate) absent: bool,
+    /// Whether a client runs it for another player.
+    pub(crate) relayed: bool,
     pub(crate) seat: Option<Seat>,
     pub(crate) past: Option<&'a dyn Timelines>,
 }
@@ -69,6 +71,7 @@ impl Turn<'_> {
             predicted: false,
             guessed: false,
             absent: false,
+            relayed: false,
             seat: None,
             past: None,
         }
@@ -89,7 +92,7 @@ impl Turn<'_> {
         self.predicted
     }
 
-    /// Whether the player's input had not arrived, so that the server stood another in for it.
+    /// Whether the player's input had not arrived, so that another stands in for it.
     pub fn is_guessed(&self) -> bool {
         self.guessed
     }
@@ -112,9 +115,13 @@ impl Turn<'_> {
         self.delay
     }
 
-    /// The player's entities, in order of id.
+    /// The player's entities, in order of id. Of another player's, a client gives those it predicts.
     pub fn owned(&self, world: &World) -> Vec<Entity> {
-        self.owner.map_or(Vec::new(), |owner| world.owned_by(owner).collect())
+        let past = self.past.filter(|_| self.relayed);
+        let is_run = |entity: &Entity| {
+            past.is_none_or(|past| past.is_shared(*entity) || past.timeline(*entity).is_none())
+        };
+        self.owner.map_or(Vec::new(), |owner| world.owned_by(owner).filter(is_run).collect())
     }
 
     /// An entity's `T` as the player saw it: what they predict as it is, and the rest at the view tick.

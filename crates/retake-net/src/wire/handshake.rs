@@ -1,14 +1,119 @@
-//! A client opens with its protocol version and its schema.
+//! The messages before the first packet. Every later release must be able to read and write these.
+//!
+//! A client opens with a [`Hello`]. If both schemas are the same, the server sends its [`Welcome`].
+//! If not, it first sends its schema in [parts](SchemaPart), and the client [answers](Answer) each.
+//! Either end refuses with a farewell. A reader passes over keys and trailing bytes that it does
+//! not know.
 
-use retake::{Comparison, Schema, Value};
+pub(crate) mod agreement;
+pub(crate) mod description;
+
+use retake::Value;
 
 use super::kind;
 use crate::predict::turn::Seat;
-use crate::{DisconnectReason, Error};
+use crate::{DisconnectReason, Error, Result};
+use description::json;
 
-const VERSION: u8 = 2;
+/// The version of all that follows the hello. Versions 1 and 2 had another hello.
+pub(crate) const VERSION: u8 = 3;
 
-/// The server's answer to a hello that it accepts.
+/// The most in one message of a client's handshake. It fits in the stream's window.
+pub(crate) const MAX_HELLO_BYTES: usize = 120 << 10;
+/// The most of the server's schema in one message.
+pub(crate) const SCHEMA_PART_BYTES: usize = 64 << 10;
+
+/// The oldest and the newest protocol version that the client speaks, and then a JSON object.
+pub(crate) struct Hello {
+    /// Of the client's [description](description::Description).
+    pub digest: u64,
+    pub game_version: u64,
+    pub min_server_version: u64,
+}
+
+impl Hello {
+    pub fn write(&self) -> Vec<u8> {
+        let fields = Value::fields([
+            ("digest", self.digest),
+            ("game_version", self.game_version),
+            ("min_server_version", self.min_server_version),
+        ]);
+        [&[kind::HELLO, VERSION, VERSION], fields.to_string().as_bytes()].concat()
+    }
+
+    pub fn read(body: &[u8]) -> Result<Self, DisconnectReason> {
+        let fields = match *body {
+            [VERSION, newest, ref text @ ..] if newest >= VERSION => json(text, "the hello")?,
+            [oldest, ..] if oldest != VERSION => return Err(other_version(oldest, VERSION)),
+            _ => return Err(Error::invalid("the hello has no protocol versions").into()),
+        };
+        let number = |name| {
+            let value = fields.get(name).unwrap_or(&Value::Null);
+            value
+                .to_integer()
+                .map_err(|e| Error::invalid(format_args!("the hello's `{name}`: {e}")))
+        };
+        Ok(Self {
+            digest: number("digest")?,
+            game_version: number("game_version")?,
+            min_server_version: number("min_server_version")?,
+        })
+    }
+}
+
+/// The protocol version, whether it is the last part, and then some of the schema's JSON.
+pub(crate) struct SchemaPart<'a> {
+    pub text: &'a [u8],
+    pub is_last: bool,
+}
+
+impl<'a> SchemaPart<'a> {
+    pub fn write(&self) -> Vec<u8> {
+        [&[kind::HELLO, VERSION, self.is_last.into()], self.text].concat()
+    }
+
+    pub fn read(body: &'a [u8]) -> Result<Self, DisconnectReason> {
+        match after_version(body)? {
+            [is_last, text @ ..] if !text.is_empty() => Ok(Self { text, is_last: *is_last != 0 }),
+            _ => Err(Error::invalid("a part of the server's schema is empty").into()),
+        }
+    }
+}
+
+/// A JSON object, which has no `events` until the whole schema has come.
+pub(crate) enum Answer {
+    More,
+    Events {
+        /// The client's events, as a schema describes them. Its inputs and calls are coded by these.
+        events: Value,
+        /// The server's events that the client cannot convert.
+        unreadable: Vec<String>,
+    },
+}
+
+impl Answer {
+    pub fn write(self) -> Vec<u8> {
+        let fields = match self {
+            Self::More => Value::Struct(Vec::new()),
+            Self::Events { events, unreadable } => Value::fields([
+                ("events", events),
+                ("unreadable", unreadable.into_iter().collect()),
+            ]),
+        };
+        [&[kind::HELLO], fields.to_string().as_bytes()].concat()
+    }
+
+    pub fn read(body: &[u8]) -> Result<Self> {
+        let fields = json(body, "the answer to the schema")?;
+        let Some(events) = fields.get("events").cloned() else { return Ok(Self::More) };
+        let names = fields.get("unreadable").map_or(Ok(&[][..]), Value::to_list)?.iter();
+        let unreadable =
+            names.map(|name| name.to_str().map(str::to_owned)).collect::<Result<_>>()?;
+        Ok(Self::Events { events, unreadable })
+    }
+}
+
+/// The server's last word in a handshake that succeeds.
 #[derive(Clone, Copy)]
 pub(crate) struct Welcome {
     pub owner: u64,
@@ -18,121 +123,35 @@ pub(crate) struct Welcome {
 
 impl Welcome {
     pub fn write(self) -> Vec<u8> {
-        let head = [kind::WELCOME, self.snapshots.into()];
+        let head = [kind::WELCOME, VERSION, self.snapshots.into()];
         [&head[..], &self.seat.number().to_le_bytes(), &self.owner.to_le_bytes()].concat()
     }
 
-    pub fn read(body: &[u8]) -> Option<Self> {
-        let (&[snapshots, low, high], owner) = body.split_first_chunk()?;
-        Some(Self {
-            owner: u64::from_le_bytes(owner.try_into().ok()?),
-            seat: Seat::new(u16::from_le_bytes([low, high]))?,
-            snapshots: snapshots != 0,
-        })
+    pub fn read(body: &[u8]) -> Result<Self, DisconnectReason> {
+        let read = |body: &[u8]| {
+            let (&[snapshots, low, high], rest) = body.split_first_chunk()?;
+            Some(Self {
+                owner: u64::from_le_bytes(*rest.first_chunk()?),
+                seat: Seat::new(u16::from_le_bytes([low, high]))?,
+                snapshots: snapshots != 0,
+            })
+        };
+        let refusal = || Error::invalid("the welcome is cut short, or its seat is out of range");
+        Ok(read(after_version(body)?).ok_or_else(refusal)?)
     }
 }
 
-/// What must agree. Former names and the order of registration need not.
-fn contract(schema: &Schema) -> Value {
-    let description = schema.to_value();
-    let part = |name| {
-        let mut part = description.get(name).cloned().unwrap_or_default();
-        if let Value::Struct(definitions) = &mut part {
-            definitions.sort_by(|a, b| a.0.cmp(&b.0));
-        }
-        (name, part)
-    };
-    Value::fields(["tick_rate", "components", "events"].map(part))
-}
-
-pub(crate) fn hello(schema: &Schema) -> Vec<u8> {
-    [&[kind::HELLO, VERSION], contract(schema).to_string().as_bytes()].concat()
-}
-
-pub(crate) fn check(hello: &[u8], schema: &Schema) -> Result<(), DisconnectReason> {
-    let theirs = match hello {
-        [VERSION, text @ ..] => serde_json::from_slice(text).map_err(Error::invalid)?,
-        [other, ..] => {
-            let reason =
-                format!("the client has protocol version {other}, and the server {VERSION}");
-            return Err(DisconnectReason::Incompatible(reason));
-        }
-        [] => return Err(Error::invalid("an empty hello").into()),
-    };
-    difference(&contract(schema), &theirs)
-        .map_or(Ok(()), |reason| Err(DisconnectReason::Incompatible(reason)))
-}
-
-/// Says where two contracts first differ.
-fn difference(server: &Value, client: &Value) -> Option<String> {
-    let [server, client] = [server, client].map(comparable);
-    let Some(mismatch) = Comparison::new().values([&server, &client]) else {
-        // Rows are coded against their defaults bit for bit, and in the order of their fields.
-        let reason = "the fields of a variant are in another order, or a default has another sign";
-        return (server.to_string() != client.to_string()).then(|| reason.to_owned());
-    };
-    let path = format!("{:.200}", mismatch.field).replace(char::is_control, " ");
-    Some(match mismatch.values.map(|value| value.map(|value| value.to_string())) {
-        [Some(ours), Some(theirs)] => {
-            format!("`{path}` is {ours:.200} on the server and {theirs:.200} on the client")
-        }
-        [Some(_), None] => format!("only the server has `{path}`"),
-        [None, _] => format!("only the client has `{path}`"),
-    })
-}
-
-/// A contract, a definition or a field, without former names and with its fields' order as a value.
-fn comparable(description: &Value) -> Value {
-    let Value::Struct(entries) = description else { return description.clone() };
-    let mut kept = Vec::new();
-    for (key, value) in entries {
-        match (key.as_str(), value) {
-            ("was", _) => {}
-            ("key" | "of", _) => kept.push((key.clone(), comparable(value))),
-            ("components" | "events" | "fields", Value::Struct(named)) => {
-                let each = named.iter().map(|(name, value)| (name, comparable(value)));
-                kept.push((key.clone(), Value::fields(each)));
-                if key == "fields" {
-                    let names: Vec<_> = named.iter().map(|(name, _)| name.as_str()).collect();
-                    kept.push(("field_order".to_owned(), names.join(", ").into()));
-                }
-            }
-            _ => kept.push((key.clone(), value.clone())),
-        }
+/// The rest of a message from a server, which starts with the version that it chose.
+fn after_version(body: &[u8]) -> Result<&[u8], DisconnectReason> {
+    match body {
+        [VERSION, rest @ ..] => Ok(rest),
+        [other, ..] => Err(other_version(VERSION, *other)),
+        [] => Err(Error::invalid("the server's reply has no protocol version").into()),
     }
-    Value::Struct(kept)
 }
 
-#[cfg(test)]
-mod tests {
-    use retake::{Definition, Field, Type};
-
-    use super::*;
-
-    fn refusal(server: Vec<Field>, client: Vec<Field>) -> Option<String> {
-        let [server, client] = [server, client].map(|fields| {
-            Schema::builder().define_component(Definition::new("Body", fields)).build().unwrap()
-        });
-        check(&hello(&client)[1..], &server).err().map(|reason| reason.to_string())
-    }
-
-    #[test]
-    fn all_that_the_coding_depends_on_must_agree_and_former_names_need_not() {
-        let [x, was] = ["x", "was"].map(|name| Field::new(name, Type::F32));
-        let mut renamed = x.clone();
-        renamed.was.push("left".into());
-        assert_eq!(refusal(vec![x.clone()], vec![renamed]), None);
-
-        let extra = refusal(vec![x.clone()], vec![x.clone(), was.clone()]).unwrap();
-        assert!(extra.ends_with("only the client has `components.Body.fields.was`"), "{extra}");
-        let order = refusal(vec![x.clone(), was.clone()], vec![was, x.clone()]).unwrap();
-        assert!(order.contains("`components.Body.field_order` is \"x, was\""), "{order}");
-
-        let [plus, minus] = [0.0, -0.0].map(|zero| {
-            let mut field = x.clone();
-            field.default = Some(Value::F32(zero));
-            vec![field]
-        });
-        assert!(refusal(plus, minus).is_some());
-    }
+fn other_version(client: u8, server: u8) -> DisconnectReason {
+    DisconnectReason::Incompatible(format!(
+        "the client has protocol version {client}, and the server {server}"
+    ))
 }

@@ -1,11 +1,13 @@
 //! How a schema's components and events are numbered in packets.
 
 use retake::coding::ValueCoder;
-use retake::{Definition, Entity, Event, OwnedRow, Schema};
+use retake::{Audience, Definition, Entity, Event, OwnedRow, Schema};
 
 use crate::{Error, Result};
 
 /// A schema with its components and events numbered by name, so that two builds agree.
+///
+/// Those that only a server may see come last, since a client is not told of them.
 pub(crate) struct Wire {
     schema: Schema,
     components: Numbering,
@@ -21,7 +23,8 @@ struct Numbering {
 
 impl Numbering {
     fn by_name<'a>(definitions: impl Iterator<Item = &'a Definition>) -> Self {
-        let names: Vec<_> = definitions.map(|definition| &definition.name).collect();
+        let names: Vec<_> =
+            definitions.map(|each| (each.audience == Audience::Server, &each.name)).collect();
         let mut indices: Vec<_> = (0..names.len()).collect();
         indices.sort_by_key(|&index| names[index]);
         let mut numbers = vec![0; names.len()];

@@ -1,6 +1,8 @@
 //! Joining, predicting and drawing.
 
+mod extrapolation;
 mod handshake;
+mod load;
 mod prediction;
 mod replays;
 mod time;

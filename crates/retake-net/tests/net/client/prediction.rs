@@ -185,3 +185,67 @@ fn a_step_that_takes_another_input_is_an_error() {
     let error = table.seat(1).client.predict(step).unwrap_err().to_string();
     assert!(error.contains("`Controls`") && error.contains("Ping"), "{error}");
 }
+
+#[test]
+fn an_error_within_the_tolerance_needs_no_correction() {
+    let mut table = Table::new();
+    table.join_with(1, lag(100), Client::builder(&schema()).tolerance("Body.position", 0.05));
+    let pawn = table.pawn(1);
+    table.run(100);
+    let rollbacks = table.seat(1).client.stats().rollbacks;
+    table.place(pawn, 0.05);
+    table.run(50);
+    let stats = table.seat(1).client.stats();
+    assert_eq!((stats.corrections, stats.rollbacks), (0, rollbacks));
+    table.place(pawn, 0.06);
+    table.run(50);
+    let client = &table.seat(1).client;
+    assert_eq!((client.stats().corrections, client.predicted().get(pawn)), (1, Some(at(0.06))));
+}
+
+#[test]
+fn a_tolerance_must_name_a_field_and_be_a_distance() {
+    let refusal = |path, within| {
+        Client::builder(&schema()).tolerance(path, within).build().unwrap_err().to_string()
+    };
+    assert!(refusal("Body.place", 1.0).contains("`Body.place`, which is no component or field"));
+    assert!(refusal("Body", f32::NAN).contains("`Body` must be 0 or more"));
+}
+
+#[test]
+fn what_a_step_does_to_others_is_undone_if_the_server_does_not_do_it() {
+    let (mut table, _) = playing(lag(100), false);
+    let door = table.spawn(Spawn::new("door"), 5.0);
+    table.run(20);
+    let now = table.now;
+    let client = &mut table.seat(1).client;
+    client.update(now);
+    let tick = client.input_due().unwrap();
+    client.submit(&Controls::default()).unwrap();
+    let open = |world: &mut retake::World, turn: &retake_net::Turn<'_>, _: Controls| {
+        if turn.tick() == tick { world.despawn(door) } else { Ok(()) }
+    };
+    assert!(!client.predict(open).unwrap().unwrap().world().contains(door));
+    table.run(20);
+    assert_eq!(table.seat(1).client.predicted().get(door), Some(at(5.0)));
+}
+
+#[test]
+fn prediction_goes_on_after_a_step_that_failed_half_way() {
+    let (mut table, pawn) = playing(lag(100), false);
+    let door = table.spawn(Spawn::new("door"), 5.0);
+    table.run(20);
+    let now = table.now;
+    let client = &mut table.seat(1).client;
+    client.update(now);
+    client.submit(&Controls::default()).unwrap();
+    let fail = |world: &mut retake::World, _: &retake_net::Turn<'_>, _: Controls| {
+        world.set(door, &at(9.0))?;
+        Err(retake_net::Error::invalid("the door is stuck"))
+    };
+    assert!(client.predict(fail).is_err());
+    table.place(pawn, 3.0);
+    table.run(20);
+    let predicted = table.seat(1).client.predicted();
+    assert_eq!([door, pawn].map(|it| predicted.get::<Body>(it).unwrap()), [at(5.0), at(3.0)]);
+}
