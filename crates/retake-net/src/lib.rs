@@ -22,7 +22,7 @@ pub use pose::PoseReader;
 pub use predict::correction::Correction;
 pub use predict::request::{Request, Step};
 pub use predict::turn::Turn;
-pub use reasons::{DisconnectReason, Refusal};
+pub use reasons::{Denial, DisconnectReason, Refusal};
 pub use resumable::resumable;
 pub use retake::{Error, ErrorKind, Result};
 pub use server::{ConnectionStats, Policy, Relevancy, Server, ServerBuilder, ServerEvent};
@@ -36,3 +36,8 @@ pub use wire::{Channel, MAX_MESSAGE_BYTES};
 #[cfg(all(doctest, feature = "udp"))]
 #[doc = include_str!("../../../docs/networking.md")]
 struct Guide;
+
+/// The same for the page on transports.
+#[cfg(all(doctest, feature = "udp"))]
+#[doc = include_str!("../../../docs/transports.md")]
+struct TransportsGuide;
