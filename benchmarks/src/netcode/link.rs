@@ -1,11 +1,10 @@
-//! One way of a link with a round trip of 100 ms, which loses 2% of unreliable messages.
+//! One way of each client's link, which loses 2% of unreliable messages.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use bytes::Bytes;
 
-/// In half ticks at 30 Hz.
-const DELAY_TURNS: u32 = 3;
 const LOSS: f64 = 0.02;
 
 pub struct Message {
@@ -15,23 +14,27 @@ pub struct Message {
     pub bytes: Bytes,
 }
 
-pub struct Pipe {
+pub struct Pipes {
     dice: fastrand::Rng,
-    in_flight: VecDeque<(u32, Message)>,
+    /// By client: its delay, and its messages with when they are due.
+    pipes: Vec<(Duration, VecDeque<(Duration, Message)>)>,
 }
 
-impl Pipe {
-    pub fn new(seed: u64) -> Self {
-        Self { dice: fastrand::Rng::with_seed(seed), in_flight: VecDeque::new() }
+impl Pipes {
+    pub fn new(seed: u64, delays: impl Iterator<Item = Duration>) -> Self {
+        let pipes = delays.map(|delay| (delay, VecDeque::new())).collect();
+        Self { dice: fastrand::Rng::with_seed(seed), pipes }
     }
 
-    pub fn send(&mut self, messages: Vec<Message>, turn: u32) {
-        let kept = messages.into_iter().filter(|it| it.reliable || self.dice.f64() >= LOSS);
-        self.in_flight.extend(kept.map(|message| (turn + DELAY_TURNS, message)));
+    pub fn send(&mut self, messages: Vec<Message>, now: Duration) {
+        for message in messages.into_iter().filter(|it| it.reliable || self.dice.f64() >= LOSS) {
+            let (delay, in_flight) = &mut self.pipes[message.client];
+            in_flight.push_back((now + *delay, message));
+        }
     }
 
-    pub fn arrivals(&mut self, turn: u32) -> Vec<Message> {
-        let next = || self.in_flight.pop_front_if(|(due, _)| *due <= turn);
+    pub fn arrivals(&mut self, client: usize, now: Duration) -> Vec<Message> {
+        let next = || self.pipes[client].1.pop_front_if(|(due, _)| *due <= now);
         std::iter::from_fn(next).map(|(_, message)| message).collect()
     }
 }

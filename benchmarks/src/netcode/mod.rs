@@ -1,90 +1,67 @@
-//! Replicating 2,000 moving entities, with each netcode on the same link.
+//! Replicating many entities to many clients, with each netcode on the same links.
 
+mod bullets;
 mod interface;
+mod late_join;
 mod link;
+mod movers;
 mod replicon;
 mod retake;
 
-use std::time::Duration;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use self::replicon::{Floats, Quantised, Replicon};
 use self::retake::Retake;
 use crate::corpus::Corpus;
-use crate::crowd::{Body, Crowd};
-use crate::report::Measurement;
-use crate::timing::Times;
-use interface::Netcode;
-use link::Pipe;
+use crate::crowd::Crowd;
+use crate::report::{Amount, Measurement};
+use movers::{MOVING, Outcome, Scene};
 
-const RATE: u32 = 30;
-const MOVING: usize = 2000;
-const CLIENTS: usize = 64;
-const WARM_UP_TICKS: u32 = RATE;
-const TICKS: u32 = 3 * RATE;
-/// The world stands still for so long at the end, so that all can catch up.
-const STILL_TICKS: u32 = RATE;
+const PEER: &str = "`bevy_replicon`, quantised";
 
-/// Loss alone leaves 98%, so a netcode that skips entities or ticks to save bytes falls below this.
-const LEAST_ON_TIME: f64 = 0.95;
+/// The bytes to one client do not depend on how many there are.
+const EQUAL: Scene = Scene { rate: 30, clients: 8, round_trips: 100..=100, measured_ticks: 90 };
+const MIXED: Scene = Scene { rate: 30, clients: 64, round_trips: 20..=300, measured_ticks: 30 };
+const FAST: Scene = Scene { rate: 60, clients: 100, round_trips: 20..=300, measured_ticks: 30 };
 
-struct Outcome {
-    bytes_a_second: usize,
-    tick: Duration,
-}
+/// The tick in [`FAST`] over the peer's, with version 2 of the protocol.
+const FAST_BEFORE: f64 = 1.32;
 
 pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
-    let crowd = Crowd::new(corpus, RATE)?;
-    let ours = play(Retake::new(&crowd.schema()?, MOVING, CLIENTS)?, &crowd)?;
-    let quantised = play(Replicon::<Quantised>::new(MOVING, CLIENTS), &crowd)?;
-    let floats = play(Replicon::<Floats>::new(MOVING, CLIENTS), &crowd)?;
-    let bytes =
-        || Measurement::new("Bytes a second to a client, 2,000 moving", ours.bytes_a_second);
+    let crowd = Crowd::new(corpus, EQUAL.rate)?;
+    let (equal, mixed) = (play_both(&EQUAL, &crowd)?, play_both(&MIXED, &crowd)?);
+    let floats = EQUAL.play(Replicon::<Floats>::new(MOVING, EQUAL.clients), &crowd)?;
+    let fast = play_both(&FAST, &Crowd::new(corpus, FAST.rate)?)?;
+    let bytes = |work, [ours, peer]: [&Outcome; 2], name| {
+        Measurement::new(work, ours.bytes_a_second).less_than(name, peer.bytes_a_second)
+    };
+    let tick = |work, [ours, peer]: &[Outcome; 2]| {
+        Measurement::new(work, ours.tick).share_of(PEER, peer.tick)
+    };
+    let at_100_ms = "Bytes a second to a client, 2,000 moving, at 100 ms";
     Ok(vec![
-        bytes().less_than("`bevy_replicon`, quantised", quantised.bytes_a_second).target(1.3, 2.0),
-        bytes().less_than("`bevy_replicon`, f32", floats.bytes_a_second),
-        Measurement::new("Server's tick for those and 64 clients, median", ours.tick)
-            .share_of("`bevy_replicon`, quantised", quantised.tick)
-            .target(1.5, 0.5),
+        bytes(at_100_ms, equal.each_ref(), PEER).target(2.0, 3.0),
+        bytes(at_100_ms, [&equal[0], &floats], "`bevy_replicon`, f32"),
+        bytes("The same at 20 to 300 ms", mixed.each_ref(), PEER).target(2.0, 3.0),
+        tick("Server's tick for those and 64 clients, median", &mixed).target(0.4, 0.2),
+        tick("The same for 100 clients at 60 Hz", &fast)
+            .target(FAST_BEFORE / 3.0, FAST_BEFORE / 6.0),
+        Measurement::new(
+            "Longest tick while 5 join 100,000 entities",
+            late_join::longest_tick(&crowd)?,
+        ),
+        Measurement::new(
+            "Least share of a client's bullets that are alive, over budget",
+            Amount::Share(bullets::share_alive()?),
+        )
+        .at_least(0.7, 0.9),
     ])
 }
 
-/// Clients run half a tick after the server, so that 50 ms each way is a whole number of turns.
-fn play(mut netcode: impl Netcode, crowd: &Crowd) -> Result<Outcome> {
-    let (mut up, mut down) = (Pipe::new(1), Pipe::new(2));
-    let (mut bodies, mut times, mut bytes) = (vec![Body::default(); MOVING], Times::default(), 0);
-    let (mut on_time, mut before) = (0, bodies.clone());
-    let time_of = |turn: u32| Duration::from_secs(turn.into()) / (2 * RATE);
-    for tick in 0..WARM_UP_TICKS + TICKS + STILL_TICKS {
-        before.copy_from_slice(&bodies);
-        crowd.place(&mut bodies, tick.min(WARM_UP_TICKS + TICKS).into());
-        let (turn, inbox) = (2 * tick, up.arrivals(2 * tick));
-        let sent = times.time(|| netcode.serve(inbox, &bodies, time_of(turn)))?;
-        let is_measured = (WARM_UP_TICKS..WARM_UP_TICKS + TICKS).contains(&tick);
-        if is_measured {
-            bytes += sent.iter().map(|message| message.bytes.len()).sum::<usize>();
-        } else {
-            times.forget_last();
-        }
-        down.send(sent, turn);
-        let mut arrived = down.arrivals(turn + 1);
-        for client in 0..CLIENTS {
-            let inbox = arrived.extract_if(.., |message| message.client == client).collect();
-            up.send(netcode.run_client(client, inbox, time_of(turn + 1)), turn + 1);
-        }
-        if is_measured {
-            let seen = netcode.seen_by(tick as usize % CLIENTS).into_iter().zip(&before);
-            on_time += seen.filter(|(seen, body)| seen.is_some_and(|it| it.is_near(body))).count();
-        }
-    }
-    let on_time = on_time as f64 / f64::from(TICKS) / MOVING as f64;
-    ensure!(on_time >= LEAST_ON_TIME, "only {on_time:.2} of the bodies arrived with their tick");
-    for client in 0..CLIENTS {
-        for (seen, body) in netcode.seen_by(client).into_iter().zip(&bodies) {
-            ensure!(seen.is_some_and(|it| it.is_near(body)), "{client} has {seen:?}, not {body:?}");
-        }
-    }
-    let bytes_a_second = bytes * RATE as usize / TICKS as usize / CLIENTS;
-    Ok(Outcome { bytes_a_second, tick: times.median() })
+/// Ours, and then the peer's.
+fn play_both(scene: &Scene, crowd: &Crowd) -> Result<[Outcome; 2]> {
+    Ok([
+        scene.play(Retake::new(&crowd.schema()?, MOVING, scene.clients)?, crowd)?,
+        scene.play(Replicon::<Quantised>::new(MOVING, scene.clients), crowd)?,
+    ])
 }

@@ -34,6 +34,8 @@ pub(crate) struct SavedPolicy {
     pub relevancy: SavedRelevancy,
     pub interval: u32,
     pub priority: f32,
+    pub shared: bool,
+    pub gives_sight: bool,
 }
 
 #[derive(Default, Replicate)]

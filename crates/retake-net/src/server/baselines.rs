@@ -1,13 +1,17 @@
 //! What one client has of each entity, and what it still needs.
-
-use std::sync::Arc;
+//!
+//! An entity changes before a tick's packets are written, and goes in at most one of them. So a
+//! packet's tick says which version it held, and nothing else needs numbering.
 
 use foldhash::HashMap;
-use retake::{Entity, EntitySnapshot};
+use retake::Entity;
 
 use super::Policy;
+use super::arrivals::{Arrival, Arrivals, Lifetime, QueueId, Waiting};
+use super::slots::{BySlot, Slot};
 use crate::wire::BASELINES;
-use crate::wire::entries::{Entry, Outgoing, Update};
+use crate::wire::entries::{Entry, Update};
+use crate::wire::store::{StateId, StateStore};
 
 /// Where a baseline is. It stays there while it is open, which spares looking it up again.
 #[derive(Clone, Copy)]
@@ -17,258 +21,348 @@ pub(super) struct BaselineId(u32);
 pub(super) struct ClientBaselines {
     entities: Vec<EntityBaseline>,
     ids: HashMap<Entity, BaselineId>,
+    /// Those that the client is to see.
+    shown: BySlot<BaselineId>,
     vacant: Vec<BaselineId>,
     /// The urgency that it took to be sent in this tick. What an entity had beyond that counts
     /// towards its next turn, so that shares follow priorities however seldom packets go.
-    priority_cutoff: f64,
-    /// Has all that are unacknowledged, and those that ceased to be in this tick. Only these cost time.
+    priority_cutoff: f32,
+    /// Has all that were sent and are unacknowledged, and those that ceased to be in this tick.
+    /// Only these cost time.
     listed: Vec<(Entity, BaselineId)>,
-    /// Counts versions over all entities, so that none is ever taken for an earlier one.
-    versions: u64,
-    /// Set after the client's own entities took all of a tick's room.
-    pub others_first: bool,
+    is_list_in_order: bool,
+    arrivals: Arrivals<BaselineId>,
 }
 
 struct EntityBaseline {
     entity: Entity,
+    slot: Slot,
     /// What the client should have, unless the entity has left its view or been despawned.
-    wanted: Option<Arc<EntitySnapshot>>,
-    left: bool,
-    ack_state: AckState,
+    wanted: Option<StateId>,
+    stage: Stage,
     is_listed: bool,
-    version: u64,
-    /// Earlier versions were those of another entity under this id.
-    opened_with: u64,
-    /// The first version since it last came into view. The client has dropped those before.
-    first_version: u64,
     /// Whether this version has been sent, and not found lost.
     in_flight: bool,
     /// Whether a version is on the reliable stream, which no other may overtake.
     in_bulk: bool,
     /// Whether it was found to fit in no packet, and has not been sent since.
     oversized: bool,
+    /// Whether it existed before it came into view, and whether it did after it went.
+    entered: bool,
+    left: bool,
+    owned: bool,
+    shared: bool,
+    /// Whether it goes with what the client predicts. It stays there until the client has heard
+    /// that it was given away or removed.
+    grouped: bool,
     acknowledged: Option<AcknowledgedState>,
     /// Counts its packets, and wraps.
     sends: u32,
     last_sent: Option<u64>,
-    owned: bool,
-    entered: bool,
-    interval: u64,
+    interval: u32,
     priority: f32,
-    urgency: f64,
+    urgency: f32,
+    /// When it last came into view. The client has dropped the states before that.
+    entered_at: u64,
     changed_at: u64,
     still_until: u64,
-    teleported_at: Option<u64>,
+    /// 0 if it never was.
+    teleported_at: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum AckState {
+enum Stage {
+    /// It has never been sent, and waits its turn.
+    Queued(QueueId),
     /// Its latest version is not known to have arrived.
     Unacknowledged,
     Acknowledged,
     Closed,
 }
 
+#[derive(Clone, Copy)]
 struct AcknowledgedState {
-    state: Arc<EntitySnapshot>,
-    tick: u64,
+    state: StateId,
     sends: u32,
+    tick: u64,
 }
 
-/// One entity in one packet.
+/// One entity in one packet. It holds the state until it is handed back.
 pub(super) struct Receipt {
     id: BaselineId,
-    version: u64,
     /// How many times the entity had been sent by then.
     sends: u32,
-    state: Option<Arc<EntitySnapshot>>,
+    pub state: Option<StateId>,
 }
 
 /// How an entity stands for a client at this tick.
-pub(super) struct Sighting<'a> {
-    pub state: &'a Arc<EntitySnapshot>,
+pub(super) struct Sighting {
+    pub state: StateId,
+    /// A state that this one is known to differ from.
+    pub replaces: Option<StateId>,
     pub policy: Policy,
     pub owned: bool,
     pub teleported: bool,
     pub last_sampled: u64,
 }
 
-/// The entities to send in a tick, most urgent first.
+/// What there is to send in a tick, besides the entities that are queued.
+#[derive(Default)]
 pub(super) struct Due {
-    pub entries: Vec<BaselineId>,
-    /// How many of the first it takes to have the client's own entities, unless one is held up.
-    pub owned: Option<usize>,
-    /// How many of the client's own go ahead of all others, if there are others.
-    pub ahead_of_others: usize,
-    pub held_up: bool,
-}
-
-struct Candidate {
-    owned: bool,
-    urgency: f64,
-    id: BaselineId,
+    /// What the client predicts, longest waiting first.
+    pub group: Vec<BaselineId>,
+    pub removals: Vec<BaselineId>,
+    /// Most urgent first.
+    pub updates: Vec<BaselineId>,
+    /// Whether any entity, and any of the group, must wait for the reliable stream.
+    pub is_held_up: bool,
+    pub is_group_held_up: bool,
 }
 
 impl ClientBaselines {
-    pub fn len(&self) -> usize {
-        self.ids.len()
-    }
-
     /// The baseline of an entity that the client is to see.
     #[inline]
+    pub fn shown_in(&self, slot: Slot) -> Option<BaselineId> {
+        self.shown.get(slot)
+    }
+
     pub fn find_shown(&self, entity: Entity) -> Option<BaselineId> {
-        let id = *self.ids.get(&entity)?;
-        self.entities[id.0 as usize].wanted.is_some().then_some(id)
+        self.ids.get(&entity).copied().filter(|&id| self.at(id).wanted.is_some())
     }
 
     /// Whether the client is known to have an entity.
     pub fn has_arrived(&self, entity: Entity) -> bool {
-        let id = self.find_shown(entity);
-        id.is_some_and(|id| self.entities[id.0 as usize].acknowledged.is_some())
+        self.find_shown(entity).is_some_and(|id| self.at(id).acknowledged.is_some())
     }
 
-    pub fn find_or_open(&mut self, entity: Entity, spawned: bool) -> BaselineId {
-        *self.ids.entry(entity).or_insert_with(|| {
-            let baseline = EntityBaseline::new(entity, !spawned, self.versions + 1);
-            if let Some(id) = self.vacant.pop() {
-                self.entities[id.0 as usize] = baseline;
-                return id;
+    /// How many entities have never been sent.
+    pub fn queued(&self) -> usize {
+        self.arrivals.len()
+    }
+
+    /// Gives the baseline of an entity that is about to be [shown](Self::show).
+    pub fn find_or_open(&mut self, slot: Slot, arrival: &Arrival<'_>, tick: u64) -> BaselineId {
+        let entity = arrival.info.id;
+        let id = *self.ids.entry(entity).or_insert_with(|| {
+            let id = self.vacant.pop().unwrap_or(BaselineId(self.entities.len() as u32));
+            let stage = Stage::Queued(self.arrivals.push(id, arrival, tick));
+            let baseline = EntityBaseline::new(entity, slot, stage, !arrival.spawned);
+            match self.entities.get_mut(id.0 as usize) {
+                Some(vacant) => *vacant = baseline,
+                None => self.entities.push(baseline),
             }
-            self.entities.push(baseline);
-            BaselineId(self.entities.len() as u32 - 1)
-        })
+            id
+        });
+        self.entities[id.0 as usize].slot = slot;
+        self.shown.set(slot, Some(id));
+        id
     }
 
     #[inline]
-    pub fn show(&mut self, id: BaselineId, sighting: &Sighting<'_>, tick: u64) {
-        let Sighting { state, policy, owned, teleported, last_sampled } = *sighting;
+    pub fn show(&mut self, id: BaselineId, sighting: Sighting, tick: u64, store: &mut StateStore) {
+        let Sighting { state, replaces, policy, owned, teleported, last_sampled } = sighting;
         let baseline = &mut self.entities[id.0 as usize];
         baseline.interval = policy.interval;
         baseline.priority = policy.priority;
-        // A change in what is withheld must leave no trace, not even in the timing.
-        if baseline.wanted.as_ref() == Some(state) {
-            return;
+        match baseline.wanted {
+            old @ Some(_) if old == replaces => {}
+            // A change in what is withheld must leave no trace, not even in the timing.
+            Some(old) if old == state || store.get(old) == store.get(state) => {
+                if baseline.shared == policy.shared {
+                    return;
+                }
+            }
+            Some(_) => {}
+            None => {
+                baseline.entered_at = tick;
+                store.release(baseline.acknowledged.take().map(|known| known.state));
+            }
         }
-        if baseline.wanted.replace(state.clone()).is_none() {
-            baseline.first_version = self.versions + 1;
-            baseline.acknowledged = None;
-        }
+        let old = baseline.wanted.replace(store.hold(state));
+        store.release(old);
         if baseline.changed_at < last_sampled {
             baseline.still_until = last_sampled;
         }
-        baseline.teleported_at = teleported.then_some(tick).or(baseline.teleported_at);
-        // An entity that was just given away is still the client's until it has heard so.
+        if teleported {
+            baseline.teleported_at = tick;
+        }
         baseline.changed_at = tick;
-        baseline.owned |= owned;
+        baseline.owned = owned;
+        baseline.shared = policy.shared;
+        baseline.grouped |= owned || policy.shared;
+        if baseline.grouped || !matches!(baseline.stage, Stage::Queued(_)) {
+            self.mark_unacknowledged(id);
+        }
+    }
+
+    /// Has an entity that the client lacks go with the group, as a member cannot show without it.
+    ///
+    /// False if that changes nothing.
+    pub fn hasten(&mut self, entity: Entity) -> bool {
+        let is_lacked = |&id: &BaselineId| self.at(id).acknowledged.is_none();
+        let Some(id) = self.find_shown(entity).filter(is_lacked) else { return false };
         self.mark_unacknowledged(id);
+        !std::mem::replace(&mut self.entities[id.0 as usize].grouped, true)
     }
 
     /// `by_view` is false for a despawn.
-    pub fn hide(&mut self, entity: Entity, by_view: bool) {
+    pub fn hide(&mut self, entity: Entity, by_view: bool, tick: u64, store: &mut StateStore) {
         let Some(&id) = self.ids.get(&entity) else { return };
         let baseline = &mut self.entities[id.0 as usize];
-        if baseline.last_sent.is_none() {
-            return self.close(id);
+        if baseline.wanted.is_some() {
+            self.shown.set(baseline.slot, None);
         }
-        baseline.wanted = None;
+        store.release(baseline.wanted.take());
+        if let Stage::Queued(queue) = baseline.stage {
+            self.arrivals.note_missed(queue, tick - baseline.entered_at);
+        }
+        if baseline.last_sent.is_none() {
+            return self.close(id, store);
+        }
         baseline.left = by_view;
         baseline.entered = true;
         baseline.oversized = false;
+        baseline.changed_at = tick;
         self.mark_unacknowledged(id);
     }
 
     #[inline]
     fn mark_unacknowledged(&mut self, id: BaselineId) {
-        self.versions += 1;
         let baseline = &mut self.entities[id.0 as usize];
-        baseline.version = self.versions;
         baseline.in_flight = false;
-        baseline.ack_state = AckState::Unacknowledged;
+        if let Stage::Queued(queue) = std::mem::replace(&mut baseline.stage, Stage::Unacknowledged)
+        {
+            self.arrivals.note_admitted(queue);
+        }
         if !std::mem::replace(&mut baseline.is_listed, true) {
             self.listed.push((baseline.entity, id));
+            self.is_list_in_order = false;
         }
     }
 
-    /// Only an unacknowledged baseline closes, so it is listed, and [`Self::due`] frees its id.
-    fn close(&mut self, id: BaselineId) {
+    /// If it is listed, [`Self::due`] frees its id.
+    fn close(&mut self, id: BaselineId, store: &mut StateStore) {
         let baseline = &mut self.entities[id.0 as usize];
         self.ids.remove(&baseline.entity);
-        baseline.wanted = None;
-        baseline.acknowledged = None;
-        baseline.ack_state = AckState::Closed;
-        baseline.opened_with = u64::MAX;
+        store.release(baseline.acknowledged.take().map(|known| known.state));
+        baseline.stage = Stage::Closed;
+        self.vacant.extend((!baseline.is_listed).then_some(id));
     }
 
-    /// A client's own entities, and in `snapshots` all, are repeated until they are acknowledged.
+    /// Lets go of all its states.
+    pub fn release(self, store: &mut StateStore) {
+        for baseline in self.entities {
+            store.release(baseline.wanted);
+            store.release(baseline.acknowledged.map(|known| known.state));
+        }
+    }
+
+    /// The group, and with `whole` all, are repeated until they are acknowledged.
     /// Others are repeated once they are found lost, or after `repeat_after` ticks.
     /// The oversized wait while the stream is `busy` with earlier ones.
-    pub fn due(&mut self, tick: u64, snapshots: bool, repeat_after: u64, busy: bool) -> Due {
-        let mut ranked = Vec::with_capacity(self.listed.len());
-        let (mut held_up, mut owned_held_up) = (false, false);
-        self.listed.sort_by_key(|(entity, _)| *entity);
+    pub fn due(&mut self, tick: u64, whole: bool, repeat_after: u64, busy: bool) -> Due {
+        self.arrivals.tidy(|waiting| is_queued(&self.entities, waiting));
+        if whole {
+            for lifetime in [Lifetime::Lasting, Lifetime::Fleeting] {
+                while let Some(batch) = self.next_arrivals(lifetime, tick) {
+                    batch.into_iter().for_each(|id| self.mark_unacknowledged(id));
+                }
+            }
+        }
+        if !std::mem::replace(&mut self.is_list_in_order, true) {
+            self.listed.sort_by_key(|(entity, _)| *entity);
+        }
+        let mut due = Due { updates: Vec::with_capacity(self.listed.len()), ..Due::default() };
+        let (mut last_urgency, mut is_in_order) = (f32::INFINITY, true);
         self.listed.retain(|&(_, id)| {
             let baseline = &mut self.entities[id.0 as usize];
-            if baseline.ack_state != AckState::Unacknowledged {
-                self.vacant.extend((baseline.ack_state == AckState::Closed).then_some(id));
+            if baseline.stage != Stage::Unacknowledged {
+                self.vacant.extend((baseline.stage == Stage::Closed).then_some(id));
                 baseline.is_listed = false;
                 return false;
             }
             let waited = baseline.last_sent.map_or(u64::MAX, |last| tick - last);
-            let rested = baseline.wanted.is_none() || waited >= baseline.interval;
-            let needed = !baseline.in_flight || waited >= repeat_after;
+            let is_needed = whole || !baseline.in_flight || waited >= repeat_after;
             if baseline.in_bulk || (baseline.oversized && busy) {
-                held_up = true;
-                owned_held_up |= baseline.owned;
-            } else if snapshots || baseline.owned || (needed && rested) {
-                baseline.urgency += f64::from(baseline.priority);
-                ranked.push(Candidate { owned: baseline.owned, urgency: baseline.urgency, id });
+                due.is_held_up = true;
+                due.is_group_held_up |= baseline.grouped;
+            } else if baseline.grouped {
+                due.group.push(id);
+            } else if baseline.wanted.is_none() {
+                due.removals.extend(is_needed.then_some(id));
+            } else if is_needed && (whole || waited >= baseline.interval.into()) {
+                baseline.urgency += baseline.priority;
+                is_in_order &= baseline.urgency <= last_urgency;
+                last_urgency = baseline.urgency;
+                due.updates.push(id);
             }
             true
         });
-        let later = |owned: bool| owned == self.others_first;
-        ranked.sort_by(|a, b| {
-            later(a.owned).cmp(&later(b.owned)).then(b.urgency.total_cmp(&a.urgency))
-        });
-        let owned = ranked.iter().rposition(|each| each.owned).map_or(0, |last| last + 1);
-        let ahead_of_others = ranked.iter().position(|each| !each.owned).unwrap_or(0);
-        Due {
-            entries: ranked.iter().map(|each| each.id).collect(),
-            owned: (!owned_held_up).then_some(owned),
-            ahead_of_others,
-            held_up,
+        due.group.sort_by_key(|&id| self.at(id).last_sent);
+        if !is_in_order {
+            // The bits of positive floats are in their order.
+            due.updates.sort_by_cached_key(|&id| !self.at(id).urgency.to_bits());
         }
+        due
+    }
+
+    /// The next few entities to send for the first time. [`Self::end_arrivals`] must follow,
+    /// unless all of them are sent.
+    pub fn next_arrivals(&mut self, lifetime: Lifetime, tick: u64) -> Option<Vec<BaselineId>> {
+        self.arrivals.next_batch(lifetime, tick, |waiting| is_queued(&self.entities, waiting))
+    }
+
+    /// Puts back those of the last batch that were not sent.
+    pub fn end_arrivals(&mut self) {
+        self.arrivals.put_back(|waiting| is_queued(&self.entities, waiting));
     }
 
     #[inline]
-    pub fn entry(&self, id: BaselineId, tick: u64) -> Outgoing<'_> {
-        let baseline = &self.entities[id.0 as usize];
-        let Some(state) = &baseline.wanted else {
+    pub fn entry(&self, id: BaselineId, tick: u64) -> (Entity, Entry<StateId>) {
+        let baseline = self.at(id);
+        let Some(state) = baseline.wanted else {
             return (baseline.entity, Entry::Removal { by_view: baseline.left });
         };
-        let known = baseline.acknowledged.as_ref();
+        let known = baseline.acknowledged;
         let held = known.filter(|it| (baseline.sends.wrapping_sub(it.sends) as usize) < BASELINES);
-        let missed = |at: &u64| known.is_none_or(|known| known.tick < *at);
+        let has_missed_teleport = known.map_or(0, |known| known.tick) < baseline.teleported_at;
         let update = Update {
             state,
-            baseline: held.map(|held| (held.tick, &held.state)),
+            baseline: held.map(|held| (held.tick, held.state)),
             entered: baseline.entered,
+            shared: baseline.shared,
             still_until: baseline.still_until,
-            teleport_age: baseline.teleported_at.filter(missed).map(|at| tick - at),
+            teleport_age: has_missed_teleport.then(|| tick - baseline.teleported_at),
         };
         (baseline.entity, Entry::Update(update))
     }
 
     pub fn mark_oversized(&mut self, id: BaselineId) {
+        self.mark_unacknowledged(id);
         self.entities[id.0 as usize].oversized = true;
     }
 
-    /// Takes the most urgent entity that this tick has no room for.
+    /// Takes an entity that has just been put in a packet.
+    #[inline]
+    pub fn admit(&mut self, id: BaselineId) {
+        if matches!(self.at(id).stage, Stage::Queued(_)) {
+            self.mark_unacknowledged(id);
+        }
+    }
+
+    /// Takes the most urgent update that this tick has no room for.
     pub fn leave_waiting(&mut self, first: Option<BaselineId>) {
-        self.priority_cutoff = first.map_or(0.0, |id| self.entities[id.0 as usize].urgency);
+        self.priority_cutoff = first.map_or(0.0, |id| self.at(id).urgency);
     }
 
     #[inline]
-    pub fn sent(&mut self, id: BaselineId, tick: u64, bulk: bool) -> Receipt {
+    pub fn sent(
+        &mut self,
+        id: BaselineId,
+        tick: u64,
+        bulk: bool,
+        store: &mut StateStore,
+    ) -> Receipt {
         let baseline = &mut self.entities[id.0 as usize];
         baseline.in_flight = true;
         baseline.in_bulk = bulk;
@@ -277,67 +371,82 @@ impl ClientBaselines {
             (baseline.urgency - self.priority_cutoff).max(0.0).min(self.priority_cutoff);
         baseline.last_sent = Some(tick);
         baseline.sends = baseline.sends.wrapping_add(1);
-        let (version, sends, state) = (baseline.version, baseline.sends, baseline.wanted.clone());
-        Receipt { id, version, sends, state }
+        Receipt { id, sends: baseline.sends, state: baseline.wanted.map(|state| store.hold(state)) }
     }
 
-    /// `tick` is that of the receipt's packet.
+    /// `tick` is that of the receipt's packet. If the baseline has since been opened for another
+    /// entity, that came into view later.
     #[inline]
-    pub fn arrived(&mut self, receipt: Receipt, tick: u64, client: u64, bulk: bool) {
-        let Some(baseline) = self.baseline_of(&receipt) else { return };
-        baseline.in_bulk &= !bulk;
-        if receipt.version == baseline.version && !baseline.in_bulk {
-            let Some(state) = &baseline.wanted else { return self.close(receipt.id) };
-            baseline.ack_state = AckState::Acknowledged;
-            baseline.owned = state.info.owner == Some(client);
-        }
-        let newer = baseline.acknowledged.as_ref().is_none_or(|known| known.tick < tick);
-        if let Some(state) = receipt.state
-            && newer
-            && receipt.version >= baseline.first_version
-        {
-            baseline.acknowledged = Some(AcknowledgedState { state, tick, sends: receipt.sends });
-        }
-    }
-
-    pub fn lost(&mut self, receipt: &Receipt) {
-        if let Some(baseline) = self.baseline_of(receipt).filter(|it| it.sends == receipt.sends) {
-            baseline.in_flight = false;
-        }
-    }
-
-    #[inline]
-    fn baseline_of(&mut self, receipt: &Receipt) -> Option<&mut EntityBaseline> {
+    pub fn arrived(&mut self, receipt: Receipt, tick: u64, bulk: bool, store: &mut StateStore) {
         let baseline = &mut self.entities[receipt.id.0 as usize];
-        (receipt.version >= baseline.opened_with).then_some(baseline)
+        baseline.in_bulk &= !bulk;
+        let is_newer = baseline.acknowledged.is_none_or(|known| known.tick < tick);
+        let spare = match receipt.state {
+            Some(state) if is_newer && tick >= baseline.entered_at && baseline.wanted.is_some() => {
+                let known = AcknowledgedState { state, sends: receipt.sends, tick };
+                baseline.acknowledged.replace(known).map(|old| old.state)
+            }
+            state => state,
+        };
+        store.release(spare);
+        if tick >= baseline.changed_at
+            && baseline.stage == Stage::Unacknowledged
+            && !baseline.in_bulk
+        {
+            baseline.stage = Stage::Acknowledged;
+            baseline.grouped = baseline.owned || baseline.shared;
+            if baseline.wanted.is_none() {
+                self.close(receipt.id, store);
+            }
+        }
+    }
+
+    pub fn lost(&mut self, receipt: &Receipt, tick: u64) {
+        let baseline = &mut self.entities[receipt.id.0 as usize];
+        baseline.in_flight &= baseline.last_sent != Some(tick);
+    }
+
+    #[inline]
+    fn at(&self, id: BaselineId) -> &EntityBaseline {
+        &self.entities[id.0 as usize]
     }
 }
 
+fn is_queued(
+    entities: &[EntityBaseline],
+    &Waiting { id, entity, since }: &Waiting<BaselineId>,
+) -> bool {
+    let baseline = &entities[id.0 as usize];
+    matches!(baseline.stage, Stage::Queued(_))
+        && (baseline.entity, baseline.entered_at) == (entity, since)
+}
+
 impl EntityBaseline {
-    fn new(entity: Entity, entered: bool, opened_with: u64) -> Self {
+    fn new(entity: Entity, slot: Slot, stage: Stage, entered: bool) -> Self {
         Self {
             entity,
+            slot,
             wanted: None,
-            left: false,
-            ack_state: AckState::Unacknowledged,
+            stage,
             is_listed: false,
-            version: 0,
-            opened_with,
-            first_version: 0,
             in_flight: false,
             in_bulk: false,
             oversized: false,
+            entered,
+            left: false,
+            owned: false,
+            shared: false,
+            grouped: false,
             acknowledged: None,
             sends: 0,
             last_sent: None,
-            owned: false,
-            entered,
             interval: 1,
             priority: 1.0,
             urgency: 0.0,
+            entered_at: 0,
             changed_at: 0,
             still_until: 0,
-            teleported_at: None,
+            teleported_at: 0,
         }
     }
 }

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
-use foldhash::HashMap;
 use retake::{EntityInfo, Replicate, Schema, World};
 
 use super::grid::Grid;
 use super::history::History;
+use super::policy::Policies;
 use super::scene::Scene;
 use super::settings::Settings;
 use crate::wire::numbering::Wire;
@@ -16,7 +16,7 @@ use crate::{Error, Policy, Relevancy, Result, Server, Viewpoint};
 pub struct ServerBuilder {
     schema: Schema,
     pub(super) settings: Settings,
-    policies: HashMap<String, Policy>,
+    policies: Policies,
     cell_size: f32,
     max_rewind: Duration,
     kill_cam_history: Duration,
@@ -31,8 +31,8 @@ impl Server {
 
 impl ServerBuilder {
     fn new(schema: &Schema) -> Self {
-        let policies =
-            [(Viewpoint::TEMPLATE.to_owned(), Policy::new(Relevancy::Never))].into_iter().collect();
+        let mut policies = Policies::default();
+        policies.by_template.insert(Viewpoint::TEMPLATE.to_owned(), Policy::new(Relevancy::Never));
         Self {
             schema: schema.clone(),
             settings: Settings::default(),
@@ -45,7 +45,19 @@ impl ServerBuilder {
 
     /// Sets how the entities of a template are replicated.
     pub fn policy(mut self, template: &str, policy: Policy) -> Self {
-        self.policies.insert(template.to_owned(), policy);
+        self.policies.by_template.insert(template.to_owned(), policy);
+        self
+    }
+
+    /// Sets the policy of every template that has none of its own, so that a new one starts hidden.
+    pub fn default_policy(mut self, policy: Policy) -> Self {
+        self.policies.default = policy;
+        self
+    }
+
+    /// Has all of a [team](Server::set_team) see what any member does by [`Relevancy::Within`].
+    pub fn team_sight(mut self, shared: bool) -> Self {
+        self.settings.team_sight = shared;
         self
     }
 
@@ -61,7 +73,9 @@ impl ServerBuilder {
         self
     }
 
-    /// Sets the cell size of the spatial index. About the usual view distance is best. The default is 64.
+    /// Sets the spatial index's least cell size. About the shortest view distance is best.
+    ///
+    /// The default is 64.
     pub fn cell_size(self, cell_size: f32) -> Self {
         Self { cell_size, ..self }
     }
@@ -84,14 +98,24 @@ impl ServerBuilder {
     /// Lets each client send the event `T`, so many times a second.
     ///
     /// A second's worth may come at once, and after an outage, what was held up by it.
-    pub fn accept<T: Replicate>(mut self, per_second: f64) -> Self {
-        self.settings.accepted.insert(T::definition().name, per_second);
+    pub fn accept<T: Replicate>(self, per_second: f64) -> Self {
+        self.accept_named(&T::definition().name, per_second)
+    }
+
+    /// Like [`accept`](Self::accept), by the event's name.
+    pub fn accept_named(mut self, event: &str, per_second: f64) -> Self {
+        self.settings.accepted.insert(event.to_owned(), per_second);
         self
     }
 
     /// Sends the event `T` once, with no promise that it arrives. Others are reliable and in order.
-    pub fn unreliable<T: Replicate>(mut self) -> Self {
-        self.settings.unreliable.insert(T::definition().name);
+    pub fn unreliable<T: Replicate>(self) -> Self {
+        self.unreliable_named(&T::definition().name)
+    }
+
+    /// Like [`unreliable`](Self::unreliable), by the event's name.
+    pub fn unreliable_named(mut self, event: &str) -> Self {
+        self.settings.unreliable.insert(event.to_owned());
         self
     }
 
@@ -148,11 +172,16 @@ impl ServerBuilder {
             Grid::new(cell_size),
             ticks(max_rewind).min(1_000_000),
         );
-        let flaws = scene.by_template.iter().filter_map(|(template, policy)| {
+        let flaws = scene.policies.by_template.iter().filter_map(|(template, policy)| {
             Some((template, scene.flaw(policy.relevancy, scene.poses.has_positions())?))
         });
         if let Some((template, reason)) = flaws.min() {
             return Err(Error::invalid(format_args!("the template `{template}` {reason}")));
+        }
+        if let Some(reason) =
+            scene.flaw(scene.policies.default.relevancy, scene.poses.has_positions())
+        {
+            return Err(Error::invalid(format_args!("the default policy {reason}")));
         }
         Ok(Server::over(scene, settings, History::new(ticks(kill_cam_history))))
     }

@@ -4,27 +4,29 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use retake::{Entity, EntityInfo, Event, Frame, Veil};
+use retake::{Entity, EntityInfo, Event, Frame};
 
 use super::actor::Changed;
-use super::admission::{MAX_HELLO_BYTES, Offer};
+use super::admission::{Admission, MAX_HELLO_BYTES, Offer};
 use super::attendance::InputTypes;
-use super::baselines::{ClientBaselines, Sighting};
 use super::events::ServerEvent;
 use super::inputs::Inputs;
 use super::interest::{Interest, Rules};
 use super::outlook::Outlook;
 use super::pace::Pace;
+use super::published::Published;
+use super::relays::Relays;
 use super::scene::Scene;
-use super::sender::PacketSender;
+use super::sender::{Dispatch, Mode, PacketSender};
 use super::settings::Settings;
 use super::tick_changes::TickChanges;
+use super::view::{Observation, View};
 use crate::bucket::{Bucket, Silence};
 use crate::predict::turn::Seat;
 use crate::wire::calls::{Call, MAX_DESCRIBED};
-use crate::wire::down::{Head, PacketWriter, write_calls};
+use crate::wire::down::{Head, write_calls};
 use crate::wire::numbering::Wire;
-use crate::wire::patches::Patches;
+use crate::wire::store::StateStore;
 use crate::wire::up::{self, AckWindow, Report};
 use crate::wire::{kind, stream};
 use crate::{Channel, DisconnectReason, Error, MAX_MESSAGE_BYTES, Refusal};
@@ -34,8 +36,8 @@ const MESSAGE_RATE: f64 = 1000.0;
 const BURST_SECONDS: f64 = 2.0;
 /// Refused calls a second that a client may keep up. Some are honest, as when an owner changes.
 const REFUSAL_RATE: f64 = 50.0;
-/// Removals that a client may leave unacknowledged, beyond one for each entity that it sees.
-const MAX_UNACKNOWLEDGED: usize = 1 << 16;
+/// A client that sees only whole ticks is sent its first once no more entities than this are left.
+const MAX_LEFT_TO_LOAD: usize = 1024;
 
 pub(super) struct Connection {
     pub interest: Interest,
@@ -45,9 +47,10 @@ pub(super) struct Connection {
     pub calls: Vec<Call>,
     pub welcomed: bool,
     pub seat: Seat,
-    veil: Veil,
-    /// Those that went from view in the last tick, whose events still needed the veil.
-    just_gone: Vec<Entity>,
+    admission: Admission,
+    view: View,
+    /// How many entities it lacked in the last tick, until it has been sent the world that it joined.
+    left_to_load: Option<usize>,
     stream: stream::StreamReceiver,
     reports: AckWindow,
     heard_at: Duration,
@@ -55,6 +58,18 @@ pub(super) struct Connection {
     messages: Bucket,
     refusals: Bucket,
     rates: HashMap<String, Bucket>,
+}
+
+/// What sending a tick needs.
+#[derive(Clone, Copy)]
+pub(super) struct Tick<'a> {
+    pub frame: Frame<'a>,
+    pub scene: &'a Scene,
+    pub changes: &'a TickChanges,
+    pub changed: &'a [Changed<'a>],
+    pub relays: &'a Relays,
+    pub settings: &'a Settings,
+    pub now: Duration,
 }
 
 /// What handling a message needs.
@@ -78,8 +93,9 @@ impl Connection {
             calls: Vec::new(),
             welcomed: false,
             seat,
-            veil: Veil::default(),
-            just_gone: Vec::new(),
+            admission: Admission::default(),
+            view: View::default(),
+            left_to_load: Some(usize::MAX),
             stream: stream::StreamReceiver::default(),
             reports: AckWindow::default(),
             heard_at: now,
@@ -112,11 +128,11 @@ impl Connection {
         }
         if channel == Channel::Unreliable {
             // Before the hello, its schema may be another, and what it sends unreadable.
-            return if self.welcomed {
-                self.take_report(Report::read(wire, bytes)?, context)
-            } else {
-                Ok(())
-            };
+            if !self.welcomed {
+                return Ok(());
+            }
+            let report = self.admission.read_report(wire, bytes)?;
+            return self.take_report(report, context);
         }
         self.stream.take(bytes)?;
         while let Some((kind, body)) = self.stream.next_message(if self.welcomed {
@@ -128,13 +144,19 @@ impl Connection {
                 (kind::HELLO, false) => {
                     let Settings { admission, snapshots, .. } = context.settings;
                     let offer = Offer { owner: client, seat: self.seat, snapshots: *snapshots };
-                    self.sender.stream.push(&admission.admit(&body, wire, offer)?);
-                    self.welcomed = true;
-                    self.heard_at = context.now;
-                    context.events.push_back(ServerEvent::Connected { owner: client });
+                    let reply = self.admission.take(&body, admission, wire, offer)?;
+                    // A client speaks only once it has had all that was sent.
+                    self.sender.stream.acknowledge(self.sender.stream.sent);
+                    self.sender.stream.push(&reply);
+                    if self.admission.is_complete() {
+                        self.welcomed = true;
+                        self.heard_at = context.now;
+                        context.events.push_back(ServerEvent::Connected { owner: client });
+                    }
                 }
                 (kind::CALLS, true) => {
-                    self.take_calls(up::read_call(wire, context.next_tick, &body)?, context)?
+                    let calls = self.admission.read_call(wire, context.next_tick, &body)?;
+                    self.take_calls(calls, context)?
                 }
                 _ => {
                     return Err(Error::invalid(format_args!(
@@ -159,7 +181,7 @@ impl Connection {
             return Ok(());
         }
         self.heard_at = context.now;
-        self.sender.acknowledge(self.interest.client, &report, context.now);
+        self.sender.acknowledge(&report, context.now);
         let confirmed = self.sender.acknowledged_tick;
         self.inputs.take(report.first_tick, report.commands, confirmed, context.next_tick);
         self.take_calls(report.calls, context)
@@ -202,12 +224,16 @@ impl Connection {
         bucket.spend(context.now, rate, burst).then_some(()).ok_or(Refusal::TooOften)
     }
 
+    pub fn check_heard(&self, settings: &Settings, now: Duration) -> Result<(), DisconnectReason> {
+        let is_heard = now.saturating_sub(self.heard_at) <= settings.timeout;
+        is_heard.then_some(()).ok_or(DisconnectReason::TimedOut)
+    }
+
+    /// No change of the world fails this: entities wait for a client without using up anything.
     pub fn check_health(&self, settings: &Settings, now: Duration) -> Result<(), DisconnectReason> {
-        if now.saturating_sub(self.heard_at) > settings.timeout {
-            return Err(DisconnectReason::TimedOut);
-        }
-        let is_behind =
-            self.sender.baselines.len() > 2 * self.interest.visible.len() + MAX_UNACKNOWLEDGED;
+        self.check_heard(settings, now)?;
+        let is_behind = (self.sender.unanswered_since)
+            .is_some_and(|since| now.saturating_sub(since) / 2 > settings.timeout);
         if is_behind || self.sender.backlog() > settings.backlog_bytes {
             return Err(DisconnectReason::Backlogged);
         }
@@ -220,74 +246,52 @@ impl Connection {
         types.check(&input.command.input).map_err(DisconnectReason::Incompatible)
     }
 
-    /// Notes what the client is to have, given the entities that came into its view or went out.
-    pub fn observe(
+    /// Sends a tick, given the entities that came into the client's view or went out.
+    pub fn send(
         &mut self,
-        scene: &Scene,
-        changes: &TickChanges,
-        affected: &[Entity],
-        changed: &[Changed<'_>],
+        tick: Tick<'_>,
         rules: Rules<'_>,
-        frame: Frame<'_>,
-    ) {
-        let (client, tick) = (self.interest.client, frame.tick());
-        let (baselines, veil) = (&mut self.sender.baselines, &mut self.veil);
+        affected: &[Entity],
+        published: &mut Published,
+        out: &mut impl FnMut(Channel, Vec<u8>),
+    ) -> crate::Result<()> {
+        let Tick { frame, scene, changes, changed, relays, settings, now } = tick;
+        self.sender.settle(&mut published.store, now);
         let outlook = Outlook { interest: &self.interest, scene, rules };
-        let has_hiding_roles = scene.has_hiding_roles;
-        if has_hiding_roles {
-            self.just_gone.drain(..).for_each(|entity| veil.forget(entity));
-            for &entity in affected.iter().chain(&changes.ghosts) {
-                let is_visible = self.interest.visible.contains(&entity);
-                let is_seen = is_visible || self.interest.saw_go(entity, scene);
-                let is_new = is_seen && baselines.find_shown(entity).is_none();
-                if let Some(actor) = scene.find(entity).filter(|_| is_new) {
-                    veil.enter_view(&actor.state, tick);
-                }
-                self.just_gone.extend((!is_visible).then_some(entity));
-            }
+        let baselines = &mut self.sender.baselines;
+        let observation = Observation { outlook, frame, baselines, published };
+        self.view.observe(observation, changes, affected, changed);
+        let inputs = relays.seen_by(outlook, &self.view.veil);
+        let (wire, tick) = (&scene.wire, frame.tick());
+        let (unreliable, reliable): (Vec<_>, Vec<_>) = (self.take_due_calls(scene, rules, frame))
+            .into_iter()
+            .partition(|call| settings.unreliable.contains(call.event.name()));
+        if !reliable.is_empty() {
+            self.sender.stream.push(&write_calls(wire, tick, &reliable)?);
         }
-        let mut show =
-            |baselines: &mut ClientBaselines,
-             place,
-             &Changed { actor, teleported, last_sampled, .. }: &Changed<'_>| {
-                let owner = actor.state.info.owner;
-                let state = actor.seen_with(rules.clearance(client, owner));
-                let veiled = has_hiding_roles.then(|| outlook.veiled(veil, state)).flatten();
-                let state = veiled.as_ref().unwrap_or(state);
-                let (policy, owned) = (actor.policy, owner == Some(client));
-                baselines.show(
-                    place,
-                    &Sighting { state, policy, owned, teleported, last_sampled },
-                    tick,
-                );
-            };
-        for &entity in affected {
-            match scene.look_up(entity, frame).filter(|_| self.interest.visible.contains(&entity)) {
-                Some(found) => {
-                    let place = baselines.find_or_open(entity, found.actor.born == Some(tick));
-                    show(baselines, place, &found);
-                }
-                None => {
-                    baselines.hide(entity, changes.departed.get(&entity).is_none_or(|left| *left))
-                }
-            }
-        }
-        for each in changed {
-            if let Some(place) = baselines.find_shown(each.entity) {
-                show(baselines, place, each);
-            }
-        }
+        let (next_input, slack) = (self.inputs.first_missing(tick + 1), self.inputs.slack(tick));
+        let head = Head { sequence: 0, tick, received: self.stream.received, next_input, slack };
+        self.inputs.forget_before(tick + 1);
+        let mode = if settings.snapshots { self.snapshot_mode() } else { Mode::Entities };
+        let dispatch = Dispatch { wire, head, calls: &unreliable, inputs: &inputs, mode, now };
+        self.sender.send(dispatch, &mut published.store, out)
+    }
+
+    /// Loading ends when little is left, or when spawns come faster than it sends them.
+    fn snapshot_mode(&mut self) -> Mode {
+        let left = self.sender.baselines.queued();
+        self.left_to_load = match self.left_to_load {
+            Some(_) if self.interest.is_joining() => Some(usize::MAX),
+            Some(before) if (MAX_LEFT_TO_LOAD..=before).contains(&left) => Some(left),
+            _ => None,
+        };
+        self.left_to_load.map_or(Mode::WholeTicks, |_| Mode::Loading)
     }
 
     /// The frame's events that the client sees, and then its own calls.
-    pub fn take_due_calls(
-        &mut self,
-        scene: &Scene,
-        rules: Rules<'_>,
-        frame: Frame<'_>,
-    ) -> Vec<Call> {
+    fn take_due_calls(&mut self, scene: &Scene, rules: Rules<'_>, frame: Frame<'_>) -> Vec<Call> {
         let outlook = Outlook { interest: &self.interest, scene, rules };
-        let visible = |event| outlook.event(&self.veil, event);
+        let visible = |event| outlook.event(&self.view.veil, event);
         let call = |event: Event| Call { described: self.describe(&event, scene, frame), event };
         let mut calls: Vec<_> = frame.events().iter().filter_map(visible).map(call).collect();
         calls.append(&mut self.calls);
@@ -313,35 +317,19 @@ impl Connection {
         line.take(MAX_DESCRIBED).cloned().collect()
     }
 
-    /// The reliable messages still to be sent, as far as the stream has room for them at once.
-    pub fn last_words(mut self, wire: &Wire, tick: u64) -> impl Iterator<Item = Vec<u8>> + use<> {
+    /// Ends it, and gives the reliable messages still to be sent, as far as the stream has room.
+    pub fn close(
+        self,
+        wire: &Wire,
+        tick: u64,
+        store: &mut StateStore,
+    ) -> impl Iterator<Item = Vec<u8>> + use<> {
+        let mut stream = self.sender.release(store);
         if !self.calls.is_empty()
             && let Ok(calls) = write_calls(wire, tick, &self.calls)
         {
-            self.sender.stream.push(&calls);
+            stream.push(&calls);
         }
-        std::iter::from_fn(move || self.sender.stream.next_piece(MAX_MESSAGE_BYTES))
-    }
-
-    pub fn send(
-        &mut self,
-        scene: &Scene,
-        settings: &Settings,
-        patches: &mut Patches,
-        calls: Vec<Call>,
-        now: Duration,
-        out: &mut impl FnMut(Channel, Vec<u8>),
-    ) -> crate::Result<()> {
-        let tick = scene.tick.unwrap_or(0);
-        let (unreliable, reliable): (Vec<_>, Vec<_>) =
-            calls.into_iter().partition(|call| settings.unreliable.contains(call.event.name()));
-        if !reliable.is_empty() {
-            self.sender.stream.push(&write_calls(&scene.wire, tick, &reliable)?);
-        }
-        let (next_input, slack) = (self.inputs.first_missing(tick + 1), self.inputs.slack(tick));
-        let head = Head { sequence: 0, tick, received: self.stream.received, next_input, slack };
-        self.inputs.forget_before(tick + 1);
-        let mut writer = PacketWriter { wire: &scene.wire, patches };
-        self.sender.send(&mut writer, head, unreliable, settings.snapshots, now, out)
+        std::iter::from_fn(move || stream.next_piece(MAX_MESSAGE_BYTES))
     }
 }

@@ -8,6 +8,7 @@ use retake::{Entity, EntitySnapshot, Event, Frame, World};
 use super::actor::{Actor, Ghost};
 use super::revived::RevivedWorld;
 use super::scene::Scene;
+use super::slots::Slot;
 
 /// Below this many entities that are gone, sweeping is not worth a pass.
 const SWEEP_FROM: usize = 256;
@@ -18,7 +19,6 @@ impl Scene {
     /// That is all that came and went within the tick, what its events are about, and what its
     /// spawns were made for, each with its ancestors. Their actors must still be there.
     pub fn raise_ghosts(&mut self, frame: Frame<'_>, changed: &[Entity]) -> Vec<Entity> {
-        self.ghosts.clear();
         let (world, departures) = (frame.world(), frame.departures());
         let is_new = |entity: &Entity| !self.actors.contains_key(entity);
         let arrivals = departures.iter().chain(changed).copied();
@@ -60,7 +60,7 @@ impl Scene {
             _ => EntitySnapshot::new(info?.clone(), frame.gone_rows(entity)),
         };
         let has_rows = has_last_rows || before.is_some();
-        Some(Ghost { actor: Actor::new(Arc::new(state), None), has_rows })
+        Some(Ghost { actor: Actor::new(Slot::default(), Arc::new(state), None), has_rows })
     }
 
     /// Keeps a world that still holds the ghosts, from the first that the custom rule must judge.

@@ -6,6 +6,7 @@ use retake::{Entity, EntityInfo};
 use super::Relevancy;
 use super::actor::Actor;
 use super::interest::Interest;
+use super::policy::Policies;
 use super::scene::Scene;
 use super::tick_changes::TickChanges;
 use super::ticks::Ticks;
@@ -52,9 +53,8 @@ pub(super) struct Record {
 /// Whether an entity of which nothing else is known may have been hidden.
 ///
 /// A filter is given an empty template for a subject that the world has forgotten.
-pub(super) fn hides_by_default(scene: &Scene, template: &str) -> bool {
-    let policy = scene.by_template.get(template);
-    template.is_empty() || policy.is_some_and(|policy| policy.relevancy != Relevancy::Always)
+pub(super) fn hides_by_default(policies: &Policies, template: &str) -> bool {
+    template.is_empty() || policies.of(template).relevancy != Relevancy::Always
 }
 
 impl History {
@@ -121,7 +121,7 @@ impl History {
         if !(is_restricted
             || parent.is_some()
             || self.records.contains_key(id)
-            || hides_by_default(scene, template))
+            || hides_by_default(&scene.policies, template))
         {
             return;
         }

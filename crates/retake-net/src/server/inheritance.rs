@@ -6,14 +6,18 @@ use super::placement::Placements;
 use super::restrictions::{Inheritance, Restrictions};
 use super::scene::Scene;
 use super::{Policy, Relevancy};
+use crate::predict::timeline::ROOT;
 
 impl Scene {
     pub fn policy_of(&self, info: &EntityInfo) -> Policy {
-        let policy = self.overrides.get(&info.id).or_else(|| self.by_template.get(&*info.template));
-        policy.copied().unwrap_or_default()
+        match self.overrides.get(&info.id) {
+            Some(&policy) => policy,
+            None if info.id == ROOT => Policy::default(),
+            None => self.policies.of(&info.template),
+        }
     }
 
-    /// A template's `Within` or `Custom` replaces the same kind from a source, and an override all.
+    /// A template's own `Within` or `Custom` replaces the same kind from a source, and an override all.
     pub fn restrictions_of(&self, info: &EntityInfo, policy: Policy) -> Restrictions {
         let mut restrictions = Restrictions::of(policy.relevancy, info.id);
         if let Some(inheritance) = self.inheritances.get(&info.id)
@@ -21,6 +25,8 @@ impl Scene {
         {
             let mut inherited = inheritance.restrictions.clone();
             match policy.relevancy {
+                // A default is no choice to show a spawn where its source was hidden.
+                _ if !self.policies.by_template.contains_key(&*info.template) => {}
                 Relevancy::Within(_) => inherited.within = None,
                 Relevancy::Custom => inherited.custom.clear(),
                 _ => {}

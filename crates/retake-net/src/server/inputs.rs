@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use retake::Event;
+
 use crate::wire::up::Command;
 
 /// Inputs for ticks further ahead than this are ignored.
@@ -57,6 +59,11 @@ impl Inputs {
             age: tick - from,
             delay: *delay,
         })
+    }
+
+    /// Those that are held for the ticks after `tick`, up to the first that is missing.
+    pub fn after(&self, tick: u64) -> impl Iterator<Item = &Event> {
+        (tick + 1..).map_while(|tick| Some(&self.commands.get(&tick)?.0.input))
     }
 
     /// The first tick from `tick` on that has no input.

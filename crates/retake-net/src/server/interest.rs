@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
-use retake::{Audience, Entity, EntityInfo, World};
+use retake::{Audience, Entity, EntityInfo, Event, Frame, World};
 
 use super::actor::Actor;
-use super::placement::Placements;
-use super::scene::{HYSTERESIS, Scene};
+use super::grid::Marker;
+use super::intake::{AHEAD_OF_TURN, Intake};
+use super::scene::Scene;
+use super::sight::Sight;
 use super::tick_changes::TickChanges;
 
 /// For how many of the latest to go in its sight a client still gets events.
@@ -20,24 +22,41 @@ pub(super) type Rule = dyn Fn(u64, &EntityInfo, &World) -> bool + Send + Sync;
 pub(super) struct Rules<'a> {
     pub world: &'a World,
     pub teams: &'a HashMap<u64, u64>,
-    pub view_targets: &'a HashMap<u64, Entity>,
+    pub has_team_sight: bool,
+    /// The viewer's own, and their team's.
+    pub sights: [Option<&'a Sight>; 2],
     pub custom: Option<&'a Rule>,
+    /// The owners who changed teams since the last tick.
+    pub regrouped: &'a [u64],
+    /// How many entities are judged in this tick for a viewer that is joining.
+    pub quota: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Interest {
     pub client: u64,
-    /// Where the target last was. It outlasts the target, so a dead player still sees.
-    point: Option<[f32; 3]>,
+    pub team: Option<u64>,
     pub visible: HashSet<Entity>,
-    /// Cleared when everything must be judged again.
-    pub current: bool,
+    intake: Intake,
+    /// Whether this tick may have changed how the client sees any entity at all.
+    pub is_upset: bool,
+    /// The keyed parts whose graves it has seen.
+    graves: HashSet<Entity>,
     /// Those that went from the world while the client saw them, and the order in which they did.
     gone: HashSet<Entity>,
     gone_in_order: VecDeque<Entity>,
 }
 
-impl Rules<'_> {
+impl<'a> Rules<'a> {
+    fn sights(&self) -> impl Iterator<Item = &'a Sight> + use<'a> {
+        self.sights.into_iter().flatten()
+    }
+
+    /// Whether `Within` hides nothing from a client that has this clearance for it.
+    fn sees_from_anywhere(&self, clearance: Audience) -> bool {
+        clearance == Audience::Owner || (clearance == Audience::Team && self.has_team_sight)
+    }
+
     /// The narrowest audience that a client is in, for what belongs to `owner`.
     #[inline]
     pub fn clearance(&self, client: u64, owner: Option<u64>) -> Audience {
@@ -61,48 +80,159 @@ impl Interest {
         Self { client, ..Self::default() }
     }
 
-    /// Returns, in order, those that came into view or went out. After a fresh start, all in view.
+    /// Whether part of the world has yet to be judged.
+    pub fn is_joining(&self) -> bool {
+        self.intake != Intake::Done
+    }
+
+    /// Returns, in order, those that came into view or went out, or that are now seen otherwise.
     pub fn update(
         &mut self,
         scene: &Scene,
         changes: &TickChanges,
+        frame: Frame<'_>,
         rules: Rules<'_>,
     ) -> Vec<Entity> {
-        let target = rules.view_targets.get(&self.client);
-        let point = target.filter(|&&target| scene.find(target).is_some());
-        let point = point.and_then(|&target| scene.position_of(target, &mut Placements::default()));
-        let point = point.or(self.point);
-        let before = std::mem::replace(&mut self.point, point);
-        let afresh = !std::mem::replace(&mut self.current, true);
-        let mut doubtful: Vec<Entity> =
-            changes.doubtful.iter().chain(&scene.custom).copied().collect();
-        if afresh {
-            doubtful.extend(scene.actors.keys());
-        } else if let Some(reach) = scene.reach.filter(|_| before != point) {
-            [before, point]
-                .into_iter()
-                .flatten()
-                .for_each(|at| scene.grid.near(at, reach * HYSTERESIS, &mut doubtful));
-        }
-        doubtful.sort_unstable();
-        doubtful.dedup();
-        let (mut affected, mut ancestors) = (Vec::new(), HashMap::default());
+        let (was_joining, team) = (self.is_joining(), rules.teams.get(&self.client).copied());
+        let is_afresh = self.intake == Intake::NotBegun || team != self.team;
+        let regrouped = self.regrouped(scene, team, rules);
+        self.team = team;
+        let mut ancestors = HashMap::default();
         self.note_departures(scene, changes, rules, &mut ancestors);
-        while let Some(entity) = doubtful.pop() {
-            let actor = scene.actors.get(&entity);
-            let sees = actor.is_some_and(|actor| self.sees(actor, scene, rules, &mut ancestors));
-            let flipped =
-                if sees { self.visible.insert(entity) } else { self.visible.remove(&entity) };
-            if flipped {
-                doubtful.extend(rules.world.children(entity));
-            }
-            if flipped || (sees && afresh) {
-                affected.push(entity);
-            }
+        let mut near: Vec<_> = match is_afresh {
+            true => rules.sights().flat_map(|sight| sight.entities(&scene.grid)).collect(),
+            false => rules.sights().flat_map(|sight| &sight.flipped).copied().collect(),
+        };
+        let mut affected = self.find_graves(scene, changes, &near, is_afresh, rules);
+        let mut doubtful = self.take_in(scene, frame, rules, &mut ancestors);
+        if near.len() > AHEAD_OF_TURN {
+            near.retain(|entity| self.intake.has_passed(*entity) || self.visible.contains(entity));
         }
+        doubtful
+            .extend(changes.doubtful.iter().chain(&scene.custom).chain(&near).chain(&regrouped));
+        self.judge(scene, doubtful, rules, &mut ancestors, &mut affected);
+        affected.extend(regrouped.iter().filter(|entity| self.visible.contains(entity)));
         affected.sort_unstable();
         affected.dedup();
+        self.is_upset = !rules.regrouped.is_empty() || was_joining != self.is_joining();
         affected
+    }
+
+    /// Whether the client may know that a keyed part with a grave is gone.
+    pub fn has_seen_grave(&self, entity: Entity) -> bool {
+        self.graves.contains(&entity)
+    }
+
+    /// The entities for which a change of teams may matter, given the client's `team` now.
+    fn regrouped(&self, scene: &Scene, team: Option<u64>, rules: Rules<'_>) -> Vec<Entity> {
+        let (mut owners, mut entities) = (rules.regrouped.to_vec(), Vec::new());
+        if self.intake == Intake::NotBegun {
+            return entities;
+        }
+        if team != self.team {
+            let is_concerned = |theirs: &u64| [team, self.team].contains(&Some(*theirs));
+            owners.extend(rules.teams.iter().filter(|it| is_concerned(it.1)).map(|it| *it.0));
+            if rules.has_team_sight && scene.has_distances {
+                let is_placed =
+                    |it: &&Entity| scene.find(**it).is_some_and(|it| it.position.is_some());
+                entities.extend(self.visible.iter().filter(is_placed));
+            }
+        }
+        entities.extend(owners.into_iter().flat_map(|owner| rules.world.owned_by(owner)));
+        entities
+    }
+
+    /// The entities to judge in this tick for a viewer that is joining.
+    fn take_in(
+        &mut self,
+        scene: &Scene,
+        frame: Frame<'_>,
+        rules: Rules<'_>,
+        ancestors: &mut HashMap<Entity, bool>,
+    ) -> Vec<Entity> {
+        let (mut entities, mut intake) = (Vec::new(), self.intake);
+        if intake == Intake::NotBegun {
+            entities.extend(rules.world.owned_by(self.client).chain(scene.shared.iter().copied()));
+        }
+        if intake != Intake::Done {
+            entities.extend(frame.events().iter().filter_map(Event::subject));
+        }
+        intake.advance(scene, rules.quota, |entity| {
+            let actor = &scene.actors[&entity];
+            // The custom rule is asked about its entities on every tick anyway.
+            let sees =
+                actor.restrictions.custom.is_empty() && self.sees(actor, scene, rules, ancestors);
+            entities.extend(sees.then_some(entity));
+            // What an audience hides must not show in how long the rest takes.
+            let info = &actor.state.info;
+            sees || (info.parent.is_none() && info.audience == Audience::All)
+        });
+        self.intake = intake;
+        entities
+    }
+
+    /// Adds those that flip to `affected`.
+    fn judge(
+        &mut self,
+        scene: &Scene,
+        mut doubtful: Vec<Entity>,
+        rules: Rules<'_>,
+        ancestors: &mut HashMap<Entity, bool>,
+        affected: &mut Vec<Entity>,
+    ) {
+        doubtful.sort_unstable();
+        doubtful.dedup();
+        let mut ahead_of_turn = 0;
+        while let Some(entity) = doubtful.pop() {
+            let actor = scene.actors.get(&entity);
+            let seen = actor.filter(|actor| self.sees(actor, scene, rules, ancestors));
+            let Some(actor) = seen else {
+                if self.visible.remove(&entity) {
+                    affected.push(entity);
+                    doubtful.extend(rules.world.children(entity));
+                }
+                continue;
+            };
+            if self.visible.insert(entity) {
+                affected.push(entity);
+                let parent = actor.state.info.parent;
+                doubtful.extend(parent.filter(|&parent| !self.intake.has_passed(parent)));
+                doubtful.extend(rules.world.children(entity).take_while(|&child| {
+                    let is_public = || scene.actors[&child].state.info.audience == Audience::All;
+                    let has_passed = self.intake.has_passed(child);
+                    ahead_of_turn += usize::from(!has_passed && is_public());
+                    has_passed || ahead_of_turn <= AHEAD_OF_TURN
+                }));
+            }
+        }
+    }
+
+    /// Notes the graves that the client now sees, and returns their homes.
+    fn find_graves(
+        &mut self,
+        scene: &Scene,
+        changes: &TickChanges,
+        near: &[Entity],
+        is_afresh: bool,
+        rules: Rules<'_>,
+    ) -> Vec<Entity> {
+        if self.graves.len() > 2 * scene.graves.len() {
+            self.graves.retain(|&entity| scene.graves.get(entity).is_some());
+        }
+        let all = is_afresh.then(|| scene.graves.entities()).into_iter().flatten();
+        let mut homes = Vec::new();
+        for entity in changes.buried.iter().chain(near).copied().chain(all) {
+            if let Some(grave) = scene.graves.get(entity)
+                && (self.saw_go(entity, scene)
+                    || rules.sees_from_anywhere(rules.clearance(self.client, grave.owner))
+                    || rules.sights().any(|sight| sight.sees(grave.slot)))
+                && self.graves.insert(entity)
+                && self.visible.contains(&grave.home)
+            {
+                homes.push(grave.home);
+            }
+        }
+        homes
     }
 
     /// Whether an entity is gone from the world, and the client saw it to the last.
@@ -160,12 +290,17 @@ impl Interest {
         let info = &actor.state.info;
         let clearance = rules.clearance(self.client, info.owner);
         let within = |distance: f32| {
-            let limit =
-                if self.visible.contains(&info.id) { distance * HYSTERESIS } else { distance };
-            let apart = |(a, b): ([f32; 3], [f32; 3])| {
-                (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum::<f32>()
-            };
-            self.point.zip(actor.position).is_some_and(|ends| apart(ends) <= limit * limit)
+            if rules.sees_from_anywhere(clearance) {
+                return true;
+            }
+            if !scene.ghosts.contains_key(&info.id) {
+                return rules.sights().any(|sight| sight.sees(actor.slot));
+            }
+            let Some(position) = actor.position else { return false };
+            let (marker, was_seen) =
+                (Marker { slot: actor.slot, position, distance }, self.visible.contains(&info.id));
+            let mut eyes = rules.sights().flat_map(|sight| &sight.eyes);
+            eyes.any(|&eye| marker.is_seen_from(eye, was_seen))
         };
         let is_owner = clearance == Audience::Owner;
         // Once the rule cannot be asked, what it last said stands.

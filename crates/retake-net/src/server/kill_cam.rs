@@ -1,40 +1,64 @@
-//! Sends a victim a clip that gives away no more than the killer.
+//! Sends a victim a clip, which may be coded on another thread.
 
-use foldhash::{HashMap, HashSet};
-use retake::{Clip, Entity, EntityInfo, Filter, Replay};
+use std::fmt;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use retake::{Clip, EntityInfo, Filter, Limits, Replay};
 
 use super::Server;
-use super::history::{History, TicksByEntity, hides_by_default};
+use super::history::hides_by_default;
 use super::ticks::Ticks;
 use crate::wire::kind;
 use crate::{Error, Result, Viewpoint};
 
+/// A kill cam that has yet to be [coded](Self::code). It borrows nothing, so any thread may do that.
+#[must_use]
+pub struct KillCamJob {
+    victim: u64,
+    killer: u64,
+    clip: Clip,
+    limits: Limits,
+    /// The ticks of which the server knew who saw what, if that matters.
+    known: Option<Range<u64>>,
+    /// When the killer had a view target, if the clip cannot show them without one.
+    targeted: Option<Ticks>,
+}
+
+/// A kill cam that is ready for [`Server::send_coded_kill_cam`].
+#[must_use]
+pub struct CodedKillCam {
+    victim: u64,
+    message: Vec<u8>,
+}
+
 impl Server {
-    /// Sends a clip to a victim, to be watched from the killer's [`Viewpoint`].
+    /// Makes the job of coding a clip for a victim, to be watched from the killer's [`Viewpoint`].
     ///
     /// Of what the clip's own filter keeps and the victim's audiences allow, it holds what was
     /// relevant to the victim at each tick, and the killer's view target with its descendants.
     /// [`killer_view_in_kill_cams`](crate::ServerBuilder::killer_view_in_kill_cams) widens that.
-    /// It is coded within this call.
-    ///
-    /// In a game that uses [`Relevancy`](crate::Relevancy), a clip is refused if it has ticks from
-    /// before the [history](crate::ServerBuilder::kill_cam_history), or after the last `update`.
-    /// The history of a server that [resumed](Self::resume) a match starts there, in any game.
-    /// With `Within` or `Custom`, it is also refused if it could not show the killer, because they
-    /// had no [view target](Self::set_view_target) at any of its ticks.
-    pub fn send_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) -> Result<()> {
-        self.connection(victim)?;
-        let clip = clip.filter(self.kill_cam_filter(victim, killer)).write(Vec::new())?;
-        let message = [&[kind::KILL_CAM], &killer.to_le_bytes()[..], &clip].concat();
-        if self.history.has_restricted || self.history.resumed_at.is_some() {
-            let limits = *self.scene.wire.schema().limits();
-            let clip = Replay::builder().limits(limits).from_bytes(clip)?;
-            self.check_history_covers(&clip)?;
-            if killer != victim {
-                self.check_killer_is_shown(killer, &clip)?;
-            }
+    pub fn kill_cam(&self, victim: u64, killer: u64, clip: Clip) -> KillCamJob {
+        let history = &self.history;
+        let is_checked = history.has_restricted || history.resumed_at.is_some();
+        // Only a view target says which entity the killer is. All that they own would give away too much.
+        let needs_target =
+            killer != victim && history.has_fog && !self.settings.killer_view_in_kill_cams;
+        let targets = history.view_targets.get(&killer).into_iter().flat_map(HashMap::values);
+        KillCamJob {
+            victim,
+            killer,
+            clip: clip.filter(self.kill_cam_filter(victim, killer)),
+            limits: *self.scene.wire.schema().limits(),
+            known: is_checked.then(|| history.first_tick()..self.next_tick()),
+            targeted: (is_checked && needs_target)
+                .then(|| targets.fold(Ticks::default(), |all, ticks| all.or(ticks))),
         }
-        let most = self.settings.backlog_bytes;
+    }
+
+    /// Sends a kill cam to the victim that it was made for, within their budget.
+    pub fn send_coded_kill_cam(&mut self, kill_cam: CodedKillCam) -> Result<()> {
+        let (CodedKillCam { victim, message }, most) = (kill_cam, self.settings.backlog_bytes);
         let sender = &mut self.connection(victim)?.sender;
         if sender.backlog() + message.len() > most {
             return Err(Error::invalid(format_args!(
@@ -46,35 +70,10 @@ impl Server {
         Ok(())
     }
 
-    fn check_history_covers(&self, clip: &Replay) -> Result<()> {
-        let known_from = self.history.first_tick();
-        if let Some(first) = clip.first_tick().filter(|&first| first < known_from) {
-            return Err(Error::invalid(format_args!(
-                "the kill cam starts at tick {first}, but the server knows who saw what only from \
-                 tick {known_from}: shorten the clip, or raise `kill_cam_history`"
-            )));
-        }
-        if let Some(last) = clip.last_tick().filter(|&last| last >= self.next_tick()) {
-            return Err(Error::invalid(format_args!(
-                "the kill cam ends at tick {last}, which the server has not had: `update` it first"
-            )));
-        }
-        Ok(())
-    }
-
-    /// Only a view target says which entity the killer is. All that they own would give away too much.
-    fn check_killer_is_shown(&self, killer: u64, clip: &Replay) -> Result<()> {
-        let Some((first, last)) = clip.first_tick().zip(clip.last_tick()) else { return Ok(()) };
-        let targets = self.history.view_targets.get(&killer).into_iter().flat_map(HashMap::values);
-        let had_target =
-            targets.flat_map(Ticks::spans).any(|span| span.start <= last && first < span.end);
-        if had_target || !self.history.has_fog || self.settings.killer_view_in_kill_cams {
-            return Ok(());
-        }
-        Err(Error::invalid(format_args!(
-            "the kill cam may lack the killer, as owner {killer} had no view target in ticks \
-             {first} to {last}: call `set_view_target` for each player and bot when they spawn"
-        )))
+    /// Makes a [`kill_cam`](Self::kill_cam), codes it within this call, and sends it.
+    pub fn send_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) -> Result<()> {
+        self.connection(victim)?;
+        self.send_coded_kill_cam(self.kill_cam(victim, killer, clip).code()?)
     }
 
     fn kill_cam_filter(&self, victim: u64, killer: u64) -> Filter {
@@ -82,82 +81,80 @@ impl Server {
         let teammates =
             self.teams.iter().filter(|(_, each)| Some(*each) == team).map(|(&owner, _)| owner);
         let shown = self.history.shown(victim, killer, self.settings.killer_view_in_kill_cams);
-        let templates = self.scene.by_template.keys().map(String::as_str);
-        let hidden: HashSet<String> = templates
-            .chain(self.history.has_restricted.then_some(""))
-            .filter(|&name| name != Viewpoint::TEMPLATE && hides_by_default(&self.scene, name))
-            .map(str::to_owned)
-            .collect();
+        let (policies, has_restricted) = (self.scene.policies.clone(), self.history.has_restricted);
+        let is_hidden = move |template: &str| match template {
+            "" => has_restricted,
+            Viewpoint::TEMPLATE => false,
+            _ => hides_by_default(&policies, template),
+        };
         let spans = move |info: &EntityInfo| match shown.get(&info.id) {
             Some(ticks) => ticks.spans(),
-            None if hidden.contains(&*info.template) => Vec::new(),
+            None if is_hidden(&info.template) => Vec::new(),
             None => Ticks::all().spans(),
         };
         Filter::new().seen_by(victim, teammates).only_during(spans)
     }
 }
 
-/// For each entity, those that are next to it in the hierarchy, and when.
-type Links<'a> = HashMap<Entity, Vec<(Entity, &'a Ticks)>>;
-
-impl History {
-    /// When each entity that has a record is in a kill cam, if its parent is.
-    fn shown(&self, victim: u64, killer: u64, with_killer_view: bool) -> TicksByEntity {
-        let never = Ticks::default();
-        let private = |entity| self.records.get(&entity).map_or(&never, |record| &record.private);
-        let seen = |player, entity| {
-            self.seen.get(&player).and_then(|seen| seen.get(&entity)).unwrap_or(&never)
-        };
-        let relevant = |entity| {
-            let restricted = self.records.get(&entity).map_or(&never, |record| &record.restricted);
-            let ticks = Ticks::all().without(restricted).or(seen(victim, entity));
-            if with_killer_view {
-                ticks.or(&seen(killer, entity).without(private(entity)))
-            } else {
-                ticks
-            }
-        };
-        let (mut parents, mut children) = (Links::default(), Links::default());
-        for (&child, record) in &self.records {
-            for (parent, ticks) in &record.parents {
-                parents.entry(child).or_default().push((*parent, ticks));
-                children.entry(*parent).or_default().push((child, ticks));
+impl KillCamJob {
+    /// Filters and codes the clip, which takes as long as playing and recording it would.
+    ///
+    /// In a game that uses [`Relevancy`](crate::Relevancy), a clip is refused if it has ticks from
+    /// before the [history](crate::ServerBuilder::kill_cam_history), or after the last `update`
+    /// before the job was made. The history of a server that [resumed](Server::resume) a match
+    /// starts there, in any game. With `Within` or `Custom`, it is also refused if it could not show
+    /// the killer, because they had no [view target](Server::set_view_target) at any of its ticks.
+    pub fn code(self) -> Result<CodedKillCam> {
+        let clip = self.clip.write(Vec::new())?;
+        let message = [&[kind::KILL_CAM], &self.killer.to_le_bytes()[..], &clip].concat();
+        if self.known.is_some() {
+            let clip = Replay::builder().limits(self.limits).from_bytes(clip)?;
+            if let Some((first, last)) = clip.first_tick().zip(clip.last_tick()) {
+                self.check(first, last)?;
             }
         }
-        let targets = self.view_targets.get(&killer).cloned().unwrap_or_default();
-        let targets = targets.into_iter().map(|(id, ticks)| (id, ticks.without(private(id))));
-        let targets: Vec<_> = targets.collect();
-        let family = spread(targets.clone(), &children);
-        // The target is placed by its ancestors, such as a vehicle, but their other children are not.
-        let carriers = spread(targets, &parents);
-        let unseen = carriers.iter().map(|(&id, ticks)| (id, ticks.without(&relevant(id))));
-        let under_unseen = spread(unseen.collect(), &children);
+        Ok(CodedKillCam { victim: self.victim, message })
+    }
 
-        let shown = |entity: Entity| {
-            if let Some(owner) = self.viewpoints.get(&entity) {
-                let is_wanted = [victim, killer].contains(owner);
-                return if is_wanted { Ticks::all() } else { Ticks::default() };
-            }
-            let [family, carriers, under_unseen] =
-                [&family, &carriers, &under_unseen].map(|each| each.get(&entity).unwrap_or(&never));
-            let of_killer = family.or(carriers).without(private(entity));
-            relevant(entity).without(under_unseen).or(&of_killer)
-        };
-        self.records.keys().map(|&entity| (entity, shown(entity))).collect()
+    fn check(&self, first: u64, last: u64) -> Result<()> {
+        if let Some(known) = self.known.as_ref().filter(|known| first < known.start) {
+            return Err(Error::invalid(format_args!(
+                "the kill cam starts at tick {first}, but the server knows who saw what only from \
+                 tick {}: shorten the clip, or raise `kill_cam_history`",
+                known.start
+            )));
+        }
+        if self.known.as_ref().is_some_and(|known| last >= known.end) {
+            return Err(Error::invalid(format_args!(
+                "the kill cam ends at tick {last}, which the server has not had: `update` it first"
+            )));
+        }
+        let is_in_clip = |span: &Range<u64>| span.start <= last && first < span.end;
+        if self.targeted.as_ref().is_some_and(|ticks| !ticks.spans().iter().any(is_in_clip)) {
+            return Err(Error::invalid(format_args!(
+                "the kill cam may lack the killer, as owner {} had no view target in ticks \
+                 {first} to {last}: call `set_view_target` for each player and bot when they spawn",
+                self.killer
+            )));
+        }
+        Ok(())
     }
 }
 
-/// When each entity is one of the `sources`, or linked to one through any number of others.
-fn spread(mut sources: Vec<(Entity, Ticks)>, links: &Links<'_>) -> TicksByEntity {
-    let mut reached = TicksByEntity::default();
-    while let Some((entity, ticks)) = sources.pop() {
-        let known = reached.entry(entity).or_default();
-        let new = ticks.without(known);
-        if !new.is_empty() {
-            *known = known.or(&new);
-            let next = links.get(&entity).into_iter().flatten();
-            sources.extend(next.map(|(other, linked)| (*other, new.and(linked))));
-        }
+impl fmt::Debug for KillCamJob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KillCamJob")
+            .field("victim", &self.victim)
+            .field("killer", &self.killer)
+            .finish_non_exhaustive()
     }
-    reached
+}
+
+impl fmt::Debug for CodedKillCam {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CodedKillCam")
+            .field("victim", &self.victim)
+            .field("bytes", &self.message.len())
+            .finish()
+    }
 }

@@ -2,59 +2,75 @@
 
 mod actor;
 mod admission;
+mod arrivals;
 mod attendance;
 mod baselines;
 mod builder;
+mod burial;
 mod connection;
+mod deliveries;
 mod events;
 mod ghosts;
+mod graves;
 mod grid;
 mod history;
 mod inheritance;
 mod inputs;
+mod intake;
 mod interest;
 mod kill_cam;
+mod kill_cam_cast;
 mod outlook;
 mod pace;
+mod packer;
 mod placement;
 mod players;
 mod policy;
+mod published;
+mod relays;
 mod restrictions;
 mod resume;
 mod revived;
 mod saving;
 mod scene;
 mod scene_update;
+mod schedule;
 mod sender;
 mod settings;
+mod sight;
+mod sights;
+mod slots;
 mod staleness;
 mod tick_changes;
 mod ticks;
+mod update;
+mod view;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use retake::{Entity, Event, Frame};
+use retake::{Entity, Event};
 
 pub use builder::ServerBuilder;
 pub use events::ServerEvent;
+pub use kill_cam::{CodedKillCam, KillCamJob};
 pub use policy::{Policy, Relevancy};
 
 use crate::predict::turn::Seat;
 use crate::reasons::Denial;
-use crate::wire::patches::Patches;
 use crate::wire::stream::farewell;
-use crate::{Channel, DisconnectReason, Error, ErrorKind, Result};
+use crate::{Channel, DisconnectReason, Error, ErrorKind, MAX_MESSAGE_BYTES, Result};
 use attendance::{Attendance, InputTypes};
 use connection::{Connection, Context};
 use history::History;
-use interest::{Interest, Rules};
+use interest::Interest;
 use pace::Pace;
-use placement::Placements;
+use published::Published;
 use scene::Scene;
 use settings::Settings;
+use sights::Sights;
 
 /// Replicates a world to its clients. Each client is known by its owner number.
 ///
@@ -64,7 +80,8 @@ use settings::Settings;
 pub struct Server {
     scene: Scene,
     settings: Settings,
-    patches: Patches,
+    published: Published,
+    sights: Sights,
     connections: BTreeMap<u64, Connection>,
     /// What players with no client would see, if kill cams need that.
     bot_views: BTreeMap<u64, Interest>,
@@ -74,6 +91,8 @@ pub struct Server {
     /// The players whose view target has yet to be checked for a position.
     unchecked_views: HashSet<u64>,
     teams: HashMap<u64, u64>,
+    /// The owners who changed teams since the last tick.
+    regrouped: Vec<u64>,
     view_targets: HashMap<u64, Entity>,
     /// The inputs of players that have no client, for the next tick.
     local_inputs: BTreeMap<u64, Event>,
@@ -113,9 +132,10 @@ pub struct ConnectionStats {
 impl Server {
     fn over(scene: Scene, settings: Settings, history: History) -> Self {
         Self {
+            published: Published::new(scene.wire.schema()),
             scene,
             settings,
-            patches: Patches::default(),
+            sights: Sights::default(),
             connections: BTreeMap::new(),
             bot_views: BTreeMap::new(),
             history,
@@ -123,6 +143,7 @@ impl Server {
             input_types: InputTypes::default(),
             unchecked_views: HashSet::default(),
             teams: HashMap::default(),
+            regrouped: Vec::new(),
             view_targets: HashMap::default(),
             local_inputs: BTreeMap::new(),
             viewpoints: BTreeMap::new(),
@@ -157,8 +178,9 @@ impl Server {
     pub fn disconnect(&mut self, owner: u64, reason: DisconnectReason) {
         let Some(connection) = self.connections.remove(&owner) else { return };
         self.history.end_view(owner);
+        let pieces =
+            connection.close(&self.scene.wire, self.next_tick(), &mut self.published.store);
         if matches!(reason, DisconnectReason::Closed(_)) {
-            let pieces = connection.last_words(&self.scene.wire, self.next_tick());
             self.outboxes
                 .entry(owner)
                 .or_default()
@@ -188,81 +210,18 @@ impl Server {
         if connection.welcomed && !was_welcomed {
             self.attendance.players.insert(owner);
         }
+        if !connection.welcomed && handled.is_ok() {
+            // Nothing else is sent before the welcome, so a reply need not wait for a tick.
+            let pieces =
+                std::iter::from_fn(|| connection.sender.stream.next_piece(MAX_MESSAGE_BYTES));
+            self.outboxes
+                .entry(owner)
+                .or_default()
+                .extend(pieces.map(|it| (Channel::Reliable, it)));
+        }
         if let Err(reason) = handled {
             self.disconnect(owner, reason);
         }
-    }
-
-    /// Sends a frame. Give it every frame of one world, in order, from any first one.
-    ///
-    /// After frames were left out, it costs the size of the world. Their events are not sent, and
-    /// what they despawned is reported as having left.
-    ///
-    /// It also fails, once and after it has sent the frame, for a [`Relevancy`] that cannot work:
-    /// when an entity first has `Within` and no position, or is a view target with none.
-    pub fn update(&mut self, frame: Frame<'_>, now: Duration) -> Result<()> {
-        let (tick, before) = (frame.tick(), self.scene.tick);
-        if self.scene.wire.schema() != frame.world().schema() {
-            return Err(Error::invalid("the world's schema is not the server's"));
-        }
-        if let Some(before) = before.filter(|&before| tick <= before) {
-            return Err(Error::invalid(format_args!(
-                "tick {tick} follows tick {before}, but ticks must rise"
-            )));
-        }
-        if self.scene.last_frame.as_ref().is_some_and(|last| frame.frames_since(last).is_none()) {
-            return Err(Error::invalid("the frame is of another world than those before it"));
-        }
-        let since = self.next_tick();
-        let changes = self.scene.take(frame);
-        self.history.take(&self.scene, &changes, since);
-        self.note_missing_players();
-        let rules = Rules {
-            world: frame.world(),
-            teams: &self.teams,
-            view_targets: &self.view_targets,
-            custom: self.settings.custom_rule.as_deref(),
-        };
-        let changed =
-            changes.changed.iter().filter_map(|&entity| self.scene.look_up(entity, frame));
-        let changed: Vec<_> = changed.collect();
-        let mut dropped = Vec::new();
-        for (&owner, connection) in &mut self.connections {
-            let mut health = connection
-                .check_health(&self.settings, now)
-                .and_then(|()| connection.check_input(&self.input_types, since));
-            if connection.welcomed && health.is_ok() {
-                let affected = connection.interest.update(&self.scene, &changes, rules);
-                self.history.note_view(&self.scene, &connection.interest, &affected);
-                connection.observe(&self.scene, &changes, &affected, &changed, rules, frame);
-                let calls = connection.take_due_calls(&self.scene, rules, frame);
-                let outbox = self.outboxes.entry(owner).or_default();
-                let mut out = |channel, bytes| outbox.push_back((channel, bytes));
-                let sent = connection.send(
-                    &self.scene,
-                    &self.settings,
-                    &mut self.patches,
-                    calls,
-                    now,
-                    &mut out,
-                );
-                health = sent.map_err(|error| {
-                    DisconnectReason::Closed(format!("the server cannot send its state: {error}"))
-                });
-            }
-            dropped.extend(health.err().map(|reason| (owner, reason)));
-        }
-        for view in self.bot_views.values_mut() {
-            let affected = view.update(&self.scene, &changes, rules);
-            self.history.note_view(&self.scene, view, &affected);
-        }
-        dropped.into_iter().for_each(|(owner, reason)| self.disconnect(owner, reason));
-        self.patches.clear();
-        self.local_inputs.clear();
-        self.forget_departed();
-        let mut faults = changes.faults;
-        faults.extend(self.check_view_targets());
-        report(&faults)
     }
 
     /// The next message to send to a client. Ask once more after it is disconnected, for the reason.
@@ -315,15 +274,15 @@ impl Server {
         }
     }
 
-    /// Puts an owner on a team, connected or not, for the audience `team`.
+    /// Puts an owner on a team, connected or not, for the audience `team` and for
+    /// [`team_sight`](ServerBuilder::team_sight).
     pub fn set_team(&mut self, owner: u64, team: Option<u64>) {
         let old = match team {
             Some(team) => self.teams.insert(owner, team),
             None => self.teams.remove(&owner),
         };
         if old != team {
-            let clients = self.connections.values_mut().map(|connection| &mut connection.interest);
-            clients.chain(self.bot_views.values_mut()).for_each(|view| view.current = false);
+            self.regrouped.push(owner);
         }
     }
 
@@ -332,7 +291,8 @@ impl Server {
         let sender = &self.connections.get(&owner)?.sender;
         let components = self.scene.wire.schema().components().enumerate();
         let by_component = components.filter_map(|(index, component)| {
-            Some((component.name.clone(), sender.bits_by_component.get(&index)? / 8))
+            let bits = sender.bits_by_component.get(index).filter(|&&bits| bits > 0)?;
+            Some((component.name.clone(), bits / 8))
         });
         Some(ConnectionStats {
             round_trip: sender.pace.round_trip.map(Duration::from_secs_f64),
@@ -343,74 +303,14 @@ impl Server {
         })
     }
 
-    /// Notes who had no turn of their own in this tick, and which bots there are.
-    fn note_missing_players(&mut self) {
-        let is_there = |owner: &u64| {
-            self.local_inputs.contains_key(owner)
-                || self.connections.get(owner).is_some_and(|connection| connection.welcomed)
-        };
-        self.attendance
-            .note_missing(self.scene.owners.keys().copied().filter(|owner| !is_there(owner)));
-        if self.settings.killer_view_in_kill_cams {
-            let has_left = |owner: &u64, _: &mut Interest| {
-                !is_there(owner) && !self.scene.owners.contains_key(owner)
-            };
-            for (owner, _) in self.bot_views.extract_if(.., has_left) {
-                self.history.end_view(owner);
-            }
-            for &owner in self.local_inputs.keys() {
-                self.bot_views.entry(owner).or_insert_with(|| Interest::new(owner));
-            }
-        }
-    }
-
-    /// Checks each view target once, as soon as distances matter, and gives the faults.
-    fn check_view_targets(&mut self) -> Vec<String> {
-        if self.scene.reach.is_none() {
-            return Vec::new();
-        }
-        let unplaced = self.unchecked_views.drain().filter_map(|owner| {
-            let target = *self.view_targets.get(&owner)?;
-            let template = &self.scene.actors.get(&target)?.state.info.template;
-            let position = self.scene.position_of(target, &mut Placements::default());
-            position.is_none().then_some((owner, target, template))
-        });
-        let faults = unplaced.map(|(owner, target, template)| {
-            format!(
-                "entity {target}, a `{template}`, is the view target of owner {owner}, but has no \
-                 field with the role `position` for `Within` to measure from"
-            )
-        });
-        let mut faults: Vec<_> = faults.collect();
-        faults.sort();
-        faults
-    }
-
     fn say_farewell(&mut self, owner: u64, reason: DisconnectReason) {
         self.outboxes.entry(owner).or_default().push_back((Channel::Reliable, farewell(&reason)));
         self.events.push_back(ServerEvent::Disconnected { owner, reason });
-    }
-
-    fn forget_departed(&mut self) {
-        let gone = |owner: &u64| !self.connections.contains_key(owner);
-        self.departed.drain(..).filter(gone).for_each(|owner| drop(self.outboxes.remove(&owner)));
-        self.departed.extend(self.outboxes.keys().copied().filter(gone));
     }
 
     fn connection(&mut self, owner: u64) -> Result<&mut Connection> {
         self.connections.get_mut(&owner).filter(|connection| connection.welcomed).ok_or_else(|| {
             Error::new(ErrorKind::NotConnected, format_args!("client {owner} is not connected"))
         })
-    }
-}
-
-/// One error for all of a tick's faults, as each is found only once.
-fn report(faults: &[String]) -> Result<()> {
-    const MOST_NAMED: usize = 16;
-    let named = faults[..faults.len().min(MOST_NAMED)].join("; ");
-    match faults.len() {
-        0 => Ok(()),
-        1..=MOST_NAMED => Err(Error::invalid(named)),
-        count => Err(Error::invalid(format_args!("{named}; and {} more", count - MOST_NAMED))),
     }
 }

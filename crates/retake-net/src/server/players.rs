@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use retake::{Audience, Entity, Event, Replicate, World};
+use retake::{Audience, Entity, Event, Replicate, Value, World};
 
 use super::Server;
 use super::inputs::DueInput;
@@ -27,15 +27,18 @@ impl Server {
         {
             panic!("{reason}");
         }
+        self.turn_events()
+            .map(|(turn, input)| (turn, input.and_then(Event::get).unwrap_or_default()))
+    }
+
+    /// Like [`turns`](Self::turns), with each input as an event of any name, or none for the default.
+    pub fn turn_events(&self) -> impl Iterator<Item = (Turn<'_>, Option<&Event>)> {
         let mut turns = self.untyped_turns();
         for &owner in &self.attendance.absent {
             let turn = Turn { guessed: true, absent: true, ..self.turn_of(owner) };
             turns.entry(owner).or_insert((turn, None));
         }
-        let typed = |(turn, input): (_, Option<&Event>)| {
-            (turn, input.and_then(Event::get).unwrap_or_default())
-        };
-        turns.into_values().map(typed)
+        turns.into_values()
     }
 
     /// Whether an owner has ever connected, had an input submitted, or been given a view target.
@@ -47,10 +50,19 @@ impl Server {
 
     /// Gives the next tick's input of a player that has no client, such as a bot.
     pub fn submit<T: Replicate>(&mut self, owner: u64, input: &T) -> Result<()> {
+        self.submit_event(owner, Event::new(self.scene.wire.schema(), None, input)?)
+    }
+
+    /// Like [`submit`](Self::submit), by the event's name.
+    pub fn submit_value(&mut self, owner: u64, event: &str, input: &Value) -> Result<()> {
+        self.submit_event(owner, Event::from_value(self.scene.wire.schema(), event, None, input)?)
+    }
+
+    fn submit_event(&mut self, owner: u64, input: Event) -> Result<()> {
         if self.is_connected(owner) {
             return Err(Error::invalid(format_args!("owner {owner} is a connected client")));
         }
-        self.local_inputs.insert(owner, Event::new(self.scene.wire.schema(), None, input)?);
+        self.local_inputs.insert(owner, input);
         self.attendance.players.insert(owner);
         Ok(())
     }
@@ -92,7 +104,22 @@ impl Server {
         subject: Option<Entity>,
         call: &T,
     ) -> Result<()> {
-        let call = Event::new(self.scene.wire.schema(), subject, call)?.seen_with(Audience::Owner);
+        self.call_event(owner, &Event::new(self.scene.wire.schema(), subject, call)?)
+    }
+
+    /// Like [`call`](Self::call), by the event's name.
+    pub fn call_value(
+        &mut self,
+        owner: u64,
+        event: &str,
+        subject: Option<Entity>,
+        call: &Value,
+    ) -> Result<()> {
+        self.call_event(owner, &Event::from_value(self.scene.wire.schema(), event, subject, call)?)
+    }
+
+    fn call_event(&mut self, owner: u64, call: &Event) -> Result<()> {
+        let call = call.seen_with(Audience::Owner);
         let event = call.ok_or_else(|| Error::invalid("the event has the audience `server`"))?;
         self.connection(owner)?.calls.push(Call { event, described: Vec::new() });
         Ok(())

@@ -106,8 +106,8 @@ impl From<Policy> for SavedPolicy {
             Relevancy::Custom => SavedRelevancy::Custom,
             Relevancy::Never => SavedRelevancy::Never,
         };
-        let interval = policy.interval.try_into().unwrap_or(u32::MAX);
-        Self { relevancy, interval, priority: policy.priority }
+        let Policy { interval, priority, shared, gives_sight, .. } = policy;
+        Self { relevancy, interval, priority, shared, gives_sight }
     }
 }
 
@@ -120,7 +120,8 @@ impl SavedPolicy {
             SavedRelevancy::Custom => Relevancy::Custom,
             SavedRelevancy::Never => Relevancy::Never,
         };
-        Policy::new(relevancy).interval(self.interval).priority(self.priority)
+        let Self { interval, priority, shared, gives_sight, .. } = self;
+        Policy { interval, shared, gives_sight, ..Policy::new(relevancy).priority(priority) }
     }
 }
 

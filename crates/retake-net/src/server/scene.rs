@@ -6,23 +6,26 @@ use foldhash::HashMap;
 use retake::{Entity, Frame, FrameMark, Sampling};
 
 use super::actor::{Actor, Changed, Ghost};
+use super::graves::Graves;
 use super::grid::Grid;
+use super::policy::Policies;
 use super::restrictions::Inheritance;
 use super::revived::RevivedWorld;
+use super::slots::{Slot, Slots};
 use super::staleness::Staleness;
 use super::{Policy, Relevancy};
 use crate::PoseReader;
 use crate::predict::timeline::{Timeline, Timelines};
 use crate::wire::numbering::Wire;
 
-/// How much further than its distance an entity that is seen may go.
-pub(super) const HYSTERESIS: f32 = 1.1;
-
 pub(super) struct Scene {
     pub wire: Wire,
     pub poses: PoseReader,
     pub has_hiding_roles: bool,
     pub actors: HashMap<Entity, Actor>,
+    pub in_order: BTreeSet<Entity>,
+    pub slots: Slots,
+    pub graves: Graves,
     pub ghosts: HashMap<Entity, Ghost>,
     pub revived: Option<RevivedWorld>,
     /// Those that are gone and that the world may remember, with where they were if that mattered.
@@ -30,7 +33,7 @@ pub(super) struct Scene {
     pub gone_after_sweep: usize,
     /// How many entities each owner has.
     pub owners: BTreeMap<u64, usize>,
-    pub by_template: HashMap<String, Policy>,
+    pub policies: Policies,
     pub overrides: HashMap<Entity, Policy>,
     pub inheritances: HashMap<Entity, Inheritance>,
     /// Those whose override or inheritance has not been written to the world.
@@ -38,10 +41,13 @@ pub(super) struct Scene {
     pub has_custom_rule: bool,
     /// Those to look at again in the next tick, though they may not have changed.
     pub touched: BTreeSet<Entity>,
+    /// Those that the custom rule judges, those that are shared, and those that give sight.
     pub custom: BTreeSet<Entity>,
+    pub shared: BTreeSet<Entity>,
+    pub lookouts: BTreeSet<Entity>,
     pub grid: Grid,
-    /// The greatest distance that any entity has been given so far.
-    pub reach: Option<f32>,
+    /// Whether any entity has had `Within` so far.
+    pub has_distances: bool,
     /// The last tick taken.
     pub tick: Option<u64>,
     pub last_frame: Option<FrameMark>,
@@ -52,7 +58,7 @@ pub(super) struct Scene {
 impl Scene {
     pub fn new(
         wire: Wire,
-        by_template: HashMap<String, Policy>,
+        policies: Policies,
         has_custom_rule: bool,
         grid: Grid,
         history_ticks: u64,
@@ -62,20 +68,25 @@ impl Scene {
             has_hiding_roles: wire.schema().has_hiding_roles(),
             wire,
             actors: HashMap::default(),
+            in_order: BTreeSet::new(),
+            slots: Slots::default(),
+            graves: Graves::default(),
             ghosts: HashMap::default(),
             revived: None,
             gone: HashMap::default(),
             gone_after_sweep: 0,
             owners: BTreeMap::new(),
-            by_template,
+            policies,
             overrides: HashMap::default(),
             inheritances: HashMap::default(),
             unsaved: BTreeSet::new(),
             has_custom_rule,
             touched: BTreeSet::new(),
             custom: BTreeSet::new(),
+            shared: BTreeSet::new(),
+            lookouts: BTreeSet::new(),
             grid,
-            reach: None,
+            has_distances: false,
             tick: None,
             last_frame: None,
             staleness: Staleness::default(),
@@ -89,10 +100,31 @@ impl Scene {
         self.actors.get(&entity).or_else(|| Some(&self.ghosts.get(&entity)?.actor))
     }
 
-    pub fn look_up(&self, entity: Entity, frame: Frame<'_>) -> Option<Changed<'_>> {
-        let teleported = frame.sampling(entity) == Sampling::Jumped;
-        let last_sampled = self.staleness.last_sampled(entity);
-        Some(Changed { entity, actor: self.actors.get(&entity)?, teleported, last_sampled })
+    pub fn look_up(
+        &self,
+        entity: Entity,
+        frame: Frame<'_>,
+        teams: &HashMap<u64, u64>,
+    ) -> Option<Changed<'_>> {
+        let actor = self.actors.get(&entity)?;
+        let (state, owner) = (&actor.state, actor.state.info.owner);
+        Some(Changed {
+            actor,
+            slot: actor.slot,
+            policy: actor.policy,
+            owner,
+            team: owner.and_then(|owner| teams.get(&owner).copied()),
+            is_public: state.is_public(),
+            is_personal: self.has_hiding_roles || !state.gone_keys.is_empty(),
+            teleported: frame.sampling(entity) == Sampling::Jumped,
+            last_sampled: self.staleness.last_sampled(entity),
+            versions: Default::default(),
+        })
+    }
+
+    pub fn vacate(&mut self, slot: Slot) {
+        self.grid.remove(slot);
+        self.slots.free(slot);
     }
 
     /// Why a relevancy cannot work, as the end of a sentence about what has it.
@@ -115,5 +147,9 @@ impl Scene {
 impl Timelines for Scene {
     fn timeline(&self, entity: Entity) -> Option<&Timeline> {
         self.actors.get(&entity).map(|actor| &actor.history)
+    }
+
+    fn is_shared(&self, entity: Entity) -> bool {
+        self.shared.contains(&entity)
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use retake::{Change, Entity, EntitySnapshot, Frame, World};
+use retake::{Audience, Change, Entity, EntitySnapshot, Frame, World};
 
 use super::actor::Actor;
+use super::grid::Marker;
 use super::placement::Placements;
 use super::scene::Scene;
 use super::tick_changes::TickChanges;
@@ -15,6 +16,9 @@ use crate::predict::timeline::{ROOT, Sample, snapshot};
 impl Scene {
     pub fn take(&mut self, frame: Frame<'_>) -> TickChanges {
         let (tick, world) = (frame.tick(), frame.world());
+        self.slots.begin_tick();
+        self.grid.moved.clear();
+        self.ghosts.clear();
         let changed = std::mem::take(&mut self.touched).into_iter().collect();
         let mut changes = TickChanges { changed, ..TickChanges::default() };
         let last_frame = self.last_frame.replace(frame.mark());
@@ -51,6 +55,10 @@ impl Scene {
         changes.changed.sort_unstable();
         changes.changed.dedup();
         self.sweep_gone(world);
+        if self.has_distances {
+            let departed = changes.changed.iter().filter(|it| changes.departed.contains_key(it));
+            changes.buried = departed.filter_map(|&entity| self.bury(entity, world)).collect();
+        }
         changes.ghosts = self.raise_ghosts(frame, &changes.changed);
         let mut carriers = Vec::new();
         for &entity in &changes.changed {
@@ -75,6 +83,10 @@ impl Scene {
             self.gone.entry(ghost).or_default();
         }
         self.apply_policies(world, carriers, &mut changes);
+        if self.has_distances {
+            changes.buried.extend(changes.ghosts.iter().filter_map(|&it| self.bury(it, world)));
+            self.clear_restored_graves(&changes.changed, world);
+        }
         self.revive_ghosts(frame, &changes.ghosts, follows_last);
         self.tick = Some(tick);
         changes
@@ -91,7 +103,8 @@ impl Scene {
         let actor = self.actors.entry(entity).or_insert_with(|| {
             is_new = true;
             self.gone.remove(&entity);
-            Actor::new(sample.state.clone(), spawned.then_some(sample.tick))
+            self.in_order.insert(entity);
+            Actor::new(self.slots.take(), sample.state.clone(), spawned.then_some(sample.tick))
         });
         // One that is back from out of view has lost its components.
         if is_new
@@ -109,8 +122,10 @@ impl Scene {
         let last_position = self.gone.entry(entity).or_default();
         let Some(actor) = self.actors.remove(&entity) else { return };
         *last_position = actor.position;
-        self.custom.remove(&entity);
-        self.grid.relocate(entity, actor.position, None);
+        for set in [&mut self.in_order, &mut self.custom, &mut self.shared, &mut self.lookouts] {
+            set.remove(&entity);
+        }
+        self.vacate(actor.slot);
         self.count_owned(actor.state.info.owner, None);
     }
 
@@ -131,7 +146,7 @@ impl Scene {
 
     /// Whether a change carries descendants along, in a game where that can matter.
     fn moves_children(&self, world: &World, old: &EntitySnapshot, new: &EntitySnapshot) -> bool {
-        self.reach.is_some()
+        self.has_distances
             && world.children(new.info.id).next().is_some()
             && (old.info.parent != new.info.parent
                 || self.poses.pose(&old.rows) != self.poses.pose(&new.rows))
@@ -170,7 +185,7 @@ impl Scene {
         }
     }
 
-    /// Returns whether who sees the entity may have changed.
+    /// Returns whether who may see the entity has changed. Where they see it from is the grid's job.
     fn apply_policy(
         &mut self,
         entity: Entity,
@@ -182,33 +197,37 @@ impl Scene {
         let policy = self.policy_of(info);
         let restrictions = self.restrictions_of(info, policy);
         let position = restrictions.within.and_then(|_| self.position_of(entity, placements));
-        if (policy, position) == (actor.policy, actor.position)
-            && restrictions == actor.restrictions
-        {
+        let is_same = policy == actor.policy && restrictions == actor.restrictions;
+        if is_same && position == actor.position {
             return false;
         }
-        let is_known = self.ghosts.get(&entity).is_none_or(|ghost| ghost.has_rows);
+        // Its owner sees it from anywhere, so what nobody else may see needs no position.
+        let needs_position = info.audience < Audience::Owner
+            && self.ghosts.get(&entity).is_none_or(|ghost| ghost.has_rows);
         if policy.relevancy != actor.policy.relevancy
-            && let Some(reason) = self.flaw(policy.relevancy, position.is_some() || !is_known)
+            && let Some(reason) = self.flaw(policy.relevancy, position.is_some() || !needs_position)
         {
             let template = &info.template;
             faults.push(format!("entity {entity}, a `{template}`, {reason}"));
         }
-        let old_position = actor.position;
-        if let Some(distance) = restrictions.within {
-            self.reach = Some(self.reach.unwrap_or(0.0).max(distance));
-        }
+        let slot = actor.slot;
+        self.has_distances |= restrictions.within.is_some();
         let actor = match self.ghosts.get_mut(&entity) {
             Some(ghost) => {
                 self.gone.insert(entity, position);
                 &mut ghost.actor
             }
             None => {
-                self.grid.relocate(entity, old_position, position);
-                if restrictions.custom.is_empty() {
-                    self.custom.remove(&entity);
-                } else {
-                    self.custom.insert(entity);
+                match position.zip(restrictions.within) {
+                    Some((position, distance)) => {
+                        self.grid.place(entity, Marker { slot, position, distance });
+                    }
+                    None => self.grid.remove(slot),
+                }
+                if !is_same {
+                    include(&mut self.custom, entity, !restrictions.custom.is_empty());
+                    include(&mut self.shared, entity, policy.shared);
+                    include(&mut self.lookouts, entity, policy.gives_sight);
                 }
                 let Some(actor) = self.actors.get_mut(&entity) else { return false };
                 actor
@@ -217,6 +236,14 @@ impl Scene {
         actor.policy = policy;
         actor.restrictions = restrictions;
         actor.position = position;
-        true
+        !is_same
+    }
+}
+
+fn include(set: &mut BTreeSet<Entity>, entity: Entity, is_member: bool) {
+    if is_member {
+        set.insert(entity);
+    } else {
+        set.remove(&entity);
     }
 }

@@ -1,62 +1,77 @@
-//! Fills one client's packets, and learns what became of them.
+//! Sends one client its ticks, on both channels and within its budget.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 
-use super::baselines::{BaselineId, ClientBaselines, Due, Receipt};
+use super::baselines::{BaselineId, ClientBaselines, Due};
+use super::deliveries::{Deliveries, Delivery};
 use super::pace::Pace;
+use super::packer::{Packed, Packer, pack_bulk};
+use super::schedule::{Filling, Schedule, Scheduled};
 use crate::wire::calls::Call;
-use crate::wire::down::{Head, PacketWriter, Part, Written};
-use crate::wire::up::{AckWindow, Report};
+use crate::wire::down::{Head, Part};
+use crate::wire::numbering::Wire;
+use crate::wire::relay::Relayed;
+use crate::wire::store::StateStore;
+use crate::wire::up::Report;
 use crate::wire::{kind, stream};
 use crate::{Channel, MAX_MESSAGE_BYTES, Result};
 
-/// Half of what one acknowledgement covers, so that no packet goes unreported.
-const MAX_PARTS: usize = AckWindow::SPAN as usize / 2;
-/// The packets that are remembered for a client that has stopped acknowledging.
-const MAX_SENT_PACKETS: usize = 1024;
+/// While no ticks are made, a client hears from the server this often.
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct PacketSender {
     pub baselines: ClientBaselines,
     pub stream: stream::StreamSender,
     pub pace: Pace,
+    schedule: Schedule,
+    deliveries: Deliveries,
     sequence: u64,
-    sent_packets: VecDeque<SentPacket>,
-    bulk: VecDeque<BulkUpdate>,
-    /// Where the latest lies in the stream. No other is added until it has all been sent.
+    /// The newest packet that the client is known to have.
+    acknowledged: u64,
+    /// Where the latest bulk update lies in the stream. No other is added until it has all been sent.
     last_bulk: Range<u64>,
     /// What packets took of the allowance since the stream last had its turn.
     owed_to_stream: f64,
     /// The newest tick that the client is known to have.
     pub acknowledged_tick: Option<u64>,
-    pub bytes: u64,
-    pub bits_by_component: BTreeMap<usize, u64>,
-}
-
-struct SentPacket {
-    sequence: u64,
-    tick: u64,
+    /// When the first packet since the last acknowledgement went.
+    pub unanswered_since: Option<Duration>,
+    /// When the last tick went, and the last sign of life.
     sent_at: Duration,
-    /// Its entities were queued again. It is kept in case it did arrive.
-    given_up: bool,
-    receipts: Vec<Receipt>,
+    beat_at: Duration,
+    pub bytes: u64,
+    /// By the component's place in the schema.
+    pub bits_by_component: Vec<u64>,
 }
 
-/// An update on the reliable stream.
-struct BulkUpdate {
-    /// The offset at which it ends.
-    end: u64,
-    tick: u64,
-    receipts: Vec<Receipt>,
+/// What a tick's packets hold besides entities.
+#[derive(Clone, Copy)]
+pub(super) struct Dispatch<'a> {
+    pub wire: &'a Wire,
+    pub head: Head,
+    pub calls: &'a [Call],
+    pub inputs: &'a [Relayed],
+    pub mode: Mode,
+    pub now: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    /// The client shows each entity as it comes.
+    Entities,
+    /// It shows only whole ticks, and is still being sent the world that it joined.
+    Loading,
+    WholeTicks,
 }
 
 /// The packets of one tick, before any is sent.
 struct Plan {
-    parts: Vec<Written>,
-    /// How many of the entries they hold.
-    taken: usize,
-    oversized: Vec<BaselineId>,
+    packets: Vec<Packed>,
+    part: Part,
+    /// What is to go on the reliable stream, and whether that is the whole tick.
+    bulk: Vec<BaselineId>,
+    is_bulk_whole: bool,
 }
 
 impl PacketSender {
@@ -65,14 +80,18 @@ impl PacketSender {
             baselines: ClientBaselines::default(),
             stream: stream::StreamSender::default(),
             pace,
+            schedule: Schedule::default(),
+            deliveries: Deliveries::default(),
             sequence: 0,
-            sent_packets: VecDeque::new(),
-            bulk: VecDeque::new(),
+            acknowledged: 0,
             last_bulk: 0..0,
             owed_to_stream: 0.0,
             acknowledged_tick: None,
+            unanswered_since: None,
+            sent_at: Duration::ZERO,
+            beat_at: Duration::ZERO,
             bytes: 0,
-            bits_by_component: BTreeMap::new(),
+            bits_by_component: Vec::new(),
         }
     }
 
@@ -89,49 +108,39 @@ impl PacketSender {
         self.last_bulk.end.saturating_sub(self.last_bulk.start.max(self.stream.sent)) as usize
     }
 
-    pub fn acknowledge(&mut self, client: u64, report: &Report, now: Duration) {
+    pub fn acknowledge(&mut self, report: &Report, now: Duration) {
         self.stream.acknowledge(report.received);
-        while let Some(BulkUpdate { tick, receipts, .. }) =
-            self.bulk.pop_front_if(|update| update.end <= self.stream.acknowledged)
-        {
-            receipts
-                .into_iter()
-                .for_each(|receipt| self.baselines.arrived(receipt, tick, client, true));
-        }
         self.pace.acknowledge(report, now);
-        let newest = report.applied.newest;
-        for mut packet in std::mem::take(&mut self.sent_packets) {
-            if !report.applied.has(packet.sequence) {
-                if packet.sequence < newest {
-                    give_up(&mut packet, &mut self.baselines);
-                }
-                self.sent_packets
-                    .extend((packet.sequence + AckWindow::SPAN > newest).then_some(packet));
-                continue;
-            }
-            self.acknowledged_tick = self.acknowledged_tick.max(Some(packet.tick));
-            packet
-                .receipts
-                .into_iter()
-                .for_each(|receipt| self.baselines.arrived(receipt, packet.tick, client, false));
+        let tick = self.deliveries.acknowledge(self.stream.acknowledged, report.applied);
+        self.acknowledged_tick = self.acknowledged_tick.max(tick);
+        if report.applied.newest > self.acknowledged {
+            self.acknowledged = report.applied.newest;
+            self.unanswered_since = None;
         }
+    }
+
+    /// Brings the baselines up to date with what has been acknowledged.
+    pub fn settle(&mut self, store: &mut StateStore, now: Duration) {
+        let overdue = now.saturating_sub(self.pace.patience());
+        self.deliveries.settle(self.acknowledged, overdue, &mut self.baselines, store);
+    }
+
+    /// Lets go of all its states, and gives what is left of its stream.
+    pub fn release(self, store: &mut StateStore) -> stream::StreamSender {
+        self.baselines.release(store);
+        self.deliveries.release(store);
+        self.stream
     }
 
     /// Sends one tick: at least one packet, and more while the budget lasts.
     pub fn send(
         &mut self,
-        writer: &mut PacketWriter<'_>,
-        head: Head,
-        calls: Vec<Call>,
-        snapshots: bool,
-        now: Duration,
+        dispatch: Dispatch<'_>,
+        store: &mut StateStore,
         out: &mut impl FnMut(Channel, Vec<u8>),
     ) -> Result<()> {
+        let Dispatch { head, mode, now, .. } = dispatch;
         self.pace.refill(now);
-        let patience = self.pace.patience();
-        let overdue =
-            self.sent_packets.iter_mut().take_while(|packet| packet.sent_at + patience < now);
-        overdue.for_each(|packet| give_up(packet, &mut self.baselines));
         if self.pace.allowance.level > 0.0 {
             // The stream goes first with half, or with as much as the packets overdrew their half
             // for, so that neither it nor the state starves the other.
@@ -139,149 +148,133 @@ impl PacketSender {
             self.send_stream(owed.max(self.pace.allowance.level / 2.0), out);
         }
         let (busy, in_debt) = (self.unsent_bulk() > 0, self.pace.allowance.level <= 0.0);
-        let mut due = self.baselines.due(head.tick, snapshots, self.pace.repeat_after(), busy);
-        let mut whole = snapshots && !due.held_up && (!in_debt || due.entries.is_empty());
-        if snapshots && !whole {
-            due.entries = Vec::new();
-            due.owned = None;
-        }
-        let mut plan = self.plan(writer, head, &calls, &mut due)?;
-        if let handled @ 1.. = plan.taken + plan.oversized.len() {
-            self.baselines.others_first = handled <= due.ahead_of_others;
-        }
-        self.baselines.leave_waiting(due.entries.get(plan.taken).copied());
+        let whole = mode == Mode::WholeTicks;
+        let due = self.baselines.due(head.tick, whole, self.pace.repeat_after(), busy);
+        let dispatch = Dispatch { head: Head { sequence: self.sequence + 1, ..head }, ..dispatch };
+        let plan = match whole {
+            true => self.plan_whole(dispatch, due, store)?,
+            false => self.plan(dispatch, &due, store)?,
+        };
         if !in_debt {
-            self.owed_to_stream = plan.parts.iter().map(|part| part.bytes.len() as f64).sum();
+            self.owed_to_stream = plan.packets.iter().map(|it| it.bytes.len() as f64).sum();
         }
-        if whole && (plan.taken < due.entries.len() || !plan.oversized.is_empty()) {
-            // Too much for one tick's packets, so this tick goes whole on the stream.
-            due.entries.append(&mut plan.oversized);
-            self.send_bulk(writer, head, &std::mem::take(&mut due.entries), true)?;
-            whole = false;
-            due.owned = None;
-            plan = self.plan(writer, head, &calls, &mut due)?;
+        for (index, mut packed) in (0..).zip(plan.packets) {
+            Part { index, ..plan.part }.mark(&mut packed.bytes);
+            let (delivery, length) =
+                (self.commit(&packed, head.tick, false, store), packed.bytes.len());
+            self.deliveries.note_packet(self.sequence, delivery, now);
+            self.spend(Channel::Unreliable, packed.bytes, out);
+            self.pace.note_packet(self.sequence, length, now);
         }
-        self.send_parts(std::mem::take(&mut plan.parts), &due, whole, head.tick, now, out);
-        plan.oversized.iter().for_each(|&id| self.baselines.mark_oversized(id));
-        if !plan.oversized.is_empty() && !busy {
-            self.send_bulk(writer, head, &plan.oversized, false)?;
+        if !plan.bulk.is_empty() && (plan.is_bulk_whole || !busy) {
+            self.send_bulk(dispatch, plan.bulk, plan.is_bulk_whole, store)?;
         }
         self.send_stream(self.pace.allowance.level, out);
+        self.unanswered_since.get_or_insert(now);
+        self.sent_at = now;
         Ok(())
     }
 
-    /// Moves the entries that fit in no packet out of `due`. Each takes a packet's allowance.
-    fn plan(
-        &self,
-        writer: &mut PacketWriter<'_>,
-        head: Head,
-        mut calls: &[Call],
-        due: &mut Due,
-    ) -> Result<Plan> {
-        let mut plan = Plan { parts: Vec::new(), taken: 0, oversized: Vec::new() };
-        let mut allowance = self.pace.allowance.level;
-        loop {
-            let head = Head { sequence: self.sequence + 1 + plan.parts.len() as u64, ..head };
-            let rest = if allowance > 0.0 { &due.entries[plan.taken..] } else { &[] };
-            let (count, had_calls) =
-                (calls_that_fit(writer, head, calls, !rest.is_empty())?, !calls.is_empty());
-            let entries = rest.iter().map(|&id| self.baselines.entry(id, head.tick));
-            let written = writer.write(head, &calls[..count], entries, MAX_MESSAGE_BYTES)?;
-            // An unreliable call that fits in no packet is lost, as any may be.
-            calls = &calls[count.max(usize::from(had_calls))..];
-            if written.entries == 0 && !had_calls && !rest.is_empty() {
-                due.owned = due.owned.filter(|&owned| owned <= plan.taken);
-                plan.oversized.push(due.entries.remove(plan.taken));
-                allowance -= MAX_MESSAGE_BYTES as f64;
-                if allowance <= 0.0 && !plan.parts.is_empty() {
-                    return Ok(plan);
-                }
-                continue;
-            }
-            allowance -= written.bytes.len() as f64;
-            plan.taken += written.entries;
-            plan.parts.push(written);
-            if allowance <= 0.0
-                || plan.parts.len() == MAX_PARTS
-                || (plan.taken == due.entries.len() && calls.is_empty())
-            {
-                return Ok(plan);
-            }
+    /// Sends what waits on the stream, or else now and then a sign of life.
+    pub fn idle(&mut self, now: Duration, out: &mut impl FnMut(Channel, Vec<u8>)) {
+        if now < self.sent_at + HEARTBEAT_INTERVAL && self.sequence > 0 {
+            // Ticks may still be coming, and their packets need their share of the allowance.
+            return;
+        }
+        self.unanswered_since = None;
+        self.pace.refill(now);
+        self.send_stream(self.pace.allowance.level, out);
+        if now >= self.beat_at + HEARTBEAT_INTERVAL {
+            self.beat_at = now;
+            out(Channel::Reliable, stream::heartbeat());
         }
     }
 
-    fn send_parts(
+    /// The allowance that is left for entities once the first packet has its calls.
+    ///
+    /// Calls that overdraw it let entities do so by as much.
+    fn allowance_beside(&self, packer: &Packer<'_>) -> f64 {
+        let (level, calls) = (self.pace.allowance.level, packer.bytes() as f64);
+        if level > 0.0 { (level - calls).max(calls) } else { 0.0 }
+    }
+
+    fn plan(&mut self, dispatch: Dispatch<'_>, due: &Due, store: &mut StateStore) -> Result<Plan> {
+        let Dispatch { wire, head, calls, inputs, mode, .. } = dispatch;
+        let mut packer = Packer::new(wire, head, calls)?;
+        let allowance = self.allowance_beside(&packer);
+        let baselines = &mut self.baselines;
+        let mut filling = Filling { packer: &mut packer, baselines, store, tick: head.tick };
+        let Scheduled { group_parts, borrowed, end } =
+            self.schedule.fill(&mut filling, due, inputs, allowance, self.pace.budget)?;
+        // The group pays for its own overdraft, so that other entities need not wait for that.
+        self.pace.allowance.level += borrowed;
+        let owned = group_parts.filter(|_| mode == Mode::Entities).unwrap_or(0) as u8;
+        let bulk = std::mem::take(&mut packer.oversized);
+        let part = Part { owned, ..Part::default() };
+        Ok(Plan { packets: packer.finish(end)?, part, bulk, is_bulk_whole: false })
+    }
+
+    /// Has the client get all of a tick or none of it.
+    fn plan_whole(
         &mut self,
-        parts: Vec<Written>,
-        due: &Due,
-        whole: bool,
-        tick: u64,
-        now: Duration,
-        out: &mut impl FnMut(Channel, Vec<u8>),
-    ) {
-        let mut ends = parts
-            .iter()
-            .scan(0, |end, part| Some(*end + part.entries).inspect(|next| *end = *next));
-        let owned = due
-            .owned
-            .and_then(|owned| ends.position(|end| end >= owned))
-            .map_or(0, |index| index as u8 + 1);
-        let whole = if whole { parts.len() as u8 } else { 0 };
-        let mut entries = &due.entries[..];
-        for (index, mut written) in (0..).zip(parts) {
-            Part { index, owned, whole }.mark(&mut written.bytes);
-            let entries = entries.split_off(..written.entries).unwrap_or_default();
-            let receipts = self.commit(&written, entries, tick, false);
-            self.sent_packets.push_back(SentPacket {
-                sequence: self.sequence,
-                tick,
-                sent_at: now,
-                given_up: false,
-                receipts,
-            });
-            let length = written.bytes.len();
-            self.spend(Channel::Unreliable, written.bytes, out);
-            self.pace.note_packet(self.sequence, length, now);
+        dispatch: Dispatch<'_>,
+        due: Due,
+        store: &mut StateStore,
+    ) -> Result<Plan> {
+        let Dispatch { wire, head, calls, inputs, .. } = dispatch;
+        let mut packer = Packer::new(wire, head, calls)?;
+        let allowance = self.allowance_beside(&packer);
+        let end = packer.bytes().saturating_add(allowance as usize);
+        let (entries, mut bulk) = ([due.group, due.removals, due.updates].concat(), Vec::new());
+        if !due.is_held_up && (allowance > 0.0 || entries.is_empty()) {
+            let until = end.saturating_add(MAX_MESSAGE_BYTES);
+            if packer.add_inputs(inputs)?
+                && packer.fill(&entries, until, &mut self.baselines, store)? == entries.len()
+                && packer.oversized.is_empty()
+            {
+                let parts = packer.parts() as u8;
+                let part = Part { index: 0, owned: parts, whole: parts };
+                return Ok(Plan { packets: packer.finish(end)?, part, bulk, is_bulk_whole: false });
+            }
+            // Too much for one tick's packets, so this tick goes whole on the stream.
+            (packer, bulk) = (Packer::new(wire, head, calls)?, entries);
         }
-        let excess = self.sent_packets.len().saturating_sub(MAX_SENT_PACKETS);
-        self.sent_packets
-            .drain(..excess)
-            .for_each(|mut packet| give_up(&mut packet, &mut self.baselines));
+        Ok(Plan { packets: packer.finish(end)?, part: Part::default(), bulk, is_bulk_whole: true })
     }
 
     fn send_bulk(
         &mut self,
-        writer: &mut PacketWriter<'_>,
-        head: Head,
-        ids: &[BaselineId],
+        Dispatch { wire, head, inputs, .. }: Dispatch<'_>,
+        ids: Vec<BaselineId>,
         whole: bool,
+        store: &mut StateStore,
     ) -> Result<()> {
         let head = Head { sequence: self.sequence + 1, ..head };
-        let entries = ids.iter().map(|&id| self.baselines.entry(id, head.tick));
-        let mut written = writer.write(head, &[], entries, usize::MAX)?;
-        Part { index: 0, owned: whole.into(), whole: whole.into() }.mark(&mut written.bytes);
+        let inputs = if whole { inputs } else { &[] };
+        let mut packed = pack_bulk(wire, head, inputs, ids, &self.baselines, store)?;
+        Part { index: 0, owned: whole.into(), whole: whole.into() }.mark(&mut packed.bytes);
         let start = self.stream.sent + self.stream.backlog() as u64;
-        let end = self.stream.push(&[&[kind::STATE], &written.bytes[..]].concat());
-        let receipts = self.commit(&written, ids, head.tick, true);
-        self.bulk.push_back(BulkUpdate { end, tick: head.tick, receipts });
+        let end = self.stream.push(&[&[kind::STATE], &packed.bytes[..]].concat());
+        let delivery = self.commit(&packed, head.tick, true, store);
+        self.deliveries.note_bulk(end, delivery);
         self.last_bulk = start..end;
         Ok(())
     }
 
     fn commit(
         &mut self,
-        written: &Written,
-        ids: &[BaselineId],
+        packed: &Packed,
         tick: u64,
         bulk: bool,
-    ) -> Vec<Receipt> {
+        store: &mut StateStore,
+    ) -> Delivery {
         self.sequence += 1;
-        for (component, &bits) in written.bits_by_component.iter().enumerate() {
-            if bits > 0 {
-                *self.bits_by_component.entry(component).or_default() += bits as u64;
-            }
+        self.bits_by_component.resize(packed.bits_by_component.len(), 0);
+        for (total, bits) in self.bits_by_component.iter_mut().zip(&packed.bits_by_component) {
+            *total += bits;
         }
-        ids.iter().map(|&id| self.baselines.sent(id, tick, bulk)).collect()
+        let receipts = packed.entries.iter().map(|&id| self.baselines.sent(id, tick, bulk, store));
+        Delivery { tick, receipts: receipts.collect() }
     }
 
     fn send_stream(&mut self, most_bytes: f64, out: &mut impl FnMut(Channel, Vec<u8>)) {
@@ -297,28 +290,4 @@ impl PacketSender {
         self.bytes += bytes.len() as u64;
         out(channel, bytes);
     }
-}
-
-fn give_up(packet: &mut SentPacket, baselines: &mut ClientBaselines) {
-    if !std::mem::replace(&mut packet.given_up, true) {
-        packet.receipts.iter().for_each(|receipt| baselines.lost(receipt));
-    }
-}
-
-/// How many of the first calls go in one packet. They leave half of it to state that is waiting.
-fn calls_that_fit(
-    writer: &mut PacketWriter<'_>,
-    head: Head,
-    calls: &[Call],
-    shared: bool,
-) -> Result<usize> {
-    let mut count = calls.len();
-    while count > 0 {
-        let room = if shared && count > 1 { MAX_MESSAGE_BYTES / 2 } else { MAX_MESSAGE_BYTES };
-        if writer.write(head, &calls[..count], std::iter::empty(), room)?.bytes.len() <= room {
-            break;
-        }
-        count /= 2;
-    }
-    Ok(count)
 }

@@ -1,19 +1,28 @@
 //! What the server sends: state packets, and reliable calls.
+//!
+//! A state packet has its [`Part`], the length of its coded section, that section, and then plain
+//! bits. The coded section has calls, inputs and the states that are not patches, and most packets
+//! have none. The plain bits have the [`Head`], and each entry with its patch.
 
 use std::sync::Arc;
 
 use retake::coding::ValueCoder;
 use retake::{Entity, EntitySnapshot};
 
+use super::bits::{BitReader, BitWriter, unzigzag, zigzag};
 use super::calls::{self, Call};
-use super::entries::{Entries, Entry, Outgoing};
+use super::entity::EntityCodec;
+use super::entries::{Entry, Form, Heading, Telling, Update};
+use super::guesses::Guesses;
 use super::numbering::Wire;
-use super::patches::Patches;
-use super::{counter, kind, message, slot};
+use super::patch::PatchReader;
+use super::relay::{self, Relayed};
+use super::store::{StateId, StateStore};
+use super::{MAX_COUNTER, MAX_MESSAGE_BYTES, counter, kind, message};
 use crate::{Error, Result};
 
-/// Room kept for the mark after the last entry, and for what the coder still holds.
-const CLOSING_BYTES: usize = 20;
+/// The most that finishing a value coder adds, with a second byte for the section's length.
+const CLOSING_BYTES: usize = 17;
 
 /// What a state packet says besides its entities.
 #[derive(Clone, Copy, Default)]
@@ -32,7 +41,8 @@ pub(crate) struct Head {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Part {
     pub index: u8,
-    /// With this many of the first parts, the client has its own entities as of this tick. 0 if not.
+    /// With this many of the first parts, the client has all that it predicts as of this tick,
+    /// and the inputs that are relayed with it. 0 if not.
     pub owned: u8,
     /// With this many, it has everything as of this tick. 0 if not.
     pub whole: u8,
@@ -47,74 +57,177 @@ impl Part {
 }
 
 impl Head {
-    fn code(self, packet: &mut ValueCoder) -> Result<Self> {
-        let (sequence, tick) = (counter(packet, self.sequence)?, counter(packet, self.tick)?);
-        let received = counter(packet, self.received)?;
-        let next_input = packet.near(slot::HEAD, tick, self.next_input)?;
-        let slack = packet
-            .flag(slot::HEAD, self.slack.is_some())
-            .then(|| packet.near(slot::HEAD, 0, self.slack.unwrap_or(0) as u64));
-        Ok(Self {
-            sequence,
-            tick,
-            received,
-            next_input,
-            slack: slack.transpose()?.map(|slack| slack as i64),
-        })
-    }
-}
-
-pub(crate) struct Written {
-    pub bytes: Vec<u8>,
-    /// How many of the entries it holds.
-    pub entries: usize,
-    pub bits_by_component: Vec<usize>,
-}
-
-/// Writes state packets, for all clients in turn.
-pub(crate) struct PacketWriter<'a> {
-    pub wire: &'a Wire,
-    pub patches: &'a mut Patches,
-}
-
-impl PacketWriter<'_> {
-    /// Writes the `calls`, and then as many entries as fit in `room` bytes.
-    pub fn write<'a>(
-        &mut self,
-        head: Head,
-        calls: &[Call],
-        given: impl Iterator<Item = Outgoing<'a>> + Clone,
-        room: usize,
-    ) -> Result<Written> {
-        let (mut most, mut limit) = (usize::MAX, room.saturating_sub(Part::BYTES + CLOSING_BYTES));
-        'afresh: loop {
-            let mut packet = ValueCoder::writer(self.wire.schema(), *self.wire.schema().limits());
-            head.code(&mut packet)?;
-            calls::code(&mut packet, self.wire, head.tick, calls, calls.len())?;
-            let mut entries = Entries::new(&mut packet, self.wire, head.tick);
-            let mut bits_by_component = vec![0; self.wire.schema().components().len()];
-            let (mut count, mut largest) = (0, 0);
-            for entry in given.clone().take(most) {
-                // Stopping while one more of the largest would fit mostly saves writing it all twice.
-                let before = entries.written();
-                if before + largest > limit {
-                    break;
-                }
-                entries.write(entry, self.patches, |at, bits| bits_by_component[at] += bits)?;
-                if entries.written() > limit {
-                    most = count;
-                    limit = usize::MAX;
-                    continue 'afresh;
-                }
-                count += 1;
-                largest = largest.max(entries.written() - before);
-            }
-            entries.end();
-            let mut bytes = vec![0; Part::BYTES];
-            packet.finish(&mut bytes);
-            return Ok(Written { bytes, entries: count, bits_by_component });
+    fn write(self, bits: &mut BitWriter) {
+        let next_input = zigzag(self.next_input.wrapping_sub(self.tick) as i64);
+        let slack = self.slack.map_or(0, |slack| zigzag(slack).saturating_add(1));
+        for number in [self.sequence, self.tick, self.received, next_input, slack] {
+            bits.number(number);
         }
     }
+
+    fn read(bits: &mut BitReader) -> Result<Self> {
+        let (sequence, tick, received) = (bits.number()?, bits.number()?, bits.number()?);
+        if sequence.max(tick).max(received) > MAX_COUNTER {
+            return Err(Error::invalid(format_args!("a packet counts past {MAX_COUNTER}")));
+        }
+        let next_input = tick.wrapping_add_signed(unzigzag(bits.number()?));
+        let slack = bits.number()?.checked_sub(1).map(unzigzag);
+        Ok(Self { sequence, tick, received, next_input, slack })
+    }
+}
+
+/// Whether an entry went into a packet.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fit {
+    Added,
+    /// The packet is as it was.
+    Refused,
+    /// The value coder cannot take it back, so the packet must be written again.
+    Spoiled,
+}
+
+/// A state packet that is being written.
+pub(crate) struct Outgoing<'a> {
+    wire: &'a Wire,
+    tick: u64,
+    plain: BitWriter,
+    coded: Option<ValueCoder>,
+    /// All but the plain bits, at the most.
+    other_bytes: usize,
+    last: Heading,
+    /// The most bytes that a coded state has taken.
+    largest: usize,
+    /// By the component's place in the schema.
+    pub bits_by_component: Vec<u64>,
+}
+
+impl<'a> Outgoing<'a> {
+    pub fn new(wire: &'a Wire, head: Head, calls: &[Call], inputs: &[Relayed]) -> Result<Self> {
+        let mut packet = Self {
+            wire,
+            tick: head.tick,
+            plain: BitWriter::with_capacity(MAX_MESSAGE_BYTES + 64),
+            coded: None,
+            other_bytes: Part::BYTES + 1,
+            last: Heading::first(),
+            largest: 0,
+            bits_by_component: vec![0; wire.schema().components().len()],
+        };
+        head.write(&mut packet.plain);
+        if !calls.is_empty() || !inputs.is_empty() {
+            let coded = packet.start_coded(calls, inputs)?;
+            packet.keep_coded(coded);
+        }
+        Ok(packet)
+    }
+
+    /// Its length if it ended here, at the most.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.other_bytes + (self.plain.len() + Heading::END_BITS).div_ceil(8)
+    }
+
+    /// Adds an entry, if the packet then has no more than `room` bytes.
+    #[inline]
+    pub fn add(
+        &mut self,
+        entity: Entity,
+        entry: Entry<StateId>,
+        store: &mut StateStore,
+        room: usize,
+    ) -> Result<Fit> {
+        let (form, patch) = match entry {
+            Entry::Removal { by_view: true } => (Form::plain(Telling::Left), None),
+            Entry::Removal { by_view: false } => (Form::plain(Telling::Despawned), None),
+            Entry::Update(update) => {
+                let form = Form::of(&update, self.tick);
+                let ends = update.baseline.map(|(_, old)| [old, update.state]);
+                match ends.and_then(|ends| store.patch(ends, form.moving(self.tick))) {
+                    Some(patch) => (Form { telling: Telling::Patched, ..form }, Some(patch)),
+                    None => return self.add_coded(Heading { entity, form }, update, store, room),
+                }
+            }
+        };
+        let (length, last) = (self.plain.len(), self.last);
+        self.last.write_next(&mut self.plain, Heading { entity, form });
+        if let Some(patch) = &patch {
+            self.plain.append(patch.words, patch.length);
+        }
+        if self.bytes() > room {
+            self.plain.truncate(length);
+            self.last = last;
+            return Ok(Fit::Refused);
+        }
+        for share in patch.map_or(&[][..], |patch| patch.shares) {
+            self.bits_by_component[share.component as usize] += u64::from(share.bits);
+        }
+        Ok(Fit::Added)
+    }
+
+    fn add_coded(
+        &mut self,
+        heading: Heading,
+        update: Update<StateId>,
+        store: &StateStore,
+        room: usize,
+    ) -> Result<Fit> {
+        // Stopping while one more of the largest would fit mostly saves writing it all twice.
+        let before = self.bytes();
+        if before + self.largest > room {
+            return Ok(Fit::Refused);
+        }
+        self.last.write_next(&mut self.plain, heading);
+        let mut coded = self.coded.take().map_or_else(|| self.start_coded(&[], &[]), Ok)?;
+        let old = update.baseline.map(|(_, old)| &**store.get(old));
+        let mut spent = |at: usize, bits: usize| self.bits_by_component[at] += bits as u64;
+        let mut codec = EntityCodec { packet: &mut coded, wire: self.wire };
+        codec.state(heading.entity, old, Some(store.get(update.state)), &mut spent)?;
+        self.keep_coded(coded);
+        self.largest = self.largest.max(self.bytes() - before);
+        Ok(if self.bytes() > room { Fit::Spoiled } else { Fit::Added })
+    }
+
+    fn start_coded(&self, calls: &[Call], inputs: &[Relayed]) -> Result<ValueCoder> {
+        let mut coded = ValueCoder::writer(self.wire.schema(), *self.wire.schema().limits());
+        calls::code(&mut coded, self.wire, self.tick, calls, calls.len())?;
+        relay::code(&mut coded, self.wire, self.tick, inputs)?;
+        Ok(coded)
+    }
+
+    fn keep_coded(&mut self, coded: ValueCoder) {
+        self.other_bytes = Part::BYTES + 1 + CLOSING_BYTES + coded.written();
+        self.coded = Some(coded);
+    }
+
+    /// Its bytes, which have yet to be [marked](Part::mark).
+    pub fn finish(mut self) -> Vec<u8> {
+        let (mut bytes, mut coded) = (Vec::with_capacity(self.bytes()), Vec::new());
+        if let Some(coder) = self.coded {
+            coder.finish(&mut coded);
+        }
+        bytes.extend([0; Part::BYTES]);
+        write_length(coded.len(), &mut bytes);
+        bytes.extend(coded);
+        Heading::write_end(&mut self.plain);
+        self.plain.finish(&mut bytes);
+        bytes
+    }
+}
+
+/// Seven bits to a byte, lowest first. The high bit says that more follow.
+fn write_length(mut length: usize, out: &mut Vec<u8>) {
+    while length >= 0x80 {
+        out.push(length as u8 | 0x80);
+        length >>= 7;
+    }
+    out.push(length as u8);
+}
+
+/// The coded section and the plain bits.
+fn split_sections(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let last = bytes.iter().take(5).position(|byte| byte & 0x80 == 0)?;
+    let length = bytes[..=last].iter().rfold(0, |above, byte| above << 7 | u64::from(byte & 0x7f));
+    bytes[last + 1..].split_at_checked(length.try_into().ok()?)
 }
 
 /// A state packet whose head has been read.
@@ -122,38 +235,92 @@ pub(crate) struct Incoming {
     pub part: Part,
     pub head: Head,
     pub calls: Vec<Call>,
-    packet: ValueCoder,
+    pub inputs: Vec<Relayed>,
+    plain: BitReader,
+    coded: Option<ValueCoder>,
 }
 
 impl Incoming {
     pub fn open(wire: &Wire, bytes: &[u8]) -> Result<Self> {
-        let (&[index, owned, whole], rest) =
-            bytes.split_first_chunk().ok_or_else(|| Error::invalid("a packet is too short"))?;
-        let limits = wire.schema().limits();
-        let mut packet = ValueCoder::reader(wire.schema(), *limits, rest)?;
-        let head = Head::default().code(&mut packet)?;
-        let calls = calls::code(&mut packet, wire, head.tick, &[], limits.events)?;
-        Ok(Self { part: Part { index, owned, whole }, head, calls, packet })
+        let too_short = || Error::invalid("a packet is too short");
+        let (&[index, owned, whole], rest) = bytes.split_first_chunk().ok_or_else(too_short)?;
+        let (section, plain) = split_sections(rest).ok_or_else(too_short)?;
+        let mut plain = BitReader::new(plain);
+        let (part, head) = (Part { index, owned, whole }, Head::read(&mut plain)?);
+        let (mut calls, mut inputs, mut coded) = (Vec::new(), Vec::new(), None);
+        if !section.is_empty() {
+            let limits = wire.schema().limits();
+            let coded = coded.insert(ValueCoder::reader(wire.schema(), *limits, section)?);
+            calls = calls::code(coded, wire, head.tick, &[], limits.events)?;
+            inputs = relay::code(coded, wire, head.tick, &[])?;
+        }
+        Ok(Self { part, head, calls, inputs, plain, coded })
     }
 
+    /// `held` gives an entity's state as of a tick.
     pub fn entries(
         &mut self,
         wire: &Wire,
         held: impl Fn(Entity, u64) -> Option<Arc<EntitySnapshot>>,
     ) -> Result<Vec<(Entity, Entry)>> {
-        let mut entries = Entries::new(&mut self.packet, wire, self.head.tick);
+        let (mut heading, mut guesses) = (Heading::first(), Guesses::new(wire.schema()));
         let (mut out, mut seen) = (Vec::new(), foldhash::HashSet::default());
-        while let Some(entry) = entries.read(&held)? {
+        while heading.read_next(&mut self.plain)? {
+            let Heading { entity, form } = heading;
             // Each entry copies its baseline, so a few bits could otherwise take any memory.
-            if !seen.insert(entry.0) {
-                return Err(Error::invalid(format_args!("a packet has entity {} twice", entry.0)));
+            if !seen.insert(entity) {
+                return Err(Error::invalid(format_args!("a packet has entity {entity} twice")));
             }
-            if out.len() >= wire.schema().limits().entities {
+            if out.len() >= 2 * wire.schema().limits().entities {
                 return Err(Error::invalid("a packet has more entities than the limit"));
             }
-            out.push(entry);
+            let entry = match form.telling {
+                Telling::Left => Entry::Removal { by_view: true },
+                Telling::Despawned => Entry::Removal { by_view: false },
+                _ => Entry::Update(self.update(wire, heading, &mut guesses, &held)?),
+            };
+            out.push((entity, entry));
         }
         Ok(out)
+    }
+
+    fn update(
+        &mut self,
+        wire: &Wire,
+        Heading { entity, form }: Heading,
+        guesses: &mut Guesses,
+        held: impl Fn(Entity, u64) -> Option<Arc<EntitySnapshot>>,
+    ) -> Result<Update<Arc<EntitySnapshot>>> {
+        let tick = self.head.tick;
+        let baseline = (form.age > 0).then(|| {
+            let found = tick.checked_sub(form.age).and_then(|at| Some((at, held(entity, at)?)));
+            found
+                .ok_or_else(|| Error::invalid(format_args!("entity {entity} has no such baseline")))
+        });
+        let (baseline, ticks) = (baseline.transpose()?, form.moving(tick));
+        let state = match (baseline.as_ref().map(|(_, old)| &**old), &mut self.coded) {
+            (Some(old), _) if form.telling == Telling::Patched => {
+                let mut reader = PatchReader { bits: &mut self.plain, ticks };
+                let mut rows = Vec::with_capacity(old.rows.len());
+                for row in &old.rows {
+                    let guess = guesses.of(row.row().index());
+                    rows.push(reader.row(row, guess, wire.schema().limits())?);
+                }
+                EntitySnapshot { rows, info: old.info.clone(), gone_keys: old.gone_keys.clone() }
+            }
+            (old, Some(packet)) => {
+                EntityCodec { packet, wire }.state(entity, old, None, &mut |_, _| {})?
+            }
+            (_, None) => return Err(Error::invalid(format_args!("entity {entity} has no state"))),
+        };
+        Ok(Update {
+            state: state.into(),
+            baseline,
+            entered: form.telling != Telling::Spawned,
+            shared: form.shared,
+            still_until: tick - u64::from(ticks),
+            teleport_age: form.teleport.checked_sub(1),
+        })
     }
 }
 
@@ -178,11 +345,12 @@ mod tests {
     fn an_entity_may_come_only_once_in_a_packet() {
         let wire = Wire::new(&retake::Schema::builder().build().unwrap());
         let read = |ids: [u64; 3]| {
-            let given =
-                ids.map(|id| (Entity::from_id(id).unwrap(), Entry::Removal { by_view: true }));
-            let mut writer = PacketWriter { wire: &wire, patches: &mut Patches::default() };
-            let written = writer.write(Head::default(), &[], given.into_iter(), 1000).unwrap();
-            Incoming::open(&wire, &written.bytes).unwrap().entries(&wire, |_, _| None)
+            let mut store = StateStore::new(wire.schema());
+            let mut packet = Outgoing::new(&wire, Head::default(), &[], &[]).unwrap();
+            for entity in ids.map(|id| Entity::from_id(id).unwrap()) {
+                packet.add(entity, Entry::Removal { by_view: true }, &mut store, 1000).unwrap();
+            }
+            Incoming::open(&wire, &packet.finish()).unwrap().entries(&wire, |_, _| None)
         };
         assert_eq!(read([1, 2, 3]).unwrap().len(), 3);
         assert!(read([1, 2, 1]).err().unwrap().to_string().contains("entity 1 twice"));

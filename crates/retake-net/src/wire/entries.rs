@@ -1,21 +1,19 @@
-//! The entities of a state packet. Each is a patch if only its numbers changed, and else coded in full.
+//! What a state packet says of each entity before its state.
+//!
+//! Most entries are like the one before and of the next id, which takes one bit.
 
 use std::sync::Arc;
 
-use retake::coding::ValueCoder;
 use retake::{Entity, EntitySnapshot};
 
-use super::entity::{EntityCodec, entity_with, maybe};
-use super::numbering::Wire;
-use super::patch::Patch;
-use super::patches::Patches;
-use super::{bounded, slot};
+use super::bits::{BitReader, BitWriter, unzigzag, zigzag};
+use super::entity::entity_with;
 use crate::{Error, Result};
 
-/// Ages are counted up to this many ticks, which is further back than anything blends.
-const MAX_AGE: u64 = 255;
+/// Movement is counted up to this many ticks, which is further back than anything blends.
+const MAX_MOVING: u64 = u8::MAX as u64;
 
-/// A writer borrows its states, and a reader owns them.
+/// A writer names its states by id, and a reader owns them.
 #[derive(Clone, Copy)]
 pub(crate) enum Entry<S = Arc<EntitySnapshot>> {
     Removal { by_view: bool },
@@ -29,160 +27,148 @@ pub(crate) struct Update<S> {
     pub baseline: Option<(u64, S)>,
     /// Whether it existed before the client could see it.
     pub entered: bool,
+    /// Whether all who see it predict it.
+    pub shared: bool,
     /// The last tick at which it stood still.
     pub still_until: u64,
     /// The ticks since a teleport that the client may have missed.
     pub teleport_age: Option<u64>,
 }
 
-pub(crate) type Outgoing<'a> = (Entity, Entry<&'a Arc<EntitySnapshot>>);
-
-pub(crate) struct Entries<'a> {
-    packet: &'a mut ValueCoder,
-    wire: &'a Wire,
-    tick: u64,
-    last: Entity,
+/// How an entry's state is told.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Telling {
+    /// By a patch, among the plain bits.
+    Patched,
+    /// By the packet's value coder, against the baseline.
+    Edited,
+    /// By the value coder, from nothing.
+    Spawned,
+    Entered,
+    /// Not at all.
+    Despawned,
+    Left,
 }
 
-impl<'a> Entries<'a> {
-    pub fn new(packet: &'a mut ValueCoder, wire: &'a Wire, tick: u64) -> Self {
-        Self { packet, wire, tick, last: Entity::PLACEHOLDER }
+impl Telling {
+    const ALL: [Self; 6] =
+        [Self::Patched, Self::Edited, Self::Spawned, Self::Entered, Self::Despawned, Self::Left];
+}
+
+/// All of an entry but its id and its state. Each number is 0 if it does not apply.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Form {
+    pub telling: Telling,
+    pub shared: bool,
+    /// The ticks since the baseline.
+    pub age: u64,
+    /// One more than the ticks that it has moved for, if it stood still after the baseline.
+    pub restart: u64,
+    /// One more than the ticks since a teleport.
+    pub teleport: u64,
+}
+
+impl Form {
+    pub fn plain(telling: Telling) -> Self {
+        Self { telling, shared: false, age: 0, restart: 0, teleport: 0 }
     }
 
-    pub fn written(&self) -> usize {
-        self.packet.written()
-    }
-
-    /// `spent` is given a component's place in the schema and the bits that it took.
-    pub fn write(
-        &mut self,
-        (entity, entry): Outgoing<'_>,
-        patches: &mut Patches,
-        mut spent: impl FnMut(usize, usize),
-    ) -> Result<()> {
-        self.packet.flag(slot::MORE, true);
-        self.id(entity)?;
-        let update = match entry {
-            Entry::Update(update) => update,
-            Entry::Removal { by_view } => {
-                self.packet.number(slot::KIND, EntryKind::Removal.number())?;
-                self.packet.flag(slot::VIEW, by_view);
-                return Ok(());
-            }
-        };
-        let (since, old) = update.baseline.unzip();
-        let patch = old.and_then(|old| patches.between([old, update.state]));
-        let kind = match since {
-            Some(since) => EntryKind::Change { age: self.tick - since, patched: patch.is_some() },
-            None => EntryKind::Whole,
-        };
-        self.packet.number(slot::KIND, kind.number())?;
-        if since.is_none() {
-            self.packet.flag(slot::VIEW, update.entered);
-        }
-        self.timing(since, update.still_until, update.teleport_age)?;
-        if let Some(patch) = patch {
-            patch.write(self.packet, spent);
-            return Ok(());
-        }
-        let mut codec = EntityCodec { packet: self.packet, wire: self.wire };
-        codec.state(entity, old.map(|old| &**old), Some(update.state), &mut spent).map(drop)
-    }
-
-    pub fn end(&mut self) {
-        self.packet.flag(slot::MORE, false);
-    }
-
-    /// The next entry, if there is one. `held` gives an entity's state as of a tick.
-    pub fn read(
-        &mut self,
-        held: impl Fn(Entity, u64) -> Option<Arc<EntitySnapshot>>,
-    ) -> Result<Option<(Entity, Entry)>> {
-        if !self.packet.flag(slot::MORE, false) {
-            return Ok(None);
-        }
-        let entity = self.id(Entity::PLACEHOLDER)?;
-        let (baseline, patched) = match EntryKind::of(self.packet.number(slot::KIND, 0)?) {
-            EntryKind::Removal => {
-                let by_view = self.packet.flag(slot::VIEW, false);
-                return Ok(Some((entity, Entry::Removal { by_view })));
-            }
-            EntryKind::Whole => (None, false),
-            EntryKind::Change { age, patched } => {
-                let found = self.tick.checked_sub(age).and_then(|at| Some((at, held(entity, at)?)));
-                let missing =
-                    || Error::invalid(format_args!("entity {entity} has no such baseline"));
-                (Some(found.ok_or_else(missing)?), patched)
-            }
-        };
-        let entered = baseline.is_some() || self.packet.flag(slot::VIEW, false);
-        let (since, old) = baseline.as_ref().map(|(at, old)| (*at, &**old)).unzip();
-        let (still_until, teleport_age) = self.timing(since, 0, None)?;
-        let state = match old.filter(|_| patched) {
-            Some(old) => {
-                let rows = Patch::read(self.packet, &old.rows, self.wire.schema().limits())?;
-                EntitySnapshot { rows, info: old.info.clone(), gone_keys: old.gone_keys.clone() }
-            }
-            None => {
-                let mut codec = EntityCodec { packet: self.packet, wire: self.wire };
-                codec.state(entity, old, None, &mut |_, _| {})?
-            }
-        };
-        let update = Update { state: state.into(), baseline, entered, still_until, teleport_age };
-        Ok(Some((entity, Entry::Update(update))))
-    }
-
+    /// That of an update at `tick`, if it is not patched.
     #[inline]
-    fn id(&mut self, entity: Entity) -> Result<Entity> {
-        let id = self.packet.near(slot::ID, self.last.id(), entity.id())?;
-        self.last = if id == 0 { Entity::PLACEHOLDER } else { entity_with(id)? };
-        Ok(self.last)
+    pub fn of<S: Copy>(update: &Update<S>, tick: u64) -> Self {
+        let (telling, age) = match update.baseline {
+            Some((since, _)) => (Telling::Edited, tick - since),
+            None if update.entered => (Telling::Entered, 0),
+            None => (Telling::Spawned, 0),
+        };
+        let teleport = update.teleport_age.map_or(0, |age| age + 1);
+        let form = Self { telling, shared: update.shared, age, restart: 0, teleport };
+        // A rest that ended by the baseline's tick changes no blend.
+        let moving = tick - update.still_until;
+        Self { restart: if moving < form.moving(tick).into() { moving + 1 } else { 0 }, ..form }
     }
 
-    /// A rest that ended by the baseline's tick changes no blend, so it is given as that tick.
+    /// The ticks that it has moved for since the baseline.
     #[inline]
-    fn timing(
-        &mut self,
-        since: Option<u64>,
-        still_until: u64,
-        teleport_age: Option<u64>,
-    ) -> Result<(u64, Option<u64>)> {
-        let earliest = since.unwrap_or(0).max(self.tick.saturating_sub(MAX_AGE));
-        if self.packet.flag(slot::STEADY, still_until <= earliest && teleport_age.is_none()) {
-            return Ok((earliest, None));
+    pub fn moving(self, tick: u64) -> u8 {
+        let most = if self.age == 0 { tick } else { self.age };
+        self.restart.wrapping_sub(1).min(most).min(MAX_MOVING) as u8
+    }
+
+    fn numbers(self) -> [u64; 4] {
+        [self.age, self.restart, 2 * self.telling as u64 + u64::from(self.shared), self.teleport]
+    }
+
+    fn from_numbers([age, restart, kind, teleport]: [u64; 4]) -> Result<Self> {
+        let telling = usize::try_from(kind / 2).ok().and_then(|at| Telling::ALL.get(at));
+        let telling = *telling.ok_or_else(|| Error::invalid("an entry is of no known kind"))?;
+        if (age > 0) != matches!(telling, Telling::Patched | Telling::Edited) {
+            return Err(Error::invalid("an entry's baseline does not fit its kind"));
         }
-        let moving_for = self.tick - still_until.max(earliest);
-        let moving_for = bounded(self.packet, slot::MOVING, moving_for, self.tick - earliest)?;
-        Ok((self.tick - moving_for, maybe(self.packet, teleport_age)?))
+        Ok(Self { telling, shared: kind % 2 == 1, age, restart, teleport })
     }
 }
 
-/// How an entry is told. Nearly all in a packet are alike, so this is one number.
+/// The entry before, which the next is told against.
 #[derive(Clone, Copy)]
-enum EntryKind {
-    Removal,
-    Whole,
-    /// Against the state of so many ticks before, which is at least one.
-    Change {
-        age: u64,
-        patched: bool,
-    },
+pub(super) struct Heading {
+    pub entity: Entity,
+    pub form: Form,
 }
 
-impl EntryKind {
-    fn number(self) -> u64 {
-        match self {
-            Self::Removal => 0,
-            Self::Whole => 1,
-            Self::Change { age, patched } => 2 * age + u64::from(patched),
+impl Heading {
+    /// What [`Self::write_end`] takes.
+    pub const END_BITS: usize = 2;
+
+    pub fn first() -> Self {
+        Self { entity: Entity::PLACEHOLDER, form: Form { age: 1, ..Form::plain(Telling::Patched) } }
+    }
+
+    #[inline]
+    pub fn write_next(&mut self, bits: &mut BitWriter, next: Self) {
+        let follows = next.entity.id() == self.entity.id() + 1 && next.form == self.form;
+        bits.flag(follows);
+        if !follows {
+            self.write_difference(bits, next);
+        }
+        *self = next;
+    }
+
+    fn write_difference(self, bits: &mut BitWriter, next: Self) {
+        bits.number(1 + zigzag(next.entity.id().wrapping_sub(self.entity.id() + 1) as i64));
+        bits.flag(next.form == self.form);
+        if next.form != self.form {
+            for (old, new) in self.form.numbers().into_iter().zip(next.form.numbers()) {
+                bits.flag(old == new);
+                if old != new {
+                    bits.number(new);
+                }
+            }
         }
     }
 
-    fn of(number: u64) -> Self {
-        match number {
-            0 => Self::Removal,
-            1 => Self::Whole,
-            _ => Self::Change { age: number / 2, patched: number % 2 == 1 },
+    pub fn write_end(bits: &mut BitWriter) {
+        bits.flag(false);
+        bits.number(0);
+    }
+
+    /// Moves on to the next entry. False if there is none.
+    pub fn read_next(&mut self, bits: &mut BitReader) -> Result<bool> {
+        let mut id = self.entity.id() + 1;
+        if !bits.flag() {
+            let Some(gap) = bits.number()?.checked_sub(1) else { return Ok(false) };
+            id = id.wrapping_add_signed(unzigzag(gap));
+            if !bits.flag() {
+                let mut numbers = self.form.numbers();
+                for number in &mut numbers {
+                    if !bits.flag() {
+                        *number = bits.number()?;
+                    }
+                }
+                self.form = Form::from_numbers(numbers)?;
+            }
         }
+        self.entity = if id == 0 { Entity::PLACEHOLDER } else { entity_with(id)? };
+        Ok(true)
     }
 }

@@ -1,13 +1,17 @@
 //! The messages, each described once for both its writer and its reader.
 
+mod bits;
 pub(crate) mod calls;
+mod differences;
 pub(crate) mod down;
 mod entity;
 pub(crate) mod entries;
+mod guesses;
 pub(crate) mod handshake;
 pub(crate) mod numbering;
 mod patch;
-pub(crate) mod patches;
+pub(crate) mod relay;
+pub(crate) mod store;
 pub(crate) mod stream;
 pub(crate) mod up;
 
@@ -53,8 +57,6 @@ pub(crate) mod slot {
     pub const MORE: u8 = 1;
     pub const ID: u8 = 2;
     pub const KIND: u8 = 3;
-    pub const STEADY: u8 = 4;
-    pub const MOVING: u8 = 5;
     pub const RARE: u8 = 6;
     pub const COMPONENT: u8 = 7;
     pub const SAME: u8 = 8;

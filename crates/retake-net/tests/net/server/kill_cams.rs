@@ -232,3 +232,22 @@ fn without_fog_a_killer_needs_no_view_target() {
     table.run(10);
     assert_eq!(ticks_with(&kill_cam(&mut table, 3), bot).len(), 10);
 }
+
+#[test]
+fn a_kill_cam_is_coded_on_another_thread_while_the_game_goes_on() {
+    let (mut table, [_, killer]) =
+        Table::foggy(|server| server.default_policy(Policy::new(Relevancy::Within(10.0))));
+    let [near, far] = [5.0, 50.0].map(|x| table.spawn(Spawn::new("novel"), x));
+    table.run(10);
+    let clip = whole_tape(&mut table);
+    let job = table.server.kill_cam(1, 2, clip);
+    let coder = std::thread::spawn(|| job.code());
+    table.place(far, 0.0);
+    table.run(10);
+    table.server.send_coded_kill_cam(coder.join().unwrap().unwrap()).unwrap();
+    table.run(10);
+    let Some(ClientEvent::KillCam { replay, killer: 2, .. }) = table.seat(1).news.pop() else {
+        panic!("no kill cam");
+    };
+    assert_eq!([killer, near, far].map(|entity| ticks_with(&replay, entity).len()), [20, 10, 0]);
+}

@@ -5,6 +5,7 @@ mod budget;
 mod calls;
 mod convergence;
 mod distances;
+mod fog;
 mod gone;
 mod kill_cams;
 mod relevancy;

@@ -1,0 +1,59 @@
+//! More bullets than a client's budget can carry.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use retake::{Replicate, Schema, World};
+use retake_net::sim::{Conditions, Link};
+use retake_net::{Client, Server};
+
+const RATE: u32 = 60;
+const FIRED_EACH_TICK: usize = 400;
+const SECONDS: u32 = 4;
+/// A netcode that sends next to nothing would have few dead bullets too.
+const LEAST_HELD: usize = FIRED_EACH_TICK;
+
+#[derive(Clone, Copy, Default, Replicate)]
+struct Bullet {
+    #[retake(precision = 0.01, role = "position")]
+    position: [f32; 3],
+    #[retake(precision = 0.01, rate_of = "position")]
+    velocity: [f32; 3],
+}
+
+/// The least share of a client's bullets that the server still has, at any tick once the first
+/// have died. Each lives a second, and the budget is the default.
+pub fn share_alive() -> Result<f64> {
+    let schema = Schema::builder().component::<Bullet>().tick_rate(RATE).build()?;
+    let (mut world, mut server) = (World::new(&schema), Server::builder(&schema).build()?);
+    let conditions = Conditions::new().round_trip(Duration::from_millis(100)).loss(0.02);
+    let mut link = Link::new(1, conditions.jitter(Duration::from_millis(10)), 1);
+    let (mut client, mut dice) = (Client::new(&schema)?, fastrand::Rng::with_seed(1));
+    let (mut flying, mut least) = (VecDeque::new(), 1.0_f64);
+    for tick in 0..SECONDS * RATE {
+        let spent = flying.len().saturating_sub((RATE as usize - 1) * FIRED_EACH_TICK);
+        flying.drain(..spent).try_for_each(|(entity, _)| world.despawn(entity))?;
+        for _ in 0..FIRED_EACH_TICK {
+            let [position, velocity] =
+                [(); 2].map(|()| [(); 3].map(|()| dice.f32() * 200.0 - 100.0));
+            flying.push_back((world.spawn("bullet"), Bullet { position, velocity }));
+        }
+        for (_, Bullet { position, velocity }) in &mut flying {
+            (0..3).for_each(|axis| position[axis] += velocity[axis] / RATE as f32);
+        }
+        world.set_many::<Bullet, _>(flying.iter().map(|(entity, bullet)| (*entity, bullet)))?;
+        let now = Duration::from_secs(tick.into()) / RATE;
+        server.update(world.end_tick(), now)?;
+        link.exchange(&mut server, &mut client, now);
+        client.update(now);
+        link.exchange(&mut server, &mut client, now);
+        if tick >= RATE {
+            let held = client.world().len();
+            ensure!(held >= LEAST_HELD, "the client has only {held} bullets at tick {tick}");
+            let alive = client.world().entities().filter(|info| world.contains(info.id)).count();
+            least = least.min(alive as f64 / held as f64);
+        }
+    }
+    Ok(least)
+}

@@ -1,0 +1,176 @@
+//! The states that clients have or are to have, each kept once, with this tick's patch from it.
+//!
+//! Work for one client and one entity is then a few small numbers: no hashing, no atomic count, and
+//! no look at the state itself.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use retake::{EntitySnapshot, Schema};
+
+use super::bits::BitWriter;
+use super::guesses::Guesses;
+use super::patch::PatchWriter;
+
+/// Names a state for as long as something [holds](StateStore::hold) it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StateId(NonZeroU32);
+
+impl StateId {
+    #[inline]
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+pub(crate) struct StateStore {
+    states: Vec<Option<Arc<EntitySnapshot>>>,
+    uses: Vec<Uses>,
+    /// Those that nothing holds. They last to the end of the tick, as its patches may name them.
+    released: Vec<StateId>,
+    vacant: Vec<StateId>,
+    guesses: Guesses,
+    patches: Vec<MadePatch>,
+    bits: BitWriter,
+    shares: Vec<Share>,
+}
+
+#[derive(Clone, Copy)]
+struct Uses {
+    holds: u32,
+    /// Where the last patch from it was. A state is of one entity, so it seldom needs two in a tick.
+    patch: u32,
+}
+
+struct MadePatch {
+    ends: [StateId; 2],
+    ticks: u8,
+    is_possible: bool,
+    first_word: u32,
+    length: u32,
+    shares: [u32; 2],
+}
+
+/// The bits that a changed component takes.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    /// Its place in the schema.
+    pub component: u32,
+    pub bits: u32,
+}
+
+/// The bits that turn one state into another.
+pub(super) struct Patch<'a> {
+    pub words: &'a [u64],
+    pub length: usize,
+    pub shares: &'a [Share],
+}
+
+impl StateStore {
+    pub fn new(schema: &Schema) -> Self {
+        Self {
+            states: Vec::new(),
+            uses: Vec::new(),
+            released: Vec::new(),
+            vacant: Vec::new(),
+            guesses: Guesses::new(schema),
+            patches: Vec::new(),
+            bits: BitWriter::default(),
+            shares: Vec::new(),
+        }
+    }
+
+    /// Adds a state, which the caller then holds.
+    pub fn insert(&mut self, state: Arc<EntitySnapshot>) -> StateId {
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.states.push(None);
+            self.uses.push(Uses { holds: 0, patch: 0 });
+            StateId(NonZeroU32::MIN.saturating_add(self.states.len() as u32 - 1))
+        });
+        self.states[id.index()] = Some(state);
+        self.hold(id)
+    }
+
+    #[inline]
+    pub fn get(&self, id: StateId) -> &Arc<EntitySnapshot> {
+        held(&self.states, id)
+    }
+
+    #[inline]
+    pub fn hold(&mut self, id: StateId) -> StateId {
+        self.uses[id.index()].holds += 1;
+        id
+    }
+
+    #[inline]
+    pub fn release(&mut self, id: Option<StateId>) {
+        let Some(id) = id else { return };
+        let holds = &mut self.uses[id.index()].holds;
+        *holds -= 1;
+        if *holds == 0 {
+            self.released.push(id);
+        }
+    }
+
+    /// Forgets the tick's patches, and the states that nothing holds.
+    pub fn end_tick(&mut self) {
+        // Reversed, so that they are taken again in the order of their entities.
+        for id in self.released.drain(..).rev() {
+            self.states[id.index()] = None;
+            self.vacant.push(id);
+        }
+        self.patches.clear();
+        self.bits.truncate(0);
+        self.shares.clear();
+    }
+
+    #[cfg(test)]
+    pub fn count(&self) -> usize {
+        self.states.iter().flatten().count()
+    }
+
+    /// The patch from one state to another over some ticks of movement, if only numbers differ.
+    #[inline]
+    pub(super) fn patch(&mut self, ends: [StateId; 2], ticks: u8) -> Option<Patch<'_>> {
+        let mut place = self.uses[ends[0].index()].patch as usize;
+        if !self.patches.get(place).is_some_and(|made| made.ends == ends && made.ticks == ticks) {
+            place = self.make_patch(ends, ticks);
+        }
+        let MadePatch { is_possible, first_word, length, shares, .. } = self.patches[place];
+        is_possible.then(|| Patch {
+            words: &self.bits.words()[first_word as usize..][..length.div_ceil(64) as usize],
+            length: length as usize,
+            shares: &self.shares[shares[0] as usize..shares[1] as usize],
+        })
+    }
+
+    #[inline(never)]
+    fn make_patch(&mut self, ends: [StateId; 2], ticks: u8) -> usize {
+        let [old, new] = ends.map(|id| held(&self.states, id));
+        let (start, first_share) = (self.bits.len(), self.shares.len() as u32);
+        let is_possible = old.rows.len() == new.rows.len()
+            && old.info == new.info
+            && old.gone_keys == new.gone_keys
+            && old.rows.iter().zip(&new.rows).all(|(old, new)| {
+                let (component, before) = (old.row().index(), self.bits.len());
+                let mut writer = PatchWriter { bits: &mut self.bits, ticks };
+                let is_patched = component == new.row().index()
+                    && writer.row(old, new, self.guesses.of(component));
+                if let bits @ 2.. = (self.bits.len() - before) as u32 {
+                    self.shares.push(Share { component: component as u32, bits });
+                }
+                is_patched
+            });
+        let (first_word, length) = ((start / 64) as u32, (self.bits.len() - start) as u32);
+        self.bits.align();
+        let shares = [first_share, self.shares.len() as u32];
+        self.uses[ends[0].index()].patch = self.patches.len() as u32;
+        self.patches.push(MadePatch { ends, ticks, is_possible, first_word, length, shares });
+        self.patches.len() - 1
+    }
+}
+
+#[inline]
+fn held(states: &[Option<Arc<EntitySnapshot>>], id: StateId) -> &Arc<EntitySnapshot> {
+    states[id.index()].as_ref().expect("a state is named only while it is held")
+}
