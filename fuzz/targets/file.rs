@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn read(replay: &Replay) {
-    let (mut player, mut reached, mut is_sound) = (Player::untyped(replay), None, true);
+    let (mut player, mut reached, mut is_sound) = (Player::untyped(replay).checking(), None, true);
     for _ in 0..FRAMES {
         let Some(step) = player.step().transpose() else { break };
         is_sound &= step.is_ok();

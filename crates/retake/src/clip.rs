@@ -174,7 +174,7 @@ impl Clip {
             }
         }
         if reader.at.is_some() {
-            let Step { moment, delta } = &reader.current;
+            let Step { moment, delta } = &*reader.current;
             out.whole(&reader.state, Moment { gap: false, ..moment.clone() }, &delta.by_view())?;
         }
         while self.to.zip(reader.at).is_none_or(|(to, at)| to != Target::Tick(at.tick)) {

@@ -38,7 +38,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         _ => gaps.push(format!("{first} to {last}")),
     };
     let summary = |frame: Frame<'_>| ((frame.tick(), frame.follows_gap(), frame.events().len()), 0);
-    let passed = args.threads.pass(&args.replay).run(&replay, summary, |frame| {
+    let passed = args.threads.pass(&args.replay).checking().run(&replay, summary, |frame| {
         match frame {
             Ok((tick, follows_gap, its_events)) => {
                 frames += 1;

@@ -8,7 +8,7 @@ mod span;
 use std::num::NonZero;
 use std::thread;
 
-use retake::{Error, ErrorKind, Frame, Replay};
+use retake::{Error, ErrorKind, Frame, Player, Replay};
 
 use self::queue::{Inbox, queue};
 use self::span::Message;
@@ -38,6 +38,7 @@ const DEFAULT_MEMORY_BYTES: usize = 160 << 20;
 pub struct Pass {
     threads: Option<usize>,
     memory_bytes: usize,
+    is_checking: bool,
 }
 
 /// What a pass has for the calling thread.
@@ -66,7 +67,7 @@ enum Outcome {
 
 impl Default for Pass {
     fn default() -> Self {
-        Self { threads: None, memory_bytes: DEFAULT_MEMORY_BYTES }
+        Self { threads: None, memory_bytes: DEFAULT_MEMORY_BYTES, is_checking: false }
     }
 }
 
@@ -86,6 +87,16 @@ impl Pass {
     /// Large worlds get fewer threads. One that is too large for two is played on the calling thread.
     pub fn memory_bytes(self, bytes: usize) -> Self {
         Self { memory_bytes: bytes, ..self }
+    }
+
+    /// Has it play as a [checking](retake::Player::checking) player does.
+    pub fn checking(self) -> Self {
+        Self { is_checking: true, ..self }
+    }
+
+    fn player(self, replay: &Replay) -> Player {
+        let player = Player::untyped(replay);
+        if self.is_checking { player.checking() } else { player }
     }
 
     /// Calls `prepare` for each frame on any thread, and gives its results to `consume` in order.
@@ -130,7 +141,7 @@ impl Pass {
                 Outcome::NeedsMemory | Outcome::NeedsOneThread => break,
             }
         }
-        let mut player = span::player_at(replay, &starts, place.span)?;
+        let mut player = span::go_to(self.player(replay), &starts, place.span)?;
         loop {
             let next = match player.step() {
                 Ok(Some(frame)) => Visit::Frame(frame),
@@ -166,8 +177,9 @@ impl Pass {
                 let (mut outbox, inbox) = queue(for_results);
                 let mut spans = (first + worker..starts.len()).step_by(workers);
                 let work = move || {
-                    _ = spans
-                        .try_for_each(|it| span::play(replay, starts, it, prepare, &mut outbox));
+                    _ = spans.try_for_each(|it| {
+                        span::play(self.player(replay), starts, it, prepare, &mut outbox)
+                    });
                 };
                 if thread::Builder::new().spawn_scoped(scope, work).is_err() {
                     return Ok(Outcome::NeedsOneThread);

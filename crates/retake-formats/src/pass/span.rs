@@ -3,7 +3,7 @@
 //! A checkpoint's changes depend on the world before it. So a span's frames are those after its own
 //! checkpoint, up to and with that of the next span. If that one is lost, it runs on to a later one.
 
-use retake::{Error, ErrorKind, Frame, Player, Replay};
+use retake::{Error, ErrorKind, Frame, Player};
 
 use super::queue::{Closed, Outbox};
 
@@ -18,9 +18,8 @@ pub(super) enum Message<T> {
     Failed(Error),
 }
 
-/// A player whose next frame is the first of a span.
-pub(super) fn player_at(replay: &Replay, starts: &[u64], span: usize) -> retake::Result<Player> {
-    let mut player = Player::untyped(replay);
+/// Makes a new player's next frame the first of a span.
+pub(super) fn go_to(mut player: Player, starts: &[u64], span: usize) -> retake::Result<Player> {
     if span > 0 {
         player.seek_tick(starts[span])?;
     }
@@ -29,13 +28,13 @@ pub(super) fn player_at(replay: &Replay, starts: &[u64], span: usize) -> retake:
 
 /// Sends a span's frames and damage, and then one message that says how it ended.
 pub(super) fn play<T>(
-    replay: &Replay,
+    player: Player,
     starts: &[u64],
     span: usize,
     prepare: impl Fn(Frame<'_>) -> (T, usize),
     outbox: &mut Outbox<Message<T>>,
 ) -> Result<(), Closed> {
-    let ending = match player_at(replay, starts, span) {
+    let ending = match go_to(player, starts, span) {
         Ok(mut player) => loop {
             match player.step() {
                 Ok(Some(frame)) => {

@@ -9,7 +9,7 @@ use super::plan::{WordRange, word_range};
 use super::range::{Coder, Symbols};
 use super::tabled::ADDED;
 use super::tabled::Tabled;
-use super::value::{Surroundings, out_of_range};
+use super::value::{RowValues, Surroundings, out_of_range};
 use crate::diff::delta::Delta;
 use crate::row::rows::{RowId, RowRef};
 use crate::schema::layout::{Layout, Node, Shape, Word};
@@ -122,7 +122,7 @@ impl AddedRows {
         out: &mut Delta,
     ) -> Result<()> {
         let (component, schema) = (group[0].component, around.schema);
-        let layout = schema.layout(component);
+        let (layout, limits) = (schema.layout(component), schema.limits());
         c.charge(CostCategory::Component(component));
         if self.components.len() <= component {
             self.components.resize_with(component + 1, Component::default);
@@ -148,30 +148,38 @@ impl AddedRows {
         for (leaf, field) in fields.iter_mut().enumerate() {
             let node = layout.leaf_node(leaf);
             c.charge(CostCategory::Node(node.id));
-            for (place, id) in group.iter().enumerate() {
+            let write_new = |place: usize, new: &mut Vec<Word>| {
                 if !C::READS {
                     new.clear();
                     append_leaf(rows[place], layout, leaf, new);
                 }
-                let coded = match field.range {
-                    Some(range) => field.code_numbers(c, &mut self.sources, (node, range), new),
-                    None => {
-                        value.clear();
-                        let coded = around.values(c, component, value).any(node, &field.last, new);
-                        field.last.clone_from(value);
-                        coded
+            };
+            if let Some(range) = field.range {
+                for (place, id) in group.iter().enumerate() {
+                    write_new(place, new);
+                    let coded = field.code_numbers(c, &mut self.sources, (node, range), new);
+                    coded.map_err(|e| id.entity.blame(e))?;
+                    if C::READS {
+                        columns[leaf].push(&field.last);
                     }
-                };
-                coded.map_err(|e| id.entity.blame(e))?;
+                }
+                continue;
+            }
+            let mut words = around.words;
+            let mut values = around.values(c, component, value);
+            for (place, id) in group.iter().enumerate() {
+                write_new(place, new);
+                field.code_value(&mut values, node, new).map_err(|e| id.entity.blame(e))?;
                 if C::READS {
                     if node.width.is_none() {
-                        around.count_words(field.last.len() as u64)?;
+                        words = limits.check_world_words((words + field.last.len()) as u64)?;
                         sizes[place] += field.last.len();
-                        schema.limits().check_value_words(sizes[place] as u64)?;
+                        limits.check_value_words(sizes[place] as u64)?;
                     }
                     columns[leaf].push(&field.last);
                 }
             }
+            around.words = words;
         }
         Ok(())
     }
@@ -217,6 +225,23 @@ impl Field {
         self.last.shrink_to(KEPT_WORDS);
         self.source = None;
         self.lengths = [FIRST_LENGTH; 4];
+    }
+
+    /// Codes any other value, and leaves it in `last`.
+    #[inline(always)]
+    fn code_value<C: Coder>(
+        &mut self,
+        values: &mut RowValues<'_, C>,
+        node: &Node,
+        new: &[Word],
+    ) -> Result<()> {
+        values.out.clear();
+        if values.differs(node, &self.last, new) {
+            values.different(node, &self.last, new)?;
+            values.check()?;
+            self.last.clone_from(values.out);
+        }
+        values.c.check()
     }
 
     /// Codes a number, vector or quaternion, and leaves it in `last`.

@@ -14,6 +14,8 @@ pub(crate) struct Decoder {
     next_byte: usize,
     plain: Vec<u8>,
     next_bit: usize,
+    /// The bits of `plain`, without its slack.
+    plain_bits: usize,
     tabled: TabledReader,
     meter: Option<Meter>,
 }
@@ -37,8 +39,14 @@ impl Decoder {
         self.range = u64::MAX;
         self.next_byte = 8;
         self.next_bit = 0;
+        self.plain_bits = 8 * plain.len();
         self.tabled.restart();
         self.meter = meter;
+    }
+
+    /// Goes back to the tables that a segment starts with.
+    pub fn forget_tables(&mut self) {
+        self.tabled = TabledReader::default();
     }
 
     /// What a flag would be read as.
@@ -48,10 +56,11 @@ impl Decoder {
 
     #[cold]
     #[inline(never)]
-    fn switch_meter(&mut self, account: CostCategory) {
+    fn with_meter(&mut self, switch: impl FnOnce(&mut Meter, f64)) {
         let bits = self.next_byte * 8 + self.next_bit + self.tabled.bits_read();
-        let position = bits as f64 - (self.range as f64).log2();
-        self.meter.iter_mut().for_each(|meter| meter.switch(account, position));
+        if let Some(meter) = &mut self.meter {
+            switch(meter, bits as f64 - (self.range as f64).log2());
+        }
     }
 
     #[inline(always)]
@@ -84,7 +93,14 @@ impl Coder for Decoder {
     #[inline(always)]
     fn charge(&mut self, account: CostCategory) {
         if self.meter.is_some() {
-            self.switch_meter(account);
+            self.with_meter(move |meter, position| meter.switch(account, position));
+        }
+    }
+
+    #[inline(always)]
+    fn charge_all<N: IntoIterator<Item = usize>>(&mut self, nodes: impl FnOnce() -> N) {
+        if self.meter.is_some() {
+            self.with_meter(move |meter, position| meter.switch_to_nodes(nodes(), position));
         }
     }
 
@@ -117,6 +133,18 @@ impl Coder for Decoder {
     }
 
     #[inline(always)]
+    fn three_fields(&mut self, counts @ [a, b, c]: [u32; 3], _: [u32; 3]) -> [u32; 3] {
+        if a + b + c > 56 {
+            return counts.map(|count| self.short_bits(count, 0) as u32);
+        }
+        let word =
+            u64::from_le_bytes(padded(&self.plain, self.next_bit / 8)) >> (self.next_bit % 8);
+        self.next_bit += (a + b + c) as usize;
+        let field = |start: u32, count: u32| (word >> start & ((1 << count) - 1)) as u32;
+        [field(0, a), field(a, b), field(a + b, c)]
+    }
+
+    #[inline(always)]
     fn tabled(&mut self) -> impl Tabled {
         self.tabled.cursor(&self.plain, SLACK)
     }
@@ -134,7 +162,7 @@ impl Coder for Decoder {
     #[inline(always)]
     fn check(&self) -> Result<()> {
         if self.next_byte > self.coded.len()
-            || self.next_bit.div_ceil(8) + SLACK > self.plain.len()
+            || self.next_bit > self.plain_bits
             || self.tabled.has_failed()
         {
             return Err(ends_too_soon());

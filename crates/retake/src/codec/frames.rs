@@ -47,15 +47,28 @@ struct Parts {
 
 impl FrameCoder {
     /// Goes on to a segment. It forgets all that it has learnt, and keeps its memory.
-    pub fn restart(&mut self, start: Stamp) {
+    ///
+    /// The segment codes the changed rows of these components as `bodies`.
+    pub fn restart(&mut self, start: Stamp, bodies: &[usize]) {
         let Self { head, values, added, bulk, dense, part_count, parts, unused: _ } = self;
         *head = Head::new(Codec::Second, start);
         values.restart();
         added.restart();
         bulk.restart();
-        dense.restart();
+        dense.restart(bodies);
         *part_count = Number::default();
         *parts = Parts::default();
+    }
+
+    /// The same for the frames after a checkpoint that lies apart, and teaches them nothing.
+    pub fn restart_past_checkpoint(&mut self, schema: &Schema, start: Stamp, bodies: &[usize]) {
+        self.restart(start, bodies);
+        self.head.start_clock(schema);
+    }
+
+    /// The components that a writer would do best to code as bodies in its next segment.
+    pub fn choose_bodies(&mut self) -> Vec<usize> {
+        self.dense.choose_bodies()
     }
 
     pub(super) fn by_view<C: Coder>(
@@ -116,6 +129,19 @@ impl FrameCoder {
         if out.delta.arrivals.len() != arrivals {
             return Err(Error::damaged("a checkpoint has an entity outside its parts"));
         }
+        self.head.close(c)
+    }
+
+    /// Codes a frame that follows a checkpoint of so many `entities`. Its added rows may replace
+    /// those of the checkpoint, and it has no changed ones.
+    pub fn code_waypoint<C: Coder>(
+        &mut self,
+        c: &mut C,
+        world: (&Schema, usize),
+        given: &Step,
+        out: &mut Step,
+    ) -> Result<()> {
+        self.code_opening(c, world, given, out)?;
         self.head.close(c)
     }
 

@@ -119,6 +119,13 @@ impl Head {
         c.check()
     }
 
+    /// Passes the segment's first frame, and gives its time in seconds.
+    pub fn start_clock(&mut self, schema: &Schema) -> f64 {
+        let clock = self.clock.insert(Clock::starting(self.start));
+        clock.seconds = clock::seconds(self.start, schema.tick_rate());
+        clock.seconds
+    }
+
     /// The frame's stamp, and its time in seconds.
     fn stamp<C: Coder>(
         &mut self,
@@ -127,9 +134,7 @@ impl Head {
         schema: &Schema,
     ) -> Result<(Stamp, f64)> {
         let Some(clock) = &mut self.clock else {
-            let clock = self.clock.insert(Clock::starting(self.start));
-            clock.seconds = clock::seconds(self.start, schema.tick_rate());
-            return Ok((self.start, clock.seconds));
+            return Ok((self.start, self.start_clock(schema)));
         };
         let (before, stamp) = (clock.last, clock.code(c, given, schema.tick_rate())?);
         if stamp.tick == before.tick {

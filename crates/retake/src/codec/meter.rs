@@ -9,6 +9,8 @@ pub(crate) enum CostCategory {
     #[default]
     Frames,
     Entities,
+    /// Bridges and waypoints.
+    Shortcuts,
     Component(usize),
     Event(usize),
     /// A node of the component or event named last.
@@ -21,25 +23,39 @@ pub(crate) type Totals = BTreeMap<(CostCategory, Option<usize>), f64>;
 #[derive(Clone, Default)]
 pub(crate) struct Meter {
     totals: Arc<Mutex<Totals>>,
-    open: (CostCategory, Option<usize>),
-    /// The position when that was opened.
+    account: CostCategory,
+    /// Those of its nodes that share the bits, if any do.
+    nodes: Vec<usize>,
+    /// The position when they were opened.
     since: f64,
 }
 
 impl Meter {
     #[cold]
     pub fn switch(&mut self, account: CostCategory, position: f64) {
+        match account {
+            CostCategory::Node(node) => self.switch_to_nodes([node], position),
+            _ => {
+                self.switch_to_nodes([], position);
+                self.account = account;
+            }
+        }
+    }
+
+    #[cold]
+    pub fn switch_to_nodes(&mut self, nodes: impl IntoIterator<Item = usize>, position: f64) {
         let spent = position - std::mem::replace(&mut self.since, position);
-        *self
-            .totals
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(self.open)
-            .or_default() += spent;
-        self.open = match account {
-            CostCategory::Node(node) => (self.open.0, Some(node)),
-            _ => (account, None),
-        };
+        let mut totals = self.totals.lock().unwrap_or_else(PoisonError::into_inner);
+        let sharers = self.nodes.len();
+        for node in self.nodes.drain(..).map(Some).chain((sharers == 0).then_some(None)) {
+            *totals.entry((self.account, node)).or_default() += spent / sharers.max(1) as f64;
+        }
+        self.nodes.extend(nodes);
+    }
+
+    pub fn add_shortcut(&self, bytes: u64) {
+        let mut totals = self.totals.lock().unwrap_or_else(PoisonError::into_inner);
+        *totals.entry((CostCategory::Shortcuts, None)).or_default() += 8.0 * bytes as f64;
     }
 
     pub fn totals(&self) -> Totals {

@@ -104,6 +104,11 @@ impl WordRange {
         word.wrapping_sub(self.least) as u64 <= self.more
     }
 
+    /// Its least word and its greatest, if they do not wrap around.
+    pub fn ends(self) -> (Word, Word) {
+        (self.least, self.least.wrapping_add(self.more as Word))
+    }
+
     /// Whether it holds every word that fits in 32 bits.
     pub fn holds_all_narrow(self) -> bool {
         let before = Word::from(i32::MIN).wrapping_sub(self.least) as u64;

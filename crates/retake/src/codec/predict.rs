@@ -40,6 +40,14 @@ impl Span {
     pub fn travel(&self, [old_rate, new_rate]: [f32x4; 2], gain: f32) -> f32x4 {
         usable((old_rate + (new_rate - old_rate) * self.weight) * (self.seconds * gain))
     }
+
+    /// The same for a rate whose change grows evenly from `last_change`, which this one replaces.
+    #[inline(always)]
+    pub fn bent_travel(&self, [old, new]: [f32x4; 2], last_change: &mut f32x4, gain: f32) -> f32x4 {
+        let change = new - old;
+        let bent = (change - std::mem::replace(last_change, change) * self.stretch) * self.bend;
+        usable((old + change * self.weight - bent) * (self.seconds * gain))
+    }
 }
 
 /// Up to four words, and zeros after them.
@@ -98,6 +106,9 @@ pub(super) fn missing_part(others: [Word; 3], one: f64) -> Word {
 #[inline(always)]
 pub(super) fn largest_part(quat: f32x4) -> usize {
     let sizes = quat.abs();
-    let is_largest = sizes.simd_ge(f32x4::splat(sizes.fast_reduce_max()));
+    let [x, y, z, w] = sizes.to_array();
+    let pairs = sizes.fast_max(f32x4::from_array([z, w, x, y]));
+    let [x, y, z, w] = pairs.to_array();
+    let is_largest = sizes.simd_ge(pairs.fast_max(f32x4::from_array([y, x, w, z])));
     is_largest.to_bitmask().trailing_zeros() as usize & 3
 }

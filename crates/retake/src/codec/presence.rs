@@ -134,34 +134,45 @@ impl<T: Default> Presence<T> {
         self.staleness.clear();
         self.staleness.push(0);
         self.staleness.extend(stale.members.iter().map(|member| 1 + (member.history & 1) as u8));
+        if self.codec == Codec::Second {
+            self.code_members::<C, true>(c, given);
+        } else {
+            self.code_members::<C, false>(c, given);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn code_members<C: Coder, const NAMES_IDLE: bool>(&mut self, c: &mut C, given: &[RowId]) {
         let members = &mut self.set.members[..];
         self.present.resize(members.len(), 0);
         let (flags, staleness, present) =
             (&mut self.flags[..], &self.staleness[..], &mut self.present[..]);
-        let (mut count, mut has_lapsed, names_idle) = (0, false, self.codec == Codec::Second);
+        let (mut count, mut has_lapsed) = (0, false);
         let find_gap =
             |members: &[Member<_>]| if C::READS { None } else { gap_to_waking(members, given) };
         let (mut woken, mut gap) = (0, 0);
-        if names_idle {
+        if NAMES_IDLE {
             gap = self.waking.code(c, woken, find_gap(members));
         }
         for place in 0..members.len() {
-            // Which it is cannot be foreseen, so there is no branch on it.
-            present[count] = place as u32;
             let member = &mut members[place];
-            if names_idle && is_idle(member) {
+            if NAMES_IDLE && is_idle(member) {
                 member.history <<= 1;
-                has_lapsed |= member.history == 0 && gap > 0;
                 if gap > 0 {
+                    has_lapsed |= member.history == 0;
                     gap -= 1;
                     continue;
                 }
                 member.history |= 1;
+                present[count] = place as u32;
                 count += 1;
                 woken += 1;
                 gap = self.waking.code(c, woken, find_gap(&members[place + 1..]));
                 continue;
             }
+            // Which it is cannot be foreseen, so there is no branch on it.
+            present[count] = place as u32;
             let changes = !C::READS && given.get(count) == Some(&member.id);
             c.charge(CostCategory::Component(member.id.component));
             let set =
@@ -171,7 +182,6 @@ impl<T: Default> Presence<T> {
         }
         self.has_lapsed = has_lapsed;
         self.present.truncate(count);
-        Ok(())
     }
 
     /// Tells newcomers where their flags are, and all members where they are on a changed stale set.

@@ -44,6 +44,16 @@ pub(crate) trait Coder {
     #[inline]
     fn charge(&mut self, _: CostCategory) {}
 
+    /// Says that the next bits are shared evenly by some nodes of a component.
+    #[inline]
+    fn charge_all<N: IntoIterator<Item = usize>>(&mut self, _nodes: impl FnOnce() -> N) {}
+
+    /// Three runs of up to 32 plain bits.
+    #[inline(always)]
+    fn three_fields(&mut self, counts: [u32; 3], values: [u32; 3]) -> [u32; 3] {
+        [0, 1, 2].map(|field| self.short_bits(counts[field], values[field].into()) as u32)
+    }
+
     #[inline(always)]
     fn bits(&mut self, count: u32, value: u64) -> u64 {
         if count <= 32 {

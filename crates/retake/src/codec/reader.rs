@@ -26,14 +26,24 @@ impl Default for FrameReader {
 
 impl FrameReader {
     /// Goes on to a segment, and keeps what memory it can.
-    pub fn restart(&mut self, codec: Codec, start: Stamp) {
+    pub fn restart(&mut self, codec: Codec, start: Stamp, bodies: &[usize]) {
         match (codec, &mut self.0) {
             (Codec::First, _) => self.0 = Frames::First(FirstReader::new(start).into()),
-            (Codec::Second, Frames::Second(frames)) => frames.restart(start),
+            (Codec::Second, Frames::Second(frames)) => frames.restart(start, bodies),
             (Codec::Second, Frames::First(_)) => {
                 *self = Self::default();
-                self.restart(codec, start);
+                self.restart(codec, start, bodies);
             }
+        }
+    }
+
+    /// Goes on to the frames after a checkpoint that lies apart, which only codec 2 has.
+    pub fn restart_past_checkpoint(&mut self, schema: &Schema, start: Stamp, bodies: &[usize]) {
+        if let Frames::First(_) = self.0 {
+            *self = Self::default();
+        }
+        if let Frames::Second(frames) = &mut self.0 {
+            frames.restart_past_checkpoint(schema, start, bodies);
         }
     }
 
@@ -75,6 +85,21 @@ impl FrameReader {
                 frames.read(bits, (schema, Baseline::of(&State::new(schema))), out, spill)
             }
             Frames::Second(frames) => frames.end_checkpoint(bits, schema, &Step::default(), out),
+        }
+    }
+
+    /// Reads a waypoint's changes from the checkpoint that it has just read, which is `state`.
+    pub fn read_waypoint(
+        &mut self,
+        bits: &mut Decoder,
+        state: &State,
+        out: &mut Step,
+    ) -> Result<()> {
+        match &mut self.0 {
+            Frames::First(_) => Ok(()),
+            Frames::Second(frames) => {
+                frames.code_waypoint(bits, (&state.schema, state.len()), &Step::default(), out)
+            }
         }
     }
 

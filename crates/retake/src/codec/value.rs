@@ -150,15 +150,28 @@ impl<C: Coder> RowValues<'_, C> {
     /// Codes a value that may be the same as the old one.
     #[inline(always)]
     pub fn any(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
-        self.c.charge(CostCategory::Node(node.id));
-        if self.c.flag(&mut self.models.of(node).differs, !C::READS && old != new) {
+        if self.differs(node, old, new) {
             self.different(node, old, new)?;
         } else if let [word] = old {
             self.out.push(*word);
         } else {
             self.out.extend_from_slice(old);
         }
-        self.limits.check_value_words(self.out.len() as u64)?;
+        self.check()
+    }
+
+    #[inline(always)]
+    pub fn differs(&mut self, node: &Node, old: &[Word], new: &[Word]) -> bool {
+        self.c.charge(CostCategory::Node(node.id));
+        self.c.flag(&mut self.models.of(node).differs, !C::READS && old != new)
+    }
+
+    /// Fails if the value so far is past the limit, or the bits have run out.
+    #[inline(always)]
+    pub fn check(&self) -> Result<()> {
+        if self.out.len() > self.limits.value_bytes / 8 {
+            self.limits.check_value_words(self.out.len() as u64)?;
+        }
         self.c.check()
     }
 
@@ -216,12 +229,16 @@ impl<C: Coder> RowValues<'_, C> {
                 )?;
             }
             Shape::List(..) | Shape::Map(_) => self.items(node, old, new)?,
-            Shape::Struct(_) => {
-                let mut new = (!C::READS).then(|| node.parts(new));
-                for (field, old) in node.parts(old) {
-                    let new =
-                        new.as_mut().and_then(Iterator::next).map_or(&[][..], |(_, words)| words);
-                    self.any(field, old, new)?;
+            Shape::Struct(fields) => {
+                let (mut old, mut new) = (old, new);
+                for field in fields {
+                    let (old_value, mut new_value);
+                    (old_value, old) = old.split_at(field.span(old));
+                    new_value = new;
+                    if !C::READS {
+                        (new_value, new) = new.split_at(field.span(new));
+                    }
+                    self.any(field, old_value, new_value)?;
                 }
             }
         }
@@ -229,28 +246,26 @@ impl<C: Coder> RowValues<'_, C> {
     }
 
     #[inline(never)]
-    fn items<'w>(&mut self, node: &'w Node, old: &'w [Word], new: &'w [Word]) -> Result<()> {
+    fn items(&mut self, node: &Node, old: &[Word], new: &[Word]) -> Result<()> {
         let item = &node.children()[0];
-        let split = |words: &'w [Word]| {
-            let mut items = SmallVec::<[&[Word]; 16]>::new();
-            node.parts(words).for_each(|(_, item)| items.push(item));
-            items
-        };
-        let (old, new) = (split(old), if C::READS { SmallVec::new() } else { split(new) });
-        let actions = match node.shape {
-            _ if C::READS => Vec::new(),
-            Shape::Map(_) => merge(item, &old, &new),
-            _ => script(&old, &new),
-        };
-        let mut actions = actions.into_iter();
-        let count =
-            self.models.number(node, Use::Value).near(self.c, old.len() as i64, new.len() as i64);
+        let (mut actions, mut new_items) = (Vec::new(), Vec::new());
+        if !C::READS {
+            let old_items: Vec<_> = node.parts(old).map(|(_, item)| item).collect();
+            new_items.extend(node.parts(new).map(|(_, item)| item));
+            actions = match node.shape {
+                Shape::Map(_) => merge(item, &old_items, &new_items),
+                _ => script(&old_items, &new_items),
+            };
+        }
+        let (mut actions, mut old_left, mut old) =
+            (actions.into_iter(), old[0] as usize, &old[1..]);
+        let count = self.models.number(node, Use::Value);
+        let count = count.near(self.c, old_left as i64, new_items.len() as i64);
         let count = self.limits.check_value_words(count as u64)?;
         let start = self.out.len();
         self.out.push(count as Word);
-        let (mut used, mut made) = (0, 0);
-        // An inserted item is coded against the one before it.
-        let mut previous = SmallVec::<[_; 16]>::from_slice(&item.default);
+        // An inserted item is coded against the one before it, which starts here.
+        let (mut made, mut previous) = (0, None);
         while made < count {
             let (action, run) = actions.next().unwrap_or((Action::Keep, 1));
             let action =
@@ -260,32 +275,48 @@ impl<C: Coder> RowValues<'_, C> {
                 .unwrap_or(usize::MAX)
                 .saturating_add(1);
             let fits = |action: &&Action| {
-                !(action.consumes() && run > old.len() - used
-                    || action.produces() && run > count - made)
+                !(action.consumes() && run > old_left || action.produces() && run > count - made)
             };
             let action =
                 *Action::EACH.get(action).filter(fits).ok_or_else(|| out_of_range(node))?;
             for _ in 0..run {
-                let (begin, new) = (self.out.len(), new.get(made).copied().unwrap_or_default());
-                match action {
-                    Action::Keep => self.out.extend(old[used]),
-                    Action::Insert => self.any(item, &previous, new)?,
-                    Action::Change => self.any(item, old[used], new)?,
-                    Action::Drop => {}
+                let (begin, new) =
+                    (self.out.len(), new_items.get(made).copied().unwrap_or_default());
+                let mut used = &[][..];
+                if action.consumes() {
+                    (used, old) = old.split_at(item.span(old));
+                    old_left -= 1;
                 }
-                used += usize::from(action.consumes());
-                if action.produces() {
-                    made += 1;
-                    previous.clear();
-                    previous.extend_from_slice(&self.out[begin..]);
+                match (action, previous) {
+                    (Action::Keep, _) => self.out.extend_from_slice(used),
+                    (Action::Insert, None) => self.any(item, &item.default, new)?,
+                    (Action::Insert, Some(previous)) => self.any_after(item, previous, new)?,
+                    (Action::Change, _) => self.any(item, used, new)?,
+                    (Action::Drop, _) => continue,
                 }
+                made += 1;
+                previous = Some(begin);
             }
         }
-        let entries = node.parts(&self.out[start..]).map(|(_, words)| words);
         let valid = match node.shape {
             Shape::List(_, length) => length.is_none_or(|length| length == count),
-            _ => entries.is_sorted_by(|a, b| item.compare_keys(a, b).is_lt()),
+            _ => {
+                let entries = node.parts(&self.out[start..]).map(|(_, words)| words);
+                entries.is_sorted_by(|a, b| item.compare_keys(a, b).is_lt())
+            }
         };
         valid.then_some(()).ok_or_else(|| out_of_range(node))
+    }
+
+    /// Like [`any`](Self::any), against the value that ends `out` and starts at `previous`.
+    fn any_after(&mut self, node: &Node, previous: usize, new: &[Word]) -> Result<()> {
+        self.c.charge(CostCategory::Node(node.id));
+        let differs = !C::READS && self.out[previous..] != *new;
+        if self.c.flag(&mut self.models.of(node).differs, differs) {
+            self.different(node, &SmallVec::<[_; 32]>::from_slice(&self.out[previous..]), new)?;
+        } else {
+            self.out.extend_from_within(previous..);
+        }
+        self.check()
     }
 }

@@ -118,6 +118,12 @@ impl<T: Entry> ByComponent<T> {
         self.iter().next().is_none()
     }
 
+    /// Whether no entry has been asked for since it was cleared.
+    #[inline]
+    pub fn is_unused(&self) -> bool {
+        self.used.is_empty()
+    }
+
     /// The memory that it has taken, given what each entry has, idle or not, beyond its own size.
     pub fn held_bytes_with(&self, of_entry: impl Fn(&T) -> usize) -> usize {
         let places = self.places.capacity() * size_of::<(usize, usize)>();

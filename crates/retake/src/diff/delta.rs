@@ -72,16 +72,30 @@ impl Moment {
     pub fn copy_from(&mut self, other: &Self) {
         self.stamp = other.stamp;
         self.gap = other.gap;
-        self.teleported.clone_from(&other.teleported);
-        self.stale.clone_from(&other.stale);
-        self.events.clone_from(&other.events);
-        self.gone.clone_from(&other.gone);
         self.used_ids = other.used_ids;
-        self.meta.clone_from(&other.meta);
+        self.stale.clone_from(&other.stale);
+        if !(self.has_only_stale() && other.has_only_stale()) {
+            self.teleported.clone_from(&other.teleported);
+            self.events.clone_from(&other.events);
+            self.gone.clone_from(&other.gone);
+            self.meta.clone_from(&other.meta);
+        }
+    }
+
+    /// Whether its other lists are empty, as they are in most frames.
+    fn has_only_stale(&self) -> bool {
+        self.teleported.len() + self.events.len() + self.gone.len() == 0 && self.meta.is_empty()
     }
 }
 
 impl Step {
+    /// Whether the state coder would give the same of both.
+    pub fn has_state_of(&self, other: &Self) -> bool {
+        let (a, b) = (&self.moment, &other.moment);
+        (a.stamp, a.gap, &a.teleported, &a.stale) == (b.stamp, b.gap, &b.teleported, &b.stale)
+            && self.delta.is_same_as(&other.delta)
+    }
+
     /// Roughly the memory that it takes.
     pub fn bytes(&self) -> usize {
         let Self { moment, delta } = self;
@@ -100,10 +114,12 @@ impl Step {
 
 impl Delta {
     pub fn clear(&mut self) {
-        self.arrivals.clear();
-        self.relinks.clear();
+        if self.arrivals.len() + self.relinks.len() + self.keys.len() > 0 {
+            self.arrivals.clear();
+            self.relinks.clear();
+            self.keys.clear();
+        }
         self.departures.clear();
-        self.keys.clear();
         self.removed.clear();
         self.added.clear();
         self.changed.clear();
@@ -115,6 +131,16 @@ impl Delta {
         entities + self.keys.len() + self.removed.len() == 0
             && self.added.is_empty()
             && self.changed().is_empty()
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.arrivals == other.arrivals
+            && self.relinks == other.relinks
+            && self.departures == other.departures
+            && self.keys == other.keys
+            && self.removed == other.removed
+            && self.added.rows().eq(other.added.rows())
+            && self.changed().rows().eq(other.changed().rows())
     }
 
     /// The new values of rows that were there before.
@@ -133,6 +159,18 @@ impl Delta {
     #[inline]
     pub fn own_changed(&mut self) -> Option<&mut RowList> {
         self.shared.is_none().then_some(&mut self.changed)
+    }
+
+    pub fn list_changed_as_added(&mut self) {
+        for (component, list) in self.changed.iter() {
+            let (entities, rows) = (list.entities(), list.rows());
+            self.added.entry(component, &rows.layout).extend_from(
+                entities,
+                rows,
+                0..entities.len(),
+            );
+        }
+        self.changed.clear();
     }
 
     pub fn share_changed(&mut self, rows: &Arc<RowList>) {

@@ -7,6 +7,7 @@ mod cut;
 pub(crate) mod index;
 pub(crate) mod past;
 pub(crate) mod piece;
+pub(crate) mod preface;
 pub(crate) mod record;
 pub(crate) mod replay;
 pub(crate) mod scan;

@@ -34,6 +34,12 @@ impl Route {
         fn named(layout: &Arc<Layout>) -> (&String, &Vec<String>) {
             (&layout.definition.name, &layout.definition.was)
         }
+        if std::ptr::eq(from, to) {
+            return (
+                from.layouts.iter().map(Self::to_itself).collect(),
+                vec![None; from.layouts.len()],
+            );
+        }
         let prefix = if to.what == "event" { "event " } else { "" };
         let path = |layout: &Layout| format!("{prefix}{}", layout.name());
         let mut routes: Vec<_> = from.layouts.iter().map(|_| None).collect();
@@ -72,6 +78,18 @@ impl Route {
             report.note(&path(layout), NoteKind::Dropped, "the schema does not have it");
         }
         (routes, faults)
+    }
+
+    fn to_itself(layout: &Arc<Layout>) -> Option<Self> {
+        let (from, to) = (layout.clone(), layout.clone());
+        Some(Self {
+            index: layout.index,
+            from,
+            to,
+            rule: Rule::Copy,
+            conversion: None,
+            notes: 0..0,
+        })
     }
 
     fn new(

@@ -2,8 +2,11 @@
 
 use std::collections::VecDeque;
 
+use super::position::Target;
 use crate::codec::{Codec, Decoder, EventCoder, Meter};
+use crate::file::bytes::Bytes;
 use crate::file::past::{PastEntry, parse_past};
+use crate::file::preface::{Preface, Waypoint, bytes_of};
 use crate::file::record::{Block, kind, needs_newer, parse_meta, parse_segment};
 use crate::file::segments::Segment;
 use crate::file::source::Window;
@@ -16,6 +19,14 @@ pub(super) struct Blocks {
     pub segment: usize,
     /// Known once it has had a block.
     pub codec: Codec,
+    has_preface: bool,
+    pub preface: Preface,
+    /// Whether it has a bridge, and a checkpoint that is quick to go back to.
+    pub may_have_waypoints: bool,
+    /// That of the latest block, until it is taken.
+    pub waypoint: Option<Waypoint>,
+    /// Where the models last started: at the segment, or just before a waypoint's block.
+    pub entered: Stamp,
     /// What the index says of it, and where the next starts.
     pub entry: Segment,
     next: Option<Stamp>,
@@ -23,7 +34,7 @@ pub(super) struct Blocks {
     /// Where the latest record began, and where the next does.
     record: u64,
     offset: u64,
-    chain: u32,
+    pub chain: u32,
     /// Whether it has had a block.
     started: bool,
     /// The end of the latest block, or the start of the segment.
@@ -47,6 +58,11 @@ impl Blocks {
         Self {
             segment,
             codec: Codec::default(),
+            has_preface: false,
+            preface: Preface::default(),
+            may_have_waypoints: false,
+            waypoint: None,
+            entered: entry.first,
             window: replay.window(READ_AHEAD),
             record: entry.bytes.start,
             offset: entry.bytes.start,
@@ -84,7 +100,7 @@ impl Blocks {
                 kind::SEGMENT if opens => {
                     let (codec, first) = parse_segment(record.payload)?;
                     let unknown = || needs_newer(format_args!("codec {codec}"));
-                    self.codec = Codec::numbered(codec).ok_or_else(unknown)?;
+                    (self.codec, self.has_preface) = Codec::numbered(codec).ok_or_else(unknown)?;
                     if first != entry.first {
                         return Err(Error::damaged("a segment is not where the index says"));
                     }
@@ -92,7 +108,25 @@ impl Blocks {
                 }
                 _ if opens => return Err(Error::damaged("a segment is not where the index says")),
                 kind::BLOCK => {
-                    let block = Block::parse(record.payload, self.last)?;
+                    let mut block = Block::parse(record.payload, self.last)?;
+                    let (mut plain, mut shortcut) = (Bytes(block.state[1]), None);
+                    if self.has_preface && !self.started {
+                        self.preface = Preface::parse(&mut plain, index.schema.components().len())?;
+                        shortcut = self.preface.bridge.as_ref().map(|bridge| &bridge.changes);
+                        self.may_have_waypoints = shortcut.is_some() && record.length <= READ_AHEAD;
+                    } else if self.preface.bridge.is_some()
+                        && let Some(waypoint) = Waypoint::parse(&mut plain, self.last)?
+                    {
+                        shortcut = Some(&self.waypoint.insert(waypoint).changes);
+                        self.entered = self.last;
+                        self.events = None;
+                        self.state.forget_tables();
+                        self.event_bits.forget_tables();
+                    }
+                    if let Some((meter, shortcut)) = self.meter.as_ref().zip(shortcut) {
+                        meter.add_shortcut(bytes_of(shortcut));
+                    }
+                    block.state[1] = plain.0;
                     let bound =
                         next.map_or(index.last, |next| Stamp { tick: next.tick - 1, ..next });
                     if block.last.tick > bound.tick || block.last.time > bound.time {
@@ -126,6 +160,41 @@ impl Blocks {
         Ok(false)
     }
 
+    /// Whether every frame of every block has been read.
+    pub fn has_ended(&self) -> bool {
+        self.frames_left == 0 && self.offset == self.entry.bytes.end
+    }
+
+    /// Passes over all before the last waypoint whose first frame is not past `target`, if there
+    /// is one ahead. The next block is then that waypoint's.
+    pub fn skip_to_waypoint(&mut self, target: Target) -> Result<bool> {
+        let (mut after_block, mut found) = ((self.offset, self.chain, self.last), None);
+        let (mut offset, end) = (self.offset, self.entry.bytes.end);
+        while offset < end && target.admits(after_block.2) {
+            let (_, chain, last) = after_block;
+            let record = self.window.whole_record(offset, end, chain)?;
+            offset += record.length;
+            match record.kind {
+                kind::BLOCK => {
+                    let block = Block::parse(record.payload, last)?;
+                    let first = Waypoint::parse_first(&mut Bytes(block.state[1]), last)?;
+                    if first.is_some_and(|first| target.admits(first)) {
+                        found = Some(after_block);
+                    }
+                    after_block = (offset, record.checksum, block.last);
+                }
+                kind::SCHEMA => {}
+                _ => record.skip()?,
+            }
+        }
+        let Some(found) = found else { return Ok(false) };
+        (self.offset, self.chain, self.last) = found;
+        self.frames_left = 0;
+        self.meta.clear();
+        self.past.clear();
+        Ok(true)
+    }
+
     /// Appends the events of the block's next frame that has any. False if there is none.
     pub fn read_events(&mut self, schema: &Schema, out: &mut Vec<Event>) -> Result<bool> {
         if self.eventful_left == 0 {
@@ -133,7 +202,7 @@ impl Blocks {
         }
         self.eventful_left -= 1;
         let events =
-            self.events.get_or_insert_with(|| EventCoder::new(self.codec, self.entry.first).into());
+            self.events.get_or_insert_with(|| EventCoder::new(self.codec, self.entered).into());
         events.code(&mut self.event_bits, schema, &[], out).map(|()| true)
     }
 

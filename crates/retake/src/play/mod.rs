@@ -5,6 +5,7 @@ pub(crate) mod blend;
 mod blocks;
 mod control;
 mod damage;
+mod entrance;
 mod events;
 mod meta;
 mod pace;
@@ -23,6 +24,7 @@ mod segment;
 mod sizes;
 pub(crate) mod source;
 mod undo;
+mod waypoint;
 mod window;
 
 pub use control::MissingState;

@@ -59,6 +59,16 @@ impl Player {
         Self::of_source(Box::new(source), schema)
     }
 
+    /// Has it also decode all that only a seek needs, and report as damage whatever would make a
+    /// seek disagree with playing. That takes about twice as long.
+    #[must_use]
+    pub fn checking(mut self) -> Self {
+        if let Some(reader) = self.source.as_reader() {
+            reader.is_checked = true;
+        }
+        self
+    }
+
     fn of_source(source: Box<dyn FrameSource>, schema: &Schema) -> Self {
         let migration = Migration::new(source.schema(), schema);
         let mut world = World::new(schema);
@@ -220,9 +230,14 @@ impl Player {
 
     /// Makes the world the source's, and returns the rest of that frame.
     pub(super) fn land(&mut self) -> Result<Moment> {
-        self.copy_source_state()?;
-        if let Some(reader) = self.source.as_reader().filter(|_| self.migration.keeps_rows()) {
-            reader.release_state();
+        match self.source.as_reader().filter(|_| self.migration.keeps_rows()) {
+            Some(reader) => {
+                if !self.world.swap_state(&mut reader.state) {
+                    self.world.copy_state(&reader.state, None)?;
+                }
+                reader.release_state();
+            }
+            None => self.copy_source_state()?,
         }
         let mut moment = Moment::default();
         self.migration.moment(&self.source.current().moment, &mut moment);

@@ -1,17 +1,21 @@
 //! Decodes a replay frame by frame, in the file's own schema.
 
+use super::entrance::Workspace;
 use super::position::Target;
 use super::preload::{CHECKPOINT_WEIGHT, Preload, size_of_checkpoint};
-use super::segment::{OpenSegment, Workspace};
+use super::segment::OpenSegment;
 use crate::codec::Meter;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::{Delta, Step};
-use crate::time::Stamp;
+use crate::time::{SECOND, Stamp};
 use crate::world::state::State;
 use crate::{Error, ErrorKind, Replay, Result};
 
 /// A state that takes more than this gives its memory back when it is not needed.
 const KEPT_BYTES: usize = 1 << 20;
+
+/// A moment this far ahead is reached sooner from the checkpoint, by way of a waypoint.
+const FAR_SECONDS: u64 = 8;
 
 pub(crate) struct Reader {
     pub replay: Replay,
@@ -20,9 +24,9 @@ pub(crate) struct Reader {
     holds_state: bool,
     pub at: Option<Stamp>,
     /// The current frame. After a seek, its changes only say who entered.
-    pub current: Step,
+    pub current: Box<Step>,
     /// The frame after it, if `peeked`: decoded, but not applied.
-    next: Step,
+    next: Box<Step>,
     peeked: bool,
     open: Option<OpenSegment>,
     workspace: Workspace,
@@ -36,6 +40,7 @@ pub(crate) struct Reader {
     pub keeps_undo: bool,
     pub undo: Delta,
     pub meter: Option<Meter>,
+    pub is_checked: bool,
     preload: Preload,
 }
 
@@ -46,8 +51,8 @@ impl Reader {
             state: State::new(replay.schema()),
             holds_state: true,
             at: None,
-            current: Step::default(),
-            next: Step::default(),
+            current: Box::default(),
+            next: Box::default(),
             peeked: false,
             open: None,
             workspace: Workspace::default(),
@@ -57,6 +62,7 @@ impl Reader {
             keeps_undo: false,
             undo: Delta::default(),
             meter: None,
+            is_checked: false,
             preload: Preload::default(),
         }
     }
@@ -169,7 +175,11 @@ impl Reader {
     /// Passes over the damage between the current frame and the segment that has `tick`.
     pub fn skip_to_segment_of(&mut self, tick: u64) -> Result<()> {
         let segment = self.replay.segment_of(Target::Tick(tick))?;
-        if self.upcoming <= segment {
+        // With nothing in between, the segment is entered as playing would, perhaps by its bridge.
+        let is_next = self.upcoming == segment
+            && self.deferred.is_none()
+            && self.open.as_ref().is_some_and(|open| open.blocks.has_ended());
+        if self.upcoming <= segment && !is_next {
             self.open = None;
             self.upcoming = segment;
             self.peeked = false;
@@ -181,7 +191,14 @@ impl Reader {
     fn is_on_the_way_to(&self, target: Target) -> Result<bool> {
         let segment = self.replay.segment_of(target)?;
         let is_within = |open: &OpenSegment| open.blocks.segment == segment && !open.is_at_start;
-        Ok(self.open.as_ref().is_some_and(is_within) && self.at.is_some_and(|at| target.admits(at)))
+        let Some((open, at)) = self.open.as_ref().filter(|open| is_within(open)).zip(self.at)
+        else {
+            return Ok(false);
+        };
+        let ticks = (FAR_SECONDS as f64 * self.replay.schema().tick_rate()) as u64;
+        let far =
+            Stamp { tick: at.tick.saturating_add(ticks), time: at.time + FAR_SECONDS * SECOND };
+        Ok(target.admits(at) && !(open.blocks.may_have_waypoints && target.admits(far)))
     }
 
     fn find_next(&mut self, baseline: Option<Baseline<'_>>) -> Result<bool> {
@@ -202,10 +219,10 @@ impl Reader {
             self.rewind(segment);
             self.open_upcoming();
         }
-        let mut may_pass = *budget == u64::MAX && !self.keeps_undo && self.meter.is_none();
+        let mut may_hurry = !self.keeps_undo && self.meter.is_none();
         while self.at.is_none_or(|at| target != Target::Tick(at.tick)) {
-            if self.at.is_some() && !self.peeked && std::mem::take(&mut may_pass) {
-                match self.pass_frames(target) {
+            if self.at.is_some() && !self.peeked && std::mem::take(&mut may_hurry) {
+                match self.hurry(target, *budget == u64::MAX) {
                     Ok(()) => continue,
                     Err(error) if error.kind() == ErrorKind::Io => return Err(self.abandon(error)),
                     // The state is lost. Going frame by frame finds the last good one.
@@ -236,6 +253,26 @@ impl Reader {
         Ok(true)
     }
 
+    /// Takes a waypoint toward `target` if it can, and then passes frames if it `has_time`.
+    fn hurry(&mut self, target: Target, has_time: bool) -> Result<()> {
+        let Some(open) = &mut self.open else { return Ok(()) };
+        match open.jump((&self.replay, target), (&mut self.workspace, &self.state), &mut self.next)
+        {
+            Ok(true) => {
+                self.state.apply(&self.next.delta, &mut ())?;
+                self.accept_next();
+            }
+            Ok(false) => {}
+            Err(error) => {
+                // It may have left the checkpoint's block, so another try starts from the top.
+                let (segment, error) = (open.blocks.segment, self.abandon(error));
+                self.rewind(segment);
+                return Err(error);
+            }
+        }
+        if has_time { self.pass_frames(target) } else { Ok(()) }
+    }
+
     /// Goes through the frames that are surely not past `target`, and stores each row only once.
     fn pass_frames(&mut self, target: Target) -> Result<()> {
         while let Some(open) = &mut self.open {
@@ -244,17 +281,23 @@ impl Reader {
                 Ok(true) => self.state.apply(&self.next.delta, &mut ())?,
                 Ok(false) => break,
                 Err(error) if error.kind() == ErrorKind::Io => {
-                    return self.workspace.catch_up(&mut self.state).and(Err(error));
+                    return self.workspace.frames.catch_up(&mut self.state).and(Err(error));
                 }
                 Err(error) => return Err(error),
             }
             self.accept_next();
         }
-        self.workspace.catch_up(&mut self.state)
+        self.workspace.frames.catch_up(&mut self.state)
     }
 
+    /// A segment that is still open has been read to its end.
     fn open_upcoming(&mut self) {
-        self.open = Some(OpenSegment::new(&self.replay, self.upcoming, self.meter.clone()));
+        let mut open = OpenSegment::new(&self.replay, self.upcoming, self.meter.clone());
+        open.is_checked = self.is_checked;
+        if let Some(before) = self.open.take() {
+            open.follow(before);
+        }
+        self.open = Some(open);
         self.upcoming += 1;
     }
 

@@ -1,36 +1,36 @@
 //! Decodes the frames of one segment.
 
-use std::collections::BTreeMap;
-
 use super::blocks::Blocks;
+use super::entrance::{Entrance, Workspace};
 use super::position::Target;
-use crate::codec::{Decoder, FrameReader, Meter};
+use super::waypoint::{check_waypoint, read_waypoint};
+use crate::codec::Meter;
 use crate::diff::baseline::Baseline;
-use crate::diff::delta::{Delta, Step};
-use crate::diff::differ::Differ;
+use crate::diff::delta::Step;
 use crate::file::past::PastEntry;
+use crate::file::preface::Bridge;
 use crate::time::Stamp;
 use crate::world::ids::UsedIds;
 use crate::world::state::State;
-use crate::{Entity, Error, Event, Replay, Result, Schema};
+use crate::{Error, Event, Replay, Result, Schema};
 
 pub(super) struct OpenSegment {
     pub blocks: Blocks,
     /// Whether the checkpoint is yet to be accepted.
     pub is_at_start: bool,
-    /// Who entered or left at the checkpoint, once that has been begun.
-    by_view: Option<Vec<Entity>>,
+    /// The segment before, if that was read to its end.
+    before: Option<Box<Blocks>>,
+    /// Known once the first frame has been begun.
+    entrance: Option<Entrance>,
+    /// Whether it checks that each way in gives what playing does.
+    pub is_checked: bool,
+    /// Whether its last frame was a checkpoint that lies apart, which waypoints start from.
+    is_at_checkpoint: bool,
+    /// Whether the frame that is being decoded is a waypoint's first.
+    is_at_waypoint: bool,
     /// The events of a frame yet to come.
     events: Vec<Event>,
     used_ids: UsedIds,
-}
-
-/// Memory that passes from one segment to the next.
-#[derive(Default)]
-pub(super) struct Workspace {
-    frames: FrameReader,
-    /// A part of a checkpoint, while it is compared with the world.
-    part: Step,
 }
 
 impl OpenSegment {
@@ -40,10 +40,19 @@ impl OpenSegment {
         Self {
             blocks,
             is_at_start: true,
-            by_view: None,
+            before: None,
+            entrance: None,
+            is_checked: false,
+            is_at_checkpoint: false,
+            is_at_waypoint: false,
             events: Vec::new(),
             used_ids: UsedIds::UNKNOWN,
         }
+    }
+
+    /// Lets it go on from a segment whose last frame is the baseline of its first.
+    pub fn follow(&mut self, before: Self) {
+        self.before = Some(before.blocks.into());
     }
 
     /// Gets to the bits of the next frame. False at the end of the segment.
@@ -55,16 +64,13 @@ impl OpenSegment {
         if blocks.frames_left == 0 && !blocks.advance(replay)? {
             return Ok(false);
         }
-        if !self.is_at_start || self.by_view.is_none() {
+        if !self.is_at_start || self.entrance.is_none() {
             out.moment.clear();
             out.delta.clear();
         }
-        if self.by_view.is_none() {
-            let Workspace { frames, part } = space;
-            part.moment.clear();
-            part.delta.clear();
-            frames.restart(blocks.codec, blocks.entry.first);
-            self.by_view = Some(frames.by_view(&mut blocks.state, replay.schema().limits())?);
+        if self.entrance.is_none() {
+            let blocks = (blocks, self.before.take());
+            self.entrance = Some(Entrance::new(blocks, replay.schema(), space, self.is_checked)?);
         }
         Ok(true)
     }
@@ -81,8 +87,9 @@ impl OpenSegment {
         if !self.begin(replay, space, out)? {
             return Ok(None);
         }
-        let out = if is_empty { &mut out.delta } else { &mut space.part.delta };
-        space.frames.read_part(&mut self.blocks.state, replay.schema(), out).map(Some)
+        let blocks = (&mut self.blocks, replay.schema());
+        let entrance = self.entrance.as_mut();
+        entrance.map(|entrance| entrance.decode_part(blocks, (space, is_empty), out)).transpose()
     }
 
     /// Decodes the next frame, as the changes from `baseline`. False at the end of the segment.
@@ -95,19 +102,63 @@ impl OpenSegment {
         if !self.begin(replay, space, out)? {
             return Ok(false);
         }
-        let (schema, bits) = (replay.schema(), &mut self.blocks.state);
-        if self.is_at_start {
-            space.decode_checkpoint(bits, schema, &*baseline.to_state()?, out)?;
-            let by_view = self.by_view.as_deref().unwrap_or_default();
-            out.delta.mark_by_view(|entity| by_view.binary_search(&entity).is_ok());
+        let schema = replay.schema();
+        if let Some(entrance) = self.entrance.as_mut().filter(|_| self.is_at_start) {
+            self.is_at_checkpoint =
+                entrance.decode((&mut self.blocks, schema), (space, baseline), out)?;
         } else {
-            space.frames.read(bits, (schema, baseline), out)?;
+            self.pass_waypoint(schema, space, baseline)?;
+            space.frames.read(&mut self.blocks.state, (schema, baseline), out)?;
         }
         self.end_frame(schema, baseline, out).map(|()| true)
     }
 
+    /// Goes from the checkpoint, which is `state`, to the last waypoint before `target`. False if
+    /// it is not at the checkpoint, or there is none.
+    pub fn jump(
+        &mut self,
+        (replay, target): (&Replay, Target),
+        (space, state): (&mut Workspace, &State),
+        out: &mut Step,
+    ) -> Result<bool> {
+        if !self.is_at_checkpoint || !self.blocks.skip_to_waypoint(target)? {
+            return Ok(false);
+        }
+        self.is_at_checkpoint = false;
+        self.events.clear();
+        self.begin(replay, space, out)?;
+        let (Some(waypoint), Some(frames)) = (&self.blocks.waypoint, &mut space.checkpoints) else {
+            return Err(Error::damaged("a segment changed while it was read"));
+        };
+        read_waypoint(frames, (waypoint, self.blocks.entered), state, out).map(|()| true)
+    }
+
+    /// Starts the models afresh if the next frame is a waypoint's.
+    #[inline]
+    fn pass_waypoint(
+        &mut self,
+        schema: &Schema,
+        space: &mut Workspace,
+        baseline: Baseline<'_>,
+    ) -> Result<()> {
+        self.is_at_checkpoint = false;
+        let Blocks { waypoint, entered, entry, preface, .. } = &mut self.blocks;
+        if waypoint.is_none() {
+            return Ok(());
+        }
+        space.frames.restart_past_checkpoint(schema, *entered, &preface.bodies);
+        self.used_ids = UsedIds::UNKNOWN;
+        self.is_at_waypoint = true;
+        match waypoint.take().zip(preface.bridge.as_ref()).filter(|_| self.is_checked) {
+            Some((waypoint, Bridge { checkpoint, .. })) => {
+                check_waypoint((checkpoint, entry.first), (&waypoint, *entered), schema, baseline)
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Decodes the next frame, unless it may lie past `target`. `state` is only right again once
-    /// `out` is applied and the workspace has [caught it up](Workspace::catch_up).
+    /// `out` is applied and the workspace's frames have caught it up.
     pub fn pass(
         &mut self,
         (replay, target): (&Replay, Target),
@@ -124,13 +175,17 @@ impl OpenSegment {
         if !target.admits(Stamp { tick: last.tick.saturating_sub(frames_left - 1), ..last }) {
             return Ok(false);
         }
+        if self.blocks.waypoint.is_some() {
+            space.frames.catch_up(state)?;
+        }
+        self.pass_waypoint(replay.schema(), space, Baseline::of(state))?;
         space.frames.pass(&mut self.blocks.state, state, out)?;
         self.end_frame(replay.schema(), Baseline::of(state), out).map(|()| true)
     }
 
     /// Adds what the block has for a frame besides its state.
     fn end_frame(&mut self, schema: &Schema, baseline: Baseline<'_>, out: &mut Step) -> Result<()> {
-        if !self.is_at_start {
+        if !std::mem::take(&mut self.is_at_waypoint) && !self.is_at_start {
             out.delta.arrivals.iter().for_each(|arrival| self.used_ids.note(arrival.entity.id));
         }
         let blocks = &mut self.blocks;
@@ -165,41 +220,5 @@ impl OpenSegment {
         }
         moment.used_ids = self.used_ids;
         moment.settle_gone(|entity| delta.departs(entity).then(|| before.info(entity))?);
-    }
-}
-
-impl Workspace {
-    /// Gives `state` what the frames that were [passed](OpenSegment::pass) have held back.
-    pub fn catch_up(&mut self, state: &mut State) -> Result<()> {
-        self.frames.catch_up(state)
-    }
-
-    /// Gives the changes from `old`, though the file has those from an empty world.
-    fn decode_checkpoint(
-        &mut self,
-        bits: &mut Decoder,
-        schema: &Schema,
-        old: &State,
-        out: &mut Step,
-    ) -> Result<()> {
-        if old.is_empty() {
-            self.frames.read_checkpoint(bits, schema, out, &mut |_| {})?;
-            return check_only_adds(&out.delta);
-        }
-        let (Self { frames, part }, mut differ) = (self, Differ::new(old, &mut out.delta));
-        frames.read_checkpoint(bits, schema, part, &mut |part| differ.take_additions(part))?;
-        differ.take_additions(&mut part.delta);
-        check_only_adds(&part.delta)?;
-        let keys = part.delta.keys.drain(..).filter_map(|(key, gone)| Some((key, gone?)));
-        differ.finish(&BTreeMap::from_iter(keys))?;
-        std::mem::swap(&mut out.moment, &mut part.moment);
-        Ok(())
-    }
-}
-
-fn check_only_adds(checkpoint: &Delta) -> Result<()> {
-    match checkpoint.relinks.len() + checkpoint.departures.len() + checkpoint.removed.len() {
-        0 => Ok(()),
-        _ => Err(Error::damaged("a checkpoint changes what an empty world does not have")),
     }
 }

@@ -46,6 +46,7 @@ impl Replay {
                     format!("event {}", field_name(&schema.events.layouts[index], node))
                 }
                 CostCategory::Entities => "(entities)".into(),
+                CostCategory::Shortcuts => "(bridges and waypoints)".into(),
                 CostCategory::Frames | CostCategory::Node(_) => "(frames)".into(),
             };
             *bits.entry(name).or_default() += spent;

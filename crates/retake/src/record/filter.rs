@@ -3,9 +3,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::schema::layout::{Layout, Word};
-use crate::{Audience, EntityInfo, Error, Meta, Result, Schema};
+use crate::{Audience, EntityInfo, Error, Key, Meta, Result, Schema};
 
 type Predicate = Arc<dyn Fn(&EntityInfo) -> bool + Send + Sync>;
+type KeyPredicate = Arc<dyn Fn(&Key) -> bool + Send + Sync>;
 type Spans = Arc<dyn Fn(&EntityInfo) -> Vec<Range<u64>> + Send + Sync>;
 
 /// What a recording or a clip keeps. By default, everything. Each call only narrows it.
@@ -19,6 +20,7 @@ pub struct Filter {
     without_components: BTreeSet<String>,
     only_entities: Vec<Predicate>,
     without_entities: Vec<Predicate>,
+    without_gone_keys: Vec<KeyPredicate>,
     spans: Vec<Spans>,
     viewers: Vec<Viewer>,
 }
@@ -65,6 +67,15 @@ impl Filter {
         self
     }
 
+    /// Leaves out that these keys are gone, as for parts that went where the viewer could not see.
+    pub fn without_gone_keys(
+        mut self,
+        drop: impl Fn(&Key) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.without_gone_keys.push(Arc::new(drop));
+        self
+    }
+
     /// Keeps each entity only within the spans of ticks that are given for it.
     ///
     /// Outside them it is out of view, and so are its descendants and the events about them.
@@ -95,6 +106,7 @@ impl Filter {
         self.without_components.extend(other.without_components);
         self.only_entities.extend(other.only_entities);
         self.without_entities.extend(other.without_entities);
+        self.without_gone_keys.extend(other.without_gone_keys);
         self.spans.extend(other.spans);
         self.viewers.extend(other.viewers);
         self
@@ -112,6 +124,7 @@ impl Filter {
         !self.picks_entities()
             && self.only_components.is_empty()
             && self.without_components.is_empty()
+            && self.without_gone_keys.is_empty()
     }
 
     pub(super) fn picks_entities(&self) -> bool {
@@ -156,6 +169,10 @@ impl Filter {
 
     pub(super) fn bars(&self, info: &EntityInfo) -> bool {
         self.without_entities.iter().any(|drop| drop(info))
+    }
+
+    pub(super) fn bars_gone_key(&self, key: &Key) -> bool {
+        self.without_gone_keys.iter().any(|drop| drop(key))
     }
 
     pub(crate) fn hides(&self, audience: Audience, owner: Option<u64>) -> bool {

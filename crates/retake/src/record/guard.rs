@@ -107,6 +107,6 @@ fn json_bytes(value: &impl serde::Serialize) -> Result<u64> {
 
 /// Only coding a world tells its size, so this is kept for those that may be past the limit.
 fn checkpoint_bytes(state: &State, moment: &Moment) -> Result<u64> {
-    let block = SegmentCoder::start(Box::default(), state, moment, &[])?.take_block();
+    let block = SegmentCoder::start(Default::default(), state, moment, &[])?.take_block();
     Ok(block.map_or(0, |(payload, _)| payload.len() as u64))
 }

@@ -1,6 +1,7 @@
 //! From frames to bytes.
 
 mod builder;
+mod ending;
 mod filter;
 mod frame_filter;
 mod guard;
@@ -12,6 +13,7 @@ mod queue;
 mod recorder;
 mod ring;
 pub(crate) mod segment;
+mod waypoints;
 mod writer;
 
 pub use builder::RecorderBuilder;

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::guard::RECORD_OVERHEAD;
-use super::segment::{Pacing, SegmentCoder, most_bytes_of_step};
-use crate::codec::{Codec, FrameCoder};
+use super::segment::{Handover, Pacing, SegmentCoder, most_bytes_of_step, most_bytes_of_world};
 use crate::diff::delta::{Crossing, Step};
 use crate::file::bytes::put_json;
 use crate::file::index::{Attached, Index};
@@ -26,8 +25,8 @@ pub(crate) struct Writer<W> {
     pacing: Pacing,
     index: Index,
     segment: Option<SegmentCoder>,
-    /// The coder of the segment that ended, kept for its memory.
-    spare: Option<Box<FrameCoder>>,
+    /// The segment that ended with the last frame.
+    ended: Option<SegmentCoder>,
     chain: u32,
     /// Records that wait for their block, so that the sink gets one write a block.
     pending: Vec<u8>,
@@ -56,7 +55,7 @@ impl<W: Write> Writer<W> {
             pacing,
             index,
             segment: None,
-            spare: None,
+            ended: None,
             chain: 0,
             pending,
             past: PastWriter::default(),
@@ -82,13 +81,15 @@ impl<W: Write> Writer<W> {
         self.make_room(step)?;
         match &mut self.segment {
             Some(segment) => {
+                let is_way_in = segment.is_at_waypoint();
                 segment.push(&self.state, step)?;
-                self.put_past(step, false);
+                self.put_past(step, is_way_in);
                 self.state.apply(&step.delta, &mut ())?;
             }
             None => {
+                let handover = self.hand_over(step)?;
                 self.state.apply(&step.delta, &mut ())?;
-                self.start_segment(step)?;
+                self.start_segment(handover, step)?;
                 self.put_past(step, true);
             }
         }
@@ -102,11 +103,11 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
-    /// Notes what a reader cannot work out from the frame and from the world before it, which a
-    /// checkpoint does without.
-    fn put_past(&mut self, Step { moment, delta }: &Step, is_checkpoint: bool) {
+    /// Notes what a reader cannot work out from the frame and from those before it, which one that
+    /// starts here does without.
+    fn put_past(&mut self, Step { moment, delta }: &Step, is_way_in: bool) {
         let (tick, limits) = (moment.stamp.tick, self.header.limits());
-        if is_checkpoint {
+        if is_way_in {
             self.used_ids = UsedIds::UNKNOWN;
         } else {
             delta
@@ -121,7 +122,7 @@ impl<W: Write> Writer<W> {
         }
         for info in &moment.gone {
             let is_implied = delta.departs(info.id) && self.state.info(info.id) == Some(info);
-            if is_checkpoint || !is_implied {
+            if is_way_in || !is_implied {
                 self.past.push_gone(tick, info, limits, &mut self.pending);
             }
         }
@@ -134,23 +135,30 @@ impl<W: Write> Writer<W> {
         let limit = self.header.limits().record_bytes as u64;
         if segment.most_block_bytes() + most > limit {
             self.flush()?;
-            self.segment.take_if(|_| most > limit);
+            self.segment.take_if(|segment| segment.most_block_bytes() + most > limit);
         }
         Ok(())
     }
 
-    fn start_segment(&mut self, step: &Step) -> Result<()> {
-        let first = step.moment.stamp;
-        let frames = self.spare.take().unwrap_or_default();
-        self.segment =
-            Some(SegmentCoder::start(frames, &self.state, &step.moment, &step.delta.by_view())?);
+    /// Nothing is handed over if a preface might take the next block past the limit.
+    fn hand_over(&mut self, step: &Step) -> Result<Handover> {
+        let most = most_bytes_of_world(&self.state, &step.moment)
+            + 2 * most_bytes_of_step(&step.moment, &step.delta)
+            + 8 * self.state.schema.components().len() as u64
+            + 2 * RECORD_OVERHEAD;
+        match self.ended.take().filter(|_| most <= self.header.limits().record_bytes as u64) {
+            Some(ended) => ended.hand_over((&self.state, step), self.chain, &self.pacing),
+            None => Ok(Handover::default()),
+        }
+    }
+
+    fn start_segment(&mut self, handover: Handover, step: &Step) -> Result<()> {
+        let (first, by_view) = (step.moment.stamp, step.delta.by_view());
+        let segment = SegmentCoder::start(handover, &self.state, &step.moment, &by_view)?;
+        let payload = segment_payload(segment.codec_number(), first);
+        self.segment = Some(segment);
         self.index.segments.push(Segment { bytes: self.offset()..self.offset(), first });
-        self.chain = put_record(
-            kind::SEGMENT,
-            &segment_payload(Codec::Second as u64, first),
-            0,
-            &mut self.pending,
-        );
+        self.chain = put_record(kind::SEGMENT, &payload, 0, &mut self.pending);
         self.put_additions()
     }
 
@@ -229,8 +237,11 @@ impl<W: Write> Writer<W> {
             if let Some(segment) = self.index.segments.last_mut() {
                 segment.bytes.end = end;
             }
-            self.spare =
-                self.segment.take_if(|segment| segment.is_due(&self.pacing)).map(|it| it.frames);
+            if let Some(segment) = &mut self.segment
+                && !segment.goes_on(&self.state, &self.pacing)?
+            {
+                self.ended = self.segment.take();
+            }
         }
         if !self.pending.is_empty() {
             self.sink_failed = true;

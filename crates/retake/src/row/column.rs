@@ -165,6 +165,20 @@ impl ColumnData {
         }
     }
 
+    /// Appends a value whose words are known to fit in 32 bits.
+    #[inline(always)]
+    pub fn push_narrow(&mut self, value: &[i32]) {
+        match &mut self.values {
+            Storage::Narrow(values) => values.extend_from_slice(value),
+            _ => self.push_widened(value),
+        }
+    }
+
+    #[cold]
+    fn push_widened(&mut self, value: &[i32]) {
+        self.push_words(&value.iter().map(widened).collect::<SmallVec<[Word; 4]>>());
+    }
+
     #[inline(never)]
     fn push_words(&mut self, value: &[Word]) {
         match &mut self.values {
@@ -349,6 +363,27 @@ impl ColumnData {
                 },
             ),
             _ => self.exchange_words(first, other, rows),
+        }
+    }
+
+    /// The same for one row.
+    #[inline(always)]
+    pub fn exchange_one(&mut self, slot: usize, other: &mut Self, row: usize) {
+        #[inline(always)]
+        fn swap<const WIDTH: usize>(ours: &mut [i32], slot: usize, theirs: &mut [i32], row: usize) {
+            let ours = &mut ours.as_chunks_mut::<WIDTH>().0[slot];
+            let theirs = &mut theirs.as_chunks_mut::<WIDTH>().0[row];
+            (*ours, *theirs) = (*theirs, *ours);
+        }
+        match (&mut self.values, &mut other.values) {
+            (Storage::Narrow(ours), Storage::Narrow(theirs)) if self.width <= 4 => match self.width
+            {
+                1 => swap::<1>(ours, slot, theirs, row),
+                3 => swap::<3>(ours, slot, theirs, row),
+                4 => swap::<4>(ours, slot, theirs, row),
+                _ => swap::<2>(ours, slot, theirs, row),
+            },
+            _ => self.exchange_words(slot, other, row..row + 1),
         }
     }
 

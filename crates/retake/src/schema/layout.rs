@@ -207,7 +207,11 @@ impl Node {
             Shape::List(item, _) | Shape::Map(item) if item.width.is_some() => {
                 1 + words[0] as usize * item.span(&[])
             }
-            _ => self.head_len() + self.parts(words).map(|(_, part)| part.len()).sum::<usize>(),
+            Shape::List(item, _) | Shape::Map(item) | Shape::Optional(item) => {
+                (0..words[0]).fold(1, |end, _| end + item.span(&words[end..]))
+            }
+            Shape::Enum(variants) => 1 + variants[words[0] as usize].span(&words[1..]),
+            _ => self.children().iter().fold(0, |end, field| end + field.span(&words[end..])),
         }
     }
 

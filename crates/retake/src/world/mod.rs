@@ -24,6 +24,7 @@ mod rows;
 mod snapshot;
 mod sources;
 pub(crate) mod state;
+mod swap;
 pub(crate) mod table;
 
 use std::fmt;

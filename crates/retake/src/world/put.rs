@@ -11,6 +11,9 @@ use crate::row::rows::{RowId, Rows};
 use crate::schema::layout::Word;
 use crate::{Entity, Result};
 
+/// So many rows are exchanged sooner one by one than by looking for runs.
+const FEW: usize = 16;
+
 impl State {
     /// Finds a row that is about to be set.
     #[inline(always)]
@@ -152,9 +155,15 @@ impl State {
         watch: &mut impl Watch,
     ) -> Result<()> {
         let (entities, rows) = list.entities_and_values_mut();
-        let table = &self.tables[component];
-        let (words_before, gathers) = (table.words(), table.gathers(entities.len()));
+        let table = &mut self.tables[component];
         let (mut place, fits) = (0, table.rows.has_columns_of(rows));
+        if fits && entities.len() <= FEW && table.entities.len() < LARGE {
+            place = table.exchange_few(entities, rows, [tick_mark, mark]);
+            if place == entities.len() {
+                return Ok(());
+            }
+        }
+        let (words_before, gathers) = (table.words(), table.gathers(entities.len()));
         while fits
             && let rest @ &[entity, ..] = &entities[place..]
             && let Some(slot) = self.slot_to_set(RowId { component, entity })

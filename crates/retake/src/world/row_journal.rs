@@ -9,6 +9,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::state::State;
 use super::table::Table;
 use crate::Entity;
@@ -174,6 +176,35 @@ impl RowJournal {
         notes.doubts_listed_rows |= mark >= self.mark && mark != self.mark + ADDED;
     }
 
+    /// Notes how a component's table differs from the one in `old`, which it is about to replace.
+    pub fn note_swap(&mut self, component: usize, old: &State, new: &mut Table) {
+        let (Table { entities, rows, marks, .. }, before) = (new, &old.tables[component]);
+        if before.entities.is_empty() {
+            if !entities.is_empty() {
+                marks.fill(self.add(component, entities, &rows.layout));
+            }
+            return;
+        }
+        marks.fill(0);
+        let mut is_kept = SmallVec::<[bool; 256]>::from_elem(false, before.entities.len());
+        for (places, slot) in old.runs(component, entities) {
+            let Some(slot) = slot else {
+                marks[places.clone()].fill(self.add(component, &entities[places], &rows.layout));
+                continue;
+            };
+            is_kept[slot..][..places.len()].fill(true);
+            for slots in before.rows.differences(slot, rows, places.clone()).runs(slot) {
+                let first = places.start + slots.start - slot;
+                marks[first..][..slots.len()].fill(self.mark + EXCHANGED);
+                let old_values = self.exchanged.entry(component, &rows.layout);
+                old_values.extend_from(&before.entities, &before.rows, slots);
+            }
+        }
+        for slot in (0..is_kept.len()).filter(|&slot| !is_kept[slot]) {
+            self.remove(component, before, slot);
+        }
+    }
+
     /// Ends the tick, moving its net changes to `out`.
     pub fn settle(&mut self, state: &mut State, out: &mut SettledRows) {
         let Self { mark, changed, exchanged, notes, .. } = self;
@@ -187,13 +218,15 @@ impl RowJournal {
         });
         std::mem::swap(&mut self.exchanged, &mut out.exchanged);
         self.exchanged.clear();
-        std::mem::swap(&mut self.notes, &mut out.notes);
-        self.notes.clear();
-        std::mem::swap(&mut out.changed, &mut out.earlier);
-        if !(self.changed.is_empty() && out.changed.is_empty()) {
-            self.share_changed(&mut out.changed);
+        if !(self.notes.is_unused() && out.notes.is_unused()) {
+            std::mem::swap(&mut self.notes, &mut out.notes);
+            self.notes.clear();
         }
-        self.changed.clear();
+        std::mem::swap(&mut out.changed, &mut out.earlier);
+        if !(self.changed.is_unused() && out.changed.is_unused()) {
+            self.share_changed(&mut out.changed);
+            self.changed.clear();
+        }
         self.mark = self.mark.checked_add(MARKS_IN_A_TICK).unwrap_or_else(|| {
             state.tables.iter_mut().for_each(|table| table.marks.fill(0));
             FIRST_MARK

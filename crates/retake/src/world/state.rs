@@ -134,6 +134,16 @@ impl State {
         self.schema = schema.clone();
     }
 
+    /// The same for another schema, whose first components have the same columns as its own.
+    pub(super) fn take_schema(&mut self, schema: &Schema) {
+        if !self.schema.is(schema) {
+            for (table, layout) in self.tables.iter_mut().zip(&schema.0.components.layouts) {
+                table.rows.layout = layout.clone();
+            }
+            self.extend(schema);
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.records.len()
     }
@@ -277,8 +287,14 @@ impl State {
     pub(super) fn add_slot(&mut self, id: RowId, slot: usize) -> bool {
         let Some(place) = self.find(id.entity) else { return false };
         let record = &mut self.records[place];
+        let row = (id.component as u32, slot as u32);
+        // Whole entities arrive in order of component.
+        if record.rows.last().is_none_or(|last| last.0 < row.0) {
+            record.rows.push(row);
+            return true;
+        }
         let Err(index) = record.find(id.component) else { return false };
-        record.rows.insert(index, (id.component as u32, slot as u32));
+        record.rows.insert(index, row);
         true
     }
 

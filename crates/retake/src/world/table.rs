@@ -105,6 +105,30 @@ impl Table {
         }
     }
 
+    /// Trades values with a list that has the same columns, for as long as its rows are of fixed
+    /// size, are found at once, and have marks below `limit`. Marks them, and returns how many.
+    #[inline(always)]
+    pub fn exchange_few(
+        &mut self,
+        entities: &[Entity],
+        rows: &mut Rows,
+        [limit, mark]: [u32; 2],
+    ) -> usize {
+        if self.rows.layout.root.width.is_none() {
+            return 0;
+        }
+        for (place, &entity) in entities.iter().enumerate() {
+            let Some(slot) = self.guess(entity).filter(|&slot| self.marks[slot] < limit) else {
+                return place;
+            };
+            self.marks[slot] = mark;
+            for (ours, theirs) in self.rows.columns.iter_mut().zip(&mut rows.columns) {
+                ours.exchange_one(slot, theirs, place);
+            }
+        }
+        entities.len()
+    }
+
     /// Notes that a row other than the next is being set.
     #[inline]
     pub fn note_jump(&mut self, slot: usize) {

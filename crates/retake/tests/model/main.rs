@@ -1,5 +1,6 @@
 //! Holds the world, the recorder and the player against a plain map of maps.
 
+mod bodies;
 mod bulk;
 mod coding;
 mod column_damage;
@@ -12,6 +13,7 @@ mod emitting;
 mod files;
 mod history;
 mod identity;
+mod league;
 mod mirror;
 mod number_sizes;
 mod properties;
@@ -20,6 +22,7 @@ mod records;
 mod refusals;
 mod schemas;
 mod seeking;
+mod shortcuts;
 mod sizes;
 mod subjects;
 #[cfg(debug_assertions)]

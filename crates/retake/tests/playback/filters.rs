@@ -201,3 +201,21 @@ fn two_choices_of_entities_keep_what_both_would() {
     assert!(secret_game(1, traps_of_heroes) == secret_game(1, traps.clone()));
     assert!(secret_game(1, traps.clone().only_entities(named("nobody"))) != secret_game(1, traps));
 }
+
+#[test]
+fn a_filter_leaves_out_that_some_keys_are_gone() {
+    let schema = retake::Schema::builder().build().unwrap();
+    let filter = Filter::new().without_gone_keys(|key| &*key.name == "far wall");
+    let builder = retake::Recorder::builder(&schema).filter(filter);
+    let (mut recorder, mut world) =
+        (builder.start(Vec::new()).unwrap(), retake::World::new(&schema));
+    let walls = ["near wall", "far wall"]
+        .map(|key| world.spawn_with(retake::Spawn::new("wall").key(key)).unwrap());
+    recorder.record(world.end_tick()).unwrap();
+    walls.into_iter().for_each(|wall| world.despawn(wall).unwrap());
+    recorder.record(world.end_tick()).unwrap();
+    let replay = retake::Replay::from_bytes(recorder.finish().unwrap()).unwrap();
+    let mut player = retake::Player::untyped(&replay);
+    let world = player.seek_tick(1).unwrap().world();
+    assert!(world.gone_keys().map(|(key, _)| &*key.name).eq(["near wall"]) && world.is_empty());
+}

@@ -10,7 +10,7 @@ use retake::{
 const EXTRAS: u32 = 600;
 
 /// Covers the predictors that use floats, in rows and in columns: rates, rotations, decimals, links
-/// and numbers with no precision.
+/// bodies, and numbers with no precision.
 fn schema() -> Schema {
     let fields = [
         Field::new("position", Type::Vec3).precision(0.01),
@@ -39,11 +39,12 @@ fn schema() -> Schema {
         Field::new("score", Type::U64),
         Field::new("heat", Type::F64),
     ];
+    let car = Definition::new("Car", fields[..4].to_vec());
     let hit = Definition::new("Hit", [Field::new("force", Type::F32)]);
     let builder = Schema::builder().define_component(Definition::new("Body", fields));
     let builder = builder.define_component(Definition::new("Gauge", gauge));
     let builder = builder.define_component(Definition::new("Extra", extra));
-    builder.define_event(hit).step_rate(120).build().unwrap()
+    builder.define_component(car).define_event(hit).step_rate(120).build().unwrap()
 }
 
 /// Uses only arithmetic that IEEE 754 fixes, so that the game itself is the same everywhere.
@@ -65,6 +66,10 @@ fn play(mut each: impl FnMut(Frame<'_>)) {
                 ("cooling", (-k * t).into()),
                 ("name", format!("Zoë {}", tick / u32::from(n)).into()),
             ];
+            let start = Value::Vec3([k * t, k * k - t, tick as f32]);
+            let car =
+                [("position", start)].into_iter().chain(fields[1..4].iter().map(unique(tick)));
+            world.set_value(body, "Car", &Value::fields(car)).unwrap();
             world.set_value(body, "Body", &Value::fields(fields)).unwrap();
             world.set_value(body, "Gauge", &gauge(tick, n.into())).unwrap();
         }
@@ -78,6 +83,18 @@ fn play(mut each: impl FnMut(Frame<'_>)) {
             world.emit_value("Hit", Some(bodies[0]), &hit).unwrap();
         }
         each(world.end_tick_at(tick.into(), Some(Duration::from_micros(micros.into()))).unwrap());
+    }
+}
+
+/// Stretches a vector so that no other has its value, as the coder of bodies wants.
+fn unique(tick: u32) -> impl Fn(&(&'static str, Value)) -> (&'static str, Value) {
+    move |(name, value)| {
+        let more = tick as f32 / 3.0;
+        match *value {
+            Value::Vec3([x, y, z]) => (*name, Value::Vec3([x + 1.0, y + x * x, z + more])),
+            Value::Quat([x, y, z, w]) => (*name, Value::Quat([x, y + 0.1, z + more / 99.0, w])),
+            _ => (*name, value.clone()),
+        }
     }
 }
 
@@ -112,7 +129,10 @@ fn extra(micros: u32, n: u32) -> Value {
 pub fn record() -> Vec<u8> {
     let mut recorder = Recorder::builder(&schema()).mode(Mode::Inline).start(Vec::new()).unwrap();
     play(|frame| recorder.record(frame).unwrap());
-    recorder.finish().unwrap()
+    let file = recorder.finish().unwrap();
+    // A segment's marker, and the number of one with a preface.
+    assert!(file.windows(9).any(|bytes| bytes == b"\xa7\x1eSEG\xd3\x5c\xf0\x04"));
+    file
 }
 
 /// The first tick at which a file does not hold the game.

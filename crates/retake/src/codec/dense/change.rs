@@ -9,7 +9,7 @@ use crate::Result;
 use crate::codec::meter::CostCategory;
 use crate::codec::number::ResidualContext;
 use crate::codec::plan::{Plan, bounds, shifted};
-use crate::codec::predict::{Span, usable};
+use crate::codec::predict::Span;
 use crate::codec::range::Coder;
 use crate::codec::value::out_of_range;
 use crate::schema::layout::Word;
@@ -147,7 +147,7 @@ impl RowChange<'_> {
         let travel = self
             .rates(unit, &states.vectors, leaves)
             .map(|(rates, gain)| self.span.travel(rates, gain));
-        let mut change = ScalarChange {
+        let change = ScalarChange {
             scalar,
             recall: self.recall,
             context: &mut self.context,
@@ -171,12 +171,8 @@ impl RowChange<'_> {
         let rates = self.rates(unit, &states.vectors, leaves);
         let (vector, model) = (&mut states.vectors[unit.state], &mut models.vectors[unit.model]);
         let mut travel = None;
-        if let Some(([old, new], gain)) = rates {
-            let Span { seconds, weight, stretch, bend } = self.span;
-            let change = new - old;
-            let bent = (change - vector.rate_change * stretch) * bend;
-            travel = Some(usable((old + change * weight - bent) * (seconds * gain)));
-            vector.rate_change = change;
+        if let Some((rates, gain)) = rates {
+            travel = Some(self.span.bent_travel(rates, &mut vector.rate_change, gain));
         }
         let new = match C::READS {
             true => &[0; N],

@@ -1,7 +1,9 @@
 //! Codes changed rows one by one, with adaptive models. It is for components with few of them.
 
+mod body;
 mod change;
 mod dictionary;
+mod group;
 mod program;
 mod recall;
 mod row;
@@ -12,19 +14,20 @@ mod vector;
 use super::active_set::ActiveSet;
 use super::bulk::BulkRows;
 use super::head::Opening;
-use super::meter::CostCategory;
 use super::presence::Presence;
 use super::range::Coder;
 use super::timing::FrameTime;
 use super::value::Surroundings;
 use super::version::Codec;
+use crate::Result;
 use crate::diff::baseline::Baseline;
 use crate::diff::delta::Delta;
 use crate::row::processor::with_wide_vectors;
 use crate::row::rows::RowId;
 use crate::schema::layout::Word;
 use crate::world::state::State;
-use crate::{Error, Result};
+use body::Survey;
+use group::Group;
 use recall::Recall;
 use row::{RowCoder, Scratch};
 use track::Track;
@@ -33,6 +36,9 @@ pub(super) struct DenseRows {
     changed: Presence<Track>,
     /// By component. Each is made at its first change, which most do not have in a segment.
     coders: Vec<Option<Box<RowCoder>>>,
+    /// The components that this segment codes as bodies, in order.
+    bodies: Vec<usize>,
+    survey: Survey,
     recall: Recall,
     scratch: Scratch,
     /// The words of the changes that have been held back since a state last had them all.
@@ -55,6 +61,8 @@ impl Default for DenseRows {
         Self {
             changed: Presence::new(Codec::Second),
             coders: Vec::new(),
+            bodies: Vec::new(),
+            survey: Survey::default(),
             recall: Recall::default(),
             scratch: Scratch::default(),
             held_words: 0,
@@ -66,7 +74,8 @@ impl Default for DenseRows {
 
 impl DenseRows {
     /// Goes on to another segment, and keeps its memory.
-    pub fn restart(&mut self) {
+    pub fn restart(&mut self, bodies: &[usize]) {
+        bodies.clone_into(&mut self.bodies);
         self.changed.restart();
         self.coders.iter_mut().flatten().for_each(|coder| coder.restart());
         self.recall.restart();
@@ -77,6 +86,11 @@ impl DenseRows {
     #[inline]
     pub fn evict_gone(&mut self, delta: &Delta) {
         self.changed.evict_gone(delta);
+    }
+
+    /// The components that a writer would do best to code as bodies in its next segment.
+    pub fn choose_bodies(&mut self) -> Vec<usize> {
+        self.survey.choose()
     }
 
     pub fn has(&self, id: RowId) -> bool {
@@ -145,35 +159,39 @@ impl DenseRows {
             }
         }
         self.changed.code(c, stale, &self.given, opening.bounds)?;
-        let (schema, (present, members)) = (around.schema, self.changed.present());
-        let time = FrameTime::new(opening, schema, Codec::Second);
-        for (turn, &place) in present.iter().enumerate() {
-            let member = &mut members[place as usize];
-            let (id, track) = (member.id, &mut *member.data.track);
-            let layout = schema.layout(id.component);
-            if self.coders.len() <= id.component {
-                self.coders.resize_with(id.component + 1, || None);
+        let (schema, (mut present, members)) = (around.schema, self.changed.present());
+        let (time, mut new_rows) = (FrameTime::new(opening, schema, Codec::Second), &new_rows[..]);
+        while let Some(&first) = present.first() {
+            let component = members[first as usize].id.component;
+            let is_alike = |&&place: &&u32| members[place as usize].id.component == component;
+            let places;
+            (places, present) = present.split_at(present.iter().take_while(is_alike).count());
+            let layout = schema.layout(component);
+            if self.coders.len() <= component {
+                self.coders.resize_with(component + 1, || None);
             }
-            let coder = self.coders[id.component].get_or_insert_with(|| RowCoder::new(layout));
-            c.charge(CostCategory::Component(id.component));
-            if std::mem::take(&mut member.is_new) {
-                bulk.give_up(id.component)?;
-                let missing = || Error::damaged("a component that it lacks is changed");
-                let old = baseline.row(id, &mut member.hint).ok_or_else(missing);
-                coder.start(track, old.map_err(|e| id.entity.blame(e))?, &mut self.recall, &time);
-            }
-            let new = if C::READS { &[] } else { new_rows[turn].words_in(&mut self.new) };
-            let shared = (&mut *around, &mut self.recall, &mut self.scratch);
-            coder
-                .code(c, shared, (id.component, &time), track, new)
-                .map_err(|e| id.entity.blame(e))?;
-            if C::READS {
-                around.count_words(track.words.len() as u64)?;
-                track.is_held_back = out.is_none();
-                match &mut out {
-                    Some(out) => out.push_row(id, layout, true, &track.words),
-                    None => self.held_words += track.words.len(),
-                }
+            let coder = self.coders[component].get_or_insert_with(|| RowCoder::new(layout));
+            coder.prepare(component, &self.bodies)?;
+            let out = out.as_mut().filter(|_| C::READS);
+            let mut group = Group {
+                component,
+                time: &time,
+                baseline,
+                coder,
+                around,
+                bulk,
+                recall: &mut self.recall,
+                scratch: &mut self.scratch,
+                survey: &mut self.survey,
+                held_words: &mut self.held_words,
+                new_rows: &mut new_rows,
+                new: &mut self.new,
+                out: out.map(|out| out.changed_mut().entry(component, layout)),
+            };
+            if group.coder.has_bodies() {
+                group.code_bodies(c, members, places)?;
+            } else {
+                group.code::<C, false>(c, members, places)?;
             }
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::body::BodyPlan;
 use crate::codec::float::SINGLE;
 use crate::codec::plan::{Cell, Form, Plan, PlannedField, Style, WordRange};
 use crate::schema::layout::Layout;
@@ -10,6 +11,7 @@ use crate::schema::number::Float;
 /// What is coded of each leaf, in the order of the plan.
 pub(super) struct Program {
     pub plan: Plan,
+    pub body: Option<BodyPlan>,
     /// Whether any unit's rate is read from the row's words.
     pub needs_old_row: bool,
     pub steps: Vec<Step>,
@@ -143,7 +145,14 @@ impl Program {
             }
         }
         needs_old_row |= plain_units.need_old_row;
-        Self { plan, needs_old_row, steps, plain: plain_units.counts, models }
+        Self {
+            body: BodyPlan::of(layout, &plan),
+            plan,
+            needs_old_row,
+            steps,
+            plain: plain_units.counts,
+            models,
+        }
     }
 
     pub fn plain_units(&self) -> impl Iterator<Item = &Unit> {

@@ -158,7 +158,7 @@ impl Recall {
 }
 
 #[inline(always)]
-fn hash(words: &[Word], bits: u32) -> usize {
+pub(super) fn hash(words: &[Word], bits: u32) -> usize {
     let mixed = words.iter().fold(0, |hash: u64, &word| (hash ^ word as u64).wrapping_mul(MIX));
     (mixed >> (64 - bits)) as usize
 }

@@ -1,18 +1,20 @@
 //! Codes a changed row, from what it was and how it has been moving.
 
+use super::body::{BodyCoder, Survey};
 use super::change::RowChange;
 use super::program::{Program, Step};
 use super::recall::Recall;
 use super::track::{LeafModel, Track, UnitModels};
-use crate::Result;
 use crate::codec::number::ResidualContext;
 use crate::codec::plan::refit;
 use crate::codec::range::Coder;
 use crate::codec::replaced::Replaced;
 use crate::codec::timing::{FrameTime, StepModel, Timing};
 use crate::codec::value::Surroundings;
+use crate::diff::row_list::EntityRows;
 use crate::row::rows::RowRef;
 use crate::schema::layout::{Layout, Word};
+use crate::{Entity, Error, Result};
 
 /// Memory that every row uses in turn.
 #[derive(Default)]
@@ -30,6 +32,8 @@ pub(super) struct RowCoder {
     models: UnitModels,
     leaves: Vec<LeafModel>,
     steps: StepModel,
+    /// Present if this segment codes its rows as bodies.
+    bodies: Option<Box<BodyCoder>>,
     /// Whether its models are those of this segment.
     is_current: bool,
 }
@@ -43,6 +47,7 @@ impl RowCoder {
             models: UnitModels::default(),
             leaves: Vec::new(),
             steps,
+            bodies: None,
             is_current: false,
         })
     }
@@ -52,8 +57,25 @@ impl RowCoder {
         self.is_current = false;
     }
 
+    /// Readies its models, if this is its first change in a segment that has these `bodies`.
+    #[inline(always)]
+    pub fn prepare(&mut self, component: usize, bodies: &[usize]) -> Result<()> {
+        if self.is_current {
+            return Ok(());
+        }
+        self.renew_models(bodies.binary_search(&component).is_ok())
+    }
+
+    pub fn has_bodies(&self) -> bool {
+        self.bodies.is_some()
+    }
+
     #[cold]
-    fn renew_models(&mut self) {
+    fn renew_models(&mut self, as_bodies: bool) -> Result<()> {
+        if as_bodies && self.program.body.is_none() {
+            return Err(Error::damaged("a component that is no body is coded as one"));
+        }
+        self.bodies = as_bodies.then(Box::default);
         fn renew<T: Default>(models: &mut Vec<T>, count: usize) {
             models.clear();
             models.resize_with(count, T::default);
@@ -63,6 +85,7 @@ impl RowCoder {
         renew(&mut self.leaves, self.program.plan.leaves.len());
         self.steps = StepModel::default();
         self.is_current = true;
+        Ok(())
     }
 
     /// Readies a track, new or used, for a row that has not changed lately.
@@ -74,25 +97,69 @@ impl RowCoder {
         recall: &mut Recall,
         time: &FrameTime,
     ) {
-        if !self.is_current {
-            self.renew_models();
-        }
         let plan = &self.program.plan;
         track.words.clear();
         row.append_to(&mut track.words);
         track.words.shrink_to(2 * track.words.len() + 16);
         refit(&mut track.starts, self.leaves.len() + 1);
         plan.locate(&track.words, &mut track.starts);
+        track.timing = Timing::starting(time);
+        if let Some((bodies, plan)) = self.bodies.as_ref().zip(self.program.body.as_ref()) {
+            **track.body.get_or_insert_default() = bodies.start(plan, &track.words);
+            return;
+        }
         let units = (self.program.plain_units(), self.program.plain);
         track.plain.start(units, (&track.words, &track.starts), &self.models, recall);
         refit(&mut track.compounds, plan.compounds);
         track.compounds.resize_with(plan.compounds, || None);
         refit(&mut track.differed, self.leaves.len());
         track.differed.resize(self.leaves.len(), 0);
-        track.timing = Timing::starting(time);
     }
 
-    /// Changes the track's row to `new`, which is empty for a reader.
+    /// Shows a writer's change to the survey, before it is coded.
+    pub fn survey(
+        &self,
+        (survey, scratch): (&mut Survey, &mut Scratch),
+        component: usize,
+        track: &Track,
+        new: &[Word],
+    ) {
+        let Program { plan, body, .. } = &self.program;
+        plan.locate(new, &mut scratch.new_starts);
+        let rows = [(&track.words[..], &track.starts[..]), (new, &scratch.new_starts[..])];
+        survey.note((component, plan, body.as_ref()), rows);
+    }
+
+    /// Like [`code`](Self::code), if it [has bodies](Self::has_bodies).
+    #[inline(always)]
+    pub fn code_body<C: Coder>(
+        &mut self,
+        c: &mut C,
+        around: &mut Surroundings<'_>,
+        (component, time): (usize, &FrameTime),
+        Track { words, starts, timing, body, .. }: &mut Track,
+        new: &[Word],
+    ) -> Result<()> {
+        let (Some(bodies), Some(plan), Some(body)) = (&mut self.bodies, &self.program.body, body)
+        else {
+            return Ok(());
+        };
+        let rows = [(&words[..], &starts[..]), (new, &starts[..])];
+        let span = timing.code(c, (&self.program.plan, &mut self.steps), time, rows);
+        bodies.code(c, (around, component), (plan, span), (body, words), new)?;
+        c.check()
+    }
+
+    /// Appends the row of a track that has a body to a list.
+    #[inline(always)]
+    pub fn push_body(&self, entity: Entity, track: &Track, out: &mut EntityRows) {
+        if let Some((body, plan)) = track.body.as_ref().zip(self.program.body.as_ref()) {
+            body.push_to(plan, &track.words, out.append(&[entity]));
+        }
+    }
+
+    /// Changes the track's row to `new`, which is empty for a reader. A writer has just
+    /// [surveyed](Self::survey) it.
     #[inline(always)]
     pub fn code<C: Coder>(
         &mut self,
@@ -103,9 +170,6 @@ impl RowCoder {
         new: &[Word],
     ) -> Result<()> {
         let (plan, Scratch { old, new_starts, replaced }) = (&self.program.plan, scratch);
-        if !C::READS {
-            plan.locate(new, new_starts);
-        }
         if self.program.needs_old_row {
             old.clone_from(&track.words);
         }

@@ -1,5 +1,6 @@
 //! What is remembered of a row that changed lately, and of its component's units.
 
+use super::body::Body;
 use super::program::{Counts, Unit};
 use super::recall::{Link, Recall};
 use super::scalar::{Scalar, ScalarModel};
@@ -23,6 +24,8 @@ pub(super) struct Track {
     /// For each leaf that is not plain, whether it differed in the last changes.
     pub differed: Vec<u8>,
     pub timing: Timing,
+    /// In place of the states, while its component is coded as bodies.
+    pub body: Option<Box<Body>>,
 }
 
 /// The states of some units.

@@ -10,5 +10,5 @@ mod writer;
 
 pub(super) use priors::{ADDED, IMPLIED, MOVED, TOP_LEVEL};
 pub(super) use reader::TabledReader;
-pub(super) use symbols::Tabled;
+pub(super) use symbols::{Tabled, UNCODED};
 pub(super) use writer::TabledWriter;

@@ -2,10 +2,11 @@
 
 use super::priors::CONTEXTS;
 use super::symbols::{
-    CONTEXT_BITS, ESCAPE, ESCAPED_LENGTH_BITS, LengthTable, STATE_BITS, STATES, Tabled,
+    CONTEXT_BITS, ESCAPE, ESCAPED_LENGTH_BITS, LengthTable, STATE_BITS, STATES, Tabled, UNCODED,
     first_tables, mask, table_of,
 };
 use std::sync::{Arc, LazyLock};
+use wide::i32x4;
 
 /// What a reader does in each state: the symbol, how many bits it takes, and what it adds them to.
 type Transitions = [[u16; STATES]; 1 << CONTEXT_BITS];
@@ -23,6 +24,7 @@ fn transitions(table: &LengthTable) -> [u16; STATES] {
 static FIRST_TRANSITIONS: LazyLock<Arc<Transitions>> = LazyLock::new(|| {
     let mut all = [[0; STATES]; _];
     all.iter_mut().zip(first_tables()).for_each(|(each, table)| *each = transitions(&table));
+    all[UNCODED] = std::array::from_fn(|state| (state as u16) << 8);
     Arc::new(all)
 });
 
@@ -51,6 +53,8 @@ struct Place {
     /// The bits before those that have been read. It wraps around if the stream runs out.
     bits: usize,
     state: u8,
+    /// Those of the other three of four lengths, once the block has had any.
+    more_states: Option<[u8; 3]>,
 }
 
 /// A reader at work, which a loop can keep in registers.
@@ -111,7 +115,7 @@ impl TabledReader {
     #[cold]
     #[inline(never)]
     fn open(&mut self, bytes: &[u8], slack: usize) {
-        let failed = Place { bits: usize::MAX / 2, state: 0 };
+        let failed = Place { bits: usize::MAX / 2, ..Place::default() };
         self.is_open = true;
         self.end = 8 * bytes.len().saturating_sub(slack);
         self.place = read_head(bytes, self.end, &mut self.transitions).unwrap_or(failed);
@@ -137,7 +141,7 @@ fn read_head(bytes: &[u8], end: usize, all: &mut Arc<Transitions>) -> Option<Pla
         least = context + 1;
     }
     let state = take(bytes, at, STATE_BITS) as u8;
-    Some(Place { bits: *at, state })
+    Some(Place { bits: *at, state, more_states: None })
 }
 
 impl Tabled for Cursor<'_> {
@@ -149,7 +153,7 @@ impl Tabled for Cursor<'_> {
         let (symbol, state_bits) = (transition & 15, transition >> 4 & 15);
         if symbol == ESCAPE as u32 {
             let escaped;
-            (self.place, escaped) = read_escaped(self.bytes, self.place.bits, transition);
+            (self.place, escaped) = read_escaped(self.bytes, self.place, transition);
             return escaped;
         }
         let length = std::hint::select_unpredictable(symbol == 0, 0, symbol + skipped);
@@ -160,15 +164,74 @@ impl Tabled for Cursor<'_> {
         let (size, sign) = (((1 << (length & 63) | plain) >> 1) as i64, -((plain & 1) as i64));
         ((size ^ sign) - sign, length)
     }
+
+    #[inline(always)]
+    fn lengths(&mut self, contexts: i32x4, skipped: i32x4, _: i32x4) -> i32x4 {
+        if let Some([second, third, fourth]) = self.place.more_states {
+            // Each has a state of its own, so no look-up waits for another.
+            let (contexts, states) =
+                (contexts.to_array(), [self.place.state, second, third, fourth]);
+            let transitions: [u32; 4] = std::array::from_fn(|lane| {
+                let table = &self.transitions[contexts[lane] as usize % (1 << CONTEXT_BITS)];
+                table[usize::from(states[lane])].into()
+            });
+            let symbols = i32x4::from_array(transitions.map(u32::cast_signed)) & 15;
+            if symbols.simd_eq(ESCAPE as i32).none() {
+                let start = self.place.bits.saturating_sub(4 * STATE_BITS as usize);
+                let (word, mut left) = (peek(self.bytes, start), self.place.bits - start);
+                let [state, more_states @ ..] = transitions.map(|transition| {
+                    let state_bits = transition >> 4 & 15;
+                    left = left.wrapping_sub(state_bits as usize);
+                    let low = word.wrapping_shr(left as u32) & mask(state_bits);
+                    ((transition >> 8) + low as u32) as u8
+                });
+                self.place =
+                    Place { bits: start.wrapping_add(left), state, more_states: Some(more_states) };
+                return (symbols + skipped) & symbols.simd_gt(0);
+            }
+        }
+        let lengths;
+        (self.place, lengths) =
+            read_lengths(self.bytes, self.transitions, self.place, [contexts, skipped]);
+        lengths
+    }
+}
+
+/// Reads four lengths one by one, as they are the block's first or some are escaped.
+#[cold]
+#[inline(never)]
+fn read_lengths(
+    bytes: &[u8],
+    transitions: &Transitions,
+    Place { bits: mut at, state, more_states }: Place,
+    [contexts, skipped]: [i32x4; 2],
+) -> (Place, i32x4) {
+    let [second, third, fourth] =
+        more_states.unwrap_or_else(|| [(); 3].map(|()| take(bytes, &mut at, STATE_BITS) as u8));
+    let mut states = [state, second, third, fourth];
+    let lengths = std::array::from_fn(|lane| {
+        let table = &transitions[contexts.as_array()[lane] as usize % (1 << CONTEXT_BITS)];
+        let transition = u32::from(table[usize::from(states[lane])]);
+        states[lane] =
+            ((transition >> 8) + take(bytes, &mut at, transition >> 4 & 15) as u32) as u8;
+        match transition as usize & 15 {
+            0 => 0,
+            ESCAPE => take(bytes, &mut at, ESCAPED_LENGTH_BITS) as i32,
+            symbol => symbol as i32 + skipped.as_array()[lane],
+        }
+    });
+    let [state, more_states @ ..] = states;
+    (Place { bits: at, state, more_states: Some(more_states) }, i32x4::from_array(lengths))
 }
 
 #[cold]
-fn read_escaped(bytes: &[u8], mut at: usize, transition: u32) -> (Place, (i64, u32)) {
+fn read_escaped(bytes: &[u8], place: Place, transition: u32) -> (Place, (i64, u32)) {
+    let mut at = place.bits;
     let state = ((transition >> 8) + take(bytes, &mut at, transition >> 4 & 15) as u32) as u8;
     let length = (take(bytes, &mut at, ESCAPED_LENGTH_BITS) as u32).min(64);
     let low = take(bytes, &mut at, length.min(32));
     let plain = low | take(bytes, &mut at, length.saturating_sub(32)) << 32;
-    (Place { bits: at, state }, (residual_of(length, plain), length))
+    (Place { bits: at, state, ..place }, (residual_of(length, plain), length))
 }
 
 impl Drop for Cursor<'_> {

@@ -1,9 +1,11 @@
 //! Writes residuals by tables, the last first.
 
+use wide::i32x4;
+
 use super::priors::CONTEXTS;
 use super::symbols::{
     CONTEXT_BITS, ESCAPE, ESCAPED_LENGTH_BITS, LengthTable, STATE_BITS, STATES, SYMBOLS, Tabled,
-    first_tables, mask,
+    UNCODED, first_tables, mask,
 };
 
 const MOST_TABLE_BYTES: usize = 24;
@@ -12,14 +14,20 @@ const MOST_TABLE_BYTES: usize = 24;
 #[derive(Default)]
 pub(crate) struct TabledWriter {
     tokens: Vec<Token>,
-    /// The sum of their lengths.
+    /// The sum of their plain bits.
     plain_bits: usize,
+    /// The first token that was one of four lengths. Three more states come just before it.
+    first_of_four: Option<usize>,
     /// By context. Empty until the first block that has residuals.
     models: Vec<Model>,
 }
 
 struct Token {
     plain: u64,
+    /// Its length, or 0 if its bits lie elsewhere.
+    plain_bits: u8,
+    /// Which of four states codes it.
+    lane: u8,
     context: u8,
     symbol: u8,
     length: u8,
@@ -80,24 +88,50 @@ impl Tabled for &mut TabledWriter {
     #[inline]
     fn residual(&mut self, context: usize, skipped: u32, residual: i64) -> (i64, u32) {
         let length = 64 - residual.unsigned_abs().leading_zeros();
+        let plain = residual.unsigned_abs() << 1 | u64::from(residual < 0);
+        self.push((0, context), skipped, length, Some(plain));
+        (residual, length)
+    }
+
+    fn lengths(&mut self, contexts: i32x4, skipped: i32x4, lengths: i32x4) -> i32x4 {
+        self.first_of_four.get_or_insert(self.tokens.len());
+        for lane in 0..4 {
+            let [context, skipped, length] =
+                [contexts, skipped, lengths].map(|lanes| lanes.as_array()[lane] as u32);
+            if context as usize != UNCODED {
+                self.push((lane, context as usize), skipped, length, None);
+            }
+        }
+        lengths
+    }
+}
+
+impl TabledWriter {
+    #[inline]
+    fn push(
+        &mut self,
+        (lane, context): (usize, usize),
+        skipped: u32,
+        length: u32,
+        plain: Option<u64>,
+    ) {
         let symbol = match length.wrapping_sub(skipped) as usize {
             _ if length == 0 => 0,
             near @ 1..ESCAPE => near,
             _ => ESCAPE,
         };
-        let plain = residual.unsigned_abs() << 1 | u64::from(residual < 0);
+        let plain_bits = plain.map_or(0, |_| length as u8);
         self.tokens.push(Token {
-            plain,
+            plain: plain.unwrap_or(0),
+            plain_bits,
+            lane: lane as u8,
             context: context as u8,
             symbol: symbol as u8,
             length: length as u8,
         });
-        self.plain_bits += length as usize;
-        (residual, length)
+        self.plain_bits += usize::from(plain_bits);
     }
-}
 
-impl TabledWriter {
     /// Roughly the bytes that it will add to the block.
     pub fn bytes(&self) -> usize {
         (self.plain_bits + 2 * self.tokens.len()) / 8
@@ -107,7 +141,7 @@ impl TabledWriter {
     /// than the residuals could.
     pub fn most_bytes(&self) -> usize {
         let bytes = self.plain_bits.div_ceil(8) + 2 * self.tokens.len();
-        if bytes == 0 { 0 } else { bytes + (4 * bytes).min(MOST_TABLE_BYTES * CONTEXTS) + 2 }
+        if bytes == 0 { 0 } else { bytes + (4 * bytes).min(MOST_TABLE_BYTES * CONTEXTS) + 5 }
     }
 
     /// Appends the block's stream, if it has any residuals.
@@ -116,29 +150,35 @@ impl TabledWriter {
             return;
         }
         let replaced = self.review_tables();
-        let (mut out, mut state) = (Backwards { bytes, held: 0, held_bits: 0 }, STATES as u32);
-        for Token { plain, context, symbol, length } in self.tokens.drain(..).rev() {
+        let (mut out, mut lanes) = (Backwards { bytes, held: 0, held_bits: 0 }, [STATES as u32; 4]);
+        let first_of_four = self.first_of_four.take();
+        for (index, token) in self.tokens.drain(..).enumerate().rev() {
+            let Token { plain, plain_bits, lane, context, symbol, length } = token;
+            let state = lanes[usize::from(lane) % 4];
             let Model { table, emissions, .. } = &mut self.models[usize::from(context)];
             let Emissions { symbols, states } =
                 &**emissions.get_or_insert_with(|| Emissions::of(table));
             let escapes = usize::from(symbol) == ESCAPE || symbols[usize::from(symbol)].1 == 0;
-            let (length, (start, share)) =
-                (length.into(), symbols[if escapes { ESCAPE } else { symbol.into() }]);
+            let (plain_bits, (start, share)) =
+                (plain_bits.into(), symbols[if escapes { ESCAPE } else { symbol.into() }]);
             let most_bits = STATE_BITS - share.ilog2();
             let state_bits = most_bits - u32::from(state < u32::from(share) << most_bits);
             if escapes {
-                out.put(u32::saturating_sub(length, 32), plain >> 32);
-                out.put(length.min(32), plain);
+                out.put(u32::saturating_sub(plain_bits, 32), plain >> 32);
+                out.put(plain_bits.min(32), plain);
                 out.put(ESCAPED_LENGTH_BITS, length.into());
             }
             out.put(state_bits, state.into());
             if !escapes {
-                out.put(length, plain);
+                out.put(plain_bits, plain);
             }
             let place = u32::from(start) + (state >> state_bits) - u32::from(share);
-            state = STATES as u32 + u32::from(states[place as usize]);
+            lanes[usize::from(lane) % 4] = STATES as u32 + u32::from(states[place as usize]);
+            if first_of_four == Some(index) {
+                lanes[1..].iter().rev().for_each(|&state| out.put(STATE_BITS, state.into()));
+            }
         }
-        out.put(STATE_BITS, state.into());
+        out.put(STATE_BITS, lanes[0].into());
         out.put(1, 0);
         replaced
             .into_iter()

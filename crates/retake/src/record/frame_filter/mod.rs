@@ -146,6 +146,7 @@ impl FrameFilter {
             let gone = self.source.gone.get(&key).copied();
             let gone = gone.filter(|&audience| audience <= self.filter.clearance(None));
             let gone = gone.filter(|_| key.home.is_none_or(|home| self.keeps(home)));
+            let gone = gone.filter(|_| !self.filter.bars_gone_key(&key));
             if gone != written.gone.get(&key).copied() {
                 out.keys.push((key, gone));
             }

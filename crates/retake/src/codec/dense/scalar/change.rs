@@ -39,7 +39,34 @@ pub(super) struct Aim {
 
 impl ScalarChange<'_> {
     /// Codes the value that `old` changes to. A reader gets nothing if the bits name none.
+    #[inline(always)]
     pub fn code<C: Coder>(
+        self,
+        c: &mut C,
+        model: &mut ScalarModel,
+        words: [Word; 2],
+    ) -> Option<Word> {
+        match (self.float, self.travel) {
+            // Most are integers with no rate, which are worth a copy that knows it.
+            (None, None) if C::READS => {
+                Self { float: None, travel: None, ..self }.code_change(c, model, words)
+            }
+            _ => self.code_any(c, model, words),
+        }
+    }
+
+    #[inline(never)]
+    fn code_any<C: Coder>(
+        mut self,
+        c: &mut C,
+        model: &mut ScalarModel,
+        words: [Word; 2],
+    ) -> Option<Word> {
+        self.code_change(c, model, words)
+    }
+
+    #[inline(always)]
+    fn code_change<C: Coder>(
         &mut self,
         c: &mut C,
         model: &mut ScalarModel,
@@ -176,6 +203,7 @@ impl ScalarChange<'_> {
         aim.base.wrapping_add(self.context.code(c, &mut model.residuals[which], usual, given))
     }
 
+    #[inline(always)]
     fn code_single<C: Coder>(
         &mut self,
         c: &mut C,
@@ -191,6 +219,7 @@ impl ScalarChange<'_> {
         word_of(float, number)
     }
 
+    #[inline(always)]
     fn code_decimal<C: Coder>(
         &mut self,
         c: &mut C,
@@ -221,7 +250,10 @@ impl ScalarChange<'_> {
     /// Notes how far off each guess was. The first error stands for all those before it.
     #[inline(always)]
     fn score(&mut self, forecast: &Forecast, moved: f64, unit: f64) {
-        let latest = forecast.moves.map(|guess| logarithm((moved - guess).abs() * 1.5 + unit));
+        let mut latest = [0; GUESSES];
+        for (latest, guess) in latest.iter_mut().zip(forecast.moves) {
+            *latest = logarithm((moved - guess).abs() * 1.5 + unit);
+        }
         for (error, latest) in self.scalar.errors.get_or_insert(latest).iter_mut().zip(latest) {
             *error += (latest - *error + 2) >> 2;
         }
