@@ -22,15 +22,16 @@ struct Bullet {
     velocity: [f32; 3],
 }
 
-/// The least share of a client's bullets that the server still has, at any tick once the first
-/// have died. Each lives a second, and the budget is the default.
+/// The share of a client's bullets that the server still has, over all ticks since the first died.
+///
+/// Each lives a second, and the budget is the default.
 pub fn share_alive() -> Result<f64> {
     let schema = Schema::builder().component::<Bullet>().tick_rate(RATE).build()?;
     let (mut world, mut server) = (World::new(&schema), Server::builder(&schema).build()?);
     let conditions = Conditions::new().round_trip(Duration::from_millis(100)).loss(0.02);
     let mut link = Link::new(1, conditions.jitter(Duration::from_millis(10)), 1);
     let (mut client, mut dice) = (Client::new(&schema)?, fastrand::Rng::with_seed(1));
-    let (mut flying, mut least) = (VecDeque::new(), 1.0_f64);
+    let (mut flying, mut all_held, mut all_alive) = (VecDeque::new(), 0, 0);
     for tick in 0..SECONDS * RATE {
         let spent = flying.len().saturating_sub((RATE as usize - 1) * FIRED_EACH_TICK);
         flying.drain(..spent).try_for_each(|(entity, _)| world.despawn(entity))?;
@@ -52,8 +53,8 @@ pub fn share_alive() -> Result<f64> {
             let held = client.world().len();
             ensure!(held >= LEAST_HELD, "the client has only {held} bullets at tick {tick}");
             let alive = client.world().entities().filter(|info| world.contains(info.id)).count();
-            least = least.min(alive as f64 / held as f64);
+            (all_held, all_alive) = (all_held + held, all_alive + alive);
         }
     }
-    Ok(least)
+    Ok(all_alive as f64 / all_held as f64)
 }

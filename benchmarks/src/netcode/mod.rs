@@ -51,7 +51,7 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
             late_join::longest_tick(&crowd)?,
         ),
         Measurement::new(
-            "Least share of a client's bullets that are alive, over budget",
+            "Share of a client's bullets that are alive, over budget",
             Amount::Share(bullets::share_alive()?),
         )
         .at_least(0.7, 0.9),

@@ -29,11 +29,12 @@ pub struct Outcome {
 }
 
 impl Scene {
-    /// The clients join a still world in a second. It moves for half a second before it is
-    /// measured, and stands still for a second at the end, so that all can catch up.
+    /// The clients join a still world in a second. It moves until their histories are full before
+    /// it is measured, and stands still for a second at the end, so that all can catch up.
     pub fn play(&self, mut netcode: impl Netcode, crowd: &Crowd) -> Result<Outcome> {
         let Self { rate, clients, measured_ticks, .. } = *self;
-        let measured = rate * 3 / 2..rate * 3 / 2 + measured_ticks;
+        let start = rate + rate * 5 / 4;
+        let measured = start..start + measured_ticks;
         let place = |bodies: &mut [Body], tick: u32| {
             crowd.place(bodies, tick.clamp(rate, measured.end).into());
         };

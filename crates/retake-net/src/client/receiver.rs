@@ -50,12 +50,17 @@ impl PacketReceiver {
         }
     }
 
-    /// Whether the player's own entities are exactly as of the newest tick.
+    /// Whether all that the player predicts is exactly as of the newest tick, with the relayed inputs.
     pub fn has_owned(&self) -> bool {
         self.has(self.needs.owned)
     }
 
-    /// Whether everything is.
+    /// Whether the newest tick has none of that, as it waits for room to go whole.
+    pub fn is_group_waiting(&self) -> bool {
+        self.needs.owned == 0
+    }
+
+    /// Whether everything is as of the newest tick.
     pub fn has_whole(&self) -> bool {
         self.has(self.needs.whole)
     }

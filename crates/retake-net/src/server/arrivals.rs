@@ -14,13 +14,18 @@ const BATCH: f32 = 16.0;
 const MAX_BATCH: f32 = 1024.0;
 /// A queue that goes newest first gives one turn in so many to its oldest, so that none starves.
 const TURNS_FOR_OLDEST: u32 = 8;
+/// For how long a spawn counts as fresh, so that one who joins a storm is not sent its stale start.
+const FRESH_TICKS: u64 = 16;
 /// How many of a queue's latest entities say whether they last.
 const MEMORY: u32 = 1024;
+/// Spawns that outrun their queue in so many ticks running count as fleeting before any has gone.
+const GROWING_TICKS: u32 = 4;
 
 /// An entity that comes into view.
 pub(super) struct Arrival<'a> {
     pub info: &'a EntityInfo,
-    pub spawned: bool,
+    /// The ticks since it was spawned, if the server saw that.
+    pub age: Option<u64>,
     pub priority: f32,
 }
 
@@ -66,6 +71,10 @@ struct Queue<Id> {
     /// How many went before their turn came, and the longest that one of those had waited.
     missed: u32,
     longest_missed: u64,
+    /// The last tick that added to it, its length before that, and in how many such it has grown.
+    pushed_at: u64,
+    length_then: usize,
+    growing: u32,
 }
 
 impl<Id> Default for Arrivals<Id> {
@@ -88,16 +97,16 @@ impl<Id: Copy> Arrivals<Id> {
     }
 
     pub fn push(&mut self, id: Id, arrival: &Arrival<'_>, tick: u64) -> QueueId {
-        let Arrival { info, spawned, priority } = *arrival;
+        let Arrival { info, age, priority } = *arrival;
         let batch = ((BATCH * priority).clamp(1.0, MAX_BATCH) as usize).next_power_of_two();
         // A child is of no use before its parent, which is mostly the older.
-        let is_fresh = spawned && info.parent.is_none();
+        let is_fresh = age.is_some_and(|age| age < FRESH_TICKS) && info.parent.is_none();
         let queue =
             *self.ids.entry((info.template.clone(), batch, is_fresh)).or_insert_with(|| {
                 self.queues.push(Queue::new(batch, is_fresh));
                 QueueId(self.queues.len() as u32 - 1)
             });
-        self.queue(queue).places.push_back(Waiting { id, entity: info.id, since: tick });
+        self.queue(queue).push(Waiting { id, entity: info.id, since: tick });
         self.give_turn(queue);
         self.count += 1;
         self.places += 1;
@@ -183,11 +192,28 @@ impl<Id: Copy> Queue<Id> {
             admitted: 0,
             missed: 0,
             longest_missed: 0,
+            pushed_at: 0,
+            length_then: 0,
+            growing: 0,
         }
     }
 
+    fn push(&mut self, waiting: Waiting<Id>) {
+        if std::mem::replace(&mut self.pushed_at, waiting.since) != waiting.since {
+            let before = std::mem::replace(&mut self.length_then, self.places.len());
+            self.growing =
+                if self.length_then > before { self.growing.saturating_add(1) } else { 0 };
+        }
+        self.places.push_back(waiting);
+    }
+
     fn lifetime(&self) -> Lifetime {
-        if 4 * self.missed > self.admitted { Lifetime::Fleeting } else { Lifetime::Lasting }
+        let is_outrun = self.is_fresh && self.growing >= GROWING_TICKS;
+        if is_outrun || 4 * self.missed > self.admitted {
+            Lifetime::Fleeting
+        } else {
+            Lifetime::Lasting
+        }
     }
 
     fn forget_old(&mut self) {
@@ -204,6 +230,9 @@ impl<Id: Copy> Queue<Id> {
         is_waiting: impl Fn(&Waiting<Id>) -> bool,
         out: &mut Vec<Waiting<Id>>,
     ) -> bool {
+        if tick - self.pushed_at > u64::from(GROWING_TICKS) {
+            self.growing = 0;
+        }
         self.turns = (self.turns + 1) % TURNS_FOR_OLDEST;
         let favours_newest = self.is_fresh || self.missed > 0;
         if !favours_newest || self.turns == 0 {

@@ -146,7 +146,7 @@ impl ClientBaselines {
         let id = *self.ids.entry(entity).or_insert_with(|| {
             let id = self.vacant.pop().unwrap_or(BaselineId(self.entities.len() as u32));
             let stage = Stage::Queued(self.arrivals.push(id, arrival, tick));
-            let baseline = EntityBaseline::new(entity, slot, stage, !arrival.spawned);
+            let baseline = EntityBaseline::new(entity, slot, stage, arrival.age != Some(0));
             match self.entities.get_mut(id.0 as usize) {
                 Some(vacant) => *vacant = baseline,
                 None => self.entities.push(baseline),
@@ -158,7 +158,7 @@ impl ClientBaselines {
         id
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn show(&mut self, id: BaselineId, sighting: Sighting, tick: u64, store: &mut StateStore) {
         let Sighting { state, replaces, policy, owned, teleported, last_sampled } = sighting;
         let baseline = &mut self.entities[id.0 as usize];
@@ -317,7 +317,7 @@ impl ClientBaselines {
         self.arrivals.put_back(|waiting| is_queued(&self.entities, waiting));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn entry(&self, id: BaselineId, tick: u64) -> (Entity, Entry<StateId>) {
         let baseline = self.at(id);
         let Some(state) = baseline.wanted else {
@@ -355,7 +355,7 @@ impl ClientBaselines {
         self.priority_cutoff = first.map_or(0.0, |id| self.at(id).urgency);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sent(
         &mut self,
         id: BaselineId,
@@ -376,7 +376,7 @@ impl ClientBaselines {
 
     /// `tick` is that of the receipt's packet. If the baseline has since been opened for another
     /// entity, that came into view later.
-    #[inline]
+    #[inline(always)]
     pub fn arrived(&mut self, receipt: Receipt, tick: u64, bulk: bool, store: &mut StateStore) {
         let baseline = &mut self.entities[receipt.id.0 as usize];
         baseline.in_bulk &= !bulk;

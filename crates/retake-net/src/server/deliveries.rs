@@ -9,6 +9,8 @@ use crate::wire::up::AckWindow;
 
 /// The packets that are remembered for a client that has stopped acknowledging.
 const MAX_PACKETS: usize = 1024;
+const MAX_SPARE: usize = 64;
+const MAX_SPARE_RECEIPTS: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Deliveries {
@@ -17,11 +19,13 @@ pub(super) struct Deliveries {
     bulk: VecDeque<(u64, Delivery)>,
     /// They wait for the client's turn in the next tick, when its baselines are in the cache anyway.
     decided: Vec<(Fate, Delivery)>,
+    /// Emptied lists of receipts, as each tick needs about as many as it gets back.
+    spare: Vec<Vec<Receipt>>,
 }
 
 pub(super) struct Delivery {
-    pub tick: u64,
-    pub receipts: Vec<Receipt>,
+    tick: u64,
+    receipts: Vec<Receipt>,
 }
 
 struct SentPacket {
@@ -40,6 +44,12 @@ enum Fate {
 }
 
 impl Deliveries {
+    pub fn prepare(&mut self, tick: u64, receipts: impl Iterator<Item = Receipt>) -> Delivery {
+        let mut list = self.spare.pop().unwrap_or_default();
+        list.extend(receipts);
+        Delivery { tick, receipts: list }
+    }
+
     pub fn note_packet(&mut self, sequence: u64, delivery: Delivery, now: Duration) {
         self.packets.push_back(SentPacket { sequence, sent_at: now, given_up: false, delivery });
     }
@@ -82,14 +92,17 @@ impl Deliveries {
     ) {
         let excess = self.packets.drain(..self.packets.len().saturating_sub(MAX_PACKETS));
         self.decided.extend(excess.map(|packet| (Fate::Forgotten, packet.delivery)));
-        for (fate, Delivery { tick, receipts }) in self.decided.drain(..) {
-            for receipt in receipts {
+        for (fate, Delivery { tick, mut receipts }) in self.decided.drain(..) {
+            for receipt in receipts.drain(..) {
                 if fate == Fate::Forgotten {
                     baselines.lost(&receipt, tick);
                     store.release(receipt.state);
                 } else {
                     baselines.arrived(receipt, tick, fate == Fate::ArrivedInBulk, store);
                 }
+            }
+            if self.spare.len() < MAX_SPARE && receipts.capacity() <= MAX_SPARE_RECEIPTS {
+                self.spare.push(receipts);
             }
         }
         let is_lost = |it: &&mut SentPacket| it.sequence < newest || it.sent_at < overdue;

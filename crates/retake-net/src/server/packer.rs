@@ -2,7 +2,7 @@
 
 use super::baselines::{BaselineId, ClientBaselines};
 use crate::wire::calls::Call;
-use crate::wire::down::{Fit, Head, Outgoing};
+use crate::wire::down::{ComponentBits, Fit, Head, Outgoing};
 use crate::wire::numbering::Wire;
 use crate::wire::relay::Relayed;
 use crate::wire::store::StateStore;
@@ -14,8 +14,7 @@ pub(super) const MAX_PARTS: usize = AckWindow::SPAN as usize / 2;
 
 pub(super) struct Packer<'a> {
     wire: &'a Wire,
-    /// That of the first packet.
-    head: Head,
+    tick: u64,
     /// The unreliable calls that are in no packet yet.
     calls: &'a [Call],
     done: Vec<Packed>,
@@ -28,7 +27,7 @@ pub(super) struct Packer<'a> {
 pub(super) struct Packed {
     pub bytes: Vec<u8>,
     pub entries: Vec<BaselineId>,
-    pub bits_by_component: Vec<u64>,
+    pub bits_by_component: ComponentBits,
 }
 
 struct OpenPacket<'a> {
@@ -44,7 +43,8 @@ impl<'a> Packer<'a> {
     pub fn new(wire: &'a Wire, head: Head, calls: &'a [Call]) -> Result<Self> {
         let open = OpenPacket::new(wire, head, &[], Vec::new())?;
         let (done, oversized) = Default::default();
-        let mut packer = Self { wire, head, calls, done, done_bytes: 0, open, oversized };
+        let mut packer =
+            Self { wire, tick: head.tick, calls, done, done_bytes: 0, open, oversized };
         packer.add_calls()?;
         Ok(packer)
     }
@@ -81,7 +81,7 @@ impl<'a> Packer<'a> {
                     break;
                 }
             }
-            if !inputs.is_empty() && !self.next_packet()? {
+            if !inputs.is_empty() && !self.next_packet() {
                 return Ok(false);
             }
         }
@@ -98,7 +98,7 @@ impl<'a> Packer<'a> {
     ) -> Result<usize> {
         let mut taken = 0;
         while let Some(&id) = ids.get(taken).filter(|_| self.bytes() < until) {
-            let (entity, entry) = baselines.entry(id, self.head.tick);
+            let (entity, entry) = baselines.entry(id, self.tick);
             let fit = self.open.packet.add(entity, entry, store, MAX_MESSAGE_BYTES)?;
             if fit == Fit::Added {
                 baselines.admit(id);
@@ -115,7 +115,7 @@ impl<'a> Packer<'a> {
                 self.oversized.push(id);
                 self.done_bytes += MAX_MESSAGE_BYTES;
                 taken += 1;
-            } else if !self.next_packet()? {
+            } else if !self.next_packet() {
                 break;
             } else if had_entries {
                 self.add_calls()?;
@@ -128,7 +128,7 @@ impl<'a> Packer<'a> {
     pub fn finish(mut self, until: usize) -> Result<Vec<Packed>> {
         while self.has_calls_left()
             && self.bytes() < until
-            && (self.open.is_empty() || self.next_packet()?)
+            && (self.open.is_empty() || self.next_packet())
         {
             self.add_calls()?;
         }
@@ -158,17 +158,15 @@ impl<'a> Packer<'a> {
     }
 
     /// False if the tick may have no more.
-    fn next_packet(&mut self) -> Result<bool> {
+    fn next_packet(&mut self) -> bool {
         if self.done.len() + 1 == MAX_PARTS {
-            return Ok(false);
+            return false;
         }
-        let head = Head { sequence: self.open.head.sequence + 1, ..self.head };
-        let mut next = OpenPacket::new(self.wire, head, &[], Vec::new())?;
-        next.entries.reserve(self.open.entries.len() * 5 / 4);
-        let packed = std::mem::replace(&mut self.open, next).finish();
+        let packed = self.open.finish();
+        self.open.restart(packed.entries.len());
         self.done_bytes += packed.bytes.len();
         self.done.push(packed);
-        Ok(true)
+        true
     }
 }
 
@@ -213,8 +211,18 @@ impl<'a> OpenPacket<'a> {
         })
     }
 
-    fn finish(mut self) -> Packed {
-        let bits_by_component = std::mem::take(&mut self.packet.bits_by_component);
-        Packed { bytes: self.packet.finish(), entries: self.entries, bits_by_component }
+    fn finish(&mut self) -> Packed {
+        let bits_by_component = self.packet.bits_by_component.clone();
+        let entries = std::mem::take(&mut self.entries);
+        Packed { bytes: self.packet.finish(), entries, bits_by_component }
+    }
+
+    /// Begins the next packet, which is likely to hold about so many entries.
+    fn restart(&mut self, entries: usize) {
+        self.head.sequence += 1;
+        self.packet.restart(self.head);
+        self.calls = &[];
+        self.inputs.clear();
+        self.entries.reserve(entries * 5 / 4);
     }
 }

@@ -6,6 +6,7 @@
 use super::arrivals::Lifetime;
 use super::baselines::{BaselineId, ClientBaselines, Due};
 use super::packer::Packer;
+use crate::wire::down::Part;
 use crate::wire::relay::Relayed;
 use crate::wire::store::StateStore;
 use crate::{MAX_MESSAGE_BYTES, Result};
@@ -56,8 +57,8 @@ pub(super) struct Filling<'a, 'b> {
 }
 
 pub(super) struct Scheduled {
-    /// How many of the first packets hold all of the group, if they do.
-    pub group_parts: Option<usize>,
+    /// What the packets say of the group, as [`Part::owned`].
+    pub group_parts: u8,
     /// What the group took that later ticks are to pay for, less what this one paid for earlier.
     pub borrowed: f64,
     /// The bytes up to which the packets may go.
@@ -110,12 +111,12 @@ impl Schedule {
         inputs: &[Relayed],
         granted: f64,
         budget: f64,
-    ) -> Result<Option<usize>> {
+    ) -> Result<u8> {
         if due.group.is_empty() && inputs.is_empty() {
-            return Ok((!due.is_group_held_up).then_some(1));
+            return Ok(if due.is_group_held_up { Part::NEVER } else { 1 });
         }
         if granted <= 0.0 {
-            return Ok(None);
+            return Ok(0);
         }
         let start = filling.packer.bytes();
         let has_inputs = filling.packer.add_inputs(inputs)?;
@@ -133,7 +134,7 @@ impl Schedule {
             && taken == due.group.len()
             && !due.is_group_held_up
             && filling.packer.oversized.is_empty();
-        Ok(is_whole.then(|| filling.packer.parts()))
+        Ok(if is_whole { filling.packer.parts() as u8 } else { Part::NEVER })
     }
 }
 

@@ -208,7 +208,7 @@ impl PacketSender {
             self.schedule.fill(&mut filling, due, inputs, allowance, self.pace.budget)?;
         // The group pays for its own overdraft, so that other entities need not wait for that.
         self.pace.allowance.level += borrowed;
-        let owned = group_parts.filter(|_| mode == Mode::Entities).unwrap_or(0) as u8;
+        let owned = if mode == Mode::Entities { group_parts } else { 0 };
         let bulk = std::mem::take(&mut packer.oversized);
         let part = Part { owned, ..Part::default() };
         Ok(Plan { packets: packer.finish(end)?, part, bulk, is_bulk_whole: false })
@@ -274,7 +274,7 @@ impl PacketSender {
             *total += bits;
         }
         let receipts = packed.entries.iter().map(|&id| self.baselines.sent(id, tick, bulk, store));
-        Delivery { tick, receipts: receipts.collect() }
+        self.deliveries.prepare(tick, receipts)
     }
 
     fn send_stream(&mut self, most_bytes: f64, out: &mut impl FnMut(Channel, Vec<u8>)) {

@@ -58,8 +58,9 @@ impl View {
                 self.dependents.remove(&entity);
                 continue;
             };
-            let (info, spawned) = (&found.actor.state.info, found.actor.born == Some(frame.tick()));
-            let arrival = Arrival { info, spawned, priority: found.policy.priority };
+            let (info, age) =
+                (&found.actor.state.info, found.actor.born.map(|at| frame.tick() - at));
+            let arrival = Arrival { info, age, priority: found.policy.priority };
             let id = observation.baselines.find_or_open(found.slot, &arrival, frame.tick());
             self.show(&mut observation, id, &found);
             if found.policy.shared || info.owner == Some(interest.client) {

@@ -1,34 +1,49 @@
 //! Plain bits, lowest first. They learn no model, so a run of them can be copied between packets.
 
+use std::hint::select_unpredictable;
+
 use crate::{Error, Result};
 
+/// Most patches fit in one of these, so copying them is no loop to mispredict.
+pub(super) type Block = [u64; 2];
+pub(super) const BLOCK_BITS: usize = 128;
+
+/// Writing has no branch that depends on the data, as a wrong guess costs more than the rest.
 #[derive(Default)]
 pub(super) struct BitWriter {
+    /// Those past the length mean nothing.
     words: Vec<u64>,
-    /// The bits after those, of which there are fewer than 64.
+    length: usize,
+    /// The bits after the last full word.
     last: u64,
-    used: u32,
 }
 
 impl BitWriter {
     pub fn with_capacity(bytes: usize) -> Self {
-        Self { words: Vec::with_capacity(bytes.div_ceil(8)), ..Self::default() }
+        Self { words: vec![0; bytes.div_ceil(8)], ..Self::default() }
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        64 * self.words.len() + self.used as usize
+        self.length
     }
 
     /// Takes a value that fits in `count` bits, 64 at most.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, count: u32, value: u64) {
-        self.last |= value << self.used;
-        if self.used + count >= 64 {
-            self.words.push(self.last);
-            self.last = value >> 1 >> (63 - self.used);
+        let (at, used) = (self.length / 64, (self.length % 64) as u32);
+        let word = self.last | value << used;
+        match self.words.get_mut(at) {
+            Some(place) => *place = word,
+            None => self.grow(word),
         }
-        self.used = (self.used + count) % 64;
+        self.last = select_unpredictable(used + count < 64, word, value >> 1 >> (63 - used));
+        self.length += count as usize;
+    }
+
+    #[cold]
+    fn grow(&mut self, word: u64) {
+        self.words.push(word);
     }
 
     #[inline]
@@ -46,36 +61,40 @@ impl BitWriter {
         self.push(below, low(below, value));
     }
 
-    /// Takes the first `length` bits of some words, whose other bits are clear.
-    #[inline]
-    pub fn append(&mut self, words: &[u64], length: usize) {
+    /// Takes the first `length` bits of some blocks, whose other bits are clear.
+    #[inline(always)]
+    pub fn append(&mut self, blocks: &[Block], length: usize) {
         let mut left = length;
-        for &word in words {
-            self.push(left.min(64) as u32, word);
-            left = left.saturating_sub(64);
+        for block in blocks {
+            for &word in block {
+                self.push(left.min(64) as u32, word);
+                left = left.saturating_sub(64);
+            }
         }
     }
 
     pub fn truncate(&mut self, length: usize) {
-        self.used = (length % 64) as u32;
-        self.last = low(self.used, self.words.get(length / 64).copied().unwrap_or(self.last));
-        self.words.truncate(length / 64);
+        let word = if length / 64 < self.length / 64 { self.words[length / 64] } else { self.last };
+        (self.length, self.last) = (length, low((length % 64) as u32, word));
     }
 
-    /// Pads with zeros to a whole word.
-    pub fn align(&mut self) {
-        self.push((64 - self.used) % 64, 0);
-    }
-
-    /// The words that are full.
+    /// Pads with zeros to a whole block.
     #[inline]
-    pub fn words(&self) -> &[u64] {
-        &self.words
+    pub fn align(&mut self) {
+        let padding = (self.length.next_multiple_of(BLOCK_BITS) - self.length) as u32;
+        self.push(padding.saturating_sub(64), 0);
+        self.push(padding.min(64), 0);
     }
 
-    pub fn finish(self, out: &mut Vec<u8>) {
-        out.extend(self.words.iter().flat_map(|word| word.to_le_bytes()));
-        out.extend(&self.last.to_le_bytes()[..self.used.div_ceil(8) as usize]);
+    /// The blocks that hold `length` bits from the block `first` on.
+    #[inline]
+    pub fn blocks(&self, first: usize, length: usize) -> &[Block] {
+        &self.words.as_chunks().0[first..][..length.div_ceil(BLOCK_BITS)]
+    }
+
+    pub fn append_to(&self, out: &mut Vec<u8>) {
+        out.extend(self.words[..self.length / 64].iter().flat_map(|word| word.to_le_bytes()));
+        out.extend(&self.last.to_le_bytes()[..(self.length % 64).div_ceil(8)]);
     }
 }
 
@@ -166,7 +185,7 @@ mod tests {
                 writer.truncate(length);
                 writer.number(number);
             }
-            writer.finish(&mut bytes);
+            writer.append_to(&mut bytes);
             let mut reader = BitReader::new(&bytes);
             reader.take(offset);
             numbers.clone().for_each(|number| assert_eq!(reader.number().unwrap(), number));

@@ -2,6 +2,8 @@
 //!
 //! The widest one's width comes first. Each number then has a class, as many are zero, and its bits.
 
+use std::hint::select_unpredictable;
+
 use super::bits::{BitReader, BitWriter, low, width};
 
 /// This width says that six more bits give the real one.
@@ -19,7 +21,7 @@ pub(super) fn widest(numbers: &[u64]) -> u32 {
     width(numbers.iter().fold(0, |all, each| all | each))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn write(bits: &mut BitWriter, numbers: &[u64]) {
     let widest = widest(numbers);
     bits.push(4, widest.min(LONG).into());
@@ -32,8 +34,11 @@ pub(super) fn write(bits: &mut BitWriter, numbers: &[u64]) {
         _ if widest <= NARROW => numbers.iter().for_each(|&number| bits.push(widest, number)),
         _ => {
             for &number in numbers {
-                let class = u64::from(number != 0) * u64::from(widest - width(number) + 1).min(3);
-                let count = u32::from(number != 0) * (widest - 2 + u32::from(class == WIDEST));
+                let class = WIDEST
+                    + u64::from(number >> (widest - 1) == 0)
+                    + u64::from(number >> (widest - 2) == 0);
+                let count = widest - 2 + u32::from(class == WIDEST);
+                let (class, count) = select_unpredictable(number == 0, (ZERO, 0), (class, count));
                 bits.push(2, class);
                 bits.push(count, low(count, number));
             }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use retake::coding::ValueCoder;
 use retake::{Entity, EntitySnapshot};
+use smallvec::{SmallVec, smallvec};
 
 use super::bits::{BitReader, BitWriter, unzigzag, zigzag};
 use super::calls::{self, Call};
@@ -17,7 +18,7 @@ use super::guesses::Guesses;
 use super::numbering::Wire;
 use super::patch::PatchReader;
 use super::relay::{self, Relayed};
-use super::store::{StateId, StateStore};
+use super::store::{Patch, StateId, StateStore};
 use super::{MAX_COUNTER, MAX_MESSAGE_BYTES, counter, kind, message};
 use crate::{Error, Result};
 
@@ -42,7 +43,8 @@ pub(crate) struct Head {
 pub(crate) struct Part {
     pub index: u8,
     /// With this many of the first parts, the client has all that it predicts as of this tick,
-    /// and the inputs that are relayed with it. 0 if not.
+    /// and the inputs that are relayed with it. 0 if none of that is sent in this tick,
+    /// and [`Self::NEVER`] if only some is.
     pub owned: u8,
     /// With this many, it has everything as of this tick. 0 if not.
     pub whole: u8,
@@ -50,6 +52,8 @@ pub(crate) struct Part {
 
 impl Part {
     pub const BYTES: usize = 3;
+    /// More parts than any tick has.
+    pub const NEVER: u8 = u8::MAX;
 
     pub fn mark(self, message: &mut [u8]) {
         message[..Self::BYTES].copy_from_slice(&[self.index, self.owned, self.whole]);
@@ -76,6 +80,9 @@ impl Head {
     }
 }
 
+/// The bits that each component took, by its place in the schema.
+pub(crate) type ComponentBits = SmallVec<[u64; 8]>;
+
 /// Whether an entry went into a packet.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fit {
@@ -97,8 +104,7 @@ pub(crate) struct Outgoing<'a> {
     last: Heading,
     /// The most bytes that a coded state has taken.
     largest: usize,
-    /// By the component's place in the schema.
-    pub bits_by_component: Vec<u64>,
+    pub bits_by_component: ComponentBits,
 }
 
 impl<'a> Outgoing<'a> {
@@ -106,12 +112,12 @@ impl<'a> Outgoing<'a> {
         let mut packet = Self {
             wire,
             tick: head.tick,
-            plain: BitWriter::with_capacity(MAX_MESSAGE_BYTES + 64),
+            plain: BitWriter::with_capacity(MAX_MESSAGE_BYTES),
             coded: None,
             other_bytes: Part::BYTES + 1,
             last: Heading::first(),
             largest: 0,
-            bits_by_component: vec![0; wire.schema().components().len()],
+            bits_by_component: smallvec![0; wire.schema().components().len()],
         };
         head.write(&mut packet.plain);
         if !calls.is_empty() || !inputs.is_empty() {
@@ -124,11 +130,16 @@ impl<'a> Outgoing<'a> {
     /// Its length if it ended here, at the most.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.other_bytes + (self.plain.len() + Heading::END_BITS).div_ceil(8)
+        self.bytes_with(0)
+    }
+
+    #[inline]
+    fn bytes_with(&self, bits: usize) -> usize {
+        self.other_bytes + (self.plain.len() + bits + Heading::END_BITS).div_ceil(8)
     }
 
     /// Adds an entry, if the packet then has no more than `room` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn add(
         &mut self,
         entity: Entity,
@@ -136,34 +147,55 @@ impl<'a> Outgoing<'a> {
         store: &mut StateStore,
         room: usize,
     ) -> Result<Fit> {
-        let (form, patch) = match entry {
-            Entry::Removal { by_view: true } => (Form::plain(Telling::Left), None),
-            Entry::Removal { by_view: false } => (Form::plain(Telling::Despawned), None),
-            Entry::Update(update) => {
-                let form = Form::of(&update, self.tick);
-                let ends = update.baseline.map(|(_, old)| [old, update.state]);
-                match ends.and_then(|ends| store.patch(ends, form.moving(self.tick))) {
-                    Some(patch) => (Form { telling: Telling::Patched, ..form }, Some(patch)),
-                    None => return self.add_coded(Heading { entity, form }, update, store, room),
-                }
+        let update = match entry {
+            Entry::Update(update) => update,
+            Entry::Removal { by_view } => {
+                let form = Form::plain(if by_view { Telling::Left } else { Telling::Despawned });
+                return Ok(self.add_plain(entity, form, Patch::default(), room));
             }
         };
-        let (length, last) = (self.plain.len(), self.last);
-        self.last.write_next(&mut self.plain, Heading { entity, form });
-        if let Some(patch) = &patch {
-            self.plain.append(patch.words, patch.length);
+        let form = Form::of(&update, self.tick);
+        if let Some((_, old)) = update.baseline
+            && let Some(patch) = store.patch([old, update.state], form.moving(self.tick))
+        {
+            return Ok(self.add_plain(
+                entity,
+                Form { telling: Telling::Patched, ..form },
+                patch,
+                room,
+            ));
         }
-        if self.bytes() > room {
-            self.plain.truncate(length);
-            self.last = last;
-            return Ok(Fit::Refused);
-        }
-        for share in patch.map_or(&[][..], |patch| patch.shares) {
-            self.bits_by_component[share.component as usize] += u64::from(share.bits);
-        }
-        Ok(Fit::Added)
+        self.add_coded(Heading { entity, form }, update, store, room)
     }
 
+    #[inline(always)]
+    fn add_plain(&mut self, entity: Entity, form: Form, patch: Patch<'_>, room: usize) -> Fit {
+        if self.last.leads_to(entity, &form) && self.bytes_with(1 + patch.length) <= room {
+            self.last.write_like(&mut self.plain, entity);
+        } else if !self.add_heading(Heading { entity, form }, patch.length, room) {
+            return Fit::Refused;
+        }
+        self.plain.append(patch.blocks, patch.length);
+        for share in patch.shares {
+            self.bits_by_component[share.component as usize] += u64::from(share.bits);
+        }
+        Fit::Added
+    }
+
+    /// False if that would leave no room for so many more bits.
+    #[inline(never)]
+    fn add_heading(&mut self, heading: Heading, bits: usize, room: usize) -> bool {
+        let (length, last) = (self.plain.len(), self.last);
+        self.last.write_next(&mut self.plain, heading);
+        let fits = self.bytes_with(bits) <= room;
+        if !fits {
+            self.plain.truncate(length);
+            self.last = last;
+        }
+        fits
+    }
+
+    #[inline(never)]
     fn add_coded(
         &mut self,
         heading: Heading,
@@ -199,18 +231,26 @@ impl<'a> Outgoing<'a> {
         self.coded = Some(coded);
     }
 
-    /// Its bytes, which have yet to be [marked](Part::mark).
-    pub fn finish(mut self) -> Vec<u8> {
+    /// Its bytes, which have yet to be [marked](Part::mark). Only a restart may follow.
+    pub fn finish(&mut self) -> Vec<u8> {
         let (mut bytes, mut coded) = (Vec::with_capacity(self.bytes()), Vec::new());
-        if let Some(coder) = self.coded {
+        if let Some(coder) = self.coded.take() {
             coder.finish(&mut coded);
         }
         bytes.extend([0; Part::BYTES]);
         write_length(coded.len(), &mut bytes);
         bytes.extend(coded);
         Heading::write_end(&mut self.plain);
-        self.plain.finish(&mut bytes);
+        self.plain.append_to(&mut bytes);
         bytes
+    }
+
+    /// Begins the tick's next packet in the same memory.
+    pub fn restart(&mut self, head: Head) {
+        self.plain.truncate(0);
+        head.write(&mut self.plain);
+        (self.other_bytes, self.last, self.largest) = (Part::BYTES + 1, Heading::first(), 0);
+        self.bits_by_component.fill(0);
     }
 }
 

@@ -124,13 +124,24 @@ impl Heading {
         Self { entity: Entity::PLACEHOLDER, form: Form { age: 1, ..Form::plain(Telling::Patched) } }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn leads_to(&self, entity: Entity, form: &Form) -> bool {
+        entity.id() == self.entity.id() + 1 && *form == self.form
+    }
+
+    /// Writes an entry that this one [leads to](Self::leads_to).
+    #[inline(always)]
+    pub fn write_like(&mut self, bits: &mut BitWriter, entity: Entity) {
+        bits.flag(true);
+        self.entity = entity;
+    }
+
     pub fn write_next(&mut self, bits: &mut BitWriter, next: Self) {
-        let follows = next.entity.id() == self.entity.id() + 1 && next.form == self.form;
-        bits.flag(follows);
-        if !follows {
-            self.write_difference(bits, next);
+        if self.leads_to(next.entity, &next.form) {
+            return self.write_like(bits, next.entity);
         }
+        bits.flag(false);
+        self.write_difference(bits, next);
         *self = next;
     }
 

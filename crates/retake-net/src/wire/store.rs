@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use retake::{EntitySnapshot, Schema};
 
-use super::bits::BitWriter;
+use super::bits::{BLOCK_BITS, BitWriter, Block};
 use super::guesses::Guesses;
 use super::patch::PatchWriter;
 
@@ -46,7 +46,7 @@ struct MadePatch {
     ends: [StateId; 2],
     ticks: u8,
     is_possible: bool,
-    first_word: u32,
+    first_block: u32,
     length: u32,
     shares: [u32; 2],
 }
@@ -60,8 +60,9 @@ pub(super) struct Share {
 }
 
 /// The bits that turn one state into another.
+#[derive(Default)]
 pub(super) struct Patch<'a> {
-    pub words: &'a [u64],
+    pub blocks: &'a [Block],
     pub length: usize,
     pub shares: &'a [Share],
 }
@@ -130,15 +131,15 @@ impl StateStore {
     }
 
     /// The patch from one state to another over some ticks of movement, if only numbers differ.
-    #[inline]
+    #[inline(always)]
     pub(super) fn patch(&mut self, ends: [StateId; 2], ticks: u8) -> Option<Patch<'_>> {
         let mut place = self.uses[ends[0].index()].patch as usize;
         if !self.patches.get(place).is_some_and(|made| made.ends == ends && made.ticks == ticks) {
             place = self.make_patch(ends, ticks);
         }
-        let MadePatch { is_possible, first_word, length, shares, .. } = self.patches[place];
+        let MadePatch { is_possible, first_block, length, shares, .. } = self.patches[place];
         is_possible.then(|| Patch {
-            words: &self.bits.words()[first_word as usize..][..length.div_ceil(64) as usize],
+            blocks: self.bits.blocks(first_block as usize, length as usize),
             length: length as usize,
             shares: &self.shares[shares[0] as usize..shares[1] as usize],
         })
@@ -161,11 +162,11 @@ impl StateStore {
                 }
                 is_patched
             });
-        let (first_word, length) = ((start / 64) as u32, (self.bits.len() - start) as u32);
+        let (first_block, length) = ((start / BLOCK_BITS) as u32, (self.bits.len() - start) as u32);
         self.bits.align();
         let shares = [first_share, self.shares.len() as u32];
         self.uses[ends[0].index()].patch = self.patches.len() as u32;
-        self.patches.push(MadePatch { ends, ticks, is_possible, first_word, length, shares });
+        self.patches.push(MadePatch { ends, ticks, is_possible, first_block, length, shares });
         self.patches.len() - 1
     }
 }

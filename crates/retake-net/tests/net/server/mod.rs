@@ -8,6 +8,8 @@ mod distances;
 mod fog;
 mod gone;
 mod kill_cams;
+mod load;
+mod patches;
 mod relevancy;
 mod resuming;
 mod sources;
