@@ -99,10 +99,10 @@ fn play(server: SocketAddr, owner: u64) -> Result<()> {
 
 /// A player's own runner is drawn ahead of the server, and the others a little behind it.
 fn draw(client: &Client, owner: u64) {
-    for (runner, body) in client.predicted().iter::<Body>() {
-        if client.predicted().info(runner).is_some_and(|info| info.owner == Some(owner)) {
-            let ([x, y], [dx, dy, _]) = (body.position, client.smoothing_offset(runner));
-            println!("player {owner} is at {:.2?}", [x + dx, y + dy]);
+    for (runner, _) in client.predicted().iter::<Body>() {
+        if client.is_predicted(runner) {
+            let body = client.smoothed::<Body>(runner).unwrap_or_default();
+            println!("player {owner} is at {:.2?}", body.position);
         } else if let Some(body) = client.sample::<Body>(runner) {
             println!("player {owner} sees a runner at {:.2?}", body.position);
         }
