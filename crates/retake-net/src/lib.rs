@@ -25,7 +25,10 @@ pub use predict::turn::Turn;
 pub use reasons::{Denial, DisconnectReason, Refusal};
 pub use resumable::resumable;
 pub use retake::{Error, ErrorKind, Result};
-pub use server::{ConnectionStats, Policy, Relevancy, Server, ServerBuilder, ServerEvent};
+pub use server::{
+    CodedKillCam, ConnectionStats, KillCamJob, Policy, Relevancy, Server, ServerBuilder,
+    ServerEvent,
+};
 pub use transport::sim;
 #[cfg(feature = "udp")]
 pub use transport::udp;

@@ -57,6 +57,6 @@ impl Quaternion {
     }
 }
 
-fn length(parts: &[f32]) -> f32 {
+pub(crate) fn length(parts: &[f32]) -> f32 {
     parts.iter().map(|part| part * part).sum::<f32>().sqrt()
 }

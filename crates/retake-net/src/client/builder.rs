@@ -71,6 +71,14 @@ impl ClientBuilder {
         self
     }
 
+    /// Sets how far a corrected position may glide in a second. By default there is no limit.
+    ///
+    /// So that a large correction does not crawl, it may always glide at twice its length a second.
+    pub fn smoothing_speed(mut self, units_per_second: f32) -> Self {
+        self.settings.smoothing_speed = units_per_second;
+        self
+    }
+
     /// Sets how long the server may be silent. The default is 10 s.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.settings.timeout = timeout;
@@ -87,6 +95,9 @@ impl ClientBuilder {
     pub fn build(self) -> Result<Client> {
         if self.settings.interpolation_delay > Duration::from_secs(60) {
             return Err(crate::Error::invalid("the interpolation delay must be a minute at most"));
+        }
+        if self.settings.smoothing_speed.is_nan() || self.settings.smoothing_speed <= 0.0 {
+            return Err(crate::Error::invalid("the smoothing speed must be above 0"));
         }
         Client::with(&self.schema, self.settings)
     }

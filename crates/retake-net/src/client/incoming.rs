@@ -5,11 +5,16 @@ use std::time::Duration;
 use retake::Replay;
 
 use super::{Client, ClientEvent};
+use crate::predict::inputs::OtherPlayer;
 use crate::wire::calls::Call;
 use crate::wire::down::{Head, Incoming, read_calls};
 use crate::wire::handshake::SCHEMA_PART_BYTES;
 use crate::wire::kind;
+use crate::wire::relay::Relayed;
 use crate::{Channel, DisconnectReason, Error, Result};
+
+/// While no tick comes whole, another player is forgotten after this many without their inputs.
+const MAX_UNRELAYED: u64 = 64;
 
 impl Client {
     /// Takes a message from the server. One that breaks the protocol ends the connection.
@@ -77,6 +82,7 @@ impl Client {
                 self.set_clocks(&head, now);
             }
             self.receiver.apply(&head, part, now);
+            self.take_relayed(&mut incoming, self.receiver.has_owned());
             self.wanted_input = head.next_input;
             if self.receiver.has_whole() {
                 self.show(head.tick, true)?;
@@ -90,6 +96,9 @@ impl Client {
     fn take_bulk(&mut self, bytes: &[u8]) -> Result<()> {
         let mut incoming = Incoming::open(&self.translation.wire, bytes)?;
         self.take_entries(&mut incoming)?;
+        if !self.receiver.is_late(&incoming.head) && incoming.part.whole > 0 {
+            self.take_relayed(&mut incoming, true);
+        }
         self.receiver.reach(incoming.head.tick);
         if incoming.part.whole > 0 { self.show(incoming.head.tick, true) } else { Ok(()) }
     }
@@ -98,6 +107,22 @@ impl Client {
         let held = |entity, tick| self.replica.baseline(entity, tick);
         let entries = incoming.entries(&self.translation.wire, held)?;
         self.replica.take(&incoming.head, entries, &mut self.translation)
+    }
+
+    /// Takes other players' inputs. Once a tick `is_complete`, those that it did not name have gone.
+    fn take_relayed(&mut self, incoming: &mut Incoming, is_complete: bool) {
+        let (tick, inputs) = (incoming.head.tick, &mut self.prediction.inputs);
+        for Relayed { owner, seat, absent, used, ahead } in incoming.inputs.drain(..) {
+            let used = used.and_then(|input| self.translation.input(input));
+            let ahead =
+                ahead.into_iter().map_while(|input| self.translation.input(input)).collect();
+            inputs.relay(owner, OtherPlayer { seat, absent, tick, used, ahead });
+        }
+        inputs.keep_others_since(if is_complete {
+            tick
+        } else {
+            tick.saturating_sub(MAX_UNRELAYED)
+        });
     }
 
     /// Takes the first packet of a tick.

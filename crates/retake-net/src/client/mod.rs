@@ -192,11 +192,8 @@ impl Client {
             self.disconnect(DisconnectReason::TimedOut);
         }
         self.clock.advance(now);
-        self.prediction.smoothing.fade(
-            0.5_f32.powf(
-                elapsed.div_duration_f32(self.settings.smoothing.max(Duration::from_nanos(1))),
-            ),
-        );
+        let Settings { smoothing, smoothing_speed, .. } = self.settings;
+        self.prediction.smoothing.fade(elapsed, smoothing, smoothing_speed);
         self.report_due |= now >= self.reported_at + REPORT_INTERVAL;
         let Welcome { owner, snapshots, .. } = self.welcome?;
         if let Some(newest) = self.receiver.newest.filter(|_| !snapshots && self.takes_state())

@@ -110,6 +110,7 @@ impl Replica {
             };
             known.timeline.push(sample, self.history_ticks);
             known.teleported |= jumped;
+            known.shared = update.shared;
             self.pending.entry(entity).or_insert(true);
         }
         let most = self.world.schema().limits().entities;

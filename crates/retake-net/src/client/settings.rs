@@ -6,6 +6,7 @@ pub(super) struct Settings {
     pub interpolation_delay: Duration,
     pub extrapolation: Duration,
     pub smoothing: Duration,
+    pub smoothing_speed: f32,
     /// By the path of a component or a field.
     pub tolerances: BTreeMap<String, f32>,
     pub timeout: Duration,
@@ -19,6 +20,7 @@ impl Default for Settings {
         Self {
             interpolation_delay: Duration::from_millis(50),
             smoothing: Duration::from_millis(50),
+            smoothing_speed: f32::INFINITY,
             timeout: Duration::from_secs(10),
             always_roll_back: false,
             extrapolation: Duration::ZERO,

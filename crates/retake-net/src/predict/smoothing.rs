@@ -1,14 +1,17 @@
 //! Keeps a corrected entity drawn where it was, and lets it glide to where it is.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use retake::{Entity, OwnedRow, Row, Schema, World};
 
 use crate::PoseReader;
-use crate::quaternion::Quaternion;
+use crate::quaternion::{Quaternion, length};
 
 /// An offset that is smaller than this in all its parts is over.
 const NEGLIGIBLE: f32 = 1e-4;
+/// No limit on speed holds an offset to less than this many times its length a second.
+const LEAST_SHARE_A_SECOND: f32 = 2.0;
 
 /// Where an entity is, in the frame of its parent.
 #[derive(Clone, Copy)]
@@ -88,9 +91,12 @@ impl Smoothing {
     }
 
     /// Shrinks what is left of past corrections.
-    pub fn fade(&mut self, keep: f32) {
+    pub fn fade(&mut self, elapsed: Duration, half_life: Duration, speed: f32) {
+        let keep = 0.5_f32.powf(elapsed.div_duration_f32(half_life.max(Duration::from_nanos(1))));
         self.offsets.retain(|_, offset| {
-            offset.position = offset.position.map(|part| part * keep);
+            let share_a_second = (speed / length(&offset.position)).max(LEAST_SHARE_A_SECOND);
+            let keep_position = keep.max(1.0 - share_a_second * elapsed.as_secs_f32());
+            offset.position = offset.position.map(|part| part * keep_position);
             offset.rotation = offset.rotation.map(|part| part * keep);
             offset.matters()
         });

@@ -56,18 +56,6 @@ pub(super) struct OtherBuild {
 }
 
 impl AdmissionSettings {
-    /// Takes the hello of a client of the same build, and gives the welcome.
-    pub fn admit(
-        &self,
-        hello: &[u8],
-        wire: &Wire,
-        offer: Offer,
-    ) -> Result<Vec<u8>, DisconnectReason> {
-        let mut admission = Admission::default();
-        let reply = admission.take(hello, self, wire, offer)?;
-        admission.is_complete().then_some(reply).ok_or_else(|| refusal("the schemas differ".into()))
-    }
-
     fn check_versions(&self, hello: &Hello) -> Result<(), DisconnectReason> {
         let ends = [
             ("client", hello.game_version, "server", self.min_client_version),

@@ -98,8 +98,10 @@ fn conceal_fields(fields: &[Field], holder: &mut Value) {
             *description = Value::fields([("type", "bool"), ("audience", "server")]);
             continue;
         }
-        if let Value::Struct(options) = description {
-            // It may name a concealed field, and packets make no use of it.
+        let is_target = |other: &Field| field.rate_of.as_ref() == Some(&other.name);
+        if let Value::Struct(options) = description
+            && fields.iter().any(|other| is_target(other) && other.audience == Audience::Server)
+        {
             options.retain(|(option, _)| option != "rate_of");
         }
         conceal_inside(field, description);

@@ -2,8 +2,12 @@
 
 mod extrapolation;
 mod handshake;
+mod hotfixes;
 mod load;
 mod prediction;
 mod replays;
+mod requests;
+mod rink;
+mod sharing;
 mod time;
 mod turns;

@@ -249,3 +249,24 @@ fn prediction_goes_on_after_a_step_that_failed_half_way() {
     let predicted = table.seat(1).client.predicted();
     assert_eq!([door, pawn].map(|it| predicted.get::<Body>(it).unwrap()), [at(5.0), at(3.0)]);
 }
+
+#[test]
+fn a_correction_glides_no_faster_than_the_smoothing_speed_unless_it_is_large() {
+    let fastest = |distance: f32| {
+        let mut table = Table::new();
+        table.join_with(1, lag(100), Client::builder(&schema()).smoothing_speed(5.0));
+        let pawn = table.pawn(1);
+        table.run(100);
+        table.place(pawn, distance);
+        let steps = (0..150).map(|_| {
+            let before = drawn(&mut table, pawn);
+            table.tick();
+            drawn(&mut table, pawn) - before
+        });
+        let fastest = steps.fold(0.0, f32::max) / TICK.as_secs_f32();
+        assert_eq!(drawn(&mut table, pawn), distance);
+        fastest.round()
+    };
+    assert_eq!([2.0, 50.0].map(fastest), [5.0, 100.0]);
+    assert!(Client::builder(&schema()).smoothing_speed(0.0).build().is_err());
+}
