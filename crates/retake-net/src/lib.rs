@@ -44,3 +44,8 @@ struct Guide;
 #[cfg(all(doctest, feature = "udp"))]
 #[doc = include_str!("../../../docs/transports.md")]
 struct TransportsGuide;
+
+/// The same for the page on replication.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/replication.md")]
+struct ReplicationGuide;
