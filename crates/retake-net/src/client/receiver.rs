@@ -55,11 +55,6 @@ impl PacketReceiver {
         self.has(self.needs.owned)
     }
 
-    /// Whether the newest tick has none of that, as it waits for room to go whole.
-    pub fn is_group_waiting(&self) -> bool {
-        self.needs.owned == 0
-    }
-
     /// Whether everything is as of the newest tick.
     pub fn has_whole(&self) -> bool {
         self.has(self.needs.whole)
