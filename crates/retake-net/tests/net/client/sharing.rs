@@ -13,7 +13,7 @@ use crate::game::{TICK, lag, rough};
 fn pair(link: Conditions) -> (Rink, [Entity; 2]) {
     let mut rink = Rink::new();
     let cars = [(1, -5.0), (2, 500.0)]
-        .map(|(owner, x)| rink.join(owner, x, link.clone(), Client::builder(&schema())));
+        .map(|(owner, x)| rink.join(owner, x, link, Client::builder(&schema())));
     rink.run(150);
     rink.skaters.values_mut().for_each(|skater| skater.corrected.clear());
     (rink, cars)
