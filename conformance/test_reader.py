@@ -64,6 +64,10 @@ class Codec2(Goldens, unittest.TestCase):
     folder = HERE / "codec2"
 
 
+class Prefaces(Goldens, unittest.TestCase):
+    folder = HERE / "codec2/prefaces"
+
+
 class Records(unittest.TestCase):
     def test_attachments_are_joined_from_their_pieces(self):
         replay = Replay((READ / "attachments.retake").read_bytes())

@@ -1,13 +1,14 @@
-"""Frames: one segment's state stream, and the world that it builds."""
+"""Frames: a state stream, and the world that it builds."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from .codec1.rows import Rows1
 from .codec2.rows import Rows2
 from .entities import Entities
 from .errors import require
-from .events import Event, Events
-from .records import Block, Json, Stamp
+from .events import Event
+from .records import Json, Pair, Stamp
 from .rosters import Names, Roster
 from .schema import Schema
 from .streams import Clock, Stream
@@ -27,32 +28,39 @@ class Frame:
     meta: Json = field(default_factory=dict)
 
 
-class Segment:
-    def __init__(self, schema: Schema, codec: int, start: Stamp) -> None:
-        self.schema, self.now, self.started = schema, start, False
+class Frames:
+    """One set of state models. With no `world` to go on from, the first frame is a checkpoint."""
+
+    def __init__(
+        self, schema: Schema, codec: int, bodies: Container[int], start: Stamp, world: World | None
+    ) -> None:
+        self.schema, self.now = schema, start
+        self.started, self.world = world is not None, world or World()
         self.stream = stream = Stream(codec)
         self.clock = Clock(stream, schema, start)
-        self.events = Events(schema, codec, start)
-        self.world = World()
         self.entities = Entities(stream)
         self.removed, self.stale = Names(stream), Roster(stream)
-        self.rows = (Rows1 if codec == 1 else Rows2)(stream, schema, self.stale)
+        self.rows = (
+            Rows1(stream, schema, self.stale)
+            if codec == 1
+            else Rows2(stream, schema, self.stale, bodies)
+        )
 
-    def read_block(self, block: Block) -> list[Frame]:
-        events = self.events.read_block(block)
-        self.stream.start_block(*block.state)
+    def start_block(self, pair: Pair) -> None:
+        self.stream.start_block(*pair)
         self.rows.start_block()
-        frames = [self.frame() for _ in range(block.frames)]
-        for frame in frames:
-            frame.events = events.pop(frame.stamp, [])
-        require(self.now == block.last and not events, "a block's stamps do not agree")
-        return frames
+
+    def waypoint(self, pair: Pair) -> Frame:
+        assert isinstance(self.rows, Rows2)
+        self.rows.residuals.restore_first_tables()
+        self.start_block(pair)
+        return self.frame(has_changes=False)
 
     def seconds(self, stamp: Stamp) -> float:
         even = stamp.time == self.schema.time_of(stamp.tick)
         return stamp.tick / self.schema.tick_rate if even else stamp.time / 1e6
 
-    def frame(self) -> Frame:
+    def frame(self, has_changes: bool = True) -> Frame:
         stream, before, old_rows = self.stream, self.now, self.world.rows
         self.world = world = self.world.copy()
         checkpoint = not self.started
@@ -78,6 +86,7 @@ class Segment:
         frame.stale = [row.entity for row in self.stale.members() if self.stale.attend(row)]
         if not in_parts:
             self.rows.read_added(world, world.entities)
+        if has_changes and not in_parts:
             self.rows.read_changed(world, old_rows, self.seconds(before), self.seconds(self.now))
         self.stale.take_off_absent()
         self.rows.roster.take_off_absent()

@@ -13,9 +13,12 @@ HEADER, SEGMENT, BLOCK, SCHEMA = 0x01, 0x02, 0x03, 0x04
 META, ATTACHMENT, INDEX, END, SKIPPED = 0x81, 0x82, 0x83, 0x84, 0x85
 AUDIENCE = 0x87
 # By their numbers in a file.
-CODECS = {1: 1, 3: 2}
+CODECS = {1: 1, 3: 2, 4: 2}
+PREFACED = 4
 
 Json = Any
+# A stream: its coded bytes and its plain bytes.
+Pair = tuple[bytes, bytes]
 
 
 class Stamp(NamedTuple):
@@ -63,6 +66,9 @@ class Cursor:
 
     def sized(self) -> bytes:
         return self.take(self.varint())
+
+    def pair(self) -> Pair:
+        return self.sized(), self.sized()
 
     def stamp(self, base: Stamp = ORIGIN) -> Stamp:
         return base.plus(self.varint(), self.varint())
@@ -129,26 +135,29 @@ def records(data: bytes, at: int) -> Iterator[Record]:
         at = record.end
 
 
-def segment_head(payload: Cursor) -> tuple[int, Stamp]:
-    """The codec and the first stamp."""
+class SegmentHead(NamedTuple):
+    codec: int
+    prefaced: bool
+    first: Stamp
+
+
+def segment_head(payload: Cursor) -> SegmentHead:
     require(payload.take(len(MARKER)) == MARKER, "a segment lacks its marker")
     number = payload.varint()
     require(number in CODECS, f"the codec {number} is unknown")
-    return CODECS[number], payload.stamp()
+    return SegmentHead(CODECS[number], number == PREFACED, payload.stamp())
 
 
 class Block(NamedTuple):
-    """Each stream is its coded bytes and its plain bytes."""
-
     frames: int
     last: Stamp
     event_frames: int
-    events: tuple[bytes, bytes]
-    state: tuple[bytes, bytes]
+    events: Pair
+    state: Pair
 
 
 def block(payload: Cursor, before: Stamp) -> Block:
     frames, last, event_frames = payload.varint(), payload.stamp(before), payload.varint()
     require(1 <= frames <= 4096 and event_frames <= frames, "a block's counts are wrong")
-    events = (payload.sized(), payload.sized()) if event_frames else (b"", b"")
+    events = payload.pair() if event_frames else (b"", b"")
     return Block(frames, last, event_frames, events, (payload.sized(), payload.rest()))

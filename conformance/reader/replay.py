@@ -2,10 +2,11 @@
 
 from . import records
 from .errors import require
-from .frames import Frame, Segment
+from .frames import Frame
 from .index import Index, Span, read_index
 from .records import Cursor, Json, Record
 from .schema import Schema
+from .segments import Segment
 
 PIECE = 65536
 
@@ -25,7 +26,9 @@ class Replay:
         self.waiting_meta: dict[int, dict[str, Json]] = {}
         self.summary = Index()
         self.index_at = 0
+        # The latest segment, and whether blocks may still follow.
         self.segment: Segment | None = None
+        self.in_segment = False
         for record in records.records(data, header.end):
             self.take(record)
 
@@ -33,11 +36,12 @@ class Replay:
         payload = record.payload
         match record.kind:
             case records.SEGMENT:
-                codec, first = records.segment_head(payload)
-                self.segment = Segment(self.schema, codec, first)
-                self.summary.segments.append(Span(record.start, record.end, first))
+                head = records.segment_head(payload)
+                self.segment = Segment(self.schema, head, self.segment)
+                self.in_segment = True
+                self.summary.segments.append(Span(record.start, record.end, head.first))
             case records.BLOCK:
-                self.block(payload)
+                self.block(payload, record.crc)
                 self.summary.segments[-1].end = record.end
             case records.SCHEMA:
                 self.summary.additions |= payload.packed_object()
@@ -62,11 +66,12 @@ class Replay:
             case kind:
                 require(kind & 0x80, f"the record kind {kind} is unknown, and may not be skipped")
 
-    def block(self, payload: Cursor) -> None:
-        require(self.segment, "a block is in no segment")
+    def block(self, payload: Cursor, crc: int) -> None:
+        require(self.in_segment, "a block is in no segment")
         assert self.segment
         summary = self.summary
-        for frame in self.segment.read_block(records.block(payload, self.segment.now)):
+        block = records.block(payload, self.segment.state.now)
+        for frame in self.segment.read_block(block, crc):
             tick, time = frame.stamp
             rises = tick > summary.last.tick and time >= summary.last.time
             require(rises or not self.frames, "the frames are out of order")
@@ -87,4 +92,4 @@ class Replay:
         fits = start == len(before) and len(piece) == min(PIECE, size - start)
         require(fits, "a piece of an attachment is out of place")
         self.attachments[name] = before + piece
-        self.segment = None
+        self.in_segment = False

@@ -46,6 +46,15 @@ class Change:
         mean = rate.old + (rate.new - rate.old) * self.weight - bent
         return usable(mean * (self.span * rate.gain))
 
+    def corrected_travel(self, rates: list[Rate], last_change: list[Single]) -> list[Single]:
+        """The travel of each part in codec 2. It brings `last_change` up to date."""
+        travel = []
+        for i, rate in enumerate(rates):
+            step = rate.new - rate.old
+            travel.append(self.travel(rate, (step - last_change[i] * self.stretch) * self.bend))
+            last_change[i] = step
+        return travel
+
 
 class Timer:
     """Starts the changes of one component's rows."""

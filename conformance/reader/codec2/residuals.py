@@ -16,12 +16,16 @@ def table_of(shares: list[int]) -> Table:
 class Residuals:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
+        self.restore_first_tables()
+        self.start_block()
+
+    def restore_first_tables(self) -> None:
         self.tables = [table_of(shares) for shares in FIRST_SHARES]
-        self.bits: Backwards | None = None
-        self.state = 0
 
     def start_block(self) -> None:
-        self.bits = None
+        self.bits: Backwards | None = None
+        # The stream's own state, and then those that only bodies have.
+        self.states: list[int] = []
 
     def open(self) -> Backwards:
         plain = self.stream.plain
@@ -33,22 +37,33 @@ class Residuals:
             require(last < context < len(self.tables), "a table's context is out of place")
             self.tables[context] = table_of([read_share(bits) for _ in range(ESCAPE)])
             last = context
-        self.state = bits.take(8)
+        self.states = [bits.take(8)]
         return bits
 
     def read(self, context: int, skipped: int) -> int:
         bits = self.bits = self.bits or self.open()
-        s, width, base = self.tables[context][self.state]
+        s, width, base = self.tables[context][self.states[0]]
         if s == ESCAPE:
-            self.state = base + bits.take(width)
+            self.states[0] = base + bits.take(width)
             n = min(64, bits.take(7))
             p = bits.take(min(n, 32))
             p += bits.take(max(0, n - 32)) << 32
         else:
             n = s + skipped if s else 0
             p = bits.take(n)
-            self.state = base + bits.take(width)
+            self.states[0] = base + bits.take(width)
         return residual(n, p)
+
+    def length(self, vector: int, context: int, skipped: int) -> int:
+        """The length of a miss in one of a body's vectors."""
+        bits = self.bits = self.bits or self.open()
+        while len(self.states) < 4:
+            self.states.append(bits.take(8))
+        s, width, base = self.tables[context][self.states[vector]]
+        self.states[vector] = base + bits.take(width)
+        if s == ESCAPE:
+            return min(30, bits.take(7))
+        return min(30, s + skipped) if s else 0
 
 
 def read_share(bits: Backwards) -> int:

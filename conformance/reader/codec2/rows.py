@@ -1,32 +1,39 @@
 """A frame's added and changed rows."""
 
 import math
-from collections.abc import Container
+from collections.abc import Callable, Container
+from functools import partial
 from itertools import groupby
 
 from ..errors import require
 from ..leaves import leaves_of
 from ..rosters import Roster
 from ..rows import Rows
-from ..schema import Schema
+from ..schema import Schema, Value
 from ..streams import Stream
 from ..world import Row, World
 from .added import Additions
-from .changes import Changes, Motion
+from .bodies import Bodies
+from .changes import Changes
 from .columns import Columns
 from .residuals import Residuals
 from .units import Units
 
 
 class Rows2(Rows):
-    def __init__(self, stream: Stream, schema: Schema, stale: Roster) -> None:
+    def __init__(
+        self, stream: Stream, schema: Schema, stale: Roster, bodies: Container[int]
+    ) -> None:
         super().__init__(stream, schema, stale)
         self.residuals = Residuals(stream)
         self.units = Units(stream, self.residuals)
         self.columns = Columns(stream)
         self.additions: dict[int, Additions] = {}
+        self.body_numbers = bodies
+        self.bodies: dict[int, Bodies] = {}
         self.changes: dict[int, Changes] = {}
-        self.motions: dict[Row, Motion] = {}
+        # For each member of the roster, what reads its change from the seconds and its old row.
+        self.readers: dict[Row, Callable[[float, Value], Value]] = {}
 
     def start_block(self) -> None:
         self.residuals.start_block()
@@ -41,23 +48,33 @@ class Rows2(Rows):
                 node = self.component(number)
                 leaves = leaves_of(node)
                 self.additions[number] = Additions(self.stream, self.residuals, node, leaves)
-                self.changes[number] = Changes(self.stream, self.schema, self.units, leaves)
             rows = list(group)
             require(self.roster.histories.keys().isdisjoint(rows), "a row on the roster is added")
             world.rows.update(zip(rows, self.additions[number].read(len(rows)), strict=True))
 
     def read_changed(self, world: World, old: Container[Row], before: float, now: float) -> None:
         in_columns = self.read_columns(world, old, before, now)
-        self.motions = {row: self.motions[row] for row in self.roster.histories}
+        self.readers = {row: self.readers[row] for row in self.roster.histories}
         for row in self.roster.admit():
             require(row.component not in in_columns, "a component changes in columns and in rows")
             self.columns.drop_group(row.component)
         for row in self.present():
             require(row in old and row in world.rows, "a row that changes is absent")
-            changes = self.changes[row.component]
-            if row not in self.motions:
-                self.motions[row] = changes.newcomer(before, world.rows[row])
-            world.rows[row] = changes.read(self.motions[row], now, world.rows[row])
+            if row not in self.readers:
+                self.readers[row] = self.newcomer(row.component, before, world.rows[row])
+            world.rows[row] = self.readers[row](now, world.rows[row])
+
+    def newcomer(self, number: int, before: float, row: Value) -> Callable[[float, Value], Value]:
+        stream, schema, node = self.stream, self.schema, self.component(number)
+        if number in self.body_numbers:
+            if number not in self.bodies:
+                self.bodies[number] = Bodies(stream, schema, self.residuals, node)
+            bodies = self.bodies[number]
+            return partial(bodies.read, bodies.newcomer(before, row))
+        if number not in self.changes:
+            self.changes[number] = Changes(stream, schema, self.units, leaves_of(node))
+        changes = self.changes[number]
+        return partial(changes.read, changes.newcomer(before, row))
 
     def read_columns(
         self, world: World, old: Container[Row], before: float, now: float

@@ -81,7 +81,7 @@ class Vector:
         self, change: Change, old: Words, rates: list[Rate], differs: bool, certain: bool
     ) -> Words | None:
         """Returns the new words if it has changed."""
-        model, travel = self.model, self.travel(change, rates)
+        model, travel = self.model, change.corrected_travel(rates, self.last_change)
         moves = model.stream.flag(model, "moves", self.history * 2 + differs)
         self.history = (self.history << 1 | moves) & 3
         if moves:
@@ -95,15 +95,6 @@ class Vector:
                 return None
         model.registers.set(self.register, old, new)
         return new
-
-    def travel(self, change: Change, rates: list[Rate]) -> list[Single]:
-        travel = []
-        for i, rate in enumerate(rates):
-            step = rate.new - rate.old
-            bent = (step - self.last_change[i] * change.stretch) * change.bend
-            travel.append(change.travel(rate, bent))
-            self.last_change[i] = step
-        return travel
 
     def move(self, change: Change, old: Words, travel: list[Single]) -> Words:
         model, lanes = self.model, self.lanes
