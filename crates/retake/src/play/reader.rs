@@ -36,6 +36,8 @@ pub(crate) struct Reader {
     gap: bool,
     /// Damage that a seek saw just past where it landed.
     deferred: Option<Error>,
+    /// Whether the last seek ran out of budget. Going back for a waypoint would undo its work.
+    is_seeking: bool,
     /// Whether `advance` fills `undo` with the way back to the frame before.
     pub keeps_undo: bool,
     pub undo: Delta,
@@ -59,6 +61,7 @@ impl Reader {
             upcoming: 0,
             gap: false,
             deferred: None,
+            is_seeking: false,
             keeps_undo: false,
             undo: Delta::default(),
             meter: None,
@@ -198,7 +201,13 @@ impl Reader {
         let ticks = (FAR_SECONDS as f64 * self.replay.schema().tick_rate()) as u64;
         let far =
             Stamp { tick: at.tick.saturating_add(ticks), time: at.time + FAR_SECONDS * SECOND };
-        Ok(target.admits(at) && !(open.blocks.may_have_waypoints && target.admits(far)))
+        let may_go_back = open.blocks.may_have_waypoints && self.may_hurry() && !self.is_seeking;
+        Ok(target.admits(at) && !(may_go_back && target.admits(far)))
+    }
+
+    /// Whether a seek may pass over frames, which leaves no way back and no count of their bits.
+    fn may_hurry(&self) -> bool {
+        !self.keeps_undo && self.meter.is_none()
     }
 
     fn find_next(&mut self, baseline: Option<Baseline<'_>>) -> Result<bool> {
@@ -219,7 +228,8 @@ impl Reader {
             self.rewind(segment);
             self.open_upcoming();
         }
-        let mut may_hurry = !self.keeps_undo && self.meter.is_none();
+        self.is_seeking = false;
+        let mut may_hurry = self.may_hurry();
         while self.at.is_none_or(|at| target != Target::Tick(at.tick)) {
             if self.at.is_some() && !self.peeked && std::mem::take(&mut may_hurry) {
                 match self.hurry(target, *budget == u64::MAX) {
@@ -245,6 +255,7 @@ impl Reader {
                 Err(error) => return Err(error),
             }
             if *budget == 0 {
+                self.is_seeking = true;
                 return Ok(false);
             }
             *budget = budget.saturating_sub(work_of(&self.next.delta));
@@ -261,6 +272,8 @@ impl Reader {
             Ok(true) => {
                 self.state.apply(&self.next.delta, &mut ())?;
                 self.accept_next();
+                // A waypoint gives only the world of the frame before it, so no seek may stop there.
+                self.advance()?;
             }
             Ok(false) => {}
             Err(error) => {

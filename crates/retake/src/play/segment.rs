@@ -26,8 +26,8 @@ pub(super) struct OpenSegment {
     pub is_checked: bool,
     /// Whether its last frame was a checkpoint that lies apart, which waypoints start from.
     is_at_checkpoint: bool,
-    /// Whether the frame that is being decoded is a waypoint's first.
-    is_at_waypoint: bool,
+    /// The stamp that a waypoint has given, while its first frame is being decoded.
+    waypoint_first: Option<Stamp>,
     /// The events of a frame yet to come.
     events: Vec<Event>,
     used_ids: UsedIds,
@@ -44,7 +44,7 @@ impl OpenSegment {
             entrance: None,
             is_checked: false,
             is_at_checkpoint: false,
-            is_at_waypoint: false,
+            waypoint_first: None,
             events: Vec::new(),
             used_ids: UsedIds::UNKNOWN,
         }
@@ -143,14 +143,12 @@ impl OpenSegment {
     ) -> Result<()> {
         self.is_at_checkpoint = false;
         let Blocks { waypoint, entered, entry, preface, .. } = &mut self.blocks;
-        if waypoint.is_none() {
-            return Ok(());
-        }
+        let Some(waypoint) = waypoint.take() else { return Ok(()) };
         space.frames.restart_past_checkpoint(schema, *entered, &preface.bodies);
         self.used_ids = UsedIds::UNKNOWN;
-        self.is_at_waypoint = true;
-        match waypoint.take().zip(preface.bridge.as_ref()).filter(|_| self.is_checked) {
-            Some((waypoint, Bridge { checkpoint, .. })) => {
+        self.waypoint_first = Some(waypoint.first);
+        match preface.bridge.as_ref().filter(|_| self.is_checked) {
+            Some(Bridge { checkpoint, .. }) => {
                 check_waypoint((checkpoint, entry.first), (&waypoint, *entered), schema, baseline)
             }
             None => Ok(()),
@@ -185,7 +183,11 @@ impl OpenSegment {
 
     /// Adds what the block has for a frame besides its state.
     fn end_frame(&mut self, schema: &Schema, baseline: Baseline<'_>, out: &mut Step) -> Result<()> {
-        if !std::mem::take(&mut self.is_at_waypoint) && !self.is_at_start {
+        if let Some(first) = self.waypoint_first.take() {
+            if first != out.moment.stamp {
+                return Err(Error::damaged("a waypoint does not have its first frame's stamp"));
+            }
+        } else if !self.is_at_start {
             out.delta.arrivals.iter().for_each(|arrival| self.used_ids.note(arrival.entity.id));
         }
         let blocks = &mut self.blocks;

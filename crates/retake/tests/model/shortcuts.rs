@@ -6,7 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use retake::{ErrorKind, Filter, Frame, Playback, Player, Replay, UsedIds};
+use retake::{
+    Definition, ErrorKind, Field, Filter, Frame, Mode, Playback, Player, Recorder, Replay, Schema,
+    Type, UsedIds, Value, World,
+};
 
 use crate::dice::Dice;
 use crate::files::seal;
@@ -113,6 +116,95 @@ fn reverse_play_crosses_them() {
         last = frame.tick();
     }
     assert_eq!(last, 0);
+}
+
+/// 40 seconds of a thousand counters, of which so many `movers` change in each frame.
+fn counters(movers: usize, longest_segment: Duration) -> Vec<u8> {
+    let counter = Definition::new("Counter", [Field::new("count", Type::U64)]);
+    let schema = Schema::builder().define_component(counter).build().unwrap();
+    let builder = Recorder::builder(&schema).mode(Mode::Inline);
+    let mut recorder = builder.max_segment_duration(longest_segment).start(Vec::new()).unwrap();
+    let (mut world, mut dice) = (World::new(&schema), Dice(17));
+    let counters: Vec<_> = (0..1000).map(|_| world.spawn("counter")).collect();
+    for frame in 0..2400 {
+        for &counter in &counters[..if frame == 0 { counters.len() } else { movers }] {
+            let fields = Value::fields([("count", dice.bits() >> 24)]);
+            world.set_value(counter, "Counter", &fields).unwrap();
+        }
+        recorder.record(world.end_tick()).unwrap();
+    }
+    recorder.finish().unwrap()
+}
+
+fn finish_seek(playback: &mut Playback, tick: u64) -> Frame<'_> {
+    playback.seek_tick(tick).unwrap();
+    for _ in 0..2000 {
+        playback.advance(Duration::ZERO).unwrap();
+        if !playback.is_seeking() {
+            return playback.frame().unwrap();
+        }
+    }
+    panic!("the seek to tick {tick} does not end");
+}
+
+/// Seeks to the end of the second segment, which has a bridge. Returns that segment's blocks.
+fn seek_far_past_a_bridge(file: Vec<u8>, budgets: &[Option<u64>]) -> Vec<Opening> {
+    let blocks: Vec<_> = openings(&file).into_iter().filter(|it| it.segment == 1).collect();
+    let (replay, tick) = (Replay::from_bytes(file).unwrap(), blocks.last().unwrap().frame);
+    assert!(blocks[0].bridge.is_some() && tick > blocks[0].frame + 600);
+    let mut player = Player::untyped(&replay);
+    let expected = player.seek_tick(tick).unwrap().world();
+    for &budget in budgets {
+        let mut playback = Playback::new(Player::untyped(&replay));
+        playback.set_work_budget(budget);
+        let frame = finish_seek(&mut playback, tick);
+        assert!(frame.tick() == tick && frame.world() == expected);
+    }
+    blocks
+}
+
+#[test]
+fn a_seek_on_a_budget_ends_where_no_waypoint_is_near() {
+    let blocks = seek_far_past_a_bridge(counters(1, Duration::from_secs(12)), &[Some(1), Some(99)]);
+    assert!(blocks.iter().all(|block| block.waypoint.is_none()));
+}
+
+/// In a large segment, a playback seeks frame by frame to keep the way back.
+#[test]
+fn a_seek_that_keeps_the_way_back_ends() {
+    let blocks = seek_far_past_a_bridge(counters(20, Duration::from_secs(300)), &[None, Some(99)]);
+    assert!(blocks.iter().map(|block| block.bytes.len()).sum::<usize>() > 128 << 10);
+}
+
+#[test]
+fn a_seek_that_turns_to_the_frame_before_its_waypoint_gets_all_of_that_frame() {
+    let file = league::record(18, FRAMES);
+    let (played, waypoints) = (play(&file), frames_with(&file, |it| &it.waypoint));
+    let replay = Replay::from_bytes(file).unwrap();
+    for waypoint in waypoints {
+        let mut playback = Playback::new(Player::untyped(&replay));
+        playback.set_work_budget(Some(1));
+        playback.seek_tick(waypoint + 1).unwrap();
+        playback.advance(Duration::ZERO).unwrap();
+        assert!(playback.is_seeking());
+        let (world, moment, used_ids) = contents(finish_seek(&mut playback, waypoint - 1));
+        let expected = &played[waypoint as usize - 1];
+        assert!(world == expected.0);
+        assert_eq!((&moment.stale, used_ids), (&expected.1.stale, expected.2));
+    }
+}
+
+#[test]
+fn a_waypoint_with_another_stamp_than_its_frame_is_damage() {
+    let mut file = league::record(19, FRAMES);
+    let block = openings(&file).into_iter().find(|it| it.waypoint.is_some()).unwrap();
+    // Its time ends just before its streams.
+    file[block.waypoint.unwrap().start - 1] -= 1;
+    seal(&mut file);
+    let replay = Replay::from_bytes(file).unwrap();
+    assert_eq!(first_error(Player::untyped(&replay)).unwrap().kind(), ErrorKind::Damaged);
+    let error = Player::untyped(&replay).seek_tick(block.frame).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Damaged);
 }
 
 /// The file with the bytes of one way in turned over, and its checksums mended.
