@@ -53,6 +53,17 @@ pub(crate) fn bytes_of(streams: &Streams) -> u64 {
 }
 
 impl Waypoint {
+    /// A few bytes make one, and checking it takes as long as a whole world does.
+    pub const MOST_IN_A_SEGMENT: u64 = 16;
+
+    pub fn check_count(count: u64) -> Result<()> {
+        let most = Self::MOST_IN_A_SEGMENT;
+        if count > most {
+            return Err(Error::damaged(format!("a segment has more than {most} waypoints")));
+        }
+        Ok(())
+    }
+
     /// `before` is the last stamp of the block before.
     pub fn put(waypoint: Option<&Self>, before: Stamp, out: &mut Vec<u8>) {
         let Some(Self { first, changes }) = waypoint else { return out.push(0) };

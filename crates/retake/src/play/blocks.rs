@@ -25,6 +25,8 @@ pub(super) struct Blocks {
     pub may_have_waypoints: bool,
     /// That of the latest block, until it is taken.
     pub waypoint: Option<Waypoint>,
+    /// How many it has had so far.
+    waypoints: u64,
     /// Where the models last started: at the segment, or just before a waypoint's block.
     pub entered: Stamp,
     /// What the index says of it, and where the next starts.
@@ -62,6 +64,7 @@ impl Blocks {
             preface: Preface::default(),
             may_have_waypoints: false,
             waypoint: None,
+            waypoints: 0,
             entered: entry.first,
             window: replay.window(READ_AHEAD),
             record: entry.bytes.start,
@@ -117,6 +120,8 @@ impl Blocks {
                     } else if self.preface.bridge.is_some()
                         && let Some(waypoint) = Waypoint::parse(&mut plain, self.last)?
                     {
+                        self.waypoints += 1;
+                        Waypoint::check_count(self.waypoints)?;
                         shortcut = Some(&self.waypoint.insert(waypoint).changes);
                         self.entered = self.last;
                         self.events = None;
@@ -169,7 +174,7 @@ impl Blocks {
     /// is one ahead. The next block is then that waypoint's.
     pub fn skip_to_waypoint(&mut self, target: Target) -> Result<bool> {
         let (mut after_block, mut found) = ((self.offset, self.chain, self.last), None);
-        let (mut offset, end) = (self.offset, self.entry.bytes.end);
+        let (mut offset, end, mut passed) = (self.offset, self.entry.bytes.end, self.waypoints);
         while offset < end && target.admits(after_block.2) {
             let (_, chain, last) = after_block;
             let record = self.window.whole_record(offset, end, chain)?;
@@ -179,7 +184,8 @@ impl Blocks {
                     let block = Block::parse(record.payload, last)?;
                     let first = Waypoint::parse_first(&mut Bytes(block.state[1]), last)?;
                     if first.is_some_and(|first| target.admits(first)) {
-                        found = Some(after_block);
+                        found = Some((after_block, passed));
+                        passed += 1;
                     }
                     after_block = (offset, record.checksum, block.last);
                 }
@@ -188,7 +194,7 @@ impl Blocks {
             }
         }
         let Some(found) = found else { return Ok(false) };
-        (self.offset, self.chain, self.last) = found;
+        ((self.offset, self.chain, self.last), self.waypoints) = found;
         self.frames_left = 0;
         self.meta.clear();
         self.past.clear();

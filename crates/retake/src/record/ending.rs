@@ -1,5 +1,6 @@
 //! When a segment has earned a waypoint, or its end.
 
+use crate::file::preface::Waypoint;
 use crate::time::SECOND;
 
 /// What must have passed since a way into a segment, to earn another. All of it must.
@@ -17,6 +18,7 @@ pub(super) const WAYPOINT: Ending =
     Ending { seconds: 3, checkpoints: 1, least: 4 << 10, in_bytes: 1 };
 /// Damage costs the rest of a segment, so waypoints keep one going no longer than this.
 pub(super) const SECONDS_WITH_WAYPOINTS: u64 = 30;
+const _: () = assert!(SECONDS_WITH_WAYPOINTS / WAYPOINT.seconds <= Waypoint::MOST_IN_A_SEGMENT);
 
 /// A seek decodes half a segment on average, so the older one is, the more a checkpoint may cost.
 pub(super) const ENDINGS: [Ending; 3] = [
