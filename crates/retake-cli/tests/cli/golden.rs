@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::Folder;
 
-/// The folders of this name: that of the first release, and that of codec 2.
-fn golden(name: &str) -> [PathBuf; 2] {
+/// The folders of this name: that of the first release, and those of codec 2.
+fn golden(name: &str) -> [PathBuf; 3] {
     let conformance = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance");
-    ["v1", "codec2"].map(|set| conformance.join(set).join(name))
+    ["v1", "codec2", "codec2/prefaces"].map(|set| conformance.join(set).join(name))
 }
 
 fn replays(folder: &Path) -> Vec<PathBuf> {

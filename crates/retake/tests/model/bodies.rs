@@ -5,7 +5,7 @@ use retake::{Definition, Entity, Field, Player, Replay, Schema, Type, Value, Wor
 use crate::crowd::Recording;
 use crate::dice::Dice;
 use crate::files::seal;
-use crate::league::openings;
+use crate::openings::openings;
 
 const FRAMES: usize = 240;
 
@@ -105,6 +105,27 @@ fn every_form_plays_and_seeks_to_what_was_recorded() {
         for tick in (0..FRAMES as u64).rev().step_by(7) {
             game.assert_has(tick, player.seek_tick(tick).unwrap().world());
         }
+    }
+}
+
+#[test]
+fn a_body_s_exact_fields_keep_every_bit() {
+    let form = [&forms()[2][..], &[Field::new("heat", Type::F32)]].concat();
+    let odd = [f32::NAN, f32::from_bits(0xffc0_0123), f32::INFINITY, -0.0, 0.0, 1e-42, f32::MIN];
+    let (mut dice, mut bodies) = (Dice(3), Vec::new());
+    let game = Recording::new(&schema(&form), (FRAMES, 1.0), |world, frame| {
+        bodies.resize_with(40, || world.spawn("body"));
+        for &body in &bodies {
+            let mut fields = state(&mut dice, body, frame);
+            fields.extend((body == bodies[0]).then(|| ("heat", odd[frame % odd.len()].into())));
+            set(world, &form, body, fields);
+        }
+        world.end_tick();
+    });
+    assert!(segments_with_bodies(&game.bytes) >= 6);
+    let mut player = Player::untyped(&Replay::from_bytes(game.bytes.clone()).unwrap());
+    for tick in 0..FRAMES as u64 {
+        game.assert_has(tick, player.step().unwrap().unwrap().world());
     }
 }
 

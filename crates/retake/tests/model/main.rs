@@ -16,6 +16,8 @@ mod identity;
 mod league;
 mod mirror;
 mod number_sizes;
+mod openings;
+mod preface_promises;
 mod properties;
 #[path = "../recording/records.rs"]
 mod records;

@@ -13,8 +13,9 @@ use retake::{
 
 use crate::dice::Dice;
 use crate::files::seal;
-use crate::league::{self, Opening, openings};
+use crate::league;
 use crate::mirror::{Mirror, Moment, outline};
+use crate::openings::{Opening, openings};
 use crate::records::{INDEX, SEGMENT, records};
 
 const FRAMES: u64 = 1000;
@@ -97,6 +98,30 @@ fn seeking_by_them_equals_playing() {
             host.follow(frame);
             assert!(contents(frame) == played[tick + 1] && host == played[tick + 1].0, "{tick}");
         }
+    }
+}
+
+#[test]
+fn a_schema_may_grow_anywhere_between_them() {
+    let (mut worlds, mut part) = (Vec::new(), None);
+    let grow = |world: &mut World| {
+        worlds.push(Mirror::of(world));
+        let (tick, name) = (worlds.len(), format!("Part{}", worlds.len() / 20));
+        if part.is_none() || tick % 20 == 0 {
+            let definition = Definition::new(name.clone(), [Field::new("n", Type::U64)]);
+            let schema = world.schema().extend().define_component(definition).build().unwrap();
+            world.extend(&schema).unwrap();
+            part = Some(world.spawn("part"));
+        }
+        world.set_value(part.unwrap(), &name, &Value::fields([("n", tick as u64)])).unwrap();
+    };
+    let file = league::record_into(Vec::new(), (20, FRAMES), |builder| builder, grow);
+    assert!(play(&file).iter().map(|(world, ..)| world).eq(&worlds));
+    let waypoints = frames_with(&file, |it| &it.waypoint);
+    let replay = Replay::from_bytes(file).unwrap();
+    for tick in waypoints {
+        let mut player = Player::untyped(&replay);
+        assert!(Mirror::of(player.seek_tick(tick).unwrap().world()) == worlds[tick as usize]);
     }
 }
 

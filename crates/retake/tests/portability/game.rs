@@ -9,7 +9,7 @@ use retake::{
 /// Enough that their rows are coded in columns.
 const EXTRAS: u32 = 600;
 
-/// Covers the predictors that use floats, in rows and in columns: rates, rotations, decimals, links
+/// Covers the predictors that use floats, in rows and in columns: rates, rotations, decimals, links,
 /// bodies, and numbers with no precision.
 fn schema() -> Schema {
     let fields = [
@@ -129,22 +129,26 @@ fn extra(micros: u32, n: u32) -> Value {
 pub fn record() -> Vec<u8> {
     let mut recorder = Recorder::builder(&schema()).mode(Mode::Inline).start(Vec::new()).unwrap();
     play(|frame| recorder.record(frame).unwrap());
-    let file = recorder.finish().unwrap();
-    // A segment's marker, and the number of one with a preface.
-    assert!(file.windows(9).any(|bytes| bytes == b"\xa7\x1eSEG\xd3\x5c\xf0\x04"));
-    file
+    recorder.finish().unwrap()
 }
 
 /// The first tick at which a file does not hold the game.
 pub fn first_difference(file: &[u8]) -> Option<u64> {
-    let (mut player, mut first) =
-        (Player::untyped(&Replay::from_bytes(file.to_vec()).unwrap()), None);
+    let replay = Replay::from_bytes(file.to_vec()).unwrap();
+    // A player that checks reads every bridge, checkpoint and waypoint.
+    let (mut player, mut first) = (Player::untyped(&replay).checking(), None);
     play(|expected| {
-        let is_same = player.step().ok().flatten().is_some_and(|found| {
+        let tick = expected.tick();
+        let is_same = |found: Frame<'_>| {
             (found.time(), found.world(), found.events())
                 == (expected.time(), expected.world(), expected.events())
-        });
-        first = first.or((!is_same).then_some(expected.tick()));
+        };
+        let plays = player.step().ok().flatten().is_some_and(is_same);
+        let seeks = tick % 100 != 99
+            || Player::untyped(&replay)
+                .seek_tick(tick)
+                .is_ok_and(|it| it.world() == expected.world());
+        first = first.or((!(plays && seeks)).then_some(tick));
     });
     first
 }

@@ -3,9 +3,22 @@
 //! Each run leaves a file in `RETAKE_EXCHANGE`, if that is set, and reads all that it finds there.
 
 mod game;
+#[expect(dead_code, reason = "the model tests use the rest")]
+#[path = "../model/openings.rs"]
+mod openings;
+#[expect(dead_code, reason = "the recording tests use the rest")]
+#[path = "../recording/records.rs"]
+mod records;
 
 use std::path::PathBuf;
 use std::{env, fs};
+
+#[test]
+fn the_game_has_bodies_bridges_and_waypoints() {
+    let blocks = openings::openings(&game::record());
+    assert!(blocks.iter().any(|block| block.bodies > 0 && block.bridge.is_some()));
+    assert!(blocks.iter().any(|block| block.waypoint.is_some()));
+}
 
 #[test]
 fn files_from_every_platform_are_alike() {
