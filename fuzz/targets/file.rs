@@ -22,10 +22,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 fn read(replay: &Replay) {
     let (mut player, mut reached, mut is_sound) = (Player::untyped(replay).checking(), None, true);
+    // This one takes bridges, and leaves their checkpoints and all waypoints unread.
+    let mut unchecked = Player::untyped(replay);
     for _ in 0..FRAMES {
         let Some(step) = player.step().transpose() else { break };
+        let unchecked = unchecked.step().ok().flatten();
         is_sound &= step.is_ok();
         let Ok(frame) = step else { continue };
+        let agrees = || unchecked.is_some_and(|it| it.world() == frame.world());
+        assert!(!is_sound || agrees(), "playing differs from checking");
         frame.changes().iter().take(8).for_each(|change| _ = format!("{change:?}"));
         reached = Some(frame.tick());
     }
@@ -34,6 +39,7 @@ fn read(replay: &Replay) {
         && let Ok(frame) = Player::untyped(replay).seek_tick(tick)
     {
         assert!(!is_sound || frame.world() == player.world(), "seeking differs from playing");
+        seek_in_steps(replay, tick);
     }
     replay.events().take(100).flatten().for_each(|event| _ = event.row().to_value());
     replay.attachments().for_each(|mut it| _ = io::copy(&mut it, &mut io::sink()));
@@ -52,6 +58,15 @@ fn read(replay: &Replay) {
     if replay.frames() <= FRAMES / 4 {
         _ = replay.clip().skip_damage().filter(Filter::new().public()).write(io::sink());
     }
+}
+
+/// Each call decodes a frame at least, so a seek to one of the first frames must soon end.
+fn seek_in_steps(replay: &Replay, tick: u64) {
+    let mut playback = Playback::new(Player::untyped(replay));
+    playback.set_work_budget(Some(1));
+    _ = playback.seek_tick(tick);
+    let ends = |_| playback.advance(Duration::ZERO).is_err() || !playback.is_seeking();
+    assert!((0..2 * FRAMES).any(ends), "a seek does not end");
 }
 
 /// Stops at the first record that does not fit.
