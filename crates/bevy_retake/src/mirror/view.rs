@@ -94,12 +94,11 @@ impl<'a> View<'a> {
     }
 
     fn predicts(self, id: Id) -> bool {
-        let player = match self {
+        match (self, id) {
             #[cfg(feature = "net")]
-            Self::Client { client, predicts: true } => client.owner(),
-            _ => None,
-        };
-        player.is_some() && self.world().info(id).is_some_and(|info| info.owner == player)
+            (Self::Client { client, predicts: true }, id) => client.is_predicted(id),
+            _ => false,
+        }
     }
 
     /// Whether an entity that lacks this component truly had none. An old replay cannot say.

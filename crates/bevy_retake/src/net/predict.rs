@@ -33,6 +33,13 @@ pub trait PredictAppExt {
         &mut self,
         step: impl Fn(&mut retake::World, &Turn, T) -> Result + Send + Sync + 'static,
     ) -> &mut Self;
+
+    /// Like [`predict`](Self::predict), with one step for the tick and all its turns, as a shared
+    /// ball needs.
+    fn predict_world<T: Replicate + Clone + Default + Send + Sync>(
+        &mut self,
+        step: impl Fn(&mut retake::World, u64, &[(Turn, T)]) -> Result + Send + Sync + 'static,
+    ) -> &mut Self;
 }
 
 type Predict = dyn Fn(&World, &mut Client, &mut dyn FnMut(Frame)) -> Result + Send + Sync;
@@ -46,6 +53,20 @@ impl PredictAppExt for App {
         &mut self,
         step: impl Fn(&mut retake::World, &Turn, T) -> Result + Send + Sync + 'static,
     ) -> &mut Self {
+        self.predict_world(move |world, _, turns: &[(Turn, T)]| {
+            // One player's failure must not cost the others their turns.
+            let mut outcome = Ok(());
+            for (turn, input) in turns {
+                outcome = outcome.and(step(world, turn, input.clone()));
+            }
+            outcome
+        })
+    }
+
+    fn predict_world<T: Replicate + Clone + Default + Send + Sync>(
+        &mut self,
+        step: impl Fn(&mut retake::World, u64, &[(Turn, T)]) -> Result + Send + Sync + 'static,
+    ) -> &mut Self {
         assert!(!self.world().contains_resource::<Predictor>(), "an app has one predicted step");
         let step = Arc::new(step);
         let on_client = step.clone();
@@ -53,7 +74,7 @@ impl PredictAppExt for App {
             while client.input_due().is_some() {
                 client.submit(&world.resource::<PlayerInput<T>>().0)?;
             }
-            if let Some(frame) = client.predict(&*on_client)? {
+            if let Some(frame) = client.predict_world(&*on_client)? {
                 show(frame);
             }
             Ok(())
@@ -67,10 +88,9 @@ impl PredictAppExt for App {
             {
                 report(&mut commands, None, error);
             }
-            for (turn, input) in server.turns() {
-                if let Err(error) = step(live.world_mut(), &turn, input) {
-                    report(&mut commands, None, from_step(error));
-                }
+            let turns: Vec<_> = server.turns().collect();
+            if let Err(error) = step(live.world_mut(), server.next_tick(), &turns) {
+                report(&mut commands, None, from_step(error));
             }
         };
         self.sync_event::<T>()

@@ -1,12 +1,14 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use bevy_app::{App, FixedFirst, FixedLast};
+use bevy_app::{App, FixedFirst, FixedLast, PostUpdate};
 use bevy_ecs::prelude::*;
-use bevy_time::{Real, Time};
-use retake::{Frame, Replicate};
+use bevy_time::{Fixed, Real, Time};
+use retake::{Clip, Frame, Replicate};
 use retake_net::udp::ServerSocket;
-use retake_net::{Server, ServerEvent, Viewpoint};
+use retake_net::{CodedKillCam, Server, ServerEvent, Viewpoint};
 
 use crate::events::report;
 use crate::sets::RunTurns;
@@ -14,6 +16,7 @@ use crate::{LiveWorld, RetakeSystems};
 
 pub(super) fn plugin(app: &mut App) {
     app.add_systems(FixedFirst, receive)
+        .add_systems(PostUpdate, (receive, idle).chain().run_if(is_tick_overdue))
         .add_systems(FixedLast, capture_viewpoints.in_set(RetakeSystems::Rules).after(RunTurns))
         .add_systems(
             FixedLast,
@@ -24,12 +27,16 @@ pub(super) fn plugin(app: &mut App) {
 /// Sends the [`LiveWorld`] to players on each fixed step. Remove it to disconnect them.
 ///
 /// It derefs to the [`Server`], for relevancy, teams, calls and kill cams. Its clock is
-/// `Time<Real>::elapsed`, which a transport of your own must use too.
+/// `Time<Real>::elapsed`, which a transport of your own must use too. While the game's clock is
+/// paused or slow, it keeps its clients connected and goes on taking their calls.
 #[derive(Resource)]
 pub struct NetServer {
     server: Server,
     socket: Option<ServerSocket>,
     pub(super) local_player: Option<u64>,
+    /// When the last tick was sent.
+    sent_at: Duration,
+    kill_cams: Vec<JoinHandle<retake::Result<CodedKillCam>>>,
 }
 
 impl fmt::Debug for NetServer {
@@ -38,11 +45,13 @@ impl fmt::Debug for NetServer {
             .field("server", &self.server)
             .field("has_socket", &self.socket.is_some())
             .field("local_player", &self.local_player)
-            .finish()
+            .finish_non_exhaustive()
     }
 }
 
-/// A client connected, left or made a call. It is triggered in `FixedFirst`.
+/// A client connected, left or made a call.
+///
+/// It is triggered in `FixedFirst`, or in `PostUpdate` while the game's clock is paused or slow.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct ServerNotice {
@@ -53,7 +62,13 @@ pub struct ServerNotice {
 impl NetServer {
     /// Takes a server that was made with [`LiveWorld::schema`].
     pub fn new(server: Server) -> Self {
-        Self { server, socket: None, local_player: None }
+        Self {
+            server,
+            socket: None,
+            local_player: None,
+            sent_at: Duration::ZERO,
+            kill_cams: Vec::new(),
+        }
     }
 
     /// Serves over UDP.
@@ -66,6 +81,14 @@ impl NetServer {
     #[must_use]
     pub fn local_player(self, owner: u64) -> Self {
         Self { local_player: Some(owner), ..self }
+    }
+
+    /// Codes a [kill cam](Server::kill_cam) on another thread, and sends it once that is done.
+    ///
+    /// A failure comes as a [`RetakeError`](crate::RetakeError).
+    pub fn queue_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) {
+        let job = self.server.kill_cam(victim, killer, clip);
+        self.kill_cams.push(thread::spawn(move || job.code()));
     }
 }
 
@@ -84,7 +107,13 @@ impl DerefMut for NetServer {
 }
 
 fn receive(mut net: If<ResMut<NetServer>>, time: Res<Time<Real>>, mut commands: Commands) {
-    let NetServer { server, socket, .. } = &mut **net;
+    let NetServer { server, socket, kill_cams, .. } = &mut **net;
+    // A thread's panic has been printed already.
+    for coded in kill_cams.extract_if(.., |it| it.is_finished()).flat_map(JoinHandle::join) {
+        if let Err(error) = coded.and_then(|coded| server.send_coded_kill_cam(coded)) {
+            report(&mut commands, None, error);
+        }
+    }
     if let Some(socket) = socket
         && let Err(error) = socket.receive(server, time.elapsed())
     {
@@ -92,6 +121,22 @@ fn receive(mut net: If<ResMut<NetServer>>, time: Res<Time<Real>>, mut commands: 
     }
     while let Some(event) = server.poll_event() {
         commands.trigger(ServerNotice { event });
+    }
+}
+
+fn is_tick_overdue(
+    net: Option<Res<NetServer>>,
+    real: Res<Time<Real>>,
+    fixed: Res<Time<Fixed>>,
+) -> bool {
+    net.is_some_and(|net| real.elapsed().saturating_sub(net.sent_at) > 2 * fixed.timestep())
+}
+
+fn idle(mut net: If<ResMut<NetServer>>, time: Res<Time<Real>>) {
+    let NetServer { server, socket, .. } = &mut **net;
+    server.idle(time.elapsed());
+    if let Some(socket) = socket {
+        socket.send(server);
     }
 }
 
@@ -124,7 +169,8 @@ fn capture_policies(
 pub(crate) fn send(world: &mut World, frame: Frame) {
     let now = world.resource::<Time<Real>>().elapsed();
     let Some(mut net) = world.get_resource_mut::<NetServer>() else { return };
-    let NetServer { server, socket, .. } = &mut *net;
+    let NetServer { server, socket, sent_at, .. } = &mut *net;
+    *sent_at = now;
     let sent = server.update(frame, now);
     if let Some(socket) = socket {
         socket.send(server);

@@ -4,7 +4,9 @@ use std::time::Duration;
 use bevy::prelude::*;
 use bevy_retake::net::retake_net::sim::{Conditions, Link};
 use bevy_retake::net::retake_net::udp::{ClientSocket, ServerSocket};
-use bevy_retake::net::retake_net::{Client, ClientEvent, Server, ServerEvent, Turn};
+use bevy_retake::net::retake_net::{
+    Client, ClientEvent, Policy, Relevancy, Server, ServerBuilder, ServerEvent, Turn,
+};
 use bevy_retake::net::{
     ClientNotice, NetClient, NetServer, PlayerInput, PredictAppExt, ServerNotice,
 };
@@ -47,8 +49,16 @@ pub struct Pair {
 
 impl Pair {
     pub fn new(register: impl Fn(&mut App)) -> Self {
+        Self::with_server(register, |server| server)
+    }
+
+    pub fn with_server(
+        register: impl Fn(&mut App),
+        settings: impl FnOnce(ServerBuilder) -> ServerBuilder,
+    ) -> Self {
         let (mut server, mut client) = (game_with(&register), game_with(&register));
-        let net = NetServer::new(Server::builder(server.live().schema()).build().unwrap());
+        let net =
+            NetServer::new(settings(Server::builder(server.live().schema())).build().unwrap());
         server.insert_resource(net);
         let net = NetClient::new(Client::new(client.live().schema()).unwrap());
         let connection = client.spawn(net);
@@ -194,8 +204,8 @@ fn a_synced_type_that_is_not_registered_is_reported() {
     assert!(error.contains("Body") && error.contains("app.sync"), "{error}");
 }
 
-#[test]
-fn a_client_joins_over_udp() {
+/// A server, a client that has joined it, and the client's connection.
+fn joined_over_udp() -> (App, App, Entity) {
     let (mut server, mut client) = (game_with(with_runners), game_with(with_runners));
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let address = socket.local_addr().unwrap();
@@ -208,6 +218,12 @@ fn a_client_joins_over_udp() {
         server.update();
         client.update();
     }
+    (server, client, connection)
+}
+
+#[test]
+fn a_client_joins_over_udp() {
+    let (_server, mut client, connection) = joined_over_udp();
     assert!(matches!(
         client.seen::<ClientNotice>()[0].event,
         ClientEvent::Connected { owner: 4, .. }
@@ -218,7 +234,7 @@ fn a_client_joins_over_udp() {
 
 #[test]
 fn a_resumable_servers_replay_holds_its_policies() {
-    use bevy_retake::net::retake_net::{Policy, Relevancy, resumable};
+    use bevy_retake::net::retake_net::resumable;
 
     let mut pair = Pair::new(|app| _ = app.describe(resumable));
     let [spy, scout] = ["spy", "scout"].map(|name| pair.server.spawn(ship(name)));
@@ -242,4 +258,73 @@ fn a_resumable_servers_replay_holds_its_policies() {
         client.update(TICK * tick);
     }
     assert_eq!([spy, scout].map(|id| client.world().contains(id)), [false, true]);
+}
+
+#[test]
+fn pausing_or_slowing_either_clock_keeps_the_connection() {
+    for speeds in [[0.0, 1.0], [1.0, 0.0], [0.0, 0.0], [0.001, 0.001]] {
+        let (mut server, mut client, connection) = joined_over_udp();
+        client.seen::<ClientNotice>();
+        server.listen::<ServerNotice>();
+        // Thirty seconds are past every timeout.
+        for (speeds, frames) in [(speeds, 1500), ([1.0, 1.0], 200)] {
+            for (app, speed) in [&mut server, &mut client].into_iter().zip(speeds) {
+                let mut time = app.world_mut().resource_mut::<Time<Virtual>>();
+                time.unpause();
+                if speed == 0.0 { time.pause() } else { time.set_relative_speed(speed) }
+            }
+            for _ in 0..frames {
+                server.update();
+                client.update();
+            }
+            client.insert_resource(PlayerInput(Controls { walk: true, fire: false }));
+        }
+        let notices = (server.seen::<ServerNotice>(), client.seen::<ClientNotice>());
+        assert!(notices.0.is_empty() && notices.1.is_empty(), "{speeds:?}: {notices:?}");
+        let shown = client.named(connection, "runner");
+        let id = client.get::<Replayed>(shown).unwrap().id;
+        let runner = server.live().entity(id).unwrap();
+        assert!(x(&mut server, runner) > 150.0, "{speeds:?}");
+    }
+}
+
+#[test]
+fn a_shared_entity_is_shown_as_predicted_and_the_default_policy_hides_the_rest() {
+    let roll = |world: &mut retake::World, _, _: &[(Turn, Controls)]| {
+        for (id, Body { x }) in world.iter::<Body>().collect::<Vec<_>>() {
+            world.set(id, &Body { x: x + 1.0 })?;
+        }
+        Ok(())
+    };
+    let mut pair = Pair::with_server(
+        |app| _ = app.sync::<Body>().predict_world(roll),
+        |server| {
+            let server = server.default_policy(Policy::new(Relevancy::Never));
+            server.policy("ball", Policy::default().shared())
+        },
+    );
+    let ball = (Recorded::new("ball"), Name::new("ball"), Synced::new(Body::default()));
+    let ball = pair.server.spawn(ball);
+    pair.server.spawn(ship("spy"));
+    pair.ticks(60);
+    let shown = pair.shown("ball");
+    assert!(x(&mut pair.client, shown) > x(&mut pair.server, ball));
+    assert_eq!(pair.client.count::<Replayed>(), 1);
+}
+
+#[test]
+fn a_queued_kill_cam_reaches_its_victim() {
+    let mut pair = Pair::new(|app| app.listen::<ClientNotice>());
+    pair.server.spawn((ship("Ada"), Speed(1.0)));
+    pair.ticks(60);
+    let clip = pair.server.replay().clip();
+    pair.server.world_mut().resource_mut::<NetServer>().queue_kill_cam(1, 1, clip);
+    pair.client.seen::<ClientNotice>();
+    let notice = (0..10_000).find_map(|_| {
+        std::thread::sleep(Duration::from_millis(1));
+        pair.ticks(1);
+        pair.client.seen::<ClientNotice>().pop()
+    });
+    let ClientEvent::KillCam { replay, .. } = notice.unwrap().event else { panic!("no kill cam") };
+    assert_eq!(replay.duration(), TICK * 59);
 }
