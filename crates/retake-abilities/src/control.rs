@@ -90,7 +90,11 @@ impl Rulebook {
                     RuleKind::AppliedEffect | RuleKind::ActiveEffect => format!("effect {name}"),
                 };
                 let removed = !current.contains_key(&*key);
-                if removed || recorded.get(&*key) != current.get(&*key) {
+                let is_same = recorded.get(&*key).is_some_and(|old| {
+                    current.get(&*key) == Some(old)
+                        || self.contents.first_release_checksum(&key) == Some(*old)
+                });
+                if removed || !is_same {
                     changes.insert(RuleChange { entity, kind, name: name.to_owned(), removed });
                 }
             };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use retake::{Audience, Definition, Field, SchemaBuilder, Type};
 
 use crate::contents::Contents;
-use crate::state::{AUDIENCES, Cues, Parted, RULEBOOK, attribute_definition, describe_last_cues};
+use crate::state::{AUDIENCES, Cues, Parted, attribute_definition, describe_last_cues};
 use crate::{
     Abilities, Activated, Effects, Origin, Rejected, Rulebook, Stopped, Tags, TriggerLoop,
 };
@@ -13,8 +13,8 @@ use crate::{
 impl Rulebook {
     /// Adds the components and events that abilities use to a schema.
     ///
-    /// It also adds a checksum of each definition, so a client whose rulebook differs from the
-    /// server's fails the handshake, which names the definition.
+    /// It also adds a checksum of each definition, so a client that would predict by other rules
+    /// than the server's fails the handshake, which names the definition.
     pub fn describe(&self, mut schema: SchemaBuilder) -> SchemaBuilder {
         let rules = &*self.contents;
         for (name, attribute) in &rules.attributes {
@@ -22,6 +22,7 @@ impl Rulebook {
         }
         schema = schema
             .define_component(rules.checksums())
+            .define_component(rules.agreements())
             .component::<Abilities>()
             .component::<Effects>()
             .component::<Tags>()
@@ -56,36 +57,6 @@ impl Contents {
             .chain(self.abilities.values().filter_map(|ability| ability.audience))
             .chain([Audience::All])
             .collect()
-    }
-
-    /// Has a field for each definition, whose default is its checksum.
-    ///
-    /// Replays store these, so the text of a definition must stay the same from release to release.
-    /// A key that was added later is thus left out of it while it has its default.
-    pub fn checksums(&self) -> Definition {
-        let mut fields = Vec::new();
-        let mut add = |what: &str, name: &str, text: String| {
-            let checksum = crc32fast::hash(text.as_bytes());
-            fields.push(Field::new(format!("{what} {name}"), Type::U64).default(checksum));
-        };
-        for (name, attribute) in &self.attributes {
-            add("attribute", name, format!("{attribute:?}"));
-        }
-        for (name, effect) in &self.effects {
-            add("effect", name, format!("{effect:?}").replacen(", audience: All", "", 1));
-        }
-        for (name, ability) in &self.abilities {
-            // Instructions have the defaults of custom steps filled in.
-            let text = format!("{:?}", (ability, self.programs.get(name)));
-            add("ability", name, text.replacen(", audience: None", "", 1));
-        }
-        for name in &self.tags {
-            add("tag", name, format!("{:?}", self.tag_audience(name)));
-        }
-        for (name, audience) in &self.cue_audiences {
-            add("cue", name, format!("{audience:?}"));
-        }
-        Definition::new(RULEBOOK, fields)
     }
 
     /// Tells servers and filters, which know no rulebook, whom to keep an ability's name from.

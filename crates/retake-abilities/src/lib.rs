@@ -35,6 +35,7 @@
 //! # Ok::<(), retake_abilities::Error>(())
 //! ```
 
+mod checksum;
 mod contents;
 mod control;
 mod data;

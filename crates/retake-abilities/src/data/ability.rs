@@ -10,6 +10,7 @@ definition! {
         policy: maybe<NetworkPolicy>,
         /// Who is told that it starts or stops. The default is all, or with `server_only` the owner.
         /// If it is given, the actor's tags and cues from it take it too, unless they have their own.
+        #[serde(skip)]
         audience: maybe<Audience>,
         /// The most that the server takes off a compensated wind-up. The default is 0.4.
         max_compensation: maybe<f64>,
@@ -93,14 +94,14 @@ choice! {
 }
 
 /// What starts a passive ability.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Trigger {
     pub(crate) cause: Cause,
     /// Of the event, tag or attribute.
     pub(crate) name: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) enum Cause {
     Event,
     TagAdded,

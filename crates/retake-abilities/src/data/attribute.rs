@@ -12,6 +12,7 @@ definition! {
         /// The step that they are rounded to. The default is 0.001.
         precision: one<f64> = 0.001,
         /// Who may see it. The default is all.
+        #[serde(serialize_with = "super::audience_name")]
         audience: one<Audience> = Audience::All,
         /// What its current value means to tools, such as `bar`.
         role: maybe<String>,
@@ -19,7 +20,7 @@ definition! {
 }
 
 /// A limit on an attribute.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub enum Bound {
     /// A number.

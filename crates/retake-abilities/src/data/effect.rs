@@ -33,6 +33,7 @@ definition! {
         predicted: one<bool> = true,
         /// Who may see it, by the target's owner. The default is all. Its tags and cues take it too,
         /// unless they have their own.
+        #[serde(serialize_with = "super::audience_name")]
         audience: one<Audience> = Audience::All,
     }
 }
@@ -48,7 +49,7 @@ impl Effect {
 }
 
 /// How long an effect lasts.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub enum Lifetime {
     /// It changes base values once.
@@ -122,7 +123,7 @@ choice! {
 }
 
 /// A change to one attribute: `(base + adds) × (1 + percents / 100) × multipliers`, unless overridden.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Modifier {
     pub(crate) attribute: String,
     pub(crate) operation: Operation,
@@ -156,7 +157,7 @@ impl Modifier {
 }
 
 /// How large a modifier is. It is worked out when the effect is applied.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[must_use]
 pub struct Magnitude {
     pub(crate) basis: Option<(Basis, String)>,

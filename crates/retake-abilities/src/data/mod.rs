@@ -2,12 +2,12 @@
 
 /// Declares a definition, with a method and a TOML key for each field.
 macro_rules! definition {
-    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ident<$type:ty> $(= $default:expr)?,)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[doc = $field_doc:literal])* $(#[serde $options:tt])? $field:ident: $kind:ident<$type:ty> $(= $default:expr)?,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, serde::Serialize)]
         #[must_use]
         pub struct $name {
-            $(pub(crate) $field: definition!(@type $kind $type),)*
+            $($(#[serde $options])? pub(crate) $field: definition!(@type $kind $type),)*
         }
 
         impl Default for $name {
@@ -22,7 +22,7 @@ macro_rules! definition {
                 Self::default()
             }
 
-            $(definition!(@method $(#[$field_doc])* $field $kind $type);)*
+            $(definition!(@method $(#[doc = $field_doc])* $field $kind $type);)*
         }
 
         impl crate::load::Read for $name {
@@ -81,7 +81,7 @@ macro_rules! definition {
 macro_rules! choice {
     ($(#[$meta:meta])* $visibility:vis $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
         #[non_exhaustive]
         $visibility enum $name {
             $($(#[$variant_meta])* $variant,)*
@@ -118,3 +118,7 @@ pub(crate) use effect::{Basis, Operation};
 pub use effect::{Effect, Expiry, Lifetime, Magnitude, Modifier, Refresh, StackBy, Stacking};
 pub(crate) use step::{Instruction, Pool, Selection, Who};
 pub use step::{Parameter, Step};
+
+fn audience_name<S: serde::Serializer>(it: &retake::Audience, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(it.name())
+}

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 /// // { do = "apply", effect = "burn", to = "targets" }
 /// let step = Step::new("apply").with("effect", "burn").with("to", "targets");
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[must_use]
 pub struct Step {
     pub(crate) verb: String,
@@ -15,7 +15,7 @@ pub struct Step {
 }
 
 /// A setting of a step.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub enum Parameter {
     /// A number.
@@ -58,7 +58,7 @@ impl From<bool> for Parameter {
 }
 
 /// A step that has been checked.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub(crate) enum Instruction {
     Wait { seconds: f64 },
     WaitRelease { full: Option<f64>, timeout: Option<f64> },
@@ -75,7 +75,7 @@ pub(crate) enum Instruction {
 }
 
 /// Which entities become the targets.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub(crate) struct Selection {
     pub from: Pool,
     pub radius: Option<f64>,

@@ -161,6 +161,7 @@ modifiers = [{ attribute = "health", add = { caller = "amount", times = -1 } }]
 
 [abilities.fester]
 trigger = { event = "hit" }
+policy = "predicted"
 cooldown = 2
 steps = [{ do = "apply", effect = "poison" }]
 "#;
@@ -169,6 +170,7 @@ fn poison_in_rust(cooldown: f64) -> Rulebook {
     let drain = Modifier::add("health", Magnitude::caller("amount").times(-1.0));
     let poison = Effect::new().duration(3).period(0.5).stacking(Stacking::new().limit(5));
     let fester = Ability::new().trigger(Trigger::event("hit")).cooldown(cooldown);
+    let fester = fester.policy(retake_abilities::NetworkPolicy::Predicted);
     Rulebook::builder()
         .ability("fester", fester.steps([Step::new("apply").with("effect", "poison")]))
         .effect("poison", poison.modifiers([drain]))

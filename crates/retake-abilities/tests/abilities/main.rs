@@ -11,6 +11,7 @@ mod effects;
 mod fog;
 mod giveaways;
 mod holding;
+mod hotfixes;
 mod last_cues;
 mod loading;
 mod mistakes;

@@ -136,6 +136,13 @@ fn step(rules: &Rulebook, world: &mut World, turn: &Turn<'_>, controls: &Control
     Ok(())
 }
 
+fn build(toml: &str) -> (Rulebook, Schema) {
+    let rules = Rulebook::builder().toml("rules.toml", toml).build().unwrap();
+    let schema = Schema::builder().component::<Age>().event::<Controls>().event::<Correction>();
+    let schema = rules.describe(schema.tick_rate(50)).build().unwrap();
+    (rules, schema)
+}
+
 /// The notices of one cue, in order.
 pub fn kinds(notices: &[CueNotice], cue: &str) -> Vec<CueKind> {
     notices.iter().filter(|notice| notice.cue == cue).map(|notice| notice.kind).collect()
@@ -188,6 +195,7 @@ impl Seat {
 
 pub struct Table {
     pub rules: Rulebook,
+    players_build: (Rulebook, Schema),
     pub world: World,
     pub server: Server,
     /// The owner of each is its index plus one.
@@ -207,11 +215,19 @@ impl Table {
     }
 
     pub fn with(links: &[Conditions], seed: u64, always_roll_back: bool) -> Self {
-        let rules = Rulebook::builder().toml("rules.toml", RULES).build().unwrap();
-        let schema = Schema::builder().component::<Age>().event::<Controls>().event::<Correction>();
-        let schema = rules.describe(schema.tick_rate(50)).build().unwrap();
+        Self::start(links, seed, always_roll_back, RULES)
+    }
+
+    /// The server has these rules, and the players keep the usual ones.
+    pub fn hotfixed(links: &[Conditions], toml: &str) -> Self {
+        Self::start(links, 0, false, toml)
+    }
+
+    fn start(links: &[Conditions], seed: u64, always_roll_back: bool, toml: &str) -> Self {
+        let (rules, schema) = build(toml);
         let mut table = Self {
             rules,
+            players_build: build(RULES),
             world: World::new(&schema),
             server: Server::builder(&schema).build().unwrap(),
             seats: Vec::new(),
@@ -236,7 +252,7 @@ impl Table {
         for name in PREDICTED.into_iter().chain(OTHERS).chain(["rally"]) {
             run.grant(pawn, name).unwrap();
         }
-        let client = Client::builder(self.world.schema()).always_roll_back(always_roll_back);
+        let client = Client::builder(&self.players_build.1).always_roll_back(always_roll_back);
         let (controls, cues, events, predicted_events, appeared) = Default::default();
         self.seats.push(Seat {
             pawn,
@@ -281,7 +297,7 @@ impl Table {
             self.server.update(frame, self.now).unwrap();
             for seat in &mut self.seats {
                 seat.link.exchange(&mut self.server, &mut seat.client, self.now);
-                seat.turn(&self.rules, self.now);
+                seat.turn(&self.players_build.0, self.now);
                 seat.link.exchange(&mut self.server, &mut seat.client, self.now);
             }
             self.now += TICK;
