@@ -32,6 +32,15 @@ impl Client {
         self.prediction.smoothing.offset(entity).rotation().0
     }
 
+    /// How far the client's clock is into the newest predicted tick, from 0 to 1.
+    ///
+    /// The clock speeds up and slows down with the link, so a turn of the game's loop may run no
+    /// tick or two. To hide that, draw this share of the way from the tick before to the newest.
+    pub fn overstep(&self) -> f32 {
+        let Some((now, next)) = self.clock.input.zip(self.next_input) else { return 1.0 };
+        (now + 1.0 - next as f64).clamp(0.0, 1.0) as f32
+    }
+
     /// The tick that others are drawn at, a little behind the newest.
     pub fn view_tick(&self) -> Option<f64> {
         self.clock.view.map(|view| (view * FRACTION).floor() / FRACTION)

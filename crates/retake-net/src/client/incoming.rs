@@ -5,6 +5,7 @@ use std::time::Duration;
 use retake::Replay;
 
 use super::{Client, ClientEvent};
+use crate::predict::group::GroupNews;
 use crate::predict::inputs::OtherPlayer;
 use crate::wire::calls::Call;
 use crate::wire::down::{Head, Incoming, read_calls};
@@ -13,7 +14,7 @@ use crate::wire::kind;
 use crate::wire::relay::Relayed;
 use crate::{Channel, DisconnectReason, Error, Result};
 
-/// While no tick comes whole, another player is forgotten after this many without their inputs.
+/// While the group is too large to come whole, a player is forgotten after this many ticks unheard of.
 const MAX_UNRELAYED: u64 = 64;
 
 impl Client {
@@ -85,7 +86,7 @@ impl Client {
             self.take_relayed(&mut incoming, self.receiver.has_owned());
             self.wanted_input = head.next_input;
             if self.receiver.has_whole() {
-                self.show(head.tick, true)?;
+                self.show(head.tick, GroupNews::Whole(head.tick))?;
             }
         }
         self.stream_out.acknowledge(head.received);
@@ -99,8 +100,13 @@ impl Client {
         if !self.receiver.is_late(&incoming.head) && incoming.part.whole > 0 {
             self.take_relayed(&mut incoming, true);
         }
-        self.receiver.reach(incoming.head.tick);
-        if incoming.part.whole > 0 { self.show(incoming.head.tick, true) } else { Ok(()) }
+        let tick = incoming.head.tick;
+        if self.receiver.newest < Some(tick) {
+            // It may have brought a member of the group past the tick that the others are of.
+            self.receiver.group = GroupNews::Partial;
+        }
+        self.receiver.reach(tick);
+        if incoming.part.whole > 0 { self.show(tick, GroupNews::Whole(tick)) } else { Ok(()) }
     }
 
     fn take_entries(&mut self, incoming: &mut Incoming) -> Result<()> {
@@ -118,11 +124,11 @@ impl Client {
                 ahead.into_iter().map_while(|input| self.translation.input(input)).collect();
             inputs.relay(owner, OtherPlayer { seat, absent, tick, used, ahead });
         }
-        inputs.keep_others_since(if is_complete {
-            tick
-        } else {
-            tick.saturating_sub(MAX_UNRELAYED)
-        });
+        if is_complete {
+            inputs.keep_others_since(tick);
+        } else if self.receiver.is_group_split() {
+            inputs.keep_others_since(tick.saturating_sub(MAX_UNRELAYED));
+        }
     }
 
     /// Takes the first packet of a tick.

@@ -23,7 +23,8 @@ use retake::{Compatibility, Event, Frame, Schema, World};
 pub use builder::ClientBuilder;
 pub use events::ClientEvent;
 
-use crate::predict::prediction::{Group, Prediction};
+use crate::predict::group::{Group, GroupNews};
+use crate::predict::prediction::Prediction;
 use crate::predict::tolerance::Tolerances;
 use crate::wire::calls::Call;
 use crate::wire::handshake::description::Description;
@@ -87,8 +88,7 @@ pub struct Client {
 #[derive(Clone, Copy)]
 struct ReadyTick {
     tick: u64,
-    /// Whether the predicted entities are all as of that tick.
-    exact: bool,
+    group: GroupNews,
 }
 
 impl fmt::Debug for Client {
@@ -197,7 +197,7 @@ impl Client {
         self.report_due |= now >= self.reported_at + REPORT_INTERVAL;
         let Welcome { owner, snapshots, .. } = self.welcome?;
         if let Some(newest) = self.receiver.newest.filter(|_| !snapshots && self.takes_state())
-            && let Err(error) = self.show(newest, self.receiver.has_owned())
+            && let Err(error) = self.show(newest, self.receiver.group)
         {
             self.disconnect(error.into());
         }
@@ -206,12 +206,13 @@ impl Client {
         {
             // No later packet will bring these calls their tick.
             let next = self.ready.map(|ready| ready.tick).or(self.shown.map(|shown| shown + 1));
-            self.ready = Some(ReadyTick { tick: last.max(next.unwrap_or(0)), exact: false });
+            let tick = last.max(next.unwrap_or(0));
+            self.ready = Some(ReadyTick { tick, group: GroupNews::Partial });
         }
-        let ReadyTick { tick, exact } = self.ready.take()?;
+        let ReadyTick { tick, group: news } = self.ready.take()?;
         self.shown = Some(tick);
         let group = Group { owner, shared: &self.replica.shared };
-        self.prediction.check(&mut self.replica.world, group, tick, exact);
+        self.prediction.check(&mut self.replica.world, group, tick, news);
         if let Err(error) = self.end_tick(tick) {
             self.disconnect(error.into());
             return None;
@@ -287,10 +288,11 @@ impl Client {
     }
 
     /// Brings the world to a tick that has not been shown.
-    fn show(&mut self, tick: u64, exact: bool) -> Result<()> {
+    fn show(&mut self, tick: u64, group: GroupNews) -> Result<()> {
         if self.shown < Some(tick) {
             self.replica.show(&mut self.events)?;
-            self.ready = Some(ReadyTick { tick, exact });
+            self.ready = Some(ReadyTick { tick, group });
+            self.receiver.group = GroupNews::Nothing;
         }
         Ok(())
     }

@@ -3,8 +3,9 @@
 use retake::{Entity, Frame, Replicate, World};
 
 use super::Client;
+use crate::predict::group::Group;
 use crate::predict::inputs::Pending;
-use crate::predict::prediction::{Confirmed, Group};
+use crate::predict::prediction::Confirmed;
 use crate::{Error, Request, Result, Step, Turn};
 
 impl Client {

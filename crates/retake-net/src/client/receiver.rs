@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::predict::group::GroupNews;
 use crate::wire::down::{Head, Part};
 use crate::wire::up::AckWindow;
 
@@ -16,6 +17,8 @@ pub(super) struct PacketReceiver {
     /// Which parts of that tick have been applied.
     parts: u64,
     needs: Part,
+    /// What has come of the predicted entities since the last frame.
+    pub group: GroupNews,
 }
 
 impl PacketReceiver {
@@ -44,6 +47,11 @@ impl PacketReceiver {
         self.reach(head.tick);
         self.parts |= 1_u64.checked_shl(part.index.into()).unwrap_or(0);
         self.needs = part;
+        if self.has_owned() {
+            self.group = GroupNews::Whole(head.tick);
+        } else if !self.is_group_waiting() {
+            self.group = GroupNews::Partial;
+        }
         self.applied.insert(head.sequence);
         if self.applied.newest == head.sequence {
             self.applied_at = now;
@@ -53,6 +61,16 @@ impl PacketReceiver {
     /// Whether all that the player predicts is exactly as of the newest tick, with the relayed inputs.
     pub fn has_owned(&self) -> bool {
         self.has(self.needs.owned)
+    }
+
+    /// Whether the newest tick has none of that, as it waits for room to go whole.
+    fn is_group_waiting(&self) -> bool {
+        self.needs.owned == 0
+    }
+
+    /// Whether the newest tick has only some of that, however many of its packets come.
+    pub fn is_group_split(&self) -> bool {
+        self.needs.owned == Part::NEVER
     }
 
     /// Whether everything is as of the newest tick.

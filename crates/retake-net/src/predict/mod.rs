@@ -2,6 +2,7 @@
 
 pub(crate) mod correction;
 mod divergence;
+pub(crate) mod group;
 mod history;
 pub(crate) mod inputs;
 pub(crate) mod prediction;

@@ -6,6 +6,7 @@ use retake::{Entity, EntitySnapshot, Event, Frame, Schema, World};
 
 use super::correction::Correction;
 use super::divergence::Divergence;
+use super::group::{Group, GroupNews};
 use super::history::History;
 use super::inputs::{Inputs, MAX_PENDING, PlayerInput};
 use super::request::{Request, Step};
@@ -16,30 +17,10 @@ use super::tolerance::Tolerances;
 use super::turn::{Seat, Turn};
 use crate::Result;
 
-/// After this many frames without all of the predicted entities, prediction starts from what there is.
+/// After this many frames with only some of the predicted entities, prediction starts from what there is.
 const MAX_UNANCHORED: u32 = 30;
 /// For how many ticks a despawn's event waits for a predicted frame, which a client may never ask for.
 const MAX_EVENT_WAIT: u64 = 256;
-
-/// Which entities a client predicts.
-#[derive(Clone, Copy)]
-pub(crate) struct Group<'a> {
-    pub owner: u64,
-    pub shared: &'a BTreeSet<Entity>,
-}
-
-impl Group<'_> {
-    pub fn has(self, world: &World, entity: Entity) -> bool {
-        world
-            .info(entity)
-            .is_some_and(|info| info.owner == Some(self.owner) || self.shared.contains(&entity))
-    }
-
-    fn members(self, world: &World) -> BTreeSet<Entity> {
-        let shared = self.shared.iter().copied().filter(|&entity| world.contains(entity));
-        world.owned_by(self.owner).chain(shared).collect()
-    }
-}
 
 /// What the server has said, which prediction goes on from.
 #[derive(Clone, Copy)]
@@ -87,9 +68,11 @@ pub(crate) struct Prediction {
     /// Whether the world has been changed since its last frame.
     is_open: bool,
     rerun: Option<Rerun>,
-    /// Whether the confirmed group is all of one tick, so that a rerun can start there.
+    /// The tick of the confirmed group when it was last compared.
+    anchor: Option<u64>,
+    /// Whether a rerun can start there.
     anchored: bool,
-    /// The frames since it last was.
+    /// The frames that have brought some of the group, since one brought all.
     unanchored: u32,
     mispredicted: bool,
     /// The entities whose correction has been reported since the last rollback.
@@ -126,6 +109,7 @@ impl Prediction {
             tick: None,
             is_open: false,
             rerun: None,
+            anchor: None,
             anchored: false,
             unanchored: 0,
             mispredicted: true,
@@ -146,13 +130,27 @@ impl Prediction {
 
     /// Compares a tick that is about to be confirmed with what was predicted, and emits the corrections.
     ///
-    /// It is `exact` if the whole group is as of that tick. One that outgrows the budget or a
-    /// packet may never be.
-    pub fn check(&mut self, confirmed: &mut World, group: Group<'_>, tick: u64, exact: bool) {
+    /// A group that outgrows the budget or a packet may never be whole.
+    pub fn check(&mut self, confirmed: &mut World, group: Group<'_>, tick: u64, news: GroupNews) {
         self.stage = Stage::Idle;
-        self.unanchored = if exact { 0 } else { self.unanchored.saturating_add(1) };
-        self.anchored = exact || self.unanchored > MAX_UNANCHORED;
-        if self.anchored {
+        let anchor = match news {
+            GroupNews::Whole(tick) if self.anchor < Some(tick) => {
+                self.unanchored = 0;
+                Some(tick)
+            }
+            GroupNews::Partial => {
+                self.unanchored = self.unanchored.saturating_add(1);
+                self.anchored = false;
+                (self.unanchored > MAX_UNANCHORED).then_some(tick)
+            }
+            GroupNews::Whole(_) | GroupNews::Nothing => {
+                // A rerun grows with the wait, so only one that is already owed is made.
+                self.anchored &= self.mispredicted;
+                None
+            }
+        };
+        if let Some(tick) = anchor {
+            (self.anchor, self.anchored) = (anchor, true);
             self.inputs.confirm(tick);
             let outcome = self.history.confirm(tick);
             self.compare(outcome, confirmed, group);
@@ -213,15 +211,17 @@ impl Prediction {
         confirmed: Confirmed<'a>,
         is_settled: bool,
     ) -> Result<Option<Request<'a>>> {
+        let newest = confirmed;
+        let confirmed = Confirmed { tick: self.anchor.unwrap_or(newest.tick), ..newest };
         match std::mem::replace(&mut self.stage, Stage::Underway) {
             Stage::Stepping => {
                 if let Some((slot, tick)) = self.finish_step(confirmed.group)?.zip(self.tick) {
                     return Ok(Some(Request::Save { slot, tick }));
                 }
             }
-            Stage::Idle if !is_settled => return self.end_frame(confirmed).map(|()| None),
+            Stage::Idle if !is_settled => return self.end_frame(newest).map(|()| None),
             Stage::Idle => {
-                let guessed_wrong = self.has_guessed_wrong(confirmed);
+                let guessed_wrong = self.anchored && self.has_guessed_wrong(confirmed);
                 if self.prepare_rollback(confirmed, guessed_wrong) {
                     let slot = self.roll_back(confirmed, guessed_wrong)?;
                     let (world, changed) = (&self.world, &self.restored[..]);
@@ -246,7 +246,7 @@ impl Prediction {
         }
         match next {
             Some(tick) => Ok(self.begin_step(tick, confirmed).map(Request::Step)),
-            None => self.end_frame(confirmed).map(|()| None),
+            None => self.end_frame(newest).map(|()| None),
         }
     }
 

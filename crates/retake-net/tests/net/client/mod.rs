@@ -5,6 +5,7 @@ mod handshake;
 mod hotfixes;
 mod load;
 mod prediction;
+mod relaying;
 mod replays;
 mod requests;
 mod rink;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use retake::{Entity, Replicate, Schema, Spawn, World};
 use retake_net::sim::{Conditions, Link};
-use retake_net::{Client, ClientBuilder, Correction, Policy, Result, Server, Turn};
+use retake_net::{Client, ClientBuilder, Correction, Policy, Result, Server, ServerBuilder, Turn};
 
 use crate::game::TICK;
 
@@ -27,6 +27,8 @@ pub struct Drive {
     pub speed: f32,
     #[retake(precision = 0.01)]
     pub turn: f32,
+    #[retake(audience = "owner")]
+    pub plan: u8,
 }
 
 pub fn schema() -> Schema {
@@ -78,19 +80,27 @@ pub struct Rink {
 impl Rink {
     /// The ball lies at 0. Balls and cars are shared, and other templates are not.
     pub fn new() -> Self {
+        Self::with(|server| server)
+    }
+
+    pub fn with(settings: impl FnOnce(ServerBuilder) -> ServerBuilder) -> Self {
         let (schema, shared) = (schema(), Policy::default().shared());
         let server = Server::builder(&schema).policy("ball", shared).policy("car", shared);
         let mut world = World::new(&schema);
         let ball = world.spawn("ball");
         world.set(ball, &Disc::default()).unwrap();
-        let server = server.build().unwrap();
+        let server = settings(server).build().unwrap();
         Self { world, server, ball, skaters: BTreeMap::new(), now: Duration::ZERO }
     }
 
     pub fn spawn(&mut self, spawn: Spawn, x: f32) -> Entity {
         let entity = self.world.spawn_with(spawn).unwrap();
-        self.world.set(entity, &Disc { position: [x, 0.0], ..Disc::default() }).unwrap();
+        self.place(entity, x);
         entity
+    }
+
+    pub fn place(&mut self, entity: Entity, x: f32) {
+        self.world.set(entity, &Disc { position: [x, 0.0], ..Disc::default() }).unwrap();
     }
 
     pub fn join(&mut self, owner: u64, x: f32, link: Conditions, client: ClientBuilder) -> Entity {

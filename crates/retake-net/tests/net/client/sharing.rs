@@ -62,7 +62,7 @@ fn another_players_car_is_run_with_their_relayed_input() {
 #[test]
 fn a_correction_of_anothers_car_glides_in_position_and_rotation() {
     let (mut rink, [_, other]) = pair(lag(200));
-    rink.skater(2).drive = Drive { speed: 1.0, turn: 0.1 };
+    rink.skater(2).drive = Drive { speed: 1.0, turn: 0.1, plan: 0 };
     let (mut jump, mut glide) = ([0.0_f32; 2], [0.0_f32; 2]);
     for _ in 0..80 {
         let before = [predicted(&rink, other), drawn(&rink, other)];
@@ -99,7 +99,7 @@ fn a_bots_car_is_predicted_and_what_is_not_shared_is_not() {
     let (mut rink, [own, _]) = pair(lag(100));
     let [car, cart] = ["car", "cart"].map(|name| rink.spawn(Spawn::new(name).owner(7), 100.0));
     for _ in 0..50 {
-        rink.server.submit(7, &Drive { speed: 1.0, turn: 0.0 }).unwrap();
+        rink.server.submit(7, &Drive { speed: 1.0, turn: 0.0, plan: 0 }).unwrap();
         rink.tick();
     }
     let client = &rink.skaters[&1].client;
@@ -126,7 +126,7 @@ fn all_agree_in_the_end_on_a_bad_link() {
     let mut dice = fastrand::Rng::with_seed(3);
     for _ in 0..40 {
         for skater in rink.skaters.values_mut() {
-            skater.drive = Drive { speed: dice.f32() - 0.3, turn: dice.f32() - 0.5 };
+            skater.drive = Drive { speed: dice.f32() - 0.3, turn: dice.f32() - 0.5, plan: 0 };
         }
         rink.run(10);
     }
@@ -186,4 +186,49 @@ fn every_kind_of_rotation_glides_the_short_way() {
     let about_x = |angle: f32| [(angle / 2.0).sin(), 0.0, 0.0, (angle / 2.0).cos()];
     let [first, half] = turned(Quaternion(about_x(PI / 2.0)), Quaternion(about_x(PI)));
     near(&[first.0, half.0].concat(), &[about_x(PI / 2.0), about_x(0.75 * PI)].concat());
+}
+
+#[test]
+fn a_ball_within_the_tolerance_needs_no_correction() {
+    let mut rink = Rink::new();
+    rink.join(1, -5.0, lag(100), Client::builder(&schema()).tolerance("Disc.position", 0.1));
+    rink.run(100);
+    let ball = rink.ball;
+    for (x, corrected) in [(0.05, &[][..]), (0.5, &[ball])] {
+        rink.skater(1).corrected.clear();
+        rink.place(ball, x);
+        rink.run(20);
+        assert_eq!(rink.skater(1).corrected, corrected);
+    }
+}
+
+#[test]
+fn an_engine_can_apply_what_is_left_of_a_correction_itself() {
+    let (mut rink, _) = pair(lag(100));
+    let (ball, moved) = (rink.ball, Disc { position: [3.0, 0.0], heading: 1.0, ..Disc::default() });
+    rink.world.set(ball, &moved).unwrap();
+    while rink.skater(1).corrected.is_empty() {
+        rink.tick();
+    }
+    let client = &rink.skaters[&1].client;
+    assert_eq!(client.smoothing_offset(ball), [-3.0, 0.0, 0.0]);
+    let [.., z, w] = client.smoothing_rotation(ball);
+    assert!((2.0 * z.atan2(w) + 1.0).abs() < 1e-3, "{z} and {w}");
+}
+
+#[test]
+fn the_overstep_evens_out_turns_that_run_no_tick_or_two() {
+    let (mut rink, _) = pair(lag(100));
+    rink.skater(1).link.set_conditions(lag(200));
+    let times = (0..200).map(|_| {
+        rink.tick();
+        let client = &rink.skaters[&1].client;
+        (client.predicted_frame().unwrap().tick(), client.overstep())
+    });
+    let times: Vec<_> = times.collect();
+    assert!(times.windows(2).any(|pair| pair[1].0 == pair[0].0 + 2));
+    for pair in times.windows(2) {
+        let passed = (pair[1].0 - pair[0].0) as f32 + pair[1].1 - pair[0].1;
+        assert!((passed - 1.0).abs() < 0.11, "{pair:?}");
+    }
 }
