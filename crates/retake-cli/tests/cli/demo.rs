@@ -43,3 +43,19 @@ fn a_demo_refuses_impossible_settings_and_outlasts_a_dead_link() {
     }
     assert!(folder.run("demo --no-view --loss 100 --seconds 11", 0).err.contains("was dropped"));
 }
+
+#[test]
+fn a_demo_of_football_records_the_ball_and_the_cars_at_each_end() {
+    let folder = Folder::new();
+    let printed = folder.ok("demo --game football --seconds 3 --no-view");
+    assert!(printed.starts_with("A score of 0 to 0 in 3 s") && printed.contains("touches"));
+    for name in ["server", "client-1", "client-4"] {
+        folder.ok(&format!("check retake-demo/{name}.retake"));
+        let state = folder.ok(&format!("state retake-demo/{name}.retake --at 2.5"));
+        assert!(["ball", "Amber", "Dune"].iter().all(|word| state.contains(word)), "{state}");
+    }
+    let info = json_lines(&folder.ok("info retake-demo/server.retake --json")).remove(0);
+    assert_eq!(info["duration"], 3.0);
+    assert_eq!(info["meta"]["view"]["styles"]["ball"]["radius"], 1.0);
+    folder.refuses("demo --game chess --no-view", &["arena", "football"]);
+}

@@ -1,25 +1,29 @@
-use std::fmt::Write as _;
+mod arena;
+mod football;
+
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::value_parser;
 use retake::Limits;
-use retake_arena::{Demo, Host, PlayerSummary, TICK_RATE};
 use retake_net::sim::Conditions;
 
 use crate::commands::view;
 use crate::output::{Destination, print};
-use crate::terminal::{self, count};
+use crate::terminal;
 
-const BOTS: u64 = 4;
+const BOTS: u64 = retake_football::PLAYERS;
 const DEFAULT_FOLDER: &str = "retake-demo";
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// What the bots play
+    #[arg(long, value_enum, default_value_t = Game::Arena)]
+    game: Game,
     /// The folder for the replays [default: retake-demo, with a number if that exists]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -41,6 +45,43 @@ pub struct Args {
     /// Replace the replays in DIR if they exist
     #[arg(short, long)]
     force: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Game {
+    /// A shooter with abilities
+    Arena,
+    /// Two against two, with cars and a ball that all predict
+    Football,
+}
+
+/// A finished match of any game.
+struct Played {
+    /// How it ended, as the start of a sentence.
+    outcome: String,
+    /// A line for each client, under a heading.
+    table: String,
+    /// The server's, and then each client's.
+    replays: Vec<Vec<u8>>,
+    /// The names of those who lost their connection, with why.
+    dropped: Vec<(String, String)>,
+}
+
+impl Args {
+    fn link(&self) -> Conditions {
+        Conditions::new().round_trip(Duration::from_millis(self.rtt)).loss(self.loss / 100.0)
+    }
+
+    fn run_ticks(&self, rate: u32, mut tick: impl FnMut() -> retake::Result<()>) -> Result<()> {
+        let ticks = self.seconds * u64::from(rate);
+        let bar = terminal::progress("Playing", Some(ticks));
+        // The first frame is at time 0, so this many more make the replay as long as was asked.
+        for _ in 0..=ticks {
+            tick()?;
+            bar.inc(1);
+        }
+        Ok(())
+    }
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
@@ -65,16 +106,22 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         bail!("{} is not a folder", folder.display());
     }
 
-    let (server, players) = play(args)?;
-    let replays = [&server].into_iter().chain(players.iter().map(|player| &player.replay));
+    let Played { outcome, table, replays, dropped } = match args.game {
+        Game::Arena => arena::play(args)?,
+        Game::Football => football::play(args)?,
+    };
     fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    write_all(&paths.iter().zip(replays).collect::<Vec<_>>(), args.force)?;
+    write_all(&paths.iter().zip(&replays).collect::<Vec<_>>(), args.force)?;
 
-    print(summary(args, &players, &paths[0], server.len())?)?;
-    for player in &players {
-        if let Some(reason) = &player.dropped {
-            terminal::warn(format_args!("{} was dropped: {reason}", Host::name(player.owner)));
-        }
+    let Args { seconds, seed, rtt, loss, .. } = args;
+    print(format!(
+        "{outcome} in {seconds} s, with seed {seed}, a round trip of {rtt} ms and {loss}% loss\n\n\
+         {table}\nThe server's replay is {}, {} bytes.\n",
+        terminal::escaped(paths[0].display()),
+        replays[0].len()
+    ))?;
+    for (name, reason) in dropped {
+        terminal::warn(format_args!("{name} was dropped: {reason}"));
     }
     if args.no_view {
         return Ok(ExitCode::SUCCESS);
@@ -92,20 +139,6 @@ fn unused_folder() -> PathBuf {
     folder
 }
 
-fn play(args: &Args) -> Result<(Vec<u8>, Vec<PlayerSummary>)> {
-    let link =
-        Conditions::new().round_trip(Duration::from_millis(args.rtt)).loss(args.loss / 100.0);
-    let mut demo = Demo::new(BOTS, args.seed, link)?;
-    let ticks = args.seconds * u64::from(TICK_RATE);
-    let bar = terminal::progress("Playing", Some(ticks));
-    // The first frame is at time 0, so this many more make the replay as long as was asked.
-    for _ in 0..=ticks {
-        demo.tick()?;
-        bar.inc(1);
-    }
-    Ok(demo.finish()?)
-}
-
 /// Each is written within the one before, so none is kept until all are whole.
 fn write_all(files: &[(&PathBuf, &Vec<u8>)], force: bool) -> Result<()> {
     let [(path, bytes), rest @ ..] = files else { return Ok(()) };
@@ -113,31 +146,4 @@ fn write_all(files: &[(&PathBuf, &Vec<u8>)], force: bool) -> Result<()> {
         output.write_all(bytes)?;
         write_all(rest, force)
     })
-}
-
-fn summary(args: &Args, players: &[PlayerSummary], path: &Path, bytes: usize) -> Result<String> {
-    let Args { seconds, seed, rtt, loss, .. } = args;
-    let kills = count(players.iter().map(|player| u64::from(player.deaths)).sum(), "kill");
-    let mut text = format!(
-        "{kills} in {seconds} s, with seed {seed}, a round trip of {rtt} ms and {loss}% loss\n\n"
-    );
-    text +=
-        "client    kills  deaths  predictions  rejections  corrections  bytes sent  replay bytes\n";
-    for player in players {
-        let PlayerSummary {
-            owner, kills, deaths, predictions, rejections, corrections, bytes, ..
-        } = player;
-        let name = format!("{owner} {}", Host::name(*owner));
-        let replay = player.replay.len();
-        writeln!(
-            text,
-            "{name:9} {kills:5} {deaths:7} {predictions:12} {rejections:11} {corrections:12} {bytes:11} {replay:13}"
-        )?;
-    }
-    writeln!(
-        text,
-        "\nThe server's replay is {}, {bytes} bytes.",
-        terminal::escaped(path.display())
-    )?;
-    Ok(text)
 }
