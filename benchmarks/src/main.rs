@@ -13,6 +13,8 @@ mod battles;
 mod capture;
 mod corpus;
 mod crowd;
+#[cfg(feature = "football")]
+mod football;
 mod large_world;
 #[cfg(feature = "netcode")]
 mod live;
@@ -81,6 +83,8 @@ enum Group {
     Live,
     #[cfg(feature = "battles")]
     Battles,
+    #[cfg(feature = "football")]
+    Football,
 }
 
 impl Group {
@@ -105,6 +109,8 @@ impl Group {
             Self::Live => live::run(corpus),
             #[cfg(feature = "battles")]
             Self::Battles => battles::run(),
+            #[cfg(feature = "football")]
+            Self::Football => football::run(),
         }
     }
 }
