@@ -54,7 +54,7 @@ mod typed;
 mod value;
 mod world;
 
-pub use clip::Clip;
+pub use clip::{Clip, ClipWriter};
 pub use diff::comparison::{Comparison, Mismatch};
 pub use error::{Error, ErrorKind, LostTicks, Result};
 pub use file::{Attachment, Replay, ReplayBuilder};

@@ -40,4 +40,12 @@ pub enum ServerEvent {
         /// Why.
         reason: Refusal,
     },
+    /// A clip that [`send_kill_cam`](crate::Server::send_kill_cam) took could not be sent.
+    #[non_exhaustive]
+    KillCamFailed {
+        /// Whom it was for.
+        victim: u64,
+        /// Why.
+        reason: String,
+    },
 }

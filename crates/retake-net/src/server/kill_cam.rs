@@ -1,16 +1,20 @@
-//! Sends a victim a clip, which may be coded on another thread.
+//! Sends a victim a clip, which is coded over several ticks or on another thread.
 
 use std::fmt;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use retake::{Clip, EntityInfo, Filter, Limits, Replay};
+use retake::{Clip, ClipWriter, EntityInfo, Filter};
 
-use super::Server;
 use super::history::hides_by_default;
 use super::ticks::Ticks;
+use super::{Server, ServerEvent};
 use crate::wire::kind;
 use crate::{Error, Result, Viewpoint};
+
+/// Each update codes this many frames of a kill cam, or more while they hold few entities in all.
+const FRAMES_AN_UPDATE: usize = 8;
+const ENTITIES_AN_UPDATE: usize = 4096;
 
 /// A kill cam that has yet to be [coded](Self::code). It borrows nothing, so any thread may do that.
 #[must_use]
@@ -18,7 +22,6 @@ pub struct KillCamJob {
     victim: u64,
     killer: u64,
     clip: Clip,
-    limits: Limits,
     /// The ticks of which the server knew who saw what, if that matters.
     known: Option<Range<u64>>,
     /// When the killer had a view target, if the clip cannot show them without one.
@@ -30,6 +33,12 @@ pub struct KillCamJob {
 pub struct CodedKillCam {
     victim: u64,
     message: Vec<u8>,
+}
+
+/// A kill cam that is being coded, into its message.
+pub(super) struct PendingKillCam {
+    pub victim: u64,
+    writer: ClipWriter<Vec<u8>>,
 }
 
 impl Server {
@@ -49,7 +58,6 @@ impl Server {
             victim,
             killer,
             clip: clip.filter(self.kill_cam_filter(victim, killer)),
-            limits: *self.scene.wire.schema().limits(),
             known: is_checked.then(|| history.first_tick()..self.next_tick()),
             targeted: (is_checked && needs_target)
                 .then(|| targets.fold(Ticks::default(), |all, ticks| all.or(ticks))),
@@ -70,10 +78,35 @@ impl Server {
         Ok(())
     }
 
-    /// Makes a [`kill_cam`](Self::kill_cam), codes it within this call, and sends it.
+    /// Makes a [`kill_cam`](Self::kill_cam), which the next updates code a few frames at a time and send.
+    ///
+    /// The call only seeks to the clip's start, and refuses what [`KillCamJob::code`] would. A clip
+    /// that proves damaged or too large is reported as [`ServerEvent::KillCamFailed`].
     pub fn send_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) -> Result<()> {
         self.connection(victim)?;
-        self.send_coded_kill_cam(self.kill_cam(victim, killer, clip).code()?)
+        let pending = self.kill_cam(victim, killer, clip).start()?;
+        self.kill_cams.push(pending);
+        Ok(())
+    }
+
+    /// Does one update's share of each kill cam, and sends those that are whole.
+    pub(super) fn code_kill_cams(&mut self) {
+        let frames = FRAMES_AN_UPDATE.max(ENTITIES_AN_UPDATE / self.scene.actors.len().max(1));
+        for mut pending in std::mem::take(&mut self.kill_cams) {
+            let victim = pending.victim;
+            let sent = match pending.code(frames) {
+                Ok(false) => {
+                    self.kill_cams.push(pending);
+                    continue;
+                }
+                Ok(true) => pending.finish().and_then(|coded| self.send_coded_kill_cam(coded)),
+                Err(error) => Err(error),
+            };
+            if let Err(error) = sent {
+                let reason = error.to_string();
+                self.events.push_back(ServerEvent::KillCamFailed { victim, reason });
+            }
+        }
     }
 
     fn kill_cam_filter(&self, victim: u64, killer: u64) -> Filter {
@@ -105,15 +138,16 @@ impl KillCamJob {
     /// starts there, in any game. With `Within` or `Custom`, it is also refused if it could not show
     /// the killer, because they had no [view target](Server::set_view_target) at any of its ticks.
     pub fn code(self) -> Result<CodedKillCam> {
-        let clip = self.clip.write(Vec::new())?;
-        let message = [&[kind::KILL_CAM], &self.killer.to_le_bytes()[..], &clip].concat();
-        if self.known.is_some() {
-            let clip = Replay::builder().limits(self.limits).from_bytes(clip)?;
-            if let Some((first, last)) = clip.first_tick().zip(clip.last_tick()) {
-                self.check(first, last)?;
-            }
+        self.start()?.finish()
+    }
+
+    fn start(self) -> Result<PendingKillCam> {
+        let head = [&[kind::KILL_CAM], &self.killer.to_le_bytes()[..]].concat();
+        let writer = self.clip.writer(head)?;
+        if let Some(ticks) = writer.ticks() {
+            self.check(*ticks.start(), *ticks.end())?;
         }
-        Ok(CodedKillCam { victim: self.victim, message })
+        Ok(PendingKillCam { victim: self.victim, writer })
     }
 
     fn check(&self, first: u64, last: u64) -> Result<()> {
@@ -138,6 +172,22 @@ impl KillCamJob {
             )));
         }
         Ok(())
+    }
+}
+
+impl PendingKillCam {
+    /// Codes up to that many frames. True once none is left.
+    fn code(&mut self, frames: usize) -> Result<bool> {
+        for _ in 0..frames {
+            if !self.writer.write_frame()? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn finish(self) -> Result<CodedKillCam> {
+        Ok(CodedKillCam { victim: self.victim, message: self.writer.finish()? })
     }
 }
 

@@ -66,6 +66,7 @@ use attendance::{Attendance, InputTypes};
 use connection::{Connection, Context};
 use history::History;
 use interest::Interest;
+use kill_cam::PendingKillCam;
 use pace::Pace;
 use published::Published;
 use scene::Scene;
@@ -86,6 +87,7 @@ pub struct Server {
     /// What players with no client would see, if kill cams need that.
     bot_views: BTreeMap<u64, Interest>,
     history: History,
+    kill_cams: Vec<PendingKillCam>,
     attendance: Attendance,
     input_types: InputTypes,
     /// The players whose view target has yet to be checked for a position.
@@ -139,6 +141,7 @@ impl Server {
             connections: BTreeMap::new(),
             bot_views: BTreeMap::new(),
             history,
+            kill_cams: Vec::new(),
             attendance: Attendance::default(),
             input_types: InputTypes::default(),
             unchecked_views: HashSet::default(),
@@ -178,6 +181,7 @@ impl Server {
     pub fn disconnect(&mut self, owner: u64, reason: DisconnectReason) {
         let Some(connection) = self.connections.remove(&owner) else { return };
         self.history.end_view(owner);
+        self.kill_cams.retain(|pending| pending.victim != owner);
         let pieces =
             connection.close(&self.scene.wire, self.next_tick(), &mut self.published.store);
         if matches!(reason, DisconnectReason::Closed(_)) {

@@ -41,6 +41,7 @@ impl Server {
         self.history.take(&self.scene, &changes, since);
         let relays = Relays::gather(&self.scene, |owner| self.inputs_to_relay(owner, since));
         self.note_missing_players();
+        self.code_kill_cams();
         for (owner, reason) in self.send_tick(frame, &changes, &relays, since, now) {
             self.disconnect(owner, reason);
         }
@@ -57,6 +58,7 @@ impl Server {
     ///
     /// Call it in place of [`update`](Self::update), or on every frame between ticks.
     pub fn idle(&mut self, now: Duration) {
+        self.code_kill_cams();
         let mut dropped = Vec::new();
         for (&owner, connection) in &mut self.connections {
             if let Err(reason) = connection.check_heard(&self.settings, now) {

@@ -1,23 +1,22 @@
 //! New replays cut from old ones.
 
+mod writer;
+
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::diff::delta::{Moment, Step};
+pub use writer::ClipWriter;
+
 use crate::file::create::{Existing, create_whole};
-use crate::meta::omissions::Omissions;
 use crate::play::position::Target;
-use crate::play::reader::Reader;
-use crate::play::seek::Seek;
-use crate::record::pipeline::Pipeline;
-use crate::record::segment::Pacing;
-use crate::{Error, ErrorKind, Event, Filter, Meta, Replay, Result};
+use crate::{Error, ErrorKind, Event, Filter, Replay, Result};
 
 /// A part of a replay, ready to be written as a replay of its own with the same ticks and ids.
 ///
 /// It keeps the attachments that its filter allows, and the metadata that was set up to its end.
-/// Writing decodes and codes every frame on the calling thread, so a game does that on another.
+/// Writing decodes and codes every frame on the calling thread, so a game does that on another, or
+/// spreads it over its ticks with a [`writer`](Self::writer).
 #[derive(Clone)]
 #[must_use]
 pub struct Clip {
@@ -79,10 +78,8 @@ impl Replay {
             Some((replay, notice)) => (replay, vec![notice]),
             None => (self.clone(), self.damage().to_vec()),
         };
-        let sink = replay.clip().copy(sink, |damage| {
-            lost.push(damage);
-            Ok(())
-        })?;
+        let (sink, skipped) = replay.clip().skip_damage().writer(sink)?.finish_with_losses()?;
+        lost.extend(skipped);
         Ok((sink, lost))
     }
 }
@@ -127,7 +124,12 @@ impl Clip {
 
     /// Writes it to a sink, and gives that back.
     pub fn write<W: Write>(&self, sink: W) -> Result<W> {
-        self.copy(sink, |damage| if self.skips_damage { Ok(()) } else { Err(damage) })
+        self.writer(sink)?.finish()
+    }
+
+    /// Seeks to its start and writes its attachments, and leaves the frames to the caller's pace.
+    pub fn writer<W: Write>(&self, sink: W) -> Result<ClipWriter<W>> {
+        ClipWriter::new(self, sink)
     }
 
     /// Has [`save`](Self::save) delete a file that is at its path, and not move it aside.
@@ -140,68 +142,6 @@ impl Clip {
     /// A file that is there moves to the first free name, such as `goal.1.retake`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         create_whole(path.as_ref(), self.existing, |file| self.write(file).map(drop))
-    }
-
-    fn copy<W: Write>(&self, sink: W, mut on_damage: impl FnMut(Error) -> Result<()>) -> Result<W> {
-        let replay = &self.replay;
-        self.filter.check(replay.schema())?;
-        self.to.map(|to| replay.segment_of(to)).transpose()?;
-        let mut reader = Reader::new(replay);
-        if let Some(from) = self.from {
-            if !Seek::new(from).run(&mut reader, &mut { u64::MAX }, &mut on_damage)? {
-                return Err(replay.blame(Error::damaged("no frame can be read")));
-            }
-            if let (Target::Time(_), Some(landed)) = (from, reader.at) {
-                let first = Target::Tick(replay.first_tick_at_time_of(landed)?);
-                reader.seek(first, &mut { u64::MAX })?;
-            }
-            if !self.includes(&reader) {
-                return Err(Error::invalid("the clip would end before it starts"));
-            }
-        }
-        let mut meta = replay.meta_before(reader.at.map_or(0, |at| at.tick))?;
-        // In the header, since the frame that carried them may be lost.
-        Omissions::of(replay.meta()).add_to(&mut meta);
-        let (schema, filter) = (replay.schema(), self.filter.clone());
-        let mut out = Pipeline::new(sink, schema, &meta, Pacing::default(), filter, None)?;
-        let attachments = replay.attachments();
-        for mut attachment in attachments.filter(|it| !self.filter.hides(it.audience(), it.owner()))
-        {
-            match attachment.to_vec() {
-                Ok(bytes) => out.attach(&attachment.label(), &bytes)?,
-                Err(error) if error.kind() == ErrorKind::Damaged => on_damage(error)?,
-                Err(error) => return Err(error),
-            }
-        }
-        if reader.at.is_some() {
-            let Step { moment, delta } = &*reader.current;
-            out.whole(&reader.state, Moment { gap: false, ..moment.clone() }, &delta.by_view())?;
-        }
-        while self.to.zip(reader.at).is_none_or(|(to, at)| to != Target::Tick(at.tick)) {
-            match reader.advance() {
-                Ok(true) if self.includes(&reader) => out.frame(&reader.current)?,
-                Ok(_) => break,
-                Err(_)
-                    if self
-                        .to
-                        .zip(reader.at)
-                        .is_some_and(|(to, at)| to == Target::Time(at.time)) =>
-                {
-                    break;
-                }
-                Err(error) if error.kind() == ErrorKind::Damaged => on_damage(error)?,
-                Err(error) => return Err(error),
-            }
-        }
-        // What was set after the last frame belongs to a clip that reaches it.
-        let reaches_end = self.to.is_none_or(|to| to.admits(replay.index().last));
-        out.flush(&if reaches_end { replay.index().meta.clone() } else { Meta::default() })?;
-        out.writer.finish()?;
-        Ok(out.writer.sink)
-    }
-
-    fn includes(&self, reader: &Reader) -> bool {
-        self.to.zip(reader.at).is_none_or(|(to, at)| to.admits(at))
     }
 }
 

@@ -179,3 +179,12 @@ fn a_clip_from_a_time_keeps_every_frame_that_has_it() {
     }
     assert_eq!(event_ticks(&cut(replay.clip().from(ms(50)).to(ms(50)))), [3, 4]);
 }
+
+#[test]
+fn clip_that_is_written_frame_by_frame_is_the_same() {
+    let clip = walk(200, &[]).clip().from(ms(5_000)).to_tick(120);
+    let mut writer = clip.writer(Vec::new()).unwrap();
+    assert_eq!(writer.ticks(), Some(50..=120));
+    assert_eq!((0..100).filter(|_| writer.write_frame().unwrap()).count(), 71);
+    assert_eq!(writer.finish().unwrap(), clip.write(Vec::new()).unwrap());
+}

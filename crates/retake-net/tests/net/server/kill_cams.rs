@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use retake::{Audience, Clip, Entity, Event, Player, Replay, Spawn};
-use retake_net::{ClientEvent, DisconnectReason, Policy, Relevancy, Viewpoint};
+use retake_net::{ClientEvent, DisconnectReason, Policy, Relevancy, ServerEvent, Viewpoint};
 
 use crate::game::*;
 
@@ -250,4 +250,52 @@ fn a_kill_cam_is_coded_on_another_thread_while_the_game_goes_on() {
         panic!("no kill cam");
     };
     assert_eq!([killer, near, far].map(|entity| ticks_with(&replay, entity).len()), [20, 10, 0]);
+}
+
+/// A table whose server has just been given a kill cam of 100 frames and 600 entities.
+fn with_a_large_kill_cam(backlog: usize) -> Table {
+    let mut table = Table::with(|server| server.backlog_bytes(backlog));
+    table.tape = Some(Tape::new(&schema()));
+    table.join(1, lag(0));
+    (0..600).for_each(|x| _ = table.spawn(Spawn::new("crate"), x as f32));
+    table.run(100);
+    let clip = whole_tape(&mut table);
+    table.server.send_kill_cam(1, 1, clip).unwrap();
+    table
+}
+
+fn kill_cam_of(table: &Table) -> Option<&Replay> {
+    table.seats[&1].news.iter().find_map(|event| match event {
+        ClientEvent::KillCam { replay, .. } => Some(replay),
+        _ => None,
+    })
+}
+
+#[test]
+fn a_kill_cam_of_a_large_world_is_coded_eight_frames_a_tick() {
+    let mut table = with_a_large_kill_cam(1 << 20);
+    let ticks = table.run_until(20, |table| kill_cam_of(table).is_some());
+    assert!(ticks >= 13, "100 frames took {ticks} ticks");
+    let replay = kill_cam_of(&table).unwrap();
+    assert_eq!((replay.first_tick(), replay.last_tick()), (Some(0), Some(99)));
+}
+
+#[test]
+fn a_kill_cam_that_proves_too_large_is_reported_and_drops_nobody() {
+    let mut table = with_a_large_kill_cam(200);
+    table.run(20);
+    let Some(ServerEvent::KillCamFailed { victim: 1, reason, .. }) = table.news.last() else {
+        panic!("{:?}", table.news);
+    };
+    assert!(reason.contains("past the backlog of 200"), "{reason}");
+    assert!(table.server.is_connected(1) && kill_cam_of(&table).is_none());
+}
+
+#[test]
+fn a_kill_cam_ends_with_its_victims_connection() {
+    let mut table = with_a_large_kill_cam(1 << 20);
+    table.server.disconnect(1, DisconnectReason::TimedOut);
+    table.join(1, lag(0));
+    table.run(40);
+    assert!(table.server.is_connected(1) && kill_cam_of(&table).is_none());
 }
