@@ -82,7 +82,7 @@ impl ServerBuilder {
 
     /// Sets the most bytes a second for each client. The default is 128,000.
     ///
-    /// On a congested link it falls, to a sixteenth at the least. One packet goes each tick regardless,
+    /// On a congested link it falls, to 4,000 at the least. One packet goes each tick regardless,
     /// with a few bytes and any unreliable calls.
     pub fn budget(mut self, bytes_per_second: u32) -> Self {
         self.settings.budget = bytes_per_second.into();

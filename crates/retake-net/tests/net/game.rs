@@ -322,6 +322,11 @@ impl Table {
 
     pub fn tick(&mut self) {
         self.serve();
+        self.run_clients();
+    }
+
+    /// The rest of a tick, after the server's turn.
+    pub fn run_clients(&mut self) {
         for seat in self.seats.values_mut() {
             seat.link.exchange(&mut self.server, &mut seat.client, self.now);
             seat.turn(self.now);

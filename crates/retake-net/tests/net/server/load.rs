@@ -29,6 +29,29 @@ fn despawning_a_level_drops_nobody() {
     assert!(table.server.is_connected(1) && table.seen(1).contains(next));
 }
 
+#[test]
+fn replacing_a_keyed_level_drops_nobody_though_it_takes_longer_than_the_time_out() {
+    for snapshots in [false, true] {
+        let mut table = Table::with(|server| {
+            let server = server.budget(16_000).backlog_bytes(4096).snapshots(snapshots);
+            server.timeout(25 * TICK)
+        });
+        let walls = |table: &mut Table, level: &str| -> Vec<_> {
+            let wall = |n| Spawn::new("wall").key(&format!("{level} {n}"));
+            (0..3000).map(|n| table.spawn(wall(n), n as f32)).collect()
+        };
+        let old = walls(&mut table, "cellar");
+        table.join(1, lag(100).loss(0.02));
+        let has_caught_up = |table: &Table| *table.seen(1) == table.world;
+        table.run_until(2000, has_caught_up);
+        old.into_iter().for_each(|wall| table.world.despawn(wall).unwrap());
+        walls(&mut table, "attic");
+        let ticks = table.run_until(2000, has_caught_up);
+        assert!(ticks > 50, "{ticks}");
+        assert_eq!(comings_and_goings(&table.news), [(1, None)]);
+    }
+}
+
 /// Bullets that fly for a second, at so many a tick.
 struct Storm {
     flying: VecDeque<Entity>,

@@ -10,6 +10,7 @@ mod gone;
 mod kill_cams;
 mod load;
 mod patches;
+mod pauses;
 mod relevancy;
 mod resuming;
 mod sources;

@@ -7,20 +7,12 @@ use retake_net::sim::Conditions;
 use retake_net::udp::{ClientSocket, PrivateKey, ServerSocket, Token};
 use retake_net::{Client, Denial, DisconnectReason};
 
-use super::sockets::bind;
+use super::sockets::{bind, waiting};
 use crate::game::*;
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// A fifth of a second.
 const PROMPTLY: u32 = 10;
-
-fn waiting(socket: &UdpSocket) -> Vec<(Vec<u8>, SocketAddr)> {
-    let mut buffer = [0; 2000];
-    let next = || {
-        socket.recv_from(&mut buffer).ok().map(|(length, from)| (buffer[..length].to_vec(), from))
-    };
-    std::iter::from_fn(next).collect()
-}
 
 struct Player {
     client: Client,

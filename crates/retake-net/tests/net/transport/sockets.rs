@@ -10,3 +10,12 @@ pub fn bind() -> (UdpSocket, SocketAddr) {
     let address = socket.local_addr().unwrap();
     (socket, address)
 }
+
+/// The datagrams that have come, each with its sender.
+pub fn waiting(socket: &UdpSocket) -> Vec<(Vec<u8>, SocketAddr)> {
+    let mut buffer = [0; 2000];
+    let next = || {
+        socket.recv_from(&mut buffer).ok().map(|(length, from)| (buffer[..length].to_vec(), from))
+    };
+    std::iter::from_fn(next).collect()
+}

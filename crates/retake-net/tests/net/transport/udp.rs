@@ -221,6 +221,26 @@ fn a_fast_game_loop_is_no_flood() {
 }
 
 #[test]
+fn a_pause_longer_than_a_tokens_time_out_drops_nobody() {
+    let (socket, address) = bind();
+    let (mut server, mut table) = (ServerSocket::insecure(socket, 8).unwrap(), Table::new());
+    let (mut client, mut socket) =
+        (Client::new(&schema()).unwrap(), ClientSocket::insecure(address, 1).unwrap());
+    pump(&mut table, &mut server, &mut client, &mut socket, |client| client.frame().is_some());
+    for _ in 0..1000 {
+        server.receive(&mut table.server, table.now).unwrap();
+        table.server.idle(table.now);
+        server.send(&mut table.server);
+        take_turn(&mut client, &mut socket, table.now, 0.0);
+        table.now += TICK;
+    }
+    let flag = table.world.spawn("flag");
+    pump(&mut table, &mut server, &mut client, &mut socket, |client| client.world().contains(flag));
+    assert_eq!(comings_and_goings(&table.news), [(1, None)]);
+    drop(server);
+}
+
+#[test]
 fn a_token_that_expires_before_it_was_made_is_refused() {
     let mut bytes = PrivateKey::random().token(1, bind().1, MINUTE).unwrap().to_bytes();
     // The time of making follows the owner, the version and the protocol.
