@@ -36,7 +36,10 @@ impl Published {
         if let Some(state) = old.filter(|&old| is_same(self.store.get(old), seen)) {
             return Version { state, replaces: None };
         }
-        let state = self.store.insert(seen.clone());
+        let state = match old {
+            Some(old) => self.store.insert_after(old, seen.clone()),
+            None => self.store.insert(seen.clone()),
+        };
         self.store.release(old);
         latest[clearance as usize] = Some(state);
         self.latest.set(slot, Some(latest));

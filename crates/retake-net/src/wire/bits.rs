@@ -35,15 +35,16 @@ impl BitWriter {
         let word = self.last | value << used;
         match self.words.get_mut(at) {
             Some(place) => *place = word,
-            None => self.grow(word),
+            None => self.grow(at, &[word]),
         }
         self.last = select_unpredictable(used + count < 64, word, value >> 1 >> (63 - used));
         self.length += count as usize;
     }
 
     #[cold]
-    fn grow(&mut self, word: u64) {
-        self.words.push(word);
+    fn grow(&mut self, at: usize, words: &[u64]) {
+        self.words.truncate(at);
+        self.words.extend_from_slice(words);
     }
 
     #[inline]
@@ -65,11 +66,18 @@ impl BitWriter {
     #[inline(always)]
     pub fn append(&mut self, blocks: &[Block], length: usize) {
         let mut left = length;
-        for block in blocks {
-            for &word in block {
-                self.push(left.min(64) as u32, word);
-                left = left.saturating_sub(64);
+        for &[low, high] in blocks {
+            let (at, used, count) = (self.length / 64, self.length % 64, left.min(BLOCK_BITS));
+            let words = [self.last | low << used, low >> 1 >> (63 - used) | high << used];
+            match self.words.get_mut(at..at + 2) {
+                Some(places) => places.copy_from_slice(&words),
+                None => self.grow(at, &words),
             }
+            let beyond =
+                select_unpredictable(used + count < 128, words[1], high >> 1 >> (63 - used));
+            self.last = select_unpredictable(used + count < 64, words[0], beyond);
+            self.length += count;
+            left -= count;
         }
     }
 
@@ -172,6 +180,27 @@ pub(super) fn unzigzag(value: u64) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn blocks_of_every_length_are_appended_at_every_offset() {
+        let mut dice = fastrand::Rng::with_seed(1);
+        for (offset, length) in (0..64).flat_map(|offset| (0..260).map(move |it| (offset, it))) {
+            let [mut source, mut whole, mut one_by_one] = [(); 3].map(|()| BitWriter::default());
+            [&mut whole, &mut one_by_one].into_iter().for_each(|it| it.push(offset, 0));
+            for bit in (0..length).map(|_| dice.bool()) {
+                [&mut source, &mut one_by_one].into_iter().for_each(|it| it.flag(bit));
+            }
+            source.align();
+            whole.append(source.blocks(0, length), length);
+            let [whole, one_by_one] = [whole, one_by_one].map(|mut writer| {
+                let mut bytes = Vec::new();
+                writer.number(12_345);
+                writer.append_to(&mut bytes);
+                bytes
+            });
+            assert_eq!(whole, one_by_one, "{length} bits at {offset}");
+        }
+    }
 
     #[test]
     fn numbers_of_every_width_survive_at_every_offset() {

@@ -39,8 +39,12 @@ pub(super) fn write(bits: &mut BitWriter, numbers: &[u64]) {
                     + u64::from(number >> (widest - 2) == 0);
                 let count = widest - 2 + u32::from(class == WIDEST);
                 let (class, count) = select_unpredictable(number == 0, (ZERO, 0), (class, count));
-                bits.push(2, class);
-                bits.push(count, low(count, number));
+                if widest < 64 {
+                    bits.push(2 + count, class | low(count, number) << 2);
+                } else {
+                    bits.push(2, class);
+                    bits.push(count, low(count, number));
+                }
             }
         }
     }

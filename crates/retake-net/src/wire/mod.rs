@@ -10,6 +10,7 @@ mod guesses;
 pub(crate) mod handshake;
 pub(crate) mod numbering;
 mod patch;
+mod patch_plan;
 pub(crate) mod relay;
 pub(crate) mod store;
 pub(crate) mod stream;

@@ -28,10 +28,10 @@ fn head_length(value: RowPart<'_>) -> Option<usize> {
 }
 
 /// How far each number of a vector is expected to have moved.
-type Travel = [i64; LANES];
+pub(super) type Travel = [i64; LANES];
 
-#[inline]
-fn travel(rate: Rate, old: &[i64], new: &[i64], ticks: u8) -> Travel {
+#[inline(always)]
+pub(super) fn travel(rate: Rate, old: &[i64], new: &[i64], ticks: u8) -> Travel {
     let mut travel = [0; LANES];
     for (travel, (&old, &new)) in travel.iter_mut().zip(old.iter().zip(new)) {
         *travel = rate.travel(old, new, ticks);
@@ -98,8 +98,8 @@ impl PatchWriter<'_> {
         parts[fields.len()..].iter().all(|&(old, new)| self.value(old, new, &Guess::Still, None))
     }
 
-    #[inline]
-    fn numbers(&mut self, old: &[i64], new: &[i64], travel: Option<Travel>) {
+    #[inline(always)]
+    pub fn numbers(&mut self, old: &[i64], new: &[i64], travel: Option<Travel>) {
         let mut moved = [0; LANES];
         for (moved, (old, new)) in moved.iter_mut().zip(old.iter().zip(new)) {
             *moved = new.wrapping_sub(*old);
@@ -114,8 +114,8 @@ impl PatchWriter<'_> {
         differences::write(self.bits, &numbers[..old.len()]);
     }
 
-    #[inline]
-    fn rotation(&mut self, old: &[i64; 4], new: &[i64; 4], squared_length: f64) {
+    #[inline(always)]
+    pub fn rotation(&mut self, old: &[i64; 4], new: &[i64; 4], squared_length: f64) {
         let [largest, others @ ..] = largest_first(old);
         differences::write(self.bits, &others.map(|at| zigzag(new[at].wrapping_sub(old[at]))));
         let guess = implied_part(squared_length, others.map(|at| new[at]), old[largest]);
