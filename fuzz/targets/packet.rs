@@ -7,10 +7,13 @@ use std::time::Duration;
 
 use arbitrary::Arbitrary;
 use retake::{Entity, Replicate, Schema, Spawn, World};
-use retake_net::{Channel, Client, Result, Server, Turn};
+use retake_net::{Channel, Client, Policy, Relevancy, Result, Server, Turn};
 
 const OWNER: u64 = 1;
+const BOT: u64 = 2;
 const TICKS: u32 = 10;
+/// A match has no more.
+const MESSAGES: u8 = 48;
 
 #[derive(Arbitrary, Debug)]
 struct Tampering {
@@ -33,6 +36,8 @@ struct Body {
     position: [f32; 3],
     #[retake(precision = 0.001, quat)]
     rotation: [f32; 4],
+    #[retake(precision = 0.01, rate_of = "position")]
+    velocity: [f32; 3],
     #[retake(audience = "owner")]
     ammo: u8,
 }
@@ -64,15 +69,17 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|script: Vec<Tampering>| {
-    let server = Server::builder(&SCHEMA).accept::<Chat>(100.0).build();
+    let server = Server::builder(&SCHEMA).policy("car", Policy::new(Relevancy::Always).shared());
+    let server = server.accept::<Chat>(100.0).snapshots(script.len() % 4 == 3).build();
     let (mut server, mut client) = (server.unwrap(), Client::new(&SCHEMA).unwrap());
     let (mut world, mut count) = (World::new(&SCHEMA), 0);
     let mut tamper = |message: &mut Vec<u8>| {
-        script.iter().filter(|it| it.message % 32 == count).for_each(|it| it.apply(message));
+        script.iter().filter(|it| it.message % MESSAGES == count).for_each(|it| it.apply(message));
         count = count.saturating_add(1);
     };
     let pawn = world.spawn_with(Spawn::new("pawn").owner(OWNER)).unwrap();
     let hat = world.spawn_with(Spawn::new("hat").parent(pawn).key("hat")).unwrap();
+    world.spawn_with(Spawn::new("car").owner(BOT)).unwrap();
     server.connect(OWNER, Duration::ZERO);
     for tick in 0..TICKS {
         let now = Duration::from_millis(50) * tick;
@@ -82,6 +89,7 @@ libfuzzer_sys::fuzz_target!(|script: Vec<Tampering>| {
             server.handle(OWNER, channel, &message, now);
         }
         while server.poll_event().is_some() {}
+        server.submit(BOT, &Controls(tick as f32)).unwrap();
         for (turn, controls) in server.turns() {
             _ = walk(&mut world, &turn, controls);
         }
@@ -92,7 +100,11 @@ libfuzzer_sys::fuzz_target!(|script: Vec<Tampering>| {
             client.handle(channel, &message, now);
         }
     }
-    assert!(!script.is_empty() || client.world().get::<Bag>(pawn).is_some());
+    if script.is_empty() {
+        // Otherwise no tampering would reach patches, relayed inputs or the last message.
+        assert!(client.world().get::<Bag>(pawn).is_some() && client.stats().rollbacks > 0);
+        assert!(count <= MESSAGES, "{count} messages");
+    }
 });
 
 impl Tampering {
@@ -134,7 +146,8 @@ fn run_game(world: &mut World, [pawn, hat]: [Entity; 2], tick: u32) -> retake::R
 fn walk(world: &mut World, turn: &Turn<'_>, Controls(by): Controls) -> Result<()> {
     for entity in turn.owned(world) {
         let [x, y, z] = world.get::<Body>(entity).unwrap_or_default().position;
-        let body = Body { position: [x + by, y, z], rotation: [0.0, 0.0, 0.0, 1.0], ammo: 3 };
+        let (rotation, velocity) = ([x.sin(), 0.0, 0.0, x.cos()], [20.0 * by, 0.0, 0.0]);
+        let body = Body { position: [x + by, y, z], rotation, velocity, ammo: 3 };
         world.set(entity, &body)?;
     }
     Ok(())
