@@ -19,6 +19,8 @@ mod large_world;
 #[cfg(feature = "netcode")]
 mod live;
 mod long_replay;
+#[cfg(feature = "loss")]
+mod loss;
 mod matches;
 mod memory;
 mod mocap;
@@ -81,6 +83,8 @@ enum Group {
     Netcode,
     #[cfg(feature = "netcode")]
     Live,
+    #[cfg(feature = "loss")]
+    Loss,
     #[cfg(feature = "battles")]
     Battles,
     #[cfg(feature = "football")]
@@ -107,6 +111,8 @@ impl Group {
             Self::Netcode => netcode::run(corpus),
             #[cfg(feature = "netcode")]
             Self::Live => live::run(corpus),
+            #[cfg(feature = "loss")]
+            Self::Loss => loss::run(),
             #[cfg(feature = "battles")]
             Self::Battles => battles::run(),
             #[cfg(feature = "football")]

@@ -14,12 +14,25 @@ const SECONDS: u32 = 4;
 /// A netcode that sends next to nothing would have few dead bullets too.
 const LEAST_HELD: usize = FIRED_EACH_TICK;
 
-#[derive(Clone, Copy, Default, Replicate)]
+#[derive(Clone, Copy, Debug, Default, Replicate)]
 struct Bullet {
     #[retake(precision = 0.01, role = "position")]
     position: [f32; 3],
     #[retake(precision = 0.01, rate_of = "position")]
     velocity: [f32; 3],
+}
+
+impl Bullet {
+    /// Whether it is where `truth` was at some tick of its life.
+    fn is_on_path_of(&self, truth: &Self) -> bool {
+        let was_there = |ticks_ago: u32| {
+            (0..3).all(|axis| {
+                let flown = truth.velocity[axis] * ticks_ago as f32 / RATE as f32;
+                (truth.position[axis] - flown - self.position[axis]).abs() < 0.02
+            })
+        };
+        self.velocity == truth.velocity && (0..RATE).any(was_there)
+    }
 }
 
 /// The share of a client's bullets that the server still has, over all ticks since the first died.
@@ -52,8 +65,12 @@ pub fn share_alive() -> Result<f64> {
         if tick >= RATE {
             let held = client.world().len();
             ensure!(held >= LEAST_HELD, "the client has only {held} bullets at tick {tick}");
-            let alive = client.world().entities().filter(|info| world.contains(info.id)).count();
-            (all_held, all_alive) = (all_held + held, all_alive + alive);
+            all_held += held;
+            for (entity, seen) in client.world().iter::<Bullet>() {
+                let Some(truth) = world.get::<Bullet>(entity) else { continue };
+                ensure!(seen.is_on_path_of(&truth), "{entity} is {seen:?}, not behind {truth:?}");
+                all_alive += 1;
+            }
         }
     }
     Ok(all_alive as f64 / all_held as f64)

@@ -21,16 +21,20 @@ const PEER: &str = "`bevy_replicon`, quantised";
 
 /// The bytes to one client do not depend on how many there are.
 const EQUAL: Scene = Scene { rate: 30, clients: 8, round_trips: 100..=100, measured_ticks: 90 };
-const MIXED: Scene = Scene { rate: 30, clients: 64, round_trips: 20..=300, measured_ticks: 30 };
+const MIXED: Scene = Scene { rate: 30, clients: 64, round_trips: 20..=300, measured_ticks: 90 };
 const FAST: Scene = Scene { rate: 60, clients: 100, round_trips: 20..=300, measured_ticks: 30 };
 
-/// The tick in [`FAST`] over the peer's, with version 2 of the protocol.
-const FAST_BEFORE: f64 = 1.32;
+/// A third and a sixth of the first release's tick in [`FAST`], which was 1.2 times the peer's.
+///
+/// That is the least, and so the strictest, of three runs (1.20, 1.39 and 1.88) on two cores of an
+/// AMD EPYC, with this scene and these adapters built against commit 0ff00ca.
+const FAST_MUST: f64 = 0.4;
+const FAST_GOAL: f64 = 0.2;
 
 pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
     let crowd = Crowd::new(corpus, EQUAL.rate)?;
     let (equal, mixed) = (play_both(&EQUAL, &crowd)?, play_both(&MIXED, &crowd)?);
-    let floats = EQUAL.play(Replicon::<Floats>::new(MOVING, EQUAL.clients), &crowd)?;
+    let [floats] = EQUAL.play([&mut Replicon::<Floats>::new(MOVING, EQUAL.clients)], &crowd)?;
     let fast = play_both(&FAST, &Crowd::new(corpus, FAST.rate)?)?;
     let bytes = |work, [ours, peer]: [&Outcome; 2], name| {
         Measurement::new(work, ours.bytes_a_second).less_than(name, peer.bytes_a_second)
@@ -44,8 +48,7 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
         bytes(at_100_ms, [&equal[0], &floats], "`bevy_replicon`, f32"),
         bytes("The same at 20 to 300 ms", mixed.each_ref(), PEER).target(2.0, 3.0),
         tick("Server's tick for those and 64 clients, median", &mixed).target(0.4, 0.2),
-        tick("The same for 100 clients at 60 Hz", &fast)
-            .target(FAST_BEFORE / 3.0, FAST_BEFORE / 6.0),
+        tick("The same for 100 clients at 60 Hz", &fast).target(FAST_MUST, FAST_GOAL),
         Measurement::new(
             "Longest tick while 5 join 100,000 entities",
             late_join::longest_tick(&crowd)?,
@@ -60,8 +63,6 @@ pub fn run(corpus: &Corpus) -> Result<Vec<Measurement>> {
 
 /// Ours, and then the peer's.
 fn play_both(scene: &Scene, crowd: &Crowd) -> Result<[Outcome; 2]> {
-    Ok([
-        scene.play(Retake::new(&crowd.schema()?, MOVING, scene.clients)?, crowd)?,
-        scene.play(Replicon::<Quantised>::new(MOVING, scene.clients), crowd)?,
-    ])
+    let mut ours = Retake::new(&crowd.schema()?, MOVING, scene.clients)?;
+    scene.play([&mut ours, &mut Replicon::<Quantised>::new(MOVING, scene.clients)], crowd)
 }
