@@ -239,6 +239,8 @@ impl Reader {
                     Err(_) => {
                         self.rewind(segment);
                         self.open_upcoming();
+                        // A call that ended before the checkpoint would only be made again.
+                        *budget = (*budget).max(1);
                     }
                 }
             }

@@ -220,6 +220,27 @@ fn a_seek_that_turns_to_the_frame_before_its_waypoint_gets_all_of_that_frame() {
 }
 
 #[test]
+fn a_seek_on_a_budget_ends_beside_damage() {
+    let file = league::record(22, FRAMES);
+    let played = play(&file);
+    let blocks = openings(&file);
+    for block in blocks.iter().filter(|it| it.waypoint.is_some()) {
+        let mut flipped = file.clone();
+        flipped[block.bytes.start + 40] ^= 4;
+        let replay = Replay::from_bytes(flipped).unwrap();
+        let next = blocks.iter().find(|it| it.segment > block.segment).map(|it| it.frame);
+        let before = block.frame - 1;
+        for (asked, nearest) in [(before, before), (block.frame, next.unwrap_or(before))] {
+            let mut playback = Playback::new(Player::untyped(&replay));
+            playback.set_work_budget(Some(1));
+            let frame = finish_seek(&mut playback, asked);
+            assert_eq!(frame.tick(), nearest);
+            assert!(Mirror::of(frame.world()) == played[nearest as usize].0);
+        }
+    }
+}
+
+#[test]
 fn a_waypoint_with_another_stamp_than_its_frame_is_damage() {
     let mut file = league::record(19, FRAMES);
     let block = openings(&file).into_iter().find(|it| it.waypoint.is_some()).unwrap();
