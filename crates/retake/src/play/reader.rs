@@ -229,10 +229,10 @@ impl Reader {
             self.open_upcoming();
         }
         self.is_seeking = false;
-        let mut may_hurry = self.may_hurry();
+        let (mut may_hurry, has_time) = (self.may_hurry(), *budget == u64::MAX);
         while self.at.is_none_or(|at| target != Target::Tick(at.tick)) {
             if self.at.is_some() && !self.peeked && std::mem::take(&mut may_hurry) {
-                match self.hurry(target, *budget == u64::MAX) {
+                match self.hurry(target, has_time) {
                     Ok(()) => continue,
                     Err(error) if error.kind() == ErrorKind::Io => return Err(self.abandon(error)),
                     // The state is lost. Going frame by frame finds the last good one.
