@@ -82,13 +82,15 @@ impl Physics {
 }
 
 fn describe(world: &World, entity: Entity) -> (RigidBodyBuilder, ColliderBuilder) {
+    // Contacts are sought a tick's travel ahead, or a fast car would sink into the ball first.
+    let moving = RigidBodyBuilder::dynamic().soft_ccd_prediction(1.0);
     let Some(Block { size: [length, width] }) = world.get(entity) else {
-        let ball = RigidBodyBuilder::dynamic().linear_damping(0.5).angular_damping(1.0);
+        let ball = moving.linear_damping(0.5).angular_damping(1.0);
         return (ball, ColliderBuilder::ball(BALL_RADIUS).mass(30.0).restitution(0.9));
     };
     let block = ColliderBuilder::cuboid(length / 2.0, width / 2.0).friction(0.1).restitution(0.3);
     match world.get::<Car>(entity) {
-        Some(_) => (RigidBodyBuilder::dynamic(), block.mass(180.0)),
+        Some(_) => (moving, block.mass(180.0)),
         None => (RigidBodyBuilder::fixed(), block),
     }
 }

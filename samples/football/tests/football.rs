@@ -31,10 +31,10 @@ fn a_touch_moves_the_ball_before_the_server_knows_of_it() {
     };
     let touched = (0..300).any(|_| {
         kick(&mut demo, 1.0);
-        drawn(&demo).is_some_and(|(car, ball)| gap(&car, &ball) <= 0.0)
+        drawn(&demo).is_some_and(|(car, _)| gap(&car, &Body::default()) <= 0.0)
     });
     assert!(touched);
-    (0..2).for_each(|_| kick(&mut demo, 1.0));
+    kick(&mut demo, 1.0);
     assert!(drawn(&demo).unwrap().1.position[0] > 0.1);
     assert_eq!(demo.host().world().get(ball), Some(Body::default()));
 }
