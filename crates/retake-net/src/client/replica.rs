@@ -15,6 +15,9 @@ use crate::wire::down::Head;
 use crate::wire::entries::Entry;
 use crate::{Error, Result};
 
+/// How long more entities may be known than the world holds, while despawns are on their way.
+const CROWDED_SECONDS: f64 = 10.0;
+
 pub(super) struct Replica {
     pub world: World,
     known: HashMap<Entity, Known>,
@@ -29,6 +32,8 @@ pub(super) struct Replica {
     orphans: BTreeSet<(Entity, Entity)>,
     references: References,
     history_ticks: u64,
+    /// The tick since which more entities are known than the world holds.
+    crowded_since: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +42,8 @@ enum Obstacle {
     Children,
     /// Other moves, which undo a cycle of parents, are yet to be made.
     Cycle,
+    /// The world is at its limit, until a despawn arrives.
+    Room,
 }
 
 #[derive(Default)]
@@ -60,6 +67,7 @@ impl Replica {
             orphans: BTreeSet::new(),
             references: References::default(),
             history_ticks,
+            crowded_since: None,
         }
     }
 
@@ -113,8 +121,18 @@ impl Replica {
             known.shared = update.shared;
             self.pending.entry(entity).or_insert(true);
         }
-        let most = self.world.schema().limits().entities;
-        if self.known.len().max((self.pending.len() + self.blocked.len()) / 2) > most {
+        self.check_count(head.tick)
+    }
+
+    /// A spawn may overtake the despawn that made room for it, so the limit has some give.
+    fn check_count(&mut self, tick: u64) -> Result<()> {
+        let schema = self.world.schema();
+        let most = schema.limits().entities;
+        let known = self.known.len() - usize::from(self.known.contains_key(&ROOT));
+        self.crowded_since = (known > most).then(|| self.crowded_since.unwrap_or(tick));
+        let crowded_ticks = self.crowded_since.map_or(0, |since| tick.saturating_sub(since));
+        let held = known.max((self.pending.len() + self.blocked.len()) / 2);
+        if held / 2 > most || crowded_ticks as f64 > CROWDED_SECONDS * schema.tick_rate() {
             return Err(Error::invalid(format_args!(
                 "the server sent more than the limit of {most} entities"
             )));
@@ -130,7 +148,7 @@ impl Replica {
             while let Some((entity, by_view)) = self.pending.pop_first() {
                 match self.show_one(entity, by_view, &mut homes)? {
                     None => has_progressed = true,
-                    Some(Obstacle::Cycle) => _ = tangled.insert(entity, by_view),
+                    Some(Obstacle::Cycle | Obstacle::Room) => _ = tangled.insert(entity, by_view),
                     Some(obstacle) => self.block(entity, by_view, obstacle),
                 }
             }
@@ -195,6 +213,9 @@ impl Replica {
         if !self.world.contains(id) {
             if obstacle.is_some() {
                 return Ok(obstacle);
+            }
+            if self.world.len() >= self.world.schema().limits().entities {
+                return Ok(Some(Obstacle::Room));
             }
             self.admit(&state.info, entered)?;
         }

@@ -1,6 +1,7 @@
 //! Large worlds cost a client only what changes in them.
 
-use retake::{Entity, Spawn};
+use retake::{Entity, Limits, Schema, Spawn};
+use retake_net::Client;
 
 use crate::game::*;
 
@@ -51,4 +52,41 @@ fn a_long_chain_of_children_with_lower_ids_than_their_parents_comes_and_goes() {
     table.world.despawn(links[2999]).unwrap();
     settle(&mut table);
     assert!(table.seen(1).is_empty());
+}
+
+fn holding(entities: usize) -> Schema {
+    let mut limits = Limits::default();
+    limits.entities = entities;
+    describe().limits(limits).build().unwrap()
+}
+
+#[test]
+fn a_world_that_churns_at_its_limit_keeps_its_clients() {
+    let mut table = Table::of(&holding(50), |server| server);
+    table.join(1, rough(100, 0.2));
+    let mut rocks: Vec<_> = (0..50).map(|_| table.world.spawn("rock")).collect();
+    for tick in 0..600 {
+        table.world.despawn(rocks[tick % 50]).unwrap();
+        rocks[tick % 50] = table.world.spawn("rock");
+        table.tick();
+    }
+    table.run(100);
+    assert_eq!(table.seat(1).client.disconnect_reason(), None);
+    assert!(rocks.iter().all(|&rock| table.seen(1).contains(rock)));
+}
+
+#[test]
+fn a_client_that_cannot_hold_the_world_is_told_its_limit() {
+    for rocks in [60, 500] {
+        let mut table = Table::new();
+        table.join_with(1, lag(100), Client::builder(&holding(50)));
+        (0..rocks).for_each(|_| _ = table.world.spawn("rock"));
+        let mover = table.spawn(Spawn::new("cart"), 0.0);
+        for tick in 0..700 {
+            table.place(mover, tick as f32);
+            table.tick();
+        }
+        let reason = table.seat(1).client.disconnect_reason().expect("it is dropped").to_string();
+        assert!(reason.contains("limit of 50 entities"), "{reason}");
+    }
 }
