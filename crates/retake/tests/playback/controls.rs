@@ -1,6 +1,8 @@
 //! The clock's controls, one by one.
 
-use retake::{ErrorKind, Playback, Replay};
+use std::time::Duration;
+
+use retake::{ErrorKind, Playback, Player, Replay};
 
 use crate::game::*;
 
@@ -199,4 +201,25 @@ fn starting_over_fires_the_first_events_once() {
     let frame = player.restart().unwrap();
     assert_eq!((frame.jumped(), fired(frame)), (true, vec![0]));
     assert_eq!(fired(player.step().unwrap().unwrap()), [1]);
+}
+
+#[test]
+fn a_step_of_one_tick_shows_one_frame_from_any_start() {
+    for rate in [30, 60, 144] {
+        let schema = schema(rate);
+        let replay =
+            record_with(&schema, recorder(&schema), 4000, |world, tick| place(world, tick as f32));
+        let one_tick = Duration::from_secs_f64(1.0 / f64::from(rate));
+        for (start, speed) in (0..3).flat_map(|shift| [(150 + shift, 1), (3999 - shift, -1)]) {
+            let mut playback = Playback::new(Player::new(&replay, &schema));
+            playback.set_speed(speed as f64).unwrap();
+            playback.seek_tick(start as u64).unwrap();
+            playback.advance(Duration::ZERO).unwrap();
+            for step in 1..3800_i64 {
+                playback.advance(one_tick).unwrap();
+                let shown = playback.frame().unwrap().tick() as i64;
+                assert_eq!(shown, start + speed * step, "at {rate} Hz from {start}");
+            }
+        }
+    }
 }

@@ -8,6 +8,11 @@ use crate::play::position::Target;
 use crate::play::seek::Seek;
 use crate::{Error, Result};
 
+/// Frames' times are rounded to microseconds, so a step of whole ticks may miss one by this much.
+const ROUNDING_MICROS: f64 = 0.999;
+/// A shorter step is not taken for one of whole ticks, or it could never leave its frame.
+const SHORT_STEP_MICROS: f64 = 100.0;
+
 impl Playback {
     pub(super) fn carry_out(&mut self, elapsed: Duration) -> Result<()> {
         if self.seeking.is_some() {
@@ -125,6 +130,10 @@ impl Playback {
     fn run_to_end(&mut self, micros: f64) -> Result<f64> {
         let [first, last] = self.replay().span().unwrap_or_default().map(|stamp| stamp.time as f64);
         let mut goal = self.time + micros;
+        let snap = |goal: f64, frame: u64| {
+            let is_near = (goal - frame as f64).abs() < ROUNDING_MICROS;
+            if is_near && micros.abs() >= SHORT_STEP_MICROS { frame as f64 } else { goal }
+        };
         if micros > 0.0 {
             self.pay_opening();
         }
@@ -134,6 +143,7 @@ impl Playback {
             if gap && self.skips_gaps {
                 goal += stamp.time as f64 - self.time;
             }
+            goal = snap(goal, stamp.time);
             if stamp.time as f64 > goal.round() {
                 break;
             }
@@ -142,9 +152,11 @@ impl Playback {
         if micros > 0.0 && self.window.ahead.is_empty() && self.window.spent {
             return Ok(0.0);
         }
-        while let Some(&Moment { stamp, gap, .. }) = self.window.shown.as_ref()
-            && goal.round() < stamp.time as f64
-        {
+        while let Some(&Moment { stamp, gap, .. }) = self.window.shown.as_ref() {
+            goal = snap(goal, stamp.time);
+            if goal.round() >= stamp.time as f64 {
+                break;
+            }
             if !self.step_once(false)? {
                 return Ok(if self.window.spent { 0.0 } else { goal - self.time });
             }
