@@ -55,14 +55,20 @@ struct Ledger {
     public: Vec<SocketAddr>,
     /// Each is kept until the second at which it expires.
     used: HashMap<TokenId, u64>,
+    /// The latest expiry of those that were let go. A clock that is set back must not revive one.
+    forgotten_until: u64,
     /// When each owner's latest was made. It stays, as an older token may last longer.
     newest: HashMap<u64, u64>,
 }
 
 impl Gate {
     pub fn new(key: &PrivateKey, public: &[SocketAddr]) -> Self {
-        let ledger =
-            Ledger { public: public.to_vec(), used: HashMap::new(), newest: HashMap::new() };
+        let ledger = Ledger {
+            public: public.to_vec(),
+            used: HashMap::new(),
+            forgotten_until: 0,
+            newest: HashMap::new(),
+        };
         Self { key: key.clone(), ledger: Some(ledger), ..Self::insecure() }
     }
 
@@ -125,14 +131,16 @@ impl Gate {
         Some(Verdict::Admit(ticket.into()))
     }
 
-    /// Forgets what can no longer matter. The time must never go back.
+    /// Forgets what can no longer matter.
     pub fn sweep(&mut self, time: Duration) {
         if time.as_secs() == std::mem::replace(&mut self.swept_at, time).as_secs() {
             return;
         }
-        self.attempts.retain(|_, attempt| time.saturating_sub(attempt.began) < ATTEMPT_TIME);
+        self.attempts.retain(|_, attempt| time.abs_diff(attempt.began) < ATTEMPT_TIME);
         if let Some(ledger) = &mut self.ledger {
-            ledger.used.retain(|_, expires| time.as_secs() < *expires);
+            let expired = ledger.used.extract_if(|_, expires| *expires <= time.as_secs());
+            let expiries = expired.map(|(_, expires)| expires);
+            ledger.forgotten_until = expiries.fold(ledger.forgotten_until, u64::max);
         }
     }
 
@@ -180,6 +188,8 @@ impl Ledger {
         };
         if !ticket.servers.iter().any(is_ours) {
             Err(Denial::WrongServer)
+        } else if ticket.expires <= self.forgotten_until {
+            Err(Denial::TokenExpired)
         } else if self.used.contains_key(&ticket.id) {
             Err(Denial::TokenUsed)
         } else if ticket.issued.is_none() && place == Place::Held {

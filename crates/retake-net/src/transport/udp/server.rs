@@ -18,8 +18,6 @@ pub struct ServerSocket {
     gate: Box<Gate>,
     peers: Peers,
     now: Option<Duration>,
-    /// The time since 1970, by which tokens expire.
-    time: Duration,
 }
 
 impl fmt::Debug for ServerSocket {
@@ -68,22 +66,22 @@ impl ServerSocket {
         }
         socket.set_nonblocking(true)?;
         let peers = Peers { all: BTreeMap::new(), live: BTreeMap::new(), most: max_clients };
-        Ok(Self { socket, gate: gate.into(), peers, now: None, time: unix_time() })
+        Ok(Self { socket, gate: gate.into(), peers, now: None })
     }
 
     /// Hands the server all that has arrived, and tells it who has come and gone.
     pub fn receive(&mut self, server: &mut Server, now: Duration) -> Result<()> {
-        let Self { socket, gate, peers, time, .. } = self;
+        let Self { socket, gate, peers, .. } = self;
         let elapsed = now.saturating_sub(self.now.replace(now).unwrap_or(now));
-        // A game's clock may stand still and the system's be set back, but no token may come back.
-        *time = time.saturating_add(elapsed).max(unix_time());
-        gate.sweep(*time);
+        // Tokens go by the matchmaker's clock, from which a game's own drifts.
+        let time = unix_time();
+        gate.sweep(time);
         peers.all.values_mut().for_each(|peer| peer.advance(elapsed));
         drain(socket, |from, datagram| {
             let place_of = |owner| peers.place_of(owner, server);
             let verdict = match Kind::of(datagram) {
-                Some(Kind::Request) => gate.take_request(from, datagram, place_of, *time),
-                Some(Kind::Response) => gate.take_response(from, datagram, place_of, *time),
+                Some(Kind::Request) => gate.take_request(from, datagram, place_of, time),
+                Some(Kind::Response) => gate.take_response(from, datagram, place_of, time),
                 Some(Kind::KeepAlive | Kind::Payload | Kind::Disconnect) => {
                     return peers.receive(from, datagram, server, now);
                 }

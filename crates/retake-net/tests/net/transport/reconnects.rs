@@ -3,6 +3,7 @@
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
+use renetcode::ConnectToken;
 use retake_net::sim::Conditions;
 use retake_net::udp::{ClientSocket, PrivateKey, ServerSocket, Token};
 use retake_net::{Client, Denial, DisconnectReason};
@@ -66,6 +67,14 @@ impl Venue {
     /// Past the router, so that the player has an address of their own.
     fn direct_token(&self, owner: u64) -> Token {
         self.key.token(owner, self.address, MINUTE).unwrap()
+    }
+
+    fn token_from_1970(&self, owner: u64) -> Token {
+        let (protocol, key) = (u64::from_le_bytes(*b"retake\0\0"), self.key.to_bytes());
+        let (servers, mut bytes) = (vec![self.public], Vec::new());
+        let token = ConnectToken::generate(MINUTE, protocol, 60, owner, 15, servers, None, &key);
+        token.unwrap().write(&mut bytes).unwrap();
+        Token::from_bytes(&bytes).unwrap()
     }
 
     fn start(&mut self, token: &Token) -> usize {
@@ -198,14 +207,21 @@ fn every_denial_says_why() {
     venue.table.join(7, Conditions::new());
     venue.run(2);
     assert_eq!(venue.join(&venue.token(7)), denied(Denial::OwnerInUse));
-    let brief = venue.key.token(2, venue.public, Duration::from_secs(2)).unwrap();
     venue.join(&venue.token(1)).unwrap();
     assert_eq!(venue.join(&venue.token(2)), denied(Denial::ServerFull));
-    venue.run(150);
-    assert_eq!(venue.join(&brief), denied(Denial::TokenExpired));
+    assert_eq!(venue.join(&venue.token_from_1970(2)), denied(Denial::TokenExpired));
 
     (venue.router, venue.public) = bind();
     assert_eq!(venue.join(&venue.token(3)), denied(Denial::WrongServer));
+}
+
+#[test]
+fn a_game_clock_that_runs_ahead_expires_no_token() {
+    let mut venue = Venue::new(8);
+    venue.run(2);
+    venue.table.now += 60 * MINUTE;
+    venue.run(2);
+    assert_eq!(venue.join(&venue.token(1)), Ok(0));
 }
 
 #[test]
