@@ -1,8 +1,6 @@
 //! Which differences between two builds' schemas cannot work.
 
-use std::collections::BTreeMap;
-
-use retake::{Audience, Field, Migration, Note, NoteKind, Schema};
+use retake::{Audience, Definition, Field, Migration, Note, NoteKind, Schema};
 
 use crate::DisconnectReason;
 
@@ -30,24 +28,23 @@ pub(crate) fn check_schemas(
         return Err(unreadable("client", fault));
     }
     let [servers, clients] = [server, client].map(public_fields);
-    let disagreement = servers.keys().chain(clients.keys()).find_map(|path| {
-        let fields = [servers.get(path), clients.get(path)];
-        let has_role = |role| fields.iter().flatten().any(|it| it.role.as_deref() == Some(role));
-        let (name, field) = (path.1, path.2);
-        match fields {
-            [Some(_), None] if has_role(REQUIRED) => {
-                Some(format!("only the server has `{name}.{field}`"))
-            }
-            [None, Some(_)] if has_role(REQUIRED) => {
-                Some(format!("only the client has `{name}.{field}`"))
-            }
-            [Some(a), Some(b)] if has_role(AGREED) || has_role(REQUIRED) => (default_of(a)
-                != default_of(b))
-            .then(|| format!("`{name}.{field}` differs between the server and the client")),
-            _ => None,
-        }
-    });
+    let disagreement = find_disagreement("server", &servers, &clients)
+        .or_else(|| find_disagreement("client", &clients, &servers));
     disagreement.map_or(Ok(()), |reason| Err(refusal(reason)))
+}
+
+/// The first field with a role, of those at the end `holder`, that the other end does not match.
+fn find_disagreement(holder: &str, fields: &[Placed<'_>], others: &[Placed<'_>]) -> Option<String> {
+    fields.iter().find_map(|own| {
+        let role = own.field.role.as_deref().filter(|role| [AGREED, REQUIRED].contains(role))?;
+        let kin = others.iter().filter_map(|other| Some((own.renames_to(other)?, other.field)));
+        let (name, field) = (&own.definition.name, &own.field.name);
+        match kin.min_by_key(|(renames, _)| *renames) {
+            Some((_, other)) => (default_of(own.field) != default_of(other))
+                .then(|| format!("`{name}.{field}` differs between the server and the client")),
+            None => (role == REQUIRED).then(|| format!("only the {holder} has `{name}.{field}`")),
+        }
+    })
 }
 
 /// The refusal for something that the `reader`, "client" or "server", cannot convert.
@@ -65,15 +62,39 @@ fn default_of(field: &Field) -> Option<String> {
     field.default.as_ref().map(ToString::to_string)
 }
 
-/// By whether it is an event's, the name of its definition, and its own.
-fn public_fields(schema: &Schema) -> BTreeMap<(bool, &str, &str), &Field> {
+struct Placed<'a> {
+    is_event: bool,
+    definition: &'a Definition,
+    field: &'a Field,
+}
+
+impl Placed<'_> {
+    /// How many of its two names differ from another build's field, if that is the same field.
+    fn renames_to(&self, other: &Self) -> Option<usize> {
+        let [ours, theirs] = [self, other].map(|it| (&it.definition.name, &it.definition.was[..]));
+        let of_definition = is_renamed(ours, theirs).filter(|_| self.is_event == other.is_event)?;
+        let [ours, theirs] = [self, other].map(|it| (&it.field.name, &it.field.was[..]));
+        Some(usize::from(of_definition) + usize::from(is_renamed(ours, theirs)?))
+    }
+}
+
+/// Whether two names differ, if they or their former names show them to be of one thing.
+fn is_renamed(
+    (name, was): (&String, &[String]),
+    (their_name, their_was): (&String, &[String]),
+) -> Option<bool> {
+    let has_been = |old: &String| old == their_name || their_was.contains(old);
+    (has_been(name) || was.iter().any(has_been)).then_some(name != their_name)
+}
+
+fn public_fields(schema: &Schema) -> Vec<Placed<'_>> {
     let definitions = schema.components().map(|each| (false, each));
     let definitions = definitions.chain(schema.events().map(|each| (true, each)));
     let fields = definitions.flat_map(|(is_event, definition)| {
         let is_public =
             |field: &&Field| definition.audience.max(field.audience) != Audience::Server;
         let fields = definition.fields.iter().filter(is_public);
-        fields.map(move |field| ((is_event, &*definition.name, &*field.name), field))
+        fields.map(move |field| Placed { is_event, definition, field })
     });
     fields.collect()
 }

@@ -324,6 +324,28 @@ fn fields_with_the_roles_agreed_and_required_must_have_one_default() {
     assert_eq!(refusal(&[]), "incompatible: only the server has `Rules.map`");
 }
 
+#[test]
+fn a_field_that_must_agree_is_followed_through_renames() {
+    for role in ["agreed", "required"] {
+        let holding = |map: Definition| build(|new| new.add(|it| it.define_component(map.clone())));
+        let sum =
+            |name: &str, checksum: u64| Field::new(name, Type::U64).default(checksum).role(role);
+        let old = holding(Definition::new("Map", [sum("sum", 1)]));
+        let new = |checksum| {
+            holding(Definition::new("Level", [sum("crc", checksum).was("sum")]).was("Map"))
+        };
+        for (checksum, is_same) in [(1, true), (2, false)] {
+            let new = new(checksum);
+            for mut game in [Match::new(&old, &new), Match::new(&new, &old)] {
+                match is_same {
+                    true => assert_eq!(game.walk(0.25), (25.0, 0, 0)),
+                    false => assert!(game.refusal().0.contains("differs between the server")),
+                }
+            }
+        }
+    }
+}
+
 fn with_secrets() -> Schema {
     let secret =
         |name: &str, ty| Field::new(format!("secret {name}"), ty).audience(Audience::Server);
