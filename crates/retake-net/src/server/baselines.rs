@@ -13,6 +13,9 @@ use crate::wire::BASELINES;
 use crate::wire::entries::{Entry, Update};
 use crate::wire::store::{StateId, StateStore};
 
+/// A client is far if an entity has changed for so many ticks by the time a state is acknowledged.
+const FAR_TICKS: u64 = 4;
+
 /// Where a baseline is. It stays there while it is open, which spares looking it up again.
 #[derive(Clone, Copy)]
 pub(super) struct BaselineId(u32);
@@ -380,9 +383,11 @@ impl ClientBaselines {
     pub fn arrived(&mut self, receipt: Receipt, tick: u64, bulk: bool, store: &mut StateStore) {
         let baseline = &mut self.entities[receipt.id.0 as usize];
         baseline.in_bulk &= !bulk;
-        let is_newer = baseline.acknowledged.is_none_or(|known| known.tick < tick);
+        let is_better = baseline.is_bettered_by(tick);
         let spare = match receipt.state {
-            Some(state) if is_newer && tick >= baseline.entered_at && baseline.wanted.is_some() => {
+            Some(state)
+                if is_better && tick >= baseline.entered_at && baseline.wanted.is_some() =>
+            {
                 let known = AcknowledgedState { state, sends: receipt.sends, tick };
                 baseline.acknowledged.replace(known).map(|old| old.state)
             }
@@ -422,6 +427,17 @@ fn is_queued(
 }
 
 impl EntityBaseline {
+    /// Whether the state that was sent at `tick` should be the one to patch from.
+    ///
+    /// Far clients pass over odd ticks, so that twice as many of them share each patch. One more
+    /// tick of age on so many adds little to its size.
+    #[inline]
+    fn is_bettered_by(&self, tick: u64) -> bool {
+        let Some(known) = self.acknowledged else { return true };
+        let is_far = self.changed_at >= tick + FAR_TICKS;
+        known.tick + u64::from(is_far && tick % 2 == 1) < tick
+    }
+
     fn new(entity: Entity, slot: Slot, stage: Stage, entered: bool) -> Self {
         Self {
             entity,

@@ -23,8 +23,10 @@ pub struct EntitySnapshot {
 impl EntitySnapshot {
     /// Makes one with no gone keys.
     pub fn new<'a>(info: EntityInfo, rows: impl IntoIterator<Item = Row<'a>>) -> Self {
-        let mut rows: Vec<_> = rows.into_iter().map(Row::to_owned_row).collect();
-        rows.sort_unstable_by(|a, b| a.row().name().cmp(b.row().name()));
+        let mut rows: SmallVec<[_; 8]> = rows.into_iter().collect();
+        rows.sort_unstable_by(|a, b| a.name().cmp(b.name()));
+        // Counted first, as a list that grows has room for four, and servers keep many snapshots.
+        let rows = rows.into_iter().map(Row::to_owned_row).collect();
         Self { rows, info, gone_keys: Vec::new() }
     }
 
