@@ -311,8 +311,11 @@ impl Incoming {
             if !seen.insert(entity) {
                 return Err(Error::invalid(format_args!("a packet has entity {entity} twice")));
             }
-            if out.len() >= 2 * wire.schema().limits().entities {
-                return Err(Error::invalid("a packet has more entities than the limit"));
+            let most = wire.schema().limits().entities;
+            if out.len() / 2 >= most {
+                return Err(Error::invalid(format_args!(
+                    "a packet has more than the limit of {most} entities"
+                )));
             }
             let entry = match form.telling {
                 Telling::Left => Entry::Removal { by_view: true },
