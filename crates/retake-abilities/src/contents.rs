@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use retake::Audience;
 use retake_net::PoseReader;
 
-use crate::data::Instruction;
+use crate::data::{Instruction, Stage};
 use crate::error::unknown;
 use crate::state::ancestors;
-use crate::{Ability, Attribute, Bound, Effect, Error, Parameter, Result};
+use crate::{Ability, Attribute, Bound, Effect, Error, Magnitude, Parameter, Result, Stealth};
 
 /// No attribute or magnitude is further from zero, so that any precision can hold it.
 pub(crate) const MAX_VALUE: f64 = 1e9;
@@ -30,6 +30,17 @@ pub(crate) struct Contents {
     /// Of the tags and cues that were declared with one.
     pub tag_audiences: BTreeMap<String, Audience>,
     pub cue_audiences: BTreeMap<String, Audience>,
+    pub stages: Vec<Stage>,
+    pub stealth: Stealth,
+    /// The attributes, each after those that it depends on.
+    pub attribute_order: Vec<(String, Attribute)>,
+    /// For each recast, the ability whose button starts it.
+    pub buttons: BTreeMap<String, String>,
+    /// The recasts of each button that has any, from the last stage.
+    pub recasts: BTreeMap<String, Vec<String>>,
+    /// The buttons whose presses are kept, for a buffer or a `wait_press`.
+    pub keeps_presses: BTreeSet<String>,
+    pub has_auras: bool,
     /// Reads positions as a server does. It is kept for the first schema that targets are chosen in.
     pub poses: OnceLock<PoseReader>,
 }
@@ -64,6 +75,20 @@ impl Contents {
         find(&self.abilities, "ability", name)
     }
 
+    /// The ability whose button starts this one.
+    pub fn button<'a>(&'a self, ability: &'a str) -> &'a str {
+        self.buttons.get(ability).map_or(ability, String::as_str)
+    }
+
+    /// The values that an effect takes from its caller, also for its aura's effect.
+    pub fn values_for<'a>(&'a self, effect: &'a Effect) -> impl Iterator<Item = &'a str> {
+        let given = effect.aura.as_ref().and_then(|aura| self.effects.get(aura.effect.as_ref()?));
+        std::iter::once(effect)
+            .chain(given)
+            .flat_map(Effect::magnitudes)
+            .flat_map(Magnitude::values)
+    }
+
     /// Fails with the nearest name, unless this one is known.
     pub fn expect(&self, kind: NameKind, name: &str) -> Result<()> {
         let (what, names) = match kind {
@@ -90,11 +115,11 @@ impl Attribute {
         self.precision / 1024.0
     }
 
-    /// Whether another attribute limits it.
-    pub(crate) fn is_dependent(&self) -> bool {
-        [&self.min, &self.max]
-            .into_iter()
-            .flatten()
-            .any(|bound| matches!(bound, Bound::Attribute(_)))
+    /// The attributes that limit it.
+    pub(crate) fn limited_by(&self) -> impl Iterator<Item = &str> {
+        [&self.min, &self.max].into_iter().flatten().filter_map(|bound| match bound {
+            Bound::Attribute(name) => Some(&**name),
+            Bound::Constant(_) => None,
+        })
     }
 }

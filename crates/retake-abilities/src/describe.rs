@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 use retake::{Audience, Definition, Field, SchemaBuilder, Type};
 
 use crate::contents::Contents;
-use crate::state::{AUDIENCES, Cues, Parted, attribute_definition, describe_last_cues};
+use crate::state::{
+    AUDIENCES, Cues, DetailsOfEffects, DetailsOfSlots, Hidden, Part, PredictableChance,
+    SecretChance, attribute_definition, describe_last_cues,
+};
 use crate::{
-    Abilities, Activated, Effects, Origin, Rejected, Rulebook, Stopped, Tags, TriggerLoop,
+    Abilities, Activated, Effects, Hit, Origin, Rejected, Rulebook, Stopped, Tags, Team,
+    TriggerLoop,
 };
 
 impl Rulebook {
@@ -28,10 +32,17 @@ impl Rulebook {
             .component::<Tags>()
             .component::<Cues>()
             .component::<Origin>()
+            .component::<DetailsOfSlots>()
+            .component::<DetailsOfEffects>()
+            .component::<Team>()
+            .component::<Hidden>()
+            .component::<PredictableChance>()
+            .component::<SecretChance>()
             .event::<Activated>()
             .event::<Rejected>()
             .event::<Stopped>()
-            .event::<TriggerLoop>();
+            .event::<TriggerLoop>()
+            .event::<Hit>();
         for audience in rules.audiences() {
             schema = Abilities::describe_part(schema, audience);
             schema = Effects::describe_part(schema, audience);

@@ -1,8 +1,8 @@
-//! What abilities add to a frame's events. Each is about the actor.
+//! What abilities add to a frame's events. Each is about the actor, or a hit's target.
 
 use std::fmt;
 
-use retake::Replicate;
+use retake::{Entity, Replicate};
 
 /// An ability started. Only the ability's audience is told.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Replicate)]
@@ -33,6 +33,30 @@ pub struct Stopped {
     pub ability: String,
     /// The tag that interrupted it, unless it was cancelled or the tag has a narrower audience.
     pub interrupted_by: Option<String>,
+}
+
+/// A hit, on its way through the damage stages or as it is reported after them.
+///
+/// The event has the narrowest audience of the attribute, the shields and the tags that it tells of.
+#[derive(Clone, Debug, Default, PartialEq, Replicate)]
+#[retake(name = "abilities:Hit")]
+#[non_exhaustive]
+pub struct Hit {
+    /// Who struck. A viewer who does not see them is not told.
+    #[retake(role = "in_view")]
+    pub source: Option<Entity>,
+    /// Who was struck.
+    pub target: Entity,
+    /// What it is, with the tags that stages added.
+    pub tags: Vec<String>,
+    /// What has yet to be absorbed or dealt. In a report, it is the overkill.
+    pub amount: f64,
+    /// What shields took.
+    pub absorbed: f64,
+    /// What the target's attributes lost.
+    pub dealt: f64,
+    /// Whether the last `deal` took its attribute down to its least.
+    pub killed: bool,
 }
 
 /// Passive abilities kept setting each other off, and this one was not started again.

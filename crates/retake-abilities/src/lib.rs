@@ -51,19 +51,21 @@ mod tracker;
 
 pub use control::{RuleChange, RuleKind, Takeover};
 pub use data::{
-    Ability, Attribute, Bound, Effect, Expiry, Lifetime, Magnitude, Modifier, NetworkPolicy,
-    Parameter, Refresh, StackBy, Stacking, Step, Trigger,
+    Ability, Attribute, Aura, Bound, Condition, CooldownStart, Damage, Effect, Expiry, Lifetime,
+    Magnitude, Modifier, NetworkPolicy, Parameter, Party, Refresh, Shield, Side, StackBy, Stacking,
+    Stealth, Step, Trigger,
 };
 pub use error::{Fault, faults};
-pub use events::{Activated, Rejected, Rejection, Stopped, TriggerLoop};
+pub use events::{Activated, Hit, Rejected, Rejection, Stopped, TriggerLoop};
 pub use load::RulebookBuilder;
 pub use local::Local;
 pub use retake::{Error, ErrorKind, Result};
 pub use retake_net::Turn;
 pub use rulebook::Rulebook;
-pub use run::{Action, Outcome, Progress, Run};
+pub use run::{Action, CooldownChange, Outcome, Progress, Run};
 pub use state::{
-    Abilities, ActiveEffect, AttributeValue, Effects, Origin, Slot, Tags, attribute, has_tag,
+    Abilities, ActiveEffect, AttributeValue, Effects, Origin, Slot, Tags, Team, are_allies,
+    attribute, has_tag,
 };
 pub use tracker::{CueKind, CueNotice, CueTracker};
 

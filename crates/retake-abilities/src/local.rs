@@ -1,9 +1,10 @@
 //! Abilities that never leave their owner's machine.
 
-use retake::{Entity, Frame, Schema, Spawn, World};
+use retake::{Audience, Entity, Frame, Schema, Spawn, World};
 
 use crate::run::is_ticked;
-use crate::{Abilities, Error, Result, Rulebook, Turn};
+use crate::state::Part;
+use crate::{Abilities, Error, Result, Rulebook, Slot, Turn};
 
 /// Runs one actor's `local_only` abilities, such as a zoom, in a world of its own.
 ///
@@ -39,13 +40,16 @@ impl Local {
             self.world.enter(Spawn::new(info.template.clone()).id(actor))?;
         }
         self.copy(shown, actor)?;
-        let granted: Abilities = shown.get(actor).unwrap_or_default();
-        let had: Abilities = self.world.get(actor).unwrap_or_default();
+        let granted = Abilities::part(shown, actor, Audience::All).unwrap_or_default();
+        let had = Abilities::part(&self.world, actor, Audience::All).unwrap_or_default();
         let mut run = self.rules.run(&mut self.world, Turn::authority(self.next_tick)).local();
-        granted
-            .iter()
-            .filter(|each| had.get(each.0).is_none())
-            .try_for_each(|each| run.grant(actor, each.0))?;
+        for (name, slot) in granted.iter() {
+            match had.get(name).map(Slot::level) {
+                None => run.grant_at(actor, name, slot.level())?,
+                Some(level) if level != slot.level() => run.set_level(actor, name, slot.level())?,
+                Some(_) => {}
+            }
+        }
         had.iter()
             .filter(|each| granted.get(each.0).is_none())
             .try_for_each(|each| run.revoke(actor, each.0))?;

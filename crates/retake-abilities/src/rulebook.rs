@@ -6,20 +6,20 @@ use std::sync::Arc;
 use retake::World;
 
 use crate::contents::Contents;
-use crate::run::StepFunctions;
+use crate::run::Functions;
 use crate::{Run, Turn};
 
 /// A game's attributes, effects and abilities. It holds no state, and is cheap to clone.
 #[derive(Clone)]
 pub struct Rulebook {
     pub(crate) contents: Arc<Contents>,
-    pub(crate) step_functions: Arc<StepFunctions>,
+    pub(crate) functions: Arc<Functions>,
 }
 
 impl Rulebook {
     /// Starts acting on a world, within one turn.
     pub fn run<'a>(&'a self, world: &'a mut World, turn: Turn<'a>) -> Run<'a> {
-        Run::new(&self.contents, &self.step_functions, world, turn)
+        Run::new(&self.contents, &self.functions, world, turn)
     }
 }
 

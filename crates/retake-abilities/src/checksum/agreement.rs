@@ -3,11 +3,15 @@
 use std::collections::BTreeSet;
 
 use retake::{Audience, Definition, Field, Type};
+use serde::Serialize;
 
 use super::meaning::checksum;
 use crate::contents::Contents;
 use crate::data::{Instruction, Pool, Who};
-use crate::{Ability, Attribute, Effect, Expiry, Lifetime, Modifier, NetworkPolicy};
+use crate::{
+    Ability, Attribute, Condition, Damage, Effect, Expiry, Lifetime, Magnitude, Modifier,
+    NetworkPolicy, Stealth,
+};
 
 /// The component that no entity has, with a field for each definition that a client goes by.
 const PREDICTION: &str = "abilities:Prediction";
@@ -39,17 +43,33 @@ impl Contents {
         }
         for (name, ability) in &self.abilities {
             if self.client_runs(name, ability) {
-                add("ability", name, REQUIRED, self.ability_checksum(name));
+                add(
+                    "ability",
+                    name,
+                    REQUIRED,
+                    self.ability_checksum(name, &self.as_predicted(name)),
+                );
             } else if ability.audience != Some(Audience::Server) {
                 // A server fails on the name of a button that it lacks.
                 let role = if ability.trigger.is_none() { REQUIRED } else { AGREED };
-                add("ability", name, role, checksum(&ability.network_policy()));
+                let outline = Ability {
+                    buffer: ability.buffer.clone(),
+                    recast_of: ability.recast_of.clone(),
+                    ..Ability::new().policy(ability.network_policy())
+                };
+                add("ability", name, role, checksum(&outline));
             }
         }
         for (name, audience) in &self.tag_audiences {
             if *audience != Audience::Server {
                 add("tag", name, AGREED, checksum(&audience.name()));
             }
+        }
+        if self.clients_run_stages(&applied) && !self.stages.is_empty() {
+            add("damage", "stages", REQUIRED, checksum(&self.stages));
+        }
+        if self.stealth != Stealth::new() {
+            add("stealth", "tags", REQUIRED, checksum(&self.stealth));
         }
         Definition::new(PREDICTION, fields)
     }
@@ -59,20 +79,35 @@ impl Contents {
         match ability.network_policy() {
             NetworkPolicy::Predicted | NetworkPolicy::Compensated => true,
             NetworkPolicy::ServerInitiated => {
-                ability.wind_up > 0.0 || self.programs[name].iter().any(Instruction::may_wait)
+                !ability.wind_up.is_zero() || self.programs[name].iter().any(Instruction::may_wait)
             }
             NetworkPolicy::ServerOnly | NetworkPolicy::LocalOnly => false,
         }
     }
 
-    /// Those that a step which a client runs may apply to its own actor.
+    /// An ability's instructions, with no word of how hard it hits others.
+    fn as_predicted(&self, name: &str) -> Vec<Predicted<'_>> {
+        let program = &self.programs[name];
+        let may_hit_actor = may_target_actor(program);
+        let steps = program.iter().map(|step| match step {
+            Instruction::Hit { tags, to, .. } if *to != Some(Who::Actor) && !may_hit_actor => {
+                Predicted::HitOnOthers(tags)
+            }
+            _ => Predicted::Whole(step),
+        });
+        steps.collect()
+    }
+
+    fn programs_that_clients_run(&self) -> impl Iterator<Item = &Vec<Instruction>> {
+        let abilities = self.abilities.iter().filter(|it| self.client_runs(it.0, it.1));
+        abilities.map(|(name, _)| &self.programs[name])
+    }
+
+    /// Those that a client may apply to its own actor, by a step or by an aura.
     fn effects_that_clients_apply(&self) -> BTreeSet<&str> {
         let mut applied = BTreeSet::new();
-        for (name, _) in self.abilities.iter().filter(|it| self.client_runs(it.0, it.1)) {
-            let program = &self.programs[name];
-            let targets_actor = program.iter().any(
-                |step| matches!(step, Instruction::Targets(chosen) if chosen.from == Pool::Actor),
-            );
+        for program in self.programs_that_clients_run() {
+            let targets_actor = may_target_actor(program);
             applied.extend(program.iter().filter_map(|step| match step {
                 Instruction::Apply { effect, to, .. } if *to == Who::Actor || targets_actor => {
                     Some(&**effect)
@@ -80,42 +115,80 @@ impl Contents {
                 _ => None,
             }));
         }
+        let auras = self.effects.values().filter_map(|effect| effect.aura.as_ref());
+        applied.extend(auras.filter(|it| it.include_self).filter_map(|it| it.effect.as_deref()));
         applied
     }
+
+    /// Whether a client takes any hit through the damage stages, or draws chances for one.
+    fn clients_run_stages(&self, applied: &BTreeSet<&str>) -> bool {
+        let hits_own = |(name, effect): (&String, &Effect)| {
+            let is_run = effect.period.is_some() || applied.contains(&**name);
+            effect.hit.is_some()
+                && effect.predicted
+                && effect.audience != Audience::Server
+                && is_run
+        };
+        let hits_actor = |program: &Vec<Instruction>| {
+            let targets_actor = may_target_actor(program);
+            program.iter().any(|step| {
+                matches!(step, Instruction::Hit { to, .. } if targets_actor || *to == Some(Who::Actor))
+            })
+        };
+        let mut conditions = self.stages.iter().filter_map(|stage| stage.filter.r#if.as_ref());
+        self.effects.iter().any(hits_own)
+            || self.programs_that_clients_run().any(hits_actor)
+            || conditions.any(is_predictable)
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Predicted<'a> {
+    Whole(&'a Instruction),
+    HitOnOthers(&'a [String]),
+}
+
+fn may_target_actor(program: &[Instruction]) -> bool {
+    program.iter().any(|step| {
+        matches!(step, Instruction::Targets(it) if it.from == Pool::Actor || it.include_self)
+    })
+}
+
+fn is_predictable(condition: &Condition) -> bool {
+    let mut within = condition.all.iter().chain(&condition.any).chain(&condition.none);
+    condition.predictable || within.any(is_predictable)
 }
 
 /// What a client goes by of a lasting effect that the server applied, and sent with its numbers.
 fn as_received(effect: &Effect) -> Effect {
+    let if_followed = |it: &Magnitude| if it.follows() { it.clone() } else { Magnitude::default() };
+    let modifiers = effect.modifiers.iter();
     let modifiers =
-        effect.modifiers.iter().map(|each| Modifier { magnitude: 0.into(), ..each.clone() });
-    let outline = Effect::new()
-        .modifiers(modifiers)
-        .immunity(&effect.immunity)
-        .predicted(effect.predicted)
-        .audience(effect.audience);
+        modifiers.map(|it| Modifier { magnitude: if_followed(&it.magnitude), ..it.clone() });
+    let outline = Effect {
+        strongest: effect.strongest.clone(),
+        aura: effect.aura.clone().filter(|aura| aura.include_self),
+        ..Effect::new()
+    }
+    .modifiers(modifiers)
+    .immunity(&effect.immunity)
+    .predicted(effect.predicted)
+    .audience(effect.audience);
     if !effect.predicted {
-        return Effect { period: effect.period.map(|_| 1.0), ..outline };
+        return Effect { period: effect.period.as_ref().map(|_| 1.into()), ..outline };
     }
     let restarts = effect.stacking.as_ref().is_some_and(|it| it.expiry == Expiry::One);
+    let goes_by_duration = restarts || effect.duration.seconds().is_some_and(Magnitude::follows);
     Effect {
-        period: effect.period,
-        duration: if restarts { effect.duration } else { Lifetime::Endless },
+        period: effect.period.clone(),
+        duration: if goes_by_duration { effect.duration.clone() } else { Lifetime::Endless },
+        hit: effect.hit.clone().map(|hit| Damage { amount: if_followed(&hit.amount), ..hit }),
+        shield: effect.shield.clone().map(|shield| shield.amount(0)),
         ..outline
     }
     .tags(&effect.tags)
     .lasts_while(&effect.lasts_while)
     .grants_tags(&effect.grants_tags)
     .grants_abilities(&effect.grants_abilities)
-}
-
-impl Instruction {
-    fn may_wait(&self) -> bool {
-        matches!(
-            self,
-            Self::Wait { .. }
-                | Self::WaitRelease { .. }
-                | Self::WaitEvent { .. }
-                | Self::Custom { .. }
-        )
-    }
 }

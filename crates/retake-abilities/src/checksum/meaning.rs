@@ -1,7 +1,7 @@
 //! A checksum of what a definition says, however it was written.
 //!
 //! Replays and other builds hold these, so they must stay the same from release to release. Keys
-//! that are absent, false or empty do not count, so a new key must have such a default.
+//! that are absent, false or an empty list do not count, so a new key must have such a default.
 
 use crc32fast::Hasher;
 use serde::Serialize;
@@ -12,10 +12,7 @@ const VERSION: u64 = 1 << 32;
 
 pub(super) fn checksum(definition: &impl Serialize) -> u64 {
     let mut hasher = Hasher::new();
-    // Only an absent value has no form in TOML.
-    if let Ok(value) = Value::try_from(definition) {
-        add(&mut hasher, &value);
-    }
+    add(&mut hasher, &Value::try_from(definition).expect("a definition has a form in TOML"));
     VERSION | u64::from(hasher.finalize())
 }
 
@@ -23,7 +20,6 @@ fn says_nothing(value: &Value) -> bool {
     match value {
         Value::Boolean(flag) => !flag,
         Value::Array(items) => items.is_empty(),
-        Value::Table(entries) => entries.is_empty(),
         _ => false,
     }
 }

@@ -5,6 +5,7 @@ mod first_release;
 mod meaning;
 
 use retake::{Definition, Field, Type};
+use serde::Serialize;
 
 use crate::contents::Contents;
 use crate::state::RULEBOOK;
@@ -15,10 +16,12 @@ impl Contents {
     pub fn checksums(&self) -> Definition {
         let attributes = self.attributes.iter().map(|(name, it)| ("attribute", name, checksum(it)));
         let effects = self.effects.iter().map(|(name, it)| ("effect", name, checksum(it)));
-        let abilities =
-            self.abilities.keys().map(|name| ("ability", name, self.ability_checksum(name)));
+        let abilities = self
+            .abilities
+            .keys()
+            .map(|name| ("ability", name, self.ability_checksum(name, &self.programs[name])));
         let tags = self.tags.iter().map(|name| {
-            ("tag", name, checksum(&self.tag_audience(name).map(|audience| audience.name())))
+            ("tag", name, checksum(&self.tag_audience(name).map_or("", |audience| audience.name())))
         });
         let cues = self.cue_audiences.iter().map(|(name, it)| ("cue", name, checksum(&it.name())));
         let all = attributes.chain(effects).chain(abilities).chain(tags).chain(cues);
@@ -28,10 +31,9 @@ impl Contents {
     }
 
     /// Its instructions stand for its steps, as they have the defaults filled in.
-    fn ability_checksum(&self, name: &str) -> u64 {
+    fn ability_checksum(&self, name: &str, program: &[impl Serialize]) -> u64 {
         let ability = &self.abilities[name];
         let keys = crate::Ability { steps: Vec::new(), ..ability.clone() };
-        let audience = ability.audience.map_or("", |audience| audience.name());
-        checksum(&(keys.policy(ability.network_policy()), audience, &self.programs[name]))
+        checksum(&(keys.policy(ability.network_policy()), program))
     }
 }

@@ -1,6 +1,6 @@
 use retake::Audience;
 
-use super::Step;
+use super::{Magnitude, Step, Trigger};
 
 definition! {
     /// Something that an actor can do: checks, a cost, a wind-up and then steps.
@@ -10,24 +10,36 @@ definition! {
         policy: maybe<NetworkPolicy>,
         /// Who is told that it starts or stops. The default is all, or with `server_only` the owner.
         /// If it is given, the actor's tags and cues from it take it too, unless they have their own.
-        #[serde(skip)]
+        #[audience "super::AudienceName"]
         audience: maybe<Audience>,
         /// The most that the server takes off a compensated wind-up. The default is 0.4.
         max_compensation: maybe<f64>,
         /// Makes it passive: this starts it, and input does not.
         trigger: maybe<Trigger>,
         /// What starting it takes from an attribute's base value.
-        cost: named<f64>,
-        /// The time that a charge takes to come back, from when the ability starts.
-        cooldown: one<f64>,
+        cost: named<Magnitude>,
+        /// The time that a charge takes to come back.
+        cooldown: one<Magnitude>,
+        /// The percentage by which it recharges faster: 100 halves the cooldown. It follows its attributes.
+        haste: maybe<Magnitude>,
+        /// When the cooldown starts. The default is when the ability does.
+        cooldown_starts: maybe<CooldownStart>,
+        /// A tag. An actor's abilities with the same one share their charges and their cooldown.
+        cooldown_group: maybe<String>,
         /// The uses that can be saved up. The default is 1.
-        charges: count<u32> = 1,
+        charges: one<Magnitude> = 1.into(),
+        /// The level that it cannot be raised above.
+        max_level: maybe<f64>,
+        /// How long a press is remembered, if it comes before the ability is ready.
+        buffer: maybe<Magnitude>,
+        /// The ability whose button starts this one instead, while it is granted and has what it `requires`.
+        recast_of: maybe<String>,
         /// Starts it again for as long as its input is held.
         repeat: one<bool>,
         /// Cancels it when its input is released.
         channel: one<bool>,
         /// The time before its first step.
-        wind_up: one<f64>,
+        wind_up: one<Magnitude>,
         /// Cues that run during the wind-up.
         wind_up_cues: list<String>,
         /// What it is, for other abilities to cancel.
@@ -71,6 +83,15 @@ impl Ability {
         self.audience.unwrap_or_default()
     }
 
+    /// Whether its cooldown is always the same, and its own.
+    pub(crate) fn has_plain_cooldown(&self) -> bool {
+        self.cooldown.constant().is_some() && self.haste.is_none() && self.cooldown_group.is_none()
+    }
+
+    pub(crate) fn cools_down_at_end(&self) -> bool {
+        self.cooldown_starts == Some(CooldownStart::End)
+    }
+
     pub(crate) fn compensation_cap(&self) -> f64 {
         self.max_compensation.unwrap_or(0.4)
     }
@@ -93,46 +114,12 @@ choice! {
     }
 }
 
-/// What starts a passive ability.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
-pub struct Trigger {
-    pub(crate) cause: Cause,
-    /// Of the event, tag or attribute.
-    pub(crate) name: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub(crate) enum Cause {
-    Event,
-    TagAdded,
-    TagRemoved,
-    Below(f64),
-    Above(f64),
-}
-
-impl Trigger {
-    /// The actor is sent this event.
-    pub fn event(event: &str) -> Self {
-        Self { cause: Cause::Event, name: event.to_owned() }
-    }
-
-    /// The actor gains this tag, not having had it.
-    pub fn tag_added(tag: &str) -> Self {
-        Self { cause: Cause::TagAdded, name: tag.to_owned() }
-    }
-
-    /// The actor loses the last of this tag.
-    pub fn tag_removed(tag: &str) -> Self {
-        Self { cause: Cause::TagRemoved, name: tag.to_owned() }
-    }
-
-    /// An attribute's current value falls below this, not having been.
-    pub fn below(attribute: &str, value: f64) -> Self {
-        Self { cause: Cause::Below(value), name: attribute.to_owned() }
-    }
-
-    /// An attribute's current value rises above this, not having been.
-    pub fn above(attribute: &str, value: f64) -> Self {
-        Self { cause: Cause::Above(value), name: attribute.to_owned() }
+choice! {
+    /// When an ability's cooldown starts.
+    pub CooldownStart {
+        /// When the ability starts. This is the default.
+        Start = "start",
+        /// When it ends, in whatever way.
+        End = "end",
     }
 }

@@ -12,7 +12,7 @@ definition! {
         /// The step that they are rounded to. The default is 0.001.
         precision: one<f64> = 0.001,
         /// Who may see it. The default is all.
-        #[serde(serialize_with = "super::audience_name")]
+        #[audience "super::AudienceName"]
         audience: one<Audience> = Audience::All,
         /// What its current value means to tools, such as `bar`.
         role: maybe<String>,
@@ -20,7 +20,9 @@ definition! {
 }
 
 /// A limit on an attribute.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "expected a number or the name of an attribute")]
 #[non_exhaustive]
 pub enum Bound {
     /// A number.

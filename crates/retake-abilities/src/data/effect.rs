@@ -1,4 +1,12 @@
+use std::fmt;
+
 use retake::Audience;
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::magnitude::MagnitudeVisitor;
+use super::{Aura, Damage, Magnitude, Modifier, Shield};
+use crate::error::unknown;
 
 definition! {
     /// A change to an entity, at once or for a while: damage, a buff, a stun.
@@ -6,9 +14,17 @@ definition! {
         /// How long it lasts. The default is an instant.
         duration: one<Lifetime>,
         /// Has its modifiers change base values once in each period, and not current ones throughout.
-        period: maybe<f64>,
+        period: maybe<Magnitude>,
         /// What it does to attributes.
         modifiers: list<Modifier>,
+        /// A hit that it deals: once if it is instant, and otherwise in each period.
+        hit: maybe<Damage>,
+        /// A pool that absorbs hits.
+        shield: maybe<Shield>,
+        /// An effect that it gives to those who are near its target.
+        aura: maybe<Aura>,
+        /// A tag. Of an entity's effects with the same one, only the strongest counts.
+        strongest: maybe<String>,
         /// Has it stack. Otherwise each application is an effect of its own.
         stacking: maybe<Stacking>,
         /// What it is, for immunity and dispelling.
@@ -33,7 +49,7 @@ definition! {
         predicted: one<bool> = true,
         /// Who may see it, by the target's owner. The default is all. Its tags and cues take it too,
         /// unless they have their own.
-        #[serde(serialize_with = "super::audience_name")]
+        #[audience "super::AudienceName"]
         audience: one<Audience> = Audience::All,
     }
 }
@@ -46,24 +62,98 @@ impl Effect {
         names.dedup();
         names
     }
+
+    /// What an active effect keeps a number for: each modifier, and then its hit.
+    pub(crate) fn amounts(&self) -> impl Iterator<Item = &Magnitude> {
+        let modifiers = self.modifiers.iter().map(|modifier| &modifier.magnitude);
+        modifiers.chain(self.hit.iter().map(|hit| &hit.amount))
+    }
+
+    /// Every magnitude that it has.
+    pub(crate) fn magnitudes(&self) -> impl Iterator<Item = &Magnitude> {
+        self.amounts()
+            .chain(self.duration.seconds())
+            .chain(&self.period)
+            .chain(self.shield.iter().map(|shield| &shield.amount))
+            .chain(self.aura.iter().flat_map(|aura| &aura.radius))
+            .chain(self.stacking.iter().map(|stacking| &stacking.limit))
+    }
+
+    /// Whether any of its numbers is worked out again after it is applied.
+    pub(crate) fn follows(&self) -> bool {
+        self.magnitudes().any(Magnitude::follows)
+    }
 }
 
 /// How long an effect lasts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Lifetime {
     /// It changes base values once.
     #[default]
     Instant,
-    /// So many seconds.
-    Seconds(f64),
     /// Until it is removed.
     Endless,
+    /// So many seconds.
+    #[serde(untagged)]
+    Seconds(Magnitude),
+}
+
+impl Lifetime {
+    pub(crate) fn seconds(&self) -> Option<&Magnitude> {
+        if let Self::Seconds(seconds) = self { Some(seconds) } else { None }
+    }
 }
 
 impl From<f64> for Lifetime {
     fn from(seconds: f64) -> Self {
+        Self::Seconds(seconds.into())
+    }
+}
+
+impl From<Magnitude> for Lifetime {
+    fn from(seconds: Magnitude) -> Self {
         Self::Seconds(seconds)
+    }
+}
+
+impl<'de> Deserialize<'de> for Lifetime {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_any(LifetimeVisitor)
+    }
+}
+
+struct LifetimeVisitor;
+
+impl<'de> Visitor<'de> for LifetimeVisitor {
+    type Value = Lifetime;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number of seconds, `instant` or `endless`")
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<Lifetime, E> {
+        match word {
+            "instant" => Ok(Lifetime::Instant),
+            "endless" => Ok(Lifetime::Endless),
+            _ => Err(E::custom(
+                unknown("duration", word, ["instant", "endless"]) + "; seconds are a number",
+            )),
+        }
+    }
+
+    fn visit_f64<E>(self, seconds: f64) -> Result<Lifetime, E> {
+        Ok(seconds.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Lifetime, A::Error> {
+        MagnitudeVisitor.visit_seq(items).map(Lifetime::Seconds)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Lifetime, A::Error> {
+        MagnitudeVisitor.visit_map(entries).map(Lifetime::Seconds)
     }
 }
 
@@ -73,7 +163,7 @@ definition! {
         /// Which applications share a stack.
         by: one<StackBy> = StackBy::Target,
         /// The most in a stack. The default is 1, so that applying it again only refreshes it.
-        limit: count<u32> = 1,
+        limit: one<Magnitude> = 1.into(),
         /// What another application does to the time left.
         refresh: one<Refresh> = Refresh::Restart,
         /// What happens when the time is up.
@@ -110,102 +200,5 @@ choice! {
         All = "all",
         /// One goes, and the time starts again.
         One = "one",
-    }
-}
-
-choice! {
-    pub(crate) Operation {
-        Add = "add",
-        AddPercent = "add_percent",
-        Multiply = "multiply",
-        Override = "override",
-    }
-}
-
-/// A change to one attribute: `(base + adds) × (1 + percents / 100) × multipliers`, unless overridden.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
-pub struct Modifier {
-    pub(crate) attribute: String,
-    pub(crate) operation: Operation,
-    pub(crate) magnitude: Magnitude,
-}
-
-impl Modifier {
-    fn new(attribute: &str, operation: Operation, magnitude: impl Into<Magnitude>) -> Self {
-        Self { attribute: attribute.to_owned(), operation, magnitude: magnitude.into() }
-    }
-
-    /// Adds to it.
-    pub fn add(attribute: &str, magnitude: impl Into<Magnitude>) -> Self {
-        Self::new(attribute, Operation::Add, magnitude)
-    }
-
-    /// Adds a percentage. These sum: two of 50 double it.
-    pub fn add_percent(attribute: &str, magnitude: impl Into<Magnitude>) -> Self {
-        Self::new(attribute, Operation::AddPercent, magnitude)
-    }
-
-    /// Multiplies it. These compound: two of 1.5 make 2.25.
-    pub fn multiply(attribute: &str, magnitude: impl Into<Magnitude>) -> Self {
-        Self::new(attribute, Operation::Multiply, magnitude)
-    }
-
-    /// Replaces it. Of several, the one that started last counts.
-    pub fn r#override(attribute: &str, magnitude: impl Into<Magnitude>) -> Self {
-        Self::new(attribute, Operation::Override, magnitude)
-    }
-}
-
-/// How large a modifier is. It is worked out when the effect is applied.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
-#[must_use]
-pub struct Magnitude {
-    pub(crate) basis: Option<(Basis, String)>,
-    pub(crate) times: f64,
-    pub(crate) plus: f64,
-}
-
-choice! {
-    pub(crate) Basis {
-        Source = "source",
-        Target = "target",
-        Caller = "caller",
-    }
-}
-
-impl Magnitude {
-    pub(crate) fn of(basis: Basis, name: &str) -> Self {
-        Self { basis: Some((basis, name.to_owned())), times: 1.0, plus: 0.0 }
-    }
-
-    /// The current value of an attribute of the source, or 0 if it has none.
-    pub fn source(attribute: &str) -> Self {
-        Self::of(Basis::Source, attribute)
-    }
-
-    /// The current value of an attribute of the target, or 0 if it has none.
-    pub fn target(attribute: &str) -> Self {
-        Self::of(Basis::Target, attribute)
-    }
-
-    /// A value that whoever applies the effect gives.
-    pub fn caller(value: &str) -> Self {
-        Self::of(Basis::Caller, value)
-    }
-
-    /// Multiplies the value that it is based on.
-    pub fn times(self, times: f64) -> Self {
-        Self { times, ..self }
-    }
-
-    /// Adds to it, after multiplying.
-    pub fn plus(self, plus: f64) -> Self {
-        Self { plus, ..self }
-    }
-}
-
-impl From<f64> for Magnitude {
-    fn from(constant: f64) -> Self {
-        Self { basis: None, times: 1.0, plus: constant }
     }
 }

@@ -2,12 +2,22 @@
 
 /// Declares a definition, with a method and a TOML key for each field.
 macro_rules! definition {
-    ($(#[$doc:meta])* $name:ident { $($(#[doc = $field_doc:literal])* $(#[serde $options:tt])? $field:ident: $kind:ident<$type:ty> $(= $default:expr)?,)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[doc = $field_doc:literal])* $(#[audience $schema:tt])? $field:ident: $kind:ident<$type:ty> $(= $default:expr)?,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        #[serde(default, deny_unknown_fields)]
         #[must_use]
         pub struct $name {
-            $($(#[serde $options])? pub(crate) $field: definition!(@type $kind $type),)*
+            $(
+                $(#[doc = $field_doc])*
+                $(
+                    #[serde(serialize_with = "crate::data::write_audience")]
+                    #[serde(deserialize_with = "crate::data::read_audience")]
+                    #[cfg_attr(test, schemars(with = $schema))]
+                )?
+                pub(crate) $field: definition!(@type $kind $type),
+            )*
         }
 
         impl Default for $name {
@@ -24,23 +34,10 @@ macro_rules! definition {
 
             $(definition!(@method $(#[doc = $field_doc])* $field $kind $type);)*
         }
-
-        impl crate::load::Read for $name {
-            fn read(node: &crate::load::Node<'_>) -> Result<Self, crate::Fault> {
-                let mut this = Self::default();
-                for (key, node) in node.entries(&[$(stringify!($field)),*])? {
-                    $(if key == stringify!($field) {
-                        this.$field = node.read()?;
-                    })*
-                }
-                Ok(this)
-            }
-        }
     };
     (@default) => { Default::default() };
     (@default $default:expr) => { $default };
     (@type one $type:ty) => { $type };
-    (@type count $type:ty) => { $type };
     (@type maybe $type:ty) => { Option<$type> };
     (@type list $type:ty) => { Vec<$type> };
     (@type named $type:ty) => { std::collections::BTreeMap<String, $type> };
@@ -48,12 +45,6 @@ macro_rules! definition {
         $(#[$doc])*
         pub fn $field(self, $field: impl Into<$type>) -> Self {
             Self { $field: $field.into(), ..self }
-        }
-    };
-    (@method $(#[$doc:meta])* $field:ident count $type:ty) => {
-        $(#[$doc])*
-        pub fn $field(self, $field: $type) -> Self {
-            Self { $field, ..self }
         }
     };
     (@method $(#[$doc:meta])* $field:ident maybe $type:ty) => {
@@ -79,46 +70,88 @@ macro_rules! definition {
 
 /// Declares a choice between words.
 macro_rules! choice {
-    ($(#[$meta:meta])* $visibility:vis $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)* }) => {
+    ($(#[$meta:meta])* $visibility:vis $name:ident { $($(#[$($variant_meta:tt)*])* $variant:ident = $word:tt,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         #[non_exhaustive]
         $visibility enum $name {
-            $($(#[$variant_meta])* $variant,)*
-        }
-
-        impl crate::load::Choice for $name {
-            const WORDS: &[(&str, Self)] = &[$(($word, Self::$variant)),*];
+            $($(#[$($variant_meta)*])* #[serde(rename = $word)] $variant,)*
         }
     };
 }
 
-/// Lets a whole number stand where an `f64` does, as it can in TOML.
-macro_rules! from_whole_number {
-    ($($name:ident),*) => {
-        $(impl From<i32> for $name {
-            fn from(number: i32) -> Self {
+/// Lets other types of number stand where an `f64` does, as they can in TOML.
+macro_rules! from_number {
+    ($number:ty => $($name:ident),*) => {
+        $(impl From<$number> for $name {
+            fn from(number: $number) -> Self {
                 f64::from(number).into()
             }
         })*
     };
 }
 
-from_whole_number!(Bound, Lifetime, Magnitude, Parameter);
+from_number!(i32 => Bound, Lifetime, Magnitude, Parameter);
+from_number!(u32 => Magnitude);
+from_number!(f32 => Magnitude);
 
 mod ability;
 mod attribute;
+mod condition;
+mod damage;
 mod effect;
+mod instruction;
+mod magnitude;
+mod modifier;
 mod step;
+mod targets;
+mod trigger;
 
-pub(crate) use ability::Cause;
-pub use ability::{Ability, NetworkPolicy, Trigger};
+pub use ability::{Ability, CooldownStart, NetworkPolicy};
 pub use attribute::{Attribute, Bound};
-pub(crate) use effect::{Basis, Operation};
-pub use effect::{Effect, Expiry, Lifetime, Magnitude, Modifier, Refresh, StackBy, Stacking};
-pub(crate) use step::{Instruction, Pool, Selection, Who};
+pub use condition::{Condition, Party};
+pub use damage::{Damage, Shield};
+pub(crate) use damage::{Stage, StageAction, StageFilter};
+pub use effect::{Effect, Expiry, Lifetime, Refresh, StackBy, Stacking};
+pub(crate) use instruction::{CooldownStep, Instruction, Who};
+pub use magnitude::Magnitude;
+pub(crate) use magnitude::{Form, Formula};
+pub use modifier::Modifier;
+pub(crate) use modifier::Operation;
+use retake::Audience;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use step::{Parameter, Step};
+pub use targets::{Aura, Side, Stealth};
+pub(crate) use targets::{Axis, Pool, Selection};
+pub(crate) use trigger::Cause;
+pub use trigger::Trigger;
 
-fn audience_name<S: serde::Serializer>(it: &retake::Audience, out: S) -> Result<S::Ok, S::Error> {
-    out.serialize_str(it.name())
+choice! {
+    /// Who may see something.
+    pub(crate) AudienceName {
+        All = "all",
+        Team = "team",
+        Owner = "owner",
+        Server = "server",
+    }
+}
+
+pub(crate) fn read_audience<'de, D: Deserializer<'de>, T: From<Audience>>(
+    input: D,
+) -> Result<T, D::Error> {
+    Ok(T::from(match AudienceName::deserialize(input)? {
+        AudienceName::All => Audience::All,
+        AudienceName::Team => Audience::Team,
+        AudienceName::Owner => Audience::Owner,
+        AudienceName::Server => Audience::Server,
+    }))
+}
+
+fn write_audience<S: Serializer, T: Copy + Into<Option<Audience>>>(
+    audience: &T,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    let audience: Option<Audience> = (*audience).into();
+    audience.map(Audience::name).serialize(out)
 }

@@ -1,21 +1,28 @@
 use std::collections::BTreeMap;
 
-/// One thing that an ability does: a built-in step or one that the game registered.
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, Magnitude};
+
+/// One thing that an ability does, or one stage of damage: built in, or registered by the game.
 ///
 /// ```
 /// # use retake_abilities::Step;
 /// // { do = "apply", effect = "burn", to = "targets" }
 /// let step = Step::new("apply").with("effect", "burn").with("to", "targets");
 /// ```
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Step {
+    #[serde(rename = "do")]
     pub(crate) verb: String,
+    #[serde(flatten)]
     pub(crate) parameters: BTreeMap<String, Parameter>,
 }
 
 /// A setting of a step.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
 #[non_exhaustive]
 pub enum Parameter {
     /// A number.
@@ -24,6 +31,10 @@ pub enum Parameter {
     Text(String),
     /// True or false.
     Flag(bool),
+    /// Numbers by level, tags or steps.
+    List(Vec<Parameter>),
+    /// A formula, a condition or a step.
+    Table(BTreeMap<String, Parameter>),
 }
 
 impl Step {
@@ -57,45 +68,35 @@ impl From<bool> for Parameter {
     }
 }
 
-/// A step that has been checked.
-#[derive(Debug, serde::Serialize)]
-pub(crate) enum Instruction {
-    Wait { seconds: f64 },
-    WaitRelease { full: Option<f64>, timeout: Option<f64> },
-    WaitEvent { event: String, timeout: Option<f64> },
-    Apply { effect: String, to: Who, while_running: bool },
-    Remove { effect: String, from: Who },
-    Spawn { template: String },
-    Cue { cue: String, on: Who, seconds: Option<f64>, while_running: bool },
-    Targets(Selection),
-    Send { event: String, to: Who },
-    Set { value: String, to: f64 },
-    Repeat { steps: usize, times: Option<u32> },
-    Custom { name: String, parameters: BTreeMap<String, Parameter> },
-}
-
-/// Which entities become the targets.
-#[derive(Debug, serde::Serialize)]
-pub(crate) struct Selection {
-    pub from: Pool,
-    pub radius: Option<f64>,
-    pub with: Option<String>,
-    pub without: Option<String>,
-    pub limit: Option<u32>,
-}
-
-choice! {
-    pub(crate) Who {
-        Actor = "self",
-        Targets = "targets",
+impl<T: Into<Parameter>> From<Vec<T>> for Parameter {
+    fn from(items: Vec<T>) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
     }
 }
 
-choice! {
-    pub(crate) Pool {
-        Actor = "self",
-        Instigator = "instigator",
-        Others = "others",
-        Targets = "targets",
+impl From<Step> for Parameter {
+    fn from(Step { verb, mut parameters }: Step) -> Self {
+        parameters.insert("do".into(), Self::Text(verb));
+        Self::Table(parameters)
+    }
+}
+
+impl From<Magnitude> for Parameter {
+    fn from(magnitude: Magnitude) -> Self {
+        Self::written(&magnitude)
+    }
+}
+
+impl From<Condition> for Parameter {
+    fn from(condition: Condition) -> Self {
+        Self::written(&condition)
+    }
+}
+
+impl Parameter {
+    /// Part of a definition, as a file would have it.
+    fn written(part: &impl Serialize) -> Self {
+        let value = toml::Value::try_from(part).expect("a definition has a form in TOML");
+        value.try_into().expect("a definition has no dates")
     }
 }

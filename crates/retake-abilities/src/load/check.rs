@@ -2,16 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use retake::Audience;
-
-use super::Choice;
-use super::checker::{COUNTS, Checker, SECONDS, SOME_SECONDS, VALUES};
-use super::steps::{self, BUILT_IN};
+use super::checker::{Checker, SECONDS, VALUES};
+use super::{RulebookBuilder, dependencies, program};
 use crate::contents::{Contents, MAX_VALUE, NameKind};
-use crate::data::{Basis, Cause, Operation};
+use crate::data::{Instruction, StageAction};
 use crate::error::shorten;
-use crate::state::{ancestors, any_within};
-use crate::{Ability, Attribute, Bound, Effect, Fault, Lifetime, NetworkPolicy};
+use crate::state::{LEVEL, ancestors};
+use crate::{Ability, Attribute, Bound, Fault, Magnitude};
 
 pub(super) fn name(name: &str) -> Result<(), String> {
     let word = |word: &str| {
@@ -22,7 +19,8 @@ pub(super) fn name(name: &str) -> Result<(), String> {
 }
 
 /// Also completes the names, and turns steps into instructions.
-pub(super) fn check(contents: &mut Contents) -> Vec<Fault> {
+pub(super) fn check(builder: &mut RulebookBuilder) -> Vec<Fault> {
+    let RulebookBuilder { contents, functions, stages, buffer, .. } = builder;
     let mut faults = Vec::new();
     let declared = [
         ("tags", &contents.tags),
@@ -40,49 +38,71 @@ pub(super) fn check(contents: &mut Contents) -> Vec<Fault> {
         .flat_map(|tag| ancestors(tag))
         .map(str::to_owned)
         .collect::<BTreeSet<_>>();
-    contents.values.extend(["charge", "amount"].map(String::from));
-    let mut checker = Checker { contents, path: "steps".into(), faults: &mut faults };
+    contents.values.extend(["charge", "amount", LEVEL].map(String::from));
+    let mut checker = Checker::new(contents, &mut faults);
+    checker.path = "steps".into();
     for name in contents.steps.keys() {
-        checker.require(!BUILT_IN.contains(&&**name), name, "a built-in step has this name");
+        let is_free = !Instruction::RESERVED.contains(&&**name);
+        checker.require(is_free, name, "a built-in step has this name");
     }
+    checker.path = "damage".into();
+    let own_stages = functions.stages.keys().map(String::as_str).collect();
+    let given = stages.as_deref().unwrap_or_default();
+    let stages = checker.stages(given, &own_stages);
+    checker.has_stages = !given.is_empty();
+    checker.has_shield_stage = stages.len() < given.len()
+        || stages.iter().any(|stage| matches!(stage.action, StageAction::Shields {}));
+    checker.path = "stealth".into();
+    let stealth = &contents.stealth;
+    checker.names(
+        NameKind::Tag,
+        &[("hidden_by", &stealth.hidden_by), ("revealed_by", &stealth.revealed_by)],
+    );
+    checker.path = "input".into();
+    checker.optional("buffer", buffer, SECONDS);
+    buffer.iter().for_each(|buffer| checker.of_actor_alone("buffer", buffer));
     for (name, attribute) in &contents.attributes {
         checker.path = format!("attributes.{name}");
         checker.attribute(attribute);
     }
+    let auras = contents.effects.values().filter_map(|effect| effect.aura.as_ref());
+    let from_auras: BTreeSet<_> = auras.filter_map(|aura| aura.effect.as_ref()).collect();
     for (name, effect) in &contents.effects {
         checker.path = format!("effects.{name}");
-        checker.effect(effect);
+        checker.effect(effect, from_auras.contains(name));
     }
     let program = |(name, ability): (&String, &Ability)| {
         checker.path = format!("abilities.{name}");
         checker.ability(ability);
-        (name.clone(), steps::compile(&mut checker, ability))
+        (name.clone(), program::compile(&mut checker, ability))
     };
     contents.programs = contents.abilities.iter().map(program).collect();
+    contents.stages = stages;
+    // What follows goes by names, which must be known.
+    if faults.is_empty() {
+        faults.extend(dependencies::order_attributes(contents).err());
+        faults.extend(dependencies::order_recasts(contents).err());
+        complete(contents, buffer.as_ref());
+    }
     faults
 }
 
+/// Works out once what a run would otherwise search for.
+fn complete(contents: &mut Contents, default_buffer: Option<&Magnitude>) {
+    contents.has_auras = contents.effects.values().any(|effect| effect.aura.is_some());
+    for (name, ability) in &mut contents.abilities {
+        if ability.trigger.is_none() && ability.recast_of.is_none() {
+            let buffer = ability.buffer.take().or_else(|| default_buffer.cloned());
+            ability.buffer = buffer.filter(|buffer| !buffer.is_zero());
+        }
+        let mut steps = contents.programs[name].iter();
+        if ability.buffer.is_some() || steps.any(|it| matches!(it, Instruction::WaitPress { .. })) {
+            contents.keeps_presses.insert(contents.buttons.get(name).unwrap_or(name).clone());
+        }
+    }
+}
+
 impl Checker<'_> {
-    fn names(&mut self, kind: NameKind, lists: &[(&str, &Vec<String>)]) {
-        for (key, names) in lists {
-            names
-                .iter()
-                .enumerate()
-                .for_each(|(index, name)| self.name(&format!("{key}[{index}]"), kind, name));
-        }
-    }
-
-    /// A base value is rounded at each change, so a smaller one would be lost every time.
-    fn change(&mut self, key: &str, attribute: &str, amount: f64) {
-        if let Some(definition) = self.contents.attributes.get(attribute)
-            && amount != 0.0
-            && amount.abs() + definition.slack() < definition.precision
-        {
-            let precision = definition.precision;
-            self.fault(key, format!("it is less than the precision of `{attribute}`, {precision}"));
-        }
-    }
-
     fn attribute(&mut self, attribute: &Attribute) {
         self.number("precision", attribute.precision, 1e-6..=1e6);
         let mut range = [-MAX_VALUE, MAX_VALUE];
@@ -96,7 +116,7 @@ impl Checker<'_> {
                     self.name(key, NameKind::Attribute, name);
                     let other = self.contents.attributes.get(name);
                     self.require(
-                        !other.is_some_and(Attribute::is_dependent),
+                        other.is_none_or(|other| other.limited_by().next().is_none()),
                         key,
                         "an attribute that limits another must have numbers as its own limits",
                     );
@@ -108,175 +128,5 @@ impl Checker<'_> {
             return self.fault("max", "it is below `min`");
         }
         self.number("base", attribute.base, range[0]..=range[1]);
-    }
-
-    fn effect(&mut self, effect: &Effect) {
-        let Effect {
-            tags, requires, blocked_by, lasts_while, grants_tags, immunity, dispels, ..
-        } = effect;
-        self.names(
-            NameKind::Tag,
-            &[
-                ("tags", tags),
-                ("requires", requires),
-                ("blocked_by", blocked_by),
-                ("dispels", dispels),
-            ],
-        );
-        self.names(
-            NameKind::Tag,
-            &[("lasts_while", lasts_while), ("grants_tags", grants_tags), ("immunity", immunity)],
-        );
-        self.names(NameKind::Ability, &[("grants_abilities", &effect.grants_abilities)]);
-        for (index, name) in effect.grants_abilities.iter().enumerate() {
-            let ability = self.contents.abilities.get(name);
-            let owner_knows = ability.is_some_and(|it| it.audience != Some(Audience::Server));
-            self.require(
-                effect.audience != Audience::Server || !owner_knows,
-                &format!("grants_abilities[{index}]"),
-                "its owner would see this grant: give the ability the audience `server` too",
-            );
-        }
-        self.names(NameKind::Cue, &[("cues", &effect.cues)]);
-        let lasting = [
-            ("period", effect.period.is_some()),
-            ("stacking", effect.stacking.is_some()),
-            ("lasts_while", !lasts_while.is_empty()),
-            ("grants_tags", !grants_tags.is_empty()),
-            ("grants_abilities", !effect.grants_abilities.is_empty()),
-            ("immunity", !immunity.is_empty()),
-        ];
-        match effect.duration {
-            Lifetime::Instant => lasting
-                .iter()
-                .for_each(|(key, set)| self.require(!set, key, "it needs a `duration`")),
-            Lifetime::Seconds(seconds) => self.number("duration", seconds, SOME_SECONDS),
-            Lifetime::Endless => {}
-        }
-        effect.period.into_iter().for_each(|period| self.number("period", period, SOME_SECONDS));
-        effect
-            .stacking
-            .iter()
-            .for_each(|stacking| self.number("stacking.limit", stacking.limit.into(), COUNTS));
-        if let (Lifetime::Seconds(seconds), Some(period), None) =
-            (effect.duration, effect.period, &effect.stacking)
-            && period > seconds
-        {
-            self.fault("period", "it is longer than the `duration`, so it never comes");
-        }
-        let changes_base = effect.duration == Lifetime::Instant || effect.period.is_some();
-        let stacks = effect.stacking.as_ref().map_or(1, |stacking| stacking.limit);
-        for (index, modifier) in effect.modifiers.iter().enumerate() {
-            self.name(
-                &format!("modifiers[{index}].attribute"),
-                NameKind::Attribute,
-                &modifier.attribute,
-            );
-            let word = Operation::WORDS
-                .iter()
-                .find(|each| each.1 == modifier.operation)
-                .map_or("", |each| each.0);
-            let key = format!("modifiers[{index}].{word}");
-            let magnitude = &modifier.magnitude;
-            [magnitude.times, magnitude.plus]
-                .into_iter()
-                .for_each(|number| self.number(&key, number, VALUES));
-            if let Some((basis, name)) = &magnitude.basis {
-                self.name(
-                    &key,
-                    if *basis == Basis::Caller { NameKind::Value } else { NameKind::Attribute },
-                    name,
-                );
-            } else if changes_base && modifier.operation == Operation::Add {
-                let amount = magnitude.plus * f64::from(stacks);
-                self.change(&key, &modifier.attribute, amount);
-            }
-        }
-    }
-
-    fn ability(&mut self, ability: &Ability) {
-        let Ability { tags, requires, blocked_by, interrupted_by, cancels, grants_tags, .. } =
-            ability;
-        self.names(
-            NameKind::Tag,
-            &[
-                ("tags", tags),
-                ("requires", requires),
-                ("blocked_by", blocked_by),
-                ("cancels", cancels),
-            ],
-        );
-        self.names(
-            NameKind::Tag,
-            &[("interrupted_by", interrupted_by), ("grants_tags", grants_tags)],
-        );
-        self.names(NameKind::Cue, &[("wind_up_cues", &ability.wind_up_cues)]);
-        for (attribute, amount) in &ability.cost {
-            let key = format!("cost.{}", shorten(attribute));
-            self.name(&key, NameKind::Attribute, attribute);
-            self.number(&key, *amount, 0.0..=MAX_VALUE);
-            self.change(&key, attribute, *amount);
-        }
-        self.require(
-            !any_within(grants_tags, interrupted_by),
-            "interrupted_by",
-            "it grants such a tag, so it would interrupt itself: use `blocked_by`",
-        );
-        self.number("cooldown", ability.cooldown, SECONDS);
-        self.number("wind_up", ability.wind_up, SECONDS);
-        self.number("max_compensation", ability.compensation_cap(), SECONDS);
-        self.number("charges", ability.charges.into(), COUNTS);
-        let policy = ability.network_policy();
-        let winds_up = ability.wind_up > 0.0;
-        let compensated = policy == NetworkPolicy::Compensated;
-        self.require(
-            ability.charges <= 1 || ability.cooldown > 0.0,
-            "charges",
-            "it needs a `cooldown`",
-        );
-        self.require(
-            ability.wind_up_cues.is_empty() || winds_up,
-            "wind_up_cues",
-            "it needs a `wind_up`",
-        );
-        self.require(!compensated || winds_up, "policy", "it needs a `wind_up`");
-        self.require(
-            ability.audience != Some(Audience::Server) || policy == NetworkPolicy::ServerOnly,
-            "policy",
-            "its owner is outside the audience `server`, so it must be `server_only`",
-        );
-        self.require(
-            compensated || ability.max_compensation.is_none(),
-            "max_compensation",
-            "it needs the policy `compensated`",
-        );
-        if let Some(trigger) = &ability.trigger {
-            let kind = match trigger.cause {
-                Cause::Event => NameKind::Event,
-                Cause::TagAdded | Cause::TagRemoved => NameKind::Tag,
-                Cause::Below(value) | Cause::Above(value) => {
-                    self.number("trigger", value, VALUES);
-                    NameKind::Attribute
-                }
-            };
-            self.name("trigger", kind, &trigger.name);
-            for (key, set) in
-                [("repeat", ability.repeat), ("channel", ability.channel), ("policy", compensated)]
-            {
-                self.require(!set, key, "it needs an input, which a passive ability does not have");
-            }
-        }
-        let shared = [
-            ("cost", !ability.cost.is_empty()),
-            ("grants_tags", !grants_tags.is_empty()),
-            ("trigger", ability.trigger.is_some()),
-        ];
-        for (key, set) in shared {
-            self.require(
-                !set || policy != NetworkPolicy::LocalOnly,
-                key,
-                "a local ability has no part in what the server holds",
-            );
-        }
     }
 }

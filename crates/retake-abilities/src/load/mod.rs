@@ -1,32 +1,45 @@
 //! From TOML and Rust to a rulebook that has been checked.
 
+mod abilities;
 mod check;
 mod checker;
-mod node;
-mod shapes;
+mod dependencies;
+mod effects;
+mod file;
+#[cfg(test)]
+mod json_schema;
+mod numbers;
+mod program;
+mod reader;
+mod stages;
 mod steps;
+mod text;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use node::{Choice, Node, Read};
+pub(crate) use reader::read;
 use retake::Audience;
-use shapes::Declaration;
+use text::Places;
 
 use crate::contents::Contents;
 use crate::error::refuse;
-use crate::run::StepFunctions;
-use crate::{Ability, Action, Attribute, Effect, Fault, Parameter, Progress, Result, Rulebook};
+use crate::run::Functions;
+use crate::{
+    Ability, Action, Attribute, Effect, Fault, Hit, Magnitude, Parameter, Progress, Result,
+    Rulebook, Run, Stealth, Step,
+};
 
 /// Collects the parts of a [`Rulebook`]. Mistakes are reported by [`build`](Self::build).
 #[derive(Default)]
 #[must_use]
 pub struct RulebookBuilder {
     contents: Contents,
-    step_functions: StepFunctions,
-    /// The file and line of each path that was read.
-    lines: BTreeMap<String, (String, usize)>,
+    functions: Functions,
+    stages: Option<Vec<Step>>,
+    buffer: Option<Magnitude>,
+    places: Places,
     faults: Vec<Fault>,
 }
 
@@ -52,11 +65,13 @@ impl Rulebook {
 impl RulebookBuilder {
     /// Adds the definitions in a file. `name` is for errors, and `contents` is UTF-8 or UTF-16.
     pub fn toml(mut self, name: &str, contents: impl AsRef<[u8]>) -> Self {
-        let read = node::with_document(name, contents.as_ref(), |root| self.read_file(root));
-        match read {
-            Ok(lines) => self
-                .lines
-                .extend(lines.into_iter().map(|(path, line)| (path, (name.to_owned(), line)))),
+        match text::parse(name, contents.as_ref()) {
+            Ok((root, places)) => {
+                let earlier = self.faults.len();
+                self = self.add_file(&root);
+                self.faults[earlier..].iter_mut().for_each(|fault| places.locate(fault));
+                self.places.extend(places);
+            }
             Err(fault) => self.faults.push(fault),
         }
         self
@@ -111,13 +126,14 @@ impl RulebookBuilder {
         self
     }
 
-    /// Declares the values that steps and callers set, besides `charge` and `amount`.
+    /// Declares the values that steps and callers set, besides `charge`, `amount` and `ability_level`.
     pub fn values(mut self, values: impl IntoIterator<Item: Into<String>>) -> Self {
         self.contents.values.extend(values.into_iter().map(Into::into));
         self
     }
 
     /// Registers a step of the game's own, with each parameter's default, which also sets its type.
+    /// A number may be given as any magnitude.
     ///
     /// `run` is called once a tick until it is done. Like any step function, it must keep its state
     /// in the world, since a rollback runs it again.
@@ -133,88 +149,59 @@ impl RulebookBuilder {
         let defaults =
             parameters.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         self.faults.extend(define(&mut self.contents.steps, "steps", name, defaults).err());
-        self.step_functions.insert(name.to_owned(), Box::new(run));
+        self.functions.steps.insert(name.to_owned(), Box::new(run));
+        self
+    }
+
+    /// Sets the stages that every hit passes through, in order.
+    pub fn damage_stages(mut self, stages: impl IntoIterator<Item = Step>) -> Self {
+        let earlier = self.stages.replace(stages.into_iter().collect());
+        self.faults.extend(earlier.map(|_| defined_twice("damage.stages")));
+        self
+    }
+
+    /// Registers a damage stage of the game's own, for the stages to name with `do`.
+    ///
+    /// Like a step, it must keep its state in the world. A client calls it only for a hit on one of
+    /// the player's own entities.
+    pub fn stage(
+        mut self,
+        name: &str,
+        run: impl Fn(&mut Run<'_>, &mut Hit) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.faults.extend(define(&mut self.functions.stages, "stages", name, Box::new(run)).err());
+        self
+    }
+
+    /// Sets the tags that hide an entity and reveal it.
+    pub fn stealth(mut self, stealth: Stealth) -> Self {
+        let earlier = std::mem::replace(&mut self.contents.stealth, stealth);
+        self.faults.extend((earlier != Stealth::new()).then(|| defined_twice("stealth")));
+        self
+    }
+
+    /// Sets the `buffer` of each ability that has a button and gives none of its own.
+    pub fn input_buffer(mut self, seconds: impl Into<Magnitude>) -> Self {
+        let earlier = self.buffer.replace(seconds.into());
+        self.faults.extend(earlier.map(|_| defined_twice("input.buffer")));
         self
     }
 
     /// Checks everything and makes the rulebook. The error tells of each of the [`faults`](crate::faults).
-    pub fn build(self) -> Result<Rulebook> {
-        let Self { mut contents, step_functions, lines, mut faults } = self;
+    pub fn build(mut self) -> Result<Rulebook> {
         // A definition that could not be read would make every use of its name a fault too.
-        if faults.is_empty() {
-            faults = check::check(&mut contents);
-            for fault in &mut faults {
-                let mut paths = std::iter::successors(Some(&*fault.path), |path| {
-                    Some(&path[..path.rfind(['.', '['])?])
-                });
-                fault.place = paths
-                    .find_map(|path| lines.get(path).filter(|_| path.contains(['.', '['])))
-                    .cloned();
-            }
-            faults.sort_by(|a, b| a.place.cmp(&b.place));
+        if self.faults.is_empty() {
+            self.faults = check::check(&mut self);
+            self.faults.iter_mut().for_each(|fault| self.places.locate(fault));
+            self.faults.sort_by(|a, b| a.place.cmp(&b.place));
         }
-        refuse(faults)?;
-        Ok(Rulebook { contents: Arc::new(contents), step_functions: Arc::new(step_functions) })
+        refuse(self.faults)?;
+        Ok(Rulebook { contents: Arc::new(self.contents), functions: Arc::new(self.functions) })
     }
+}
 
-    fn read_file(&mut self, root: &Node<'_>) -> Result<(), Fault> {
-        fn table<T: Read>(
-            node: &Node<'_>,
-            into: &mut BTreeMap<String, T>,
-            faults: &mut Vec<Fault>,
-        ) -> Result<(), Fault> {
-            for (name, node) in node.table()? {
-                let defined = node.read().and_then(|each| {
-                    define(into, "", name, each).map_err(|fault| node.fault(fault.reason))
-                });
-                faults.extend(defined.err());
-            }
-            Ok(())
-        }
-        fn names(node: &Node<'_>, into: &mut BTreeSet<String>) -> Result<(), Fault> {
-            let checked = |node: &Node<'_>| {
-                let name: String = node.read()?;
-                check::name(&name).map(|()| name).map_err(|reason| node.fault(reason))
-            };
-            node.list()?.iter().try_for_each(|node| checked(node).map(|name| _ = into.insert(name)))
-        }
-        fn declarations(
-            node: &Node<'_>,
-            into: &mut BTreeSet<String>,
-            audiences: &mut BTreeMap<String, Audience>,
-        ) -> Result<(), Fault> {
-            for node in node.list()? {
-                let Declaration { name, audience } = node.read()?;
-                check::name(&name).map_err(|reason| node.fault(reason))?;
-                if let Some(audience) = audience {
-                    restrict(audiences, &name, audience);
-                }
-                into.insert(name);
-            }
-            Ok(())
-        }
-        let Self { contents, faults, .. } = self;
-        for (key, node) in root.entries(&[
-            "attributes",
-            "effects",
-            "abilities",
-            "tags",
-            "cues",
-            "events",
-            "values",
-        ])? {
-            match key {
-                "attributes" => table(&node, &mut contents.attributes, faults),
-                "effects" => table(&node, &mut contents.effects, faults),
-                "abilities" => table(&node, &mut contents.abilities, faults),
-                "tags" => declarations(&node, &mut contents.tags, &mut contents.tag_audiences),
-                "cues" => declarations(&node, &mut contents.cues, &mut contents.cue_audiences),
-                "events" => names(&node, &mut contents.events),
-                _ => names(&node, &mut contents.values),
-            }?;
-        }
-        Ok(())
-    }
+fn defined_twice(path: &str) -> Fault {
+    Fault { place: None, path: path.to_owned(), reason: "it is defined twice".to_owned() }
 }
 
 /// A name may be declared more than once, and then the narrowest audience counts.

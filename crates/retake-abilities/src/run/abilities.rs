@@ -1,10 +1,12 @@
-//! Granting, starting and ending abilities.
+//! Starting and ending abilities.
 
 use retake::Entity;
 
 use super::Run;
 use super::cues::Span;
-use crate::state::{Activation, Phase, any_within};
+use super::measure::Scope;
+use crate::data::Instruction;
+use crate::state::{Activation, LEVEL, Phase, any_within, level_in};
 use crate::{
     Abilities, Ability, Activated, NetworkPolicy, Rejected, Rejection, Result, Slot, Stopped,
     attribute,
@@ -31,38 +33,10 @@ pub(super) enum Ending<'a> {
     Interrupted(&'a str),
 }
 
-/// What an ability's input did in this tick.
-#[derive(Clone, Copy)]
-struct Button<'a> {
-    name: &'a str,
-    ability: &'a Ability,
-    pressed: bool,
-    released: bool,
-}
-
 impl Run<'_> {
-    /// Gives an actor an ability. Grants are counted.
-    pub fn grant(&mut self, actor: Entity, ability: &str) -> Result<()> {
-        let (name, _) = self.rules.ability(ability)?;
-        self.act_on(actor, |run| {
-            run.edit_slot(actor, name, |slot| slot.grants = slot.grants.saturating_add(1))
-        })
-    }
-
-    /// Takes one grant of an ability away. The last cancels it.
-    pub fn revoke(&mut self, actor: Entity, ability: &str) -> Result<()> {
-        let (name, _) = self.rules.ability(ability)?;
-        self.act_on(actor, |run| {
-            run.edit_slot(actor, name, |slot| slot.grants = slot.grants.saturating_sub(1))?;
-            if run.slot(actor, name).grants == 0 {
-                run.stop(actor, name, Ending::Cancelled)
-            } else {
-                Ok(())
-            }
-        })
-    }
-
     /// Starts an ability with no input, at targets that the game chose, as in a card game.
+    ///
+    /// For one that is at a `wait_press`, this is the press.
     pub fn activate(
         &mut self,
         actor: Entity,
@@ -71,6 +45,9 @@ impl Run<'_> {
     ) -> Result<Outcome> {
         let (name, ability) = self.rules.ability(ability)?;
         self.act_on(actor, |run| {
+            if run.awaits_press(actor, name) {
+                return run.press_again(actor, name, ability, targets);
+            }
             let outcome = run.try_start(
                 actor,
                 name,
@@ -83,6 +60,32 @@ impl Run<'_> {
             }
             Ok(outcome)
         })
+    }
+
+    fn awaits_press(&self, actor: Entity, name: &str) -> bool {
+        let running = self.slot(actor, name).running.filter(|running| !running.winding_up);
+        let step = running.and_then(|running| self.rules.programs[name].get(running.step as usize));
+        matches!(step, Some(Instruction::WaitPress { .. })) && !self.is_advancing(actor, name)
+    }
+
+    fn press_again(
+        &mut self,
+        actor: Entity,
+        name: &str,
+        ability: &Ability,
+        targets: &[Entity],
+    ) -> Result<Outcome> {
+        if !self.runs_ability(ability) {
+            return Ok(Outcome::Elsewhere);
+        }
+        let now = self.now();
+        self.edit_slot(actor, name, |slot| {
+            if let Some(running) = &mut slot.running {
+                running.targets = targets.to_vec();
+                running.next_step(now);
+            }
+        })?;
+        self.advance(actor, name, ability).map(|()| Outcome::Started)
     }
 
     /// Ends an ability now, if it is running. Its cost and cooldown stand.
@@ -124,7 +127,7 @@ impl Run<'_> {
     }
 
     /// Whether this run keeps an ability's slot at all.
-    fn keeps(&self, ability: &Ability) -> bool {
+    pub(super) fn keeps(&self, ability: &Ability) -> bool {
         (ability.network_policy() == NetworkPolicy::LocalOnly) == self.local
     }
 
@@ -134,72 +137,7 @@ impl Run<'_> {
             && !(self.turn.is_predicted() && ability.network_policy() == NetworkPolicy::ServerOnly)
     }
 
-    /// Goes on with what is running, and then starts what is held, in the order given.
-    pub(super) fn tick_abilities(&mut self, actor: Entity, held: &[&str]) -> Result<()> {
-        let rules = self.rules;
-        let now = self.now();
-        let mut abilities: Abilities = self.get(actor);
-        let mut running = Vec::new();
-        let mut wanted = Vec::new();
-        for (name, slot) in &mut abilities.slots {
-            let Some((name, ability)) = rules.ability(name).ok().filter(|each| self.keeps(each.1))
-            else {
-                continue;
-            };
-            slot.recharge(now, self.ticks(ability.cooldown));
-            let place =
-                held.iter().position(|each| *each == name).filter(|_| ability.trigger.is_none());
-            let was_held = std::mem::replace(&mut slot.held, place.is_some());
-            slot.refused = slot.refused.take().filter(|_| slot.held);
-            let button = Button {
-                name,
-                ability,
-                pressed: slot.held && !was_held,
-                released: was_held && !slot.held,
-            };
-            if slot.running.is_some() {
-                running.push(button);
-            }
-            if let Some(place) = place.filter(|_| !was_held || ability.repeat) {
-                wanted.push((place, button));
-            }
-        }
-        self.put_abilities(actor, abilities)?;
-        let mut result = Ok(());
-        for Button { name, ability, released, .. } in running {
-            result = result.and(if ability.channel && released {
-                self.stop(actor, name, Ending::Cancelled)
-            } else {
-                self.resume(actor, name, ability)
-            });
-        }
-        wanted.sort_by_key(|each| each.0);
-        for (_, Button { name, ability, pressed, .. }) in wanted {
-            if self.world.contains(actor) {
-                result = result.and(self.press(actor, name, ability, pressed));
-            }
-        }
-        result
-    }
-
-    fn press(&mut self, actor: Entity, name: &str, ability: &Ability, pressed: bool) -> Result<()> {
-        let refused = match self.try_start(actor, name, ability, Activation::default())? {
-            // Holding an input through a cooldown is waiting, and not asking.
-            Outcome::Rejected(Rejection::Cooldown | Rejection::Running) if !pressed => {
-                return Ok(());
-            }
-            Outcome::Rejected(reason) => Some(self.told_reason(actor, name, ability, reason)),
-            _ => None,
-        };
-        let told = self
-            .edit_slot(actor, name, |slot| std::mem::replace(&mut slot.refused, refused.clone()))?;
-        match refused.filter(|reason| told.as_ref() != Some(reason)) {
-            Some(reason) => self.announce_rejection(actor, name, ability, reason),
-            None => Ok(()),
-        }
-    }
-
-    fn announce_rejection(
+    pub(super) fn announce_rejection(
         &mut self,
         actor: Entity,
         name: &str,
@@ -224,8 +162,8 @@ impl Run<'_> {
         self.settle_crossings(actor, &spent)?;
         // This tick's charges are due even if the actor has yet to be ticked.
         let mut slot = self.slot(actor, name);
-        let cooldown = self.ticks(ability.cooldown);
-        slot.recharge(now, cooldown);
+        self.recharge(actor, ability, &mut slot);
+        let level = self.rules.level(self.world, actor, ability, &slot);
         let rejection = self.rules.rejection(self.world, actor, ability, &slot);
         let reentered = self.is_advancing(actor, name).then_some(Rejection::Running);
         if let Some(reason) = rejection.or(reentered) {
@@ -248,6 +186,7 @@ impl Run<'_> {
         }
         if !ability.cost.is_empty() {
             let paid = ability.cost.iter().filter_map(|(name, cost)| {
+                let cost = Scope::of_ability(actor, level).measure(self.world, cost).max(0.0);
                 Some((&**name, attribute(self.world, actor, name)?.base - cost))
             });
             self.recompute(actor, &paid.collect::<Vec<_>>(), Some(actor))?;
@@ -261,19 +200,15 @@ impl Run<'_> {
         if policy == NetworkPolicy::Compensated {
             activation.shortened_by = self.turn.delay().min(self.ticks(ability.compensation_cap()));
         }
-        let recharged = self.after(now, ability.cooldown);
+        if !ability.cools_down_at_end() {
+            self.start_cooldown(actor, name, ability, level)?;
+        }
+        if level > 1 {
+            activation.values.insert(LEVEL.into(), level.into());
+        }
+        let winding_up = !ability.wind_up.is_zero();
         self.edit_slot(actor, name, |slot| {
-            slot.recharge(now, cooldown);
-            if recharged > now {
-                slot.recharges_at = if slot.spent == 0 { recharged } else { slot.recharges_at };
-                slot.spent += 1;
-            }
-            slot.running = Some(Activation {
-                started: now,
-                since: now,
-                winding_up: ability.wind_up > 0.0,
-                ..activation
-            });
+            slot.running = Some(Activation { started: now, since: now, winding_up, ..activation });
         })?;
         self.advance(actor, name, ability).map(|()| Outcome::Started)
     }
@@ -302,9 +237,13 @@ impl Run<'_> {
         if !self.runs_ability(ability) {
             return Ok(());
         }
-        let Some(activation) = self.edit_slot(actor, name, |slot| slot.running.take())? else {
-            return Ok(());
-        };
+        let (activation, is_refunded) = self.edit_slot(actor, name, |slot| {
+            (slot.running.take(), std::mem::take(&mut slot.details.refunded))
+        })?;
+        let Some(activation) = activation else { return Ok(()) };
+        if ability.cools_down_at_end() && !is_refunded {
+            self.start_cooldown(actor, name, ability, level_in(&activation.values))?;
+        }
         self.release(
             actor,
             name,

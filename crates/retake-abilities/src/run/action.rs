@@ -4,10 +4,13 @@ use std::fmt;
 
 use retake::Entity;
 
+use super::measure::Scope;
 use super::{Action, Run};
 use crate::contents::NameKind;
 use crate::error::unknown;
-use crate::{Error, Parameter, Result};
+use crate::load::read;
+use crate::state::level_in;
+use crate::{Error, Magnitude, Parameter, Result};
 
 impl<'r> Action<'_, 'r> {
     /// The run, with its world and its turn.
@@ -66,11 +69,16 @@ impl<'r> Action<'_, 'r> {
         Ok(())
     }
 
-    /// A parameter that was registered as a number.
+    /// The level that the ability started at.
+    pub fn level(&self) -> u32 {
+        level_in(&self.activation.values)
+    }
+
+    /// A parameter that was registered as a number. If it is a magnitude, it is worked out now.
     pub fn number(&self, name: &str) -> Result<f64> {
-        self.parameter(name, "number", |each| {
-            if let Parameter::Number(number) = each { Some(*number) } else { None }
-        })
+        let magnitude = self.parameter(name, "number", |each| read::<Magnitude>(each).ok())?;
+        let world = &*self.run.world;
+        Ok(Scope::of_step(world, self.actor, self.activation).measure(world, &magnitude))
     }
 
     /// A parameter that was registered as text.

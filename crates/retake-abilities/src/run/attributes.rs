@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use retake::{Entity, World};
 
 use super::Run;
@@ -5,7 +7,9 @@ use super::pending::SignalKind;
 use crate::contents::MAX_VALUE;
 use crate::data::Operation;
 use crate::state::set_attribute;
-use crate::{Attribute, AttributeValue, Bound, Effect, Effects, Error, Result, attribute};
+use crate::{
+    ActiveEffect, Attribute, AttributeValue, Bound, Effect, Effects, Error, Result, attribute,
+};
 
 /// A modifier with its magnitude, and the stacks that it counts for.
 pub(super) type Term = (Operation, f64, u32);
@@ -76,14 +80,13 @@ impl Run<'_> {
         instigator: Option<Entity>,
     ) -> Result<()> {
         let rules = self.rules;
-        let effects = self.get::<Effects>(entity);
-        let lasting =
-            effects.iter().filter_map(|active| Some((rules.effects.get(&active.name)?, active)));
-        let lasting: Vec<_> = lasting.filter(|(effect, _)| effect.period.is_none()).collect();
-        // Those that limit others come first.
-        for (name, definition) in [false, true].into_iter().flat_map(|dependent| {
-            rules.attributes.iter().filter(move |each| each.1.is_dependent() == dependent)
-        }) {
+        let mut effects = self.get::<Effects>(entity);
+        let definition_of = |active: &ActiveEffect| rules.effects.get(&active.name);
+        let lasting = effects.iter().map(definition_of).enumerate();
+        let lasting = lasting.filter_map(|(place, effect)| Some((place, effect?)));
+        let lasting: Vec<_> = lasting.filter(|(_, effect)| effect.period.is_none()).collect();
+        let mut has_followed = false;
+        for (name, definition) in &rules.attribute_order {
             let old = attribute(self.world, entity, name);
             let given = bases.iter().find(|each| each.0 == name).map(|each| each.1);
             let Some(base) = given.or(old.map(|old| old.base)) else { continue };
@@ -91,10 +94,14 @@ impl Run<'_> {
             let clamp = |value: f64| value.min(max).max(min);
             // As it will be stored, so that working it out again gives the same.
             let base = (clamp(base) / definition.precision).round() * definition.precision;
-            let terms = lasting.iter().flat_map(|(effect, active)| {
-                terms(effect, &active.magnitudes, active.stacks, name)
-            });
-            let current = clamp(combine(base, terms.collect()));
+            for &(place, effect) in &lasting {
+                has_followed |= self.follow(entity, &mut effects.active[place], effect, name);
+            }
+            let current = clamp(combine(base, counted_terms(&effects, &lasting, name, base)));
+            let is_near = |a: f64, b: f64| (a - b).abs() < definition.slack();
+            if old.is_some_and(|old| is_near(old.base, base) && is_near(old.current, current)) {
+                continue;
+            }
             set_attribute(self.world, entity, name, AttributeValue { base, current })?;
             if let Some((old, new)) = old
                 .zip(attribute(self.world, entity, name))
@@ -108,8 +115,56 @@ impl Run<'_> {
                 );
             }
         }
-        Ok(())
+        if has_followed { self.put_effects(entity, effects) } else { Ok(()) }
     }
+
+    /// Works out again the modifiers of one attribute that follow others, and says if any changed.
+    fn follow(
+        &self,
+        entity: Entity,
+        active: &mut ActiveEffect,
+        effect: &Effect,
+        name: &str,
+    ) -> bool {
+        let mut has_changed = false;
+        for (place, modifier) in effect.modifiers.iter().enumerate() {
+            if modifier.magnitude.follows()
+                && modifier.attribute == name
+                && let Some(new) = self.followed(entity, active, &modifier.magnitude)
+                && let Some(kept) = active.magnitudes.get_mut(place)
+            {
+                has_changed |= std::mem::replace(kept, new) != new;
+            }
+        }
+        has_changed
+    }
+}
+
+/// The terms that count for an attribute. Of each `strongest`, only the effect that moves it most has any.
+fn counted_terms(
+    effects: &Effects,
+    lasting: &[(usize, &Effect)],
+    name: &str,
+    base: f64,
+) -> Vec<Term> {
+    let terms_of = |place: usize, effect: &Effect| -> Vec<Term> {
+        let active = &effects.active[place];
+        terms(effect, &active.magnitudes, active.stacks, name).collect()
+    };
+    let mut strongest = BTreeMap::new();
+    for &(place, effect) in lasting {
+        if let Some(group) = &effect.strongest {
+            let strength = (combine(base, terms_of(place, effect)) - base).abs();
+            let best = strongest.entry(group).or_insert((place, strength));
+            if strength > best.1 {
+                *best = (place, strength);
+            }
+        }
+    }
+    let counts = |&&(place, effect): &&(usize, &Effect)| {
+        effect.strongest.as_ref().is_none_or(|group| strongest[group].0 == place)
+    };
+    lasting.iter().filter(counts).flat_map(|&(place, effect)| terms_of(place, effect)).collect()
 }
 
 /// An attribute's least and most, moved inward to its precision so that rounding cannot pass them.

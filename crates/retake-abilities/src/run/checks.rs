@@ -4,6 +4,7 @@ use retake::{Audience, Entity, World};
 
 use super::Run;
 use super::attributes::limits;
+use super::measure::Scope;
 use crate::contents::Contents;
 use crate::state::Parted;
 use crate::{Abilities, Ability, Rejection, Result, Rulebook, Slot, Tags, attribute};
@@ -48,7 +49,7 @@ impl Run<'_> {
             return reason;
         }
         let mut slot = self.slot(actor, name);
-        slot.recharge(self.now(), self.ticks(ability.cooldown));
+        self.recharge(actor, ability, &mut slot);
         let reasons = self.rules.rejections(self.world, actor, ability, &slot);
         let visible = reasons.into_iter().find(|each| !is_hidden(each));
         visible.unwrap_or(Rejection::Blocked { tag: String::new() })
@@ -56,6 +57,19 @@ impl Run<'_> {
 }
 
 impl Contents {
+    /// A recast has the level of the ability whose button it takes.
+    pub(super) fn level(
+        &self,
+        world: &World,
+        actor: Entity,
+        ability: &Ability,
+        slot: &Slot,
+    ) -> u32 {
+        let Some(earlier) = &ability.recast_of else { return slot.level() };
+        let slots = Abilities::seen_by(world, actor, Audience::Server).slots;
+        slots.get(self.button(earlier)).map_or(1, Slot::level)
+    }
+
     pub(super) fn rejection(
         &self,
         world: &World,
@@ -74,11 +88,12 @@ impl Contents {
         ability: &Ability,
         slot: &Slot,
     ) -> Vec<Rejection> {
+        let scope = Scope::of_ability(actor, self.level(world, actor, ability, slot));
         if slot.grants == 0 {
             return vec![Rejection::NotGranted];
         } else if slot.running.is_some() {
             return vec![Rejection::Running];
-        } else if slot.spent >= ability.charges {
+        } else if slot.spent >= scope.count(world, &ability.charges).max(1) {
             return vec![Rejection::Cooldown];
         }
         // Its names were checked against these rules, which the schema need not have.
@@ -86,7 +101,9 @@ impl Contents {
         let blocked =
             ability.blocked_by.iter().chain(&ability.interrupted_by).filter(|tag| tags.has(tag));
         let missing = ability.requires.iter().filter(|tag| !tags.has(tag));
-        let short = ability.cost.iter().filter(|each| !self.can_pay(world, actor, each.0, *each.1));
+        let short = ability.cost.iter().filter(|(name, cost)| {
+            !self.can_pay(world, actor, name, scope.measure(world, cost).max(0.0))
+        });
         (blocked.map(|tag| Rejection::Blocked { tag: tag.clone() }))
             .chain(missing.map(|tag| Rejection::Missing { tag: tag.clone() }))
             .chain(short.map(|(name, _)| Rejection::Cost { attribute: name.clone() }))

@@ -3,22 +3,27 @@ use retake::{Audience, Entity};
 use super::Run;
 use super::attributes::{combine, terms};
 use super::cues::Span;
-use crate::contents::{MAX_VALUE, NameKind};
-use crate::data::Basis;
+use super::measure::Scope;
+use crate::contents::NameKind;
 use crate::error::shorten;
-use crate::state::{Holder, Phase, any_within};
-use crate::{
-    ActiveEffect, Effect, Effects, Error, Lifetime, Magnitude, Refresh, Result, StackBy, Tags,
-    attribute,
-};
+use crate::state::{Holder, LEVEL, Phase, Values, any_within};
+use crate::{ActiveEffect, Effect, Effects, Error, Lifetime, Result, Tags, attribute};
 
-/// The most lasting effects on one entity. Only an effect that should stack comes near it.
-const MAX_EFFECTS: usize = 1024;
+/// Who applies an effect, and with what.
+pub(super) struct Application<'a> {
+    pub source: Option<Entity>,
+    pub values: &'a Values,
+    /// The running ability that it ends with.
+    pub holder: Option<Holder>,
+    pub from_aura: bool,
+}
 
 impl Run<'_> {
-    /// Applies an effect, and says whether it took. `values` are for its `caller` magnitudes.
+    /// Applies an effect, and says whether it took. `values` are for its `caller` magnitudes,
+    /// and `ability_level` among them is its level.
     ///
-    /// It does not if the target's tags or immunities refuse it, or if it is left to the server.
+    /// It does not if the target's tags or immunities refuse it, if it is a shield of nothing, or if it
+    /// is left to the server.
     pub fn apply(
         &mut self,
         target: Entity,
@@ -26,20 +31,24 @@ impl Run<'_> {
         source: Option<Entity>,
         values: &[(&str, f64)],
     ) -> Result<bool> {
-        self.apply_held(target, effect, source, values, None)
+        values.iter().try_for_each(|(value, _)| self.rules.expect(NameKind::Value, value))?;
+        let finite = values.iter().rev().filter(|each| each.1.is_finite());
+        let values = &finite.map(|&(name, value)| (name.to_owned(), value)).collect();
+        self.apply_with(
+            target,
+            effect,
+            Application { source, values, holder: None, from_aura: false },
+        )
     }
 
-    /// With a holder, this application ends when that ability does.
-    pub(super) fn apply_held(
+    pub(super) fn apply_with(
         &mut self,
         target: Entity,
         effect: &str,
-        source: Option<Entity>,
-        values: &[(&str, f64)],
-        holder: Option<Holder>,
+        application: Application<'_>,
     ) -> Result<bool> {
         let (name, effect) = self.rules.effect(effect)?;
-        values.iter().try_for_each(|(value, _)| self.rules.expect(NameKind::Value, value))?;
+        let Application { source, values, from_aura, .. } = application;
         self.act_on(target, |run| {
             run.settle_crossings(target, &effect.attributes())?;
             if !run.world.contains(target)
@@ -48,18 +57,27 @@ impl Run<'_> {
             {
                 return Ok(false);
             }
-            let magnitudes = effect.modifiers.iter().map(|modifier| {
-                run.measure(name, &modifier.magnitude, [source, Some(target)], values)
-            });
-            let magnitudes = magnitudes.collect::<Result<Vec<_>>>()?;
+            let mut needed = run.rules.values_for(effect);
+            if let Some(value) = needed.find(|it| *it != LEVEL && !values.contains_key(*it)) {
+                let value = shorten(value);
+                let reason = format!("effect `{name}` needs a number for the value `{value}`");
+                return Err(Error::invalid(reason));
+            }
+            let new =
+                run.prepare(name, effect, Scope::new(source, Some(target), values), from_aura);
+            if effect.shield.is_some() && new.details.shield <= 0.0 {
+                return Ok(false);
+            }
             run.remove_effects(target, |_, other| any_within(&other.tags, &effect.dispels))?;
-            if effect.duration == Lifetime::Instant {
-                run.execute(target, effect, &magnitudes, 1, source)?;
-                effect.cues.iter().try_for_each(|cue| {
-                    run.start_cue(target, cue, source, Span::Instant, effect.audience).map(drop)
-                })?;
-            } else {
-                run.attach(target, name, effect, source, magnitudes, holder)?;
+            if effect.duration != Lifetime::Instant {
+                return run.attach(target, effect, new, application).map(|()| true);
+            }
+            run.execute(target, effect, &new.magnitudes, 1, source)?;
+            for cue in &effect.cues {
+                run.start_cue(target, cue, source, Span::Instant, effect.audience)?;
+            }
+            if let Some((hit, &amount)) = effect.hit.as_ref().zip(new.magnitudes.last()) {
+                run.strike(target, source, amount, hit.tags.clone())?;
             }
             Ok(true)
         })
@@ -107,29 +125,6 @@ impl Run<'_> {
         !effect.tags.is_empty() && self.get::<Effects>(target).iter().any(shields)
     }
 
-    fn measure(
-        &self,
-        effect: &str,
-        magnitude: &Magnitude,
-        [source, target]: [Option<Entity>; 2],
-        values: &[(&str, f64)],
-    ) -> Result<f64> {
-        let of = |entity: Option<Entity>, name| Some(attribute(self.world, entity?, name)?.current);
-        let basis = match &magnitude.basis {
-            None => 0.0,
-            Some((Basis::Source, name)) => of(source, name).unwrap_or(0.0),
-            Some((Basis::Target, name)) => of(target, name).unwrap_or(0.0),
-            Some((Basis::Caller, name)) => {
-                let given = values.iter().find(|each| each.0 == name && each.1.is_finite());
-                let missing = || {
-                    format!("effect `{effect}` needs a number for the value `{}`", shorten(name))
-                };
-                given.ok_or_else(|| Error::invalid(missing()))?.1
-            }
-        };
-        Ok((basis * magnitude.times + magnitude.plus).clamp(-MAX_VALUE, MAX_VALUE))
-    }
-
     /// Changes base values. A modifier of an attribute that the target lacks does nothing.
     pub(super) fn execute(
         &mut self,
@@ -150,71 +145,6 @@ impl Run<'_> {
         };
         let bases: Vec<_> = effect.attributes().into_iter().filter_map(base).collect();
         self.recompute(target, &bases, source)
-    }
-
-    fn attach(
-        &mut self,
-        target: Entity,
-        name: &str,
-        effect: &Effect,
-        source: Option<Entity>,
-        magnitudes: Vec<f64>,
-        holder: Option<Holder>,
-    ) -> Result<()> {
-        let now = self.now();
-        let mut effects = self.get::<Effects>(target);
-        let ends = |run: &Self, from| {
-            if let Lifetime::Seconds(seconds) = effect.duration {
-                Some(run.after(from, seconds))
-            } else {
-                None
-            }
-        };
-        let stack = effect.stacking.as_ref().and_then(|stacking| {
-            let shares = |active: &&mut ActiveEffect| {
-                active.name == name && (stacking.by == StackBy::Target || active.source == source)
-            };
-            Some((stacking, effects.active.iter_mut().find(shares)?))
-        });
-        if let Some((stacking, active)) = stack {
-            active.source = source;
-            active.magnitudes = magnitudes;
-            active.add_stack(holder, stacking.limit);
-            active.ends = match stacking.refresh {
-                Refresh::Restart => ends(self, now),
-                Refresh::Keep => active.ends,
-                Refresh::Extend => active.ends.and_then(|at| ends(self, at)),
-            };
-            self.put_effects(target, effects)?;
-            return self.recompute(target, &[], source);
-        }
-        if effects.active.len() >= MAX_EFFECTS {
-            return Err(Error::invalid(format!(
-                "entity {target} has {MAX_EFFECTS} effects, which is the limit: give `{name}` a `stacking`"
-            )));
-        }
-        let cues = effect
-            .cues
-            .iter()
-            .map(|cue| self.start_cue(target, cue, source, Span::UntilStopped, effect.audience))
-            .collect::<Result<_>>()?;
-        let next_period = effect.period.map(|period| self.after(now, period));
-        let mut active = ActiveEffect {
-            name: name.to_owned(),
-            source,
-            started: now,
-            ends: ends(self, now),
-            next_period,
-            magnitudes,
-            cues,
-            ..ActiveEffect::default()
-        };
-        active.add_stack(holder, 1);
-        effects.active.push(active);
-        self.put_effects(target, effects)?;
-        self.count_tags(target, &effect.grants_tags, 1, source, effect.audience)?;
-        effect.grants_abilities.iter().try_for_each(|ability| self.grant(target, ability))?;
-        self.recompute(target, &[], source)
     }
 
     pub(super) fn remove_effects(

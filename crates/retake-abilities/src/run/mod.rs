@@ -2,10 +2,18 @@
 
 mod abilities;
 mod action;
+mod attach;
 mod attributes;
+mod auras;
+mod buttons;
 mod checks;
+mod conditions;
+mod cooldowns;
 mod cues;
+mod damage;
 mod effects;
+mod grants;
+mod measure;
 mod pending;
 mod periods;
 mod signals;
@@ -13,6 +21,7 @@ mod steps;
 mod storage;
 mod tags;
 mod targets;
+mod waits;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -20,11 +29,12 @@ use std::fmt;
 use retake::{Entity, World};
 
 pub use abilities::Outcome;
+pub use cooldowns::CooldownChange;
 pub(crate) use storage::is_ticked;
 
 use crate::contents::Contents;
 use crate::state::Activation;
-use crate::{Error, Parameter, Result, Turn};
+use crate::{Error, Hit, Parameter, Result, Turn};
 use pending::Signals;
 
 /// A rulebook at work on a world, within one turn.
@@ -34,7 +44,7 @@ use pending::Signals;
 /// call sets off have run by the time that it returns.
 pub struct Run<'a> {
     rules: &'a Contents,
-    step_functions: &'a StepFunctions,
+    functions: &'a Functions,
     world: &'a mut World,
     turn: Turn<'a>,
     /// Whether it runs the local abilities, and only those.
@@ -44,11 +54,19 @@ pub struct Run<'a> {
     depth: Option<u32>,
     /// The abilities that are in the middle of their steps, which nothing may enter again.
     advancing: Vec<(Entity, String)>,
+    /// How many hits are in the middle of their stages.
+    nested_hits: u32,
 }
 
-/// The code of a game's own steps, by name. A run calls them, and they call back into it.
-pub(crate) type StepFunctions =
-    BTreeMap<String, Box<dyn Fn(&mut Action<'_, '_>) -> Result<Progress> + Send + Sync>>;
+type StepFunction = dyn Fn(&mut Action<'_, '_>) -> Result<Progress> + Send + Sync;
+type StageFunction = dyn Fn(&mut Run<'_>, &mut Hit) -> Result<()> + Send + Sync;
+
+/// The code of a game's own steps and damage stages, by name. A run calls them, and they call back.
+#[derive(Default)]
+pub(crate) struct Functions {
+    pub steps: BTreeMap<String, Box<StepFunction>>,
+    pub stages: BTreeMap<String, Box<StageFunction>>,
+}
 
 /// One call of a step that the game [registered](crate::RulebookBuilder::step).
 pub struct Action<'a, 'r> {
@@ -83,19 +101,20 @@ impl fmt::Debug for Run<'_> {
 impl<'a> Run<'a> {
     pub(crate) fn new(
         rules: &'a Contents,
-        step_functions: &'a StepFunctions,
+        functions: &'a Functions,
         world: &'a mut World,
         turn: Turn<'a>,
     ) -> Self {
         Self {
             rules,
-            step_functions,
+            functions,
             world,
             turn,
             local: false,
             signals: Signals::default(),
             depth: None,
             advancing: Vec::new(),
+            nested_hits: 0,
         }
     }
 
@@ -137,6 +156,9 @@ impl<'a> Run<'a> {
         // Apart, so that what the effects set off, such as an interrupt, comes before any input.
         if self.world.contains(actor) {
             result = result.and(self.act_on(actor, |run| run.tick_abilities(actor, held)));
+        }
+        if self.rules.has_auras && self.world.contains(actor) {
+            result = result.and(self.act_on(actor, |run| run.tick_auras(actor)));
         }
         result
     }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use retake::Entity;
 
-use crate::Trigger;
 use crate::data::Cause;
 use crate::state::Activation;
+use crate::{Magnitude, Trigger};
 
 pub(super) struct Signal {
     pub entity: Entity,
@@ -39,16 +39,18 @@ pub(super) struct Signals {
 }
 
 impl Signal {
-    pub fn fires(&self, trigger: &Trigger) -> bool {
+    pub fn fires(&self, trigger: &Trigger, measure: impl Fn(&Magnitude) -> f64) -> bool {
         trigger.name == self.name
-            && match (trigger.cause, self.kind) {
+            && match (&trigger.cause, self.kind) {
                 (Cause::Event, SignalKind::Event { .. })
                 | (Cause::TagAdded, SignalKind::TagAdded)
                 | (Cause::TagRemoved, SignalKind::TagRemoved) => true,
                 (Cause::Below(value), SignalKind::Attribute { old, new }) => {
+                    let value = measure(value);
                     old >= value && new < value
                 }
                 (Cause::Above(value), SignalKind::Attribute { old, new }) => {
+                    let value = measure(value);
                     old <= value && new > value
                 }
                 _ => false,

@@ -4,11 +4,12 @@ use retake::Entity;
 
 use super::Run;
 use super::abilities::Ending;
+use super::measure::Scope;
 use super::pending::{Signal, SignalKind, Signals};
 use crate::contents::NameKind;
 use crate::data::Instruction;
 use crate::state::ancestors;
-use crate::{Abilities, Error, Result, Tags, TriggerLoop};
+use crate::{Abilities, Ability, Error, Magnitude, Result, Tags, TriggerLoop};
 
 /// A chain of more abilities than this, each set off by the last, is taken for a loop.
 const MAX_DEPTH: u32 = 16;
@@ -45,8 +46,7 @@ impl Run<'_> {
         let signal = Signal { entity, name: name.to_owned(), kind, instigator, depth };
         let number = self.signals.next_number;
         if let SignalKind::Attribute { .. } = kind {
-            let mut triggers = self.rules.abilities.values().flat_map(|each| &each.trigger);
-            if !triggers.any(|trigger| signal.fires(trigger)) {
+            if !self.rules.abilities.iter().any(|(name, it)| self.sets_off(&signal, name, it)) {
                 return;
             }
             self.signals.crossings.insert((entity, number));
@@ -86,10 +86,22 @@ impl Run<'_> {
     /// Whether a signal concerns an ability that is in the middle of its steps.
     fn must_wait(&self, signal: &Signal) -> bool {
         let busy = self.advancing.iter().filter(|each| each.0 == signal.entity);
-        busy.filter_map(|each| self.rules.abilities.get(&each.1)).any(|ability| {
-            matches!(signal.kind, SignalKind::Event { .. })
-                || ability.trigger.as_ref().is_some_and(|trigger| signal.fires(trigger))
-        })
+        busy.filter_map(|each| self.rules.abilities.get_key_value(&each.1)).any(
+            |(name, ability)| {
+                matches!(signal.kind, SignalKind::Event { .. })
+                    || self.sets_off(signal, name, ability)
+            },
+        )
+    }
+
+    fn sets_off(&self, signal: &Signal, name: &str, ability: &Ability) -> bool {
+        let measure = |threshold: &Magnitude| {
+            threshold.constant().unwrap_or_else(|| {
+                let level = self.slot(signal.entity, name).level();
+                Scope::of_ability(signal.entity, level).measure(self.world, threshold)
+            })
+        };
+        ability.trigger.as_ref().is_some_and(|trigger| signal.fires(trigger, measure))
     }
 
     fn answer_from(&mut self, mut first: u64) -> Result<()> {
@@ -130,7 +142,7 @@ impl Run<'_> {
                 let step = rules.programs[name].get(running.step as usize).filter(|_| !running.winding_up);
                 matches!(step, Some(Instruction::WaitEvent { event, .. }) if *event == signal.name)
             });
-            let triggered = ability.trigger.as_ref().is_some_and(|trigger| signal.fires(trigger));
+            let triggered = self.sets_off(signal, name, ability);
             if !(triggered || waiting.is_some())
                 || !self.runs_ability(ability)
                 || !self.goes_on(signal, name)?

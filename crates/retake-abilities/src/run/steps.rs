@@ -4,10 +4,12 @@ use retake::{Audience, Entity, Spawn};
 
 use super::abilities::Ending;
 use super::cues::Span;
+use super::effects::Application;
+use super::measure::Scope;
 use super::{Action, Progress, Run};
 use crate::data::{Instruction, Who};
-use crate::state::{Activation, Cues, Holder, Phase};
-use crate::{Ability, Error, NetworkPolicy, Origin, Result};
+use crate::state::{Activation, Holder, Phase};
+use crate::{Ability, Error, Origin, Result, Team};
 
 /// More steps than this in one tick are a loop with no wait in it.
 const MAX_STEPS_A_TICK: usize = 100_000;
@@ -67,18 +69,23 @@ impl Run<'_> {
             let Some(instruction) = program.get(activation.step as usize) else {
                 return Ok(Progress::Done);
             };
-            if let Instruction::Repeat { steps, times } = *instruction {
-                let again = times.is_none_or(|times| activation.repeats < times);
-                if again {
-                    activation.step -= steps as u32;
-                    activation.repeats += u32::from(times.is_some());
-                } else {
-                    activation.step += 1;
-                    activation.repeats = 0;
+            let progress = match instruction {
+                Instruction::Repeat { .. } | Instruction::Skip { .. } => {
+                    self.jump(actor, program, activation)?;
+                    continue;
                 }
-                continue;
-            }
-            match self.run_step(actor, name, ability, instruction, activation)? {
+                Instruction::Finish {} => return Ok(Progress::Done),
+                Instruction::Cancel {} => return Ok(Progress::Cancel),
+                Instruction::Wait { .. }
+                | Instruction::WaitRelease { .. }
+                | Instruction::WaitPress { .. }
+                | Instruction::WaitEvent { .. } => {
+                    self.wait(actor, name, instruction, activation)?
+                }
+                _ => Some(self.run_step(actor, name, ability, instruction, activation)?),
+            };
+            let Some(progress) = progress else { return Ok(Progress::Done) };
+            match progress {
                 Progress::Done if self.slot(actor, name).running.is_none() => {
                     return Ok(Progress::Cancel);
                 }
@@ -89,34 +96,38 @@ impl Run<'_> {
         Err(Error::invalid("its steps repeat without waiting"))
     }
 
-    /// Ends the wind-up, if it is time.
-    fn wind_up(
+    /// Runs a `repeat`, or the test of an `if`.
+    fn jump(
         &mut self,
         actor: Entity,
-        ability: &Ability,
+        program: &[Instruction],
         activation: &mut Activation,
-    ) -> Result<bool> {
-        let now = self.now();
-        let whole = self.after(activation.started, ability.wind_up);
-        // The owner never predicts the end, so what follows cannot show before the server has it.
-        let awaits_server =
-            self.turn.is_predicted() && ability.network_policy() == NetworkPolicy::Compensated;
-        if awaits_server || now < whole.saturating_sub(activation.shortened_by) {
-            return Ok(false);
+    ) -> Result<()> {
+        let scope = Scope::of_step(self.world, actor, activation);
+        let here = activation.step as usize;
+        match &program[here] {
+            Instruction::Repeat { steps, times } => {
+                let limit = times.as_ref().map(|times| scope.count(self.world, times));
+                if limit.is_none_or(|limit| activation.repeats < limit) {
+                    activation.step -= steps.unwrap_or(0);
+                    activation.repeats += u32::from(limit.is_some());
+                    return Ok(());
+                }
+                activation.repeats = 0;
+            }
+            Instruction::Skip { count, unless }
+                if !unless.as_ref().map_or(Ok(false), |it| self.holds(it, scope))? =>
+            {
+                let mut skipped = program[here + 1..].iter().take(*count as usize);
+                if skipped.any(|step| matches!(step, Instruction::Repeat { .. })) {
+                    activation.repeats = 0;
+                }
+                activation.step += count;
+            }
+            _ => {}
         }
-        if now < whole {
-            self.edit_part(actor, ability.passed_audience(), |cues: &mut Cues| {
-                cues.hold_until = whole
-            })?;
-        }
-        activation
-            .cues
-            .drain(..)
-            .try_for_each(|(entity, id)| self.stop_cue(entity, id, Phase::Ended))?;
-        activation.winding_up = false;
-        activation.shortened_by = 0;
-        activation.since = now;
-        Ok(true)
+        activation.step += 1;
+        Ok(())
     }
 
     fn run_step(
@@ -127,47 +138,42 @@ impl Run<'_> {
         instruction: &Instruction,
         activation: &mut Activation,
     ) -> Result<Progress> {
-        let waited = self.now().saturating_sub(activation.since);
-        let is_over = |run: &Self, seconds: Option<f64>| {
-            seconds.is_some_and(|seconds| waited >= run.ticks(seconds))
-        };
+        let scope = Scope::of_step(self.world, actor, activation);
         match instruction {
-            Instruction::Wait { seconds } if !is_over(self, Some(*seconds)) => {
-                return Ok(Progress::Waiting);
-            }
-            Instruction::Wait { .. } | Instruction::Repeat { .. } => {}
-            Instruction::WaitRelease { timeout, .. }
-                if self.slot(actor, name).held && !is_over(self, *timeout) =>
-            {
-                return Ok(Progress::Waiting);
-            }
-            Instruction::WaitRelease { full, .. } => {
-                let charge =
-                    full.map_or(1.0, |full| (waited as f64 / self.ticks(full) as f64).min(1.0));
-                activation.values.insert("charge".into(), charge);
-            }
-            // The event itself moves the ability on.
-            Instruction::WaitEvent { timeout, .. } => {
-                return Ok(if is_over(self, *timeout) {
-                    Progress::Cancel
-                } else {
-                    Progress::Waiting
-                });
-            }
             Instruction::Apply { effect, to, while_running } => {
+                let (source, values) = (Some(actor), &activation.values);
                 for target in self.chosen(actor, *to, activation) {
-                    let values: Vec<_> =
-                        activation.values.iter().map(|(name, value)| (&**name, *value)).collect();
                     let holder = while_running.then(|| Holder { actor, ability: name.to_owned() });
+                    let application = Application { source, values, holder, from_aura: false };
                     // An earlier target's passive may have despawned this one.
                     if self.world.contains(target)
-                        && self.apply_held(target, effect, Some(actor), &values, holder)?
+                        && self.apply_with(target, effect, application)?
                         && *while_running
                         && !activation.affected.contains(&target)
                     {
                         activation.affected.push(target);
                     }
                 }
+            }
+            Instruction::Hit { amount, tags, to } => {
+                let targets =
+                    if *to == Some(Who::Actor) { &[actor][..] } else { &activation.targets };
+                for &target in targets {
+                    if self.world.contains(target) {
+                        let scope = Scope { target: Some(target), ..scope };
+                        let amount = scope.measure(self.world, amount);
+                        self.strike(target, Some(actor), amount, tags.clone())?;
+                    }
+                }
+            }
+            Instruction::Cooldown(step) => {
+                for entity in self.chosen(actor, step.on, activation) {
+                    self.change_cooldowns(entity, name, step, scope)?;
+                }
+            }
+            Instruction::Raise { ability, by } => {
+                let by = by.as_ref().map_or(1, |by| scope.count(self.world, by));
+                self.raise(actor, ability, by)?;
             }
             Instruction::Remove { effect, from } => self
                 .chosen(actor, *from, activation)
@@ -178,7 +184,10 @@ impl Run<'_> {
             }
             Instruction::Cue { cue, on, seconds, while_running } => {
                 let span = match seconds {
-                    Some(seconds) => Span::Until(self.after(self.now(), *seconds)),
+                    Some(seconds) => {
+                        let ticks = self.ticks(scope.measure(self.world, seconds)).max(1);
+                        Span::Until(self.now().saturating_add(ticks))
+                    }
                     None if *while_running => Span::WhileRunning,
                     None => Span::Instant,
                 };
@@ -203,12 +212,17 @@ impl Run<'_> {
                     .into_iter()
                     .try_for_each(|target| self.send(target, event, Some(actor), amount))?;
             }
-            Instruction::Set { value, to } => _ = activation.values.insert(value.clone(), *to),
+            Instruction::Set { value, to } => {
+                let number = to.constant().unwrap_or_else(|| scope.measure(self.world, to));
+                activation.values.insert(value.clone(), number);
+            }
             Instruction::Custom { name: step, parameters } => {
-                let function = &self.step_functions[step];
+                let function = &self.functions.steps[step];
                 let mut action = Action { run: self, actor, activation, parameters };
                 return function(&mut action);
             }
+            // Those that wait, or choose the next step.
+            _ => {}
         }
         Ok(Progress::Done)
     }
@@ -235,6 +249,9 @@ impl Run<'_> {
                 values: activation.values.clone(),
             },
         )?;
+        if let Some(team) = self.world.get::<Team>(actor) {
+            self.world.set(entity, &team)?;
+        }
         Ok(entity)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use retake::{Audience, Entity};
 
 use super::Run;
-use crate::state::{Cues, Parted, RESTRICTED};
+use crate::state::{Cues, Part, Parted, RESTRICTED};
 use crate::{Abilities, Effects, Result};
 
 impl Run<'_> {

@@ -5,8 +5,8 @@ use retake::{Audience, Entity};
 use super::Run;
 use super::pending::SignalKind;
 use crate::contents::NameKind;
-use crate::state::{Parted, ancestors};
-use crate::{Result, Tags};
+use crate::state::{Hidden, Parted, ancestors};
+use crate::{Result, Stealth, Tags};
 
 impl Run<'_> {
     /// Gives an entity one more of a tag, as no effect does.
@@ -52,14 +52,36 @@ impl Run<'_> {
             })?;
         }
         let tags: Tags = self.get(entity);
+        let Stealth { hidden_by, revealed_by } = &self.rules.stealth;
         for tag in changed.iter().flat_map(|tag| ancestors(tag)).collect::<BTreeSet<_>>() {
             if before.has(tag) != tags.has(tag) {
+                if hidden_by.iter().chain(revealed_by).any(|each| each == tag) {
+                    let has_any = |wanted: &[String]| wanted.iter().any(|tag| tags.has(tag));
+                    self.set_hidden(entity, has_any(hidden_by) && !has_any(revealed_by))?;
+                }
                 self.signal(
                     entity,
                     tag,
                     if by > 0 { SignalKind::TagAdded } else { SignalKind::TagRemoved },
                     instigator,
                 );
+            }
+        }
+        Ok(())
+    }
+
+    /// Stealth is the audience `team`, so clients, clips and kill cams all keep to it.
+    ///
+    /// An audience that the game set stays as it is.
+    fn set_hidden(&mut self, entity: Entity, is_hidden: bool) -> Result<()> {
+        let audience = self.world.info(entity).map(|info| info.audience);
+        if is_hidden && audience == Some(Audience::All) {
+            self.world.set(entity, &Hidden {})?;
+            self.world.set_audience(entity, Audience::Team)?;
+        } else if !is_hidden && self.world.get::<Hidden>(entity).is_some() {
+            self.world.remove::<Hidden>(entity)?;
+            if audience == Some(Audience::Team) {
+                self.world.set_audience(entity, Audience::All)?;
             }
         }
         Ok(())

@@ -1,30 +1,103 @@
-use retake::Entity;
+//! Chooses targets by side, tag, distance and shape.
+
+use retake::{Audience, Entity};
 use retake_net::PoseReader;
 
 use super::Run;
-use crate::data::{Pool, Selection};
+use super::measure::Scope;
+use crate::data::{Axis, Pool, Selection};
 use crate::state::{Activation, has_attributes};
-use crate::{Error, Result, Tags};
+use crate::{Error, Magnitude, Party, Result, Side, Tags, are_allies};
+
+type Vector = [f64; 3];
+
+fn dot(a: Vector, b: Vector) -> f64 {
+    (0..3).map(|axis| a[axis] * b[axis]).sum()
+}
+
+/// The space that a selection covers, around its centre.
+struct Shape {
+    radius: Option<f64>,
+    /// A unit vector, if it is a cone or a line.
+    ahead: Vector,
+    /// The cosine of half a cone's angle.
+    cone: Option<f64>,
+    /// A line's length, and half its width.
+    line: Option<[f64; 2]>,
+}
+
+impl Shape {
+    fn contains(&self, offset: Vector) -> bool {
+        // Positions are singles, so what is on a slanted edge may miss it by their last bits.
+        const SLACK: f64 = 1e-4;
+        const COSINE_SLACK: f64 = 1e-6;
+        let (squared, along) = (dot(offset, offset), dot(offset, self.ahead));
+        self.radius.is_none_or(|radius| squared <= radius * radius)
+            && self.cone.is_none_or(|cosine| along >= squared.sqrt() * (cosine - COSINE_SLACK))
+            && self.line.is_none_or(|[length, half_width]| {
+                (-SLACK..=length + SLACK).contains(&along)
+                    && squared - along * along <= half_width * half_width + SLACK
+            })
+    }
+
+    fn is_everywhere(&self) -> bool {
+        self.radius.is_none() && self.cone.is_none() && self.line.is_none()
+    }
+}
 
 impl Run<'_> {
     /// The nearest first, and then in order of id.
     pub(super) fn select(
-        &self,
+        &mut self,
         actor: Entity,
         selection: &Selection,
         activation: &Activation,
     ) -> Result<Vec<Entity>> {
-        let world = &*self.world;
         let pool = match selection.from {
             Pool::Actor => vec![actor],
             Pool::Instigator => activation.instigator.into_iter().collect(),
             Pool::Targets => activation.targets.clone(),
-            Pool::Others => world
-                .entities()
-                .map(|info| info.id)
-                .filter(|&id| id != actor && has_attributes(world, id))
-                .collect(),
+            Pool::Others => self.others(actor, selection.include_self),
         };
+        self.select_among(actor, selection, pool, Scope::of_step(self.world, actor, activation))
+    }
+
+    /// All that have attributes.
+    pub(super) fn others(&self, actor: Entity, include_self: bool) -> Vec<Entity> {
+        let entities = self.world.entities().map(|info| info.id);
+        entities
+            .filter(|&id| (include_self || id != actor) && has_attributes(self.world, id))
+            .collect()
+    }
+
+    pub(super) fn select_among(
+        &mut self,
+        actor: Entity,
+        selection: &Selection,
+        pool: Vec<Entity>,
+        scope: Scope<'_>,
+    ) -> Result<Vec<Entity>> {
+        let limit = selection.limit.as_ref().map(|limit| scope.count(self.world, limit) as usize);
+        let mut chosen = Vec::new();
+        for entity in self.in_shape(actor, selection, pool, scope)? {
+            let scope = Scope { target: Some(entity), subject: Party::Target, ..scope };
+            if limit == Some(chosen.len()) {
+                break;
+            } else if selection.r#where.as_ref().map_or(Ok(true), |it| self.holds(it, scope))? {
+                chosen.push(entity);
+            }
+        }
+        Ok(chosen)
+    }
+
+    fn in_shape(
+        &self,
+        actor: Entity,
+        selection: &Selection,
+        pool: Vec<Entity>,
+        scope: Scope<'_>,
+    ) -> Result<Vec<Entity>> {
+        let world = &*self.world;
         let other;
         let usual = self.rules.poses.get_or_init(|| PoseReader::new(world.schema()));
         let poses = if usual.schema() == world.schema() {
@@ -33,32 +106,67 @@ impl Run<'_> {
             other = PoseReader::new(world.schema());
             &other
         };
-        let centre = poses.world_position(world, actor);
-        if selection.radius.is_some() && centre.is_none() {
-            let reason = "a `radius` needs the actor to have a field with the role `position`";
+        let shape = self.shape(actor, selection, poses, scope);
+        let around_target = selection.around == Some(Party::Target);
+        let centre = if around_target { scope.target } else { Some(actor) };
+        let centre = centre.and_then(|centre| poses.world_position(world, centre));
+        if !shape.is_everywhere() && centre.is_none() && !around_target {
+            let reason = "a `radius`, a cone or a line needs the actor to have a field with the role `position`";
             return Err(Error::invalid(reason));
         }
-        let squared_distance = |entity| {
+        let placed = |entity| {
             let ends = centre.zip(poses.world_position(world, entity));
-            ends.map_or(f64::INFINITY, |(a, b)| {
-                (0..3).map(|axis| f64::from(a[axis] - b[axis])).map(|part| part * part).sum()
-            })
+            match ends
+                .map(|(from, to)| std::array::from_fn(|axis| f64::from(to[axis] - from[axis])))
+            {
+                Some(offset) => shape.contains(offset).then(|| (dot(offset, offset), entity)),
+                None => shape.is_everywhere().then_some((f64::INFINITY, entity)),
+            }
         };
-        let fits = |&entity: &Entity| {
-            world.contains(entity)
-                && selection.with.as_ref().is_none_or(|tag| self.get::<Tags>(entity).has(tag))
-                && !selection.without.as_ref().is_some_and(|tag| self.get::<Tags>(entity).has(tag))
-        };
-        let mut found: Vec<_> = pool
-            .into_iter()
-            .filter(fits)
-            .map(|entity| (squared_distance(entity), entity))
-            .collect();
-        found.retain(|(squared, _)| {
-            selection.radius.is_none_or(|radius| *squared <= radius * radius)
-        });
+        let fitting = pool.into_iter().filter(|&entity| self.fits(actor, selection, entity));
+        let mut found: Vec<_> = fitting.filter_map(placed).collect();
         found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        found.truncate(selection.limit.map_or(usize::MAX, |limit| limit as usize));
         Ok(found.into_iter().map(|each| each.1).collect())
+    }
+
+    fn fits(&self, actor: Entity, selection: &Selection, entity: Entity) -> bool {
+        let Some(info) = self.world.info(entity) else { return false };
+        let is_ally = || are_allies(self.world, actor, entity);
+        let has = |tag: &String| self.get::<Tags>(entity).has(tag);
+        selection.side.is_none_or(|side| (side == Side::Allies) == is_ally())
+            && (!selection.seen || info.audience == Audience::All || is_ally())
+            && selection.with.as_ref().is_none_or(has)
+            && !selection.without.as_ref().is_some_and(has)
+    }
+
+    fn shape(
+        &self,
+        actor: Entity,
+        selection: &Selection,
+        poses: &PoseReader,
+        scope: Scope<'_>,
+    ) -> Shape {
+        let size = |size: &Option<Magnitude>| {
+            size.as_ref().map(|size| scope.measure(self.world, size).max(0.0))
+        };
+        // Not `f64::cos`, whose last bit differs between platforms.
+        let cone = size(&selection.angle).map(|it| libm::cos(it.min(360.0).to_radians() / 2.0));
+        let line = size(&selection.length).zip(size(&selection.width));
+        let line = line.map(|(length, width)| [length, width / 2.0]);
+        let mut ahead = [0.0; 3];
+        if cone.is_some() || line.is_some() {
+            let usual = if poses.is_flat() { Axis::X } else { Axis::Z };
+            let (axis, sign) = match selection.forward.unwrap_or(usual) {
+                Axis::X => (0, 1.0),
+                Axis::Y => (1, 1.0),
+                Axis::Z => (2, 1.0),
+                Axis::MinusX => (0, -1.0),
+                Axis::MinusY => (1, -1.0),
+                Axis::MinusZ => (2, -1.0),
+            };
+            let scaled = poses.world_axes(self.world, actor)[axis].map(f64::from);
+            ahead = scaled.map(|part| sign * part / dot(scaled, scaled).sqrt());
+        }
+        Shape { radius: size(&selection.radius), ahead, cone, line }
     }
 }

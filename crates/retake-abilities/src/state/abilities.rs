@@ -3,10 +3,14 @@ use std::mem::swap;
 
 use retake::{Audience, Entity, Replicate, World};
 
-use super::Parted;
+use super::details::SlotDetails;
 use super::names::KnownNames;
 use super::parts::parted;
+use super::{DetailsOfSlots, Parted, level_in};
 use crate::Rejection;
+
+/// Starts the names of the times that are kept among a running ability's values. No name has a space.
+const TAKEN: &str = "taken ";
 
 /// The abilities that an actor has. Only its owner sees them.
 ///
@@ -30,6 +34,8 @@ pub struct Slot {
     pub(crate) spent: u32,
     pub(crate) recharges_at: u64,
     pub(crate) running: Option<Activation>,
+    #[retake(skip)]
+    pub(crate) details: SlotDetails,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]
@@ -90,7 +96,13 @@ pub struct Origin {
 
 parted!(Abilities {
     Server => #[retake(name = "abilities:Abilities:server", audience = "server")] ServerAbilities,
-});
+}, details: DetailsOfSlots);
+
+impl Parted for Abilities {
+    fn merge(&mut self, part: Self) {
+        self.slots.extend(part.slots);
+    }
+}
 
 impl Abilities {
     /// All of an actor's abilities that this world holds, whatever their audience.
@@ -98,10 +110,6 @@ impl Abilities {
     /// Asking the result about an ability that the rulebook lacks panics in a debug build.
     pub fn of(world: &World, actor: Entity) -> Self {
         Self { names: KnownNames::of(world), ..Self::seen_by(world, actor, Audience::Server) }
-    }
-
-    fn absorb(&mut self, part: Self) {
-        self.slots.extend(part.slots);
     }
 
     /// One ability, if it is granted.
@@ -117,10 +125,27 @@ impl Abilities {
     }
 }
 
+impl Origin {
+    /// The level that the ability ran at. Passing its `values` to an effect passes this on.
+    pub fn level(&self) -> u32 {
+        level_in(&self.values)
+    }
+}
+
 impl Activation {
     pub fn next_step(&mut self, now: u64) {
         self.step += 1;
         self.since = now;
+        self.forget_times();
+    }
+
+    /// A time of the wind-up or of this step, as it was when it was first asked for.
+    pub fn take_time(&mut self, key: &str, seconds: f64) -> f64 {
+        *self.values.entry([TAKEN, key].concat()).or_insert(seconds)
+    }
+
+    pub fn forget_times(&mut self) {
+        self.values.retain(|name, _| !name.starts_with(TAKEN));
     }
 }
 
@@ -146,6 +171,11 @@ impl Slot {
         swap(&mut running.values, &mut running.secret.values);
         swap(&mut running.cues, &mut running.secret.cues);
         swap(&mut running.affected, &mut running.secret.affected);
+    }
+
+    /// Its level, from 1.
+    pub fn level(&self) -> u32 {
+        self.details.raised.saturating_add(1)
     }
 
     /// How many charges have been used and have not come back.

@@ -30,9 +30,16 @@ pub fn attribute(world: &World, entity: Entity, name: &str) -> Option<AttributeV
         "{}",
         unknown("attribute", name, defined())
     );
-    let fields = row?.to_value();
-    let number = |name| fields.get(name)?.to_f64().ok();
-    Some(AttributeValue { base: number("base")?, current: number("current")? })
+    let row = row.filter(|row| row.withheld().is_none())?;
+    let (mut base, mut current) = (None, None);
+    for (field, value) in row.definition().fields.iter().zip(row.values()) {
+        match &*field.name {
+            "base" => base = value.to_f64().ok(),
+            "current" => current = value.to_f64().ok(),
+            _ => {}
+        }
+    }
+    Some(AttributeValue { base: base?, current: current? })
 }
 
 pub(crate) fn set_attribute(

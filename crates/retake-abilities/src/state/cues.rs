@@ -1,5 +1,6 @@
 use retake::{Audience, Entity, Event, Replicate, SchemaBuilder};
 
+use super::Parted;
 use super::parts::parted;
 
 /// A cue that is over stays this long, so that it is still seen after a lost packet or a rollback.
@@ -45,8 +46,8 @@ parted!(Cues {
     Server => #[retake(name = "abilities:Cues:server", audience = "server")] ServerCues,
 });
 
-impl Cues {
-    fn absorb(&mut self, part: Self) {
+impl Parted for Cues {
+    fn merge(&mut self, part: Self) {
         self.list.extend(part.list);
         self.hold_until = self.hold_until.max(part.hold_until);
     }

@@ -1,8 +1,8 @@
 use retake::{Audience, Entity, Replicate, World};
 
-use super::Parted;
 use super::names::KnownNames;
 use super::parts::parted;
+use super::{DetailsOfEffects, EffectDetails, Parted};
 
 /// The lasting effects on an entity.
 ///
@@ -31,13 +31,15 @@ pub struct ActiveEffect {
     /// How many it is.
     pub stacks: u32,
     pub(crate) next_period: Option<u64>,
-    /// One for each modifier. They may tell of attributes that others do not see.
+    /// One for each modifier, and then its hit's. They may tell of attributes that others do not see.
     #[retake(audience = "owner", blend = "step")]
     pub(crate) magnitudes: Vec<f64>,
     pub(crate) cues: Vec<u32>,
     /// Whose its stacks are. It is empty unless a running ability holds some.
     #[retake(audience = "owner")]
     pub(crate) shares: Vec<Share>,
+    #[retake(skip)]
+    pub(crate) details: EffectDetails,
 }
 
 /// Stacks that end with one ability, or with none.
@@ -56,6 +58,11 @@ pub(crate) struct Holder {
 }
 
 impl ActiveEffect {
+    /// What its shield can still absorb. Only [`Effects::of`] reads it.
+    pub fn shield(&self) -> f64 {
+        self.details.shield
+    }
+
     pub(crate) fn add_stack(&mut self, holder: Option<Holder>, limit: u32) {
         if holder.is_some() && self.shares.is_empty() && self.stacks > 0 {
             self.shares.push(Share { holder: None, stacks: self.stacks });
@@ -89,7 +96,15 @@ parted!(Effects {
     Team => #[retake(name = "abilities:Effects:team", audience = "team")] TeamEffects,
     Owner => #[retake(name = "abilities:Effects:owner", audience = "owner")] OwnerEffects,
     Server => #[retake(name = "abilities:Effects:server", audience = "server")] ServerEffects,
-});
+}, details: DetailsOfEffects);
+
+impl Parted for Effects {
+    /// Of two that started in one tick, that with the narrower audience counts as the later.
+    fn merge(&mut self, part: Self) {
+        self.active.extend(part.active);
+        self.active.sort_by_key(|active| active.started);
+    }
+}
 
 impl Effects {
     /// All of an entity's lasting effects that this world holds, whatever their audience.
@@ -99,15 +114,14 @@ impl Effects {
         Self { names: KnownNames::of(world), ..Self::seen_by(world, entity, Audience::Server) }
     }
 
-    /// Of two that started in one tick, that with the narrower audience counts as the later.
-    fn absorb(&mut self, part: Self) {
-        self.active.extend(part.active);
-        self.active.sort_by_key(|active| active.started);
-    }
-
     /// Each, in the order that they started.
     pub fn iter(&self) -> impl Iterator<Item = &ActiveEffect> {
         self.active.iter()
+    }
+
+    /// What all their shields can still absorb.
+    pub fn shield(&self) -> f64 {
+        self.iter().fold(0.0, |sum, active| sum + active.shield())
     }
 
     /// How many of an effect there are, over all sources.

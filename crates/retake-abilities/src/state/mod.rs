@@ -3,7 +3,9 @@
 mod abilities;
 mod attributes;
 mod cues;
+mod details;
 mod effects;
+mod marks;
 mod names;
 mod parts;
 mod tags;
@@ -13,10 +15,14 @@ pub use abilities::{Abilities, Origin, Slot};
 pub use attributes::{AttributeValue, attribute};
 pub(crate) use attributes::{attribute_definition, has_attributes, set_attribute};
 pub(crate) use cues::{Cue, Cues, LINGER_SECONDS, Phase, describe_last_cues, last_cues};
+pub(crate) use details::{DetailsOfEffects, DetailsOfSlots, EffectDetails, Timer};
+pub(crate) use details::{LEVEL, Values, level_in};
 pub(crate) use effects::Holder;
 pub use effects::{ActiveEffect, Effects};
+pub(crate) use marks::{Hidden, PredictableChance, SecretChance, Stream};
+pub use marks::{Team, are_allies};
 pub(crate) use names::{RULEBOOK, is_described};
-pub(crate) use parts::{Parted, RESTRICTED};
+pub(crate) use parts::{Part, Parted, RESTRICTED};
 pub use tags::{Tags, has_tag};
 pub(crate) use tags::{ancestors, any_within};
 

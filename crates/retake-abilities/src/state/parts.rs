@@ -6,7 +6,7 @@ use retake::{Audience, Entity, Replicate, SchemaBuilder, World};
 pub(crate) const RESTRICTED: [Audience; 3] = [Audience::Team, Audience::Owner, Audience::Server];
 
 /// A component that holds the part for `all`, and has siblings for the other audiences.
-pub(crate) trait Parted: Replicate + Default + PartialEq {
+pub(crate) trait Part: Replicate + Default + PartialEq {
     /// Adds the sibling for a restricted audience, if it has one.
     fn describe_part(schema: SchemaBuilder, audience: Audience) -> SchemaBuilder;
 
@@ -15,7 +15,10 @@ pub(crate) trait Parted: Replicate + Default + PartialEq {
 
     /// Stores it as the part for exactly this audience.
     fn set_part(self, world: &mut World, entity: Entity, audience: Audience) -> retake::Result<()>;
+}
 
+/// One whose parts make a whole.
+pub(crate) trait Parted: Part {
     /// Takes in the part of a narrower audience.
     fn merge(&mut self, part: Self);
 
@@ -51,9 +54,11 @@ pub(super) fn store<T: Replicate + Default + PartialEq>(
     }
 }
 
-/// Declares the siblings of a component, and implements [`Parted`] through its method `absorb`.
+/// Declares the siblings of a component, and implements [`Part`].
+///
+/// The `details` of each part are stored beside it, and joined to it when it is read.
 macro_rules! parted {
-    ($whole:ident { $($audience:ident => $(#[$options:meta])* $sibling:ident,)* }) => {
+    ($whole:ident { $($audience:ident => $(#[$options:meta])* $sibling:ident,)* } $(, details: $details:ty)?) => {
         $(
             #[derive(Default, PartialEq, retake::Replicate)]
             $(#[$options])*
@@ -62,11 +67,12 @@ macro_rules! parted {
             }
         )*
 
-        impl super::Parted for $whole {
+        impl super::Part for $whole {
             fn describe_part(
                 schema: retake::SchemaBuilder,
                 audience: retake::Audience,
             ) -> retake::SchemaBuilder {
+                $(let schema = <$details as super::Part>::describe_part(schema, audience);)?
                 match audience {
                     $(retake::Audience::$audience => schema.component::<$sibling>(),)*
                     _ => schema,
@@ -78,13 +84,23 @@ macro_rules! parted {
                 entity: retake::Entity,
                 audience: retake::Audience,
             ) -> Option<Self> {
-                match audience {
+                let part: Option<Self> = match audience {
                     retake::Audience::All => world.get(entity),
                     $(retake::Audience::$audience => {
                         Some(super::parts::get_sibling::<$sibling>(world, entity)?.part)
                     })*
                     _ => None,
-                }
+                };
+                $(
+                    let mut part = part;
+                    if let Some(part) = &mut part
+                        && world.schema().has_component::<$details>()
+                        && let Some(details) = <$details as super::Part>::part(world, entity, audience)
+                    {
+                        details.add_to(part);
+                    }
+                )?
+                part
             }
 
             fn set_part(
@@ -93,16 +109,13 @@ macro_rules! parted {
                 entity: retake::Entity,
                 audience: retake::Audience,
             ) -> retake::Result<()> {
+                $(super::Part::set_part(<$details>::of(&self), world, entity, audience)?;)?
                 match audience {
                     $(retake::Audience::$audience => {
                         super::parts::store(world, entity, &$sibling { part: self })
                     })*
                     _ => super::parts::store(world, entity, &self),
                 }
-            }
-
-            fn merge(&mut self, part: Self) {
-                self.absorb(part);
             }
         }
     };

@@ -23,19 +23,21 @@ parted!(Tags {
     Server => #[retake(name = "abilities:Tags:server", audience = "server")] ServerTags,
 });
 
+impl Parted for Tags {
+    fn merge(&mut self, part: Self) {
+        for (tag, more) in part.counts {
+            let count = self.counts.entry(tag).or_default();
+            *count = count.saturating_add(more);
+        }
+    }
+}
+
 impl Tags {
     /// All of an entity's tags that this world holds, whatever their audience.
     ///
     /// Asking the result about a tag that the rulebook lacks panics in a debug build.
     pub fn of(world: &World, entity: Entity) -> Self {
         Self { names: KnownNames::of(world), ..Self::seen_by(world, entity, Audience::Server) }
-    }
-
-    fn absorb(&mut self, part: Self) {
-        for (tag, more) in part.counts {
-            let count = self.counts.entry(tag).or_default();
-            *count = count.saturating_add(more);
-        }
     }
 
     /// Whether it has this tag or one under it: `state.frozen` counts as `state`.

@@ -76,3 +76,20 @@ fn a_checksum_tells_each_change_of_meaning() {
         assert_ne!(plain, checksums(&format!("effects.e = {{ {other} }}")), "{other}");
     }
 }
+
+#[test]
+fn damage_to_others_and_its_stages_may_change_until_a_client_takes_such_a_hit() {
+    let rules = "attributes.health = {}
+        damage.stages = [{ do = 'multiply', by = 2 }, { do = 'deal', attribute = 'health' }]
+        abilities.a.steps = [{ do = 'targets', radius = 4 }, { do = 'hit', amount = 30 }]";
+    let predicted = |toml: &str| {
+        let rules = Rulebook::builder().toml("rules.toml", toml).build().unwrap();
+        let schema = rules.describe(retake::Schema::builder()).build().unwrap();
+        format!("{:?}", schema.component("abilities:Prediction").unwrap())
+    };
+    let differs = |rules: &str, old, new| predicted(rules) != predicted(&rules.replace(old, new));
+    assert!(!differs(rules, "30", "35") && !differs(rules, "by = 2", "by = 3"));
+    assert!(differs(rules, "radius = 4", "radius = 5"));
+    let on_self = rules.replace("amount =", "to = 'self', amount =");
+    assert!(differs(&on_self, "30", "35") && differs(&on_self, "by = 2", "by = 3"));
+}

@@ -88,6 +88,56 @@ fn each_kind_of_mistake_is_found_on_its_line() {
             "`e` needs the value `charge`",
         ),
         (
+            "abilities.a.cooldown = { sorce = 'mana' }",
+            "a.cooldown.sorce: unknown key `sorce` (the nearest is `source`)",
+        ),
+        (
+            "abilities.a.cooldown = { sum = [1, { source = 'mama' }] }",
+            "a.cooldown.sum[1]: unknown attribute",
+        ),
+        ("abilities.a.cooldown = { times = 2 }", "exactly one of `source`"),
+        ("abilities.a.cooldown = { target = 'mana' }", "no target and no values yet"),
+        ("abilities.a.cooldown = { source = 'mana', over = 0 }", "divides by zero"),
+        ("abilities.a.cooldown = { sum = [{ source = 'mana', follow = true }] }", "outermost"),
+        ("abilities.a.cooldown = [1, -2]", "a.cooldown[1]: -2 is not from 0"),
+        ("abilities.a.cooldown = [1, '2']", "a.cooldown[1]: expected a number, found text"),
+        ("abilities.a.cooldown = []", "needs a number"),
+        ("abilities.a.cooldown = 00:00:05", "seconds are a number"),
+        ("abilities.a = { cooldown = 1, charges = 1.5 }", "expected a whole number"),
+        ("abilities.a.haste = 5", "it needs a `cooldown`"),
+        ("abilities.a.recast_of = 'a'", "in a circle"),
+        ("abilities.a = []", "expected a table, found a list"),
+        ("abilities.a.steps = [{ seconds = 1 }]", "steps[0]: it needs `do`"),
+        ("abilities.a.steps = [{ do = 'wait', second = 1 }]", "steps[0].second: unknown key"),
+        (
+            "abilities.a.steps = [{ do = 'targets', side = 'enemy' }]",
+            "steps[0].side: unknown choice",
+        ),
+        ("abilities.a.steps = [{ do = 'targets', length = 1 }]", "a `length` and a `width`"),
+        (
+            "abilities.a.steps = [{ do = 'finish', if = { has = 'stat' } }]",
+            "steps[0].if.has: unknown tag",
+        ),
+        ("abilities.a.steps = [{ do = 'finish', if = { below = 1 } }]", "a comparison is"),
+        ("abilities.a.steps = [{ do = 'finish', if = {} }]", "it tests nothing"),
+        ("abilities.a.steps = [{ do = 'branch', then = [] }]", "it needs `if`"),
+        (
+            "abilities.a.steps = [{ do = 'branch', if.targets = true, else = [{ do = 'wait' }] }]",
+            "steps[0].else[0]: it needs `seconds`",
+        ),
+        ("abilities.a.steps = [{ do = 'cooldown' }]", "exactly one of `reduce`"),
+        ("abilities.a.steps = [{ do = 'hit', amount = 1 }]", "`damage.stages`"),
+        ("effects.e = { duration = 1, shield.amount = 5 }", "it needs a `shields`"),
+        ("effects.e = { duration = 1, aura = { effect = 'sting', radius = 1 } }", "it must last"),
+        ("effects.e = { duration = 'forever' }", "unknown duration `forever`"),
+        (
+            "damage.stages = [{ do = 'sheilds' }]",
+            "damage.stages[0].do: unknown stage `sheilds` (the nearest is `shields`)",
+        ),
+        ("damage.stages = [{ do = 'deal' }]", "it needs `attribute`"),
+        ("stealth.hidden_by = ['spel']", "stealth.hidden_by[0]: unknown tag"),
+        ("tags = [{ name = 'a', audience = 'teem' }]", "tags[0].audience: unknown choice"),
+        (
             &*format!("abilities.a.steps = [{}]", "{ do = 'targets' },".repeat(1001)),
             "limit of 1000",
         ),
@@ -95,6 +145,22 @@ fn each_kind_of_mistake_is_found_on_its_line() {
         let found = faults(format!("\n{toml}"));
         assert!(found.starts_with("spells.toml:2: ") && found.contains(reason), "{toml}: {found}");
     }
+}
+
+#[test]
+fn a_mistake_deep_in_a_step_has_its_own_line_and_hides_none_in_other_definitions() {
+    let toml = "[abilities.a]
+        steps = [
+            { do = 'branch', if.targets = true, then = [
+                { do = 'wait', seconds = { sum = [
+                    1,
+                    { source = 'mama' },
+                ] } },
+            ] },
+        ]";
+    let place = "spells.toml:6: abilities.a.steps[0].then[0].seconds.sum[1]: ";
+    assert!(faults(toml).starts_with(place), "{}", faults(toml));
+    assert_eq!(faults("abilities.a.repeat = 1\nabilities.b.tags = 'spell'").lines().count(), 2);
 }
 
 #[test]
@@ -202,4 +268,16 @@ fn rust_builds_the_same_definitions_and_the_handshake_checks_them() {
     assert_eq!(refusal(&poison_in_rust(2.0)), None);
     let reason = refusal(&poison_in_rust(1.9)).unwrap();
     assert!(reason.contains("ability fester"), "{reason}");
+}
+
+#[test]
+fn the_examples_on_each_page_of_the_manual_make_a_rulebook() {
+    for page in ["abilities", "magnitudes", "combat"] {
+        let path = format!("{}/../../docs/{page}.md", env!("CARGO_MANIFEST_DIR"));
+        let text = std::fs::read_to_string(path).unwrap();
+        let examples = text.split("```toml").skip(1).map(|it| it.split("```").next().unwrap());
+        let rules = examples.fold(Rulebook::builder(), |rules, toml| rules.toml(page, toml));
+        let rules = rules.build().unwrap_or_else(|error| panic!("{error}"));
+        assert!(!format!("{rules:?}").contains("abilities: []"), "{page}");
+    }
 }

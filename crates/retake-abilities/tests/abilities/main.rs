@@ -1,12 +1,17 @@
 //! Abilities as a game uses them: alone, and over a simulated link.
 
 mod activation;
+mod areas;
 mod attributes;
 mod audiences;
+mod compatibility;
+mod conditions;
 mod control;
 mod convergence;
+mod cooldowns;
 mod credit;
 mod cues;
+mod damage;
 mod effects;
 mod fog;
 mod giveaways;
@@ -14,11 +19,16 @@ mod holding;
 mod hotfixes;
 mod last_cues;
 mod loading;
+mod magnitudes;
 mod mistakes;
 mod passives;
 mod policies;
 mod prediction;
+mod recasts;
+mod released;
 mod solo;
 mod stealth;
 mod steps;
+mod strongest;
 mod table;
+mod vanishing;

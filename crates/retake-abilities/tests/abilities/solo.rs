@@ -2,8 +2,8 @@
 
 use retake::{Entity, Event, Replicate, Schema, World};
 use retake_abilities::{
-    CueKind, CueTracker, Effects, Rejected, Rejection, Rulebook, RulebookBuilder, Run, Turn,
-    attribute, has_tag,
+    Activated, CueKind, CueTracker, Effects, Rejected, Rejection, Rulebook, RulebookBuilder, Run,
+    Turn, attribute, has_tag,
 };
 
 const COMMON: &str = r#"
@@ -25,6 +25,10 @@ modifiers = [{ attribute = "health", add = -10 }]
 
 #[derive(Default, Replicate)]
 pub struct Place(#[retake(role = "position")] pub [f32; 2]);
+
+/// In degrees.
+#[derive(Default, Replicate)]
+pub struct Facing(#[retake(role = "rotation")] pub f32);
 
 pub fn common() -> RulebookBuilder {
     Rulebook::builder().toml("common.toml", COMMON)
@@ -48,7 +52,10 @@ impl Solo {
 
     pub fn with(rules: RulebookBuilder, abilities: &[&str]) -> Self {
         let rules = rules.build().unwrap_or_else(|error| panic!("{error}"));
-        let schema = rules.describe(Schema::builder().tick_rate(10)).component::<Place>();
+        let schema = rules
+            .describe(Schema::builder().tick_rate(10))
+            .component::<Place>()
+            .component::<Facing>();
         let mut world = World::new(&schema.build().unwrap());
         let (hero, foe) = (world.spawn("hero"), world.spawn("foe"));
         let (tick, events, cues, tracker) = Default::default();
@@ -63,6 +70,27 @@ impl Solo {
         for name in ["max_health", "health", "mana", "power"] {
             self.run().add_attribute(entity, name).unwrap();
         }
+    }
+
+    /// Adds one more with attributes.
+    pub fn add(&mut self, place: [f32; 2]) -> Entity {
+        let entity = self.world.spawn("other");
+        self.world.set(entity, &Place(place)).unwrap();
+        self.equip(entity);
+        entity
+    }
+
+    /// Sets the base of one of the hero's attributes.
+    pub fn set(&mut self, name: &str, base: f64) {
+        let hero = self.hero;
+        self.run().set_base(hero, name, base).unwrap();
+    }
+
+    /// The ticks at which an ability started.
+    pub fn starts(&self, ability: &str) -> Vec<u64> {
+        let is_it =
+            |event: &&Event| event.get::<Activated>().is_some_and(|it| it.ability == ability);
+        self.events.iter().filter(is_it).map(Event::tick).collect()
     }
 
     pub fn run(&mut self) -> Run<'_> {
