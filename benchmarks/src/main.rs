@@ -5,6 +5,8 @@
 // Some helpers serve only the groups that are left out.
 #![cfg_attr(not(feature = "all-groups"), allow(dead_code))]
 
+#[cfg(feature = "abilities")]
+mod abilities;
 #[cfg(feature = "arena")]
 mod arena;
 #[cfg(feature = "battles")]
@@ -89,6 +91,8 @@ enum Group {
     Battles,
     #[cfg(feature = "football")]
     Football,
+    #[cfg(feature = "abilities")]
+    Abilities,
 }
 
 impl Group {
@@ -117,6 +121,8 @@ impl Group {
             Self::Battles => battles::run(),
             #[cfg(feature = "football")]
             Self::Football => football::run(),
+            #[cfg(feature = "abilities")]
+            Self::Abilities => abilities::run(),
         }
     }
 }
