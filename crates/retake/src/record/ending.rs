@@ -22,7 +22,7 @@ const _: () = assert!(SECONDS_WITH_WAYPOINTS / WAYPOINT.seconds <= Waypoint::MOS
 
 /// A seek decodes half a segment on average, so the older one is, the more a checkpoint may cost.
 pub(super) const ENDINGS: [Ending; 3] = [
-    Ending { seconds: 0, checkpoints: 16, least: 64 << 10, in_bytes: 0 },
+    Ending { seconds: 0, checkpoints: 20, least: 64 << 10, in_bytes: 0 },
     Ending { seconds: 7, checkpoints: 3, least: 10 << 10, in_bytes: 2 },
     Ending { seconds: 30, checkpoints: 2, least: 0, in_bytes: 0 },
 ];

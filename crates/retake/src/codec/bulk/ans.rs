@@ -19,8 +19,6 @@ const PAIRS: usize = STRIP / 2;
 /// A writer's tables and buffers are powers of two, so that a mask can stand for a check.
 const EMISSIONS: usize = (CONTEXTS * SYMBOLS).next_power_of_two();
 const NEXT_STATES: usize = ((CONTEXTS + 2) * STATES).next_power_of_two();
-/// Takes the place of the bits of a pair that escapes. No pair has so many.
-const NOT_CODED: u64 = 1 << 63;
 const STRIP_BYTES: usize = 8 * PAIRS;
 
 /// What a reader does in one state, in few enough bytes for the tables to stay in the cache.
@@ -255,13 +253,13 @@ impl EncodingTables {
     ) -> usize {
         let (emissions, next_states) = (&*self.emissions, &*self.next_states);
         let (mut states, mut held, mut held_bits) = ([STATES as u32; 4], 0_u64, 0_u32);
-        let (mut plain, mut bytes) = ([0; PAIRS], [0; STRIP_BYTES + 8]);
+        let (mut plain, mut escaped, mut bytes) = ([0; PAIRS], [0; PAIRS], [0; STRIP_BYTES + 8]);
         out.clear();
         for (strip, tokens) in tokens.chunks(PAIRS).enumerate().rev() {
             join_plain_bits(&residuals[strip * STRIP..], &lengths[strip * STRIP..], &mut plain);
-            let (mut end, rounds) =
-                (0, tokens.as_chunks::<4>().0.iter().zip(plain.as_chunks_mut::<4>().0));
-            for (tokens, plain) in rounds.rev() {
+            let (mut end, mut escaped_count) = (0, 0);
+            let rounds = tokens.as_chunks::<4>().0.iter().zip(plain.as_chunks::<4>().0);
+            for (round, (tokens, plain)) in rounds.enumerate().rev() {
                 for turn in (0..4).rev() {
                     let (step, state) =
                         (&emissions[usize::from(tokens[turn]) % EMISSIONS], states[turn]);
@@ -277,17 +275,14 @@ impl EncodingTables {
                     held >>= held_bits & 56;
                     held_bits %= 8;
                     if !step.is_coded {
-                        plain[turn] = NOT_CODED;
+                        escaped[escaped_count % PAIRS] = (4 * round + turn) as u32;
+                        escaped_count += 1;
                     }
                 }
             }
             out.extend_from_slice(&bytes[..end]);
-            for (part, plain) in plain[..tokens.len()].chunks(16).enumerate().rev() {
-                if plain.iter().fold(0, |bits, word| bits | word) >= NOT_CODED {
-                    let pairs = (0..plain.len()).rev().filter(|&pair| plain[pair] == NOT_CODED);
-                    escapes.extend(pairs.map(|pair| (strip * PAIRS + 16 * part + pair) as u32));
-                }
-            }
+            let first = (strip * PAIRS) as u32;
+            escapes.extend(escaped[..escaped_count].iter().map(|pair| first + pair));
         }
         for state in states {
             held |= u64::from(state % STATES as u32) << held_bits;
