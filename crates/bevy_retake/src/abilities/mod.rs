@@ -13,7 +13,7 @@ use std::sync::Arc;
 use bevy_app::{App, FixedLast, Plugin};
 use bevy_ecs::prelude::*;
 pub use retake_abilities;
-use retake_abilities::{Abilities, Activated, Effects, Rejected, Rulebook, Stopped, Tags};
+use retake_abilities::{Abilities, Activated, Effects, Hit, Rejected, Rulebook, Stopped, Tags};
 
 use crate::registry::Registrations;
 use crate::sets::RunTurns;
@@ -26,7 +26,7 @@ pub(crate) use cues::Cues;
 
 /// Shows abilities in Bevy and, given a rulebook, runs them on the live world.
 ///
-/// `Activated`, `Rejected` and `Stopped` arrive as [`Played`](crate::Played) events.
+/// `Activated`, `Rejected`, `Stopped` and `Hit` arrive as [`Played`](crate::Played) events.
 #[derive(Clone, Debug, Default)]
 pub struct AbilitiesPlugin(Option<Rulebook>);
 
@@ -47,6 +47,7 @@ impl Plugin for AbilitiesPlugin {
     fn build(&self, app: &mut App) {
         app.sync::<Abilities>().sync::<Effects>().sync::<Tags>();
         app.sync_event::<Activated>().sync_event::<Rejected>().sync_event::<Stopped>();
+        app.sync_event::<Hit>();
         if let Some(rules) = self.0.clone() {
             app.insert_resource(Rules { rulebook: rules.clone(), last_errors: Arc::default() })
                 .describe(move |schema| rules.describe(schema))
