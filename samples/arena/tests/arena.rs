@@ -23,7 +23,7 @@ fn demo(seed: u64, seconds: u32) -> (Vec<u8>, Vec<PlayerSummary>) {
 
 #[test]
 fn bots_use_everything() {
-    let (server, mut summaries) = demo(1, 60);
+    let (server, mut summaries) = demo(1, 45);
     let arena = Arena::new().unwrap();
     let mut player = Player::new(&Replay::from_bytes(server).unwrap(), arena.schema());
     let (mut seen, mut kills) = (BTreeSet::new(), 0);
