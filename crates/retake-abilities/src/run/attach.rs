@@ -6,7 +6,7 @@ use super::Run;
 use super::cues::Span;
 use super::effects::Application;
 use super::measure::Scope;
-use crate::state::{EffectDetails, LEVEL};
+use crate::state::{EffectDetails, LEVEL, Loan};
 use crate::{ActiveEffect, Effect, Effects, Error, Magnitude, Refresh, Result, StackBy, Stacking};
 
 /// The most lasting effects on one entity. Only an effect that should stack comes near it.
@@ -96,12 +96,12 @@ impl Run<'_> {
             .map(|cue| self.start_cue(target, cue, source, Span::UntilStopped, effect.audience))
             .collect::<Result<_>>()?;
         new.add_stack(holder, 1);
+        let loan = Loan { effect: new.name.clone(), started: new.started, level: scope.level };
         effects.active.push(new);
         self.put_effects(target, effects)?;
         self.count_tags(target, &effect.grants_tags, 1, source, effect.audience)?;
         for name in &effect.grants_abilities {
-            let top = self.rules.ability(name)?.1.top_level();
-            self.grant_at(target, name, scope.level.min(top))?;
+            self.lend(target, name, loan.clone())?;
         }
         self.recompute(target, &[], source)
     }

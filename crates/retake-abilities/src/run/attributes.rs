@@ -151,10 +151,16 @@ fn counted_terms(
         let active = &effects.active[place];
         terms(effect, &active.magnitudes, active.stacks, name).collect()
     };
+    // A percentage is as strong as what it is taken of, which the other effects have a part in.
+    let ungrouped = || {
+        let ungrouped = lasting.iter().filter(|(_, effect)| effect.strongest.is_none());
+        ungrouped.flat_map(|&(place, effect)| terms_of(place, effect))
+    };
     let mut strongest = BTreeMap::new();
     for &(place, effect) in lasting {
         if let Some(group) = &effect.strongest {
-            let strength = (combine(base, terms_of(place, effect)) - base).abs();
+            let with_it = combine(base, ungrouped().chain(terms_of(place, effect)).collect());
+            let strength = (with_it - combine(base, ungrouped().collect())).abs();
             let best = strongest.entry(group).or_insert((place, strength));
             if strength > best.1 {
                 *best = (place, strength);

@@ -2,7 +2,7 @@
 //!
 //! Only those who have the effect remember it, so who is in an aura never changes its carrier.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use retake::Entity;
 
@@ -20,12 +20,13 @@ impl<'a> Run<'a> {
                 self.leave_aura(actor, active)?;
             }
         }
-        for (name, (aura, carried)) in self.auras_in(&effects) {
+        let mut given = BTreeSet::new();
+        for (name, aura, carried) in self.auras_in(&effects) {
             let others = self.others(actor, aura.include_self);
             let others = others.into_iter().filter(|&entity| self.may_change(entity)).collect();
             for target in self.in_aura(actor, aura, carried, others)? {
                 // An earlier one's passive may have despawned this one.
-                if self.world.contains(target) {
+                if self.world.contains(target) && given.insert((name, target)) {
                     self.enter_aura(target, name, actor, &carried.details.values)?;
                 }
             }
@@ -33,17 +34,14 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// By the effect that each gives. Of two that give the same, the later counts.
-    fn auras_in<'e>(
-        &self,
-        effects: &'e Effects,
-    ) -> BTreeMap<&'a str, (&'a Aura, &'e ActiveEffect)> {
+    /// Each with the effect that it gives, latest first. That one counts where two give the same.
+    fn auras_in<'e>(&self, effects: &'e Effects) -> Vec<(&'a str, &'a Aura, &'e ActiveEffect)> {
         let rules = self.rules;
         let aura = |active: &'e ActiveEffect| {
             let aura = rules.effects.get(&active.name)?.aura.as_ref()?;
-            Some((aura.effect.as_deref()?, (aura, active)))
+            Some((aura.effect.as_deref()?, aura, active))
         };
-        effects.iter().filter_map(aura).collect()
+        effects.active.iter().rev().filter_map(aura).collect()
     }
 
     fn in_aura(
@@ -64,12 +62,14 @@ impl<'a> Run<'a> {
             return Ok(!self.turn.is_predicted());
         };
         let effects = self.get::<Effects>(carrier);
-        match self.auras_in(&effects).get(&*active.name) {
-            Some(&(aura, carried)) => {
-                Ok(self.in_aura(carrier, aura, carried, vec![target])?.is_empty())
+        for (name, aura, carried) in self.auras_in(&effects) {
+            if name == active.name
+                && !self.in_aura(carrier, aura, carried, vec![target])?.is_empty()
+            {
+                return Ok(false);
             }
-            None => Ok(true),
         }
+        Ok(true)
     }
 
     fn leave_aura(&mut self, target: Entity, left: &ActiveEffect) -> Result<()> {

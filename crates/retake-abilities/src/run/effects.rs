@@ -169,7 +169,10 @@ impl Run<'_> {
             let (_, effect) = rules.effect(&active.name)?;
             active.cues.iter().try_for_each(|&id| self.stop_cue(target, id, Phase::Ended))?;
             self.count_tags(target, &effect.grants_tags, -1, None, effect.audience)?;
-            effect.grants_abilities.iter().try_for_each(|ability| self.revoke(target, ability))?;
+            effect
+                .grants_abilities
+                .iter()
+                .try_for_each(|ability| self.take_back(target, ability, &active))?;
         }
         self.recompute(target, &[], None)
     }

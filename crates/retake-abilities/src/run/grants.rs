@@ -4,7 +4,8 @@ use retake::Entity;
 
 use super::Run;
 use super::abilities::Ending;
-use crate::{Ability, Error, Result};
+use crate::state::Loan;
+use crate::{Ability, ActiveEffect, Error, Result};
 
 impl Run<'_> {
     /// Gives an actor an ability, at level 1 unless they have it. Grants are counted.
@@ -44,6 +45,7 @@ impl Run<'_> {
                 slot.grants = slot.grants.saturating_sub(1);
                 if slot.grants == 0 {
                     slot.details.raised = 0;
+                    slot.details.loans.clear();
                 }
                 slot.grants == 0
             })?;
@@ -54,12 +56,40 @@ impl Run<'_> {
         })
     }
 
+    /// Grants an ability at a level for as long as an effect lasts.
+    pub(super) fn lend(&mut self, actor: Entity, ability: &str, loan: Loan) -> Result<()> {
+        let (name, ability) = self.rules.ability(ability)?;
+        let level = loan.level.min(ability.top_level());
+        self.act_on(actor, |run| {
+            run.edit_slot(actor, name, |slot| {
+                slot.grants = slot.grants.saturating_add(1);
+                slot.details.loans.extend((level > 1).then_some(Loan { level, ..loan }));
+            })
+        })
+    }
+
+    /// Undoes [`lend`](Self::lend) for an effect that has ended.
+    pub(super) fn take_back(
+        &mut self,
+        actor: Entity,
+        ability: &str,
+        ended: &ActiveEffect,
+    ) -> Result<()> {
+        let (name, _) = self.rules.ability(ability)?;
+        let is_its = |loan: &Loan| loan.effect == ended.name && loan.started == ended.started;
+        if let Some(place) = self.slot(actor, name).details.loans.iter().position(is_its) {
+            self.edit_slot(actor, name, |slot| _ = slot.details.loans.remove(place))?;
+        }
+        self.revoke(actor, ability)
+    }
+
     /// Raises an ability as far as it may go, if the actor has it.
     pub(super) fn raise(&mut self, actor: Entity, ability: &str, by: u32) -> Result<()> {
         let (name, ability) = self.rules.ability(ability)?;
         self.edit_slot(actor, name, |slot| {
             if slot.grants > 0 {
-                slot.details.raised = slot.level().saturating_add(by).min(ability.top_level()) - 1;
+                slot.details.raised =
+                    slot.details.raised.saturating_add(by).min(ability.top_level() - 1);
             }
         })
     }

@@ -175,7 +175,8 @@ impl Slot {
 
     /// Its level, from 1.
     pub fn level(&self) -> u32 {
-        self.details.raised.saturating_add(1)
+        let lent = self.details.loans.iter().map(|loan| loan.level);
+        lent.fold(self.details.raised.saturating_add(1), u32::max)
     }
 
     /// How many charges have been used and have not come back.

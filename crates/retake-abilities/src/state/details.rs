@@ -22,14 +22,24 @@ pub(crate) fn level_in(values: &Values) -> u32 {
 
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]
 pub(crate) struct SlotDetails {
-    /// Its level, less one.
+    /// The actor's own level of it, less one.
     pub raised: u32,
+    /// The lasting effects that grant it above level 1.
+    pub loans: Vec<Loan>,
     /// The last tick at which a press that has not been used still counts.
     pub pressed_until: Option<u64>,
     /// The cooldown that is running, unless it is a plain number.
     pub timer: Option<Timer>,
     /// Whether the cooldown that its end would start has been refunded.
     pub refunded: bool,
+}
+
+/// A level that lasts as long as an effect, which is known by its name and first tick.
+#[derive(Clone, Debug, Default, PartialEq, Replicate)]
+pub(crate) struct Loan {
+    pub effect: String,
+    pub started: u64,
+    pub level: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]

@@ -36,7 +36,7 @@ pub struct ActiveEffect {
     pub(crate) magnitudes: Vec<f64>,
     pub(crate) cues: Vec<u32>,
     /// Whose its stacks are. It is empty unless a running ability holds some.
-    #[retake(audience = "owner")]
+    #[retake(audience = "owner", role = "in_view")]
     pub(crate) shares: Vec<Share>,
     #[retake(skip)]
     pub(crate) details: EffectDetails,

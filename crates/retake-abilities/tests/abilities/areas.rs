@@ -80,6 +80,22 @@ fn an_aura_gives_its_effect_to_those_in_it_and_takes_it_when_they_leave_or_it_en
 }
 
 #[test]
+fn a_smaller_aura_leaves_a_larger_one_of_the_same_effect_on() {
+    let (mut game, [near, far, ..]) = field(
+        r#"
+        abilities.a.steps = [{ do = "apply", effect = "wide" }, { do = "apply", effect = "close" }]
+        [effects]
+        wide = { duration = 9, aura = { effect = "marked", radius = 6 } }
+        close = { duration = 9, aura = { effect = "marked", radius = 1.5 } }
+        marked = { duration = "endless", modifiers = [{ attribute = "health", add = -10 }] }
+        "#,
+    );
+    game.tap("a");
+    game.wait(5);
+    assert_eq!([near, far].map(|it| game.of(it, "health")), [90.0; 2]);
+}
+
+#[test]
 fn an_effect_with_a_duration_lingers_also_when_the_carrier_has_gone() {
     let (mut game, [near, ..]) = field(&AURA.replace("\"endless\"", "0.5"));
     game.tap("a");

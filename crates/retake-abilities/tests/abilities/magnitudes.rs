@@ -171,6 +171,24 @@ steps = [{ do = "wait", seconds = 0.1 }, { do = "apply", effect = "scorch" }, { 
 "#;
 
 #[test]
+fn a_level_that_an_effect_grants_ends_with_it() {
+    let rules = r#"
+        effects.inspired = { duration = 1, grants_abilities = ["jab"] }
+        abilities.inspire.steps = [{ do = "apply", effect = "inspired" }]
+        abilities.jab.steps = [{ do = "wait", seconds = 0.1 }]
+    "#;
+    let mut game = Solo::new(rules, &["inspire", "jab"]);
+    let hero = game.hero;
+    let level = |game: &Solo| Abilities::of(&game.world, hero).get("jab").unwrap().level();
+    game.run().set_level(hero, "inspire", 3).unwrap();
+    game.tap("inspire");
+    game.run().set_level(hero, "jab", 2).unwrap();
+    assert_eq!(level(&game), 3);
+    game.wait(20);
+    assert_eq!(level(&game), 2);
+}
+
+#[test]
 fn an_ability_is_granted_at_a_level_and_raised_and_its_effects_take_it() {
     let mut game = Solo::new(LEVELS, &["study"]);
     let hero = game.hero;

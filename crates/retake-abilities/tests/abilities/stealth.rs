@@ -109,6 +109,21 @@ fn an_aura_does_not_name_a_hidden_enemy() {
 }
 
 #[test]
+fn a_victim_is_not_told_which_hidden_enemy_holds_an_effect_on_them() {
+    for cover in [None, Some(Cover::Audience), Some(Cover::Relevancy)] {
+        let mut fog = game();
+        let enemy = fog.pawn(ENEMY);
+        cover.into_iter().for_each(|cover| set_hidden(&mut fog, CASTER, cover, true));
+        fog.world.set(enemy, &Place([101.0, 0.0])).unwrap();
+        fog.cast("aura");
+        let effects = fog.seats[ENEMY].client.world().row(enemy, "abilities:Effects").unwrap();
+        let text = effects.to_value().to_string();
+        assert!(text.contains("hex"), "{text}");
+        assert_eq!(text.contains("holder"), cover.is_none(), "{text}");
+    }
+}
+
+#[test]
 fn an_aura_names_an_enemy_in_view() {
     let mut fog = game();
     let (caster, enemy) = (fog.pawn(CASTER), fog.pawn(ENEMY));

@@ -28,6 +28,17 @@ fn slows_of_30_and_60_give_60_and_the_weaker_returns() {
 }
 
 #[test]
+fn strength_counts_what_other_effects_have_added() {
+    let mut game = Solo::new(RULES, &[]);
+    let hero = game.hero;
+    game.set("power", 0.0);
+    ["boots", "mild", "deep"].into_iter().for_each(|effect| _ = game.suffer(effect));
+    assert_eq!(game.value("power"), 8.0);
+    game.run().apply(hero, "given", None, &[("amount", -4.0)]).unwrap();
+    assert_eq!(game.value("power"), 8.0);
+}
+
+#[test]
 fn a_weaker_application_does_not_refresh_a_stronger_stack() {
     let mut game = Solo::new(RULES, &[]);
     let hero = game.hero;
