@@ -125,6 +125,11 @@ impl Error {
         Self::new(ErrorKind::Schema, reason)
     }
 
+    /// Says that there is no `what`, such as a field, of this name, and names the nearest.
+    pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        unknown(what, name, known)
+    }
+
     /// Makes one of the kind [`Invalid`](ErrorKind::Invalid).
     pub fn invalid(reason: impl Display) -> Self {
         Self::new(ErrorKind::Invalid, reason)

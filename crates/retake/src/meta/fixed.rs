@@ -1,6 +1,6 @@
 //! Sets a key, with the shapes of those that have a fixed meaning checked.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::finite;
@@ -25,13 +25,19 @@ impl Meta {
     }
 }
 
-/// Checks the value of a key, and writes its whole numbers as integers.
+/// Checks the value of a key, and writes its whole numbers and its time in one way.
 fn conform(key: &str, mut value: Json) -> Result<Json> {
     match key {
         _ if value.is_null() => {}
         Meta::ID | Meta::TITLE | Meta::AUTHOR | Meta::BUILD => text(&value)?,
-        Meta::START_TIME if value.as_str().and_then(date_time).is_none() => {
-            return Err(mismatch("a time such as \"2026-03-14T15:09:26Z\"", &value));
+        Meta::START_TIME => {
+            let time = value.as_str().and_then(date_time);
+            let example = "a time such as \"2026-03-14T15:09:26Z\"";
+            value = time.ok_or_else(|| mismatch(example, &value))?.into();
+        }
+        // Lua writes an empty list so.
+        Meta::PLAYERS | Meta::OMISSIONS if value.as_object().is_some_and(|it| it.is_empty()) => {
+            value = Json::Array(Vec::new());
         }
         Meta::PLAYERS => {
             let Json::Array(players) = &mut value else { return Err(mismatch("a list", &value)) };
@@ -66,13 +72,13 @@ fn text(value: &Json) -> Result<()> {
 }
 
 fn whole(value: &mut Json) -> Result<()> {
-    let number = value.as_u64().or_else(|| Value::F64(value.as_f64()?).to_integer().ok());
+    let number = Value::deserialize(&*value).ok().and_then(|it| it.to_integer::<u64>().ok());
     *value = number.ok_or_else(|| mismatch("an integer from 0 up", value))?.into();
     Ok(())
 }
 
-/// Matches RFC 3339, with the offset optional.
-fn date_time(text: &str) -> Option<()> {
+/// A time as RFC 3339 has it. Its offset may be absent, or `+0100` or `+01`, as ISO 8601 allows.
+fn date_time(text: &str) -> Option<String> {
     let mut rest = text;
     for (marks, digits, range) in [
         ("", 4, 0..=9999),
@@ -87,10 +93,16 @@ fn date_time(text: &str) -> Option<()> {
     if let Some(fraction) = rest.strip_prefix('.') {
         rest = number(fraction, "", 1, 0..=9)?.trim_start_matches(|c: char| c.is_ascii_digit());
     }
-    if !matches!(rest, "" | "Z" | "z") {
-        number(number(rest, "+-", 2, 0..=23)?, ":", 2, 0..=59).filter(|rest| rest.is_empty())?;
+    if matches!(rest, "" | "Z" | "z") {
+        return Some(text.to_owned());
     }
-    Some(())
+    let after_hours = number(rest, "+-", 2, 0..=23)?;
+    let minutes = match after_hours {
+        "" => "00",
+        _ => after_hours.strip_prefix(':').unwrap_or(after_hours),
+    };
+    number(minutes, "", 2, 0..=59).filter(|rest| rest.is_empty())?;
+    Some(format!("{}:{minutes}", text.strip_suffix(after_hours)?))
 }
 
 /// Takes one of `marks`, if there are any, and a number. Returns what is left.

@@ -1,7 +1,9 @@
 //! A value part of the way between two, by each field's blend rule.
 
 use std::f64::consts::TAU;
+use std::time::Duration;
 
+use super::window::HORIZON;
 use crate::schema::layout::{Node, Shape, Word};
 use crate::schema::number::Float;
 use crate::value::words::floats;
@@ -21,6 +23,36 @@ impl Row<'_> {
     }
 }
 
+impl Blend {
+    /// How far blending looks each way for the samples of an entity that is stale.
+    pub const HORIZON: Duration = Duration::from_micros(HORIZON);
+
+    /// The number `share` of the way between two, by this rule.
+    #[inline]
+    pub fn between(self, from: f64, to: f64, share: f64) -> f64 {
+        let turn = match self {
+            Self::Step => return from,
+            Self::Angle => 360.0,
+            Self::Radians => TAU,
+            Self::Linear | Self::Rotation => return from + (to - from) * share,
+        };
+        let short_way = (to - from + turn / 2.0).rem_euclid(turn) - turn / 2.0;
+        from + short_way * share
+    }
+
+    /// The quaternion `share` of the way between two, along the shortest arc.
+    pub fn slerp(from: [f32; 4], to: [f32; 4], share: f64) -> [f64; 4] {
+        let length = |parts: [f64; 4]| parts.iter().map(|part| part * part).sum::<f64>().sqrt();
+        let unit = |parts: [f64; 4]| parts.map(|part| part / length(parts));
+        let (from, to) = (unit(from.map(f64::from)), unit(to.map(f64::from)));
+        let dot: f64 = from.iter().zip(to).map(|(a, b)| a * b).sum();
+        let angle = dot.abs().min(1.0).acos();
+        let weight = |share: f64| if angle < 1e-6 { share } else { (angle * share).sin() };
+        let (near, far) = (weight(1.0 - share), weight(share).copysign(dot));
+        unit(std::array::from_fn(|part| from[part] * near + to[part] * far))
+    }
+}
+
 /// Appends the value `share` of the way from `from` to `to`, as a row of the unquantised node.
 pub(crate) fn blend(node: &Node, from: &[Word], to: &[Word], share: f64, out: &mut Vec<Word>) {
     let to = if node.blend == Blend::Step || share == 0.0 { from } else { to };
@@ -30,19 +62,18 @@ pub(crate) fn blend(node: &Node, from: &[Word], to: &[Word], share: f64, out: &m
                 *float,
                 from,
                 (from != to)
-                    .then(|| between(node.blend, float.to_f64(from), float.to_f64(to), share)),
+                    .then(|| node.blend.between(float.to_f64(from), float.to_f64(to), share)),
             )
         })),
         Shape::Quat(float) => {
             let turned =
-                (from != to).then(|| slerp(floats(*float, from), floats(*float, to), share));
+                (from != to).then(|| Blend::slerp(floats(*float, from), floats(*float, to), share));
             out.extend(
                 (0..4).map(|part| exact(*float, from[part], turned.map(|parts| parts[part]))),
             );
         }
         Shape::Integer(integer) if from != to => {
-            let value = between(
-                node.blend,
+            let value = node.blend.between(
                 integer.value(from[0]) as f64,
                 integer.value(to[0]) as f64,
                 share,
@@ -83,25 +114,4 @@ fn exact(float: Float, held: Word, blended: Option<f64>) -> Word {
         None => float.to_f64(held),
     };
     Float { grid: None, ..float }.quantise(value).unwrap_or(held)
-}
-
-fn between(blend: Blend, from: f64, to: f64, share: f64) -> f64 {
-    let turn = match blend {
-        Blend::Angle => 360.0,
-        Blend::Radians => TAU,
-        _ => return from + (to - from) * share,
-    };
-    let short_way = (to - from + turn / 2.0).rem_euclid(turn) - turn / 2.0;
-    from + short_way * share
-}
-
-fn slerp(from: [f32; 4], to: [f32; 4], share: f64) -> [f64; 4] {
-    let length = |parts: [f64; 4]| parts.iter().map(|part| part * part).sum::<f64>().sqrt();
-    let unit = |parts: [f64; 4]| parts.map(|part| part / length(parts));
-    let (from, to) = (unit(from.map(f64::from)), unit(to.map(f64::from)));
-    let dot: f64 = from.iter().zip(to).map(|(a, b)| a * b).sum();
-    let angle = dot.abs().min(1.0).acos();
-    let weight = |share: f64| if angle < 1e-6 { share } else { (angle * share).sin() };
-    let (near, far) = (weight(1.0 - share), weight(share).copysign(dot));
-    unit(std::array::from_fn(|part| from[part] * near + to[part] * far))
 }

@@ -5,7 +5,7 @@ use crate::{ErrorKind, Meta, Replay, Result};
 
 impl Replay {
     /// The metadata as it was before the frame at `tick`. What damage took is passed over.
-    pub(crate) fn meta_before(&self, tick: u64) -> Result<Meta> {
+    pub fn meta_before(&self, tick: u64) -> Result<Meta> {
         let (index, mut meta) = (self.index(), self.initial_meta().clone());
         if index.meta.is_empty() {
             return Ok(meta);

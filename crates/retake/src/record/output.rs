@@ -75,6 +75,10 @@ impl<W: Write> Output<W> {
                     urgency = Urgency::Now;
                 }
             }
+            Job::Abandon(late) => {
+                pipeline.flush_late(std::mem::take(late))?;
+                urgency = Urgency::Now;
+            }
             Job::Finish(late) => {
                 pipeline.flush_late(std::mem::take(late))?;
                 pipeline.writer.finish()?;

@@ -32,6 +32,8 @@ pub(super) enum Job {
         durable: bool,
     },
     Finish(Late),
+    /// Ends the recording with no index, so that it reads as unfinished.
+    Abandon(Late),
     /// Nothing has come for a while.
     Idle,
     /// Is told how the jobs before it went.
@@ -176,7 +178,7 @@ impl Shared {
             }
             return ticket;
         }
-        queue.closed |= matches!(job, Job::Finish(_));
+        queue.closed |= matches!(job, Job::Finish(_) | Job::Abandon(_));
         queue.bytes += job.bytes();
         // Flushes in a row are one, so asking again and again of a stalled disk takes no memory.
         match (job, queue.jobs.back_mut()) {

@@ -246,6 +246,13 @@ impl<W> Recorder<W> {
         self.take_sink().ok_or_else(ended)
     }
 
+    /// Writes every frame, leaves the replay [unfinished](crate::Replay::is_complete), and gives
+    /// the sink back. This is for a recording whose source was cut short.
+    pub fn abandon(self) -> Result<W> {
+        self.shared.wait(self.shared.push_with(|late| Job::Abandon(late.for_flush())), None)?;
+        self.take_sink().ok_or_else(ended)
+    }
+
     /// Ends the recording as [`finish`](Self::finish) does, but waits only for up to `timeout`.
     ///
     /// After a [`TimedOut`](crate::ErrorKind::TimedOut) error the writer goes on. Call again to

@@ -1,5 +1,6 @@
 //! Definitions as JSON: the form in a file's header and in the text format.
 
+use super::plain::plain_form;
 use crate::error::unknown;
 use crate::{Audience, Blend, Definition, Error, Field, Limits, Result, Type, Value, Variant};
 
@@ -190,12 +191,13 @@ fn parse_fields(object: &Value, depth: usize, limits: &Limits) -> Result<Vec<Fie
 fn parse_field(object: &Value, depth: usize, limits: &Limits) -> Result<Field> {
     limits.check_depth(depth)?;
     let text = |name| key(object, name, |value| value.to_str().map(str::to_owned));
+    let ty = parse_type(object, depth, limits)?;
     Ok(Field {
         name: String::new(),
-        ty: parse_type(object, depth, limits)?,
+        default: key(object, "default", |value| Ok(plain_form(value, &ty)))?,
+        ty,
         optional: key(object, "optional", Value::to_bool)?.unwrap_or(false),
         precision: key(object, "precision", Value::to_f64)?,
-        default: key(object, "default", |value| Ok(value.clone()))?,
         was: parse_was(object)?,
         blend: key(object, "blend", |name| {
             let name = name.to_str()?;

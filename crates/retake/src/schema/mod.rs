@@ -12,6 +12,7 @@ pub(crate) mod json;
 pub(crate) mod layout;
 mod leaf;
 pub(crate) mod number;
+mod plain;
 pub(crate) mod secrecy;
 pub(crate) mod veil;
 

@@ -11,8 +11,9 @@ use crate::{Entity, Error, Result};
 /// Any value that a field can hold.
 ///
 /// It serialises as the text format writes it. What is read from JSON can be set as it is: a
-/// field also takes a list of numbers for a vector, a name for a variant, base64 for bytes, a
-/// number for an entity, pairs for a map, and a whole float for an integer.
+/// field also takes a list of numbers or an object of `x`, `y`, `z` and `w` for a vector, a name for
+/// a variant, base64 for bytes, a number for an entity (0 for none), pairs or an object for a map,
+/// and a whole float or a string of digits for an integer.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
@@ -80,10 +81,13 @@ impl Value {
     }
 
     /// The whole number that it is, if `T` can hold it.
+    ///
+    /// That may be a string of digits, which is how JSON keeps all 64 bits from being rounded.
     pub fn to_integer<T: TryFrom<i128>>(&self) -> Result<T> {
         let whole = match *self {
             Self::I64(x) => x.into(),
             Self::U64(x) => x.into(),
+            Self::String(ref digits) => digits.parse().map_err(|_| self.mismatch("an integer"))?,
             _ => match self.to_f64() {
                 Ok(x) if x.fract() == 0.0 && x.abs() < crate::time::EXACT as f64 => x as i128,
                 Ok(x) if x.fract() == 0.0 => {
@@ -124,18 +128,30 @@ impl Value {
         }
     }
 
-    /// The items of the list that it is.
+    /// The entity that it refers to. Null and 0 stand for none.
+    pub fn to_reference(&self) -> Result<Option<Entity>> {
+        match self {
+            Self::Null => Ok(None),
+            Self::Entity(entity) => Ok(Some(*entity)),
+            _ if self.to_integer::<u64>().is_ok_and(|id| id == 0) => Ok(None),
+            _ => self.to_entity().map(Some),
+        }
+    }
+
+    /// The items of the list that it is. `{}` counts as empty, since Lua writes both alike.
     pub fn to_list(&self) -> Result<&[Value]> {
         match self {
             Self::List(items) => Ok(items),
+            Self::Struct(fields) if fields.is_empty() => Ok(&[]),
             _ => Err(self.mismatch("a list")),
         }
     }
 
-    /// The fields of the struct that it is.
+    /// The fields of the struct that it is. `[]` counts as empty, since Lua writes both alike.
     pub fn to_fields(&self) -> Result<&[(String, Value)]> {
         match self {
             Self::Struct(fields) => Ok(fields),
+            Self::List(items) if items.is_empty() => Ok(&[]),
             _ => Err(self.mismatch("an object")),
         }
     }

@@ -91,7 +91,7 @@ impl Node {
         limits: &Limits,
     ) -> Result<()> {
         match (&self.shape, value) {
-            (Shape::Optional(_) | Shape::Entity, Value::Null) => out.push(0),
+            (Shape::Optional(_), Value::Null) => out.push(0),
             (Shape::Bool, _) => out.push(value.to_bool()?.into()),
             (Shape::Integer(integer), _) => out.push(integer.quantise(value.to_integer()?)?),
             (Shape::Floats(float, 1), _) => out.push(quantise(*float, value)?),
@@ -112,7 +112,7 @@ impl Node {
                     BASE64_STANDARD.decode(text).or_else(|_| BASE64_STANDARD_NO_PAD.decode(text));
                 write_bytes(&bytes.map_err(|_| value.mismatch("bytes in base64"))?, out, limits)?;
             }
-            (Shape::Entity, _) => out.push(value.to_entity()?.id() as Word),
+            (Shape::Entity, _) => out.push(value.to_reference()?.map_or(0, Entity::id) as Word),
             (Shape::Optional(inner), _) => {
                 out.push(1);
                 let old = old.filter(|old| old[0] != 0).map(|old| &old[1..]);
@@ -152,6 +152,10 @@ impl Node {
                     _ => Err(pair.mismatch("a pair of key and value")),
                 })?
             }
+            Value::Struct(entries) => write_each(entries, out, limits, |(key, value), out| {
+                entry[0].write(&key.as_str().into(), None, out, limits)?;
+                entry[1].write(value, None, out, limits)
+            })?,
             _ => return Err(value.mismatch("a list of pairs")),
         }
         self.end_map(&mut out[start..])
@@ -199,20 +203,30 @@ fn quantise(float: Float, value: &Value) -> Result<Word> {
 
 fn vector(value: &Value, count: usize) -> Result<SmallVec<[f32; 4]>> {
     const EXACT: Float = Float { wide: false, grid: None };
+    let single = |part| Ok(EXACT.to_f32(quantise(EXACT, part)?));
     let parts: SmallVec<_> = match value {
         Value::Vec2(parts) => parts[..].into(),
         Value::Vec3(parts) => parts[..].into(),
         Value::Vec4(parts) | Value::Quat(parts) => parts[..].into(),
-        Value::List(parts) if parts.len() == count => parts
-            .iter()
-            .map(|part| Ok(EXACT.to_f32(quantise(EXACT, part)?)))
-            .collect::<Result<_>>()?,
-        _ => SmallVec::new(),
+        _ => vector_parts(value, count).into_iter().flatten().map(single).collect::<Result<_>>()?,
     };
     if parts.len() != count {
         return Err(value.mismatch(&format!("{count} numbers")));
     }
     Ok(parts)
+}
+
+/// The parts of a list, or of an object of `x`, `y`, `z` and `w`, if it has just `count`.
+pub(crate) fn vector_parts(value: &Value, count: usize) -> Option<SmallVec<[&Value; 4]>> {
+    match value {
+        Value::List(parts) if parts.len() == count => Some(parts.iter().collect()),
+        Value::Struct(parts) if parts.len() == count => {
+            let part =
+                |axis| Some(&parts.iter().find(|(name, _)| name.eq_ignore_ascii_case(axis))?.1);
+            ["x", "y", "z", "w"].into_iter().take(count).map(part).collect()
+        }
+        _ => None,
+    }
 }
 
 pub(crate) fn write_bytes(bytes: &[u8], out: &mut Vec<Word>, limits: &Limits) -> Result<()> {

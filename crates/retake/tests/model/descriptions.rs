@@ -75,7 +75,7 @@ fn fixed_metadata_keys_keep_their_shapes() {
         ("start_time", json!("yesterday"), "expected a time"),
         ("start_time", json!("2026-13-14T15:09:26"), "expected a time"),
         ("start_time", json!("2026-03-14T15:09:26+5"), "expected a time"),
-        ("players", json!({}), "expected a list"),
+        ("players", json!({"name": "a"}), "expected a list"),
         ("players", json!([{"name": "a"}]), "[0]: `owner` is missing"),
         ("players", json!([{"owner": 1.5, "name": "a"}]), "[0].owner"),
         ("players", json!([{"owner": 1, "name": "a", "team": "red"}]), "[0].team"),
