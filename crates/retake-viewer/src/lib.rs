@@ -9,7 +9,7 @@ mod pages;
 mod refusal;
 mod routes;
 
-pub use local::Viewer;
+pub use local::{Serving, Viewer};
 
 pub mod embed {
     //! The viewer as part of an `axum` server. `retake-server` is one.

@@ -3,18 +3,20 @@
 use std::io;
 use std::net::{IpAddr, TcpListener};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
-use axum::middleware::map_request_with_state;
+use axum::middleware::{map_request_with_state, map_response};
 use axum::routing::get;
 use retake::Replay;
 use retake::stream::protocol::Code;
+use tokio::sync::oneshot;
 
 use crate::origin::Origin;
-use crate::pages::{Home, pages};
+use crate::pages::{Home, allow_framing, pages};
 use crate::refusal::Refusal;
 use crate::routes::{Budget, Opened, routes};
 
@@ -36,12 +38,27 @@ use crate::routes::{Budget, Opened, routes};
 pub struct Viewer {
     replay: Replay,
     name: String,
+    allows_framing: bool,
+}
+
+/// A [`Viewer`] that answers requests until this is dropped.
+#[derive(Debug)]
+#[must_use]
+pub struct Serving(Option<(oneshot::Sender<()>, JoinHandle<io::Result<()>>)>);
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.0.take() {
+            drop(stop);
+            _ = thread.join();
+        }
+    }
 }
 
 impl Viewer {
     /// Prepares to show a replay.
     pub fn new(replay: Replay) -> Self {
-        Self { replay, name: "Replay".to_owned() }
+        Self { replay, name: "Replay".to_owned(), allows_framing: false }
     }
 
     /// Sets what the page calls the replay if its metadata has no title.
@@ -49,20 +66,45 @@ impl Viewer {
         Self { name: name.into(), ..self }
     }
 
+    /// Lets another page, such as a notebook, show the viewer in a frame. That page cannot read it.
+    pub fn allow_framing(self) -> Self {
+        Self { allows_framing: true, ..self }
+    }
+
     /// Answers requests until the process ends. It blocks, and runs an async runtime of its own.
     pub fn serve(self, listener: TcpListener) -> io::Result<()> {
+        self.serve_until(listener, std::future::pending())
+    }
+
+    /// Answers requests on a thread of its own, until what it returns is dropped.
+    pub fn spawn(self, listener: TcpListener) -> io::Result<Serving> {
+        let (stop, stopped) = oneshot::channel();
+        let serve = move || self.serve_until(listener, async { _ = stopped.await });
+        let thread = thread::Builder::new().name("retake viewer".into()).spawn(serve)?;
+        Ok(Serving(Some((stop, thread))))
+    }
+
+    fn serve_until(self, listener: TcpListener, stop: impl Future<Output = ()>) -> io::Result<()> {
         let app = self.router(listener.local_addr()?.ip());
         listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(async {
-            axum::serve(tokio::net::TcpListener::from_std(listener)?, app).await
+            tokio::spawn(
+                axum::serve(tokio::net::TcpListener::from_std(listener)?, app).into_future(),
+            );
+            stop.await;
+            Ok(())
         })
     }
 
     fn router(self, listening: IpAddr) -> Router {
         // The only work that a clip holds up here is its user's own.
         let budget = Budget { clip_time: Duration::MAX, clip_bytes: 2 << 30, ..Budget::default() };
-        pages(Home::Replay)
+        let mut pages = pages(Home::Replay);
+        if self.allows_framing {
+            pages = pages.layer(map_response(allow_framing));
+        }
+        pages
             .route("/v1/name", get(axum::Json(self.name)))
             .nest("/v1/view", routes::<Latest, _>(budget))
             .fallback(Refusal::new(Code::NotFound, "there is no such route"))

@@ -104,6 +104,14 @@ fn file<S: Clone + Send + Sync + 'static>(path: &str, text: &'static str) -> Met
     })
 }
 
+/// Lets any page show this response in a frame.
+pub(crate) async fn allow_framing(mut response: Response) -> Response {
+    if let Ok(policy) = HeaderValue::try_from(POLICY.replace("frame-ancestors 'none'; ", "")) {
+        response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
+    }
+    response
+}
+
 /// Adds the headers that keep a replay's text inert, and keep other sites out.
 pub(crate) fn harden(response: &mut Response) {
     for (name, value) in [

@@ -127,3 +127,15 @@ fn every_refusal_has_a_code_and_a_reason() {
         assert!(problem["code"] == code && problem["error"].is_string(), "{answer}");
     }
 }
+
+#[test]
+fn only_a_viewer_that_allows_it_can_be_framed() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let framed = listener.local_addr().unwrap();
+    let _serving = Viewer::new(walk().unwrap()).allow_framing().spawn(listener).unwrap();
+    let page = |address| get(address, "/", "Host: localhost").1;
+    assert!(page(start()).contains("frame-ancestors 'none'"));
+    assert!(
+        !page(framed).contains("frame-ancestors") && page(framed).contains("script-src 'self'")
+    );
+}
