@@ -1,6 +1,10 @@
-//! The exit codes other than success.
+//! How the command ends.
 
-/// The answer is no.
-pub const NO: u8 = 1;
-/// The arguments are bad, or the input is unusable.
-pub const UNUSABLE: u8 = 2;
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Success = 0,
+    /// The answer is no.
+    No = 1,
+    /// The arguments are bad, or the input is unusable.
+    Unusable = 2,
+}

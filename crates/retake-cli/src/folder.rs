@@ -1,7 +1,8 @@
 //! A folder of tables as a command's output. It appears whole or not at all.
 
-use std::fs::{self, DirEntry, File};
-use std::path::Path;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
@@ -23,8 +24,8 @@ pub fn write(target: &Path, force: bool, work: impl FnOnce(&Path) -> Result<()>)
     let [new, old] = ["new", "old"].map(|name| scratch.path().join(name));
     fs::create_dir(&new).with_context(cannot_write)?;
     work(&new)?;
-    let sync = |table: DirEntry| File::options().append(true).open(table.path())?.sync_all();
-    fs::read_dir(&new)?.try_for_each(|table| sync(table?)).with_context(cannot_write)?;
+    let sync = |table: &PathBuf| File::options().append(true).open(table)?.sync_all();
+    files_in(&new)?.iter().try_for_each(sync).with_context(cannot_write)?;
     let replaces = check_replaceable(target, force)?;
     if replaces {
         fs::rename(&resolved, &old).with_context(cannot_write)?;
@@ -46,14 +47,30 @@ fn check_replaceable(target: &Path, force: bool) -> Result<bool> {
     if !target.is_dir() {
         bail!("{name} is a file: name a folder for the tables");
     }
-    for entry in fs::read_dir(target).with_context(|| name.to_string())? {
-        let path = entry?.path();
-        if !path.is_file() || path.extension().is_none_or(|it| it != "parquet") {
-            bail!("{name} holds {}, which is not a table: name a new folder", path.display());
-        }
-        if !force {
-            bail!("{name} exists: pass --force to replace it");
-        }
+    let files = files_in(target).with_context(|| name.to_string())?;
+    let is_table =
+        |path: &&PathBuf| path.is_file() && path.extension().is_some_and(|it| it == "parquet");
+    if let Some(other) = files.iter().find(|path| !is_table(path)) {
+        bail!("{name} holds {}, which is not a table: name a new folder", other.display());
+    }
+    if !files.is_empty() && !force {
+        bail!("{name} exists: pass --force to replace it");
     }
     Ok(true)
+}
+
+/// What a folder holds. A dataset's tables are folders, so it looks one level into those.
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if !entry.file_type()?.is_dir() {
+            files.push(entry.path());
+            continue;
+        }
+        for inner in fs::read_dir(entry.path())? {
+            files.push(inner?.path());
+        }
+    }
+    Ok(files)
 }

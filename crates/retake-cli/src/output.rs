@@ -5,13 +5,13 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use tempfile::TempPath;
 
-use crate::{exit, interrupt};
+use crate::exit::Exit;
+use crate::interrupt;
 
 #[derive(clap::Args)]
 pub struct Destination {
@@ -54,6 +54,19 @@ impl Destination {
 
     /// Runs `work`, and keeps what it wrote only if it succeeds. Refusals come before the work.
     pub fn write(&self, work: impl FnOnce(Output) -> Result<()>) -> Result<()> {
+        self.write_through(|target| interrupt::guard(|| create_beside(target)), work)
+    }
+
+    /// Like [`write`](Self::write), for work that deals with Ctrl-C itself.
+    pub fn write_unguarded(&self, work: impl FnOnce(Output) -> Result<()>) -> Result<()> {
+        self.write_through(|target| create_beside(target).map(|(_, made)| made), work)
+    }
+
+    fn write_through(
+        &self,
+        create: impl FnOnce(&Path) -> io::Result<(File, TempPath)>,
+        work: impl FnOnce(Output) -> Result<()>,
+    ) -> Result<()> {
         if self.is_stdout() {
             return work(Output::stdout());
         }
@@ -76,8 +89,7 @@ impl Destination {
         }
         // Through a link, it is the file behind it that is replaced.
         let target = fs::canonicalize(&self.output).unwrap_or_else(|_| self.output.clone());
-        let (file, path) =
-            interrupt::guard(|| create_beside(&target)).with_context(cannot_write)?;
+        let (file, path) = create(&target).with_context(cannot_write)?;
         work(output(file.try_clone().with_context(cannot_write)?))?;
         if let Some(old) = old {
             // Some file systems have no permissions to keep.
@@ -160,9 +172,9 @@ pub fn print(bytes: impl AsRef<[u8]>) -> io::Result<()> {
 }
 
 /// Prints a report. The exit code is the answer, whether or not anyone reads it.
-pub fn answer(yes: bool, report: String) -> Result<ExitCode> {
+pub fn answer(yes: bool, report: String) -> Result<Exit> {
     match print(report) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if yes { ExitCode::SUCCESS } else { ExitCode::from(exit::NO) }),
+        _ => Ok(if yes { Exit::Success } else { Exit::No }),
     }
 }

@@ -11,7 +11,7 @@ use crate::remote;
 pub struct Threads {
     /// Decode on this many threads at most [default: one for each core, or 1 for a URL]
     #[arg(long, value_name = "N")]
-    threads: Option<NonZero<usize>>,
+    pub threads: Option<NonZero<usize>>,
 }
 
 impl Threads {

@@ -22,15 +22,20 @@
 
 mod bvh;
 mod damage;
+mod find;
 mod import;
 pub mod jsonl;
+mod owners;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod pass;
+mod remarks;
 mod rocket_league;
+mod sampled;
 mod text;
 mod weigh;
 
+pub use find::find_replays;
 pub use import::{Format, Importer};
 pub use pass::Pass;
 pub use retake::{Error, ErrorKind, Result};

@@ -102,6 +102,7 @@ fn real_captures_come_back_exactly() {
             }
         }
         let mut player = play(&text);
+        assert_eq!(player.replay().meta().get("view"), None, "y is up");
         for (tick, line) in (0..).zip(motion.trim().lines().skip(2)) {
             let frame = player.step().unwrap().unwrap();
             assert_eq!(frame.tick(), tick);
@@ -169,7 +170,10 @@ fn layout_case_and_encoding_make_no_difference() {
     for text in variants {
         assert!(import(&text) == clean, "{text}");
     }
-    assert!(import(ARM.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()) == clean);
+    let wide: Vec<_> = format!("\u{feff}{ARM}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(import(&wide) == clean);
+    let unmarked = Importer::new().import(&wide[2..], Vec::new()).unwrap_err().to_string();
+    assert!(unmarked.contains("byte order mark"), "{unmarked}");
 }
 
 #[test]
@@ -212,13 +216,11 @@ fn a_deep_chain_does_not_overflow_the_stack() {
 
 #[test]
 fn errors_name_the_cause_and_the_place() {
-    let cases: [(&str, &str, &[&str]); 15] = [
+    let cases: [(&str, &str, &[&str]); 13] = [
         ("31.5", "NaN", &["line 20", "rig:Hand", "Zrotation", "`NaN`"]),
         ("-2.25", "1e999", &["line 20", "Upper arm", "Xposition", "finite"]),
         (" 30\n", "\n", &["line 19", "rig:Hand", "Zrotation", "expected 4", "found 3"]),
         (" 30\n", " 30 40\n", &["line 19", "expected 4", "found 5"]),
-        ("Frames: 2", "Frames: 1", &["line 20", "more frames than the 1"]),
-        ("Frames: 2", "Frames: 900000000000000", &["line 20", "2 of its 900000000000000"]),
         ("Frames: 2", "Frames: -2", &["line 17", "count of frames"]),
         ("0.04", "0", &["line 18", "frame time"]),
         ("1 Zrotation", "1 Zturn", &["line 9", "rig:Hand", "`Zturn`"]),
@@ -236,10 +238,82 @@ fn errors_name_the_cause_and_the_place() {
     }
 }
 
+fn import_warned(text: &str) -> (Replay, Vec<String>) {
+    let mut warnings = Vec::new();
+    let importer = Importer::new().warnings(|warning| warnings.push(warning.to_string()));
+    let bytes = importer.import(text.as_bytes(), Vec::new()).unwrap();
+    (Replay::from_bytes(bytes).unwrap(), warnings)
+}
+
 #[test]
-fn a_file_that_is_cut_short_is_refused() {
-    for length in 0..ARM.find("31.5").unwrap() {
-        assert!(Importer::new().import(&ARM.as_bytes()[..length], Vec::new()).is_err(), "{length}");
+fn a_file_that_is_cut_short_keeps_its_whole_frames() {
+    let lines =
+        "1.500 10.000 20.000 30.125\n1.250 11.000 21.000 -31.125\n1.125 12.000 22.000 -32.125\n";
+    let head = ARM.split_once("1.5 10").unwrap().0.replace("Frames: 2", "Frames: 3");
+    let text = format!("{head}{lines}");
+    for length in 0..text.find("30.125").unwrap() {
+        assert!(
+            Importer::new().import(&text.as_bytes()[..length], Vec::new()).is_err(),
+            "{length}"
+        );
+    }
+    for length in text.find("1.250").unwrap()..text.len() - 1 {
+        let (replay, warnings) = import_warned(&text[..length]);
+        let whole = text[head.len()..length].matches('\n').count();
+        assert_eq!((replay.frames(), replay.is_complete()), (whole as u64, false), "{length}");
+        assert!(warnings.len() == 1 && warnings[0].contains("of its 3 frames"), "{warnings:?}");
+        let mut player = Player::untyped(&replay);
+        let last = row(player.seek_tick(whole as u64 - 1).unwrap().world(), 2, "Channels");
+        assert_eq!(last["Zrotation"], [30.125, -31.125][whole - 1]);
+    }
+    assert!(import_warned(text.trim_end()).0.is_complete());
+    let (replay, _) = import_warned(&ARM.replace("Frames: 2", "Frames: 900000000000000"));
+    assert_eq!((replay.frames(), replay.is_complete()), (2, false));
+}
+
+#[test]
+fn more_lines_than_frames_says_are_all_kept() {
+    for claimed in ["Frames: 1", "Frames: 0"] {
+        for text in [ARM, ARM.trim_end()] {
+            let (replay, warnings) = import_warned(&text.replace("Frames: 2", claimed));
+            assert_eq!((replay.frames(), replay.is_complete(), warnings.len()), (2, true, 1));
+        }
+    }
+}
+
+#[test]
+fn a_single_pose_needs_no_frame_time() {
+    let pose = ARM.split_once("-2.25").unwrap().0.replace("Frames: 2", "Frames: 1");
+    let (replay, warnings) = import_warned(&pose.replace("0.04", "0.000"));
+    assert_eq!((replay.frames(), warnings.len()), (1, 0));
+}
+
+#[test]
+fn the_axis_that_a_figure_stands_along_is_up() {
+    let up = |[head, foot, side]: [&str; 3], pose: &str| {
+        let text = format!(
+            "HIERARCHY ROOT Hips {{ OFFSET 0 0 0 CHANNELS 4 Xposition Yposition Zposition Xrotation
+            End Site {{ OFFSET {head} }} End Site {{ OFFSET {foot} }} End Site {{ OFFSET {side} }} }}
+            MOTION\nFrames: 1\nFrame Time: 0.04\n{pose}\n"
+        );
+        import_warned(&text).0.meta().get("view").map_or(json!("y"), |view| view["up"].clone())
+    };
+    let along_y = ["0 80 0", "10 -90 12", "85 50 0"];
+    let along_z = ["0 0 80", "10 -12 -90", "85 0 50"];
+    for (figure, pose, wanted) in [
+        (along_y, "0 90 0 0", "y"),
+        (along_y, "0 0 0 0", "y"),
+        (along_z, "0 0 90 0", "z"),
+        (along_z, "300 12 90 0", "z"),
+        (along_z, "0 0 0 0", "z"),
+        // The root turns the figure upright.
+        (along_y, "0 0 90 90", "z"),
+        (along_z, "0 90 0 -90", "y"),
+        // Someone lies on their back, and a dog stands.
+        (["0 0 -80", "10 12 90", "85 -9 -50"], "0 10 0 0", "y"),
+        (["0 15 70", "10 -45 0", "0 5 -35"], "0 45 0 0", "y"),
+    ] {
+        assert_eq!(up(figure, pose), wanted, "{figure:?} at {pose}");
     }
 }
 

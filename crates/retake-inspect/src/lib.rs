@@ -6,7 +6,7 @@
 //! Their JSON belongs to the page in `retake-viewer`, and may change with any release.
 //!
 //! [`diff`], [`History`], [`state_json`] and [`event_json`] give what the `retake` command prints,
-//! which keeps its form.
+//! which keeps its form. A [`Sampler`] gives arrays at a fixed rate, for analysis.
 //!
 //! ```
 //! use retake::{Recorder, Replay, Schema, World};
@@ -34,7 +34,9 @@ mod history;
 mod inspector;
 mod json;
 mod outline;
+mod pattern;
 mod point;
+mod samples;
 mod scene;
 mod series;
 mod summary;
@@ -51,6 +53,7 @@ pub use json::{event_json, state_json};
 pub use point::{FrameTime, Point};
 #[doc(no_inline)]
 pub use retake::{Error, ErrorKind, Result};
+pub use samples::{Float, FrameNumbers, FrameReader, SampleColumn, SampleQuery, Sampler, Samples};
 pub use scene::{Scene, SceneQuery};
 pub use series::{Bucket, Series, SeriesQuery};
 pub use survey::{Survey, SurveyQuery};

@@ -1,8 +1,9 @@
 //! From the bytes of a file to a tree of values, and the line that each is on.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::io::Read;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::shorten;
@@ -47,7 +48,12 @@ pub(super) fn parse(name: &str, bytes: &[u8]) -> Result<(Parameter, Places), Fau
     if bytes.len() > MAX_FILE_BYTES {
         return Err(fault(1, "the file is over the limit of 16 MiB"));
     }
-    let text = decode(bytes).map_err(|line| fault(line, "the text is neither UTF-8 nor UTF-16"))?;
+    let not_text =
+        |line| fault(line, "the text is neither UTF-8 nor UTF-16 with a byte order mark");
+    let text = decode(bytes).map_err(not_text)?;
+    if let Some((before, _)) = text.split_once('\0') {
+        return Err(not_text(1 + before.matches('\n').count()));
+    }
     let text = text.trim_start_matches('\u{feff}');
     let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
     let mut document = Document { name, line_ends, places: Places::default() };
@@ -130,23 +136,12 @@ fn strange_character(text: &str, at: usize) -> String {
 }
 
 /// Fails with the line of the first bad character.
-fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, usize> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, ..] | [1..=127, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=127, ..] => u16::from_be_bytes,
-        _ => {
-            let line = |end| 1 + bytes[..end].iter().filter(|&&byte| byte == b'\n').count();
-            return str::from_utf8(bytes)
-                .map(Cow::Borrowed)
-                .map_err(|error| line(error.valid_up_to()));
-        }
-    };
-    let ((units, odd), mut text) = (bytes.as_chunks(), String::new());
-    let decoded = char::decode_utf16(units.iter().copied().map(unit))
-        .try_for_each(|each| each.map(|each| text.push(each)));
-    if decoded.is_ok() && odd.is_empty() {
-        Ok(text.into())
-    } else {
-        Err(1 + text.matches('\n').count())
-    }
+fn decode(bytes: &[u8]) -> Result<String, usize> {
+    let mut utf8 = Vec::new();
+    let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes);
+    decoder.read_to_end(&mut utf8).map_err(|_| 1_usize)?;
+    String::from_utf8(utf8).map_err(|error| {
+        let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        1 + before.iter().filter(|&&byte| byte == b'\n').count()
+    })
 }

@@ -172,6 +172,7 @@ fn files_load_as_editors_save_them() {
         assert!(format!("{rules:?}").contains("wave"));
     }
     assert!(faults(b"\n# caf\xe9").starts_with("spells.toml:2: "));
+    assert!(faults(b"#\0\n\0").contains("byte order mark"));
 }
 
 #[test]

@@ -1,10 +1,10 @@
 use std::io;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use retake::{ErrorKind, Frame, Limits};
 
+use crate::exit::Exit;
 use crate::input::{Seen, Source, dropped, unfinished};
 use crate::output::answer;
 use crate::terminal::{self, count, escaped};
@@ -21,7 +21,7 @@ pub struct Args {
     threads: Threads,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let Source { name, replay } = Source::open(&args.replay, limits)?;
     let (skipped, mut damage): (Vec<_>, Vec<_>) =
         replay.damage().iter().cloned().partition(|error| error.kind() == ErrorKind::Skipped);

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use retake::{Filter, Limits, Player};
 
+use crate::exit::Exit;
 use crate::input::Source;
 use crate::output::Destination;
 use crate::position::Position;
@@ -26,7 +26,7 @@ pub struct Args {
     destination: Destination,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     args.destination.refuse_terminal()?;
     args.destination.write(|output| {
         let source = Source::open(&args.replay, limits)?;
@@ -51,5 +51,5 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         let bar = terminal::progress("Clipping", None);
         clip.write(bar.wrap_write(output)).map(drop).with_context(|| source.name.clone())
     })?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::Result;
 use retake::{Compatibility, Limits};
 
+use crate::exit::Exit;
 use crate::input::read_schema;
 use crate::output::answer;
 use crate::terminal::escaped;
@@ -16,7 +16,7 @@ pub struct Args {
     new: PathBuf,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let compatibility =
         Compatibility::between(&read_schema(&args.old, limits)?, &read_schema(&args.new, limits)?);
     let report = match compatibility.notes() {

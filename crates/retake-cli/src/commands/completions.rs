@@ -1,8 +1,7 @@
-use std::process::ExitCode;
-
 use anyhow::Result;
 use clap_complete::Shell;
 
+use crate::exit::Exit;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -11,10 +10,10 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args, mut command: clap::Command) -> Result<ExitCode> {
+pub fn run(args: &Args, mut command: clap::Command) -> Result<Exit> {
     // The generator panics if a write fails, as one to a closed pipe does.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "retake", &mut script);
     output::print(script)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::Result;
 use retake::Limits;
 
+use crate::exit::Exit;
 use crate::input::Source;
 use crate::output::answer;
 use crate::terminal;
@@ -16,7 +16,7 @@ pub struct Args {
     b: PathBuf,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let a = Source::open(&args.a, limits)?;
     let b = Source::open(&args.b, limits)?;
     _ = (a.warn(), b.warn());

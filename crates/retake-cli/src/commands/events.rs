@@ -1,11 +1,11 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use retake::{ErrorKind, Limits};
 use retake_inspect::event_json;
 
+use crate::exit::Exit;
 use crate::input::Source;
 use crate::output::{Output, json_line};
 
@@ -18,7 +18,7 @@ pub struct Args {
     name: Option<String>,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let source = Source::open(&args.replay, limits)?;
     if let Some(name) = &args.name {
         source.replay.schema().event(name).with_context(|| source.name.clone())?;
@@ -34,5 +34,5 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         }
     }
     out.flush()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }

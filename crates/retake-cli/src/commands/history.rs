@@ -1,11 +1,11 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use retake::{Entity, Frame, Limits};
 use retake_inspect::History;
 
+use crate::exit::Exit;
 use crate::input::Source;
 use crate::output::{Output, json_line};
 use crate::threads::Threads;
@@ -24,7 +24,7 @@ pub struct Args {
     threads: Threads,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let entity = Entity::from_id(args.entity).context("--entity: an id is from 1 to 2^53 - 1")?;
     let source = Source::open(&args.replay, limits)?;
     let history =
@@ -55,5 +55,5 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     })?;
     ensure!(seen, "{}: entity {entity} is in none of its frames", source.name);
     out.flush()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use indicatif::DecimalBytes;
 use retake::{Audience, Definition, Field, Limits, Meta, Replay, Schema, Type};
 use serde::{Serialize, Serializer};
 
+use crate::exit::Exit;
 use crate::input::Source;
 use crate::output::{json_line, print};
 use crate::terminal::{count, escaped, seconds};
@@ -55,7 +55,7 @@ fn as_object<S: Serializer>(sizes: &[(String, u64)], out: S) -> Result<S::Ok, S:
     out.collect_map(sizes.iter().map(|(name, bytes)| (name, bytes)))
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let source = Source::open(&args.replay, limits)?;
     _ = source.warn();
     let mut info = Info::of(&source.replay);
@@ -70,7 +70,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     } else {
         print(info.lines().iter().map(|line| escaped(line) + "\n").collect::<String>())?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }
 
 impl<'a> Info<'a> {

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use retake::Limits;
 
+use crate::exit::Exit;
 use crate::input::Source;
 use crate::output::Destination;
 use crate::terminal;
@@ -16,7 +16,7 @@ pub struct Args {
     destination: Destination,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     args.destination.refuse_terminal()?;
     args.destination.write(|output| {
         let source = Source::open(&args.file, limits)?;
@@ -28,5 +28,5 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         lost.iter().for_each(warn);
         Ok(())
     })?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }

@@ -1,7 +1,6 @@
 use std::io::{self, IsTerminal};
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -11,6 +10,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::exit::Exit;
 use crate::limit::Limit;
 use crate::output::{answer, print};
 use crate::remote::variable;
@@ -112,7 +112,7 @@ impl Storage {
     }
 }
 
-pub fn run(args: Args, limits: &[Limit]) -> Result<ExitCode> {
+pub fn run(args: Args, limits: &[Limit]) -> Result<Exit> {
     let mut server = args.storage.settings(limits)?.listen(args.listen);
     server = with(server, variable("RETAKE_WRITE_TOKEN")?, ServerBuilder::write_token);
     server = with(server, variable("RETAKE_READ_TOKEN")?, ServerBuilder::read_token);
@@ -145,14 +145,14 @@ pub fn run(args: Args, limits: &[Limit]) -> Result<ExitCode> {
             () = server.shutdown() => {}
             () = signals.next() => tracing::warn!("stopped without waiting"),
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(Exit::Success)
     });
     // Whatever still runs has acknowledged nothing.
     runtime.shutdown_background();
     served
 }
 
-pub fn rebuild(storage: Storage, limits: &[Limit]) -> Result<ExitCode> {
+pub fn rebuild(storage: Storage, limits: &[Limit]) -> Result<Exit> {
     let rebuilt = Runtime::new()?.block_on(storage.settings(limits)?.rebuild_catalog())?;
     for (id, reason) in &rebuilt.failures {
         terminal::warn(format_args!("{id} is left out: {reason}"));

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use retake::{Limits, Player};
 use retake_inspect::state_json;
 
+use crate::exit::Exit;
 use crate::input::{Source, read_schema};
 use crate::output::{json_line, print};
 use crate::position::Position;
@@ -23,7 +23,7 @@ pub struct Args {
     other: Option<PathBuf>,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let source = Source::open(&args.replay, limits)?;
     _ = source.warn();
     let mut player = match &args.other {
@@ -38,5 +38,5 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     }
     player.compatibility().notes().iter().filter(|note| note.is_loss()).for_each(terminal::warn);
     print(lines)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }

@@ -1,13 +1,13 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use retake::{Filter, Limits};
 use tempfile::NamedTempFile;
 
+use crate::exit::Exit;
 use crate::input::{Input, Source};
 use crate::output::print;
 use crate::{remote, seconds, terminal};
@@ -30,7 +30,7 @@ pub struct Args {
     public: bool,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     if args.file.to_str().is_some_and(remote::is_url) {
         bail!("expected a file, and then the server's URL");
     }
@@ -59,7 +59,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
     drop(bar);
     let blame = || format!("cannot upload to {}", remote::shown(&args.server));
     print(sent.map_err(remote::explain).with_context(blame)? + "\n")?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }
 
 fn public_part(path: &Path, limits: Limits) -> Result<NamedTempFile> {

@@ -1,7 +1,6 @@
 use std::io::{Read, Seek};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use retake::{Limits, Replay};
@@ -9,6 +8,7 @@ use retake_formats::Format;
 use retake_viewer::Viewer;
 
 use crate::commands::import;
+use crate::exit::Exit;
 use crate::input::{Input, Source};
 use crate::output::print;
 use crate::terminal;
@@ -28,12 +28,12 @@ pub struct Args {
     no_open: bool,
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     show(&args.replay, &args.listen, !args.no_open, limits)
 }
 
 /// Serves the viewer until the process is stopped.
-pub fn show(path: &Path, listen: &str, open_browser: bool, limits: Limits) -> Result<ExitCode> {
+pub fn show(path: &Path, listen: &str, open_browser: bool, limits: Limits) -> Result<Exit> {
     let Source { name, replay } = open_or_import(path, limits)?;
     let listener =
         TcpListener::bind(listen).with_context(|| format!("cannot listen on {listen}"))?;
@@ -58,7 +58,7 @@ pub fn show(path: &Path, listen: &str, open_browser: bool, limits: Limits) -> Re
     let short_name =
         Path::new(&name).file_name().map_or(name.as_str().into(), |it| it.to_string_lossy());
     Viewer::new(replay).name(short_name).serve(listener)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::Success)
 }
 
 fn open_or_import(path: &Path, limits: Limits) -> Result<Source> {
@@ -72,7 +72,8 @@ fn open_or_import(path: &Path, limits: Limits) -> Result<Source> {
         }
         // It has no name, so it goes with the process however that ends.
         let scratch = tempfile::tempfile().context("cannot make a temporary file")?;
-        let mut file = import::convert(head.as_slice().chain(input), length, scratch, limits)?;
+        let mut file =
+            import::convert(head.as_slice().chain(input), &name, length, scratch, limits)?;
         file.rewind()?;
         Ok(Replay::builder().limits(limits).from_reader(file)?)
     };

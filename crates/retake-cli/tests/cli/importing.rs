@@ -14,8 +14,6 @@ fn messy_text_reads_as_clean_text() {
     for bytes in [
         wide(&windows, u16::to_le_bytes),
         wide(&windows, u16::to_be_bytes),
-        wide(SHOW, u16::to_le_bytes),
-        wide(SHOW, u16::to_be_bytes),
         windows.into_bytes(),
         SHOW.replace('\n', "\r").into_bytes(),
         format!("\n\n{}", SHOW.replace('\n', " \n\t\n\t")).into_bytes(),
@@ -26,6 +24,20 @@ fn messy_text_reads_as_clean_text() {
         folder.ok("import messy.txt -o messy.retake --force");
         assert_eq!(folder.ok("export messy.retake -o -"), SHOW);
     }
+    for pair in [u16::to_le_bytes, u16::to_be_bytes] {
+        folder.write("unmarked.txt", wide(SHOW, pair));
+        folder.refuses("import unmarked.txt -o out", &["byte order mark"]);
+    }
+}
+
+#[test]
+fn text_that_is_cut_short_becomes_an_unfinished_replay() {
+    let folder = Folder::new();
+    folder.write("cut.jsonl", &SHOW[..SHOW.len() - 20]);
+    let warning = folder.run("import cut.jsonl -o cut.retake", 0).err;
+    assert!(warning.starts_with("warning: cut.jsonl: line 4: "), "{warning}");
+    let report = folder.run("check cut.retake", 1).out;
+    assert!(report.contains("unfinished") && report.contains("2 frames"), "{report}");
 }
 
 #[test]

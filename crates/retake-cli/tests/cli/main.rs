@@ -3,6 +3,7 @@
 mod comparing;
 mod cutting;
 mod damage;
+mod datasets;
 mod demo;
 mod golden;
 mod importing;

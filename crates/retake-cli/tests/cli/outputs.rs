@@ -60,20 +60,38 @@ fn an_output_has_the_permissions_of_any_new_file() {
 #[cfg(unix)]
 #[test]
 fn an_interrupt_leaves_nothing() {
-    use std::io::Write;
-
     let folder = Folder::new();
-    let mut child = folder.process("import - -o out").stdin(Stdio::piped()).spawn().unwrap();
-    let mut input = child.stdin.take().unwrap();
-    // More than a pipe holds, so the import is under way when this returns.
-    input.write_all(long_script(20_000).as_bytes()).unwrap();
-    assert_eq!(folder.count_files(), 3);
-    std::process::Command::new("sh")
-        .args(["-c", &format!("kill -INT {}", child.id())])
-        .status()
-        .unwrap();
-    assert!(!child.wait().unwrap().success());
+    interrupt(&folder, "export - -o out", &vec![0; 1 << 20], "INT");
     assert_eq!(folder.count_files(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_import_from_a_pipe_keeps_what_it_had() {
+    for signal in ["INT", "TERM"] {
+        let folder = Folder::new();
+        interrupt(&folder, "import - -o out", long_script(5000).as_bytes(), signal);
+        assert_eq!(folder.count_files(), 3);
+        let report = folder.run("check out", 1).out;
+        assert!(report.contains("unfinished") && report.contains("5000 frames"), "{report}");
+    }
+}
+
+/// Pipes `input` to a command, and sends it a signal while the pipe is still open.
+///
+/// The input is more than a pipe holds, so the command is under way by then.
+#[cfg(unix)]
+fn interrupt(folder: &Folder, arguments: &str, input: &[u8], signal: &str) {
+    use std::io::Write;
+    use std::os::unix::process::ExitStatusExt;
+
+    let mut child =
+        folder.process(arguments).stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    pipe.write_all(input).unwrap();
+    let kill = format!("kill -{signal} {}", child.id());
+    std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+    assert!(child.wait().unwrap().signal().is_some());
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{Folder, json_lines, long_script};
 
-fn import(folder: &Folder, name: &str, lines: &[Value]) {
+pub fn import(folder: &Folder, name: &str, lines: &[Value]) {
     folder.write("lines", lines.iter().map(|line| format!("{line}\n")).collect::<String>());
     folder.ok(&format!("import lines -o {name}.retake"));
 }
@@ -21,7 +21,7 @@ fn files(folder: &Folder, name: &str) -> Vec<String> {
 }
 
 #[track_caller]
-fn duckdb(folder: &Folder, query: &str) -> Vec<Value> {
+pub fn duckdb(folder: &Folder, query: &str) -> Vec<Value> {
     let script = format!(
         "SET autoinstall_known_extensions = false; COPY ({}) TO 'rows.json' (FORMAT json)",
         query.trim().trim_end_matches(';')
@@ -192,7 +192,7 @@ fn duckdb_runs_the_query_in_the_docs_and_sees_no_withheld_field() {
     ];
     import(&folder, "whole", &lines);
     folder.ok("clip whole.retake --public -o match.retake");
-    folder.ok("export match.retake --format parquet -o match");
+    folder.ok("export match.retake --rate 60 -o match");
     let docs = include_str!("../../../../docs/analytics.md");
     let query = docs.split("```sql").nth(1).unwrap().split("```").next().unwrap();
     let row = |weapon, kills, range| json!({"weapon": weapon, "kills": kills, "mean_range": range});

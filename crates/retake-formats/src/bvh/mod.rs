@@ -3,21 +3,26 @@
 mod digits;
 mod motion;
 mod skeleton;
+mod upright;
 mod words;
 
 use std::io::{Read, Write};
 
 use retake::{
-    Blend, Definition, Entity, Field, Limits, Mode, Recorder, Schema, Spawn, Type, Value, World,
+    Blend, Definition, Entity, Field, Limits, Meta, Mode, Recorder, Schema, Spawn, Type, Value,
+    World,
 };
 
 use self::motion::Motion;
 use self::skeleton::{Channel, Joint};
 use self::words::Words;
 use crate::Result;
+use crate::remarks::Remarks;
 
 const CHANNELS: &str = "Channels";
 const JOINT: &str = "Joint";
+/// The tick rate of a single pose that has no frame time.
+const POSE_RATE: f64 = 60.0;
 
 /// Whether text begins as a BVH file does.
 pub(crate) fn detect(head: &str) -> bool {
@@ -30,16 +35,20 @@ pub(crate) fn import<W: Write + Send + 'static>(
     input: impl Read,
     sink: W,
     limits: &Limits,
-    progress: &mut dyn FnMut(u64, u64),
+    remarks: &mut Remarks<'_>,
 ) -> Result<W> {
     let mut words = Words::new(input, limits);
     let joints = skeleton::read(&mut words, limits)?;
-    let motion = Motion::read(&mut words, &joints, limits)?;
+    let motion = Motion::read(&mut words, &joints, limits, remarks)?;
     let schema = schema(&joints, &motion, limits)?;
 
     let mut world = World::new(&schema);
     let entities = spawn(&joints, &mut world)?;
-    let mut recorder = Recorder::builder(&schema).mode(Mode::Blocking).start(sink)?;
+    let mut builder = Recorder::builder(&schema).mode(Mode::Blocking);
+    if upright::z_is_up(&joints, &motion) {
+        builder = builder.meta(Meta::VIEW, serde_json::json!({"up": "z"}));
+    }
+    let mut recorder = builder.start(sink)?;
     let total = motion.frames().len() as u64;
     if total == 0 {
         // A skeleton with no motion still needs a frame to stand in.
@@ -52,9 +61,9 @@ pub(crate) fn import<W: Write + Send + 'static>(
             world.set_value(entity, CHANNELS, &Value::fields(names.zip(&mut numbers)))?;
         }
         recorder.record(world.end_tick())?;
-        progress(done, total);
+        (remarks.progress)(done, total);
     }
-    recorder.finish()
+    remarks.end(recorder, motion.cut, total)
 }
 
 fn schema(joints: &[Joint], motion: &Motion, limits: &Limits) -> Result<Schema> {
@@ -75,7 +84,7 @@ fn schema(joints: &[Joint], motion: &Motion, limits: &Limits) -> Result<Schema> 
     ];
     let builder = Schema::builder()
         .limits(*limits)
-        .tick_rate(motion.rate)
+        .tick_rate(motion.rate.unwrap_or(POSE_RATE))
         .define_component(Definition::new(CHANNELS, channels))
         .define_component(Definition::new(JOINT, joint));
     builder.build()

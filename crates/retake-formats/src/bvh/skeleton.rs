@@ -43,6 +43,15 @@ impl Channel {
         roles.get(self.0).copied()
     }
 
+    /// 0 for x, 1 for y and 2 for z.
+    pub fn axis(self) -> usize {
+        self.0 % 3
+    }
+
+    pub fn is_position(self) -> bool {
+        self.name().ends_with("position")
+    }
+
     pub fn is_rotation(self) -> bool {
         self.name().ends_with("rotation")
     }

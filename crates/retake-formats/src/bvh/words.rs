@@ -5,7 +5,7 @@ use std::io::Read;
 
 use retake::Limits;
 
-use crate::text::Lines;
+use crate::text::{Lines, TextLine};
 use crate::{Error, Result};
 
 /// A cursor over words. A brace is a word wherever it stands.
@@ -13,6 +13,7 @@ pub(super) struct Words<R: Read> {
     lines: Lines<R>,
     number: usize,
     line: String,
+    is_open: bool,
     /// How much of `line` has been taken.
     taken: usize,
     /// The name of the joint being read, ready for an error.
@@ -25,6 +26,7 @@ impl<R: Read> Words<R> {
             lines: Lines::new(input, limits),
             number: 1,
             line: String::new(),
+            is_open: false,
             taken: 0,
             joint: None,
         }
@@ -45,9 +47,10 @@ impl<R: Read> Words<R> {
             if self.taken < self.line.len() {
                 return Ok(&self.line[self.taken..]);
             }
-            let Some((number, line)) = self.lines.next_line()? else { return Ok("") };
-            line.clone_into(&mut self.line);
-            self.number = number;
+            let Some(line) = self.lines.next_line()? else { return Ok("") };
+            line.text.clone_into(&mut self.line);
+            self.number = line.number;
+            self.is_open = line.is_open;
             self.taken = 0;
         }
     }
@@ -64,9 +67,11 @@ impl<R: Read> Words<R> {
         self.line[self.taken - length..self.taken].trim_end()
     }
 
-    /// Takes the rest of the line. Empty only at the end of the file.
-    pub fn line(&mut self) -> Result<&str> {
-        self.until(|_| false)
+    /// Takes the rest of the line, unless the file is at its end.
+    pub fn line(&mut self) -> Result<Option<TextLine<'_>>> {
+        let length = self.rest()?.len();
+        let (number, is_open) = (self.number, self.is_open);
+        Ok((length > 0).then(|| TextLine { number, text: self.take(length), is_open }))
     }
 
     /// Takes a name, which may hold spaces.

@@ -28,6 +28,20 @@ pub(super) fn count_values(text: &str) -> usize {
     unquoted(text).filter(|(_, byte)| matches!(byte, b',' | b'[' | b'{')).count()
 }
 
+/// Whether the text opens an object, and ends before that does.
+pub(super) fn is_unclosed(text: &str) -> bool {
+    let mut depth = 0_usize;
+    text.trim_start().starts_with('{')
+        && unquoted(text).all(|(_, byte)| {
+            match byte {
+                b'{' => depth += 1,
+                b'}' => depth -= 1,
+                _ => return true,
+            }
+            depth > 0
+        })
+}
+
 /// Marks each bare word. Borrows the text if it has none.
 pub(super) fn quote(text: &str) -> Cow<'_, str> {
     if !text.contains("NaN") && !text.contains("Infinity") {

@@ -9,10 +9,12 @@ use retake::{EntityInfo, Frame, Meta, Replay, World};
 
 use super::mirror::Mirror;
 use super::outline::{Outline, Outliner};
+use super::quoting::Quoting;
+use super::samples;
 use super::text::{MetaKeys, Text};
 use crate::damage::{DamageReport, skip_damage};
 use crate::pass::Visit;
-use crate::{Pass, Result};
+use crate::{Pass, Result, sampled};
 
 /// Writes a replay as JSON Lines. Importing them gives the same frames.
 #[must_use]
@@ -20,6 +22,7 @@ pub struct Exporter<'a> {
     progress: Box<dyn FnMut(u64, u64) + 'a>,
     on_damage: Option<DamageReport<'a>>,
     pass: Pass,
+    quoting: Quoting,
 }
 
 impl fmt::Debug for Exporter<'_> {
@@ -33,7 +36,12 @@ impl fmt::Debug for Exporter<'_> {
 
 impl Default for Exporter<'_> {
     fn default() -> Self {
-        Self { progress: Box::new(|_, _| {}), on_damage: None, pass: Pass::new() }
+        Self {
+            progress: Box::new(|_, _| {}),
+            on_damage: None,
+            pass: Pass::new(),
+            quoting: Quoting::default(),
+        }
     }
 }
 
@@ -53,18 +61,41 @@ impl<'a> Exporter<'a> {
         Self { pass, ..self }
     }
 
+    /// Sets whether integers from 2^53 up are written as strings, since jq and JavaScript round them.
+    pub fn quote_large_integers(self, quotes_large_integers: bool) -> Self {
+        Self { quoting: Quoting { quotes_large_integers }, ..self }
+    }
+
     /// Goes on past each damaged span, after telling `report` of it.
     pub fn skip_damage(self, report: impl FnMut(&retake::Error) + 'a) -> Self {
         Self { on_damage: Some(Box::new(report)), ..self }
     }
 
+    /// Writes a line for each entity, `rate` times a second, with values blended as in playback.
+    ///
+    /// It has the named `components`, or all if none is named. These lines cannot be imported.
+    pub fn export_samples(
+        mut self,
+        replay: &Replay,
+        rate: f64,
+        components: &[String],
+        out: impl Write,
+    ) -> Result<()> {
+        let mut lines = samples::Lines::new(replay, components, self.quoting, out)?;
+        sampled::play(replay, rate, &mut self.on_damage, &mut self.progress, |sample| {
+            lines.write(sample)
+        })?;
+        lines.finish()
+    }
+
     /// Writes the header and every frame. It buffers, and flushes at the end.
     pub fn export(mut self, replay: &Replay, out: impl Write) -> Result<()> {
-        let (mut lines, mut done) = (Lines::new(replay, out)?, 0);
+        let (mut lines, mut done) = (Lines::new(replay, out, self.quoting)?, 0);
+        let quoting = self.quoting;
         let outliner = Outliner::new(replay.schema());
         let prepare = |frame: Frame<'_>| {
             let outline = outliner.outline(frame, EntityInfo::clone);
-            let mut text = Text { out: Vec::new(), open: true };
+            let mut text = Text { out: Vec::new(), open: true, quoting };
             let edits = text.edits(frame).map(|()| text.out);
             let bytes = outline.bytes() + edits.as_ref().map_or(0, Vec::capacity);
             ((outline, edits), bytes)
@@ -104,8 +135,8 @@ struct Lines<W: Write> {
 }
 
 impl<W: Write> Lines<W> {
-    fn new(replay: &Replay, out: W) -> Result<Self> {
-        let mut text = Text { out: BufWriter::with_capacity(64 << 10, out), open: false };
+    fn new(replay: &Replay, out: W, quoting: Quoting) -> Result<Self> {
+        let mut text = Text { out: BufWriter::with_capacity(64 << 10, out), open: false, quoting };
         text.header(replay)?;
         Ok(Self {
             text,

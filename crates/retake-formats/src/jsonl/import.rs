@@ -4,13 +4,16 @@ use std::io::{Read, Write};
 
 use retake::{Audience, Emit, ErrorKind, Limits, Mode, Recorder, Schema, UsedIds, Value, World};
 
+use super::bare;
 use super::ids::Ids;
 use super::line::{Line, Object, check_count};
-use super::parse::{self, each, optional, required};
+use super::nulls::without_nulls;
+use super::parse::{self, each, expect_keys, optional, required};
 use super::references::References;
 use super::shapes::VERSION;
 use super::structure::{self, Arrivals, LifecycleChange, blame, check_live};
-use crate::text::Lines;
+use crate::remarks::Remarks;
+use crate::text::{Lines, TextLine};
 use crate::{Error, Result};
 
 const HEADER_KEYS: [&str; 8] = [
@@ -48,30 +51,49 @@ pub(crate) fn import<W: Write + Send + 'static>(
     input: impl Read,
     sink: W,
     limits: &Limits,
+    remarks: &mut Remarks<'_>,
 ) -> Result<W> {
-    let at_line = |number| move |e: Error| e.at(format_args!("line {number}"));
     let mut lines = Lines::new(input, limits);
-    let (number, header) = lines.next_line()?.ok_or_else(|| Error::invalid("it is empty"))?;
-    let mut import = Import::start(header, sink, limits).map_err(at_line(number))?;
-    while let Some((number, frame)) = lines.next_line()? {
-        import.frame(frame).map_err(at_line(number))?;
+    let header = first_line(&mut lines)?;
+    let mut import = Import::start(header.text, sink, limits).map_err(at_line(header.number))?;
+    let (mut frames, mut cut, mut has_warned) = (0, None, false);
+    while let Some(TextLine { number, text, is_open }) = lines.next_line()? {
+        if is_open && bare::is_unclosed(text) {
+            cut = Some(at_line(number)(Error::invalid("the last line is cut short")));
+            break;
+        }
+        import.frame(text).map_err(at_line(number))?;
+        frames += 1;
+        if let Some(null) = import.first_null.take().filter(|_| !has_warned) {
+            (remarks.warn)(&at_line(number)(null));
+            has_warned = true;
+        }
     }
-    import.recorder.finish()
+    let torn = || lines.is_torn.then(|| Error::invalid("the text is cut short"));
+    remarks.end(import.recorder, cut.or_else(torn), frames)
 }
 
 /// Reads the schema from the header line of JSON Lines. The frames are not parsed.
 pub fn schema(input: impl Read, limits: &Limits) -> Result<Schema> {
     let mut lines = Lines::new(input, limits);
-    let (number, header) = lines.next_line()?.ok_or_else(|| Error::invalid("it is empty"))?;
-    Ok(parse_header(header, limits).map_err(|e| e.at(format_args!("line {number}")))?.1)
+    let header = first_line(&mut lines)?;
+    Ok(parse_header(header.text, limits).map_err(at_line(header.number))?.1)
+}
+
+fn first_line(lines: &mut Lines<impl Read>) -> Result<TextLine<'_>> {
+    lines.next_line()?.ok_or_else(|| Error::invalid("it is empty"))
+}
+
+fn at_line(number: usize) -> impl Fn(Error) -> Error {
+    move |error| error.at(format_args!("line {number}"))
 }
 
 fn parse_header(line: &str, limits: &Limits) -> Result<(Value, Schema)> {
     let header = Line::new(line, limits).whole().value()?;
     check_version(&header)?;
-    header.expect_keys(&HEADER_KEYS)?;
-    let description =
-        header.to_fields()?.iter().filter(|(key, _)| key != "retake" && key != "meta");
+    expect_keys(&header, &HEADER_KEYS)?;
+    let description = (header.to_fields()?.iter())
+        .filter(|(key, value)| key != "retake" && key != "meta" && *value != Value::Null);
     let schema =
         Schema::builder().limits(*limits).define(&Value::fields(description.cloned())).build()?;
     Ok((header, schema))
@@ -86,6 +108,8 @@ struct Import<W> {
     despawned: Ids,
     component_references: References,
     event_references: References,
+    /// The first null in this line that stood for a field which cannot hold one.
+    first_null: Option<Error>,
 }
 
 impl<W: Write + Send + 'static> Import<W> {
@@ -104,6 +128,7 @@ impl<W: Write + Send + 'static> Import<W> {
             despawned: Ids::default(),
             component_references: References::of(schema.components()),
             event_references: References::of(schema.events()),
+            first_null: None,
         })
     }
 
@@ -114,7 +139,7 @@ impl<W: Write + Send + 'static> Import<W> {
         let head = &frame.pick(&["tick", "time", "gap", "meta", "used_ids"])?;
         let tick = required(head, "tick", Value::to_integer)?;
         let time = optional(head, "time", parse::time)?;
-        if optional(head, "gap", Value::to_bool)? == Some(true) {
+        if optional(head, "gap", parse::flag)? == Some(true) {
             self.world.mark_gap();
         }
         for (key, value) in parse::meta(head)? {
@@ -157,9 +182,11 @@ impl<W: Write + Send + 'static> Import<W> {
         frame.each_unnamed("set", |entry| {
             let (relink, components) = parse::set(entry).map_err(in_set)?;
             check_live(world, relink.id).map_err(in_set)?;
-            for (name, fields) in components {
-                world.set_value(relink.id, name, fields)?;
-                self.component_references.reserve(world, name, fields);
+            for (name, fields) in components.iter().filter(|(_, fields)| *fields != Value::Null) {
+                let fields =
+                    without_nulls(fields, || world.schema().component(name), &mut self.first_null);
+                world.set_value(relink.id, name, &fields)?;
+                self.component_references.reserve(world, name, &fields);
             }
             relinks.extend((!relink.is_empty()).then_some(relink));
             check_count(relinks.len(), &self.limits).map_err(in_set)
@@ -185,7 +212,9 @@ impl<W: Write + Send + 'static> Import<W> {
             let gone = parse::arrival(entry, LifecycleChange::Existence)?;
             world.describe_gone(gone.to_spawn())
         })?;
-        frame.each("events", |event| emit(world, event, tick, &self.event_references))
+        frame.each("events", |event| {
+            emit(world, event, tick, &self.event_references, &mut self.first_null)
+        })
     }
 
     fn depart(&mut self, frame: &Object) -> Result<()> {
@@ -210,29 +239,32 @@ fn check_frame_key(key: &str) -> Result<()> {
     match key {
         _ if FRAME_KEYS.contains(&key) => Ok(()),
         "retake" => Err(Error::invalid("a second header: a file holds one replay")),
-        _ => Ok(Value::fields([(key, Value::Null)]).expect_keys(&FRAME_KEYS)?),
+        _ => Err(Error::unknown("key", key, FRAME_KEYS)),
     }
 }
 
 fn reserve_ids(world: &mut World, ids: &Value) -> Result<()> {
-    ids.expect_keys(&["public", "hidden"])?;
+    expect_keys(ids, &["public", "hidden"])?;
     let highest = |range| optional(ids, range, Value::to_integer).map(Option::unwrap_or_default);
     world.reserve_ids(UsedIds { public: highest("public")?, hidden: highest("hidden")? })
 }
 
-fn emit(world: &mut World, event: &Value, tick: u64, references: &References) -> Result<()> {
-    event.expect_keys(&[
-        "name",
-        "fields",
-        "subject",
-        "subject_audience",
-        "subject_owner",
-        "late",
-    ])?;
+fn emit(
+    world: &mut World,
+    event: &Value,
+    tick: u64,
+    references: &References,
+    first_null: &mut Option<Error>,
+) -> Result<()> {
+    expect_keys(
+        event,
+        &["name", "fields", "subject", "subject_audience", "subject_owner", "late"],
+    )?;
     let name = required(event, "name", Value::to_str)?;
-    let subject = optional(event, "subject", Value::to_entity)?;
+    let subject = optional(event, "subject", Value::to_reference)?.flatten();
     let none = Value::Struct(Vec::new());
-    let fields = event.get("fields").filter(|fields| **fields != Value::Null);
+    let fields = event.get("fields").filter(|fields| **fields != Value::Null).unwrap_or(&none);
+    let fields = without_nulls(fields, || world.schema().event(name), first_null);
 
     let late = optional(event, "late", Value::to_integer)?.unwrap_or(0);
     if late > tick {
@@ -240,7 +272,7 @@ fn emit(world: &mut World, event: &Value, tick: u64, references: &References) ->
             "late: {late} ticks before tick {tick} is before tick 0"
         )));
     }
-    let mut emit = Emit::named(name, fields.unwrap_or(&none)).about(subject).late(late);
+    let mut emit = Emit::named(name, &fields).about(subject).late(late);
     let audience = optional(event, "subject_audience", |name| name.to_str()?.parse::<Audience>())?;
     match (subject, audience, optional(event, "subject_owner", Value::to_integer)?) {
         (_, None, None) => {}
@@ -250,7 +282,7 @@ fn emit(world: &mut World, event: &Value, tick: u64, references: &References) ->
     }
     world.emit_with(emit)?;
     subject.into_iter().for_each(|subject| world.reserve_id(subject));
-    references.reserve(world, name, fields.unwrap_or(&none));
+    references.reserve(world, name, &fields);
     Ok(())
 }
 
@@ -267,7 +299,7 @@ fn check_version(header: &Value) -> Result<()> {
         )),
         None => {
             if header.get("components").is_some() {
-                header.expect_keys(&HEADER_KEYS)?;
+                expect_keys(header, &HEADER_KEYS)?;
             }
             Err(Error::invalid(format_args!(
                 r#"the first line must be a header, with "retake": {VERSION}"#

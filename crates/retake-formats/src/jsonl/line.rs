@@ -58,13 +58,16 @@ impl<'a> Part<'a> {
         Ok(value)
     }
 
-    /// Splits an object. `check` sees each key first, and so bounds their number.
+    /// Splits an object. `check` sees each key that is not null first, and so bounds their number.
     pub fn object(self, mut check: impl FnMut(&str) -> Result<()>) -> Result<Object<'a>> {
         let mut members: Vec<(String, Self)> = Vec::new();
         if !self.text.starts_with('{') {
             self.value()?.to_fields()?;
         }
         self.visit(&mut |key, part| {
+            if part.text == "null" {
+                return Ok(());
+            }
             check(&key)?;
             if members.iter().any(|(earlier, _)| *earlier == key) {
                 return Err(Error::invalid(format_args!("the key `{key}` is given twice")));
@@ -103,7 +106,7 @@ impl<'a> Object<'a> {
     /// The value under a key, unless it is absent or `null`.
     fn get(&self, key: &str) -> Option<Part<'a>> {
         let found = self.0.iter().find(|(name, _)| name == key);
-        found.map(|(_, part)| *part).filter(|part| part.text != "null")
+        found.map(|(_, part)| *part)
     }
 
     /// Parses the values under some keys, as an object of their own.

@@ -8,6 +8,16 @@ use super::bare;
 use super::structure::{Arrival, LifecycleChange, Relink, blame};
 use crate::{Error, Result};
 
+/// Refuses an object with a key that is not `known`, unless that is null.
+pub(super) fn expect_keys(object: &Value, known: &[&str]) -> Result<()> {
+    let is_unknown =
+        |(key, value): &&(String, Value)| !known.contains(&&**key) && *value != Value::Null;
+    match object.to_fields()?.iter().find(is_unknown) {
+        Some((key, _)) => Err(Error::unknown("key", key, known.iter().copied())),
+        None => Ok(()),
+    }
+}
+
 /// Reads a key that may be absent, and tells that from `null`.
 fn nullable<'a, T>(
     object: &'a Value,
@@ -69,7 +79,7 @@ pub(super) fn about<T>(
     known: &[&str],
     read: impl FnOnce(Entity) -> Result<T>,
 ) -> Result<T> {
-    let keys = entry.expect_keys(known);
+    let keys = expect_keys(entry, known);
     match required(entry, "id", Value::to_entity) {
         Ok(id) => keys.and_then(|()| read(id)).map_err(|e| blame(id, e)),
         // A misspelt key says more than a missing one.
@@ -82,15 +92,33 @@ pub(super) fn time(value: &Value) -> Result<Duration> {
         .map_err(|_| Error::invalid(format_args!("{value} s is negative or out of range")))
 }
 
+/// pandas turns a column of flags that has nulls into floats.
+pub(super) fn flag(value: &Value) -> Result<bool> {
+    match value {
+        Value::F64(x) if *x == 0.0 || *x == 1.0 => Ok(*x == 1.0),
+        _ => value.to_bool(),
+    }
+}
+
+/// A string under a key. Serialisers that have no null write an empty one for none.
+fn name<'a>(entry: &'a Value, key: &str) -> Result<Option<&'a str>> {
+    Ok(optional(entry, key, Value::to_str)?.filter(|name| !name.is_empty()))
+}
+
+/// An entity under a key that may be absent. `null` and 0 stand for none.
+fn reference(entry: &Value, key: &str) -> Result<Option<Option<Entity>>> {
+    Ok(nullable(entry, key, Value::to_reference)?.map(Option::flatten))
+}
+
 fn audience(entry: &Value) -> Result<Option<Audience>> {
-    optional(entry, "audience", |name| name.to_str()?.parse())
+    name(entry, "audience")?.map(str::parse).transpose().map_err(|e: Error| e.at("audience"))
 }
 
 pub(super) fn arrival(entry: &Value, lifecycle: LifecycleChange) -> Result<Arrival> {
     about(entry, &["id", "template", "parent", "owner", "key", "key_parent", "audience"], |id| {
-        let parent = optional(entry, "parent", Value::to_entity)?;
-        let home = nullable(entry, "key_parent", Value::to_entity)?;
-        let name = optional(entry, "key", Value::to_str)?;
+        let parent = reference(entry, "parent")?.flatten();
+        let home = reference(entry, "key_parent")?;
+        let name = name(entry, "key")?;
         if name.is_none() && home.flatten().is_some() {
             return Err(Error::invalid("`key_parent` needs a `key`"));
         }
@@ -109,7 +137,7 @@ pub(super) fn arrival(entry: &Value, lifecycle: LifecycleChange) -> Result<Arriv
 /// An entry of `set`, with its components.
 pub(super) fn set(entry: &Value) -> Result<(Relink, &[(String, Value)])> {
     about(entry, &["id", "components", "parent", "owner", "audience"], |id| {
-        let parent = nullable(entry, "parent", Value::to_entity)?;
+        let parent = reference(entry, "parent")?;
         let owner = nullable(entry, "owner", Value::to_integer)?;
         Ok((
             Relink { id, parent, owner, audience: audience(entry)? },
@@ -120,19 +148,16 @@ pub(super) fn set(entry: &Value) -> Result<(Relink, &[(String, Value)])> {
 
 /// An entry of `gone_keys`.
 pub(super) fn gone_key(entry: &Value) -> Result<(Key, Audience)> {
-    entry.expect_keys(&["key", "key_parent", "audience"])?;
+    expect_keys(entry, &["key", "key_parent", "audience"])?;
     Ok((key(entry)?, audience(entry)?.unwrap_or_default()))
 }
 
 /// An entry of `restored_keys`.
 pub(super) fn restored_key(entry: &Value) -> Result<Key> {
-    entry.expect_keys(&["key", "key_parent"])?;
+    expect_keys(entry, &["key", "key_parent"])?;
     key(entry)
 }
 
 fn key(entry: &Value) -> Result<Key> {
-    Ok(Key::new(
-        required(entry, "key", Value::to_str)?,
-        optional(entry, "key_parent", Value::to_entity)?,
-    ))
+    Ok(Key::new(required(entry, "key", Value::to_str)?, reference(entry, "key_parent")?.flatten()))
 }

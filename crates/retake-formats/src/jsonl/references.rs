@@ -74,6 +74,12 @@ fn find(found: &mut impl FnMut(Entity), field: &Field, value: &Value) {
                 }
             }
         }
+        (Type::Map(key, item), Value::Struct(entries)) => {
+            for (name, value) in entries {
+                find(found, key, &name.as_str().into());
+                find(found, item, value);
+            }
+        }
         (Type::Enum(variants), _) => {
             let (name, values) = match value {
                 Value::Enum(name, _) => (name, value),

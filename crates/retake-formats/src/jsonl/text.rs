@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::edits::{Edits, Set};
 use super::mirror::Unimplied;
 use super::outline::Outline;
+use super::quoting::Quoting;
 use super::shapes::{VERSION, audience, key_parent, late, object, seconds};
 use super::structure::LifecycleChange;
 use crate::Result;
@@ -21,6 +22,7 @@ pub(super) struct Text<W> {
     pub out: W,
     /// Whether the line has begun.
     pub open: bool,
+    pub quoting: Quoting,
 }
 
 impl<W: Write> Text<W> {
@@ -94,7 +96,7 @@ impl<W: Write> Text<W> {
     fn member(&mut self, key: &str, value: Option<impl Serialize>) -> io::Result<()> {
         let Some(value) = value else { return Ok(()) };
         self.key(key)?;
-        Ok(serde_json::to_writer(&mut self.out, &value)?)
+        Ok(value.serialize(&mut self.quoting.serializer(&mut self.out))?)
     }
 
     /// Writes a list, unless it would be empty.
@@ -102,7 +104,7 @@ impl<W: Write> Text<W> {
         let mut items = items.peekable();
         if items.peek().is_some() {
             self.key(key)?;
-            serde::Serializer::collect_seq(&mut serde_json::Serializer::new(&mut self.out), items)?;
+            serde::Serializer::collect_seq(&mut self.quoting.serializer(&mut self.out), items)?;
         }
         Ok(())
     }

@@ -42,7 +42,9 @@ impl Column {
         self.definitions.push(levels.definition);
         self.repetitions.push(levels.repetition);
         let add_bytes = |all: &mut Vec<ByteArray>, bytes: &[u8]| {
-            all.push(bytes.to_vec().into());
+            // A template or a name often repeats, and a copy of the last shares its memory.
+            let last = all.last().filter(|last| last.data() == bytes);
+            all.push(last.cloned().unwrap_or_else(|| bytes.to_vec().into()));
             Ok(size_of::<ByteArray>() + 16 + bytes.len())
         };
         match (&mut self.values, value) {

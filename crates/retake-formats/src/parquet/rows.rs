@@ -1,73 +1,119 @@
-//! The rows that a frame adds to the tables.
+//! The rows that a frame or a sample adds to the tables.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
 
-use retake::{Change, EntityInfo, Frame, Row, Value};
+use retake::{
+    Change, ComponentHandle, Entity, EntityInfo, Frame, Meta, Participant, Schema, Value,
+};
 
+use super::layout::{Content, Layout};
+use crate::Result;
+use crate::sampled::Sample;
 use crate::weigh::heap_bytes;
-use crate::{Error, Result};
 
-const FRAMES: usize = 0;
-const ENTITIES: usize = 1;
-pub(super) const META: usize = 2;
+pub(super) struct TableRow {
+    pub table: usize,
+    /// The columns before the game's own.
+    pub leading: Vec<Value>,
+    /// The game's own, as a struct. It is null if there are none.
+    pub own: Value,
+    /// Of the entity that it is about.
+    pub template: Option<Arc<str>>,
+    pub owner: Option<u64>,
+}
 
-/// The number of the table for each component and event.
+/// The number of the table, if any, that takes each kind of row from one replay.
 pub(super) struct Directory {
-    pub components: HashMap<String, usize>,
-    pub events: HashMap<String, usize>,
+    frames: Option<usize>,
+    entities: Option<usize>,
+    meta: Option<usize>,
+    /// By their place in the schema, as the events are.
+    changes: Vec<Option<usize>>,
+    events: Vec<Option<usize>>,
+    pub sampled: Vec<(ComponentHandle, usize)>,
 }
 
 /// A frame's rows, on their way from another thread.
-#[derive(Default)]
 pub(super) struct FrameRows {
-    /// Each row's table, its count of fixed columns, and the game's own.
-    rows: Vec<(usize, usize, Value)>,
-    fixed: Vec<Value>,
+    /// Empty unless the frame sets them.
+    pub players: Vec<Participant>,
+    pub rows: Vec<TableRow>,
+}
+
+impl TableRow {
+    fn new(table: usize, leading: Vec<Value>, own: Value, about: Option<&EntityInfo>) -> Self {
+        let template = about.map(|info| info.template.clone());
+        Self { table, leading, own, template, owner: about.and_then(|info| info.owner) }
+    }
 }
 
 impl FrameRows {
     pub fn of(frame: Frame<'_>, directory: &Directory) -> Result<Self> {
-        let mut all = Self::default();
-        directory.rows_of(frame, |table, fixed, own| {
-            all.rows.push((table, fixed.len(), own));
-            all.fixed.extend(fixed.iter_mut().map(std::mem::take));
+        let mut rows = Vec::new();
+        directory.rows_of(frame, |row| {
+            rows.push(row);
             Ok(())
         })?;
-        Ok(all)
+        Ok(Self { players: frame.meta().players(), rows })
     }
 
     /// Roughly the memory that it holds.
     pub fn bytes(&self) -> usize {
-        let values = self.rows.iter().map(|(.., own)| own).chain(&self.fixed);
-        self.rows.capacity() * size_of::<(usize, usize, Value)>()
-            + self.fixed.capacity() * size_of::<Value>()
-            + values.map(heap_bytes).sum::<usize>()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &[Value], &Value)> {
-        let mut end = 0;
-        self.rows.iter().map(move |(table, count, own)| {
-            end += count;
-            (*table, &self.fixed[end - count..end], own)
-        })
+        let whole = |value: &Value| size_of::<Value>() + heap_bytes(value);
+        let values = self.rows.iter().flat_map(|row| row.leading.iter().chain([&row.own]));
+        self.rows.capacity() * size_of::<TableRow>() + values.map(whole).sum::<usize>()
     }
 }
 
 impl Directory {
-    /// Gives `push` each row's table, its fixed columns, and the game's own as a struct.
+    pub fn new(layout: &Layout, schema: &Schema) -> Self {
+        let keys = layout.0.iter().map(|table| (table.content, &*table.definition.name));
+        let numbers: HashMap<_, usize> = keys.zip(0..).collect();
+        let find = |content, name: &str| numbers.get(&(content, name)).copied();
+        let sampled = |it: ComponentHandle| {
+            find(Content::Samples, &it.definition().name).map(|table| (it, table))
+        };
+        Self {
+            frames: find(Content::Frames, "frames"),
+            entities: find(Content::Entities, "entities"),
+            meta: find(Content::Meta, "meta"),
+            changes: schema.components().map(|it| find(Content::Changes, &it.name)).collect(),
+            events: schema.events().map(|it| find(Content::Events, &it.name)).collect(),
+            sampled: schema.component_handles().filter_map(sampled).collect(),
+        }
+    }
+
+    /// Whether any table takes rows from frames.
+    pub fn takes_frames(&self) -> bool {
+        [self.frames, self.entities]
+            .iter()
+            .chain(&self.changes)
+            .chain(&self.events)
+            .any(Option::is_some)
+    }
+
     pub fn rows_of(
         &self,
         frame: Frame<'_>,
-        mut push: impl FnMut(usize, &mut [Value], Value) -> Result<()>,
+        mut push: impl FnMut(TableRow) -> Result<()>,
     ) -> Result<()> {
-        let none = || Value::Struct(Vec::new());
         let tick = || Value::from(frame.tick());
-        let time = || Value::from(frame.time().as_micros() as f64 / 1e6);
-        let [teleport, stale] =
-            [frame.teleported(), frame.stale()].map(|it| it.iter().copied().collect());
-        push(FRAMES, &mut [tick(), time(), frame.follows_gap().into(), teleport, stale], none())?;
-        let about = |change: &str, info: &EntityInfo| {
-            [
+        let time = || seconds(frame.time());
+        if let Some(table) = self.frames {
+            let [teleport, stale] =
+                [frame.teleported(), frame.stale()].map(|it| it.iter().copied().collect());
+            let leading = vec![tick(), time(), frame.follows_gap().into(), teleport, stale];
+            push(TableRow::new(table, leading, Value::Null, None))?;
+        }
+        let mut departed: HashMap<Entity, &EntityInfo> = HashMap::new();
+        for (change, info) in frame.changes().of_entities().filter_map(lifecycle) {
+            if !frame.world().contains(info.id) {
+                departed.insert(info.id, info);
+            }
+            let Some(table) = self.entities else { continue };
+            let leading = vec![
                 tick(),
                 time(),
                 info.id.into(),
@@ -77,35 +123,76 @@ impl Directory {
                 info.owner.into(),
                 info.key.as_ref().map(|key| &*key.name).into(),
                 info.audience.name().into(),
-            ]
-        };
+            ];
+            push(TableRow::new(table, leading, Value::Null, Some(info)))?;
+        }
+        let info = |id| frame.world().info(id).or_else(|| departed.get(&id).copied());
         for change in frame.changes().iter() {
-            match change {
-                Change::Spawned(info) => push(ENTITIES, &mut about("spawn", info), none()),
-                Change::Entered(info) => push(ENTITIES, &mut about("enter", info), none()),
-                Change::Relinked { new, .. } => push(ENTITIES, &mut about("relink", new), none()),
-                Change::Left(info) => push(ENTITIES, &mut about("leave", info), none()),
-                Change::Despawned(info) => push(ENTITIES, &mut about("despawn", info), none()),
+            let (entity, row, is_removed) = match change {
                 Change::Added { entity, new } | Change::Changed { entity, new, .. } => {
-                    let mut fixed = [tick(), time(), entity.into(), false.into()];
-                    push(find(&self.components, new)?, &mut fixed, new.to_value())
+                    (entity, new, false)
                 }
-                Change::Removed { entity, old } => {
-                    let mut fixed = [tick(), time(), entity.into(), true.into()];
-                    push(find(&self.components, old)?, &mut fixed, none())
-                }
-                _ => Ok(()),
-            }?;
+                Change::Removed { entity, old } => (entity, old, true),
+                _ => continue,
+            };
+            if let Some(&Some(table)) = self.changes.get(row.index()) {
+                let own = if is_removed { Value::Null } else { row.to_value() };
+                let leading = vec![tick(), time(), entity.into(), is_removed.into()];
+                push(TableRow::new(table, leading, own, info(entity)))?;
+            }
         }
         for event in frame.events() {
-            let mut fixed = [tick(), time(), event.subject().into()];
-            push(find(&self.events, event.row())?, &mut fixed, event.row().to_value())?;
+            if let Some(&Some(table)) = self.events.get(event.row().index()) {
+                let subject =
+                    event.subject().and_then(|id| info(id).or_else(|| frame.gone_info(id)));
+                let leading = vec![tick(), time(), event.subject().into()];
+                push(TableRow::new(table, leading, event.row().to_value(), subject))?;
+            }
         }
         Ok(())
     }
+
+    pub fn rows_of_sample(
+        &self,
+        sample: &Sample<'_>,
+        mut push: impl FnMut(TableRow) -> Result<()>,
+    ) -> Result<()> {
+        let world = sample.playback.world();
+        for (component, table) in &self.sampled {
+            let mut entities = world.entities_with(component)?.to_vec();
+            entities.sort_unstable();
+            for entity in entities {
+                let row = sample.playback.sample_row(entity, component)?;
+                let own = row.map(|row| row.row().to_value()).into();
+                let leading = vec![sample.tick.into(), seconds(sample.time), entity.into()];
+                push(TableRow::new(*table, leading, own, world.info(entity)))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn rows_of_meta(
+        &self,
+        meta: &Meta,
+        push: impl FnMut(TableRow) -> Result<()>,
+    ) -> Result<()> {
+        let Some(table) = self.meta else { return Ok(()) };
+        let leading = meta.iter().map(|(key, value)| vec![key.into(), value.to_string().into()]);
+        leading.map(|leading| TableRow::new(table, leading, Value::Null, None)).try_for_each(push)
+    }
 }
 
-fn find(tables: &HashMap<String, usize>, row: Row<'_>) -> Result<usize> {
-    let missing = || Error::invalid(format_args!("`{}` is not in the replay's schema", row.name()));
-    tables.get(row.name()).copied().ok_or_else(missing)
+fn lifecycle(change: Change<'_>) -> Option<(&'static str, &EntityInfo)> {
+    Some(match change {
+        Change::Spawned(info) => ("spawn", info),
+        Change::Entered(info) => ("enter", info),
+        Change::Relinked { new, .. } => ("relink", new),
+        Change::Left(info) => ("leave", info),
+        Change::Despawned(info) => ("despawn", info),
+        _ => return None,
+    })
+}
+
+fn seconds(time: Duration) -> Value {
+    (time.as_micros() as f64 / 1e6).into()
 }

@@ -8,6 +8,7 @@ use parquet::schema::types::{Type as Node, TypePtr};
 use retake::{Field, Type, Value, Variant};
 
 use super::column::{Column, ColumnValues, Levels};
+use super::merge::fits_signed;
 use super::names::Names;
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
@@ -68,10 +69,9 @@ impl Shape {
             || leaf(Physical::BYTE_ARRAY, Some(LogicalType::String), ColumnValues::Bytes(vec![]));
         let integer = |logical| leaf(Physical::INT64, logical, ColumnValues::Integer(vec![]));
         let flag = || leaf(Physical::BOOLEAN, None, ColumnValues::Bool(vec![]));
-        let fits_signed = field.range.as_ref().is_some_and(|it| *it.end() <= i64::MAX.into());
         let (kind, node) = match &field.ty {
             Type::Bool => flag(),
-            Type::U64 if !fits_signed => integer(Some(LogicalType::integer(64, false))),
+            Type::U64 if !fits_signed(field) => integer(Some(LogicalType::integer(64, false))),
             Type::I64 | Type::U64 | Type::Entity => integer(None),
             Type::F32 => leaf(Physical::FLOAT, None, ColumnValues::Float(vec![])),
             Type::F64 => leaf(Physical::DOUBLE, None, ColumnValues::Double(vec![])),

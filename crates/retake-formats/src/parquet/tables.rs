@@ -1,67 +1,63 @@
-//! Which tables a replay has, and when their rows are written.
+//! The tables of one replay, and when their rows are written.
 
-use std::path::Path;
+use retake::{Replay, Value};
 
-use retake::{Definition, Field, Meta, Schema, Type, Value};
-
-use super::names::{Names, file_stem};
-use super::rows::{Directory, META};
-use super::table::Table;
-use crate::{Error, Result};
+use super::layout::{Content, Layout, TableLayout};
+use super::rows::TableRow;
+use super::table::{Sink, Table};
+use crate::Result;
+use crate::owners::Owners;
 
 pub(super) struct Tables {
     all: Vec<Table>,
+    /// The column `replay`, if there is one.
+    replay_name: Option<Value>,
+    pub owners: Owners,
     buffered: usize,
     budget: usize,
 }
 
 impl Tables {
-    pub fn new(schema: &Schema, folder: &Path, budget: usize) -> Result<(Self, Directory)> {
-        let mut all = Vec::new();
-        let mut names = Names::default();
-        let mut add = |name: &str, fixed: &[Field], own: &[Field]| {
-            let path = folder.join(names.take(&file_stem(name)) + ".parquet");
-            all.push(Table::create(path, name, fixed, own)?);
-            Ok::<_, Error>(all.len() - 1)
+    pub fn new(
+        layout: &Layout,
+        replay: &Replay,
+        replay_name: Option<&str>,
+        budget: usize,
+        sink: impl Fn(&TableLayout) -> Sink,
+    ) -> Result<Self> {
+        let create = |table: &TableLayout| {
+            let (schema, name) = (replay.schema(), &table.definition.name);
+            let own = match table.content {
+                Content::Changes | Content::Samples => schema.component(name).ok(),
+                Content::Events => schema.event(name).ok(),
+                Content::Frames | Content::Entities | Content::Meta => None,
+            };
+            Table::new(table, own.map(|it| &it.fields[..]), replay_name.is_some(), sink(table))
         };
-        let timed = |more: &[(&str, Type)]| -> Vec<Field> {
-            let columns =
-                [("tick", Type::I64), ("time", Type::F64)].into_iter().chain(more.to_vec());
-            columns.map(|(name, ty)| Field::new(name, ty)).collect()
-        };
-        let ids = || Type::list(Type::Entity);
-        add("frames", &timed(&[("gap", Type::Bool), ("teleport", ids()), ("stale", ids())]), &[])?;
-        let about_entity = timed(&[
-            ("entity", Type::Entity),
-            ("change", Type::String),
-            ("template", Type::String),
-            ("parent", Type::Entity),
-            ("owner", Type::U64),
-            ("key", Type::String),
-            ("audience", Type::String),
-        ]);
-        add("entities", &about_entity, &[])?;
-        add("meta", &["key", "value"].map(|name| Field::new(name, Type::String)), &[])?;
-        let mut add_own = |fixed: &[Field], it: &Definition| {
-            add(&it.name, fixed, &it.fields).map(|table| (it.name.clone(), table))
-        };
-        let fixed = timed(&[("entity", Type::Entity), ("removed", Type::Bool)]);
-        let components =
-            schema.components().map(|it| add_own(&fixed, it)).collect::<Result<_>>()?;
-        let fixed = timed(&[("subject", Type::Entity)]);
-        let events = schema.events().map(|it| add_own(&fixed, it)).collect::<Result<_>>()?;
-        Ok((Self { all, buffered: 0, budget }, Directory { components, events }))
+        Ok(Self {
+            all: layout.0.iter().map(create).collect::<Result<_>>()?,
+            replay_name: replay_name.map(Value::from),
+            owners: Owners::at_start(replay),
+            buffered: 0,
+            budget,
+        })
     }
 
-    pub fn finish(mut self, meta: &Meta) -> Result<()> {
-        for (key, value) in meta.iter() {
-            self.push(META, &[key.into(), value.to_string().into()], &Value::Struct(Vec::new()))?;
-        }
-        self.all.into_iter().try_for_each(Table::finish)
+    pub fn push(&mut self, row: TableRow) -> Result<()> {
+        let player = self.owners.name_and_team(row.owner);
+        self.add(row, player)
     }
 
-    pub fn push(&mut self, table: usize, fixed: &[Value], own: &Value) -> Result<()> {
-        self.buffered += self.all[table].push(fixed, own.to_fields()?)?;
+    /// Like `push`, for a row whose owner is to be named from another list.
+    pub fn push_with(&mut self, row: TableRow, owners: &Owners) -> Result<()> {
+        let player = owners.name_and_team(row.owner);
+        self.add(row, player)
+    }
+
+    fn add(&mut self, row: TableRow, [name, team]: [Value; 2]) -> Result<()> {
+        let trailing = [row.template.as_deref().into(), row.owner.into(), name, team];
+        let leading = self.replay_name.iter().chain(&row.leading);
+        self.buffered += self.all[row.table].push(leading, row.own, &trailing)?;
         if self.buffered > self.budget {
             // Quiet tables wait, or they would be cut into tiny row groups. They hold half at most.
             let small = self.budget / 2 / self.all.len();
@@ -71,5 +67,11 @@ impl Tables {
             }
         }
         Ok(())
+    }
+
+    /// Writes the rest. A table with no rows is written only if it `keeps_empty`.
+    pub fn finish(self, keeps_empty: bool) -> Result<Vec<Sink>> {
+        let kept = self.all.into_iter().filter(|table| keeps_empty || table.has_rows);
+        kept.map(Table::finish).collect()
     }
 }

@@ -22,10 +22,10 @@ fn bad_headers() {
         ("{\n\"retake\":1}", &["line 1", "on one line"]),
         (r#"{"tick":0}"#, &["line 1", "must be a header"]),
         (r#"{"retake":2,"novel":1}"#, &["version 2", "newer"]),
-        (r#"{"retake":"1"}"#, &["retake: expected an integer"]),
+        (r#"{"retake":"one"}"#, &["retake: expected an integer"]),
         (r#"{"retak":1,"components":{}}"#, &["`retak`", "`retake`"]),
         (r#"{"retake":1,"mta":{}}"#, &["`mta`", "`meta`"]),
-        (r#"{"retake":1,"meta":[]}"#, &["meta: expected an object"]),
+        (r#"{"retake":1,"meta":[1]}"#, &["meta: expected an object"]),
         (r#"{"retake":1,"tick_rate":0}"#, &["line 1", "tick_rate"]),
         (r#"{"retake":1,"components":{"A":{"fields":{"x":{"type":"vec5"}}}}}"#, &["A.x", "`vec5`"]),
     ] {
@@ -44,7 +44,7 @@ fn bad_frames() {
         assert_refused(&script(&[first, "", second, frame]), &[&["line 5: "], parts].concat());
     };
     refuse("{}", &["`tick` is missing"]);
-    refuse("[]", &["expected an object"]);
+    refuse("[1]", &["expected an object"]);
     refuse(r#"{"tick":6}"#, &["ticks must rise"]);
     refuse(r#"{"tick":7.5}"#, &["tick: expected an integer"]);
     refuse(r#"{"tick":-1}"#, &["tick: -1 is out of range"]);
@@ -74,7 +74,7 @@ fn bad_frames() {
         (r#""gap":1"#, &["gap: expected true or false"]),
         (r#""spwan":[]"#, &["`spwan`", "`spawn`"]),
         (r#""\u001b\n":1"#, &["unknown key"]),
-        (r#""spawn":{}"#, &["spawn: expected a list"]),
+        (r#""spawn":{"id":9}"#, &["spawn: expected a list"]),
         (r#""spawn":[{"id":0,"template":"x"}]"#, &["spawn: id: expected an entity id"]),
         (r#""spawn":[{"id":9}]"#, &["entity 9", "`template` is missing"]),
         (r#""spawn":[{"id":9,"templat":"x"}]"#, &["entity 9", "`template`"]),

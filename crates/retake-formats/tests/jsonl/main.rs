@@ -1,6 +1,8 @@
 //! JSON Lines, through the public interface.
 
 mod bad_input;
+mod cut;
+mod dialects;
 mod frames;
 mod round_trip;
 mod used_ids;

@@ -2,6 +2,7 @@
 
 mod drawing;
 mod reading;
+mod sampling;
 
 use retake::{Replay, Result};
 use retake_formats::Importer;

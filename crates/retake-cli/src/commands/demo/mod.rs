@@ -4,7 +4,6 @@ mod football;
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -13,6 +12,7 @@ use retake::Limits;
 use retake_net::sim::Conditions;
 
 use crate::commands::view;
+use crate::exit::Exit;
 use crate::output::{Destination, print};
 use crate::terminal;
 
@@ -91,7 +91,7 @@ fn percent(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number from 0 to 100")
 }
 
-pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
+pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let folder = args.out.clone().unwrap_or_else(unused_folder);
     let clients = (1..=BOTS).map(|owner| format!("client-{owner}.retake"));
     let paths: Vec<_> = ["server.retake".to_owned()]
@@ -124,7 +124,7 @@ pub fn run(args: &Args, limits: Limits) -> Result<ExitCode> {
         terminal::warn(format_args!("{name} was dropped: {reason}"));
     }
     if args.no_view {
-        return Ok(ExitCode::SUCCESS);
+        return Ok(Exit::Success);
     }
     view::show(&paths[0], view::ANY_LOCAL_PORT, true, limits)
 }
