@@ -15,6 +15,9 @@ pub struct ClipQuery {
     pub from: Point,
     /// Its end.
     pub to: Point,
+    /// Leaves out what is damaged, instead of failing.
+    #[serde(default)]
+    pub skip_damage: bool,
 }
 
 impl Inspector {
@@ -25,6 +28,7 @@ impl Inspector {
         max_bytes: usize,
         is_spent: impl FnMut() -> bool,
     ) -> Result<Vec<u8>> {
+        self.make_room();
         let replay = self.replay();
         let clip = match query.from.within(replay) {
             Point::Time(time) => replay.clip().from(time),
@@ -34,6 +38,7 @@ impl Inspector {
             Point::Time(time) => clip.to(time),
             Point::Tick(tick) => clip.to_tick(tick),
         };
+        let clip = if query.skip_damage { clip.skip_damage() } else { clip };
 
         match clip.write(Bounded { bytes: Vec::new(), max_bytes, is_spent }) {
             Ok(sink) => Ok(sink.bytes),
@@ -43,7 +48,10 @@ impl Inspector {
                 let reason = "the clip is too long to cut here: select less, or use `retake clip`";
                 Err(Error::new(ErrorKind::Limit, reason))
             }
-            Err(error) => Err(error),
+            Err(error) => Err(match error.lost_ticks() {
+                Some(lost) => Error::damaged(format_args!("the span is damaged, and {lost}")),
+                None => error,
+            }),
         }
     }
 }

@@ -1,12 +1,10 @@
-//! Players that pass over damage, and are kept between queries.
-
-use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+//! A player that passes over damage.
 
 use retake::{ErrorKind, Frame, Player, Replay, Result, World};
 use serde::Serialize;
 
 use crate::point::{FrameTime, Point, seconds};
+use crate::pool::{PlayerKind, PlayerPool};
 
 /// A stretch with no frames, in seconds from the first frame.
 #[derive(Clone, Debug, Serialize)]
@@ -20,90 +18,36 @@ pub struct Gap {
     pub damage: Option<String>,
 }
 
-struct Idle {
-    /// Of its replay.
-    identity: Arc<str>,
-    player: Player,
-}
-
-/// The players that no query is using. Clones share them.
-#[derive(Clone)]
-pub struct PlayerPool {
-    /// The oldest first.
-    idle: Arc<Mutex<Vec<Idle>>>,
-    most: usize,
-}
-
-impl PlayerPool {
-    /// Makes one that keeps up to `most` players, each with a world. The default is 8.
-    pub fn new(most: usize) -> Self {
-        Self { idle: Arc::default(), most }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Vec<Idle>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The player that has the least to decode before it reaches `at`.
-    fn take(&self, wanted: &str, replay: &Replay, at: Point) -> Player {
-        let mut idle = self.lock();
-        let usable = idle.iter().enumerate().filter_map(|(index, Idle { identity, player })| {
-            // One that has read further would give away what a broadcast delay holds back.
-            let same = **identity == *wanted && player.replay().bytes() == replay.bytes();
-            let moment = FrameTime::of(player.frame()?, player.replay());
-            (same && at.admits(moment)).then_some((moment.tick, index))
-        });
-        match usable.max() {
-            Some((_, index)) => idle.remove(index).player,
-            None => Player::untyped(replay),
-        }
-    }
-
-    fn keep(&self, identity: Arc<str>, player: Player) {
-        let mut idle = self.lock();
-        idle.push(Idle { identity, player });
-        let surplus = (idle.len() > self.most).then(|| idle.remove(0));
-        // Freeing a large world takes a while, and need not hold up the others.
-        drop(idle);
-        drop(surplus);
-    }
-}
-
-impl Default for PlayerPool {
-    fn default() -> Self {
-        Self::new(8)
-    }
-}
-
-impl fmt::Debug for PlayerPool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let idle = self.lock().len();
-        f.debug_struct("PlayerPool").field("idle", &idle).field("most", &self.most).finish()
-    }
+/// What came of [`Cursor::advance`].
+pub(super) enum Progress {
+    Moved,
+    Ended,
+    /// The source has not got the next bytes yet.
+    Starved,
 }
 
 /// A player at a frame, for which damage is a gap.
 pub(super) struct Cursor {
     player: Player,
     players: PlayerPool,
-    identity: Arc<str>,
+    kind: PlayerKind,
     moment: FrameTime,
+    has_advanced: bool,
+    /// Set between meeting damage and finding the frame after it.
+    is_in_damage: bool,
     /// The gaps that it has passed.
     gaps: Vec<Gap>,
 }
 
 impl Cursor {
-    pub fn new(
-        players: &PlayerPool,
-        identity: &Arc<str>,
-        replay: &Replay,
-        at: Point,
-    ) -> Result<Self> {
+    pub fn new(player: Player, players: &PlayerPool, kind: &PlayerKind, at: Point) -> Result<Self> {
         let mut cursor = Self {
-            player: players.take(identity, replay, at),
+            player,
             players: players.clone(),
-            identity: identity.clone(),
+            kind: kind.clone(),
             moment: FrameTime::default(),
+            has_advanced: false,
+            is_in_damage: false,
             gaps: Vec::new(),
         };
         cursor.seek(at)?;
@@ -117,6 +61,8 @@ impl Cursor {
         loop {
             let sought = match at {
                 Point::Time(time) => self.player.seek(time),
+                // Unlike a seek, this gives the frame's events.
+                Point::Tick(tick) if Some(tick) == replay.first_tick() => self.player.restart(),
                 Point::Tick(tick) => self.player.seek_tick(tick),
             };
             let error = match sought {
@@ -147,10 +93,12 @@ impl Cursor {
                 Ok(frame) => break frame.is_some(),
                 Err(error) if error.kind() == ErrorKind::Damaged => {
                     damage.get_or_insert(error.to_string());
+                    self.is_in_damage = true;
                 }
                 Err(error) => return Err(error),
             }
         };
+        self.is_in_damage = false;
         let mut to = seconds(self.replay().duration());
         let mut paused = false;
         if let Some(frame) = self.player.frame().filter(|_| moved) {
@@ -162,6 +110,22 @@ impl Cursor {
             self.gaps.push(Gap { from, to, damage });
         }
         Ok(moved)
+    }
+
+    /// Steps, for a query that can stop anywhere. It waits for bytes only if it has got nowhere.
+    pub fn advance(&mut self) -> Result<Progress> {
+        let has_advanced = std::mem::replace(&mut self.has_advanced, true);
+        match self.step() {
+            Ok(true) => Ok(Progress::Moved),
+            Ok(false) => Ok(Progress::Ended),
+            Err(error) if error.would_block() && has_advanced => Ok(Progress::Starved),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The gaps that it has passed so far.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
     }
 
     pub fn replay(&self) -> &Replay {
@@ -182,7 +146,10 @@ impl Cursor {
 
     /// Leaves its player for a later query, and returns the gaps that it passed.
     pub fn finish(self) -> Vec<Gap> {
-        self.players.keep(self.identity, self.player);
+        // The next query would take that damage for a pause.
+        if !self.is_in_damage {
+            self.players.keep(self.kind, self.player);
+        }
         self.gaps
     }
 }

@@ -14,6 +14,9 @@ const MOST: usize = 4 * PAGE;
 /// About how many segments one query reads.
 const SEGMENTS: u64 = 16;
 const MOST_CHARACTERS: usize = 200;
+/// The same two bounds, on the fields of all a page's events.
+const PAGE_FIELDS: usize = 3 * PAGE;
+const MOST_FIELDS: usize = 4 * PAGE_FIELDS;
 
 /// Asks [`Inspector::events`] for a page.
 #[derive(Clone, Debug, Deserialize)]
@@ -22,6 +25,9 @@ pub struct EventQuery {
     pub from: u64,
     /// Lists only events of this name.
     pub name: Option<String>,
+    /// Leaves out the kinds that are Retake's own bookkeeping.
+    #[serde(default)]
+    pub fold: bool,
 }
 
 /// The events of a run of whole ticks.
@@ -59,6 +65,7 @@ impl Inspector {
         query: EventQuery,
         mut is_spent: impl FnMut() -> bool,
     ) -> Result<EventPage> {
+        self.make_room();
         let replay = self.replay();
         if let Some(name) = &query.name {
             replay.schema().event(name)?;
@@ -72,28 +79,53 @@ impl Inspector {
         let to = from.saturating_add(stretch).min(last);
 
         let mut page = EventPage { next: from.max(to + 1), ..EventPage::default() };
-        let mut previous = None;
+        let (mut previous, mut fields) = (None, 0);
+        // Where the page could end with whole ticks, and how many events it has by then.
+        let mut whole = None;
         for event in replay.events_during(from..=to) {
             let event = match event {
                 Ok(event) => event,
                 // The survey reports it.
                 Err(error) if error.kind() == ErrorKind::Damaged => continue,
-                Err(error) => return Err(error),
+                Err(error) => match whole.filter(|_| error.would_block()) {
+                    Some((next, events, omitted)) => {
+                        page.events.truncate(events);
+                        return Ok(EventPage { next, omitted, ..page });
+                    }
+                    None => return Err(error),
+                },
             };
             let is_new_tick =
                 previous.replace(event.tick()).is_some_and(|tick| tick != event.tick());
-            if is_new_tick && (page.events.len() >= PAGE || is_spent()) {
-                page.next = event.tick();
-                break;
-            }
-            if query.name.as_ref().is_none_or(|name| name == event.name()) {
-                match page.events.len() {
-                    MOST => page.omitted += 1,
-                    _ => page.events.push(list(&event, replay)),
+            if is_new_tick {
+                if page.events.len() >= PAGE || fields >= PAGE_FIELDS || is_spent() {
+                    page.next = event.tick();
+                    break;
                 }
+                whole = Some((event.tick(), page.events.len(), page.omitted));
+            }
+            let is_wanted = query.name.as_ref().is_none_or(|name| name == event.name());
+            if !is_wanted || query.fold && is_internal(event.name()) {
+                continue;
+            }
+            if page.events.len() == MOST || fields >= MOST_FIELDS {
+                page.omitted += 1;
+            } else {
+                let listed = list(&event, replay);
+                fields += listed.fields.len();
+                page.events.push(listed);
             }
         }
         Ok(page)
+    }
+}
+
+/// Whether a kind of event is bookkeeping by Retake's own crates, which would bury a game's events.
+pub(crate) fn is_internal(name: &str) -> bool {
+    match name.split_once(':') {
+        Some(("abilities", kind)) => !matches!(kind, "Hit" | "TriggerLoop"),
+        Some(("retake", _)) => true,
+        _ => false,
     }
 }
 

@@ -3,7 +3,8 @@
 //! It has no HTTP and reads no clock, so it runs behind any server, and builds for WebAssembly.
 //! A query that could take long is given a function that says when its time is spent. It then
 //! answers with what it has, and says where the next should start. Each answer is `Serialize`.
-//! Their JSON belongs to the page in `retake-viewer`, and may change with any release.
+//! [`Inspector::answer`] takes any of them by name, for a server or a worker. Their JSON
+//! belongs to the page in `retake-viewer`, and may change with any release.
 //!
 //! [`diff`], [`History`], [`state_json`] and [`event_json`] give what the `retake` command prints,
 //! which keeps its form. A [`Sampler`] gives arrays at a fixed rate, for analysis.
@@ -25,6 +26,7 @@
 //! # Ok::<(), retake::Error>(())
 //! ```
 
+mod answer;
 mod clip;
 mod cursor;
 mod diff;
@@ -36,14 +38,16 @@ mod json;
 mod outline;
 mod pattern;
 mod point;
+mod pool;
 mod samples;
 mod scene;
 mod series;
 mod summary;
 mod survey;
+mod video;
 
 pub use clip::ClipQuery;
-pub use cursor::{Gap, PlayerPool};
+pub use cursor::Gap;
 pub use diff::diff;
 pub use entity::EntityQuery;
 pub use events::{EventPage, EventQuery, ListedEvent};
@@ -51,9 +55,11 @@ pub use history::History;
 pub use inspector::Inspector;
 pub use json::{event_json, state_json};
 pub use point::{FrameTime, Point};
+pub use pool::PlayerPool;
 #[doc(no_inline)]
 pub use retake::{Error, ErrorKind, Result};
 pub use samples::{Float, FrameNumbers, FrameReader, SampleColumn, SampleQuery, Sampler, Samples};
 pub use scene::{Scene, SceneQuery};
 pub use series::{Bucket, Series, SeriesQuery};
 pub use survey::{Survey, SurveyQuery};
+pub use video::video_header;

@@ -3,6 +3,7 @@
 use retake::{Change, Error, Result};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::cursor::Progress;
 use crate::entity::parse_id;
 use crate::inspector::Inspector;
 use crate::outline::number_at;
@@ -80,8 +81,15 @@ impl Inspector {
             if cursor.moment() != start && (is_spent() || buckets.len() >= MOST_BUCKETS) {
                 break false;
             }
-            if !cursor.step()? {
-                break true;
+            let gaps = cursor.gaps().len();
+            match cursor.advance()? {
+                Progress::Moved => {}
+                Progress::Starved => break false,
+                Progress::Ended => break true,
+            }
+            // Nothing is known of the number within a gap.
+            if let Some(gap) = cursor.gaps().get(gaps) {
+                add(&mut buckets, gap.from, None, query.step);
             }
         };
         let reached = cursor.moment();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use retake::Limits;
+use retake_viewer::embed::Budget;
 
 /// Settings for a [`Server`](crate::Server).
 #[derive(Clone)]
@@ -25,6 +26,7 @@ pub struct ServerBuilder {
     pub(crate) max_block_bytes: usize,
     pub(crate) max_replay_bytes: u64,
     pub(crate) max_decoded_bytes: u64,
+    pub(crate) viewer_memory: usize,
     pub(crate) limits: Limits,
     pub(crate) clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
 }
@@ -48,6 +50,7 @@ impl ServerBuilder {
             max_block_bytes: 32 << 20,
             max_replay_bytes: 4 << 30,
             max_decoded_bytes: 1 << 30,
+            viewer_memory: Budget::default().memory,
             limits: default_limits(),
             clock: Arc::new(SystemTime::now),
         }
@@ -138,6 +141,11 @@ impl ServerBuilder {
     /// Sets how much one uploaded block may decode to, over all its frames. The default is 1 GiB.
     pub fn max_decoded_bytes(self, bytes: u64) -> Self {
         Self { max_decoded_bytes: bytes, ..self }
+    }
+
+    /// Sets the most bytes of memory that decoding for browsers takes. The default is 512 MB.
+    pub fn viewer_memory(self, bytes: usize) -> Self {
+        Self { viewer_memory: bytes, ..self }
     }
 
     /// Sets how much a replay may hold. The default is [`default_limits`](crate::Server::default_limits).

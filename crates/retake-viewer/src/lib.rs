@@ -1,13 +1,15 @@
 //! The browser viewer for Retake replays: its pages, and a local server for them.
 //!
 //! A [`Viewer`] shows one replay on this machine, as `retake view` does. [`embed`] puts the same
-//! pages into a server that has many. The answers come from `retake-inspect`.
+//! pages into a server that has many. The answers come from `retake-inspect`, which runs in the
+//! browser if this build has its WebAssembly module, and else on the server.
 
 mod local;
 mod origin;
 mod pages;
 mod refusal;
 mod routes;
+mod workers;
 
 pub use local::{Serving, Viewer};
 

@@ -1,104 +1,84 @@
 //! The files of the pages, embedded in the binary.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use axum::Router;
-use axum::http::{HeaderValue, header};
+use axum::body::Bytes;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
+use include_dir::{Dir, include_dir};
+use serde_json::json;
 
 /// Nothing but the page's own files may run or load, and no script may parse text as markup.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
-    require-trusted-types-for 'script'; trusted-types 'none'";
+const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; \
+    style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; \
+    frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types decoder";
 
-macro_rules! files {
-    ($($path:literal,)+) => {
-        &[$(($path, include_str!(concat!("../pages/", $path))),)+]
-    };
-}
+static PAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/pages");
+/// It is there only if `retake-web`'s script has been run.
+const MODULE: &str = "module/decoder_bg.wasm.gz";
 
-/// Served under `assets/`.
-const ASSETS: &[(&str, &str)] = files![
-    "icon.svg",
-    "library/entries.js",
-    "library/library.css",
-    "library/main.js",
-    "library/removal.js",
-    "library/search.js",
-    "library/tables.js",
-    "shared/base.css",
-    "shared/colors.js",
-    "shared/dom.js",
-    "shared/format.js",
-    "shared/notices.js",
-    "shared/server.js",
-    "watch/address.js",
-    "watch/clock.js",
-    "watch/identities.js",
-    "watch/keys.js",
-    "watch/layout.css",
-    "watch/main.js",
-    "watch/panels/events.js",
-    "watch/panels/inspector.js",
-    "watch/panels/list.js",
-    "watch/panels/outline.js",
-    "watch/panels/panels.css",
-    "watch/panels/plots.js",
-    "watch/panels/tree.js",
-    "watch/saving.js",
-    "watch/scene/camera.js",
-    "watch/scene/captions.js",
-    "watch/scene/director.js",
-    "watch/scene/ground.js",
-    "watch/scene/picture.js",
-    "watch/scene/shapes.js",
-    "watch/scene/stage.js",
-    "watch/scene/steering.js",
-    "watch/scene/things.js",
-    "watch/scene/trails.js",
-    "watch/scene/vector.js",
-    "watch/session.js",
-    "watch/shortcuts.js",
-    "watch/status.js",
-    "watch/timeline.js",
-    "watch/transport.js",
-    "watch/window.js",
-    "watch/windows.js",
-];
-
-/// What the page at `/` is.
+/// What the page at `/` is, and what else the server offers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
     /// The server's only replay, whose routes are under `/v1/view`.
     Replay,
     /// A list of the server's replays. `/watch` shows one of them.
     Library,
+    /// The same, on a server with all of `retake-server`'s routes for reading. Browsers then decode
+    /// for themselves, if this build has the WebAssembly module.
+    ReplayServer,
 }
 
 /// The pages and their files, to be merged at the root. They hold no data, so they need no token.
 pub fn pages<S: Clone + Send + Sync + 'static>(home: Home) -> Router<S> {
-    let watch = file("watch.html", include_str!("../pages/watch.html"));
-    let mut router = match home {
-        Home::Library => Router::new()
-            .route("/", file("library.html", include_str!("../pages/library.html")))
-            .route("/watch", watch),
-        Home::Replay => Router::new().route("/", watch),
+    let source = match home {
+        Home::Replay => "file",
+        Home::Library => "library",
+        Home::ReplayServer => "server",
     };
-    for (path, text) in ASSETS {
-        router = router.route(&format!("/assets/{path}"), file(path, text));
+    let host = json!({"source": source, "hasModule": PAGES.contains(MODULE)}).to_string();
+    let mut router = Router::new().route("/assets/host.json", file("host.json", host.into()));
+    let mut folders = vec![&PAGES];
+    while let Some(folder) = folders.pop() {
+        folders.extend(folder.dirs());
+        for each in folder.files() {
+            let name = each.path().to_string_lossy().replace('\\', "/");
+            let path = match (name.as_str(), home) {
+                ("library.html", Home::Replay) => continue,
+                ("library.html", _) | ("watch.html", Home::Replay) => "/".to_owned(),
+                ("watch.html", _) => "/watch".to_owned(),
+                _ => format!("/assets/{}", name.trim_end_matches(".gz")),
+            };
+            router = router.route(&path, file(&name, each.contents().into()));
+        }
     }
     router
 }
 
-fn file<S: Clone + Send + Sync + 'static>(path: &str, text: &'static str) -> MethodRouter<S> {
-    let kind = match path.rsplit('.').next() {
+/// A browser asks each time whether its copy is current, and is sent the file only if not.
+fn file<S: Clone + Send + Sync + 'static>(name: &str, contents: Bytes) -> MethodRouter<S> {
+    let encoding = name.ends_with(".gz").then_some([(header::CONTENT_ENCODING, "gzip")]);
+    let kind = match name.trim_end_matches(".gz").rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
+        Some("json") => "application/json",
+        Some("wasm") => "application/wasm",
         _ => "text/javascript; charset=utf-8",
     };
-    get(move || async move {
-        let headers = [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-cache")];
-        let mut response = (headers, text).into_response();
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&contents);
+    let tag = format!("\"{:016x}\"", hasher.finish());
+    get(move |asked: HeaderMap| async move {
+        let known = asked.get(header::IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
+        let is_current = known.is_some_and(|tags| tags.contains(&tag));
+        let caching = [(header::CACHE_CONTROL, "no-cache".to_owned()), (header::ETAG, tag)];
+        let mut response = match is_current {
+            true => (StatusCode::NOT_MODIFIED, caching).into_response(),
+            false => (caching, encoding, [(header::CONTENT_TYPE, kind)], contents).into_response(),
+        };
         harden(&mut response);
         response
     })
@@ -122,4 +102,11 @@ pub(crate) fn harden(response: &mut Response) {
     ] {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
+}
+
+/// The same for a replay's data, which no cache may keep.
+pub(crate) async fn harden_answer(mut response: Response) -> Response {
+    harden(&mut response);
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
 }

@@ -52,7 +52,7 @@ fn get(address: SocketAddr, path: &str, headers: &str) -> (u16, String) {
 #[test]
 fn only_its_own_page_can_read_it() {
     let address = start();
-    for path in ["/", "/v1/view/summary", "/v1/name"] {
+    for path in ["/", "/v1/view/summary", "/v1/source"] {
         for host in [&address.to_string(), "localhost:80", "LOCALHOST", "[::1]:80"] {
             assert_eq!(get(address, path, &format!("Host: {host}")).0, 200, "{host}");
         }

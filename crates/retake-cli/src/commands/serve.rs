@@ -69,6 +69,9 @@ pub struct Args {
     /// What one uploaded block may decode to [default: 1073741824]
     #[arg(long, value_name = "BYTES")]
     max_decoded_bytes: Option<u64>,
+    /// The most memory that decoding for browsers takes [default: 512000000]
+    #[arg(long, value_name = "BYTES")]
+    viewer_memory: Option<usize>,
     /// How much to log: off, error, warn, info, or debug for every request
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log: LevelFilter,
@@ -124,6 +127,7 @@ pub fn run(args: Args, limits: &[Limit]) -> Result<Exit> {
     server = with(server, args.max_block_bytes, ServerBuilder::max_block_bytes);
     server = with(server, args.max_replay_bytes, ServerBuilder::max_replay_bytes);
     server = with(server, args.max_decoded_bytes, ServerBuilder::max_decoded_bytes);
+    server = with(server, args.viewer_memory, ServerBuilder::viewer_memory);
     if let Some((certificate, key)) = args.tls_cert.zip(args.tls_key) {
         let read = |path: PathBuf| std::fs::read(&path).with_context(|| path.display().to_string());
         server = server.tls(read(certificate)?, read(key)?);

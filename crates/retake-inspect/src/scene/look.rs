@@ -19,7 +19,8 @@ const MOST_TIPS: usize = 16;
 pub(super) struct Look {
     template: String,
     key: Option<String>,
-    owner: Option<u64>,
+    /// As text, since it may be any 64-bit number.
+    owner: Option<String>,
     shape: Option<Shape>,
     label: Option<String>,
     color: Option<String>,
@@ -75,28 +76,41 @@ impl Look {
         let tips = cast.value(Role::Tips).and_then(|tips| tips.to_list().ok()).unwrap_or_default();
         let tips = tips.iter().take(MOST_TIPS).filter_map(|tip| space.read(tip, 0.0));
         let is_on = |it: &Value| *it == Value::Bool(true) || it.to_f64().is_ok_and(|it| it > 0.0);
-        let text = |text: &str| plain(&text.into(), MOST_CHARACTERS);
-        let label = own(Role::Label).map(|played| plain(&played.value, MOST_CHARACTERS));
         Self {
-            template: text(&info.template),
-            key: info.key.as_ref().map(|key| text(&key.name)),
-            owner: info.owner,
+            template: caption(&info.template),
+            key: info.key.as_ref().map(|key| caption(&key.name)),
+            owner: info.owner.map(|owner| owner.to_string()),
             shape,
-            label: label.filter(|label| !label.is_empty()),
+            label: label_of(cast),
             color: own(Role::Color).and_then(|it| color(&it.value)).or_else(styled_color),
             team,
             label_from: reference(Role::Label),
             color_from: reference(Role::Color).or_else(|| reference(Role::Team)),
             line_to: reference(Role::LineTo),
-            bars: bars(cast).map(|(name, _)| text(name)).collect(),
+            bars: bars(cast).map(|(name, _)| caption(name)).collect(),
             tips: tips.map(|tip| space.point(tip)).collect(),
-            named: style.get("label") == Some(&Value::Bool(true)),
+            named: is_named(style),
             halo: cast.value(Role::Halo).is_some_and(is_on),
             hidden: cast.value(Role::Visible) == Some(&Value::Bool(false)),
             no_trail: style.get("trail") == Some(&Value::Bool(false)),
             steps: cast.find(Role::Position).is_some_and(|it| it.field.blend == Some(Blend::Step)),
         }
     }
+}
+
+/// Text from a replay, cut to a length that can be shown.
+pub(crate) fn caption(text: &str) -> String {
+    plain(&text.into(), MOST_CHARACTERS)
+}
+
+/// The label that an entity has of its own.
+pub(super) fn label_of(cast: &Cast<'_>) -> Option<String> {
+    let own = cast.value(Role::Label).filter(|it| !matches!(it, Value::Entity(_)));
+    own.map(|label| plain(label, MOST_CHARACTERS)).filter(|label| !label.is_empty())
+}
+
+pub(super) fn is_named(style: &Value) -> bool {
+    style.get("label") == Some(&Value::Bool(true))
 }
 
 fn shape(value: &Value) -> Option<Shape> {

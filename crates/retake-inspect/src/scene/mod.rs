@@ -3,6 +3,7 @@
 //! Roles and axes are resolved here, so the page knows one kind of scene: right-handed, with z up.
 
 mod look;
+mod naming;
 mod pose;
 mod roles;
 mod space;
@@ -15,6 +16,8 @@ use std::fmt;
 use retake::Result;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::look::caption;
+pub(crate) use self::naming::{Namer, Naming};
 pub(crate) use self::staging::Staging;
 use self::tracks::{Collector, Tracks};
 use crate::cursor::Gap;

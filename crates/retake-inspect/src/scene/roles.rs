@@ -1,6 +1,6 @@
 //! Finds the fields that have a meaning to the viewer, and reads them from an entity.
 
-use retake::{Entity, Field, Schema, Type, Value, World};
+use retake::{Entity, Field, Row, Schema, Type, Value, World};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
@@ -111,10 +111,27 @@ impl<'a> Roles<'a> {
         self.0.iter().any(|(component, _)| *component == name)
     }
 
+    /// Forgets every other role, which makes reading quick.
+    pub fn only(mut self, role: Role) -> Self {
+        self.0.retain_mut(|(_, slots)| {
+            slots.retain(|slot| slot.role == role);
+            !slots.is_empty()
+        });
+        self
+    }
+
+    pub fn components(&self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().map(|&(component, _)| component)
+    }
+
     pub fn read(&self, world: &World, entity: Entity) -> Cast<'a> {
+        self.read_rows(|component| world.row(entity, component))
+    }
+
+    pub fn read_rows<'r>(&self, row_of: impl Fn(&'a str) -> Option<Row<'r>>) -> Cast<'a> {
         let mut cast = Vec::new();
         for &(component, ref slots) in &self.0 {
-            let Some(fields) = world.row(entity, component).map(|row| row.to_value()) else {
+            let Some(fields) = row_of(component).map(|row| row.to_value()) else {
                 continue;
             };
             cast.extend(slots.iter().filter_map(|&Slot { role, field, ref path }| {

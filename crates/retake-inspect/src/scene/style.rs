@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::space::{Space, numbers};
+use crate::pattern::matches;
 
 /// More would make matching a template slow.
 const MOST_STYLES: usize = 4096;
@@ -49,16 +50,6 @@ impl<'a> Styles<'a> {
         };
         listed.map(line).collect()
     }
-}
-
-/// Whether a name fits a pattern in which `*` stands for anything.
-fn matches(pattern: &str, name: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, tail) = tail.rsplit_once('*').unwrap_or(("", tail));
-    let between = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
-    let find =
-        |rest| middle.split('*').try_fold(rest, |it: &str, part| Some(it.split_once(part)?.1));
-    between.and_then(find).is_some()
 }
 
 /// A colour as `#rrggbbaa`. Nothing else from a replay reaches a style in the page.

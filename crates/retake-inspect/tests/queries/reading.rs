@@ -145,3 +145,74 @@ fn a_clip_keeps_every_frame_that_shares_its_first_time() {
         );
     }
 }
+
+#[test]
+fn a_series_has_no_values_within_damage() {
+    let mut bytes = walk(1800);
+    let middle = bytes.len() / 3;
+    bytes[middle] ^= 0x55;
+    let inspector = open(bytes);
+    let gap = sent(inspector.survey(parse(json!({"from": "0"})), patient))["gaps"][0].clone();
+    let query = json!({"id": 1, "path": r#"["Body","position","x"]"#, "from": "0", "step": 5});
+    let series = sent(inspector.series(parse(query), patient));
+    let buckets = series["buckets"].as_array().unwrap();
+    let hole = buckets.iter().position(|it| it["values"].is_null()).unwrap();
+    assert_eq!([&buckets[hole]["time"], &buckets[hole + 1]["time"]], [&gap["from"], &gap["to"]]);
+
+    let error = inspector.answer("clip", "from=0&to=179", patient).unwrap_err().to_string();
+    assert!(error.starts_with("the span is damaged, and ticks "), "{error}");
+    let rest = inspector.answer("clip", "from=0&to=179&skip_damage=true", patient).unwrap();
+    assert_eq!(Replay::from_bytes(rest).unwrap().last_tick(), Some(1790));
+}
+
+#[test]
+fn a_survey_names_entities_as_they_were_at_their_events() {
+    let header = json!({
+        "components": {"Body": {"fields": {"name": {"type": "string", "role": "label"}}}},
+        "events": {"Kill": {"fields": {"by": {"type": "entity"}}}},
+    });
+    let kill = |victim, by| json!([{"name": "Kill", "subject": victim, "fields": {"by": by}}]);
+    let hero = |id| json!({"id": id, "template": "hero", "owner": u64::MAX});
+    let named = |id, name| set(id, json!({"name": name}));
+    let frames = [
+        json!({"tick": 0, "spawn": [hero(1), hero(2)], "set": [named(1, "Ann"), named(2, "Bob")], "events": kill(1, 1)}),
+        json!({"tick": 5, "set": [named(1, "Anna")], "meta": {"players": [{"owner": u64::MAX, "name": "East"}]}}),
+        json!({"tick": 9, "despawn": [2], "events": kill(2, 1)}),
+    ];
+    let inspector = open(import(header, frames));
+    // The second pass meets the players that the first has left.
+    for pace in [patient, hurried, patient] {
+        let (mut from, mut seen, mut players) = ("tick:0".to_owned(), Vec::new(), Vec::new());
+        loop {
+            let piece = sent(inspector.survey(parse(json!({"from": from})), pace));
+            let brief =
+                |it: &Value| json!([it["tick"], it["id"], it["naming"]["label"], it["lastTick"]]);
+            seen.extend(piece["sightings"].as_array().unwrap().iter().map(brief));
+            players.extend(piece["players"].as_array().unwrap().clone());
+            from = format!("tick:{}", piece["reached"]["tick"]);
+            if piece["done"] == true {
+                break;
+            }
+        }
+        assert_eq!(
+            json!(seen),
+            json!([[0, 1, "Ann", null], [9, 2, "Bob", 5], [9, 1, "Anna", null]])
+        );
+        let east = json!({"owner": "18446744073709551615", "name": "East", "team": null});
+        assert_eq!(json!(players), json!([[5, east]]));
+    }
+}
+
+#[test]
+fn a_video_header_refuses_what_it_cannot_describe() {
+    let header = |sizes: Value, keyframes: Value| {
+        let mut video = json!({"codec": "vp9", "width": 4, "height": 2, "frameRate": 60});
+        (video["sizes"], video["keyframes"]) = (sizes, keyframes);
+        retake_inspect::video_header(video.to_string().as_bytes())
+    };
+    assert!(header(json!([5, 7]), json!([0])).unwrap().ends_with(b"\0\0\0\x14mdat"));
+    assert_eq!(header(json!([u32::MAX]), json!([0])).unwrap_err().kind(), ErrorKind::Limit);
+    for (sizes, keyframes) in [(json!([]), json!([])), (json!([5]), json!([u32::MAX]))] {
+        assert_eq!(header(sizes, keyframes).unwrap_err().kind(), ErrorKind::Invalid);
+    }
+}

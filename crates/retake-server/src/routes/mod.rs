@@ -17,7 +17,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post, put};
 use retake::stream::protocol::Code;
-use retake_viewer::embed::{self, Budget, Home};
+use retake_viewer::embed::{self, Home};
 
 use self::app::App;
 use crate::access::Access;
@@ -28,7 +28,7 @@ pub(crate) fn router(library: Arc<Library>, access: Access) -> Router {
     let app = App::new(library, access);
     let no_route = Failure::new(Code::NotFound, "there is no such route: see /v1/openapi.json");
     let no_method = Failure::new(Code::MethodNotAllowed, "the route does not take this method");
-    embed::pages(Home::Library)
+    embed::pages(Home::ReplayServer)
         .route("/health", get(operations::health))
         .route("/metrics", get(operations::metrics))
         .route("/v1/health", get(operations::health))
@@ -43,7 +43,7 @@ pub(crate) fn router(library: Arc<Library>, access: Access) -> Router {
         .route("/v1/replays/{id}/blocks/{number}/outline", get(reading::outline))
         .route("/v1/replays/{id}/upload", put(writing::progress))
         .route("/v1/replays/{id}/end", put(writing::end))
-        .nest("/v1/replays/{id}/view", embed::routes::<viewing::Open, _>(Budget::default()))
+        .nest("/v1/replays/{id}/view", embed::routes::<viewing::Open, _>(viewing::budget(&app)))
         .fallback(no_route)
         .method_not_allowed_fallback(no_method)
         .layer(from_fn_with_state(app.clone(), around))

@@ -1,14 +1,50 @@
 //! Opens the released part of a replay for the browser viewer's routes.
 
+use std::sync::Arc;
+
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
 use retake::Replay;
 use retake::stream::protocol::Code;
-use retake_viewer::embed::Opened;
+use retake_viewer::embed::{Budget, Opened};
 
 use super::app::App;
 use super::extract::Readable;
 use crate::error::{Failure, Result};
+
+/// The open replays take this part of the viewer's memory, and its queries have the rest.
+const PARTS: usize = 16;
+
+/// Replays that are open for the viewer, by id and length.
+pub(super) struct OpenReplays(Cache<(String, u64), Replay, ByMemory>);
+
+#[derive(Clone)]
+struct ByMemory;
+
+impl Weighter<(String, u64), Replay> for ByMemory {
+    fn weight(&self, _: &(String, u64), replay: &Replay) -> u64 {
+        const READ_AHEAD: usize = 256 << 10;
+        // Parsed JSON takes many times its text, and a replay has three copies of its metadata.
+        const BYTES_A_CHARACTER: usize = 48;
+        let texts = [serde_json::to_vec(replay.meta()), serde_json::to_vec(replay.schema())];
+        let text: usize = texts.iter().flatten().map(Vec::len).sum();
+        (READ_AHEAD + BYTES_A_CHARACTER * text + 16 * replay.segments()) as u64
+    }
+}
+
+impl OpenReplays {
+    pub fn new(viewer_memory: usize) -> Self {
+        Self(Cache::with_weighter(32, (viewer_memory / PARTS) as u64, ByMemory))
+    }
+}
+
+pub(super) fn budget(app: &App) -> Budget {
+    let mut budget = Budget::default();
+    budget.memory = app.library.settings.viewer_memory / PARTS * (PARTS - 1);
+    budget
+}
 
 pub(super) struct Open(Opened);
 
@@ -33,9 +69,15 @@ impl FromRequestParts<App> for Open {
                 Some(block) => Ok(builder.from_outline(&block.outline, reader)?),
                 None => Ok(builder.from_reader(reader)?),
             };
+            let (opened, key) = (Arc::downgrade(&app.opened), key.clone());
+            // Opening it again is cheap, so it is not kept for long, whether or not it is in use.
+            tokio::spawn(async move {
+                tokio::time::sleep(Budget::default().idle_time).await;
+                opened.upgrade().map(|opened| opened.0.remove(&key))
+            });
             app.library.decode(open).await
         };
-        let replay = app.opened.get_or_insert_async(&key, open).await?;
+        let replay = app.opened.0.get_or_insert_async(&key, open).await?;
         Ok(Self(Opened { identity: key.0.into(), replay }))
     }
 }

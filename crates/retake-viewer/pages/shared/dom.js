@@ -19,6 +19,7 @@ const ICONS = {
   start: "M14 5H9v14h5",
   end: "M10 5h5v14h-5",
   save: "M12 4v11M7 10l5 5 5-5M5 20h14",
+  folder: "M3 6h6l2 2h10v11H3z",
   bin: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
   video: "M3 7h12v10H3zM15 11l6-3v8l-6-3",
 };

@@ -18,12 +18,28 @@ export function clamp(value, low, high) {
  */
 export function clockText(seconds, decimals = 0) {
   const unit = 10 ** decimals;
-  const units = Math.floor(seconds * unit + 1e-6);
+  const units = Math.floor(Math.round(seconds * 1e7) / (1e7 / unit));
   const whole = Math.floor(units / unit);
   const pad = (/** @type {number} */ part, width = 2) => String(part).padStart(width, "0");
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
   const fraction = decimals ? `.${pad(units % unit, decimals)}` : "";
   return `${hours ? `${hours}:${pad(minutes)}` : minutes}:${pad(whole % 60)}${fraction}`;
+}
+
+/**
+ * A time close to `time` that names the same frame, in as few decimals as can, from two up.
+ * @param {number} time
+ * @param {number} frame The time of the frame that is shown.
+ * @param {number} next That of the frame after it, or else `time`.
+ * @returns {{seconds: number, decimals: number}}
+ */
+export function timeWithinFrame(time, frame, next) {
+  for (let decimals = 2; decimals < 6; decimals++) {
+    const unit = 10 ** decimals;
+    const seconds = Math.max(Math.floor(time * unit + 1e-6), Math.ceil(frame * unit - 1e-6)) / unit;
+    if (seconds < next || seconds <= time) return { seconds, decimals };
+  }
+  return { seconds: toMicrosecond(time), decimals: 6 };
 }
 
 /**
@@ -76,6 +92,19 @@ export function sizeText(bytes) {
  */
 export function shortNumber(number) {
   return String(Number(number.toPrecision(6)));
+}
+
+/**
+ * Such as `0.25 to 80`, with digits enough to show how far apart the two are.
+ * @param {number} low
+ * @param {number} high
+ * @returns {string}
+ */
+export function rangeText(low, high) {
+  const size = Math.max(Math.abs(low), Math.abs(high));
+  const needed = [6, Math.log10(size) + 1, Math.log10(size / (high - low)) + 3];
+  const digits = low < high ? Math.min(Math.floor(Math.max(...needed)), 17) : 17;
+  return [low, high].map((number) => Number(number.toPrecision(digits))).join(" to ");
 }
 
 /**

@@ -12,13 +12,13 @@ document.body.append(toasts, banner);
 /**
  * Says something for a few seconds.
  * @param {string} text
- * @param {"plain" | "error"} tone
+ * @param {"plain" | "long" | "error"} tone
  */
 export function toast(text, tone = "plain") {
   if (toasts.lastChild?.textContent === text) return;
   const note = element("div", `toast ${tone}`, text);
   toasts.append(note);
-  setTimeout(() => note.remove(), tone === "error" ? 8000 : 2500);
+  setTimeout(() => note.remove(), tone === "plain" ? 2500 : 8000);
 }
 
 /**

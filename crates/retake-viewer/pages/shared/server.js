@@ -1,29 +1,18 @@
 // Requests to the server. Each read waits out a lost connection or a missing token, and goes on.
 
 import { announce, askForToken } from "./notices.js";
+import { Refusal, UNREACHABLE, queryText, request } from "./refusal.js";
 
-const PASSING_FAULTS = [408, 429, 502, 503, 504];
+export { Refusal };
 
-/** @typedef {Record<string, string | number | boolean | null>} Query */
+const PASSING_FAULTS = [UNREACHABLE, 408, 429, 502, 503, 504];
+
+/** @typedef {import("./refusal.js").Query} Query */
 
 /** @type {Promise<void> | null} */
 let signingIn = null;
 let signIns = 0;
 let lost = false;
-
-/** The server's reason for not doing as it was asked. */
-export class Refusal extends Error {
-  /**
-   * @param {number} status
-   * @param {string} body
-   */
-  constructor(status, body) {
-    const { error, code } = parse(body);
-    super(String(error ?? `the server answered with status ${status}`));
-    this.status = status;
-    this.code = code;
-  }
-}
 
 /** @returns {boolean} */
 export function isLost() {
@@ -39,46 +28,48 @@ export function sleep(seconds) {
 }
 
 /**
- * @param {string} path Relative to the page.
- * @param {Query} query Those that are null are left out.
- * @returns {Promise<Blob>}
+ * Tries until it has an answer, or a refusal that time or a token would not lift.
+ * @template Answer
+ * @param {() => Promise<Answer>} attempt
+ * @returns {Promise<Answer>}
  * @throws {Refusal}
  */
-export async function getBlob(path, query = {}) {
-  const address = new URL(path, location.href);
-  for (const [name, value] of Object.entries(query)) {
-    if (value !== null) address.searchParams.set(name, String(value));
-  }
+export async function persist(attempt) {
   for (let wait = 0.25; ; wait = Math.min(wait * 2, 3)) {
     await signingIn;
     const signInsBefore = signIns;
-    const answer = await fetch(address)
-      .then(async (response) => ({ status: response.status, body: await response.blob() }))
-      .catch(() => null);
-    lost = answer === null || PASSING_FAULTS.includes(answer.status);
-    announce(
-      !lost ? "" : answer ? "The server is busy. Trying again…" : "Lost the server. Trying again…",
-    );
-    if (answer === null || lost) await sleep(wait);
-    else if (answer.status === 200) return answer.body;
-    else {
-      const refusal = new Refusal(answer.status, await answer.body.text());
-      if (refusal.status !== 401) throw refusal;
+    try {
+      const answer = await attempt();
+      if (wait > 0.25) report(null);
+      return answer;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      report(PASSING_FAULTS.includes(error.status) ? error : null);
+      if (lost) await sleep(wait);
+      else if (error.status !== 401) throw error;
       // Several requests are refused together, and the user is asked once.
-      if (signIns === signInsBefore) signingIn ??= signInAfter(refusal);
+      else if (signIns === signInsBefore) signingIn ??= signInAfter(error);
     }
   }
 }
 
+/** @param {Refusal | null} fault One that may pass. */
+function report(fault) {
+  lost = fault !== null;
+  const what = fault?.status === UNREACHABLE ? "Lost the server" : "The server is busy";
+  announce(lost ? `${what}. Trying again…` : "");
+}
+
 /**
- * As `getBlob`, for JSON.
+ * Reads JSON, with `persist`.
  * @template Answer
- * @param {string} path
+ * @param {string} path Relative to the page.
  * @param {Query} query
  * @returns {Promise<Answer>}
  */
 export async function get(path, query = {}) {
-  return JSON.parse(await (await getBlob(path, query)).text());
+  const address = [path, queryText(query)].filter(Boolean).join(path.includes("?") ? "&" : "?");
+  return JSON.parse(await (await persist(() => request(address))).body.text());
 }
 
 /**
@@ -90,9 +81,7 @@ export async function get(path, query = {}) {
  */
 export async function send(method, path, token) {
   const headers = new Headers(token === null ? {} : { authorization: `Bearer ${token}` });
-  const response = await fetch(path, { method, headers }).catch(() => null);
-  if (!response) throw new Error("The server cannot be reached.");
-  if (!response.ok) throw new Refusal(response.status, await response.text());
+  await request(path, { method, headers });
 }
 
 /**
@@ -128,21 +117,9 @@ async function signIn(kind, advice, isOptional) {
       if (token !== null) await send("POST", "v1/session", token);
       break;
     } catch (error) {
-      const isWrong = error instanceof Refusal && error.status < 500;
+      const isWrong = error instanceof Refusal && error.status >= 400 && error.status < 500;
       fault = isWrong ? "The server refused that token." : "The server did not answer. Try again.";
     }
   }
   [signingIn, signIns] = [null, signIns + 1];
-}
-
-/**
- * @param {string} body It is not JSON if a proxy wrote it.
- * @returns {{error?: unknown, code?: unknown}}
- */
-function parse(body) {
-  try {
-    return JSON.parse(body) ?? {};
-  } catch {
-    return {};
-  }
 }

@@ -25,6 +25,8 @@ export class Clock {
   steps = [];
   /** Rises each time that the user moves the playhead. */
   jumps = 0;
+  /** Whether play stopped only because there were no more frames. */
+  hasRunOut = false;
 
   /** @returns {boolean} */
   get isWaiting() {
@@ -34,7 +36,7 @@ export class Clock {
   /** @param {number} time */
   seek(time) {
     this.time = clamp(toMicrosecond(time), 0, this.duration);
-    [this.tick, this.live, this.steps] = [null, false, []];
+    [this.tick, this.live, this.steps, this.hasRunOut] = [null, false, [], false];
     this.jumps++;
   }
 
@@ -57,12 +59,12 @@ export class Clock {
   play() {
     if (this.reversed && this.time <= 0) this.seek(this.duration);
     else if (!this.reversed && !this.open && this.time >= this.duration) this.seek(0);
-    [this.playing, this.tick, this.steps] = [true, null, []];
+    [this.playing, this.tick, this.steps, this.hasRunOut] = [true, null, [], false];
   }
 
   pause() {
     if (this.playing) this.time = toMicrosecond(this.time);
-    [this.playing, this.live] = [false, false];
+    [this.playing, this.live, this.hasRunOut] = [false, false, false];
   }
 
   toggle() {
@@ -104,7 +106,7 @@ export class Clock {
     this.time = clamp(time, 0, this.duration);
     if (this.reversed ? time <= 0 : time >= this.duration && !this.open) {
       this.pause();
-      this.reversed = false;
+      [this.hasRunOut, this.reversed] = [!this.reversed, false];
     }
   }
 }

@@ -3,6 +3,7 @@
 import { FAINT, colorOfName, paletteColor } from "../shared/colors.js";
 import { shortId, shortName } from "../shared/format.js";
 
+/** @import { Directory, Naming } from "./directory.js" */
 /** @import { Summary } from "./session.js" */
 /** @import { Instant, Look } from "./window.js" */
 
@@ -10,19 +11,13 @@ export class Identities {
   /** @type {WeakMap<Look, string>} */
   #fallbacks = new WeakMap();
 
-  /** @param {Summary} summary */
-  constructor(summary) {
-    this.summary = summary;
-  }
-
   /**
-   * @param {number | null} owner
-   * @returns {Summary["players"][number] | undefined}
+   * @param {Summary} summary
+   * @param {Directory} directory
    */
-  player(owner) {
-    return owner === null
-      ? undefined
-      : this.summary.players.find((player) => player.owner === owner);
+  constructor(summary, directory) {
+    this.summary = summary;
+    this.directory = directory;
   }
 
   /**
@@ -34,7 +29,7 @@ export class Identities {
   label(instant, look) {
     const label =
       look.label ?? (look.labelFrom === null ? null : instant.lookOf(look.labelFrom)?.label);
-    return label ?? (look.named ? this.player(look.owner)?.name || shortName(look.template) : null);
+    return label ?? this.#styledLabel(look, instant.tick);
   }
 
   /**
@@ -54,12 +49,19 @@ export class Identities {
    */
   nameOf(instant, id) {
     const look = instant?.lookOf(id);
-    if (!instant || !look) return `#${shortId(id)}`;
-    const owner = this.player(look.owner)?.name;
-    return (
-      this.label(instant, look) ??
-      `${this.name(instant, look)} ${owner ? `(${owner})` : `#${shortId(id)}`}`
-    );
+    if (!instant || !look) return this.nameAt(instant?.tick ?? 0, id);
+    return this.#fullName({ ...look, label: this.label(instant, look) }, instant.tick, id);
+  }
+
+  /**
+   * The name that an entity had at a tick where an event names it, or when it went.
+   * @param {number} tick
+   * @param {number} id
+   * @returns {string}
+   */
+  nameAt(tick, id) {
+    const naming = this.directory.naming(id, tick);
+    return naming ? this.#fullName(naming, tick, id) : `#${shortId(id)}`;
   }
 
   /**
@@ -78,31 +80,58 @@ export class Identities {
    */
   ownColor(instant, look) {
     const lender = look.colorFrom === null ? null : instant.lookOf(look.colorFrom);
-    return this.#given(look) ?? (lender && (this.#given(lender) ?? this.fallbackColor(lender)));
+    return (
+      this.#given(look) ?? (lender && (this.#given(lender) ?? this.fallbackColor(instant, lender)))
+    );
   }
 
   /**
+   * @param {Instant} instant
    * @param {Look} look
    * @returns {string}
    */
-  fallbackColor(look) {
+  fallbackColor(instant, look) {
+    if (look.owner !== null) return this.ownerColor(look.owner, instant.tick);
     let color = this.#fallbacks.get(look);
-    if (color === undefined) {
-      color = look.owner === null ? colorOfName(look.template) : this.ownerColor(look.owner);
-      this.#fallbacks.set(look, color);
-    }
+    if (color === undefined) this.#fallbacks.set(look, (color = colorOfName(look.template)));
     return color;
   }
 
   /**
-   * @param {number} owner
+   * @param {string} owner
+   * @param {number} tick
    * @returns {string}
    */
-  ownerColor(owner) {
-    const team = this.player(owner)?.team ?? null;
+  ownerColor(owner, tick) {
+    const team = this.directory.player(owner, tick)?.team ?? null;
     if (team !== null) return this.teamColor(team);
-    // Where there are teams, a colour from the palette would put a spectator in one.
-    return this.summary.players.some((it) => it.team !== null) ? FAINT : paletteColor(owner);
+    // Where there are teams, a colour from the palette would put a spectator in one. Its last digits
+    // are exact, however large the number is.
+    return this.directory.hasTeams ? FAINT : paletteColor(Number(owner.slice(-9)));
+  }
+
+  /**
+   * @param {Naming} naming
+   * @param {number} tick
+   * @returns {string | null}
+   */
+  #styledLabel({ named, owner, template }, tick) {
+    return named ? this.directory.player(owner, tick)?.name || shortName(template) : null;
+  }
+
+  /**
+   * @param {Naming} naming
+   * @param {number} tick
+   * @param {number} id
+   * @returns {string}
+   */
+  #fullName(naming, tick, id) {
+    const owner = this.directory.player(naming.owner, tick)?.name;
+    return (
+      naming.label ??
+      this.#styledLabel(naming, tick) ??
+      `${naming.key ?? shortName(naming.template)} ${owner ? `(${owner})` : `#${shortId(id)}`}`
+    );
   }
 
   /**

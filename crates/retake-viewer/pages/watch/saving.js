@@ -3,11 +3,12 @@
 import { byId, download, onClick, setText, show } from "../shared/dom.js";
 import { clockText, fileStem, sizeText } from "../shared/format.js";
 import { complain, toast } from "../shared/notices.js";
-import { getBlob } from "../shared/server.js";
+import { Refusal } from "../shared/refusal.js";
+import { gapText } from "./status.js";
+import { Film } from "./video/film.js";
 
+/** @import { Stage } from "./scene/stage.js" */
 /** @import { Session } from "./session.js" */
-
-const VIDEO_TYPES = ["video/mp4;codecs=avc1", "video/webm;codecs=vp9", "video/webm", "video/mp4"];
 
 export class Saving {
   #spanTools = byId("span-tools", HTMLElement);
@@ -15,28 +16,24 @@ export class Saving {
   #videoText = byId("video-text", HTMLElement);
   #clip;
   #video;
-  /** @type {{recorder: MediaRecorder, from: number, to: number} | null} */
-  #recording = null;
+  /** @type {Film | null} The one that is being made. */
+  #film = null;
 
   /**
    * @param {Session} session
-   * @param {HTMLCanvasElement} canvas
+   * @param {Stage} stage
    */
-  constructor(session, canvas) {
+  constructor(session, stage) {
     this.session = session;
-    this.canvas = canvas;
+    this.stage = stage;
     onClick("mark-start", () => this.markStart());
     onClick("mark-end", () => this.markEnd());
     onClick("clear-span", () => (session.span = null));
     this.#clip = onClick("save-clip", () => this.#saveClip());
-    this.#video = onClick("save-video", () =>
-      this.#recording ? this.#stopVideo() : this.#startVideo(),
-    );
-  }
-
-  /** @returns {boolean} */
-  get isRecording() {
-    return this.#recording !== null;
+    this.#video = onClick("save-video", () => {
+      if (this.#film) this.#film.isCancelled = true;
+      else this.#saveVideo();
+    });
   }
 
   markStart() {
@@ -50,68 +47,76 @@ export class Saving {
   }
 
   update() {
-    const { span, summary, clock, isCurrent } = this.session;
-    show(this.#spanTools, span !== null || this.isRecording);
+    const [{ span, summary }, film] = [this.session, this.#film];
+    show(this.#spanTools, span !== null || film !== null);
     show(this.#video, summary.stage !== null);
     setText(this.#spanText, span ? `${clockText(span.from, 1)} – ${clockText(span.to, 1)}` : "");
-    setText(this.#videoText, this.#recording ? "Stop" : "Record video");
-    this.#video.classList.toggle("recording", this.isRecording);
-    if (!this.#recording) return;
-
-    const { recorder, from, to } = this.#recording;
-    // Time spent waiting for frames, or paused, is left out of the video.
-    const rolls = isCurrent && clock.playing;
-    if (rolls && recorder.state === "inactive") recorder.start();
-    else if (rolls && recorder.state === "paused") recorder.resume();
-    else if (!rolls && recorder.state === "recording") recorder.pause();
-    if (clock.reversed ? clock.time <= from : clock.time >= to) this.#stopVideo();
+    setText(this.#videoText, film ? `Cancel (${Math.floor(100 * film.progress)}%)` : "Save video");
+    this.#video.classList.toggle("recording", film !== null);
   }
 
   /**
    * @param {{from: number, to: number}} span
    * @param {Blob} blob
    * @param {string} extension
+   * @param {string} remark What the user would not expect of it.
    */
-  #save({ from, to }, blob, extension) {
+  #save({ from, to }, blob, extension, remark = "") {
     const name = `${fileStem(this.session.title)}-${Math.floor(from)}s-${Math.ceil(to)}s.${extension}`;
     download(blob, name);
-    toast(`Saved ${name} (${sizeText(blob.size)})`);
+    toast(
+      `Saved ${name} (${sizeText(blob.size)})${remark && `. ${remark}`}`,
+      remark ? "long" : "plain",
+    );
   }
 
   async #saveClip() {
-    const { span, base } = this.session;
+    const { span } = this.session;
     if (!span) return;
     this.#clip.disabled = true;
-    await getBlob(`${base}clip`, span).then((blob) => this.#save(span, blob, "retake"), complain);
+    await this.#cut(span).catch(complain);
     this.#clip.disabled = false;
   }
 
-  #startVideo() {
-    const { span, clock } = this.session;
-    const mimeType = VIDEO_TYPES.find((type) => globalThis.MediaRecorder?.isTypeSupported(type));
-    if (!mimeType) return toast("This browser cannot record video.", "error");
-    if (!span) return;
-    const recorder = new MediaRecorder(this.canvas.captureStream(60), {
-      mimeType,
-      videoBitsPerSecond: 8e6,
-    });
-    recorder.addEventListener("error", () =>
-      toast("The browser could not encode the video.", "error"),
-    );
-    recorder.addEventListener("dataavailable", ({ data }) => {
-      if (data.size > 0) this.#save(span, data, mimeType.includes("mp4") ? "mp4" : "webm");
-      else toast("The span was too short for a video.", "error");
-    });
-    this.#recording = { recorder, ...span };
-    clock.seek(clock.reversed ? span.to : span.from);
-    clock.play();
+  /** @param {{from: number, to: number}} span */
+  async #cut(span) {
+    const { connection } = this.session;
+    try {
+      this.#save(span, await connection.clip(span), "retake");
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === "invalid_replay")) throw error;
+      const damage = this.session.gaps.filter(
+        (gap) => gap.damage && gap.from < span.to && span.from < gap.to,
+      );
+      const where = damage.length > 0 ? listGaps(damage) : `In the replay, ${error.message}.`;
+      const rest = await connection.clip({ ...span, skip_damage: true }).catch(() => {
+        throw new Error(`${where} Nothing of the span can be saved.`);
+      });
+      this.#save(span, rest, "retake", `${where} The clip leaves that out.`);
+    }
   }
 
-  #stopVideo() {
-    const recorder = this.#recording?.recorder;
-    this.#recording = null;
-    this.session.clock.pause();
-    recorder?.stop();
-    for (const track of recorder?.stream.getTracks() ?? []) track.stop();
+  async #saveVideo() {
+    const { span, summary } = this.session;
+    if (!span || !summary.stage) return;
+    const film = (this.#film = new Film(this.session, this.stage, summary.stage, span));
+    try {
+      const video = await film.make();
+      const remark =
+        film.gaps.length > 0 ? `${listGaps(film.gaps)} The video holds still there.` : "";
+      if (video) this.#save(span, video, "mp4", remark);
+    } catch (error) {
+      complain(error);
+    }
+    this.#film = null;
   }
+}
+
+/**
+ * @param {import("./window.js").Gap[]} gaps
+ * @returns {string}
+ */
+function listGaps([first, ...others]) {
+  const more = others.length === 1 ? "is 1 more such gap" : `are ${others.length} more such gaps`;
+  return others.length > 0 ? `${gapText(first)} There ${more}.` : gapText(first);
 }

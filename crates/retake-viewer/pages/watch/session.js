@@ -2,11 +2,14 @@
 
 import { clamp, parsePosition, clockText } from "../shared/format.js";
 import { complain, toast } from "../shared/notices.js";
-import { Refusal, get, sleep } from "../shared/server.js";
+import { Refusal, sleep } from "../shared/server.js";
 import { Clock } from "./clock.js";
+import { Directory } from "./directory.js";
 import { Identities } from "./identities.js";
+import { Survey } from "./survey.js";
 import { Windows } from "./windows.js";
 
+/** @import { Connection } from "./decoding/connection.js" */
 /** @import { Gap, Instant } from "./window.js" */
 /** @import { OutlineNode } from "./panels/outline.js" */
 
@@ -22,14 +25,17 @@ import { Windows } from "./windows.js";
 
 /**
  * @typedef {{tick: number, time: number}} Moment
+ * @typedef {{owner: string, name: string, team: number | null}} Player
  */
 
 /**
  * @typedef {object} Summary
  * @property {string | null} title
- * @property {{owner: number, name: string, team: number | null}[]} players
+ * @property {Player[]} players As they are at the end.
+ * @property {Player[]} firstPlayers
  * @property {OutlineNode[]} meta
  * @property {boolean} complete
+ * @property {boolean} cutShort Whether a server ended it, because its recorder fell silent.
  * @property {number} bytes
  * @property {number} frames
  * @property {number} firstTick
@@ -37,15 +43,17 @@ import { Windows } from "./windows.js";
  * @property {number} duration
  * @property {number} tickRate
  * @property {string[]} events
+ * @property {string[]} internalEvents Those kinds that are folded away at first.
  * @property {string[]} damage
  * @property {Staging | null} stage Null if nothing has a position.
  */
 
-/** An unfinished replay that has not grown for this long is not called live. */
-const QUIET_SECONDS = 15;
+/** An unfinished replay that has not grown for this long is not waited for. */
+const QUIET_SECONDS = 10;
 
 export class Session {
   clock = new Clock();
+  directory = new Directory();
   /** @type {Instant | null} What is shown. It lags the clock until `isCurrent`. */
   instant = null;
   isCurrent = false;
@@ -58,39 +66,62 @@ export class Session {
   trails = true;
   /** Whether the server has deleted it. */
   isGone = false;
-  #openedAt = performance.now();
   #grewAt = -Infinity;
+  /** When it was last written to, or else when the page opened. */
+  #writtenAt;
   #shownVersion = 0;
+  /** @type {{tick: number, jumps: number} | null} The last that the user asked for by number. */
+  #asked = null;
 
   /**
-   * @param {string} base The address of the replay's routes.
-   * @param {string} name What to call it if it has no title.
+   * @param {Connection} connection
    * @param {Summary} summary
    */
-  constructor(base, name, summary) {
-    this.base = base;
-    this.name = name;
+  constructor(connection, summary) {
+    this.connection = connection;
     this.summary = summary;
-    this.identities = new Identities(summary);
-    this.windows = new Windows(base, (data) => {
-      this.#addGaps(data.gaps);
+    this.directory.takeSummary(summary);
+    this.identities = new Identities(summary, this.directory);
+    this.windows = new Windows(connection, (data) => {
+      this.addGaps(data.gaps);
+      this.directory.takeWindow(data);
       // The replay may have grown while the answer was on its way.
       if (data.end < this.clock.duration) data.last = false;
     });
-    Object.assign(this.clock, { duration: summary.duration, open: !summary.complete });
-    this.#survey().catch(complain);
+    this.#writtenAt = performance.now() - 1000 * (connection.age ?? 0);
+    Object.assign(this.clock, { duration: summary.duration, open: this.#expectsMore });
+    this.survey = new Survey(this);
     this.#follow();
   }
 
   /** @returns {string} */
   get title() {
-    return this.summary.title || this.name;
+    return this.summary.title || this.connection.name;
   }
 
   /** @returns {boolean} */
   get isGrowing() {
-    const since = Math.max(this.#grewAt, this.clock.live ? this.#openedAt : -Infinity);
-    return !this.summary.complete && performance.now() - since < QUIET_SECONDS * 1000;
+    const hasGrown = performance.now() - this.#grewAt < QUIET_SECONDS * 1000;
+    return this.#expectsMore && (hasGrown || this.clock.live);
+  }
+
+  /** @returns {boolean} */
+  get #expectsMore() {
+    const isQuiet = performance.now() - this.#writtenAt > QUIET_SECONDS * 1000;
+    return !this.summary.complete && (this.connection.isBroadcast || !isQuiet);
+  }
+
+  /** @returns {{tick: number, gap: Gap} | null} The tick that was asked for, if a gap has taken it. */
+  get missedTick() {
+    const { instant, clock, isCurrent } = this;
+    const tick = this.#asked?.jumps === clock.jumps ? this.#asked.tick : null;
+    if (tick === null || !isCurrent || !instant || clock.tick === null) return null;
+    const { ticks, times, gaps } = instant.window.data;
+    const isPassed = tick > instant.tick && !(ticks[instant.index + 1] <= tick);
+    const gap = isPassed
+      ? gaps.find(({ from }) => from === times[instant.index])
+      : gaps.find(({ from, to }) => tick < instant.tick && from === 0 && to === instant.time);
+    return gap ? { tick, gap } : null;
   }
 
   /** @returns {Gap | undefined} The gap that the playhead is in. */
@@ -110,6 +141,7 @@ export class Session {
   update(elapsed) {
     const { clock, windows } = this;
     if (this.summary.frames === 0 || this.isGone) return;
+    clock.open = this.#expectsMore;
     if (windows.find(clock)) clock.advance(elapsed, this.gaps);
     let found = windows.find(clock);
     while (found && clock.steps.length > 0) found = this.#step(found);
@@ -137,8 +169,10 @@ export class Session {
         "error",
       );
     }
-    if ("tick" in position) this.clock.seekTick(clamp(wanted, low, high));
-    else this.clock.seek(wanted);
+    if (!("tick" in position)) return this.clock.seek(wanted);
+    const tick = clamp(wanted, low, high);
+    this.clock.seekTick(tick);
+    this.#asked = { tick, jumps: this.clock.jumps };
   }
 
   /**
@@ -171,36 +205,19 @@ export class Session {
   }
 
   /** @param {Gap[]} gaps */
-  #addGaps(gaps) {
+  addGaps(gaps) {
     const known = new Set(this.gaps.map((gap) => gap.from));
     const fresh = gaps.filter((gap) => !known.has(gap.from));
     if (fresh.length > 0) this.gaps = [...this.gaps, ...fresh];
   }
 
-  /** Has the server decode the whole replay once, in the background, for its gaps and damage. */
-  async #survey() {
-    let [from, surveyed] = ["0", 0];
-    while (!this.isGone && (surveyed < this.summary.frames || !this.summary.complete)) {
-      const [{ frames }, began] = [this.summary, performance.now()];
-      // What the user is waiting for comes first.
-      if (surveyed < frames && this.isCurrent && !(this.clock.playing && this.windows.isLarge)) {
-        /** @type {{gaps: Gap[], reached: Moment, done: boolean}} */
-        const { gaps, reached, done } = await get(`${this.base}survey`, { from });
-        this.#addGaps(gaps);
-        from = `tick:${reached.tick}`;
-        if (done) surveyed = frames;
-      }
-      await sleep(surveyed < frames ? Math.max(0.05, (performance.now() - began) / 1000) : 10);
-    }
-  }
-
-  /** Takes in the growth of an unfinished replay. For a finished one, it notices a lost server. */
+  /** Takes in the growth of an unfinished replay. It also notices a changed file or a lost server. */
   async #follow() {
     while (!this.isGone) {
-      await sleep(this.summary.complete ? 4 : 1);
+      await sleep(this.summary.complete && this.connection.age === null ? 4 : 1);
       if (document.hidden) continue;
       /** @type {Summary | void} */
-      const latest = await get(`${this.base}summary`).catch((error) => {
+      const latest = await this.connection.summary().catch((error) => {
         this.isGone =
           error instanceof Refusal && (error.code === "deleted" || error.code === "not_found");
         if (!this.isGone) complain(error);
@@ -208,18 +225,19 @@ export class Session {
       const { summary, clock } = this;
       if (!latest || (latest.bytes === summary.bytes && latest.complete === summary.complete))
         continue;
-      // Another replay is being served at this address.
-      if (summary.complete) return location.reload();
       // One of several servers may be a moment behind another.
       if (latest.frames < summary.frames) continue;
       const untouched = this.#grewAt === -Infinity && clock.jumps === 0 && clock.playing;
-      [this.summary, this.#grewAt, this.identities.summary] = [latest, performance.now(), latest];
+      [this.summary, this.identities.summary] = [latest, latest];
+      this.#writtenAt = this.#grewAt = performance.now();
+      this.directory.takeSummary(latest);
       Object.assign(clock, {
         duration: latest.duration,
         open: !latest.complete,
         live: clock.live && !latest.complete,
       });
       if (latest.frames > summary.frames) this.windows.reopenEnds();
+      if (latest.duration > summary.duration && clock.hasRunOut) clock.play();
       if (untouched && clock.open) clock.goLive();
     }
   }

@@ -2,7 +2,7 @@
 
 import { ACCENT, DANGER, FAINT, FONT } from "../shared/colors.js";
 import { Surface, Watch, byId, setAttribute, setText, show } from "../shared/dom.js";
-import { clamp, clockText, countWhile } from "../shared/format.js";
+import { clamp, clockText, countWhile, toMicrosecond } from "../shared/format.js";
 import { wheelZoom } from "./scene/steering.js";
 
 /** @import { Events, ReplayEvent } from "./panels/events.js" */
@@ -96,7 +96,7 @@ export class Timeline {
 
     this.#playhead.style.transform = `translateX(${this.xOf(clock.time)}px)`;
     setAttribute(this.#node, "aria-valuemax", clock.duration);
-    setAttribute(this.#node, "aria-valuenow", clock.time.toFixed(3));
+    setAttribute(this.#node, "aria-valuenow", toMicrosecond(clock.time));
     setAttribute(this.#node, "aria-valuetext", clockText(clock.time));
     const { width } = this.#surface;
     if (

@@ -1,7 +1,7 @@
 // The buttons and figures under the timeline.
 
 import { byId, onClick, setAttribute, setText, show } from "../shared/dom.js";
-import { clockText } from "../shared/format.js";
+import { clockText, timeWithinFrame } from "../shared/format.js";
 import { SPEEDS } from "./clock.js";
 
 /** @import { Session } from "./session.js" */
@@ -39,9 +39,11 @@ export class Transport {
 
   update() {
     const { clock, instant, isGrowing } = this.session;
-    const [position, duration] = [clock.time, clock.duration].map((time) => clockText(time, 2));
-    if (document.activeElement !== this.#position && this.#position.value !== position)
+    const [position, duration] = [this.#positionText(), clockText(clock.duration, 2)];
+    if (document.activeElement !== this.#position && this.#position.value !== position) {
       this.#position.value = position;
+      this.#position.style.minWidth = `${position.length + 1}ch`;
+    }
     if (this.#speed.value !== String(clock.speed)) this.#speed.value = String(clock.speed);
     setText(this.#duration, duration);
     setText(this.#tick, instant ? String(instant.tick) : "");
@@ -49,5 +51,18 @@ export class Transport {
     setAttribute(this.#reverse, "aria-pressed", clock.reversed);
     setAttribute(this.#live, "aria-pressed", clock.live);
     show(this.#live, isGrowing);
+  }
+
+  /** @returns {string} In a pause, `retake state --at` takes it to the frame that is shown. */
+  #positionText() {
+    const { clock, instant, isCurrent } = this.session;
+    if (clock.playing || !isCurrent || !instant || instant.time > clock.time)
+      return clockText(clock.time, 2);
+    const [frame, next = clock.time] = instant.window.data.times.slice(
+      instant.index,
+      instant.index + 2,
+    );
+    const { seconds, decimals } = timeWithinFrame(clock.time, frame, next);
+    return clockText(seconds, decimals);
   }
 }

@@ -7,7 +7,7 @@ import { clamp, countWhile } from "../shared/format.js";
  * @typedef {object} Look
  * @property {string} template
  * @property {string | null} key
- * @property {number | null} owner
+ * @property {string | null} owner As text, since it may be any 64-bit number.
  * @property {"sphere" | "box" | "ring" | "none" | null} shape
  * @property {string | null} label
  * @property {string | null} color

@@ -2,10 +2,11 @@
 
 import { toMicrosecond } from "../shared/format.js";
 import { reason } from "../shared/notices.js";
-import { get, sleep } from "../shared/server.js";
+import { sleep } from "../shared/server.js";
 import { SceneWindow } from "./window.js";
 
 /** @import { Clock } from "./clock.js" */
+/** @import { Connection } from "./decoding/connection.js" */
 /** @import { Instant, WindowData } from "./window.js" */
 
 export const TRAIL_SECONDS = 1.5;
@@ -13,14 +14,14 @@ const MOST_WINDOWS = 10;
 /** About how many seconds of watching one window holds. */
 const SPAN = 2;
 /** A world with more entities than this is sampled less often in play, and has no trails. */
-const LARGE_WORLD = 1500;
+export const LARGE_WORLD = 1500;
 const SAMPLES_A_SECOND = 50_000;
 
 export class Windows {
   /** @type {SceneWindow[]} The newest first. */
   #held = [];
   #asking = false;
-  /** The seconds that the server can fit in one answer, as far as is known. */
+  /** The seconds that fit in one answer, as far as is known. */
   #affordable = Infinity;
   /** Why the last request failed, if it did. */
   failure = "";
@@ -28,11 +29,11 @@ export class Windows {
   version = 0;
 
   /**
-   * @param {string} base
+   * @param {Connection} connection
    * @param {(data: WindowData) => void} onArrival
    */
-  constructor(base, onArrival) {
-    this.base = base;
+  constructor(connection, onArrival) {
+    this.connection = connection;
     this.onArrival = onArrival;
   }
 
@@ -156,10 +157,10 @@ export class Windows {
   async #ask(from, to, step) {
     this.#asking = true;
     try {
-      // The server rounds, and a time just short of a frame must not become that frame.
+      // The decoder rounds, and a time just short of a frame must not become that frame.
       const earlier = typeof from === "number" && toMicrosecond(from) > from ? from - 1e-6 : from;
       /** @type {WindowData} */
-      const data = await get(`${this.base}scene`, { from: earlier, to, step });
+      const data = await this.connection.ask("scene", { from: earlier, to, step });
       if (typeof from === "number" && typeof to === "number") {
         const cutShort = !data.last && data.end < to;
         const enough = to - from > this.#affordable * 0.99 ? 1.25 : 1;

@@ -17,7 +17,7 @@ for (const [name, shape] of [
   test(`a replay of ${name} scrubs and plays from small answers`, async (t) => {
     const file = bench.record(String(shape.entities), swarm(shape));
     const { url } = await bench.view(file);
-    const viewer = new Viewer(await bench.open(t, `${url}?at=0&entity=3`), file);
+    const viewer = new Viewer(await bench.open(t, `${url}?at=0&entity=3&decoder=server`), file);
     const { page } = viewer;
     await viewer.shows("#entity-count", new RegExp(`^${shape.entities.toLocaleString("en")}$`));
     await viewer.shows("#event-count", new RegExp(`^${(shape.seconds + 1).toLocaleString("en")}$`));

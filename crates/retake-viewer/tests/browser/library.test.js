@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
 
-import { Bench, eventually, retake } from "./harness.js";
+import { Bench, eventually, partsOf, retake } from "./harness.js";
 import { cards, duel, swarm } from "./replays.js";
 import { Viewer } from "./viewer.js";
 
@@ -17,39 +17,6 @@ before(() => {
 });
 after(() => bench.close());
 
-let servers = 0;
-async function serve(t, env = {}) {
-  const store = bench.path(`store-${servers++}`);
-  const server = await bench.start(["serve", "--store", store, "--listen", "127.0.0.1:0"], env);
-  t.after(server.stop);
-  const url = new URL(server.url).href;
-  const headers = env.RETAKE_WRITE_TOKEN
-    ? { authorization: `Bearer ${env.RETAKE_WRITE_TOKEN}` }
-    : {};
-  const ask = async (method, path, body) => {
-    const response = await fetch(`${url}v1/replays/${path}`, { method, headers, body });
-    assert.ok(response.ok, await response.text());
-  };
-  return { url, ask, upload: (id, file) => ask("PUT", `${id}/blocks/0`, readFileSync(file)) };
-}
-
-/** Cuts a replay as an uploader does: after the first block of frames past each of some shares. */
-function partsOf(file, shares) {
-  const [SIGNATURE, CHECKSUM, BLOCK] = [9, 4, 3];
-  const [bytes, cuts] = [readFileSync(file), [0]];
-  for (let at = SIGNATURE; at < bytes.length;) {
-    const kind = bytes[at++];
-    let length = 0;
-    for (let unit = 1, more = true; more; unit *= 128) {
-      length += (bytes[at] & 127) * unit;
-      more = bytes[at++] > 127;
-    }
-    at += length + CHECKSUM;
-    if (kind === BLOCK && at > bytes.length * shares[cuts.length - 1]) cuts.push(at);
-  }
-  return cuts.map((cut, index) => bytes.subarray(cut, cuts[index + 1]));
-}
-
 function lists(page, table, expected) {
   return eventually(async () =>
     assert.deepEqual(await page.locator(`#${table} .name`).allTextContents(), expected),
@@ -57,7 +24,7 @@ function lists(page, table, expected) {
 }
 
 test("the library lists and searches replays, and opens and downloads one", async (t) => {
-  const { url, upload } = await serve(t);
+  const { url, upload } = await bench.serve(t);
   const page = await bench.open(t, url);
   const viewer = new Viewer(page, duelFile);
   await viewer.shows("#message", /No replays yet/);
@@ -97,7 +64,7 @@ test("the library lists and searches replays, and opens and downloads one", asyn
 });
 
 test("events are found across replays, a page at a time, and open at their moment", async (t) => {
-  const { url, upload } = await serve(t);
+  const { url, upload } = await bench.serve(t);
   for (const id of ["first", "second", "third"]) await upload(id, duelFile);
   const page = await bench.open(t, `${url}?event=Hit+damage%3D10`);
   const viewer = new Viewer(page, duelFile);
@@ -119,7 +86,10 @@ test("events are found across replays, a page at a time, and open at their momen
 
 test("a guarded server asks for the read token once, and for the write token to delete", async (t) => {
   const [read, write] = ["read-token-of-the-test", "write-token-of-the-test"];
-  const { url, upload } = await serve(t, { RETAKE_READ_TOKEN: read, RETAKE_WRITE_TOKEN: write });
+  const { url, upload } = await bench.serve(t, {
+    RETAKE_READ_TOKEN: read,
+    RETAKE_WRITE_TOKEN: write,
+  });
   await upload("duel", duelFile);
   const page = await bench.open(t, url);
   const library = new Viewer(page);
@@ -153,7 +123,7 @@ test("a guarded server asks for the read token once, and for the write token to 
 
 test("a replay with hidden data shows only after signing in with the write token", async (t) => {
   const write = "write-token-of-the-test";
-  const { url, upload } = await serve(t, { RETAKE_WRITE_TOKEN: write });
+  const { url, upload } = await bench.serve(t, { RETAKE_WRITE_TOKEN: write });
   const secret = bench.record("secret", [
     { retake: 1, tick_rate: 10, meta: { title: "Ambush" } },
     { tick: 0, spawn: [{ id: 1, template: "trap", audience: "server" }] },
@@ -182,7 +152,7 @@ test("a replay with hidden data shows only after signing in with the write token
 });
 
 test("a live match is joined at its newest frames, rewound, and followed to its end", async (t) => {
-  const { url, ask } = await serve(t);
+  const { url, ask } = await bench.serve(t);
   const parts = partsOf(swarmFile, [0.4, 0.6, 0.8]);
   const send = (number) => ask("PUT", `match/blocks/${number}`, parts[number]);
   await send(0);
@@ -217,7 +187,7 @@ test("a live match is joined at its newest frames, rewound, and followed to its 
 });
 
 test("a delayed broadcast gives nothing away, and plays once it is released", async (t) => {
-  const { url, ask } = await serve(t);
+  const { url, ask } = await bench.serve(t);
   await ask("PUT", "later/blocks/0?delay=3600", readFileSync(duelFile));
   const viewer = new Viewer(await bench.open(t, url), duelFile);
   await viewer.shows("#replays tbody", /^laterStarts soon/);

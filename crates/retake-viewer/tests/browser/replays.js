@@ -1,5 +1,7 @@
 // Small games, as the lines of the text format.
 
+import { createHash } from "node:crypto";
+
 const hundredths = (number) => Math.round(number * 100) / 100;
 const position = (type) => ({ type, precision: 0.01, role: "position" });
 
@@ -145,4 +147,112 @@ export function cards({ title = "Cards", template = "deck", note = "shuffled" } 
     { tick: 3, time: 5, set: [set({ left: 50 })] },
     { tick: 4, time: 10, set: [set({ left: 49 })] },
   ];
+}
+
+/**
+ * Ten seconds in which Bob dies three times, and Alice once. Each player also has an entity with no
+ * position, which goals name.
+ */
+export function respawns() {
+  const hero = (id, owner, at) => ({
+    spawn: [{ id, template: "hero", owner }],
+    set: [{ id, components: { Body: { at, name: owner === 1 ? "Alice" : "Bob" } } }],
+  });
+  const kill = (tick, victim, killer) => ({
+    tick,
+    set: [{ id: victim, components: { Body: { health: victim } } }],
+    events: [{ name: "Kill", subject: victim, fields: { killer, victim } }],
+    despawn: [victim],
+  });
+  const [alice, bob, entity] = [hero(1, 1, [0, 0]), hero(2, 2, [30, 0]), { type: "entity" }];
+  const others = [
+    { id: 10, template: "player", owner: 1 },
+    { id: 11, template: "player", owner: 2 },
+    { id: 12, template: "retake:teams" },
+    { id: 13, template: "crate" },
+  ];
+  const casts = Array(40).fill({ name: "abilities:Activated", subject: 1 });
+  return [
+    {
+      retake: 1,
+      tick_rate: 30,
+      meta: {
+        players: [
+          { owner: 1, name: "Alice", team: 0 },
+          { owner: 2, name: "Bob", team: 1 },
+        ],
+        view: { teams: [BLUE, RED], styles: { hero: { radius: 0.5 } } },
+      },
+      components: {
+        Body: {
+          fields: {
+            at: position("vec2"),
+            name: { type: "string", role: "label" },
+            health: { type: "i64", default: 100 },
+          },
+        },
+      },
+      events: {
+        Kill: { fields: { killer: entity, victim: entity } },
+        Goal: { fields: { scorer: entity } },
+        Whistle: { fields: {} },
+        "abilities:Activated": { fields: {} },
+      },
+    },
+    {
+      tick: 0,
+      spawn: [...alice.spawn, ...bob.spawn, ...others],
+      set: [...alice.set, ...bob.set, { id: 13, components: { Body: { at: [0, 20] } } }],
+    },
+    { tick: 30, events: casts },
+    { tick: 50, set: [{ id: 2, components: { Body: { health: 7 } } }] },
+    kill(60, 2, 1),
+    { tick: 70, despawn: [13] },
+    { tick: 90, ...hero(3, 2, [-30, 10]) },
+    { tick: 100, events: [{ name: "Goal", fields: { scorer: 11 } }] },
+    kill(130, 3, 1),
+    { tick: 140, events: [{ name: "Whistle" }] },
+    { tick: 160, ...hero(4, 2, [5, -30]) },
+    kill(200, 4, 1),
+    kill(250, 1, 4),
+    { tick: 300 },
+  ];
+}
+
+/** One red runner whose x is the time, at 10 ticks a second, beside two posts that hold the camera. */
+export function* runner({ seconds, title = "Run", gap = [0, 0] }) {
+  const styles = {
+    runner: { radius: 0.15, color: RED, trail: false },
+    post: { radius: 0.1, color: "#566074" },
+  };
+  yield {
+    retake: 1,
+    tick_rate: 10,
+    meta: { title, view: { styles } },
+    components: { Body: { fields: { position: position("vec2"), score: { type: "i64" } } } },
+  };
+  const place = (id, x, score) => ({ id, components: { Body: { position: [x, 0], score } } });
+  const spawn = ["runner", "post", "post"].map((template, index) => ({ id: index + 1, template }));
+  yield { tick: 0, spawn, set: [place(1, 0, 1e6), place(2, -1, 0), place(3, seconds + 1, 0)] };
+  for (let tick = 1; tick <= seconds * 10; tick++) {
+    if (tick <= gap[0] || tick >= gap[1])
+      yield { tick, gap: tick === gap[1], set: [place(1, tick / 10, 1e6 + (tick % 4))] };
+  }
+}
+
+/** Ten hours that take about 6 MB, since each frame has text that does not compress. */
+export function* marathon() {
+  const fields = { position: position("vec2"), noise: { type: "string" } };
+  yield {
+    retake: 1,
+    tick_rate: 1,
+    components: { Body: { fields } },
+    events: { Lap: { fields: {} } },
+  };
+  for (let tick = 0; tick <= 36_000; tick++) {
+    const noise = createHash("shake128", { outputLength: 150 }).update(`${tick}`).digest("base64");
+    const set = [{ id: 1, components: { Body: { position: [tick % 100, 0], noise } } }];
+    const spawn = tick === 0 ? [{ id: 1, template: "runner" }] : [];
+    yield { tick, spawn, set, events: tick % 3600 === 0 ? [{ name: "Lap" }] : [] };
+  }
 }

@@ -9,10 +9,7 @@ import { Viewer } from "./viewer.js";
 const bench = new Bench();
 after(() => bench.close());
 
-async function open(t, file, query = "") {
-  const server = await bench.view(file);
-  return Object.assign(new Viewer(await bench.open(t, `${server.url}?${query}`), file), server);
-}
+const open = (t, file, query) => Viewer.open(bench, t, file, query);
 
 test("a replay with no positions opens on the inspector, and steps through every frame", async (t) => {
   bench.record("cards", cards());
@@ -78,11 +75,11 @@ test("a lost server is reported, and the page goes on when it is back", async (t
   await bench.view(file, "--listen", new URL(viewer.url).host);
   await viewer.reaches(910);
   await viewer.agreesWithState(1);
-  assert.equal(await viewer.page.isVisible(".banner"), false);
+  await viewer.hides(".banner");
 });
 
 test("a slow answer shows as loading", async (t) => {
-  const viewer = await open(t, bench.record("slow", duel()), "at=1");
+  const viewer = await open(t, bench.record("slow", duel()), "at=1&decoder=server");
   await viewer.reaches(130);
   let release;
   const held = new Promise((resolve) => (release = resolve));

@@ -5,6 +5,15 @@ import assert from "node:assert/strict";
 import { eventually, stateAt } from "./harness.js";
 
 export class Viewer {
+  /** Runs `retake view` on a file, and opens its page for one test. */
+  static async open(bench, test, file, query = "", options = {}) {
+    const server = await bench.view(file);
+    test.after(server.stop);
+    const page = await bench.open(test, `${server.url}?${query}`, options);
+    await page.waitForSelector("#cover", { state: "hidden" });
+    return Object.assign(new Viewer(page, file), server);
+  }
+
   constructor(page, file) {
     this.page = page;
     this.file = file;
@@ -31,6 +40,44 @@ export class Viewer {
     return eventually(async () => {
       assert.ok(await this.page.isVisible(selector), `${selector} is hidden`);
       assert.match(await this.page.textContent(selector), pattern);
+    });
+  }
+
+  hides(selector) {
+    return eventually(async () => assert.equal(await this.page.isVisible(selector), false));
+  }
+
+  lists(selector, expected) {
+    return eventually(async () =>
+      assert.deepEqual(await this.page.locator(selector).allTextContents(), expected),
+    );
+  }
+
+  async goTo(position) {
+    await this.page.fill("#position", String(position));
+    await this.press("Enter");
+  }
+
+  /** Clicks a button, and returns the path of the file that it saves. */
+  async save(button, bench) {
+    const [download] = await Promise.all([
+      this.page.waitForEvent("download"),
+      this.page.click(button),
+    ]);
+    await download.saveAs(bench.path(download.suggestedFilename()));
+    return bench.path(download.suggestedFilename());
+  }
+
+  /** As `find`, once the camera has come to rest. */
+  settled(part) {
+    return eventually(async () => {
+      const earlier = await this.find(part);
+      await this.page.evaluate(async () => {
+        for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame);
+      });
+      assert.ok(earlier.count > 0);
+      assert.deepEqual(await this.find(part), earlier, "the camera is still moving");
+      return earlier;
     });
   }
 

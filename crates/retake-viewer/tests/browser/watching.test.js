@@ -186,18 +186,10 @@ test("events are filtered, and a click jumps to one", async (t) => {
   await viewer.reaches(550);
 });
 
-test("a span saves as the clip that `retake clip` cuts, and as a video", async (t) => {
+test("a span saves as the clip that `retake clip` cuts", async (t) => {
   const viewer = await open(t, "at=5");
-  const save = async (button) => {
-    const [download] = await Promise.all([
-      viewer.page.waitForEvent("download"),
-      viewer.page.click(button),
-    ]);
-    await download.saveAs(bench.path(download.suggestedFilename()));
-    return bench.path(download.suggestedFilename());
-  };
   await viewer.press("i", "l", "o");
-  const clip = await save("#save-clip");
+  const clip = await viewer.save("#save-clip", bench);
   assert.match(clip, /Duel-5s-15s\.retake$/);
   retake("clip", file, "--from", "5", "--to", "15", "-o", bench.path("expected.retake"));
   // It fails, and so throws, if they differ.
@@ -207,13 +199,6 @@ test("a span saves as the clip that `retake clip` cuts, and as a video", async (
   await viewer.drag(await viewer.along(0.041), await viewer.along(0.107));
   await viewer.page.keyboard.up("Shift");
   await viewer.shows("#span", /0:01.2 – 0:03.2/);
-  const player = await bench.open(t, `file://${await save("#save-video")}`);
-  await player.waitForFunction(() => document.querySelector("video")?.currentTime > 0.5);
-  const [width, scene] = [
-    await player.$eval("video", (it) => it.videoWidth),
-    await viewer.page.$eval("#scene", (it) => it.width),
-  ];
-  assert.equal(width, scene);
 });
 
 test("a link brings back the time, the selection and the span", async (t) => {

@@ -1,13 +1,16 @@
 // The events of the whole replay, filtered. The timeline marks the same ones.
 
 import { paletteColor } from "../../shared/colors.js";
-import { Watch, byId, element, setText, show } from "../../shared/dom.js";
-import { clockText, countText, countWhile } from "../../shared/format.js";
+import { Watch, byId, element, onClick, setText, show } from "../../shared/dom.js";
+import { clockText, countText, countWhile, sizeText } from "../../shared/format.js";
 import { complain } from "../../shared/notices.js";
-import { get } from "../../shared/server.js";
+import { controlledBy } from "../scene/following.js";
+import { Things } from "../scene/things.js";
+import { parseFilter } from "./event-filter.js";
 import { LongList } from "./list.js";
 
 /** @import { Session } from "../session.js" */
+/** @import { Wording } from "./event-filter.js" */
 
 /**
  * @typedef {object} ReplayEvent
@@ -20,12 +23,17 @@ import { LongList } from "./list.js";
 
 /** The page holds no more than this. Choosing one kind reaches further. */
 const MOST_EVENTS = 100_000;
+/** In place of a kind: even those that are folded away at first. */
+const EVERY_KIND = "*";
 
 export class Events {
   /** @type {ReplayEvent[]} Those that pass the filters. Replaced, and never changed. */
   shown = [];
-  #kind = byId("event-kind", HTMLSelectElement);
-  #search = byId("event-search", HTMLInputElement);
+  /** The name of the only kind to list. It is empty for all but the internal ones. */
+  kind = "";
+  search = byId("event-search", HTMLInputElement);
+  #kinds = byId("event-kind", HTMLSelectElement);
+  #leave = onClick("list-events", () => (this.session.survey.needsLeave = false));
   #count = byId("event-count", HTMLElement);
   #empty = byId("event-empty", HTMLElement);
   #list = new LongList(byId("events", HTMLElement), () => this.#makeRow());
@@ -35,6 +43,14 @@ export class Events {
   #next = 0;
   #omitted = 0;
   #asking = false;
+  /** @type {WeakMap<ReplayEvent, Wording>} Of those whose names are settled. */
+  #wordings = new WeakMap();
+  /** @type {{direction: 1 | -1, jumps: number} | null} A jump that waits for the list. */
+  #pendingJump = null;
+  /** @type {{id: number, jumps: number} | null} What the last jump selected, until its frame is here. */
+  #lead = null;
+  /** @type {number | null} What the last jump left selected. */
+  #ledTo = null;
   #kindWatch = new Watch();
   #kindsWatch = new Watch();
   #filterWatch = new Watch();
@@ -43,6 +59,12 @@ export class Events {
   /** @param {Session} session */
   constructor(session) {
     this.session = session;
+    // Both give up the focus when they are done, so that the keys work again.
+    this.#kinds.addEventListener("change", () => {
+      this.kind = this.#kinds.value;
+      this.#kinds.blur();
+    });
+    this.search.addEventListener("keydown", ({ key }) => key === "Enter" && this.search.blur());
   }
 
   /**
@@ -54,80 +76,45 @@ export class Events {
     return paletteColor(2 + Math.max(0, this.session.summary.events.indexOf(name)));
   }
 
-  /**
-   * Its subject and fields, on one line.
-   * @param {ReplayEvent} event
-   * @returns {string}
-   */
-  describe({ subject, fields }) {
-    const { identities, instant } = this.session;
-    const parts = fields.map(
-      ([name, value]) =>
-        `${name} ${typeof value === "number" ? identities.nameOf(instant, value) : value}`,
-    );
-    return (subject === null ? parts : [identities.nameOf(instant, subject), ...parts]).join(" · ");
-  }
-
   /** @param {ReplayEvent} event */
-  jumpTo({ tick, time, subject }) {
+  jumpTo({ tick, time, subject, fields }) {
     const { session } = this;
     session.clock.seek(time);
     session.clock.seekTick(tick);
-    if (subject !== null) session.selected = subject;
+    const id = subject ?? fields.map(([, value]) => value).find((it) => typeof it === "number");
+    this.#lead = id === undefined ? null : { id, jumps: session.clock.jumps };
+    // What an earlier event selected has nothing to do with this one.
+    if (id !== undefined || session.selected === this.#ledTo) session.selected = id ?? null;
+    this.#ledTo = id ?? null;
   }
 
   /** @param {1 | -1} direction */
   jumpToNeighbour(direction) {
-    const { tick, time } = this.session.clock;
+    this.#refresh();
+    const { tick, time, jumps } = this.session.clock;
     const order = (/** @type {ReplayEvent} */ event) =>
       tick === null ? event.time - time : event.tick - tick;
     const before = countWhile(this.shown.length, (index) =>
       direction > 0 ? order(this.shown[index]) <= 0 : order(this.shown[index]) < 0,
     );
     const event = this.shown[direction > 0 ? before : before - 1];
-    if (event) this.jumpTo({ ...event, subject: null });
+    // An event that is yet to be listed may be nearer.
+    const isSure = !this.#isLoading || (event && (direction > 0 || before < this.shown.length));
+    this.#pendingJump = isSure ? null : { direction, jumps };
+    if (event && isSure) this.jumpTo(event);
   }
 
   update() {
-    const { summary, clock, instant } = this.session;
-    if (this.#kindsWatch.changed(summary.events.length)) {
-      this.#kind.append(
-        ...summary.events.slice(this.#kind.length - 1).map((name) => new Option(name, name)),
-      );
-    }
-    if (this.#kindWatch.changed(this.#kind.value))
-      [this.#loaded, this.#next, this.#omitted] = [[], 0, 0];
-    const isFull = this.#loaded.length >= MOST_EVENTS;
-    const isBehind =
-      summary.frames > 0 && summary.events.length > 0 && this.#next <= summary.lastTick;
-    if (isBehind && !isFull && !this.#asking) this.#load();
-
-    const query = this.#search.value.trim().toLowerCase();
-    if (this.#filterWatch.changed(this.#loaded, query, isBehind)) {
-      const words = query.split(/\s+/);
-      const matches = (/** @type {string} */ text) => words.every((word) => text.includes(word));
-      this.shown = query
-        ? this.#loaded.filter((event) =>
-            matches(`${event.name} ${this.describe(event)}`.toLowerCase()),
-          )
-        : this.#loaded;
-      const isPartial = (isFull && isBehind) || this.#omitted > 0;
-      setText(
-        this.#count,
-        `${countText(this.shown.length)}${isPartial ? ", of more: choose a kind" : isBehind ? "…" : ""}`,
-      );
-      setText(
-        this.#empty,
-        query || this.#kind.value ? "No event matches." : "This replay has no events.",
-      );
-      show(this.#empty, this.shown.length === 0 && !isBehind);
-    }
+    const { clock, directory } = this.session;
+    this.#refresh();
+    if (this.#pendingJump?.jumps === clock.jumps) this.jumpToNeighbour(this.#pendingJump.direction);
+    this.#followLead();
 
     const { shown } = this;
     const past = countWhile(shown.length, (index) => shown[index].time <= clock.time);
     this.#list.update(
       shown.length,
-      [shown, past, instant?.window],
+      [shown, past, directory.version],
       ({ node, time, dot, name, detail }, index) => {
         const event = shown[index];
         node.dataset.index = String(index);
@@ -136,7 +123,10 @@ export class Events {
         dot.style.background = this.color(event);
         setText(time, clockText(event.time, 1));
         setText(name, event.name);
-        setText(detail, this.describe(event));
+        const parts = this.#fieldsOf(event).map(([name, text]) =>
+          name ? `${name} ${text}` : text,
+        );
+        setText(detail, parts.join(" · "));
         node.title = `${event.name} at tick ${event.tick}\n${detail.textContent}`;
       },
     );
@@ -145,12 +135,116 @@ export class Events {
       this.#list.reveal(Math.max(0, past - 1));
   }
 
+  /** @returns {boolean} */
+  get #hasMore() {
+    const { frames, events, lastTick } = this.session.summary;
+    return frames > 0 && events.length > 0 && this.#next <= lastTick;
+  }
+
+  /** @returns {boolean} */
+  get #isLoading() {
+    return this.#hasMore && this.#loaded.length < MOST_EVENTS && !this.session.survey.needsLeave;
+  }
+
+  /** Brings the list up to date with the replay and the filters. */
+  #refresh() {
+    const { summary, survey, directory } = this.session;
+    if (this.#kindsWatch.changed(summary.events.length)) this.#listKinds();
+    if (this.#kindWatch.changed(this.kind)) {
+      [this.#loaded, this.#next, this.#omitted] = [[], 0, 0];
+      this.#kinds.value = this.kind;
+    }
+    const isLoading = this.#isLoading;
+    if (isLoading && survey.mayRead && !this.#asking) this.#load();
+
+    const query = this.search.value.trim();
+    const names = query && directory.version;
+    if (!this.#filterWatch.changed(this.#loaded, query, isLoading, names)) return;
+    const matches = parseFilter(query);
+    this.shown = query ? this.#loaded.filter((event) => matches(this.#word(event))) : this.#loaded;
+    const isPartial = (this.#loaded.length >= MOST_EVENTS && this.#hasMore) || this.#omitted > 0;
+    const isSettled = !isLoading && !(query && survey.isBehind);
+    const caveat = isPartial ? ", of more: choose a kind" : isSettled ? "" : "…";
+    setText(this.#count, survey.needsLeave ? "" : `${countText(this.shown.length)}${caveat}`);
+    const isFiltered = query || this.kind || summary.internalEvents.length > 0;
+    setText(this.#empty, isFiltered ? "No event matches." : "This replay has no events.");
+    show(this.#empty, this.shown.length === 0 && isSettled && !survey.needsLeave);
+    setText(this.#leave, `List the events (downloads ${sizeText(summary.bytes)})`);
+    show(this.#leave, survey.needsLeave);
+  }
+
+  #listKinds() {
+    const { events, internalEvents } = this.session.summary;
+    const option = (/** @type {string} */ name) => new Option(name, name);
+    const own = events.filter((name) => !internalEvents.includes(name)).map(option);
+    const internal = Object.assign(element("optgroup", "", ...internalEvents.map(option)), {
+      label: "Internal",
+    });
+    this.#kinds.replaceChildren(
+      ...(internalEvents.length > 0
+        ? [new Option("Game events", ""), new Option("All kinds", EVERY_KIND), ...own, internal]
+        : [new Option("All kinds", ""), ...own]),
+    );
+    // A link may name a kind that this replay lacks.
+    if (![...this.#kinds.options].some(({ value }) => value === this.kind)) this.kind = "";
+    this.#kinds.value = this.kind;
+  }
+
+  /** An event about an entity with no place, such as a player's own, leads to what that controls. */
+  #followLead() {
+    const { session } = this;
+    if (!this.#lead || !session.isCurrent || !session.instant) return;
+    const { id, jumps } = this.#lead;
+    // The playhead may have jumped since this picture was found.
+    if (jumps === session.clock.jumps && session.instant.tick !== session.clock.tick) return;
+    this.#lead = null;
+    if (jumps !== session.clock.jumps || session.selected !== id) return;
+    const things = new Things(session.instant, session.identities);
+    const holder = things.withId(id);
+    const body = holder && !holder.placed ? controlledBy(things, holder) : null;
+    if (body) this.#ledTo = session.selected = body.track.id;
+  }
+
+  /**
+   * With the names that its entities had then. The subject comes first, with no name of its own.
+   * @param {ReplayEvent} event
+   * @returns {[string, string][]}
+   */
+  #fieldsOf({ tick, subject, fields }) {
+    const { identities } = this.session;
+    /** @type {ReplayEvent["fields"]} */
+    const all = subject === null ? fields : [["", subject], ...fields];
+    return all.map(([name, it]) => [
+      name,
+      typeof it === "number" ? identities.nameAt(tick, it) : it,
+    ]);
+  }
+
+  /**
+   * @param {ReplayEvent} event
+   * @returns {Wording}
+   */
+  #word(event) {
+    const known = this.#wordings.get(event);
+    if (known) return known;
+    const fields = this.#fieldsOf(event);
+    const wording = {
+      text: [event.name, ...fields.flat()].join(" ").toLowerCase(),
+      fields: new Map(
+        fields.map(([name, it]) => [name.toLowerCase() || "subject", it.toLowerCase()]),
+      ),
+    };
+    if (event.tick <= this.session.directory.reached) this.#wordings.set(event, wording);
+    return wording;
+  }
+
   async #load() {
-    const [{ base }, name, before] = [this.session, this.#kind.value, this.#loaded];
+    const [{ connection }, { kind }, before] = [this.session, this, this.#loaded];
+    const name = kind === "" || kind === EVERY_KIND ? null : kind;
     this.#asking = true;
     try {
       /** @type {{events: ReplayEvent[], omitted: number, next: number}} */
-      const page = await get(`${base}events`, { from: this.#next, name: name || null });
+      const page = await connection.ask("events", { from: this.#next, name, fold: kind === "" });
       if (this.#loaded === before) {
         [this.#loaded, this.#next] = [before.concat(page.events), page.next];
         this.#omitted += page.omitted;

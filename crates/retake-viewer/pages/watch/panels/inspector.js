@@ -3,7 +3,7 @@
 import { Watch, byId, element, onClick, setText, show } from "../../shared/dom.js";
 import { clockText, countText, shortNumber, sizeText } from "../../shared/format.js";
 import { reason } from "../../shared/notices.js";
-import { get, sleep } from "../../shared/server.js";
+import { sleep } from "../../shared/server.js";
 import { Outline } from "./outline.js";
 
 /** @import { Moment, Session } from "../session.js" */
@@ -32,6 +32,7 @@ export class Inspector {
   #asking = false;
   #entityWatch = new Watch();
   #replayWatch = new Watch();
+  #playersWatch = new Watch();
 
   /**
    * @param {Session} session
@@ -53,25 +54,32 @@ export class Inspector {
   }
 
   update() {
-    const { selected, instant, isCurrent, summary } = this.session;
+    const { selected, instant, isCurrent, summary, directory } = this.session;
     if (this.#replayWatch.changed(selected === null && summary) && selected === null)
       this.#showReplay();
-    if (this.#asking || (selected !== null && !isCurrent)) return;
-    if (this.#entityWatch.changed(selected, instant?.tick) && selected !== null && instant)
-      this.#ask(selected, instant.tick);
+    if (selected === null) this.#showPlayers(instant?.tick ?? summary.firstTick);
+    if (this.#asking || (selected !== null && !isCurrent) || !instant) return;
+    const isHere = selected === null || instant.lookOf(selected) !== null;
+    const lastTick = isHere ? null : directory.lastTickOf(selected, instant.tick);
+    const tick = lastTick ?? instant.tick;
+    // The survey's findings rename it only once they have reached it.
+    const inputs = [selected, tick, lastTick, directory.reached >= tick];
+    if (this.#entityWatch.changed(...inputs) && selected !== null)
+      this.#ask(selected, tick, lastTick !== null);
   }
 
   /**
    * @param {number} id
    * @param {number} tick
+   * @param {boolean} isGone Whether that is the last tick that it was there.
    */
-  async #ask(id, tick) {
+  async #ask(id, tick, isGone) {
     const { session } = this;
     this.#asking = true;
     try {
       /** @type {{at: Moment, entity: Inspected | null}} */
-      const { at, entity } = await get(`${session.base}entity`, { id, at: `tick:${tick}` });
-      if (session.selected === id) this.#showEntity(id, at, entity);
+      const { at, entity } = await session.connection.ask("entity", { id, at: `tick:${tick}` });
+      if (session.selected === id) this.#showEntity(id, at, entity, isGone);
     } catch (error) {
       if (session.selected === id) this.#show(`#${id}`, "", reason(error), [], []);
     }
@@ -86,12 +94,13 @@ export class Inspector {
    * @param {number} id
    * @param {Moment} at
    * @param {Inspected | null} entity
+   * @param {boolean} isGone
    */
-  #showEntity(id, at, entity) {
-    const { identities, instant } = this.session;
+  #showEntity(id, at, entity, isGone) {
+    const { identities, directory, instant } = this.session;
     if (entity) {
       const look = instant?.lookOf(id);
-      const player = identities.player(entity.owner === null ? null : Number(entity.owner));
+      const player = directory.player(entity.owner, at.tick);
       /** @type {OutlineNode[]} */
       const parent =
         entity.parent === null
@@ -103,14 +112,17 @@ export class Inspector {
         key: entity.key,
         audience: entity.audience === "all" ? null : entity.audience,
       });
-      const note =
-        entity.withheld.length > 0
-          ? `Some fields of ${entity.withheld.join(", ")} are withheld from this replay.`
-          : "";
+      const notes = [
+        isGone &&
+          `It is gone. This is its last state, at tick ${at.tick} (${clockText(at.time, 1)}).`,
+        entity.withheld.length > 0 &&
+          `Some fields of ${entity.withheld.join(", ")} are withheld from this replay.`,
+      ];
+      const formerName = isGone ? identities.nameOf(instant, id) : entity.template;
       this.#show(
-        instant && look ? identities.name(instant, look) : entity.template,
+        instant && look ? identities.name(instant, look) : formerName,
         `#${id}`,
-        note,
+        notes.filter(Boolean).join("\n"),
         [...facts, ...parent],
         entity.components,
       );
@@ -119,7 +131,7 @@ export class Inspector {
   }
 
   #showReplay() {
-    const { summary, identities } = this.session;
+    const { summary } = this.session;
     const facts = texts({
       length: clockText(summary.duration, 2),
       ticks: `${summary.firstTick} to ${summary.lastTick}, at ${shortNumber(summary.tickRate)} a second`,
@@ -129,14 +141,23 @@ export class Inspector {
     if (summary.meta.length > 0)
       facts.push({ name: "Metadata", kind: "group", text: "", children: summary.meta });
     this.#show("Replay", "", summary.damage.join("\n"), facts, []);
+    delete this.#panel.dataset.entity;
+  }
+
+  /** @param {number} tick */
+  #showPlayers(tick) {
+    const { identities, directory } = this.session;
+    const players = directory.players(tick).slice(0, 100);
+    show(this.#players, players.length > 0);
+    const colors = players.map(({ owner }) => identities.ownerColor(owner, tick));
+    if (!this.#playersWatch.changed(...colors, ...players.map(({ name }) => name))) return;
     this.#players.replaceChildren(
-      ...summary.players.slice(0, 100).map(({ owner, name }) => {
+      ...players.map(({ name }, index) => {
         const dot = element("span", "dot");
-        dot.style.background = identities.ownerColor(owner);
+        dot.style.background = colors[index];
         return element("li", "", dot, name);
       }),
     );
-    delete this.#panel.dataset.entity;
   }
 
   /**
@@ -147,13 +168,13 @@ export class Inspector {
    * @param {OutlineNode[]} values
    */
   #show(title, detail, note, facts, values) {
-    const { selected, summary } = this.session;
+    const { selected } = this.session;
     setText(this.#title, title);
     setText(this.#detail, detail);
     setText(this.#note, note);
     show(this.#note, note !== "");
     show(this.#close, selected !== null);
-    show(this.#players, selected === null && summary.players.length > 0);
+    if (selected !== null) show(this.#players, false);
     this.#facts.update(facts);
     this.#values.update(values);
   }

@@ -2,9 +2,8 @@
 
 import { paletteColor } from "../../shared/colors.js";
 import { Surface, Watch, byId, element, iconButton, setText } from "../../shared/dom.js";
-import { countWhile, shortName, shortNumber } from "../../shared/format.js";
+import { countWhile, rangeText, shortName } from "../../shared/format.js";
 import { reason } from "../../shared/notices.js";
-import { get } from "../../shared/server.js";
 
 /** @import { Moment, Session } from "../session.js" */
 /** @import { Timeline } from "../timeline.js" */
@@ -27,6 +26,11 @@ export class Plots {
   constructor(session, timeline) {
     this.session = session;
     this.timeline = timeline;
+  }
+
+  /** @returns {{id: number, path: string[]}[]} */
+  get shown() {
+    return this.#plots.map(({ id, path }) => ({ id, path: JSON.parse(path) }));
   }
 
   /**
@@ -55,6 +59,9 @@ export class Plots {
 
 class Plot {
   surface = new Surface(element("canvas"));
+  #title = element("span", "name");
+  #field;
+  #isNamed = false;
   #range = element("span", "range");
   #playhead = element("div", "playhead");
   /** @type {Bucket[]} */
@@ -79,16 +86,12 @@ class Plot {
     this.id = id;
     this.path = JSON.stringify(path);
     this.color = color;
-    const title = element(
-      "span",
-      "name",
-      `${session.identities.nameOf(session.instant, id)} · ${[shortName(path[0]), ...path.slice(1)].join(".")}`,
-    );
-    title.style.color = color;
+    this.#field = [shortName(path[0]), ...path.slice(1)].join(".");
+    this.#title.style.color = color;
     const caption = element(
       "figcaption",
       "",
-      title,
+      this.#title,
       this.#range,
       iconButton("close", "Remove this plot", close),
     );
@@ -97,7 +100,12 @@ class Plot {
 
   /** @param {Timeline} timeline */
   update(timeline) {
-    const { summary, clock } = this.session;
+    const { summary, clock, instant, identities } = this.session;
+    if (!instant) return;
+    // A plot from a link may be of an entity that is not here yet.
+    if (!this.#isNamed)
+      setText(this.#title, `${identities.nameOf(instant, this.id)} · ${this.#field}`);
+    this.#isNamed ||= instant.lookOf(this.id) !== null && !this.session.survey.isBehind;
     const isBehind = this.#framesRead < summary.frames && !this.#failure;
     if (isBehind && !this.#asking) this.#load();
     this.#playhead.style.transform = `translateX(${timeline.xOf(clock.time)}px)`;
@@ -113,13 +121,13 @@ class Plot {
   }
 
   async #load() {
-    const { base, summary } = this.session;
+    const { connection, summary } = this.session;
     const step = Math.max(summary.duration, summary.complete ? 0 : 600) / BUCKETS;
     const from = this.#reached ? `tick:${this.#reached.tick}` : `tick:${summary.firstTick}`;
     this.#asking = true;
     try {
       /** @type {{buckets: Bucket[], reached: Moment, done: boolean}} */
-      const { buckets, reached, done } = await get(`${base}series`, {
+      const { buckets, reached, done } = await connection.ask("series", {
         id: this.id,
         path: this.path,
         from,
@@ -155,12 +163,7 @@ class Plot {
       (most, { values }) => Math.max(most, values?.[1] ?? most),
       -Infinity,
     );
-    const range =
-      low <= high
-        ? `${shortNumber(low)} to ${shortNumber(high)}`
-        : isBehind
-          ? ""
-          : "no values here";
+    const range = low <= high ? rangeText(low, high) : isBehind ? "" : "no values here";
     const progress = isBehind
       ? ` reading ${Math.floor((100 * reached) / (this.session.summary.duration || 1))}%`
       : "";

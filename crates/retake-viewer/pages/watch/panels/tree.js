@@ -1,6 +1,15 @@
 // The entities at the playhead, under their parents.
 
-import { Watch, byId, element, icon, setAttribute, setText, show } from "../../shared/dom.js";
+import {
+  Watch,
+  byId,
+  element,
+  icon,
+  onClick,
+  setAttribute,
+  setText,
+  show,
+} from "../../shared/dom.js";
 import { clamp, countText, shortId, shortName } from "../../shared/format.js";
 import { Things } from "../scene/things.js";
 import { LongList } from "./list.js";
@@ -13,11 +22,15 @@ import { LongList } from "./list.js";
 /** An entity with more children than this starts closed. */
 const MOST_OPEN_CHILDREN = 8;
 const MOST_INDENTS = 12;
+/** The templates of the entities in which Retake's own crates keep their books. */
+const INTERNAL = /^(retake|abilities):/;
 /** In play, the list is rebuilt no more often than this, in milliseconds. */
 const REBUILD_EVERY = 250;
 
 export class Tree {
-  #search = byId("entity-search", HTMLInputElement);
+  search = byId("entity-search", HTMLInputElement);
+  showsInternal = false;
+  #unfold = onClick("unfold-entities", () => (this.showsInternal = !this.showsInternal));
   #count = byId("entity-count", HTMLElement);
   #empty = byId("entity-empty", HTMLElement);
   #list = new LongList(byId("entities", HTMLElement), () => this.#makeRow());
@@ -34,15 +47,15 @@ export class Tree {
   /** @param {Session} session */
   constructor(session) {
     this.session = session;
-    this.#search.addEventListener("keydown", (event) => {
+    this.search.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || this.#lines.length === 0) return;
       session.selected = this.#lines[0].id;
-      this.#search.blur();
+      this.search.blur();
     });
   }
 
   focusSearch() {
-    this.#search.select();
+    this.search.select();
   }
 
   /** @param {1 | -1} direction */
@@ -53,15 +66,16 @@ export class Tree {
   }
 
   update() {
-    const { instant, selected, identities } = this.session;
+    const { instant, selected, identities, directory } = this.session;
     if (!instant) return;
     const reselected = this.#selectionWatch.changed(selected);
     if (reselected && selected !== null) this.#openAncestors(instant, selected);
-    const query = this.#search.value.trim().toLowerCase();
+    const query = this.search.value.trim().toLowerCase();
     const isDue =
       performance.now() - this.#builtAt > REBUILD_EVERY &&
-      this.#worldWatch.changed(instant.window, instant.index);
-    if (this.#choiceWatch.changed(query, this.#toggles) || isDue) this.#build(instant, query);
+      this.#worldWatch.changed(instant.window, instant.index, directory.version);
+    if (this.#choiceWatch.changed(query, this.#toggles, this.showsInternal) || isDue)
+      this.#build(instant, query);
 
     const things = new Things(instant, identities);
     this.#list.update(
@@ -71,7 +85,7 @@ export class Tree {
         const line = this.#lines[index];
         const [template, owner] = [
           shortName(line.look.template),
-          identities.player(line.look.owner)?.name,
+          directory.player(line.look.owner, instant.tick)?.name,
         ];
         node.dataset.id = String(line.id);
         node.title = `${line.look.template} #${line.id}`;
@@ -110,7 +124,7 @@ export class Tree {
    * @param {string} query
    */
   #build(instant, query) {
-    const { identities } = this.session;
+    const { identities, directory, selected } = this.session;
     /** @type {[Entry[], Entry[]]} Those with labels are what people look for, and come first. */
     const [labelled, others] = [[], []];
     for (const track of instant.window.data.tracks) {
@@ -128,17 +142,25 @@ export class Tree {
     const words = query.split(/\s+/);
     const matches = (/** @type {Entry} */ { id, name, look }) => {
       const text =
-        `${name} ${look.template} ${identities.player(look.owner)?.name ?? ""}`.toLowerCase();
-      return words.every((word) => text.includes(word) || word.replace("#", "") === String(id));
+        `${name} ${look.template} ${directory.player(look.owner, instant.tick)?.name ?? ""}`.toLowerCase();
+      return words.every(
+        (word) =>
+          text.includes(word) || word === look.owner || word.replace("#", "") === String(id),
+      );
     };
+    const isFolded = (/** @type {Entry} */ { id, look }) =>
+      INTERNAL.test(look.template) && id !== selected;
+    const folded = query ? 0 : entries.filter(isFolded).length;
     this.#lines = query
       ? entries.filter(matches).map((entry) => ({ ...entry, depth: 0, children: 0, open: false }))
-      : this.#nest(entries);
+      : this.#nest(this.showsInternal ? entries : entries.filter((entry) => !isFolded(entry)));
+    show(this.#unfold, folded > 0);
+    setText(this.#unfold, `${this.showsInternal ? "Hide" : "Show"} ${countText(folded)} internal`);
     this.#builtAt = performance.now();
     const total = countText(entries.length + instant.window.data.omitted);
     setText(this.#count, query ? `${countText(this.#lines.length)} of ${total}` : total);
     setText(this.#empty, query ? "No entity matches." : "The world is empty here.");
-    show(this.#empty, this.#lines.length === 0);
+    show(this.#empty, this.#lines.length === 0 && folded === 0);
   }
 
   /**

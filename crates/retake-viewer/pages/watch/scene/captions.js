@@ -4,8 +4,8 @@ import { FONT, TEXT } from "../../shared/colors.js";
 import { clamp } from "../../shared/format.js";
 import { haloRadius } from "./shapes.js";
 
-/** @import { Session } from "../session.js" */
 /** @import { Instant } from "../window.js" */
+/** @import { Shot } from "./painting.js" */
 /** @import { Mark } from "./shapes.js" */
 
 /** With more than this on the screen, only the selected and the pointed at have captions. */
@@ -21,16 +21,14 @@ export class Captions {
   /**
    * @param {CanvasRenderingContext2D} pen
    * @param {Mark[]} marks
-   * @param {Session} session
-   * @param {Instant} instant
-   * @param {{all: boolean, hovered: number | null}} wanted
+   * @param {Shot} shot
    */
-  paint(pen, marks, { identities, selected }, instant, { all, hovered }) {
+  paint(pen, marks, { identities, instant, selected, hovered, labels }) {
     const isSingled = (/** @type {Mark} */ { thing }) =>
       thing.track.id === selected || thing.track.id === hovered;
     const hasCaption = (/** @type {Mark} */ { thing: { look } }) =>
       look.bars.length > 0 || look.named || look.label !== null || look.labelFrom !== null;
-    const showsAll = all && marks.filter(hasCaption).length <= MOST_CAPTIONS;
+    const showsAll = labels && marks.filter(hasCaption).length <= MOST_CAPTIONS;
     const shown = marks.filter(
       (mark) => Number.isFinite(mark.x) && (isSingled(mark) || (showsAll && hasCaption(mark))),
     );

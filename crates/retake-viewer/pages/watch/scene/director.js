@@ -9,8 +9,18 @@ import { ONE, add, mix } from "./vector.js";
 /** @import { Vector } from "./vector.js" */
 /** @typedef {{low: Vector, high: Vector}} Bounds */
 
+/**
+ * What the user has done to the camera. Each part is null if it is left to the director.
+ * @typedef {object} Pose
+ * @property {number[] | null} angle The yaw and the pitch in the 3D view, in radians.
+ * @property {number | null} distance
+ * @property {Vector | null} target
+ */
+
 /** Leaves room for labels at the sides, and for the buttons too above. In pixels. */
 const MARGINS = [44, 72];
+/** On a small screen they take at most this part of each side. */
+const MOST_MARGIN = 0.14;
 /** The seconds in which each of these goes most of the way. */
 const [TURNING, MOVING, CLOSING_IN] = [0.12, 0.3, 2.5];
 const MOST_MEASURED = 2000;
@@ -30,6 +40,9 @@ export class Director {
   #goal = { target: [0, 0, 0], distance: 10 };
   /** @type {{id: number, position: Vector} | null} */
   #followed = null;
+  /** @type {number | null} The distance to follow from. It outlasts the entity. */
+  #closeUp = null;
+  #isTurned = false;
 
   /** @param {"top" | "orbit"} view */
   constructor(view) {
@@ -38,14 +51,40 @@ export class Director {
     this.#pitch = view === "top" ? 0.8 : 0.55;
   }
 
+  /** @returns {Pose} */
+  get pose() {
+    const isFree = this.framing === "free";
+    return {
+      angle: this.#isTurned ? [this.#yaw, this.#pitch] : null,
+      distance: isFree ? this.#goal.distance : this.framing === "follow" ? this.#closeUp : null,
+      target: isFree ? this.#goal.target : null,
+    };
+  }
+
+  /** @param {Pose} pose */
+  set pose({ angle, distance, target }) {
+    if (angle) this.orbit(angle[0] - this.#yaw, angle[1] - this.#pitch);
+    if (distance === null) return;
+    this.#closeUp = clamp(distance, 1e-4, 1e15);
+    if (target && this.framing !== "follow")
+      [this.framing, this.#goal] = ["free", { target, distance: this.#closeUp }];
+  }
+
+  /** @returns {Director} One that starts as this one is set, and goes its own way. */
+  copy() {
+    const copy = new Director(this.view);
+    [copy.framing, copy.pose] = [this.framing, { ...this.pose, angle: [this.#yaw, this.#pitch] }];
+    return copy;
+  }
+
   /**
    * @param {number} elapsed Real seconds.
    * @param {Thing[]} things
-   * @param {Thing | null} selected
+   * @param {Thing | null} subject What to follow. Without one, it frames the action.
    * @param {number} pace How fast the replay is playing, or 0 if it is not.
    * @returns {boolean} Whether the camera moved enough to see.
    */
-  update(elapsed, things, selected, pace) {
+  update(elapsed, things, subject, pace) {
     const { camera } = this;
     const first = this.#bounds === null;
     const part = (/** @type {number} */ seconds) => (first ? 1 : 1 - Math.exp(-elapsed / seconds));
@@ -59,15 +98,20 @@ export class Director {
 
     const haste = Math.max(pace, 1);
     this.#track(things, pace ? part(CLOSING_IN / haste) : 1);
-    if (this.framing === "follow" && selected?.placed) this.#follow(selected);
+    if (this.framing !== "follow") this.#closeUp = null;
+    const follows = this.framing === "follow" && subject !== null;
+    const frames = this.framing !== "free" && (first || !follows);
+    if (this.#bounds && frames) this.#frame(this.#bounds);
+    // A close-up is never wider than the picture that it starts from.
+    if (first) camera.distance = this.#goal.distance;
+    if (follows) this.#follow(subject);
     else this.#followed = null;
-    if (this.#bounds && (this.framing === "auto" || first)) this.#frame(this.#bounds);
 
     const [shift, zoom] = [
       add(this.#goal.target, camera.target, -1),
       this.#goal.distance / camera.distance,
     ];
-    const moving = part(this.framing === "auto" ? MOVING / haste : TURNING);
+    const moving = part(frames ? MOVING / haste : TURNING);
     camera.target = add(camera.target, shift, moving);
     camera.distance *= zoom ** moving;
     const remaining = Math.max(
@@ -101,6 +145,7 @@ export class Director {
   orbit(yaw, pitch) {
     // Whole turns are dropped, so that going back to the top view does not unwind them.
     const turns = 2 * Math.PI * Math.round((this.#yaw + yaw) / (2 * Math.PI));
+    this.#isTurned = true;
     this.#yaw += yaw - turns;
     this.camera.yaw -= turns;
     this.#pitch = clamp(this.#pitch + pitch, -0.2, Math.PI / 2);
@@ -111,8 +156,8 @@ export class Director {
    * @param {{x: number, y: number} | null} fixed The point on the screen that stays where it is.
    */
   zoom(factor, fixed = null) {
-    const [{ camera }, goal] = [this, this.#goal];
     if (this.framing === "auto") this.#release();
+    const [{ camera }, goal] = [this, this.#goal];
     const distance = clamp(goal.distance * factor, 1e-4, 1e15);
     if (fixed && this.framing === "free") {
       const units = (goal.distance - distance) / camera.focalLength;
@@ -120,6 +165,7 @@ export class Director {
       goal.target = add(across, camera.up, (camera.height / 2 - fixed.y) * units);
     }
     goal.distance = distance;
+    if (this.#followed) this.#closeUp = distance;
   }
 
   /**
@@ -166,9 +212,11 @@ export class Director {
     const points = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) =>
       low.map((part, axis) => (bits & (1 << axis) ? high[axis] : part)),
     );
+    const sides = [this.camera.width, this.camera.height];
+    const margins = MARGINS.map((margin, axis) => Math.min(margin, MOST_MARGIN * sides[axis]));
     this.#goal = {
       target,
-      distance: clamp(this.camera.distanceToFit(target, points, MARGINS), 1e-4, 1e15),
+      distance: clamp(this.camera.distanceToFit(target, points, margins), 1e-4, 1e15),
     };
   }
 
@@ -178,9 +226,8 @@ export class Director {
     // Its own motion is copied and not eased, so that it stays still on the screen.
     if (followed?.id === id)
       camera.target = add(camera.target, add(position, followed.position, -1));
-    else if (!followed && Math.max(...size) > 0)
-      this.#goal.distance = Math.min(camera.distance, 24 * Math.max(...size));
-    this.#goal.target = position;
+    this.#closeUp ??= Math.min(camera.distance, 24 * Math.max(...size) || Infinity);
+    this.#goal = { target: position, distance: this.#closeUp };
     this.#followed = { id, position };
   }
 }

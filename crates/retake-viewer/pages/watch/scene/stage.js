@@ -4,35 +4,36 @@ import { Surface, Watch, byId, onClick, setAttribute } from "../../shared/dom.js
 import { toast } from "../../shared/notices.js";
 import { Captions } from "./captions.js";
 import { Director } from "./director.js";
-import { paintGround, paintKey, paintMarkings } from "./ground.js";
-import { CROWD, locateAll, paintAll, paintSelection, pick } from "./picture.js";
-import { Brush } from "./shapes.js";
+import { Follower } from "./following.js";
+import { paintShot } from "./painting.js";
+import { pick } from "./picture.js";
 import { Steering } from "./steering.js";
 import { Things } from "./things.js";
-import { paintTrails } from "./trails.js";
 
-/** @import { Session, Staging } from "../session.js" */
-/** @import { Instant } from "../window.js" */
+/** @import { Session } from "../session.js" */
 /** @import { Mark } from "./shapes.js" */
 /** @import { Thing } from "./things.js" */
 
 export class Stage {
   surface = new Surface(byId("scene", HTMLCanvasElement));
   labels = true;
+  captions = new Captions();
+  /** @type {string | null} Why the camera follows nothing that can be seen, if it does not. */
+  waiting = null;
+  #follower = new Follower();
   /** @type {Things | null} */
   #things = null;
   /** @type {Thing[]} */
   #drawn = [];
   /** @type {Mark[]} */
   #marks = [];
-  #captions = new Captions();
   #worldWatch = new Watch();
   #pictureWatch = new Watch();
   #pointerWatch = new Watch();
   /** @type {number | null} */
   #hovered = null;
   #steering;
-  /** @type {[HTMLButtonElement, () => boolean][]} Each with whether it is pressed. */
+  /** @type {[HTMLButtonElement, () => boolean | string][]} Each with whether it is pressed. */
   #buttons;
 
   /** @param {Session} session */
@@ -50,7 +51,10 @@ export class Stage {
       [onClick("view-top", () => (director.view = "top")), () => director.view === "top"],
       [onClick("view-orbit", () => (director.view = "orbit")), () => director.view === "orbit"],
       [onClick("frame", () => (director.framing = "auto")), () => director.framing === "auto"],
-      [onClick("follow", () => this.toggleFollow()), () => director.framing === "follow"],
+      [
+        onClick("follow", () => this.toggleFollow()),
+        () => (this.waiting ? "mixed" : director.framing === "follow"),
+      ],
       [onClick("trails", () => (session.trails = !session.trails)), () => session.trails],
       [onClick("labels", () => (this.labels = !this.labels)), () => this.labels],
     ];
@@ -67,27 +71,24 @@ export class Stage {
     else director.framing = "follow";
   }
 
-  /**
-   * @param {number} elapsed Real seconds.
-   * @param {boolean} filmed A video gets a frame only when the canvas is painted.
-   */
-  update(elapsed, filmed) {
+  /** @param {number} elapsed Real seconds. */
+  update(elapsed) {
     const { session, director, surface } = this;
-    const { instant, clock, selected, summary } = session;
-    if (director.framing === "follow" && selected === null) director.framing = "auto";
+    const { instant, clock, summary, identities, windows, directory } = session;
+    if (director.framing === "follow" && session.selected === null) director.framing = "auto";
     for (const [button, isPressed] of this.#buttons)
       setAttribute(button, "aria-pressed", isPressed());
     if (!instant || !summary.stage || surface.width * surface.height === 0) return;
 
-    if (this.#worldWatch.changed(instant.window, instant.index, instant.time)) {
-      this.#things = new Things(instant, session.identities);
+    if (this.#worldWatch.changed(instant.window, instant.index, instant.time, directory.version)) {
+      this.#things = new Things(instant, identities);
       this.#drawn = this.#things.drawn();
     }
     const { width, height } = surface;
     Object.assign(director.camera, { width, height });
     this.#steering.update(elapsed);
-    const chosen = selected === null ? null : (this.#things?.withId(selected) ?? null);
-    const moved = director.update(elapsed, this.#drawn, chosen, clock.playing ? clock.speed : 0);
+    const subject = this.#things && this.#pursue(this.#things);
+    const moved = director.update(elapsed, this.#drawn, subject, clock.playing ? clock.speed : 0);
 
     const { pointer } = this.#steering;
     if (this.#pointerWatch.changed(pointer, pointer && this.#marks)) {
@@ -95,41 +96,42 @@ export class Stage {
       surface.canvas.classList.toggle("pointing", this.#hovered !== null);
     }
     const panned = director.framing === "free" && director.camera.target.join();
+    const { selected, trails } = session;
+    const choices = { selected, trails, labels: this.labels, hovered: this.#hovered };
     const inputs = [
       this.#things,
-      session.windows.version,
-      selected,
-      this.#hovered,
-      session.trails,
-      this.labels,
+      windows.version,
+      ...Object.values(choices),
+      width,
+      height,
+      panned,
     ];
-    if (this.#pictureWatch.changed(...inputs, width, height, panned) || moved || filmed)
-      this.#paint(instant, summary.stage);
+    if (!this.#pictureWatch.changed(...inputs) && !moved) return;
+    const world = { instant, drawn: this.#drawn, staging: summary.stage, identities, windows };
+    const { captions } = this;
+    this.#marks = paintShot(surface.clear(), { ...world, ...choices, director, captions });
   }
 
   /**
-   * @param {Instant} instant
-   * @param {Staging} staging
+   * @param {Things} things
+   * @returns {Thing | null} What the camera follows, if anything.
    */
-  #paint(instant, staging) {
-    const { session } = this;
-    const { camera, ground } = this.director;
-    const pen = this.surface.clear();
-    const brush = new Brush(pen, camera, staging);
-    const marks = (this.#marks = locateAll(brush, this.#drawn));
-    paintGround(pen, camera, ground);
-    paintMarkings(brush);
-    if (!staging.flat && camera.perspective > 0.01 && marks.length <= CROWD) {
-      for (const mark of marks) brush.shadow(mark, ground);
+  #pursue(things) {
+    const { session, director } = this;
+    this.waiting = null;
+    if (director.framing !== "follow" || session.selected === null) return null;
+    const { thing, selected, waiting, isLost } = this.#follower.pursue(things, session.selected);
+    if (!session.isCurrent) return thing;
+    [session.selected, this.waiting] = [selected, waiting];
+    // The survey may yet say whose it was.
+    if (isLost && !(session.survey.isBehind && !things.identities.directory.naming(selected, 0))) {
+      const why = things.withId(selected) ? "has no position" : "is not in the world";
+      toast(
+        `Stopped following: ${things.identities.nameOf(things.instant, selected)} ${why}.`,
+        "long",
+      );
+      director.framing = "auto";
     }
-    if (session.trails) paintTrails(brush, marks, session, instant);
-    paintAll(brush, marks);
-    const chosen = marks.find((mark) => mark.thing.track.id === session.selected);
-    if (chosen) paintSelection(brush, chosen);
-    this.#captions.paint(pen, marks, session, instant, {
-      all: this.labels,
-      hovered: this.#hovered,
-    });
-    paintKey(pen, camera, staging.axes);
+    return thing;
   }
 }

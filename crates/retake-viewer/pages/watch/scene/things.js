@@ -117,7 +117,9 @@ export class Things {
     const ownColor = identities.ownColor(instant, look) ?? parent?.ownColor ?? null;
     const color =
       ownColor ??
-      (parent?.shape && look.owner === null ? parent.color : identities.fallbackColor(look));
+      (parent?.shape && look.owner === null
+        ? parent.color
+        : identities.fallbackColor(instant, look));
     const alpha = color.length > 7 ? parseInt(color.slice(7), 16) / 255 : 1;
     return {
       track,

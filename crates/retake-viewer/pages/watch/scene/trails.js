@@ -4,8 +4,7 @@ import { clamp } from "../../shared/format.js";
 import { TRAIL_SECONDS } from "../windows.js";
 import { Things } from "./things.js";
 
-/** @import { Session } from "../session.js" */
-/** @import { Instant } from "../window.js" */
+/** @import { Shot } from "./painting.js" */
 /** @import { Brush, Mark } from "./shapes.js" */
 
 const STEPS = 24;
@@ -18,10 +17,9 @@ const LEAST_REACH = 140;
 /**
  * @param {Brush} brush
  * @param {Mark[]} marks
- * @param {Session} session
- * @param {Instant} present
+ * @param {Shot} shot
  */
-export function paintTrails(brush, marks, { windows, identities, selected }, present) {
+export function paintTrails(brush, marks, { windows, identities, selected, instant: present }) {
   const [{ pen, camera }, now] = [brush, present.time];
   const isRoot = (/** @type {Mark} */ { thing }) =>
     !thing.parent?.shape && thing.shape !== "line" && !thing.look.noTrail;
