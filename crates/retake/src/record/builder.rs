@@ -9,9 +9,10 @@ use serde::Serialize;
 use super::guard::Guard;
 use super::output::{Disk, Output};
 use super::pipeline::Pipeline;
-use super::queue::{Job, Shared};
+use super::queue::{Job, Shared, Worker};
 use super::recorder::Waiting;
 use super::segment::Pacing;
+use super::tentative::Tentative;
 use super::{Filter, Mode, Recorder};
 use crate::file::create::{Existing, create};
 use crate::{Error, Meta, Result, Schema, time};
@@ -158,18 +159,25 @@ impl RecorderBuilder {
             self;
         let meta = meta?;
         let guard = Guard::new(&schema, &meta)?;
-        let pipeline = Pipeline::new(sink, &schema, &meta, pacing, filter, rate)?;
+        let start = move |sink, schema: &Schema| {
+            Pipeline::new(sink, schema, &meta, pacing, filter.clone(), rate)
+        };
+        let pipeline = start(sink, &schema)?;
         let writes = pipeline.writer.writes.clone();
         let pipeline = Mutex::new(Some(pipeline));
         let output = Arc::new(Output { pipeline, disk: disk.map(Mutex::new), name });
+        let worker: Arc<dyn Worker> = match schema.is_tick_rate_tentative() {
+            true => Arc::new(Tentative::new(output.clone(), Box::new(start))),
+            false => output.clone(),
+        };
         let idle = time::duration(pacing.block_micros.max(time::SECOND));
         let (shared, default_bytes) = match mode {
             // Flushing when idle keeps a game that hangs from losing the open block.
             Mode::Background | Mode::Dropping => {
-                (Shared::threaded(output.clone(), idle, Job::flush), 64 << 20)
+                (Shared::threaded(worker, idle, Job::flush), 64 << 20)
             }
-            Mode::Blocking => (Shared::threaded(output.clone(), idle, |_| Job::Idle), 1 << 20),
-            Mode::Inline => (Shared::inline(output.clone()), usize::MAX),
+            Mode::Blocking => (Shared::threaded(worker, idle, |_| Job::Idle), 1 << 20),
+            Mode::Inline => (Shared::inline(worker), usize::MAX),
         };
         // Sends the header, so that the file opens from the start.
         shared.push_with(Job::flush);

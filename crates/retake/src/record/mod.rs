@@ -13,6 +13,7 @@ mod queue;
 mod recorder;
 mod ring;
 pub(crate) mod segment;
+mod tentative;
 mod waypoints;
 mod writer;
 

@@ -34,6 +34,8 @@ pub struct Recorder<W = File> {
     pub(super) shared: Arc<Shared>,
     output: Arc<Output<W>>,
     schema: Schema,
+    /// True until the first frame, if the schema's tick rate is tentative.
+    takes_tick_rate: bool,
     guard: Guard,
     waiting: Waiting,
     last: Option<Recorded>,
@@ -96,6 +98,7 @@ impl<W> Recorder<W> {
         Self {
             shared,
             output,
+            takes_tick_rate: schema.is_tick_rate_tentative(),
             schema,
             guard,
             waiting,
@@ -378,7 +381,11 @@ impl<W> Recorder<W> {
 
     fn follow_schema(&mut self, schema: &Schema) -> Result<()> {
         if !schema.is(&self.schema) {
-            if !schema.extends(&self.schema) {
+            let expected = match self.takes_tick_rate {
+                true => self.schema.extend().tick_rate(schema.tick_rate()).build()?,
+                false => self.schema.clone(),
+            };
+            if !schema.extends(&expected) {
                 return Err(Error::schema(
                     "the world's schema is not the recorder's, nor an extension of it",
                 ));
@@ -387,6 +394,7 @@ impl<W> Recorder<W> {
             self.schema = schema.clone();
             self.shared.push(Job::Schema(schema.clone()));
         }
+        self.takes_tick_rate = false;
         Ok(())
     }
 

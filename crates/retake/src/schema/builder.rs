@@ -34,6 +34,7 @@ impl SchemaBuilder {
             components: Catalog::new("component"),
             events: Catalog::new("event"),
             tick_rate: 60.0,
+            is_rate_tentative: false,
             step_rate: None,
             templates: Default::default(),
             meta_audiences: Default::default(),
@@ -81,6 +82,7 @@ impl SchemaBuilder {
             Ok(parsed) => {
                 let contents = &mut self.contents;
                 contents.tick_rate = parsed.tick_rate.unwrap_or(contents.tick_rate);
+                contents.is_rate_tentative &= parsed.tick_rate.is_none();
                 contents.step_rate = parsed.step_rate.or(contents.step_rate);
                 contents.templates.extend(parsed.templates);
                 contents.meta_audiences.extend(parsed.meta_audiences);
@@ -95,6 +97,17 @@ impl SchemaBuilder {
     /// Sets the ticks a second.
     pub fn tick_rate(mut self, rate: impl Into<f64>) -> Self {
         self.contents.tick_rate = rate.into();
+        self.contents.is_rate_tentative = false;
+        self
+    }
+
+    /// Sets the ticks a second for now, in an engine whose rate is known only once it has started.
+    ///
+    /// A [`Recorder`](crate::Recorder) that is made with this schema takes the rate of its first
+    /// frame instead, and writes nothing until then.
+    pub fn tentative_tick_rate(mut self, rate: impl Into<f64>) -> Self {
+        self.contents.tick_rate = rate.into();
+        self.contents.is_rate_tentative = true;
         self
     }
 

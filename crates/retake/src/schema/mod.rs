@@ -41,6 +41,7 @@ pub(crate) struct SchemaContents {
     pub components: Catalog,
     pub events: Catalog,
     pub tick_rate: f64,
+    pub is_rate_tentative: bool,
     pub step_rate: Option<f64>,
     /// Former names by template.
     pub templates: BTreeMap<String, Vec<String>>,
@@ -54,6 +55,11 @@ impl Schema {
     /// Ticks a second. Frames that give their own time may stray from it.
     pub fn tick_rate(&self) -> f64 {
         self.0.tick_rate
+    }
+
+    /// Whether the tick rate is [tentative](SchemaBuilder::tentative_tick_rate).
+    pub fn is_tick_rate_tentative(&self) -> bool {
+        self.0.is_rate_tentative
     }
 
     /// Every component.

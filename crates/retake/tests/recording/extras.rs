@@ -2,10 +2,35 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
-use retake::{ErrorKind, Meta, Participant, Replay, Result};
+use retake::{ErrorKind, Meta, Participant, Recorder, Replay, Result, Schema, World};
 
 use crate::disk::Disk;
 use crate::game::{Game, assert_plays, player};
+
+#[test]
+fn a_tentative_tick_rate_gives_way_to_that_of_the_first_frame_and_loses_nothing() -> Result<()> {
+    let tentative = Schema::builder().tentative_tick_rate(64).build()?;
+    let at = |rate: f64| tentative.extend().tick_rate(rate).build();
+    for (first, rate) in [(Some(at(25.5)?), 25.5), (Some(tentative.clone()), 64.0), (None, 64.0)] {
+        let mut recorder = Recorder::new(Vec::new(), &tentative)?;
+        recorder.set_meta(Meta::TITLE, "Early")?;
+        recorder.attach("level", "walls")?;
+        if let Some(schema) = &first {
+            let mut world = World::new(schema);
+            recorder.record(world.end_tick())?;
+            recorder.record(world.end_tick())?;
+        }
+        let replay = Replay::from_bytes(recorder.finish()?)?;
+        assert_eq!(replay.schema().tick_rate(), rate);
+        assert_eq!(replay.frames(), if first.is_some() { 2 } else { 0 });
+        assert_eq!(replay.meta().text(Meta::TITLE), Some("Early"));
+        assert_eq!(replay.attachments().count(), 1);
+    }
+    let mut settled = Recorder::new(Vec::new(), &at(64.0)?)?;
+    let error = settled.record(World::new(&at(25.5)?).end_tick()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Schema);
+    Ok(())
+}
 
 #[test]
 fn metadata_can_be_set_at_any_tick_and_after_the_last() -> Result<()> {
