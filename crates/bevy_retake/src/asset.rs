@@ -2,8 +2,12 @@ use std::sync::Arc;
 
 use bevy_app::App;
 use bevy_asset::io::Reader;
-use bevy_asset::{Asset, AssetApp, AssetLoadError, AssetLoader, AssetServer, LoadContext};
+use bevy_asset::{
+    Asset, AssetApp, AssetLoadError, AssetLoader, AssetPath, AssetServer, AssetServerMode,
+    LoadContext,
+};
 use bevy_reflect::TypePath;
+use bevy_tasks::{IoTaskPool, Task};
 use retake::{Error, ErrorKind, Limits, Replay};
 
 use crate::registry::Registry;
@@ -32,6 +36,36 @@ pub(crate) fn load_failure(failure: Arc<AssetLoadError>) -> Error {
     Error::caused_by(ErrorKind::Io, failure)
 }
 
+/// Reads a replay past the asset server's cache.
+pub(crate) fn read_again(
+    server: AssetServer,
+    path: AssetPath<'static>,
+    limits: Limits,
+) -> Task<retake::Result<Replay>> {
+    IoTaskPool::get().spawn(async move {
+        let read = async {
+            let source = server.get_source(path.source().clone()).map_err(io_failure)?;
+            let files = match server.mode() {
+                AssetServerMode::Unprocessed => source.reader(),
+                AssetServerMode::Processed => source.processed_reader().map_err(io_failure)?,
+            };
+            let mut reader = files.read(path.path()).await.map_err(io_failure)?;
+            read_replay(&mut *reader, limits).await
+        };
+        read.await.map_err(|error| error.at(&path))
+    })
+}
+
+fn io_failure(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::caused_by(ErrorKind::Io, cause)
+}
+
+async fn read_replay(reader: &mut dyn Reader, limits: Limits) -> retake::Result<Replay> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes).await?;
+    Replay::builder().limits(limits).from_bytes(bytes)
+}
+
 impl AssetLoader for ReplayLoader {
     type Asset = ReplayAsset;
     type Settings = ();
@@ -43,9 +77,7 @@ impl AssetLoader for ReplayLoader {
         _: &(),
         _: &mut LoadContext<'_>,
     ) -> retake::Result<ReplayAsset> {
-        let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes).await?;
-        Replay::builder().limits(self.0).from_bytes(bytes).map(ReplayAsset)
+        read_replay(reader, self.0).await.map(ReplayAsset)
     }
 
     fn extensions(&self) -> &[&str] {

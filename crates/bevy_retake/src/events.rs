@@ -7,7 +7,7 @@ use retake::Error;
 
 /// A replay, a server or the rules spawned an entity. Observe it to add the template's visuals.
 ///
-/// The entity has its recorded components, which win over any of the same type that are inserted.
+/// The entity has the recorded components that it is given, which win over any of the same type that are inserted.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct TemplateSpawned {
@@ -49,6 +49,16 @@ pub struct ReplayJumped {
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct ReplayEnded {
+    /// The player.
+    pub entity: Entity,
+}
+
+/// The moment that a player showed is now the live game. The player is about to be despawned.
+///
+/// This is the cue to give the entities what was not recorded, such as their colliders.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ControlTaken {
     /// The player.
     pub entity: Entity,
 }

@@ -6,15 +6,21 @@
 //!
 //! | Cargo feature | Adds |
 //! |---|---|
-//! | `visibility` (default) | Recording of `Visibility`, which needs `bevy_camera` |
+//! | `visibility` (default) | Recording of `Visibility` and of atlas layouts, which needs `bevy_camera` |
+//! | `animation` (default) | `record_animations`, which needs `bevy_animation` |
 //! | `net` | The module `net`: replication with prediction, over UDP or your own transport |
 //! | `abilities` | The module `abilities`: attributes, effects and cues |
 //! | `http` | Uploading a recording as it is made, and playing a URL |
 
+#![allow(unexpected_cfgs, reason = "deriving `Reflect` names targets that Rust 1.95 lacks")]
+
 #[cfg(feature = "abilities")]
 pub mod abilities;
+#[cfg(feature = "animation")]
+mod animation;
 mod asset;
 mod events;
+mod handles;
 mod live;
 mod markers;
 mod mirror;
@@ -26,26 +32,32 @@ mod recording;
 mod reflect;
 mod register;
 mod registry;
+mod session;
 mod sets;
 mod snapshot;
+mod startup;
+mod states;
 mod synced;
 mod tick;
+mod unrecorded;
 
 pub use asset::ReplayAsset;
-pub use events::{Played, ReplayEnded, ReplayJumped, RetakeError, TemplateSpawned};
+pub use events::{ControlTaken, Played, ReplayEnded, ReplayJumped, RetakeError, TemplateSpawned};
 pub use live::LiveWorld;
 pub use markers::{Recorded, Replayed, SpawnParts};
 pub use player::{ReplayClock, ReplayPlayer, ReplaySource, replaying};
 pub use plugin::RetakePlugin;
 pub use recording::{Recording, RecordingFinished};
-pub use reflect::Options;
+pub use reflect::{Options, RecordableTrigger};
 pub use register::RetakeAppExt;
 pub use retake;
 #[cfg(feature = "http")]
 pub use retake_http;
+pub use session::toggle_replay;
 pub use sets::RetakeSystems;
 pub use snapshot::{SnapshotRequest, SnapshotTaken};
 pub use synced::Synced;
+pub use unrecorded::unrecorded_components;
 
 /// What names an entity in a recording, as opposed to Bevy's `Entity`.
 pub type Id = retake::Entity;
@@ -56,10 +68,10 @@ pub mod prelude {
     pub use retake::{Recorder, Replay};
 
     pub use crate::{
-        LiveWorld, Options, Played, Recorded, Recording, RecordingFinished, ReplayAsset,
-        ReplayClock, ReplayEnded, ReplayJumped, ReplayPlayer, Replayed, RetakeAppExt, RetakeError,
-        RetakePlugin, RetakeSystems, SnapshotRequest, SnapshotTaken, SpawnParts, Synced,
-        TemplateSpawned, replaying,
+        ControlTaken, LiveWorld, Options, Played, Recorded, Recording, RecordingFinished,
+        ReplayAsset, ReplayClock, ReplayEnded, ReplayJumped, ReplayPlayer, Replayed, RetakeAppExt,
+        RetakeError, RetakePlugin, RetakeSystems, SnapshotRequest, SnapshotTaken, SpawnParts,
+        Synced, TemplateSpawned, replaying, toggle_replay,
     };
 }
 

@@ -1,31 +1,57 @@
 use std::any::TypeId;
+use std::path::PathBuf;
 
-use bevy_app::{App, FixedLast, Plugin, PreStartup};
+use bevy_app::{App, FixedLast, Plugin, PreUpdate};
 use bevy_ecs::prelude::*;
 use bevy_reflect::{FromReflect, Reflectable};
-use bevy_time::{Fixed, Time};
 use bevy_transform::components::Transform;
 
 use crate::register::registrations;
-use crate::registry::{Registrations, Registry};
 use crate::{
-    LiveWorld, Options, RetakeAppExt, RetakeSystems, asset, events, live, player, recording,
-    snapshot, tick,
+    Options, RetakeAppExt, RetakeSystems, asset, events, handles, live, player, recording, session,
+    snapshot, startup, tick,
 };
 
-/// Captures [`Recorded`](crate::Recorded) entities on each fixed step, and plays replays.
+/// Captures [`Recorded`](crate::Recorded) entities as they change, and plays replays.
 ///
 /// It records the hierarchy, `Name`, `Visibility` and `Transform`, the last to 0.001 units.
 ///
 /// # Panics
 ///
 /// When the app starts, if the registrations do not make a schema, as when two have one name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct RetakePlugin {
     without_builtins: bool,
+    path: Option<PathBuf>,
+    max_frame_rate: f64,
+}
+
+impl Default for RetakePlugin {
+    fn default() -> Self {
+        Self { without_builtins: false, path: None, max_frame_rate: 240.0 }
+    }
 }
 
 impl RetakePlugin {
+    /// Records the whole run to a file, which [`toggle_replay`](crate::toggle_replay) shows.
+    ///
+    /// A file that is at the path is moved to a free name, such as `match.1.retake`.
+    #[must_use]
+    pub fn record_to(mut self, path: impl Into<PathBuf>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    /// Limits how many frames a second are captured between fixed steps. The default is 240.
+    ///
+    /// The last frame before each step is captured all the same. At 0 none is, so that every tick
+    /// of a replay is one fixed step.
+    #[must_use]
+    pub fn max_frame_rate(mut self, frames_per_second: f64) -> Self {
+        self.max_frame_rate = frames_per_second;
+        self
+    }
+
     /// Leaves out `Name`, `Visibility` and `Transform`, for a game that derives them from its state.
     #[must_use]
     pub fn without_builtins(mut self) -> Self {
@@ -39,16 +65,25 @@ impl Plugin for RetakePlugin {
         use RetakeSystems::{Capture, Record, Rules};
         registrations(app);
         app.configure_sets(FixedLast, (Capture, Rules, Record).chain())
+            // An asset that playback makes is then there in the same frame.
+            .configure_sets(
+                PreUpdate,
+                RetakeSystems::Play.before(bevy_asset::handle_internal_asset_events),
+            )
+            .insert_resource(tick::FrameLimit::new(self.max_frame_rate))
             .add_plugins((
+                startup::plugin,
+                handles::plugin,
                 live::plugin,
                 tick::plugin,
                 recording::plugin,
                 player::plugin,
                 snapshot::plugin,
             ))
-            .add_observer(events::log_error)
-            // An app that is stepped by hand, as in a test, may never be cleaned up.
-            .add_systems(PreStartup, seal);
+            .add_observer(events::log_error);
+        if let Some(path) = &self.path {
+            session::record_to(app, path.clone());
+        }
         #[cfg(feature = "net")]
         app.add_plugins(crate::net::plugin);
         if !self.without_builtins {
@@ -66,7 +101,7 @@ impl Plugin for RetakePlugin {
 
     /// Comes after every plugin's `finish`, so those may still register.
     fn cleanup(&self, app: &mut App) {
-        seal(app.world_mut());
+        startup::seal(app.world_mut());
         asset::register(app);
     }
 }
@@ -77,24 +112,4 @@ fn add_builtin<C: Component + FromReflect + Reflectable>(app: &mut App, options:
     if registrations.components.iter().all(|(id, _)| *id != TypeId::of::<C>()) {
         app.record_with::<C>(options);
     }
-}
-
-fn seal(world: &mut World) {
-    let Some(registrations) = world.remove_resource::<Registrations>() else { return };
-    let timestep = world.get_resource_or_init::<Time<Fixed>>().timestep();
-    // A timestep is whole nanoseconds, so 60 Hz would come back as 59.9999988.
-    let rate = (1e4 / timestep.as_secs_f64()).round() / 1e4;
-    let (registry, live) = assemble(registrations, rate)
-        .unwrap_or_else(|error| panic!("cannot record this game: {error}"));
-    world.insert_resource(live);
-    world.insert_resource(registry);
-}
-
-fn assemble(mut registrations: Registrations, rate: f64) -> retake::Result<(Registry, LiveWorld)> {
-    let described = registrations.take_descriptions(rate)?;
-    #[cfg(feature = "abilities")]
-    crate::abilities::add_codecs(&mut registrations, &described);
-    let registry = registrations.seal(&described)?;
-    let live = LiveWorld::new(&registry)?;
-    Ok((registry, live))
 }

@@ -4,13 +4,17 @@ use std::sync::Arc;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_reflect::{FromReflect, Reflectable};
+use bevy_state::state::{FreelyMutableState, State};
 use retake::{Replicate, SchemaBuilder};
 
-use crate::live::{NoteChanges, Pending, capture_changed, note_changed, note_removal};
-use crate::reflect::{ReflectedComponent, ReflectedEvent};
-use crate::registry::{ComponentCodec, EventCodec, Registrations, Registry};
+use crate::handles::HandleNames;
+use crate::live::{
+    CaptureRows, NoteChanges, Pending, capture_changed, mark_resource, note_changed, note_removal,
+};
+use crate::reflect::{ConvertedComponent, ReflectedComponent, ReflectedEvent};
+use crate::registry::{ComponentCodec, EventCodec, Registrations, Registry, Traits};
 use crate::synced::{SyncedComponent, SyncedEvent};
-use crate::{Options, Replayed, Synced};
+use crate::{Options, RecordableTrigger, Replayed, Synced, states};
 
 /// Says what is recorded. The same registrations serve playback and replication.
 ///
@@ -18,7 +22,8 @@ use crate::{Options, Replayed, Synced};
 ///
 /// Each method panics if the app has started, or if the type cannot be recorded with its options.
 pub trait RetakeAppExt {
-    /// Records a component on every [`Recorded`](crate::Recorded) entity, with its floats exact.
+    /// Records a component on every [`Recorded`](crate::Recorded) entity, or a resource, with its
+    /// floats exact.
     fn record<C: Component + FromReflect + Reflectable>(&mut self) -> &mut Self {
         self.record_with::<C>(Options::new())
     }
@@ -29,16 +34,42 @@ pub trait RetakeAppExt {
         options: Options,
     ) -> &mut Self;
 
+    /// Records a component or resource as an `R`, so that it need not be `Reflect` itself.
+    ///
+    /// `from` may be given any `R`, since that comes from a file or a peer. The options are those
+    /// of `R`, and the name is that of `C`.
+    fn record_as<C: Component, R: FromReflect + Reflectable>(
+        &mut self,
+        to: fn(&C) -> R,
+        from: fn(R) -> C,
+        options: Options,
+    ) -> &mut Self;
+
+    /// Records a state. Playback sets `State<S>`, and runs no `OnEnter` or `OnExit`.
+    ///
+    /// `NextState<S>` is ignored while a replay or a server drives the state.
+    fn record_state<S: FreelyMutableState + FromReflect + Reflectable>(&mut self) -> &mut Self;
+
+    /// Records each `AnimationPlayer` and its graph, also within the scene of a recorded entity.
+    #[cfg(feature = "animation")]
+    fn record_animations(&mut self) -> &mut Self;
+
     /// Records an event each time that it is triggered. It plays as a [`Played`](crate::Played).
-    fn record_event<E: Event + FromReflect + Reflectable>(&mut self) -> &mut Self {
+    ///
+    /// One that propagates is recorded once, for its first target.
+    fn record_event<E>(&mut self) -> &mut Self
+    where
+        E: Event + FromReflect + Reflectable,
+        for<'a> E::Trigger<'a>: RecordableTrigger<E>,
+    {
         self.record_event_with::<E>(Options::new())
     }
 
     /// Records an event with precisions, an audience and so on.
-    fn record_event_with<E: Event + FromReflect + Reflectable>(
-        &mut self,
-        options: Options,
-    ) -> &mut Self;
+    fn record_event_with<E>(&mut self, options: Options) -> &mut Self
+    where
+        E: Event + FromReflect + Reflectable,
+        for<'a> E::Trigger<'a>: RecordableTrigger<E>;
 
     /// Records a message each time that it is written. It plays as a [`Played`](crate::Played).
     fn record_message<M: Message + FromReflect + Reflectable>(&mut self) -> &mut Self {
@@ -69,22 +100,49 @@ impl RetakeAppExt for App {
         &mut self,
         options: Options,
     ) -> &mut Self {
-        if let Some(index) = add_component::<C>(self, ReflectedComponent::<C>::new(options)) {
-            self.add_systems(NoteChanges, capture_changed::<ReflectedComponent<C>>(index));
+        let codec = ReflectedComponent::<C>::new(options, &handle_names(self));
+        if let Some(index) = add_component::<C>(self, codec) {
+            let capture = capture_changed::<ReflectedComponent<C>>(index);
+            self.add_systems(NoteChanges, capture.in_set(CaptureRows));
         }
         self
     }
 
-    fn record_event_with<E: Event + FromReflect + Reflectable>(
+    fn record_as<C: Component, R: FromReflect + Reflectable>(
         &mut self,
+        to: fn(&C) -> R,
+        from: fn(R) -> C,
         options: Options,
     ) -> &mut Self {
-        let codec = ReflectedEvent::<E>::new(options);
+        let codec = ConvertedComponent::new(to, from, options, &handle_names(self));
+        add_converted(self, codec)
+    }
+
+    fn record_state<S: FreelyMutableState + FromReflect + Reflectable>(&mut self) -> &mut Self {
+        let options = Options::new().name(S::short_type_path());
+        states::hold_while_played::<S>(self);
+        self.record_as(|state: &State<S>| state.get().clone(), State::new, options)
+    }
+
+    #[cfg(feature = "animation")]
+    fn record_animations(&mut self) -> &mut Self {
+        crate::animation::register(self);
+        self
+    }
+
+    fn record_event_with<E>(&mut self, options: Options) -> &mut Self
+    where
+        E: Event + FromReflect + Reflectable,
+        for<'a> E::Trigger<'a>: RecordableTrigger<E>,
+    {
+        let codec = ReflectedEvent::<E>::new(options, &handle_names(self));
         add_event::<E>(self, codec.clone()).add_observer(
             move |event: On<E>,
                   replayed: Query<(), With<Replayed>>,
                   mut pending: ResMut<Pending>| {
-                codec.queue(event.event(), &replayed, &mut pending);
+                if !event.trigger().is_repeat(event.event()) {
+                    codec.queue(event.event(), &replayed, &mut pending);
+                }
             },
         )
     }
@@ -93,7 +151,7 @@ impl RetakeAppExt for App {
         &mut self,
         options: Options,
     ) -> &mut Self {
-        let codec = ReflectedEvent::<M>::new(options);
+        let codec = ReflectedEvent::<M>::new(options, &handle_names(self));
         add_event::<M>(self, codec.clone());
         let read = move |mut messages: MessageReader<M>,
                          replayed: Query<(), With<Replayed>>,
@@ -135,6 +193,20 @@ pub(crate) fn registrations(app: &mut App) -> Mut<'_, Registrations> {
     world.get_resource_or_init::<Registrations>()
 }
 
+pub(crate) fn handle_names(app: &mut App) -> HandleNames {
+    app.world_mut().get_resource_or_init::<HandleNames>().clone()
+}
+
+pub(crate) fn add_converted<C: Component, R: FromReflect + Reflectable>(
+    app: &mut App,
+    codec: ConvertedComponent<C, R>,
+) -> &mut App {
+    if let Some(index) = add_component::<C>(app, codec) {
+        app.add_systems(NoteChanges, note_changed::<C>(index));
+    }
+    app
+}
+
 /// Returns its place among the codecs, unless it replaces an earlier one.
 fn add_component<C: Component>(app: &mut App, codec: impl ComponentCodec) -> Option<usize> {
     let components = &mut registrations(app).into_inner().components;
@@ -144,6 +216,11 @@ fn add_component<C: Component>(app: &mut App, codec: impl ComponentCodec) -> Opt
     }
     let index = components.len();
     components.push((TypeId::of::<C>(), Box::new(codec)));
+    let traits = Traits::of::<C>(app.world_mut());
+    registrations(app).traits.insert(TypeId::of::<C>(), traits);
+    if traits.resource.is_some() {
+        app.add_systems(NoteChanges, mark_resource::<C>);
+    }
     app.add_observer(note_removal::<C>(index));
     Some(index)
 }

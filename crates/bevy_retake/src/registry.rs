@@ -1,15 +1,20 @@
 //! What is registered, and the schema that it makes.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
+use std::time::Duration;
 
+use bevy_ecs::change_detection::Tick;
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
+use bevy_ecs::resource::IS_RESOURCE;
 use bevy_platform::collections::{HashMap, HashSet};
+use bevy_transform::components::Transform;
 use retake::{ComponentHandle, RowBatch, Schema, SchemaBuilder};
 
 use crate::Id;
 use crate::events::{Occasion, Trigger};
-use crate::mirror::View;
+use crate::mirror::{Sample, View};
 
 pub(crate) type ToId<'a> = &'a mut dyn FnMut(Entity) -> Option<Id>;
 pub(crate) type ToEntity<'a> = &'a mut dyn FnMut(Id) -> Entity;
@@ -26,6 +31,18 @@ pub(crate) struct RowTarget<'a> {
     pub id: Id,
     pub component: &'a ComponentHandle,
     pub batch: &'a mut RowBatch,
+    /// None if timers are to be recorded just as they stand.
+    pub now: Option<Now>,
+    /// Set if the row has a timer that runs, and so must be looked at even when it has not changed.
+    pub is_running: &'a mut bool,
+}
+
+/// The time of a capture.
+#[derive(Clone, Copy)]
+pub(crate) struct Now {
+    pub time: Duration,
+    /// How far a timer may be from that, since some are ticked in fixed steps and some in frames.
+    pub slack: Duration,
 }
 
 /// A row of a view, to be shown.
@@ -34,6 +51,64 @@ pub(crate) struct RowSource<'a> {
     pub view: View<'a>,
     pub id: Id,
     pub component: &'a ComponentHandle,
+    /// Whether the game's own systems predict this type.
+    pub is_predicted: bool,
+}
+
+impl RowSource<'_> {
+    pub fn sample(self) -> Option<Sample> {
+        self.view.sample(self.id, self.component, self.is_predicted)
+    }
+}
+
+/// The crates and modules of Bevy whose components draw an entity.
+const DRAWING: [&str; 12] = [
+    "bevy_animation::",
+    "bevy_camera::visibility::",
+    "bevy_ecs::name::",
+    "bevy_light::",
+    "bevy_mesh::",
+    "bevy_pbr::",
+    "bevy_sprite::",
+    "bevy_sprite_render::",
+    "bevy_text::",
+    "bevy_transform::",
+    "bevy_ui::",
+    "bevy_world_serialization::",
+];
+
+/// What is known of a component's type, whichever codec it has.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits {
+    pub type_id: Option<TypeId>,
+    /// Its id in Bevy, if it is a resource.
+    pub resource: Option<ComponentId>,
+    pub draws: bool,
+    pub is_predicted: bool,
+    #[cfg_attr(not(feature = "net"), allow(dead_code))]
+    pub changed_since: Option<fn(&mut World, Tick) -> Vec<Entity>>,
+}
+
+impl Traits {
+    pub fn of<C: Component>(world: &mut World) -> Self {
+        let id = world.register_component::<C>();
+        let required = world.components().get_info(id).map(|info| info.required_components());
+        let is_resource = required.is_some_and(|it| it.iter_ids().any(|id| id == IS_RESOURCE));
+        Self {
+            type_id: Some(TypeId::of::<C>()),
+            resource: is_resource.then_some(id),
+            draws: DRAWING.iter().any(|module| type_name::<C>().starts_with(module)),
+            is_predicted: false,
+            changed_since: Some(changed_since::<C>),
+        }
+    }
+}
+
+fn changed_since<C: Component>(world: &mut World, since: Tick) -> Vec<Entity> {
+    let now = world.change_tick();
+    let mut all = world.query::<(Entity, Ref<C>)>();
+    let changed = all.iter(world).filter(|(_, it)| it.last_changed().is_newer_than(since, now));
+    changed.map(|(entity, _)| entity).collect()
 }
 
 pub(crate) trait Described: Any + Send + Sync {
@@ -46,6 +121,11 @@ pub(crate) trait Described: Any + Send + Sync {
 pub(crate) trait ComponentCodec: Described {
     /// Whether rules may change it in the live world.
     fn is_synced(&self) -> bool;
+
+    /// Whether its value moves on with time while its row stays the same.
+    fn has_timers(&self) -> bool {
+        false
+    }
 
     /// Finds its fields, once the schema is built.
     fn bind(&mut self, _: &ComponentHandle) -> retake::Result<()> {
@@ -70,6 +150,11 @@ pub(crate) trait ComponentCodec: Described {
         to: ToEntity,
     ) -> retake::Result<()>;
 
+    /// The component that `apply` would give an entity that had none.
+    fn read(&self, _: RowSource, _: ToEntity) -> Option<Box<dyn Any>> {
+        None
+    }
+
     fn save(&self, entity: EntityRef) -> Restore;
 }
 
@@ -79,6 +164,18 @@ pub(crate) trait BulkCodec: ComponentCodec {
 
     /// Fills a started batch, working in `floats`. False if each row needs a capture of its own.
     fn fill(&self, batch: &mut RowBatch, rows: &[&Self::Component], floats: &mut Vec<f32>) -> bool;
+
+    /// Whether it has timers, all of which [`fill_timers`](Self::fill_timers) can set.
+    fn has_timer_columns(&self) -> bool;
+
+    /// Completes a filled batch, going on from the rows in `world`. Says which rows have one running.
+    fn fill_timers(
+        &self,
+        batch: &mut RowBatch,
+        rows: &[&Self::Component],
+        world: (&retake::World, &ComponentHandle),
+        now: Option<Now>,
+    ) -> retake::Result<Vec<bool>>;
 }
 
 pub(crate) trait EventCodec: Described {
@@ -108,18 +205,25 @@ pub(crate) struct Registrations {
     pub descriptions: Vec<Description>,
     /// Bevy's own components, which a bound part keeps even if a replay lacks them.
     pub builtins: Vec<TypeId>,
+    pub traits: HashMap<TypeId, Traits>,
+    /// The components that the game's own systems predict, with their names.
+    pub predicted: HashMap<TypeId, &'static str>,
 }
 
 #[derive(Resource, Clone)]
 pub(crate) struct Registry(pub Arc<Codecs>);
 
 pub(crate) struct Codecs {
+    /// As it was before `Startup`, which may have changed the tick rate.
     pub schema: Schema,
     pub components: Vec<Box<dyn ComponentCodec>>,
     /// That of each codec's component.
     pub handles: Vec<ComponentHandle>,
     pub types: HashSet<TypeId>,
     pub is_builtin: Vec<bool>,
+    pub traits: Vec<Traits>,
+    /// The place of `Transform`, if it is recorded.
+    pub transform: Option<usize>,
     pub indices: HashMap<String, usize>,
     pub events: HashMap<String, Arc<dyn EventCodec>>,
 }
@@ -127,7 +231,7 @@ pub(crate) struct Codecs {
 impl Registrations {
     /// The schema of what the game described itself.
     pub fn take_descriptions(&mut self, tick_rate: f64) -> retake::Result<Schema> {
-        let mut schema = Schema::builder().tick_rate(tick_rate);
+        let mut schema = Schema::builder().tentative_tick_rate(tick_rate);
         for describe in self.descriptions.drain(..) {
             schema = describe(schema);
         }
@@ -135,9 +239,13 @@ impl Registrations {
     }
 
     pub fn seal(mut self, given: &Schema) -> retake::Result<Registry> {
+        if let Some((_, name)) = self.predicted.iter().find(|it| !self.traits.contains_key(it.0)) {
+            let reason = format_args!("`{name}` is predicted, so it must be recorded too");
+            return Err(retake::Error::invalid(reason));
+        }
         let components = self.components.iter().map(|(_, it)| &**it as &dyn Described);
         let events = self.events.iter().map(|(_, it)| &**it as &dyn Described);
-        let mut schema = given.extend();
+        let mut schema = given.extend().define_component(crate::live::steps_definition());
         for codec in components.chain(events) {
             schema = codec.describe(schema, given);
         }
@@ -151,6 +259,13 @@ impl Registrations {
 
         let types = self.components.iter().map(|(id, _)| *id).collect();
         let is_builtin = self.components.iter().map(|(id, _)| self.builtins.contains(id)).collect();
+        let traits = self.components.iter().map(|(id, _)| Traits {
+            type_id: Some(*id),
+            is_predicted: self.predicted.contains_key(id),
+            ..self.traits.get(id).copied().unwrap_or_default()
+        });
+        let traits = traits.collect();
+        let transform = self.components.iter().position(|(id, _)| *id == TypeId::of::<Transform>());
         let components: Vec<_> = self.components.into_iter().map(|(_, it)| it).collect();
         Ok(Registry(Arc::new(Codecs {
             schema,
@@ -159,7 +274,22 @@ impl Registrations {
             components,
             types,
             is_builtin,
+            traits,
+            transform,
             events: self.events.into_iter().map(|(_, it)| (it.name().to_owned(), it)).collect(),
         })))
+    }
+}
+
+impl Codecs {
+    pub fn source<'a>(&'a self, view: View<'a>, id: Id, component: usize) -> RowSource<'a> {
+        let is_predicted = self.traits[component].is_predicted;
+        RowSource { view, id, component: &self.handles[component], is_predicted }
+    }
+
+    /// Whether anything is registered that only rules would use.
+    pub fn has_rules(&self) -> bool {
+        self.components.iter().any(|it| it.is_synced())
+            || self.events.values().any(|it| it.is_synced())
     }
 }

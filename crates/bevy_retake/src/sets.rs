@@ -1,6 +1,7 @@
 //! The sets that order the plugin's systems.
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleLabel;
 
 /// The plugin's systems, to order others by.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -8,6 +9,8 @@ use bevy_ecs::prelude::*;
 pub enum RetakeSystems {
     /// In `PreUpdate`: replays and clients update their entities.
     Play,
+    /// In `FixedUpdate`: a server runs the schedule `PredictedUpdate`.
+    Predict,
     /// In `FixedLast`: what changed is copied to the [`LiveWorld`](crate::LiveWorld).
     Capture,
     /// In `FixedLast`, after `Capture`: the place for rules that work on the [`LiveWorld`](crate::LiveWorld).
@@ -20,3 +23,11 @@ pub enum RetakeSystems {
 #[cfg(feature = "net")]
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct RunTurns;
+
+/// Closing the window asks to quit in `Last`, and no frame follows.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AfterLast;
+
+/// The systems that make a tick of a frame.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TakeFrame;

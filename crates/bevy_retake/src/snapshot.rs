@@ -17,7 +17,7 @@ pub(crate) fn plugin(app: &mut App) {
 
 /// Asks for a copy of a [`Ring`] with all that has happened so far, as for saving a moment.
 ///
-/// [`SnapshotTaken`] follows. `Ring::snapshot` itself ends with the last fixed step.
+/// [`SnapshotTaken`] follows. `Ring::snapshot` itself ends with the last tick.
 #[derive(Component, Clone)]
 #[must_use]
 pub struct SnapshotRequest {
@@ -64,9 +64,7 @@ impl SnapshotRequest {
             if !world.resource::<Time<Virtual>>().delta().is_zero() {
                 return Ok(None);
             }
-            if tick::capture_open_tick(world) {
-                tick::end_tick(world);
-            }
+            tick::end_open_tick(world);
             self.is_due = true;
         }
         self.snapshot.get_or_insert_with(|| self.ring.snapshot()).poll()

@@ -1,6 +1,6 @@
 //! Components and events that derive `Replicate`, for rules that run on a Retake world.
 
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -127,6 +127,10 @@ impl<T: Replicate + Clone + PartialEq + Send + Sync> ComponentCodec for SyncedCo
             }
         }
         Ok(())
+    }
+
+    fn read(&self, RowSource { view, id, .. }: RowSource, _: ToEntity) -> Option<Box<dyn Any>> {
+        Some(Box::new(Synced { value: view.typed::<T>(id)?, edited: false }))
     }
 
     fn save(&self, entity: EntityRef) -> Restore {

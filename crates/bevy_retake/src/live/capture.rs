@@ -1,19 +1,37 @@
 //! Copies what changed in Bevy to the live world.
 
+use std::any::Any;
 use std::mem;
+use std::time::Duration;
 
 use bevy_ecs::prelude::*;
+use bevy_time::{Fixed, Time, Virtual};
+use bevy_transform::components::Transform;
 
 use super::departures::{Departure, Departures};
 use super::standing::{Standing, standing, with_descendants};
-use super::{LiveWorld, NoteChanges, Pending, PendingEvent, named_parts};
+use super::{LiveWorld, NoteChanges, Pending, PendingEvent, idle, named_parts};
 use crate::events::report;
-use crate::registry::RowTarget;
-use crate::{Id, Recorded};
+use crate::player::SetAside;
+use crate::reflect::ReflectedComponent;
+use crate::registry::{Now, RowTarget};
+use crate::{Id, Recorded, Replayed};
 
-pub(crate) fn capture(world: &mut World) {
+/// `time` is that of the open tick.
+pub(crate) fn capture(world: &mut World, time: Duration) {
+    if world.contains_resource::<SetAside>() {
+        return;
+    }
+    idle::wake(world);
+    let now = time_for_timers(world, time);
+    let live = world.resource_mut::<LiveWorld>().into_inner();
+    live.now = now;
+    live.due = mem::take(&mut live.revisited);
+    live.due.sort_unstable();
+    live.due.dedup();
     world.run_schedule(NoteChanges);
-    if world.resource::<Pending>().is_empty() {
+    let mut due = mem::take(&mut world.resource_mut::<LiveWorld>().due);
+    if due.is_empty() && world.resource::<Pending>().is_empty() {
         world.flush();
         return;
     }
@@ -34,7 +52,8 @@ pub(crate) fn capture(world: &mut World) {
         // From here on these are no one's parent, but they stay until their children have moved.
         for &(entity, id) in &gone {
             live.mirror.unpair(id);
-            live.former_ids.remember(entity, id);
+            live.former_ids.remember(entity, id, &live.mirror.references);
+            live.pivots.offsets.remove(&entity);
         }
         staying.sort_by_key(|(depth, _)| *depth);
         let before = rows.len();
@@ -46,6 +65,11 @@ pub(crate) fn capture(world: &mut World) {
                 }
                 Ok(false) => {}
                 Err(error) => report(&mut world.commands(), Some(entity), error),
+            }
+            if let Some(transform) = live.mirror.codecs.transform
+                && live.pivots.renew(world, &live.mirror, entity)
+            {
+                rows.push((entity, transform));
             }
         }
         for (entity, departure) in in_order_of_depth(world, &mut departures) {
@@ -64,11 +88,20 @@ pub(crate) fn capture(world: &mut World) {
         }
         if rows.len() > before {
             rows.extend(live.unresolved.drain());
+        }
+        if rows.len() > before || !due.is_empty() {
             rows.sort_unstable();
             rows.dedup();
         }
-        for (entity, component) in rows {
+        // A row that is only looked at again is no sample of its entity.
+        due.retain(|row| rows.binary_search(row).is_err());
+        for (entity, component) in due {
             live.capture_row(world, entity, component);
+        }
+        for (entity, component) in rows {
+            if let Some(id) = live.capture_row(world, entity, component) {
+                live.motion.note(&[id]);
+            }
         }
         live.has_open_events |= !events.is_empty();
         for PendingEvent { subject, emit } in events {
@@ -86,6 +119,14 @@ pub(crate) fn capture(world: &mut World) {
         }
     });
     world.flush();
+}
+
+/// A client takes a tick's time from its number, so a running timer must agree with that.
+fn time_for_timers(world: &World, time: Duration) -> Option<Now> {
+    let timestep = world.resource::<Time<Fixed>>().timestep();
+    let slack = timestep.max(world.resource::<Time<Virtual>>().delta());
+    let is_misread = idle::is_serving(world) && world.resource::<LiveWorld>().clock.has_own_times;
+    (!is_misread).then_some(Now { time, slack })
 }
 
 fn in_order_of_depth(world: &World, departures: &mut Departures) -> Vec<(Entity, Departure)> {
@@ -134,7 +175,7 @@ impl LiveWorld {
         let parent = departures.lineage(world, entity).skip(1).find_map(held);
         // It has no key, or its end would hide the part with that key in playback.
         let id = self.world.spawn_with(marker.to_spawn(parent))?;
-        self.former_ids.remember(entity, id);
+        self.former_ids.remember(entity, id, &self.mirror.references);
         for set in rows {
             // These are never recorded, so nothing is lost with a value that is refused.
             _ = set(&mut self.world, id);
@@ -153,9 +194,17 @@ impl LiveWorld {
         holders.filter_map(|(id, component)| Some((self.entity(id)?, component)))
     }
 
-    fn capture_row(&mut self, world: &mut World, entity: Entity, component: usize) {
-        let Some(id) = self.id(entity).filter(|id| self.world.contains(*id)) else { return };
-        let Ok(mut source) = world.get_entity_mut(entity) else { return };
+    /// Returns the entity's id, if the row was captured.
+    fn capture_row(&mut self, world: &mut World, entity: Entity, component: usize) -> Option<Id> {
+        let id = self.id(entity).filter(|id| self.world.contains(*id))?;
+        let mut source = world.get_entity_mut(entity).ok()?;
+        let is_transform = self.mirror.codecs.transform == Some(component);
+        // The row waits while a replay has the entity, or the other cadence samples it.
+        if source.contains::<Replayed>() || is_transform && self.motion.elsewhere.contains(&id) {
+            self.revisited.push((entity, component));
+            return None;
+        }
+        let (now, adjusted) = (self.now_for(component), self.adjusted_transform(&source));
         let mut known = Vec::new();
         let mut unknown = Vec::new();
         let mut ids = |target| {
@@ -166,10 +215,26 @@ impl LiveWorld {
         };
         let codecs = &self.mirror.codecs;
         let batch = &mut self.batches[component];
-        let row =
-            RowTarget { world: &mut self.world, id, component: &codecs.handles[component], batch };
-        if let Err(error) = codecs.components[component].capture(&mut source, row, &mut ids) {
+        let mut is_running = false;
+        let row = RowTarget {
+            world: &mut self.world,
+            id,
+            component: &codecs.handles[component],
+            batch,
+            now,
+            is_running: &mut is_running,
+        };
+        let codec = &*codecs.components[component];
+        let of_transform = (codec as &dyn Any).downcast_ref::<ReflectedComponent<Transform>>();
+        let captured = match of_transform.zip(adjusted) {
+            Some((codec, transform)) => codec.capture_value(&transform, row),
+            None => codec.capture(&mut source, row, &mut ids),
+        };
+        if let Err(error) = captured {
             report(&mut world.commands(), Some(entity), error);
+        }
+        if is_running {
+            self.revisited.push((entity, component));
         }
         self.mirror.references.set((id, component), known);
         if unknown.into_iter().any(|target| world.get_entity(target).is_ok()) {
@@ -177,5 +242,20 @@ impl LiveWorld {
         }
         // The rules may undo this change, which the frame would then not show.
         self.mirror.touch_row((id, component));
+        Some(id)
+    }
+
+    /// A prediction goes on from the row alone, so its timers are recorded as they stand.
+    pub(super) fn now_for(&self, component: usize) -> Option<Now> {
+        self.now.filter(|_| !self.mirror.codecs.traits[component].is_predicted)
+    }
+
+    /// The `Transform` to record, if that is not the entity's own.
+    fn adjusted_transform(&self, entity: &EntityWorldMut) -> Option<Transform> {
+        let resampled = self.resampler.values.get(&entity.id()).copied();
+        match self.pivots.offsets.get(&entity.id()) {
+            Some(offset) => Some(*offset * resampled.or(entity.get().copied())?),
+            None => resampled,
+        }
     }
 }

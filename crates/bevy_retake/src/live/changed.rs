@@ -4,16 +4,19 @@ use std::any::Any;
 
 use bevy_ecs::prelude::*;
 
-use super::{LiveWorld, Pending};
+use super::running::capture_with_timers;
+use super::{LiveWorld, Pending, RESOURCE};
 use crate::mirror::Mirror;
 use crate::registry::BulkCodec;
 use crate::{Id, Recorded, Replayed};
 
 /// The rows of one batch: few enough that the world loads the next ones while they are filled.
-const BLOCK: usize = 64;
+pub(super) const BLOCK: usize = 64;
 
 type Live = (With<Recorded>, Without<Replayed>);
-type ChangedRows<'w, 's, C> = Query<'w, 's, (Entity, &'static C), (Changed<C>, Live)>;
+pub(super) type ChangedRows<'w, 's, C> = Query<'w, 's, (Entity, &'static C), (Changed<C>, Live)>;
+pub(super) type AllRows<'w, 's, C> = Query<'w, 's, Ref<'static, C>, Live>;
+type Rows<'w, 's, C> = (ChangedRows<'w, 's, C>, AllRows<'w, 's, C>);
 
 /// The system for the reflected component whose codec has this place.
 ///
@@ -21,13 +24,22 @@ type ChangedRows<'w, 's, C> = Query<'w, 's, (Entity, &'static C), (Changed<C>, L
 /// passed over, as all its components are captured when it gets one.
 pub(crate) fn capture_changed<Codec: BulkCodec>(
     component: usize,
-) -> impl FnMut(ChangedRows<Codec::Component>, ResMut<LiveWorld>, ResMut<Pending>) {
+) -> impl FnMut(Rows<Codec::Component>, ResMut<LiveWorld>, ResMut<Pending>) {
     let mut floats = Vec::new();
-    move |changed, live, mut pending| {
-        let LiveWorld { world, mirror, batches, .. } = live.into_inner();
+    move |(changed, all), live, mut pending| {
+        let live = live.into_inner();
+        if live.mirror.codecs.components[component].has_timers() {
+            return capture_with_timers::<Codec>(component, &changed, &all, live, &mut pending);
+        }
+        let LiveWorld { world, mirror, batches, motion, pivots, resampler, .. } = live;
         let batch = &mut batches[component];
         let codec: &dyn Any = &*mirror.codecs.components[component];
         let codec = codec.downcast_ref::<Codec>();
+        let is_transform = mirror.codecs.transform == Some(component);
+        let exception_count =
+            motion.elsewhere.len() + pivots.offsets.len() + resampler.values.len();
+        let has_exceptions = is_transform && exception_count > 0;
+        let mut exceptions = Vec::new();
         let mut set_block = |ids: &[Id], rows: &[&Codec::Component]| {
             batch.start(ids.iter().copied());
             let is_filled = codec.is_some_and(|codec| codec.fill(batch, rows, &mut floats));
@@ -37,7 +49,32 @@ pub(crate) fn capture_changed<Codec: BulkCodec>(
                 pending.rows.extend(entities.map(|entity| (entity, component)));
             }
         };
-        for_each_block(&changed, mirror, &mut set_block);
+        if has_exceptions {
+            let mut plain = (Vec::new(), Vec::new());
+            for (entity, row) in &changed {
+                let Some(id) = mirror.id(entity) else { continue };
+                if motion.elsewhere.contains(&id)
+                    || pivots.offsets.contains_key(&entity)
+                    || resampler.values.contains_key(&entity)
+                {
+                    exceptions.push((entity, component));
+                } else {
+                    plain.0.push(id);
+                    plain.1.push(row);
+                }
+            }
+            for (ids, rows) in plain.0.chunks(BLOCK).zip(plain.1.chunks(BLOCK)) {
+                set_block(ids, rows);
+            }
+        } else {
+            for_each_block(&changed, mirror, &mut |ids, rows| {
+                set_block(ids, rows);
+                if !is_transform {
+                    motion.note(ids);
+                }
+            });
+        }
+        pending.rows.append(&mut exceptions);
     }
 }
 
@@ -79,6 +116,16 @@ pub(crate) fn note_changed<C: Component>(
 ) -> impl FnMut(ChangedRows<C>, ResMut<Pending>) {
     move |changed, mut pending| {
         pending.rows.extend(changed.iter().map(|(entity, _)| (entity, component)));
+    }
+}
+
+/// A resource is a component of an entity of its own, which is recorded like any other.
+pub(crate) fn mark_resource<C: Component>(
+    unmarked: Query<Entity, (With<C>, Without<Recorded>)>,
+    mut commands: Commands,
+) {
+    for entity in &unmarked {
+        commands.entity(entity).insert(Recorded::new(RESOURCE));
     }
 }
 

@@ -5,8 +5,9 @@ use std::mem;
 use bevy_ecs::entity::{Entity, EntityHashMap};
 
 use crate::Id;
+use crate::mirror::References;
 
-/// At least this many are kept.
+/// At least this many are kept, and any that a recorded component names.
 const REMEMBERED: usize = 1 << 16;
 
 #[derive(Default)]
@@ -16,9 +17,10 @@ pub(super) struct FormerIds {
 }
 
 impl FormerIds {
-    pub fn remember(&mut self, entity: Entity, id: Id) {
+    pub fn remember(&mut self, entity: Entity, id: Id, references: &References) {
         if self.newer.len() == REMEMBERED {
-            self.older = mem::take(&mut self.newer);
+            self.older.retain(|_, id| references.holders(*id).next().is_some());
+            self.older.extend(mem::take(&mut self.newer));
         }
         self.newer.insert(entity, id);
     }

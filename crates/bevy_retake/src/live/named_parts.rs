@@ -1,16 +1,22 @@
 //! Marks the named descendants of those who asked for it.
 
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 
 use super::Pending;
-use super::standing::{Standing, standing, with_descendants};
+use super::standing::{is_live, with_descendants};
 use crate::Recorded;
 use crate::mirror::ancestors;
 
 /// Has a marker that the plugin gave it, and whose owner is thus for the plugin to keep up.
 #[derive(Component, Clone)]
-pub(super) struct NamedPart;
+pub(crate) struct NamedPart;
+
+/// A named descendant with this component is a part, even if its home did not ask for any.
+#[derive(Resource)]
+#[cfg_attr(not(feature = "animation"), allow(dead_code))]
+pub(crate) struct PartsWith(pub ComponentId);
 
 pub(super) fn mark(world: &mut World) {
     let noted = with_descendants(world, &world.resource::<Pending>().entities);
@@ -18,12 +24,14 @@ pub(super) fn mark(world: &mut World) {
         let name = world.get::<Name>(entity).filter(|_| world.get::<Recorded>(entity).is_none());
         let Some(name) = name else { continue };
         let home = ancestors(world, entity).find_map(|it| Some((it, world.get::<Recorded>(it)?)));
-        if let Some((home, marker)) = home.filter(|(_, marker)| marker.named_parts)
-            && matches!(standing(world, home), Standing::Recorded(_))
-        {
-            let part = Recorded::new("part").key(name.as_str()).named_parts();
-            let part = Recorded { owner: marker.owner, ..part };
+        let Some((_, marker)) = home.filter(|(home, _)| is_live(world, *home)) else { continue };
+        let part = Recorded::new("part").key(name.as_str());
+        let always = world.get_resource::<PartsWith>();
+        if marker.named_parts {
+            let part = Recorded { owner: marker.owner, ..part.named_parts() };
             world.entity_mut(entity).insert((part, NamedPart));
+        } else if always.is_some_and(|it| world.entity(entity).contains_id(it.0)) {
+            world.entity_mut(entity).insert(part);
         }
     }
 }

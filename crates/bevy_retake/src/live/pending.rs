@@ -16,6 +16,10 @@ type Emit = dyn FnOnce(&mut retake::World, Option<Id>, ToId) -> retake::Result<(
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NoteChanges;
 
+/// The systems of [`NoteChanges`] that set rows.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CaptureRows;
+
 #[derive(Resource, Default)]
 pub(crate) struct Pending {
     /// Entities that may have come, gone or moved within the hierarchy, with all below them.

@@ -29,6 +29,11 @@ pub(super) fn standing(world: &World, entity: Entity) -> Standing {
     if own.contains::<Disabled>() { Standing::Absent } else { Standing::Recorded(depth) }
 }
 
+/// Whether an entity is recorded, and is the live game's own.
+pub(crate) fn is_live(world: &World, entity: Entity) -> bool {
+    matches!(standing(world, entity), Standing::Recorded(_))
+}
+
 /// Each entity once, in the order noted. What a replay drives is not gone into.
 pub(super) fn with_descendants(world: &World, roots: &EntityIndexSet) -> Vec<Entity> {
     let mut all: Vec<_> = roots.iter().copied().collect();
@@ -48,7 +53,7 @@ impl LiveWorld {
     pub(super) fn is_linked(&self, world: &World, entity: Entity) -> bool {
         let info = self.id(entity).and_then(|id| self.world.info(id));
         info.zip(world.get::<Recorded>(entity)).is_some_and(|(info, marker)| {
-            matches!(standing(world, entity), Standing::Recorded(_))
+            is_live(world, entity)
                 && (info.owner, info.audience) == (marker.owner, marker.audience)
                 && info.parent == self.mirror.ancestor(world, entity)
         })

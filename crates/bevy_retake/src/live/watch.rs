@@ -51,8 +51,10 @@ impl Departure {
         }
         let codecs = live.mirror.codecs.components.iter();
         let rows = match live.id(entity) {
-            Some(_) => Vec::new(),
-            None => codecs.filter_map(|codec| codec.copy(world.entity(entity))).collect(),
+            None if !live.is_idle => {
+                codecs.filter_map(|codec| codec.copy(world.entity(entity))).collect()
+            }
+            _ => Vec::new(),
         };
         Some(Self { marker: marker.clone(), rows })
     }

@@ -1,20 +1,23 @@
-//! The resource that holds the live world, and its clock.
+//! The resource that holds the live world.
 
 use std::fmt;
-use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
 use retake::{RowBatch, Schema};
 
+use super::clock::Clock;
 use super::former_ids::FormerIds;
+use super::motion::Motion;
+use super::pivots::Pivots;
+use super::resampling::Resampler;
 use crate::Id;
 use crate::mirror::Mirror;
-use crate::registry::Registry;
+use crate::registry::{Now, Registry};
 
-/// What is captured of the game on each fixed step. It is there once all plugins are built.
+/// What is captured of the game. It is there once all plugins are built.
 ///
-/// Capture runs whether or not anything is being recorded, so a recording can start at any tick.
+/// Capture runs only while there is a recording, a server or rules. It catches up when one comes.
 #[derive(Resource)]
 pub struct LiveWorld {
     pub(crate) world: retake::World,
@@ -24,8 +27,18 @@ pub struct LiveWorld {
     pub(super) former_ids: FormerIds,
     /// Components that refer to an entity which exists, and is not recorded yet.
     pub(super) unresolved: HashSet<(Entity, usize)>,
-    tick: u64,
-    clock: Clock,
+    /// Rows to capture next time even if they have not changed: running timers, and those that wait.
+    pub(super) revisited: Vec<(Entity, usize)>,
+    /// Those that the last capture left for the one that is running, in order.
+    pub(super) due: Vec<(Entity, usize)>,
+    /// The time of the capture that is running, unless timers are to be recorded as they stand.
+    pub(super) now: Option<Now>,
+    pub(crate) clock: Clock,
+    pub(crate) motion: Motion,
+    pub(crate) pivots: Pivots,
+    pub(crate) resampler: Resampler,
+    pub(crate) is_idle: bool,
+    pub(crate) has_rules: bool,
     /// Whether the open tick may have events, which the world does not count as changes.
     pub(crate) has_open_events: bool,
 }
@@ -33,23 +46,9 @@ pub struct LiveWorld {
 impl fmt::Debug for LiveWorld {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("LiveWorld")
-            .field("tick", &self.tick)
+            .field("tick", &self.tick())
             .field("world", &self.world)
             .finish_non_exhaustive()
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Clock {
-    time: Duration,
-    /// Whether the fixed step has ever differed from the tick rate.
-    has_strayed: bool,
-}
-
-impl Clock {
-    /// None while the time follows from the tick rate.
-    fn own_time(self) -> Option<Duration> {
-        self.has_strayed.then_some(self.time)
     }
 }
 
@@ -62,8 +61,15 @@ impl LiveWorld {
             batches: batches.collect::<retake::Result<_>>()?,
             former_ids: FormerIds::default(),
             unresolved: HashSet::new(),
-            tick: 0,
+            revisited: Vec::new(),
+            due: Vec::new(),
+            now: None,
             clock: Clock::default(),
+            resampler: Resampler::default(),
+            motion: Motion::default(),
+            pivots: Pivots::default(),
+            is_idle: false,
+            has_rules: registry.0.has_rules(),
             has_open_events: false,
         })
     }
@@ -75,7 +81,14 @@ impl LiveWorld {
 
     /// The number of the fixed step that is running, or that is next. Store it as a start tick.
     pub fn tick(&self) -> u64 {
-        self.tick
+        self.clock.steps
+    }
+
+    /// The tick that recordings will give to what is happening now, as `seek_tick` takes it.
+    ///
+    /// It differs from [`tick`](Self::tick) once the end of a frame has made a tick of its own.
+    pub fn replay_tick(&self) -> u64 {
+        self.clock.open_tick
     }
 
     /// The world as it was last captured.
@@ -90,6 +103,7 @@ impl LiveWorld {
     /// The plugin ends each tick, so do not.
     pub fn world_mut(&mut self) -> &mut retake::World {
         self.has_open_events = true;
+        self.has_rules = true;
         &mut self.world
     }
 
@@ -105,30 +119,25 @@ impl LiveWorld {
 
     /// Marks that an entity jumped in this tick, so that playback does not blend its move.
     pub fn teleport(&mut self, entity: Entity) {
+        self.resampler.forget(entity);
         // One that is not in the world yet, or no longer, has nothing to blend from.
-        if let Some(id) = self.id(entity) {
+        if let Some(id) = self.id(entity).filter(|_| !self.is_idle) {
+            self.has_open_events = true;
+            self.motion.teleported.push(id);
             _ = self.world.teleport(id);
         }
     }
 
-    /// The open tick's own time, unless it follows from the tick rate.
-    pub(crate) fn open_time(&self, timestep: Duration) -> Option<Duration> {
-        self.clock_of_open_tick(timestep).own_time()
+    /// Whether anything has happened since the last tick.
+    pub(crate) fn has_news(&self) -> bool {
+        !self.is_idle && (self.has_open_events || self.world.frame().is_none())
     }
 
-    /// Moves the clock on. Returns the number and own time of the tick that is to be ended.
-    pub(crate) fn close_tick(&mut self, timestep: Duration) -> (u64, Option<Duration>) {
-        self.clock = self.clock_of_open_tick(timestep);
-        self.has_open_events = false;
-        self.tick += 1;
-        (self.tick - 1, self.clock.own_time())
-    }
-
-    fn clock_of_open_tick(&self, timestep: Duration) -> Clock {
-        let strays = (timestep.as_secs_f64() * self.schema().tick_rate() - 1.0).abs() > 1e-4;
-        Clock {
-            time: self.clock.time + if self.tick == 0 { Duration::ZERO } else { timestep },
-            has_strayed: self.clock.has_strayed || strays,
-        }
+    /// Call it before the first tick has ended.
+    pub(crate) fn set_tick_rate(&mut self, rate: f64) -> retake::Result<()> {
+        let mut world = retake::World::new(&self.schema().extend().tick_rate(rate).build()?);
+        world.copy_from(&self.world)?;
+        self.world = world;
+        Ok(())
     }
 }

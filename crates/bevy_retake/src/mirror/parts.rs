@@ -78,13 +78,17 @@ impl Parts {
             set_hidden(world, entity, false);
         }
         for (entity, restores) in self.borrowed.drain() {
-            if let Ok(mut entity) = world.get_entity_mut(entity) {
-                for restore in restores {
-                    restore(&mut entity);
-                }
-                entity.remove::<Replayed>();
-            }
+            restore(world, entity, restores);
         }
+    }
+}
+
+pub(super) fn restore(world: &mut World, entity: Entity, restores: Vec<Restore>) {
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        for restore in restores {
+            restore(&mut entity);
+        }
+        entity.remove::<Replayed>();
     }
 }
 

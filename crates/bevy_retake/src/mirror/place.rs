@@ -17,6 +17,15 @@ impl Mirror {
         let mut placed = Vec::new();
         let mut search = Search::default();
         let mut rebound = Vec::new();
+        for id in mem::take(&mut self.stand_ins) {
+            match view.world().info(id).filter(|_| self.entity(id).is_some()) {
+                Some(info) => {
+                    self.furnish(world, view, info);
+                    placed.push(id);
+                }
+                None => self.remove(world, id),
+            }
+        }
         for id in mem::take(&mut self.waiting) {
             let info = view.world().info(id).filter(|_| self.entity(id).is_none());
             let Some(info) = info else { continue };
@@ -30,10 +39,7 @@ impl Mirror {
                 continue;
             };
             self.pair(id, entity);
-            self.link(world, info);
-            self.touch_all(id, view);
-            self.rows.extend(self.references.holders(id));
-            self.relinked.extend(view.world().children(id));
+            self.furnish(world, view, info);
             rebound.extend(self.parts.arrive(info));
             placed.push(id);
         }
@@ -45,6 +51,14 @@ impl Mirror {
             }
         }
         placed
+    }
+
+    /// Links an entity that has just been paired, and has all that it holds or is named by written.
+    fn furnish(&mut self, world: &mut World, view: View, info: &EntityInfo) {
+        self.link(world, info);
+        self.touch_all(info.id, view);
+        self.rows.extend(self.references.holders(info.id));
+        self.relinked.extend(view.world().children(info.id));
     }
 
     pub(super) fn announce(&mut self, placed: &[Id], view: View) -> Vec<Trigger> {
@@ -70,7 +84,7 @@ impl Mirror {
         }
     }
 
-    fn link(&self, world: &mut World, info: &EntityInfo) {
+    pub(super) fn link(&self, world: &mut World, info: &EntityInfo) {
         let Some(entity) = self.entity(info.id) else { return };
         let parent = match self.parts.own_parent(info) {
             Some(own) => own,
@@ -108,7 +122,7 @@ impl Mirror {
         }
     }
 
-    fn remove(&mut self, world: &mut World, id: Id) {
+    pub fn remove(&mut self, world: &mut World, id: Id) {
         for component in 0..self.codecs.components.len() {
             self.references.set((id, component), Vec::new());
         }

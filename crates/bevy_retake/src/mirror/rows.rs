@@ -1,18 +1,28 @@
 //! Writes components, and keeps their references pointing at the right entities.
 
+use std::any::TypeId;
 use std::mem;
 
 use bevy_ecs::prelude::*;
 
-use super::{Mirror, View};
+use super::{Mirror, RowId, View};
 use crate::Id;
 use crate::events::report;
-use crate::registry::RowSource;
 
 impl Mirror {
     pub(super) fn touch_all(&mut self, id: Id, view: View) {
         for row in view.world().rows(id) {
             self.touch(id, row.name());
+        }
+    }
+
+    /// Call it each frame: timers run on, and the game's systems may have changed a resource.
+    pub fn touch_unsteady(&mut self) {
+        self.rows.extend(mem::take(&mut self.with_timers));
+        for component in 0..self.codecs.traits.len() {
+            if self.codecs.traits[component].resource.is_some() {
+                self.touch_row((Id::PLACEHOLDER, component));
+            }
         }
     }
 
@@ -23,22 +33,53 @@ impl Mirror {
     }
 
     pub(super) fn write_rows(&mut self, world: &mut World, view: View) {
-        for (id, component) in mem::take(&mut self.rows) {
-            // One that is leaving keeps its components, for the observers of its end.
-            let shown = self.entity(id).filter(|_| view.world().contains(id));
-            let Some(mut entity) = shown.and_then(|it| world.get_entity_mut(it).ok()) else {
-                continue;
-            };
-            let mut targets = Vec::new();
-            let row = RowSource { view, id, component: &self.codecs.handles[component] };
-            let applied = self.codecs.components[component].apply(&mut entity, row, &mut |id| {
-                targets.push(id);
-                self.entity(id).unwrap_or(Entity::PLACEHOLDER)
-            });
-            self.references.set((id, component), targets);
-            if let Err(error) = applied {
-                report(&mut world.commands(), shown, error);
-            }
+        for row in mem::take(&mut self.rows) {
+            self.write_row(world, view, row);
         }
+    }
+
+    pub fn write_row(&mut self, world: &mut World, view: View, (id, component): RowId) {
+        if let Some(resource) = self.codecs.traits[component].resource {
+            return self.write_resource(world, view, component, resource);
+        }
+        // One that is leaving keeps its components, for the observers of its end.
+        let Some(entity) = self.entity(id).filter(|_| view.world().contains(id)) else { return };
+        self.write_row_to(world, view, (id, component), entity);
+        if self.shown_by.is_some() && self.codecs.components[component].has_timers() {
+            self.with_timers.insert((id, component));
+        }
+    }
+
+    pub(super) fn write_row_to(
+        &mut self,
+        world: &mut World,
+        view: View,
+        row: RowId,
+        entity: Entity,
+    ) {
+        let Ok(mut target) = world.get_entity_mut(entity) else { return };
+        let mut targets = Vec::new();
+        let source = self.codecs.source(view, row.0, row.1);
+        let applied = self.codecs.components[row.1].apply(&mut target, source, &mut |id| {
+            targets.push(id);
+            self.entity(id).unwrap_or(Entity::PLACEHOLDER)
+        });
+        self.references.set(row, targets);
+        if let Err(error) = applied {
+            report(&mut world.commands(), Some(entity), error);
+        }
+    }
+
+    /// A recorded value, shown or not. With no entity, it is a resource.
+    pub fn read<C: Component>(&self, view: View, entity: Option<Entity>) -> Option<C> {
+        let wanted = Some(TypeId::of::<C>());
+        let component = self.codecs.traits.iter().position(|it| it.type_id == wanted)?;
+        let id = match entity {
+            Some(entity) => self.id(entity)?,
+            None => self.holder(view, component)?,
+        };
+        let mut entities = |id| self.entity(id).unwrap_or(Entity::PLACEHOLDER);
+        let source = self.codecs.source(view, id, component);
+        Some(*self.codecs.components[component].read(source, &mut entities)?.downcast().ok()?)
     }
 }

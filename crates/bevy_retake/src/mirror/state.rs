@@ -11,18 +11,23 @@ use retake::{Change, Frame};
 use super::parts::Parts;
 use super::references::{References, RowId};
 use crate::Id;
-use crate::registry::Codecs;
+use crate::live::RESOURCE;
+use crate::registry::{Codecs, Traits};
 
 pub(crate) struct Mirror {
     pub codecs: Arc<Codecs>,
     /// The player or client, which is the parent of all that has no other. The live world has none.
     pub(super) shown_by: Option<Entity>,
+    /// Whether it writes each component. Of the live world, only what rules may change comes back.
+    pub(super) shown: Vec<bool>,
     pub(super) entities: HashMap<Id, Entity>,
     ids: EntityHashMap<Id>,
     /// For the live world's bulk capture: the latest pair with each index, of which Bevy reuses some.
     by_index: Vec<Option<(Entity, Id)>>,
     /// Entities that are not shown yet, parents first.
     pub(super) waiting: Vec<Id>,
+    /// Entities that were made for a predicted step to run on, and that no observer has been told of.
+    pub(super) stand_ins: Vec<Id>,
     /// Entities that were just made, and whose observers may since have overwritten their values.
     pub(super) fresh: Vec<Id>,
     /// Parts that were placed anew in this frame. Once is all, as keys from a file may form a cycle.
@@ -30,6 +35,8 @@ pub(crate) struct Mirror {
     pub(super) relinked: Vec<Id>,
     pub(super) departed: Vec<Id>,
     pub(super) rows: BTreeSet<RowId>,
+    /// The rows whose values move on by themselves.
+    pub(super) with_timers: BTreeSet<RowId>,
     pub(super) events: Vec<(retake::Event, bool)>,
     pub references: References,
     pub parts: Parts,
@@ -42,21 +49,45 @@ impl Mirror {
         Self {
             #[cfg(feature = "abilities")]
             cues: crate::abilities::Cues::new(&codecs.schema),
+            shown: codecs
+                .components
+                .iter()
+                .map(|it| shown_by.is_some() || it.is_synced())
+                .collect(),
             codecs,
             shown_by,
             entities: HashMap::new(),
             ids: EntityHashMap::new(),
             by_index: Vec::new(),
             waiting: Vec::new(),
+            stand_ins: Vec::new(),
             fresh: Vec::new(),
             rebound: BTreeSet::new(),
             relinked: Vec::new(),
             departed: Vec::new(),
             rows: BTreeSet::new(),
+            with_timers: BTreeSet::new(),
             events: Vec::new(),
             references: References::default(),
             parts: Parts::default(),
         }
+    }
+
+    /// Narrows what it writes.
+    pub fn showing(mut self, is_shown: impl Fn(&Traits) -> bool) -> Self {
+        self.shown = self.codecs.traits.iter().map(is_shown).collect();
+        self
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.entities.keys().copied()
+    }
+
+    /// In order of id.
+    pub fn pairs(&self) -> Vec<(Id, Entity)> {
+        let mut pairs: Vec<_> = self.ids().map(|id| (id, self.entities[&id])).collect();
+        pairs.sort_unstable();
+        pairs
     }
 
     pub fn entity(&self, id: Id) -> Option<Entity> {
@@ -118,7 +149,9 @@ impl Mirror {
         self.cues.note(frame);
         for change in frame.changes().of_entities() {
             match change {
-                Change::Spawned(info) | Change::Entered(info) if self.entity(info.id).is_none() => {
+                Change::Spawned(info) | Change::Entered(info)
+                    if self.entity(info.id).is_none() && &*info.template != RESOURCE =>
+                {
                     self.waiting.push(info.id);
                 }
                 Change::Relinked { new, .. } => self.relinked.push(new.id),
@@ -129,7 +162,7 @@ impl Mirror {
             }
         }
         for (component, codec) in self.codecs.components.iter().enumerate() {
-            if self.shows(component) {
+            if self.shown[component] {
                 let changed = frame.changes().of_named(codec.name());
                 self.rows.extend(changed.map(|(id, ..)| (id, component)));
             }
@@ -153,13 +186,14 @@ impl Mirror {
     }
 
     pub fn touch_row(&mut self, row: RowId) {
-        if self.shows(row.1) {
+        if self.shown[row.1] {
             self.rows.insert(row);
         }
     }
 
-    /// Of the live world, only what rules may change comes back.
-    fn shows(&self, component: usize) -> bool {
-        self.shown_by.is_some() || self.codecs.components[component].is_synced()
+    /// Has a component of the live game take its recorded value at the end of the tick.
+    #[cfg(feature = "net")]
+    pub fn write_back(&mut self, row: RowId) {
+        self.rows.insert(row);
     }
 }

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use retake::{ComponentHandle, OwnedRow, Playback, Replicate, Row, Value, World};
 
 use crate::Id;
@@ -43,10 +45,36 @@ impl<'a> View<'a> {
         }
     }
 
-    /// A component that is never predicted.
-    pub fn sample(self, id: Id, component: &ComponentHandle) -> Option<Sample> {
-        let by_name = || self.value(id, &component.definition().name, false).map(Sample::Named);
+    /// The time that is shown, which running timers are brought up to.
+    pub fn time(self) -> Duration {
+        match self {
+            Self::Live(_) => Duration::ZERO,
+            Self::Playback(playback) => {
+                playback.player().replay().start_time() + playback.elapsed()
+            }
+            #[cfg(feature = "net")]
+            Self::Client { client, .. } => self.duration_of(client.view_tick().unwrap_or_default()),
+        }
+    }
+
+    pub fn timestep(self) -> Duration {
+        self.duration_of(1.0)
+    }
+
+    fn duration_of(self, ticks: f64) -> Duration {
+        Duration::try_from_secs_f64(ticks / self.world().schema().tick_rate()).unwrap_or_default()
+    }
+
+    /// `is_predicted` says whether a client's own systems may have predicted it.
+    pub fn sample(self, id: Id, component: &ComponentHandle, is_predicted: bool) -> Option<Sample> {
+        let name = &component.definition().name;
+        let by_name = || self.value(id, name, is_predicted).map(Sample::Named);
         let sampled = match self {
+            #[cfg(feature = "net")]
+            Self::Client { client, .. } if is_predicted && self.predicts(id) => {
+                let smoothed = || client.smoothed_row(id, name);
+                self.world().row_of(id, component).map(|row| row.and_then(|_| smoothed()))
+            }
             Self::Live(world) => world.row_of(id, component).map(|row| row.map(Row::to_owned_row)),
             Self::Playback(playback) => playback.sample_row(id, component),
             #[cfg(feature = "net")]

@@ -23,8 +23,8 @@ pub(super) fn plugin(app: &mut App) {
 
 /// Shows a server's world as children of its entity, just as a replay is shown.
 ///
-/// Other players' entities are blended a little in the past. With a predicted step, this player's
-/// [`Synced`](crate::Synced) values run ahead. Despawn the entity to leave. Its clock is
+/// Other players' entities are blended a little in the past. With prediction, this player's own
+/// and shared ones run ahead. Despawn the entity to leave. Its clock is
 /// `Time<Real>::elapsed`, which a transport of your own must use too.
 #[derive(Component)]
 #[require(Transform)]
@@ -122,10 +122,14 @@ impl Session {
         }
         let predictor = world.get_resource::<Predictor>().cloned();
         let mirror = mirror.get_or_insert_with(|| {
-            let mut mirror = Mirror::new(world.resource::<Registry>().0.clone(), Some(entity));
+            // A host has the resources already.
+            let is_host = world.contains_resource::<super::NetServer>();
+            let mut mirror = Mirror::new(world.resource::<Registry>().0.clone(), Some(entity))
+                .showing(|traits| !is_host || traits.resource.is_none());
             mirror.parts.binds_level = *binds_level;
             mirror
         });
+        mirror.touch_unsteady();
         if let Some(frame) = client.update(now) {
             Recording::feed(world, Some(entity), frame);
             note_blending(frame, mirror, blending);
@@ -137,12 +141,13 @@ impl Session {
         if let Some(Predictor(predict)) = predictor {
             #[cfg(feature = "abilities")]
             mirror.cues.play_as(client.owner());
-            let mut show = |frame: Frame| {
-                mirror.note(frame);
-                mirror.note_events(frame.events(), true);
-            };
-            if let Err(error) = predict(world, client, &mut show) {
-                report(&mut world.commands(), Some(entity), from_step(error));
+            match predict(world, client, mirror).map(|()| client.predicted_frame()) {
+                Ok(Some(frame)) => {
+                    mirror.note(frame);
+                    mirror.note_events(frame.events(), true);
+                }
+                Ok(None) => {}
+                Err(error) => report(&mut world.commands(), Some(entity), from_step(error)),
             }
         }
         if let Some(socket) = socket {
@@ -155,6 +160,10 @@ impl Session {
         });
         std::iter::from_fn(|| client.poll_event()).collect()
     }
+}
+
+pub(crate) fn has_client(world: &mut World) -> bool {
+    world.query::<&NetClient>().iter(world).next().is_some()
 }
 
 fn note_blending(frame: Frame, mirror: &Mirror, blending: &mut HashMap<RowId, u64>) {

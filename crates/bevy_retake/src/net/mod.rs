@@ -5,14 +5,19 @@
 
 mod client;
 mod predict;
+mod rerun;
+mod schedule;
 mod server;
+mod serving;
 
 use bevy_app::App;
 pub use retake_net;
 
+pub(crate) use client::has_client;
 pub use client::{ClientNotice, NetClient};
 pub(crate) use predict::Predictor;
 pub use predict::{PlayerInput, PredictAppExt};
+pub use schedule::{PredictedTick, PredictedUpdate, TurnInput};
 pub(crate) use server::send;
 pub use server::{NetServer, ServerNotice};
 

@@ -1,14 +1,17 @@
 //! The predicted step, on both ends.
 
+use std::any::{TypeId, type_name};
 use std::sync::Arc;
 
-use bevy_app::{App, FixedLast};
+use bevy_app::{App, FixedLast, FixedUpdate};
 use bevy_ecs::prelude::*;
-use retake::{Frame, Replicate};
+use retake::Replicate;
 use retake_net::{Client, Turn};
 
-use super::NetServer;
+use super::{NetServer, rerun, schedule, serving};
 use crate::events::{from_step, report};
+use crate::mirror::Mirror;
+use crate::register::registrations;
 use crate::sets::RunTurns;
 use crate::{LiveWorld, RetakeAppExt, RetakeSystems};
 
@@ -40,11 +43,22 @@ pub trait PredictAppExt {
         &mut self,
         step: impl Fn(&mut retake::World, u64, &[(Turn, T)]) -> Result + Send + Sync + 'static,
     ) -> &mut Self;
+
+    /// Like [`predict`](Self::predict), with the systems of
+    /// [`PredictedUpdate`](super::PredictedUpdate) as the step.
+    ///
+    /// The server runs them in each fixed step. A client runs them ahead, and keeps what they do
+    /// to the [predicted components](Self::predict_component) of its own and shared entities. With
+    /// neither, they run with this machine's input for every entity that has an owner.
+    fn predict_systems<T: Replicate + Clone + Default + Send + Sync>(&mut self) -> &mut Self;
+
+    /// Has [`predict_systems`](Self::predict_systems) predict a recorded component.
+    fn predict_component<C: Component>(&mut self) -> &mut Self;
 }
 
-type Predict = dyn Fn(&World, &mut Client, &mut dyn FnMut(Frame)) -> Result + Send + Sync;
+type Predict = dyn Fn(&mut World, &mut Client, &mut Mirror) -> Result + Send + Sync;
 
-/// Submits the inputs that are due, and shows the predicted frame to a closure.
+/// Submits the inputs that are due, and brings the predicted world up to them.
 #[derive(Resource, Clone)]
 pub(crate) struct Predictor(pub(super) Arc<Predict>);
 
@@ -67,16 +81,11 @@ impl PredictAppExt for App {
         &mut self,
         step: impl Fn(&mut retake::World, u64, &[(Turn, T)]) -> Result + Send + Sync + 'static,
     ) -> &mut Self {
-        assert!(!self.world().contains_resource::<Predictor>(), "an app has one predicted step");
         let step = Arc::new(step);
         let on_client = step.clone();
-        let predictor = Predictor(Arc::new(move |world, client, show| {
-            while client.input_due().is_some() {
-                client.submit(&world.resource::<PlayerInput<T>>().0)?;
-            }
-            if let Some(frame) = client.predict_world(&*on_client)? {
-                show(frame);
-            }
+        let predictor = Predictor(Arc::new(move |world, client, _| {
+            submit_due_inputs::<T>(world, client)?;
+            client.predict_world(&*on_client)?;
             Ok(())
         }));
         let serve = move |mut server: If<ResMut<NetServer>>,
@@ -93,9 +102,36 @@ impl PredictAppExt for App {
                 report(&mut commands, None, from_step(error));
             }
         };
-        self.sync_event::<T>()
-            .init_resource::<PlayerInput<T>>()
-            .insert_resource(predictor)
+        add_predictor::<T>(self, predictor)
             .add_systems(FixedLast, serve.in_set(RetakeSystems::Rules).in_set(RunTurns))
     }
+
+    fn predict_systems<T: Replicate + Clone + Default + Send + Sync>(&mut self) -> &mut Self {
+        add_predictor::<T>(self, Predictor(Arc::new(rerun::predict::<T>)))
+            .add_plugins(schedule::plugin)
+            .add_systems(FixedUpdate, serving::serve::<T>.in_set(RetakeSystems::Predict))
+    }
+
+    fn predict_component<C: Component>(&mut self) -> &mut Self {
+        registrations(self).predicted.insert(TypeId::of::<C>(), type_name::<C>());
+        self
+    }
+}
+
+fn add_predictor<T: Replicate + Default + Send + Sync>(
+    app: &mut App,
+    predictor: Predictor,
+) -> &mut App {
+    assert!(!app.world().contains_resource::<Predictor>(), "an app has one predicted step");
+    app.sync_event::<T>().init_resource::<PlayerInput<T>>().insert_resource(predictor)
+}
+
+pub(super) fn submit_due_inputs<T: Replicate + Send + Sync>(
+    world: &World,
+    client: &mut Client,
+) -> retake::Result<()> {
+    while client.input_due().is_some() {
+        client.submit(&world.resource::<PlayerInput<T>>().0)?;
+    }
+    Ok(())
 }

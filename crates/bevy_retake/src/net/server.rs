@@ -1,26 +1,26 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use bevy_app::{App, FixedFirst, FixedLast, PostUpdate};
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Real, Time};
-use retake::{Clip, Frame, Replicate};
+use retake::{Frame, Replicate};
 use retake_net::udp::ServerSocket;
-use retake_net::{CodedKillCam, Server, ServerEvent, Viewpoint};
+use retake_net::{Server, ServerEvent, Viewpoint};
 
 use crate::events::report;
-use crate::sets::RunTurns;
 use crate::{LiveWorld, RetakeSystems};
 
 pub(super) fn plugin(app: &mut App) {
     app.add_systems(FixedFirst, receive)
         .add_systems(PostUpdate, (receive, idle).chain().run_if(is_tick_overdue))
-        .add_systems(FixedLast, capture_viewpoints.in_set(RetakeSystems::Rules).after(RunTurns))
         .add_systems(
             FixedLast,
-            capture_policies.after(RetakeSystems::Rules).before(RetakeSystems::Record),
+            (capture_viewpoints, capture_policies)
+                .chain()
+                .after(RetakeSystems::Rules)
+                .before(RetakeSystems::Record),
         );
 }
 
@@ -36,7 +36,6 @@ pub struct NetServer {
     pub(super) local_player: Option<u64>,
     /// When the last tick was sent.
     sent_at: Duration,
-    kill_cams: Vec<JoinHandle<retake::Result<CodedKillCam>>>,
 }
 
 impl fmt::Debug for NetServer {
@@ -62,13 +61,7 @@ pub struct ServerNotice {
 impl NetServer {
     /// Takes a server that was made with [`LiveWorld::schema`].
     pub fn new(server: Server) -> Self {
-        Self {
-            server,
-            socket: None,
-            local_player: None,
-            sent_at: Duration::ZERO,
-            kill_cams: Vec::new(),
-        }
+        Self { server, socket: None, local_player: None, sent_at: Duration::ZERO }
     }
 
     /// Serves over UDP.
@@ -81,14 +74,6 @@ impl NetServer {
     #[must_use]
     pub fn local_player(self, owner: u64) -> Self {
         Self { local_player: Some(owner), ..self }
-    }
-
-    /// Codes a [kill cam](Server::kill_cam) on another thread, and sends it once that is done.
-    ///
-    /// A failure comes as a [`RetakeError`](crate::RetakeError).
-    pub fn queue_kill_cam(&mut self, victim: u64, killer: u64, clip: Clip) {
-        let job = self.server.kill_cam(victim, killer, clip);
-        self.kill_cams.push(thread::spawn(move || job.code()));
     }
 }
 
@@ -107,13 +92,7 @@ impl DerefMut for NetServer {
 }
 
 fn receive(mut net: If<ResMut<NetServer>>, time: Res<Time<Real>>, mut commands: Commands) {
-    let NetServer { server, socket, kill_cams, .. } = &mut **net;
-    // A thread's panic has been printed already.
-    for coded in kill_cams.extract_if(.., |it| it.is_finished()).flat_map(JoinHandle::join) {
-        if let Err(error) = coded.and_then(|coded| server.send_coded_kill_cam(coded)) {
-            report(&mut commands, None, error);
-        }
-    }
+    let NetServer { server, socket, .. } = &mut **net;
     if let Some(socket) = socket
         && let Err(error) = socket.receive(server, time.elapsed())
     {
@@ -148,7 +127,7 @@ fn capture_viewpoints(
 ) {
     let is_in_schema = || live.schema().component(&Viewpoint::definition().name).is_ok();
     if *is_wanted.get_or_insert_with(is_in_schema)
-        && let Err(error) = server.capture_viewpoints(live.world_mut())
+        && let Err(error) = server.capture_viewpoints(&mut live.world)
     {
         report(&mut commands, None, error);
     }
@@ -160,7 +139,7 @@ fn capture_policies(
     mut commands: Commands,
 ) {
     if server.is_resumable()
-        && let Err(error) = server.capture_policies(live.world_mut())
+        && let Err(error) = server.capture_policies(&mut live.world)
     {
         report(&mut commands, None, error);
     }

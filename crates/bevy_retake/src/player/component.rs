@@ -1,5 +1,6 @@
 //! The component that plays a replay.
 
+use std::any::TypeId;
 use std::fmt;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use super::settings::Settings;
 use super::show::Show;
 use super::{ReplayClock, ReplaySource};
 use crate::Id;
-use crate::mirror::{Holder, Mirror};
+use crate::mirror::{Holder, Mirror, View};
 
 /// Plays a replay as children of its entity, which can thus move or hide all of it.
 ///
@@ -46,6 +47,7 @@ impl ReplayPlayer {
             speed: 1.0,
             looping: false,
             alongside: false,
+            in_place: false,
             binds_level: false,
             despawns_at_end: false,
             part_timeout: Duration::from_secs(10),
@@ -83,10 +85,70 @@ impl ReplayPlayer {
         self
     }
 
-    /// Does not count for [`replaying`], so that the game goes on. This suits a ghost or kill cam.
+    /// Plays beside the game, which goes on untouched. This suits a ghost or kill cam.
+    ///
+    /// Its entities get only Bevy's own components that draw them, so the game's queries and
+    /// observers pass them by. It sets no resource, and does not count for [`replaying`].
     pub fn alongside(mut self) -> Self {
         self.settings.alongside = true;
+        self.settings.in_place = false;
         self
+    }
+
+    /// Pauses the game and hides its recorded entities, until the player is gone.
+    ///
+    /// Its entities get only what draws them, as [`alongside`](Self::alongside), but it sets
+    /// resources and states too. It runs on real time.
+    pub fn in_place(mut self) -> Self {
+        self.settings.in_place = true;
+        self.settings.alongside = false;
+        self
+    }
+
+    /// Gives its entities this component too, where they would get only what draws them.
+    pub fn with<C: Component>(mut self) -> Self {
+        if let Some(types) = self.show.as_mut().and_then(|show| show.asked_for.as_mut()) {
+            types.push(TypeId::of::<C>());
+        }
+        self
+    }
+
+    /// Gives its entities every recorded component, where they would get only what draws them.
+    pub fn with_all(mut self) -> Self {
+        if let Some(show) = &mut self.show {
+            show.asked_for = None;
+        }
+        self
+    }
+
+    /// Makes the moment that is shown the live game, in the next `PreUpdate`.
+    ///
+    /// The game's recorded entities are despawned. The player's take their place, with every
+    /// recorded component, and resources and states keep their recorded values. Then
+    /// [`ControlTaken`](crate::ControlTaken) is triggered and the player is despawned. A replay
+    /// that lacks state, as a filtered one does, triggers a [`RetakeError`](crate::RetakeError)
+    /// and stays paused.
+    pub fn take_control(&mut self) {
+        if let Some(show) = &mut self.show {
+            show.is_control_wanted = true;
+            if let Some(playback) = show.source.playback_mut() {
+                playback.pause();
+            }
+        }
+    }
+
+    /// The recorded value of a component of one of its entities, whether or not that was given it.
+    pub fn get<C: Component>(&self, entity: Entity) -> Option<C> {
+        self.read(Some(entity))
+    }
+
+    /// The recorded value of a resource. A state is the resource `State<S>`.
+    pub fn resource<R: Resource>(&self) -> Option<R> {
+        self.read(None)
+    }
+
+    fn read<C: Component>(&self, entity: Option<Entity>) -> Option<C> {
+        self.show.as_ref()?.mirror.as_ref()?.read(View::Playback(self.playback()?), entity)
     }
 
     /// Takes over the live entities whose keys have no recorded parent, and restores them after.
@@ -125,13 +187,10 @@ impl ReplayPlayer {
         self.show.as_mut()?.source.spectator_mut()
     }
 
-    /// The clock's time in ticks, with a fraction. Less a start tick, it is the age of an animation.
+    /// The clock's time in fixed steps, with a fraction, as [`LiveWorld::tick`](crate::LiveWorld::tick)
+    /// counted them. Less a start tick, it is the age of an animation.
     pub fn tick(&self) -> Option<f64> {
-        let playback = self.playback()?;
-        let frame = playback.player().frame()?;
-        let now = playback.player().replay().start_time() + playback.elapsed();
-        let since = now.saturating_sub(frame.time()).as_secs_f64();
-        Some(frame.tick() as f64 + since * frame.world().schema().tick_rate())
+        crate::live::steps_shown(self.playback()?)
     }
 
     /// The entity that shows the one with this id in the recording.

@@ -4,12 +4,26 @@ use bevy_app::{App, FixedLast, PreUpdate};
 use bevy_ecs::prelude::*;
 use bevy_time::{Time, Virtual};
 
+use super::control::take_control_if_asked;
+use super::in_place::set_game_aside;
 use super::{ReplayClock, ReplayPlayer};
 use crate::mirror::{View, settle, stop, with_state};
 use crate::{ReplayEnded, ReplayJumped, RetakeSystems};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PreUpdate, (play, lead_game_clock).chain().in_set(RetakeSystems::Play))
+    // The game's systems may show or spawn entities while it is set aside.
+    #[cfg(feature = "visibility")]
+    app.add_systems(
+        bevy_app::PostUpdate,
+        set_game_aside
+            .run_if(resource_exists::<super::SetAside>)
+            .before(bevy_camera::visibility::VisibilitySystems::VisibilityPropagate),
+    );
+    let drive = (play, lead_game_clock, set_game_aside.run_if(any_with_component::<ReplayPlayer>));
+    app.add_systems(PreUpdate, drive.chain().in_set(RetakeSystems::Play))
+        .add_observer(|_: On<Remove, ReplayPlayer>, mut commands: Commands| {
+            commands.queue(set_game_aside);
+        })
         .add_systems(FixedLast, mark_snapshots_due.before(RetakeSystems::Capture))
         .add_observer(stop::<Despawn, ReplayPlayer>)
         .add_observer(stop::<Discard, ReplayPlayer>);
@@ -38,18 +52,15 @@ fn play(world: &mut World, players: &mut QueryState<Entity, With<ReplayPlayer>>)
         }) {
             world.trigger(ReplayJumped { entity });
         }
-        settle(world, &|world, step| {
-            with_state::<ReplayPlayer, _>(world, entity, |world, show| {
-                if let (Some(playback), Some(mirror)) = (show.source.playback(), &mut show.mirror) {
-                    step(world, mirror, View::Playback(playback));
-                }
-            });
-        });
+        show_changes(world, entity);
         let has_ended = with_state::<ReplayPlayer, _>(world, entity, |world, show| {
             show.wait_for_parts(world, entity, settings.part_timeout);
             show.has_just_ended()
         });
-        if has_ended {
+        take_control_if_asked(world, entity);
+        world.flush();
+        if has_ended && world.get_entity(entity).is_ok() {
+            log::debug!("{entity} has played to the end");
             world.trigger(ReplayEnded { entity });
             if settings.despawns_at_end {
                 world.commands().entity(entity).try_despawn();
@@ -57,6 +68,16 @@ fn play(world: &mut World, players: &mut QueryState<Entity, With<ReplayPlayer>>)
         }
         world.flush();
     }
+}
+
+pub(super) fn show_changes(world: &mut World, player: Entity) {
+    settle(world, &|world, step| {
+        with_state::<ReplayPlayer, _>(world, player, |world, show| {
+            if let (Some(playback), Some(mirror)) = (show.source.playback(), &mut show.mirror) {
+                step(world, mirror, View::Playback(playback));
+            }
+        });
+    });
 }
 
 fn lead_game_clock(

@@ -9,6 +9,7 @@ pub(super) struct Settings {
     pub speed: f64,
     pub looping: bool,
     pub alongside: bool,
+    pub in_place: bool,
     pub binds_level: bool,
     pub despawns_at_end: bool,
     pub part_timeout: Duration,

@@ -1,5 +1,6 @@
 //! One player's replay, clock and mirror.
 
+use std::any::TypeId;
 use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +12,7 @@ use retake::{Error, ErrorKind, Playback};
 
 use super::settings::Settings;
 use super::{ReplayClock, ReplaySource};
+use crate::LiveWorld;
 use crate::events::report;
 use crate::mirror::{Mirror, RowId, View};
 use crate::registry::Registry;
@@ -21,6 +23,9 @@ pub(crate) struct Show {
     pub mirror: Option<Mirror>,
     /// Whether the clock waits for a part.
     pub is_held: bool,
+    pub is_control_wanted: bool,
+    /// The components that the game asked for beside those that draw. None if it asked for all.
+    pub asked_for: Option<Vec<TypeId>>,
     held_for: Duration,
     /// The names of parts that did not come in time, and are not waited for again.
     given_up: HashSet<Arc<str>>,
@@ -37,6 +42,8 @@ impl Show {
             source,
             mirror: None,
             is_held: false,
+            is_control_wanted: false,
+            asked_for: Some(Vec::new()),
             held_for: Duration::ZERO,
             given_up: HashSet::new(),
             blended: Vec::new(),
@@ -58,13 +65,15 @@ impl Show {
         let real = world.resource::<Time<Real>>();
         let elapsed = match settings.clock {
             _ if self.is_held || !self.has_started => Duration::ZERO,
-            ReplayClock::Game => game.delta(),
+            ReplayClock::Game if !settings.in_place => game.delta(),
             _ => real.delta().min(game.max_delta()),
         };
-        let moved = self.source.open(world, &codecs.schema).and_then(|()| {
+        let schema = world.resource::<LiveWorld>().schema().clone();
+        let moved = self.source.open(world, &schema).and_then(|()| {
             if let Some(playback) = self.source.playback_mut()
                 && !mem::replace(&mut self.has_started, true)
             {
+                log::debug!("{entity} plays {} frames", playback.player().replay().frames());
                 start(playback, settings)?;
             }
             self.source.advance(elapsed)
@@ -77,7 +86,19 @@ impl Show {
         let Some((playback, frame)) = self.source.playback().zip(self.source.frame()) else {
             return false;
         };
-        let mirror = self.mirror.get_or_insert_with(|| Mirror::new(codecs, Some(entity)));
+        let mirror = self.mirror.get_or_insert_with(|| {
+            let is_beside_game = settings.alongside || settings.in_place;
+            let asked_for = self.asked_for.as_ref().filter(|_| is_beside_game);
+            Mirror::new(codecs, Some(entity)).showing(|traits| match traits.resource {
+                Some(_) => !settings.alongside,
+                None => {
+                    let is_asked =
+                        |types: &Vec<_>| traits.type_id.is_some_and(|it| types.contains(&it));
+                    traits.draws || asked_for.is_none_or(is_asked)
+                }
+            })
+        });
+        mirror.touch_unsteady();
         mirror.parts.binds_level = settings.binds_level;
         mirror.note(frame);
         mirror.note_events(frame.events(), false);

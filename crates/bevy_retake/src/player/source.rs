@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use bevy_asset::{AssetServer, Assets, Handle, LoadState};
 use bevy_ecs::prelude::*;
+use bevy_tasks::Task;
+use bevy_tasks::futures::check_ready;
 use retake::{Error, Frame, Playback, Player, Replay, Ring, Schema, Snapshot};
 
-use crate::asset::load_failure;
+use crate::asset::{load_failure, read_again};
 use crate::{ReplayAsset, SnapshotRequest};
 
 /// What a [`ReplayPlayer`](crate::ReplayPlayer) plays. Make one with `into`.
@@ -17,7 +19,8 @@ impl fmt::Debug for ReplaySource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Source::Replay(replay) => replay.fmt(f),
-            Source::Asset(handle) => handle.fmt(f),
+            Source::Asset { handle, .. } => handle.fmt(f),
+            Source::Reading(_) => f.write_str("Reading"),
             Source::Ring(request) => request.fmt(f),
             Source::Snapshot(snapshot) => snapshot.fmt(f),
             Source::Open(playback) => playback.fmt(f),
@@ -29,7 +32,11 @@ impl fmt::Debug for ReplaySource {
 
 enum Source {
     Replay(Replay),
-    Asset(Handle<ReplayAsset>),
+    Asset {
+        handle: Handle<ReplayAsset>,
+        was_polled: bool,
+    },
+    Reading(Task<retake::Result<Replay>>),
     Ring(SnapshotRequest),
     Snapshot(Snapshot),
     Open(Box<Playback>),
@@ -45,7 +52,7 @@ impl From<Replay> for ReplaySource {
 
 impl From<Handle<ReplayAsset>> for ReplaySource {
     fn from(handle: Handle<ReplayAsset>) -> Self {
-        Self(Source::Asset(handle))
+        Self(Source::Asset { handle, was_polled: false })
     }
 }
 
@@ -125,14 +132,25 @@ impl ReplaySource {
             Source::Ring(request) => request.poll(world)?,
             Source::Replay(replay) => Some(replay.clone()),
             Source::Snapshot(snapshot) => snapshot.poll()?,
-            Source::Asset(handle) => {
+            Source::Reading(task) => check_ready(task).transpose()?,
+            Source::Asset { handle, was_polled } => {
                 let server = world
                     .get_resource::<AssetServer>()
                     .ok_or_else(|| Error::invalid("there is no `AssetPlugin`"))?;
                 if let LoadState::Failed(error) = server.load_state(&*handle) {
                     return Err(load_failure(error));
                 }
-                world.resource::<Assets<ReplayAsset>>().get(&*handle).map(|asset| asset.0.clone())
+                let asset = world.resource::<Assets<ReplayAsset>>().get(&*handle);
+                // The file may have been written again since the server cached it.
+                if !std::mem::replace(was_polled, true)
+                    && asset.is_some()
+                    && let Some(path) = handle.path().filter(|path| path.label().is_none())
+                {
+                    let task = read_again(server.clone(), path.clone(), *schema.limits());
+                    self.0 = Source::Reading(task);
+                    return Ok(());
+                }
+                asset.map(|asset| asset.0.clone())
             }
             _ => None,
         };

@@ -5,18 +5,14 @@ use std::time::Duration;
 
 use bevy_app::{App, AppExit, FixedFirst, Last, MainScheduleOrder};
 use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
-use bevy_time::{Fixed, Time};
+use bevy_ecs::schedule::SingleThreadedExecutor;
 use retake::ErrorKind;
 
 use super::writer::Stage;
 use super::{Recording, RecordingFinished};
 use crate::events::report;
+use crate::sets::{AfterLast, TakeFrame};
 use crate::{LiveWorld, tick};
-
-/// Closing the window asks to quit in `Last`, and no frame follows.
-#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
-struct AfterLast;
 
 /// The threads that drop ended recordings, since a sink may wait in its drop, as an upload does.
 #[derive(Resource, Default)]
@@ -52,8 +48,8 @@ pub(crate) fn plugin(app: &mut App) {
         wait_for_drops.run_if(is_quitting),
     );
     app.init_resource::<Dropping>()
-        .add_systems(FixedFirst, close)
-        .add_systems(AfterLast, end_of_frame.chain())
+        .add_systems(FixedFirst, close.after(TakeFrame))
+        .add_systems(AfterLast, end_of_frame.chain().after(TakeFrame))
         .edit_schedule(AfterLast, |schedule| {
             schedule.set_executor(SingleThreadedExecutor::new());
         })
@@ -82,17 +78,16 @@ fn close(world: &mut World, recordings: &mut QueryState<(Entity, &Recording)>) {
 /// The live tick stays open, so that finishing changes nothing for the game or other recordings.
 fn record_open_tick(world: &mut World, entity: Entity, recording: &Recording) {
     let is_live = recording.writer().source.is_none();
-    let has_news = is_live && tick::capture_open_tick(world);
+    let open_tick = if is_live { tick::capture_open_tick(world) } else { None };
     let mut writer = recording.writer();
     // An observer of the capture may have removed it, which finishes it.
     if writer.stage >= Stage::Closing {
         return;
     }
     writer.stage = Stage::Closing;
-    if has_news {
+    if let Some((tick, time)) = open_tick {
         let live = world.resource::<LiveWorld>();
-        let time = live.open_time(world.resource::<Time<Fixed>>().timestep());
-        if let Err(error) = writer.recorder().record_open_tick(live.world(), live.tick(), time) {
+        if let Err(error) = writer.recorder().record_open_tick(live.world(), tick, time) {
             report(&mut world.commands(), Some(entity), error);
         }
     }
@@ -124,6 +119,7 @@ fn await_sinks(
         }
         // A replay that lacks the ticks which its mode dropped is finished all the same.
         if matches!(failure, None | Some(ErrorKind::Skipped)) {
+            log::debug!("{entity} has finished recording");
             commands.trigger(RecordingFinished { entity });
         }
     }

@@ -5,6 +5,7 @@ mod writer;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use retake::{Audience, ErrorKind, Frame, Recorder};
@@ -13,6 +14,8 @@ use serde::Serialize;
 use crate::events::report;
 pub(crate) use finish::plugin;
 use writer::{Stage, Writer};
+
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Gives each tick of the live game to a [`Recorder`]: to a file, a ring or an upload.
 ///
@@ -102,6 +105,16 @@ impl Recording {
     pub fn finish(&mut self) {
         let mut writer = self.writer();
         writer.stage = writer.stage.max(Stage::LastTick);
+    }
+
+    /// Waits until all that is recorded is in the sink.
+    pub(crate) fn flush(&self) -> retake::Result<()> {
+        let mut writer = self.writer();
+        if writer.stage < Stage::Closing { writer.recorder().flush(FLUSH_TIMEOUT) } else { Ok(()) }
+    }
+
+    pub(crate) fn any_of_live_game(world: &mut World) -> bool {
+        world.query::<&Self>().iter(world).any(|recording| recording.writer().source.is_none())
     }
 
     pub(crate) fn feed(world: &mut World, source: Option<Entity>, frame: Frame) {

@@ -62,6 +62,7 @@ pub(super) trait AnyRecorder: Send + Sync {
         owner: Option<u64>,
     ) -> Result<()>;
     fn skipped_ticks(&self) -> u64;
+    fn flush(&self, timeout: Duration) -> Result<()>;
     fn request_flush(&self);
     fn finish_within(&mut self, timeout: Duration) -> Result<()>;
     fn finish_unless_stalled(&mut self) -> Result<()>;
@@ -97,6 +98,10 @@ impl<W: Send + Sync> AnyRecorder for Recorder<W> {
 
     fn skipped_ticks(&self) -> u64 {
         self.skipped_ticks()
+    }
+
+    fn flush(&self, timeout: Duration) -> Result<()> {
+        self.flush(timeout)
     }
 
     fn request_flush(&self) {

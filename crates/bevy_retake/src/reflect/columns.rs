@@ -8,6 +8,7 @@ use super::encode::member_of;
 use super::floats::gather_for;
 use super::numbers::Numbers;
 use super::plan::Plan;
+use super::timer_columns::{TimerColumns, Timing};
 use crate::registry::{ToEntity, ToId};
 
 pub(super) enum Columns {
@@ -17,6 +18,8 @@ pub(super) enum Columns {
     /// An enum with no data.
     Variants(Plan, FieldHandle),
     Values(Plan, FieldHandle),
+    /// It depends on the row before, so only [`fill_timers`](Self::fill_timers) sets it.
+    Timer(Box<TimerColumns>),
 }
 
 impl Columns {
@@ -31,6 +34,9 @@ impl Columns {
                     Ok((member.index, Self::new(&member.plan, component, &within(&member.name))?))
                 });
                 Self::Members(members.collect::<Result<_>>()?)
+            }
+            Plan::Leaf(leaf) if leaf.is_timer => {
+                Self::Timer(Box::new(TimerColumns::new(component, path)?))
             }
             Plan::Leaf(leaf) if let Some(numbers) = leaf.numbers => {
                 let paths = match (leaf.field)().ty {
@@ -106,6 +112,30 @@ impl Columns {
             Self::Values(plan, field) => {
                 batch.set_values(field, sources.iter().map(|source| plan.encode(*source, ids)))
             }
+            Self::Timer(_) => Ok(()),
+        }
+    }
+
+    /// Sets the fields of the timers, which [`fill`](Self::fill) leaves out.
+    pub fn fill_timers(
+        &self,
+        batch: &mut RowBatch,
+        sources: &[&dyn PartialReflect],
+        timing: &mut Timing,
+    ) -> Result<()> {
+        match self {
+            Self::Members(members) => {
+                let nested =
+                    members.iter().filter(|it| matches!(it.1, Self::Members(_) | Self::Timer(_)));
+                for (index, columns) in nested {
+                    let parts = sources.iter().map(|it| member_of(&it.reflect_ref(), *index));
+                    let parts: Vec<_> = parts.map(|part| part.unwrap_or(&())).collect();
+                    columns.fill_timers(batch, &parts, timing)?;
+                }
+                Ok(())
+            }
+            Self::Timer(columns) => columns.fill(batch, sources, timing),
+            _ => Ok(()),
         }
     }
 
@@ -129,6 +159,8 @@ impl Columns {
                 Ok(index != [variant_index(target)] && plan.patch(target, &row.value(field)?, to))
             }
             Self::Values(plan, field) => Ok(plan.patch(target, &row.value(field)?, to)),
+            // A row with a timer is brought up to the time shown, and so comes as a whole value.
+            Self::Timer(_) => Ok(false),
         }
     }
 }

@@ -8,6 +8,7 @@ use retake::{ComponentHandle, Definition, Field, Type, Value};
 use super::Options;
 use super::columns::Columns;
 use super::plan::{Plan, Planner};
+use crate::handles::HandleNames;
 use crate::registry::{ToEntity, ToId};
 
 /// The one field of a type that is not a struct, as `#[derive(Replicate)]` names it.
@@ -18,24 +19,28 @@ pub(super) struct Converter {
     pub definition: Definition,
     pub plan: Plan,
     default: Option<ReflectDefault>,
-    /// All zeros, first variants and empty collections.
-    blank: Box<dyn PartialReflect>,
+    /// All zeros, first variants and empty collections. A game's conversion is not asked for those.
+    blank: Option<Box<dyn PartialReflect>>,
 }
 
 impl Converter {
     /// # Panics
     ///
     /// If the type cannot be recorded with these options.
-    pub fn new<T: Reflectable>(options: Options) -> Self {
-        Self::try_new::<T>(options)
+    pub fn new<T: Reflectable>(options: Options, names: &HandleNames) -> Self {
+        Self::try_new::<T>(options, names)
             .unwrap_or_else(|reason| panic!("cannot record `{}`: {reason}", T::short_type_path()))
     }
 
-    fn try_new<T: Reflectable>(options: Options) -> Result<Self, String> {
+    fn try_new<T: Reflectable>(options: Options, names: &HandleNames) -> Result<Self, String> {
         let mut types = TypeRegistry::empty();
         types.register::<T>();
         let default = T::get_type_registration().data::<ReflectDefault>().cloned();
-        let mut planner = Planner::new(&types, options.skips.iter().map(String::as_str).collect());
+        let mut planner = Planner::new(T::short_type_path(), &types, names);
+        planner.skips = options.skips.iter().map(String::as_str).collect();
+        for (type_id, conversion) in &options.conversions {
+            planner.conversions.push((*type_id, conversion(names)?));
+        }
         let plan = planner.plan(Some(T::type_info()))?;
         if let Some(path) = planner.skips.first() {
             return Err(format!(
@@ -54,7 +59,8 @@ impl Converter {
             set_defaults(&mut fields, &default);
         }
         let definition = options.define(T::short_type_path(), fields)?;
-        let blank = plan.sketch(&Value::Null, &mut |_| Entity::PLACEHOLDER);
+        let blank =
+            (!plan.has_custom()).then(|| plan.sketch(&Value::Null, &mut |_| Entity::PLACEHOLDER));
         Ok(Self { definition, plan, default, blank })
     }
 
@@ -81,7 +87,7 @@ impl Converter {
     pub fn blank<T: FromReflect>(&self) -> Option<T> {
         match &self.default {
             Some(default) => default.default().take().ok(),
-            None => T::from_reflect(&*self.blank),
+            None => T::from_reflect(self.blank.as_deref()?),
         }
     }
 

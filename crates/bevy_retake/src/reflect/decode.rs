@@ -25,6 +25,7 @@ impl Plan {
     pub fn sketch(&self, value: &Value, entities: ToEntity) -> Boxed {
         match self {
             Self::Leaf(leaf) => (leaf.make)(value).into_partial_reflect(),
+            Self::Custom(custom) => custom.sketch(value, entities),
             Self::Entity => Box::new(entity(value, entities)),
             Self::Optional(_) if *value == Value::Null => Box::new(DynamicEnum::new("None", ())),
             Self::Optional(inner) => {
@@ -63,6 +64,7 @@ impl Plan {
     pub fn patch(&self, target: &mut dyn PartialReflect, value: &Value, to: ToEntity) -> bool {
         match self {
             Self::Leaf(leaf) => (leaf.write)(target, value),
+            Self::Custom(custom) => custom.patch(target, value, to),
             Self::Entity => {
                 let new = entity(value, to);
                 target.try_downcast_mut().is_some_and(|old| std::mem::replace(old, new) != new)

@@ -10,6 +10,7 @@ impl Plan {
     pub fn encode(&self, source: &dyn PartialReflect, ids: ToId) -> Value {
         match (self, source.reflect_ref()) {
             (Self::Leaf(leaf), _) => (leaf.read)(source),
+            (Self::Custom(custom), _) => (custom.read)(source, ids).unwrap_or_default(),
             (Self::Entity, _) => source.try_downcast_ref().copied().and_then(ids).into(),
             (Self::Optional(inner) | Self::Newtype(inner), _) => {
                 member(source, 0).map_or(Value::Null, |source| inner.encode(source, ids))

@@ -1,7 +1,9 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use bevy_ecs::event::{EntityTrigger, GlobalTrigger, PropagateEntityTrigger};
 use bevy_ecs::prelude::*;
+use bevy_ecs::traversal::Traversal;
 use bevy_reflect::{FromReflect, PartialReflect, ReflectRef, Reflectable};
 use retake::SchemaBuilder;
 
@@ -9,8 +11,32 @@ use super::Options;
 use super::converter::Converter;
 use crate::Replayed;
 use crate::events::{Occasion, Trigger};
+use crate::handles::HandleNames;
 use crate::live::{Pending, PendingEvent};
 use crate::registry::{Described, EventCodec, ToEntity};
+
+/// The trigger of an event that can be recorded. A trigger of your own needs only an empty `impl`.
+pub trait RecordableTrigger<E> {
+    /// Whether observers have had this event already, for another entity.
+    fn is_repeat(&self, _event: &E) -> bool {
+        false
+    }
+}
+
+impl<E> RecordableTrigger<E> for GlobalTrigger {}
+
+impl<E> RecordableTrigger<E> for EntityTrigger {}
+
+#[cfg(feature = "animation")]
+impl<E> RecordableTrigger<E> for bevy_animation::AnimationEventTrigger {}
+
+impl<const AUTO: bool, E: EntityEvent, T: Traversal<E>> RecordableTrigger<E>
+    for PropagateEntityTrigger<AUTO, E, T>
+{
+    fn is_repeat(&self, event: &E) -> bool {
+        event.event_target() != self.original_event_target
+    }
+}
 
 pub(crate) struct ReflectedEvent<E> {
     converter: Converter,
@@ -18,8 +44,8 @@ pub(crate) struct ReflectedEvent<E> {
 }
 
 impl<E: FromReflect + Reflectable> ReflectedEvent<E> {
-    pub fn new(options: Options) -> Arc<Self> {
-        Arc::new(Self { converter: Converter::new::<E>(options), event: PhantomData })
+    pub fn new(options: Options, names: &HandleNames) -> Arc<Self> {
+        Arc::new(Self { converter: Converter::new::<E>(options, names), event: PhantomData })
     }
 
     /// Keeps an event until the end of the tick, when the entities that it names have their ids.

@@ -2,11 +2,15 @@
 
 use std::any::TypeId;
 use std::borrow::Cow;
+use std::num::NonZero;
+use std::ops::{Range, RangeInclusive};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bevy_ecs::name::Name;
 use bevy_math::{Quat, Vec2, Vec3, Vec3A, Vec4};
 use bevy_reflect::{PartialReflect, Reflect};
+use bevy_time::{Stopwatch, Timer};
 use retake::{Field, Type, Value};
 
 use super::numbers::{Numbers, replace, unit_rotation};
@@ -20,9 +24,10 @@ pub(super) struct Leaf {
     /// Returns whether the target changed.
     pub write: fn(&mut dyn PartialReflect, &Value) -> bool,
     pub numbers: Option<Numbers>,
+    pub is_timer: bool,
 }
 
-trait Whole: Reflect + PartialEq + Sized {
+pub(super) trait Whole: PartialEq + Sized {
     fn field() -> Field;
     fn to_value(&self) -> Value;
     /// A value of another kind stands for one that was withheld, and gives zero.
@@ -36,13 +41,23 @@ impl Leaf {
         }
         among!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64, char);
         among!(String, Cow<'static, str>, Name, Vec<u8>, Duration, Vec2, Vec3, Vec3A, Vec4, Quat);
+        among!(PathBuf, Timer, Stopwatch);
+        macro_rules! among_each {
+            ($outer:ident: $($ty:ty),*) => { among!($($outer<$ty>),*) };
+        }
+        among_each!(NonZero: i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+        among_each!(Range: i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64, Duration);
+        among_each!(RangeInclusive: i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64);
+        among!(RangeInclusive<Duration>);
         None
     }
 
-    fn of<T: Whole>() -> Self {
+    fn of<T: Whole + Reflect>() -> Self {
         Self {
             field: T::field,
             numbers: Numbers::find(TypeId::of::<T>()),
+            is_timer: [TypeId::of::<Timer>(), TypeId::of::<Stopwatch>()]
+                .contains(&TypeId::of::<T>()),
             read: |source| source.try_downcast_ref().map_or(Value::Null, T::to_value),
             make: |value| Box::new(T::from_value(value)),
             write: |target, value| replace(target, T::from_value(value)),
@@ -63,6 +78,20 @@ macro_rules! integers {
 
             fn from_value(value: &Value) -> Self {
                 value.to_integer().unwrap_or_default()
+            }
+        }
+
+        impl Whole for NonZero<$ty> {
+            fn field() -> Field {
+                <$ty>::field()
+            }
+
+            fn to_value(&self) -> Value {
+                self.get().to_value()
+            }
+
+            fn from_value(value: &Value) -> Self {
+                Self::new(<$ty>::from_value(value)).unwrap_or(const { Self::new(1).unwrap() })
             }
         }
     )*};
@@ -100,6 +129,7 @@ plain! {
     String as String, Self::clone, Self::from;
     Cow<'static, str> as String, Self::to_string, Self::Owned;
     Name as String, Self::to_string, Self::new;
+    PathBuf as String, |path: &Self| path.to_string_lossy().into_owned(), Self::from;
     Vec<u8> as Bytes, Self::clone, Self::from;
     Vec2 as Vec2, Self::to_array, Self::from_array;
     Vec3 as Vec3, Self::to_array, Self::from_array;
@@ -121,7 +151,39 @@ impl Whole for Duration {
     }
 
     fn from_value(value: &Value) -> Self {
-        let part = |name| value.get(name).unwrap_or(&Value::Null);
-        Self::new(u64::from_value(part("secs")), u32::from_value(part("nanos")).min(MAX_NANOS))
+        Self::new(part(value, "secs"), part::<u32>(value, "nanos").min(MAX_NANOS))
+    }
+}
+
+/// One field of a struct.
+pub(super) fn part<T: Whole>(value: &Value, name: &str) -> T {
+    T::from_value(value.get(name).unwrap_or(&Value::Null))
+}
+
+impl<T: Whole> Whole for Range<T> {
+    fn field() -> Field {
+        Type::Struct(vec![T::field().named("start"), T::field().named("end")]).into()
+    }
+
+    fn to_value(&self) -> Value {
+        Value::fields([("start", self.start.to_value()), ("end", self.end.to_value())])
+    }
+
+    fn from_value(value: &Value) -> Self {
+        part(value, "start")..part(value, "end")
+    }
+}
+
+impl<T: Whole> Whole for RangeInclusive<T> {
+    fn field() -> Field {
+        Range::<T>::field()
+    }
+
+    fn to_value(&self) -> Value {
+        Value::fields([("start", self.start().to_value()), ("end", self.end().to_value())])
+    }
+
+    fn from_value(value: &Value) -> Self {
+        part(value, "start")..=part(value, "end")
     }
 }

@@ -1,11 +1,17 @@
+use std::any::TypeId;
 use std::fmt;
 
+use bevy_reflect::{FromReflect, Reflect, Reflectable};
 use retake::{Audience, Definition, Field, Type};
+
+use super::custom::Custom;
+use crate::handles::HandleNames;
 
 /// Rotations share no unit with lengths, so a blanket precision does not suit them.
 const ROTATION_PRECISION: f64 = 1e-4;
 
 type Edit = Box<dyn FnOnce(Field) -> Field + Send + Sync>;
+type Conversion = Box<dyn Fn(&HandleNames) -> Result<Custom, String> + Send + Sync>;
 
 /// How a reflected type is recorded. The type itself needs no attributes.
 ///
@@ -22,6 +28,7 @@ pub struct Options {
     precision: Option<f64>,
     edits: Vec<(String, Edit)>,
     pub(super) skips: Vec<String>,
+    pub(super) conversions: Vec<(TypeId, Conversion)>,
 }
 
 impl fmt::Debug for Options {
@@ -35,7 +42,7 @@ impl fmt::Debug for Options {
             .field("precision", &self.precision)
             .field("edited", &edited)
             .field("skipped", &self.skips)
-            .finish()
+            .finish_non_exhaustive()
     }
 }
 
@@ -87,11 +94,29 @@ impl Options {
         self
     }
 
-    /// Leaves out a field, such as an asset handle. Playback does not touch it.
+    /// Leaves out a field, such as a cache. Playback does not touch it.
     ///
     /// The type needs `#[reflect(Default)]`, and the field may not be within an enum or collection.
     pub fn skip(mut self, path: impl Into<String>) -> Self {
         self.skips.push(path.into());
+        self
+    }
+
+    /// Records each `T` within the type as an `R`. This suits a type that reflects as opaque.
+    ///
+    /// `from` may be given any `R`, since that comes from a file or a peer.
+    pub fn convert<T: Reflect, R: FromReflect + Reflectable>(
+        mut self,
+        to: fn(&T) -> R,
+        from: fn(R) -> T,
+    ) -> Self {
+        let conversion = move |names: &HandleNames| Custom::converted(to, from, names);
+        self.conversions.push((TypeId::of::<T>(), Box::new(conversion)));
+        self
+    }
+
+    pub(crate) fn or_name(mut self, name: &str) -> Self {
+        self.name.get_or_insert_with(|| name.to_owned());
         self
     }
 

@@ -2,16 +2,20 @@
 
 use std::any::TypeId;
 
+use bevy_asset::ReflectHandle;
 use bevy_ecs::entity::Entity;
 use bevy_reflect::enums::VariantInfo;
 use bevy_reflect::{NamedField, TypeInfo, TypeRegistry, UnnamedField};
 use retake::{Field, Type, Variant};
 
+use super::custom::Custom;
 use super::leaf::Leaf;
+use crate::handles::HandleNames;
 
 #[derive(Clone)]
 pub(super) enum Plan {
     Leaf(Leaf),
+    Custom(Box<Custom>),
     Entity,
     Optional(Box<Plan>),
     /// A tuple struct with one field, which is recorded as that field.
@@ -49,7 +53,11 @@ pub(super) struct Member {
 pub(super) struct Planner<'a> {
     /// The paths to leave out that have not been met yet.
     pub skips: Vec<&'a str>,
+    pub conversions: Vec<(TypeId, Custom)>,
+    /// That of the whole type.
+    name: &'a str,
     types: &'a TypeRegistry,
+    handle_names: &'a HandleNames,
     enclosing: Vec<TypeId>,
     path: Vec<String>,
     /// Within a collection or an enum, a skipped field would have nothing to take its value from.
@@ -57,12 +65,29 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(types: &'a TypeRegistry, skips: Vec<&'a str>) -> Self {
-        Self { skips, types, enclosing: Vec::new(), path: Vec::new(), may_skip: true }
+    pub fn new(name: &'a str, types: &'a TypeRegistry, handle_names: &'a HandleNames) -> Self {
+        Self {
+            skips: Vec::new(),
+            conversions: Vec::new(),
+            name,
+            types,
+            handle_names,
+            enclosing: Vec::new(),
+            path: Vec::new(),
+            may_skip: true,
+        }
     }
 
     pub fn plan(&mut self, info: Option<&'static TypeInfo>) -> Result<Plan, String> {
         let info = info.ok_or_else(|| self.refuse("a dynamic value"))?;
+        if let Some((_, custom)) = self.conversions.iter().find(|it| it.0 == info.type_id()) {
+            return Ok(Plan::Custom(Box::new(custom.clone())));
+        }
+        if let Some(access) = self.types.get_type_data::<ReflectHandle>(info.type_id()) {
+            let field = self.path.iter().fold(self.name.to_owned(), |path, it| path + "." + it);
+            let handle = Custom::handle(access.clone(), self.handle_names, field);
+            return Ok(Plan::Custom(Box::new(handle)));
+        }
         if let Some(leaf) = Leaf::find(info.type_id()) {
             return Ok(Plan::Leaf(leaf));
         }
@@ -167,7 +192,8 @@ impl<'a> Planner<'a> {
         match self.path.join(".") {
             path if path.is_empty() => format!("{what} cannot be recorded"),
             path => format!(
-                "{what} in `{path}` cannot be recorded: leave its field out with `Options::skip`"
+                "{what} in `{path}` cannot be recorded: leave its field out with `Options::skip`, \
+                 or give it a conversion with `Options::convert`"
             ),
         }
     }
@@ -178,6 +204,7 @@ impl Plan {
     pub fn field(&self) -> Field {
         match self {
             Self::Leaf(leaf) => (leaf.field)(),
+            Self::Custom(custom) => custom.field.clone(),
             Self::Entity => Type::Entity.into(),
             Self::Optional(inner) => inner.field().optional(),
             Self::Newtype(inner) => inner.field(),
@@ -194,24 +221,52 @@ impl Plan {
     }
 
     pub fn refers_to_entities(&self) -> bool {
-        let any = |members: &Members| members.list.iter().any(|it| it.plan.refers_to_entities());
+        self.any(&|plan| match plan {
+            Self::Custom(custom) => custom.refers_to_entities,
+            other => matches!(other, Self::Entity),
+        })
+    }
+
+    pub fn has_timers(&self) -> bool {
+        self.any(&|plan| matches!(plan, Self::Leaf(leaf) if leaf.is_timer))
+    }
+
+    pub fn has_custom(&self) -> bool {
+        self.any(&|plan| matches!(plan, Self::Custom(_)))
+    }
+
+    /// Whether each of its parts is a column, or a run of columns that the plan knows.
+    pub fn fits_columns(&self) -> bool {
         match self {
-            Self::Leaf(_) => false,
-            Self::Entity => true,
+            Self::Struct(members) => members.list.iter().all(|it| it.plan.fits_columns()),
+            Self::Newtype(inner) => inner.fits_columns(),
+            Self::Leaf(leaf) if leaf.is_timer || leaf.numbers.is_some() => true,
+            Self::Leaf(_) | Self::Custom(_) => !matches!(self.field().ty, Type::Struct(_)),
+            // A timer within a single column could not be told from its last value.
+            _ => !self.has_timers(),
+        }
+    }
+
+    /// Whether the test holds for any part that has no parts of its own.
+    fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        let any = |members: &Members| members.list.iter().any(|it| it.plan.any(test));
+        match self {
+            Self::Leaf(_) | Self::Custom(_) | Self::Entity => test(self),
             Self::Optional(inner)
             | Self::Newtype(inner)
             | Self::List(inner)
             | Self::Array(inner, _)
-            | Self::Set(inner) => inner.refers_to_entities(),
+            | Self::Set(inner) => inner.any(test),
             Self::Struct(members) => any(members),
             Self::Enum(variants) => variants.iter().any(|(_, members)| any(members)),
-            Self::Map(key, value) => key.refers_to_entities() || value.refers_to_entities(),
+            Self::Map(key, value) => key.any(test) || value.any(test),
         }
     }
 
     fn is_optional(&self) -> bool {
         match self {
             Self::Newtype(inner) => inner.is_optional(),
+            Self::Custom(custom) => custom.field.optional,
             other => matches!(other, Self::Optional(_)),
         }
     }

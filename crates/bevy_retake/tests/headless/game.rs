@@ -38,8 +38,17 @@ pub fn game() -> App {
 
 /// Each update of it is one tick, and all are recorded.
 pub fn game_with(more: impl FnOnce(&mut App)) -> App {
+    let mut app = bare_game(RetakePlugin::default(), more);
+    let ring = Ring::new(Duration::from_secs(3600), usize::MAX);
+    let recorder = Recorder::builder(app.live().schema()).ring(&ring).unwrap();
+    app.insert_resource(Tape(ring)).spawn(Recording::new(recorder));
+    app
+}
+
+/// The same with no recording.
+pub fn bare_game(plugin: RetakePlugin, more: impl FnOnce(&mut App)) -> App {
     let mut app = App::new();
-    app.add_plugins((MinimalPlugins, RetakePlugin::default()))
+    app.add_plugins((MinimalPlugins, plugin))
         .insert_resource(Time::<Fixed>::from_duration(TICK))
         .insert_resource(TimeUpdateStrategy::ManualDuration(TICK))
         .record::<Health>()
@@ -52,9 +61,6 @@ pub fn game_with(more: impl FnOnce(&mut App)) -> App {
     app.cleanup();
     // The first update takes no time.
     app.update();
-    let ring = Ring::new(Duration::from_secs(3600), usize::MAX);
-    let recorder = Recorder::builder(app.live().schema()).ring(&ring).unwrap();
-    app.insert_resource(Tape(ring)).spawn(Recording::new(recorder));
     app
 }
 

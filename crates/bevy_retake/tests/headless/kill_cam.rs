@@ -129,7 +129,7 @@ fn kill_in_update<B: Bundle>(is_paused: bool, ask: fn(&Ring) -> B) -> App {
 
 #[test]
 fn a_kill_cam_that_is_started_in_update_has_the_kill() {
-    for (is_paused, ticks) in [(false, 17), (true, 11)] {
+    for (is_paused, ticks) in [(false, 17), (true, 10)] {
         let mut app = kill_in_update(is_paused, |ring| {
             ReplayPlayer::new(ring).last(TICK * 3).alongside().clock(ReplayClock::Real)
         });

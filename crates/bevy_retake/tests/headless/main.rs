@@ -4,17 +4,23 @@
 
 mod abilities;
 mod assets;
+mod beside;
 mod clocks;
 mod finishing;
+mod foreign;
+mod frames;
 mod game;
 mod hierarchy;
 mod http;
 mod kill_cam;
+mod looks;
 mod net;
 mod parts;
+mod predicted_systems;
 mod recording;
 mod references;
 mod replicon;
 mod seeking;
 mod subjects;
+mod surprises;
 mod values;

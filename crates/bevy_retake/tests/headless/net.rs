@@ -313,18 +313,15 @@ fn a_shared_entity_is_shown_as_predicted_and_the_default_policy_hides_the_rest()
 }
 
 #[test]
-fn a_queued_kill_cam_reaches_its_victim() {
+fn a_kill_cam_reaches_its_victim() {
     let mut pair = Pair::new(|app| app.listen::<ClientNotice>());
     pair.server.spawn((ship("Ada"), Speed(1.0)));
     pair.ticks(60);
     let clip = pair.server.replay().clip();
-    pair.server.world_mut().resource_mut::<NetServer>().queue_kill_cam(1, 1, clip);
+    pair.server.world_mut().resource_mut::<NetServer>().send_kill_cam(1, 1, clip).unwrap();
     pair.client.seen::<ClientNotice>();
-    let notice = (0..10_000).find_map(|_| {
-        std::thread::sleep(Duration::from_millis(1));
-        pair.ticks(1);
-        pair.client.seen::<ClientNotice>().pop()
-    });
+    pair.ticks(60);
+    let notice = pair.client.seen::<ClientNotice>().pop();
     let ClientEvent::KillCam { replay, .. } = notice.unwrap().event else { panic!("no kill cam") };
     assert_eq!(replay.duration(), TICK * 59);
 }

@@ -33,7 +33,7 @@ struct Everything {
 }
 
 /// Plays back each value after each other one.
-fn round_trip<C>(register: impl Fn(&mut App), values: &[C])
+pub fn round_trip<C>(register: impl Fn(&mut App), values: &[C])
 where
     C: Component + Clone + PartialEq + std::fmt::Debug,
 {
@@ -183,9 +183,17 @@ fn old_replay_plays_in_new_build() {
 }
 
 #[test]
-#[should_panic(expected = "in `image.Strong.0` cannot be recorded: leave its field out")]
+#[should_panic(expected = "in `beam.wide` cannot be recorded: leave its field out")]
 fn a_field_that_cannot_be_recorded_is_named() {
-    App::new().record::<Lamp>();
+    #[derive(Reflect)]
+    struct Beam {
+        wide: u128,
+    }
+    #[derive(Component, Reflect)]
+    struct Torch {
+        beam: Beam,
+    }
+    App::new().record::<Torch>();
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl Shows {
 fn start(notice: On<ClientNotice>, earlier: Query<Entity, With<KillCam>>, mut commands: Commands) {
     let ClientEvent::KillCam { killer, ref replay, .. } = notice.event else { return };
     earlier.iter().for_each(|cam| commands.entity(cam).despawn());
-    let player = || ReplayPlayer::new(replay.clone()).alongside();
+    let player = || ReplayPlayer::new(replay.clone()).alongside().with_all();
     commands.spawn((
         (KillCam { killer }, Shows::Only(killer), player().despawn_at_end()),
         children![(Shows::AllBut(killer), player())],

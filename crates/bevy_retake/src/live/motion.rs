@@ -1,0 +1,130 @@
+//! Which entities move in fixed steps, and which in frames.
+//!
+//! An entity that moves in one seems to stand still in the other. There it is marked as stale, so
+//! that playback blends between its true samples.
+
+use std::mem;
+
+use bevy_ecs::prelude::*;
+use bevy_math::Vec3;
+use bevy_platform::collections::{HashMap, HashSet};
+use bevy_transform::components::Transform;
+
+use super::LiveWorld;
+use super::changed::ChangedRows;
+use crate::Id;
+
+/// When a tick is taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cadence {
+    Step,
+    Frame,
+}
+
+#[derive(Default)]
+pub(crate) struct Motion {
+    /// That of the open tick. None while every tick is a step, and nothing need be told apart.
+    pub cadence: Option<Cadence>,
+    open: Moves,
+    last_step: Moves,
+    last_frame: Moves,
+    /// Those whose `Transform` the other cadence samples. Changes to it wait for that.
+    pub(super) elsewhere: HashSet<Id>,
+    pub(super) teleported: Vec<Id>,
+}
+
+/// What Bevy reported as changed.
+#[derive(Default)]
+struct Moves {
+    transforms: Vec<Move>,
+    others: Vec<Id>,
+    /// Whether they made a tick. If not, none of them truly changed.
+    were_recorded: bool,
+}
+
+struct Move {
+    id: Id,
+    translation: Vec3,
+    /// False if it only turned, or was only borrowed mutably.
+    has_travelled: bool,
+}
+
+impl Motion {
+    pub(super) fn note(&mut self, ids: &[Id]) {
+        if self.cadence.is_some() {
+            self.open.others.extend_from_slice(ids);
+        }
+    }
+
+    pub fn are_frames_recorded(&self) -> bool {
+        self.cadence.is_some() && self.last_frame.were_recorded
+    }
+
+    /// Gives each `Transform` to the cadence that moved it, and to frames if both or neither did.
+    fn settle_transforms(&mut self, cadence: Cadence) {
+        let other = if cadence == Cadence::Step { &self.last_frame } else { &self.last_step };
+        self.elsewhere.clear();
+        if other.were_recorded {
+            self.elsewhere.extend(other.transforms.iter().map(|it| it.id));
+        }
+        if !other.transforms.is_empty() && !self.open.transforms.is_empty() {
+            let earlier: HashMap<_, _> = other.transforms.iter().map(|it| (it.id, it)).collect();
+            for own in &mut self.open.transforms {
+                let Some(earlier) = earlier.get(&own.id) else { continue };
+                own.has_travelled = own.translation != earlier.translation;
+                let is_tie = own.has_travelled == earlier.has_travelled;
+                if if is_tie { cadence == Cadence::Frame } else { own.has_travelled } {
+                    self.elsewhere.remove(&own.id);
+                }
+            }
+        }
+        for id in &self.teleported {
+            self.elsewhere.remove(id);
+        }
+    }
+
+    /// Call it before a tick is ended.
+    pub fn mark_stale(&self, world: &mut retake::World) {
+        let other = match self.cadence {
+            Some(Cadence::Step) => &self.last_frame,
+            Some(Cadence::Frame) => &self.last_step,
+            None => return,
+        };
+        let mut stale: Vec<_> = self.elsewhere.iter().copied().collect();
+        if other.were_recorded && !other.others.is_empty() {
+            let moved = self.open.transforms.iter().map(|it| it.id);
+            let sampled: HashSet<_> = moved.chain(self.open.others.iter().copied()).collect();
+            stale.extend(other.others.iter().filter(|id| !sampled.contains(*id)));
+        }
+        for id in stale {
+            // It fails for one that has gone since.
+            _ = world.mark_stale(id);
+        }
+    }
+
+    pub fn close(&mut self, were_recorded: bool) {
+        self.open.were_recorded = were_recorded;
+        match self.cadence.take() {
+            Some(Cadence::Step) => mem::swap(&mut self.open, &mut self.last_step),
+            Some(Cadence::Frame) => mem::swap(&mut self.open, &mut self.last_frame),
+            None => (self.last_step, self.last_frame) = Default::default(),
+        }
+        self.open.transforms.clear();
+        self.open.others.clear();
+        self.elsewhere.clear();
+        self.teleported.clear();
+    }
+}
+
+pub(super) fn note_moves(changed: ChangedRows<Transform>, live: ResMut<LiveWorld>) {
+    let LiveWorld { motion, mirror, .. } = live.into_inner();
+    let Some(cadence) = motion.cadence.filter(|_| mirror.codecs.transform.is_some()) else {
+        return;
+    };
+    changed.iter().for_each(|(entity, &Transform { translation, .. })| {
+        if let Some(id) = mirror.id(entity) {
+            motion.open.transforms.push(Move { id, translation, has_travelled: true });
+        }
+    });
+    motion.settle_transforms(cadence);
+}

@@ -1,0 +1,47 @@
+//! Shows recorded resources in place of the game's own, which are put back afterwards.
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+
+use super::parts::restore;
+use super::{Mirror, View};
+use crate::{Id, Replayed};
+
+impl Mirror {
+    /// The entity of the view that has a resource.
+    pub fn holder(&self, view: View, component: usize) -> Option<Id> {
+        let name = self.codecs.components[component].name();
+        view.world().iter_named(name).next().map(|(id, _)| id)
+    }
+
+    pub(super) fn write_resource(
+        &mut self,
+        world: &mut World,
+        view: View,
+        component: usize,
+        resource: ComponentId,
+    ) {
+        let entity = world.resource_entities().get(resource);
+        let Some((id, shown_by)) = self.holder(view, component).zip(self.shown_by) else {
+            // Systems may count on a resource that this moment lacks, so they get the game's own.
+            if let Some((entity, restores)) =
+                entity.and_then(|it| self.parts.borrowed.remove_entry(&it))
+            {
+                restore(world, entity, restores);
+            }
+            return;
+        };
+        let entity = entity.unwrap_or_else(|| world.spawn_empty().id());
+        if !self.parts.borrowed.contains_key(&entity) {
+            let mut own = world.entity_mut(entity);
+            // Another player was there first.
+            if own.contains::<Replayed>() {
+                return;
+            }
+            let saved = self.codecs.components[component].save(own.as_readonly());
+            self.parts.borrowed.insert(entity, vec![saved]);
+            own.insert(Replayed { shown_by, id, owner: None });
+        }
+        self.write_row_to(world, view, (id, component), entity);
+    }
+}
