@@ -1,4 +1,4 @@
-//! What the two games share: a window, plain shapes, and the controls of a replay.
+//! What the arena and the puppets share: a window, plain shapes, and the controls of a replay.
 
 mod label;
 mod shapes;
