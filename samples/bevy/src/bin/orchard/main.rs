@@ -5,6 +5,7 @@ mod rules;
 
 use bevy::input::common_conditions::input_just_pressed;
 use bevy::prelude::*;
+use bevy_retake::prelude::*;
 
 use crate::rules::{GameState, Score};
 
@@ -18,5 +19,11 @@ fn main() -> AppExit {
         .init_resource::<Score>()
         .add_plugins((rules::plugin, hud::plugin))
         .add_systems(Update, rules::restart.run_if(input_just_pressed(KeyCode::Enter)))
+        .add_plugins(RetakePlugin::default().record_to("orchard.retake"))
+        .register_required_components::<Sprite, Recorded>()
+        .record::<Sprite>()
+        .record::<Score>()
+        .record_state::<GameState>()
+        .add_systems(Update, toggle_replay.run_if(input_just_pressed(KeyCode::F5)))
         .run()
 }
