@@ -1,0 +1,22 @@
+//! Push the crates off the yard. It is a 3D game on `avian3d`, with an animated glTF model.
+
+mod crates;
+mod robot;
+mod view;
+
+use avian3d::prelude::*;
+use bevy::input::common_conditions::input_just_pressed;
+use bevy::prelude::*;
+
+use crate::crates::Score;
+
+fn main() -> AppExit {
+    let window = Window { title: "Yard".into(), resolution: (800, 600).into(), ..default() };
+    let window = WindowPlugin { primary_window: Some(window), ..default() };
+    App::new()
+        .add_plugins((DefaultPlugins.set(window), PhysicsPlugins::default()))
+        .init_resource::<Score>()
+        .add_plugins((crates::plugin, robot::plugin, view::plugin))
+        .add_systems(Update, crates::stack.run_if(input_just_pressed(KeyCode::Enter)))
+        .run()
+}
