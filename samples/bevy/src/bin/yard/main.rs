@@ -7,6 +7,7 @@ mod view;
 use avian3d::prelude::*;
 use bevy::input::common_conditions::input_just_pressed;
 use bevy::prelude::*;
+use bevy_retake::prelude::*;
 
 use crate::crates::Score;
 
@@ -18,5 +19,13 @@ fn main() -> AppExit {
         .init_resource::<Score>()
         .add_plugins((crates::plugin, robot::plugin, view::plugin))
         .add_systems(Update, crates::stack.run_if(input_just_pressed(KeyCode::Enter)))
+        .add_plugins(RetakePlugin::default().record_to("yard.retake"))
+        .register_required_components::<RigidBody, Recorded>()
+        .record::<Mesh3d>()
+        .record::<MeshMaterial3d<StandardMaterial>>()
+        .record::<WorldAssetRoot>()
+        .record_animations()
+        .record::<Score>()
+        .add_systems(Update, toggle_replay.run_if(input_just_pressed(KeyCode::F5)))
         .run()
 }
