@@ -21,6 +21,7 @@ impl Mirror {
         // The hooks and observers of the entities' new components may have changed resources.
         self.touch_unsteady();
         self.write_rows(world, view);
+        self.remove_absent_resources(world, view);
         for &gone in self.parts.hidden.values() {
             _ = world.try_despawn(gone);
         }

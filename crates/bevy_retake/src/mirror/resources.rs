@@ -14,6 +14,18 @@ impl Mirror {
         view.world().iter_named(name).next().map(|(id, _)| id)
     }
 
+    /// Removes the game's own resources that it did not have at this moment.
+    pub(super) fn remove_absent_resources(&self, world: &mut World, view: View) {
+        for (component, traits) in self.codecs.traits.iter().enumerate() {
+            if let Some(resource) = traits.resource
+                && self.holder(view, component).is_none()
+                && view.knows(self.codecs.components[component].name())
+            {
+                world.remove_resource_by_id(resource);
+            }
+        }
+    }
+
     pub(super) fn write_resource(
         &mut self,
         world: &mut World,

@@ -198,6 +198,7 @@ fn taking_control_makes_the_moment_shown_the_live_game() {
     assert!([player, old_ada, late].iter().all(|&it| app.world().get_entity(it).is_err()));
     assert_eq!((app.x(ada), score(&app), phase(&app)), (5.0, 105, Phase::Playing));
     assert_eq!((app.count::<Replayed>(), app.count::<ChildOf>()), (0, 0));
+    assert!(!app.world().contains_resource::<Leader>());
 
     app.ticks(10);
     assert_eq!((app.x(ada), score(&app), app.get(ada).copied()), (15.0, 115, Some(Health(100))));
