@@ -93,6 +93,7 @@ impl Plugin for RetakePlugin {
                 .field("rotation", |field| field.role("rotation"))
                 .field("scale", |field| field.role("scale"));
             add_builtin::<Transform>(app, transform);
+            add_builtin::<live::Pivot>(app, Options::new().name("bevy:Pivot").precision(0.001));
             add_builtin::<Name>(app, Options::new().field("value", |field| field.role("label")));
             #[cfg(feature = "visibility")]
             add_builtin::<bevy_camera::visibility::Visibility>(app, Options::new());

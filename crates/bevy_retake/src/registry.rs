@@ -14,6 +14,7 @@ use retake::{ComponentHandle, RowBatch, Schema, SchemaBuilder};
 
 use crate::Id;
 use crate::events::{Occasion, Trigger};
+use crate::live::Pivot;
 use crate::mirror::{Sample, View};
 
 pub(crate) type ToId<'a> = &'a mut dyn FnMut(Entity) -> Option<Id>;
@@ -61,14 +62,15 @@ impl RowSource<'_> {
     }
 }
 
-/// The crates and modules of Bevy whose components draw an entity.
-const DRAWING: [&str; 12] = [
+/// The crates and modules whose components draw an entity.
+const DRAWING: [&str; 13] = [
     "bevy_animation::",
     "bevy_camera::visibility::",
     "bevy_ecs::name::",
     "bevy_light::",
     "bevy_mesh::",
     "bevy_pbr::",
+    "bevy_retake::live::pivots::",
     "bevy_sprite::",
     "bevy_sprite_render::",
     "bevy_text::",
@@ -224,6 +226,8 @@ pub(crate) struct Codecs {
     pub traits: Vec<Traits>,
     /// The place of `Transform`, if it is recorded.
     pub transform: Option<usize>,
+    /// The place of [`Pivot`], if it is recorded.
+    pub pivot: Option<usize>,
     pub indices: HashMap<String, usize>,
     pub events: HashMap<String, Arc<dyn EventCodec>>,
 }
@@ -265,7 +269,8 @@ impl Registrations {
             ..self.traits.get(id).copied().unwrap_or_default()
         });
         let traits = traits.collect();
-        let transform = self.components.iter().position(|(id, _)| *id == TypeId::of::<Transform>());
+        let place = |wanted| self.components.iter().position(|(id, _)| *id == wanted);
+        let (transform, pivot) = (place(TypeId::of::<Transform>()), place(TypeId::of::<Pivot>()));
         let components: Vec<_> = self.components.into_iter().map(|(_, it)| it).collect();
         Ok(Registry(Arc::new(Codecs {
             schema,
@@ -276,6 +281,7 @@ impl Registrations {
             is_builtin,
             traits,
             transform,
+            pivot,
             events: self.events.into_iter().map(|(_, it)| (it.name().to_owned(), it)).collect(),
         })))
     }

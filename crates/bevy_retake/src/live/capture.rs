@@ -10,7 +10,7 @@ use bevy_transform::components::Transform;
 
 use super::departures::{Departure, Departures};
 use super::standing::{Standing, standing, with_descendants};
-use super::{LiveWorld, NoteChanges, Pending, PendingEvent, idle, named_parts};
+use super::{LiveWorld, NoteChanges, Pending, PendingEvent, Pivot, idle, named_parts};
 use crate::events::report;
 use crate::player::SetAside;
 use crate::reflect::ReflectedComponent;
@@ -53,7 +53,7 @@ pub(crate) fn capture(world: &mut World, time: Duration) {
         for &(entity, id) in &gone {
             live.mirror.unpair(id);
             live.former_ids.remember(entity, id, &live.mirror.references);
-            live.pivots.offsets.remove(&entity);
+            live.pivots.forget(entity);
         }
         staying.sort_by_key(|(depth, _)| *depth);
         let before = rows.len();
@@ -66,11 +66,8 @@ pub(crate) fn capture(world: &mut World, time: Duration) {
                 Ok(false) => {}
                 Err(error) => report(&mut world.commands(), Some(entity), error),
             }
-            if let Some(transform) = live.mirror.codecs.transform
-                && live.pivots.renew(world, &live.mirror, entity)
-            {
-                rows.push((entity, transform));
-            }
+            let moved = live.pivots.renew(world, &live.mirror, entity);
+            rows.extend(moved.map(|component| (entity, component)));
         }
         for (entity, departure) in in_order_of_depth(world, &mut departures) {
             if live.id(entity).is_some() {
@@ -225,10 +222,17 @@ impl LiveWorld {
             is_running: &mut is_running,
         };
         let codec = &*codecs.components[component];
-        let of_transform = (codec as &dyn Any).downcast_ref::<ReflectedComponent<Transform>>();
-        let captured = match of_transform.zip(adjusted) {
-            Some((codec, transform)) => codec.capture_value(&transform, row),
-            None => codec.capture(&mut source, row, &mut ids),
+        let any: &dyn Any = codec;
+        let captured = if let Some(transform) = adjusted
+            && let Some(codec) = any.downcast_ref::<ReflectedComponent<Transform>>()
+        {
+            codec.capture_value(&transform, row)
+        } else if let Some(codec) = any.downcast_ref::<ReflectedComponent<Pivot>>()
+            && let Some(&offset) = self.pivots.of_keyed.get(&entity)
+        {
+            codec.capture_value(&Pivot(offset), row)
+        } else {
+            codec.capture(&mut source, row, &mut ids)
         };
         if let Err(error) = captured {
             report(&mut world.commands(), Some(entity), error);

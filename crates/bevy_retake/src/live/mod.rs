@@ -28,6 +28,7 @@ pub(crate) use named_parts::NamedPart;
 #[cfg(feature = "animation")]
 pub(crate) use named_parts::PartsWith;
 pub(crate) use pending::{CaptureRows, NoteChanges, Pending, PendingEvent};
+pub(crate) use pivots::Pivot;
 pub(crate) use resampling::{note_frame, resample, stop_resampling};
 pub(crate) use standing::is_live;
 pub use world::LiveWorld;

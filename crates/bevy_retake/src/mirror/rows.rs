@@ -4,10 +4,12 @@ use std::any::TypeId;
 use std::mem;
 
 use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
 
 use super::{Mirror, RowId, View};
 use crate::Id;
 use crate::events::report;
+use crate::live::Pivot;
 
 impl Mirror {
     pub(super) fn touch_all(&mut self, id: Id, view: View) {
@@ -44,9 +46,26 @@ impl Mirror {
         }
         // One that is leaving keeps its components, for the observers of its end.
         let Some(entity) = self.entity(id).filter(|_| view.world().contains(id)) else { return };
+        if [self.codecs.transform, self.codecs.pivot].contains(&Some(component)) {
+            return self.write_transform(world, view, id, entity);
+        }
         self.write_row_to(world, view, (id, component), entity);
         if self.shown_by.is_some() && self.codecs.components[component].has_timers() {
             self.with_timers.insert((id, component));
+        }
+    }
+
+    /// A keyed entity that was spawned, and not bound, lacks the pivots that it had above it.
+    fn write_transform(&mut self, world: &mut World, view: View, id: Id, entity: Entity) {
+        let Some(transform) = self.codecs.transform else { return };
+        self.write_row_to(world, view, (id, transform), entity);
+        if self.shown_by.is_some()
+            && view.world().info(id).is_some_and(|info| info.key.is_some())
+            && !self.parts.is_bound(id)
+            && let Some(Pivot(offset)) = self.read(view, Some(entity))
+            && let Some(mut transform) = world.get_mut::<Transform>(entity)
+        {
+            *transform = offset * *transform;
         }
     }
 

@@ -33,6 +33,29 @@ fn an_unmarked_pivot_keeps_its_offset_as_it_moves() {
     }
 }
 
+#[test]
+fn a_keyed_entity_below_a_pivot_is_in_its_place_whether_bound_or_spawned() {
+    let mut app = game();
+    let level = app.spawn(Transform::from_xyz(100.0, 0.0, 0.0));
+    let marker = Recorded::new("wall").key("north");
+    let wall = app.spawn((marker, Name::new("wall"), Transform::from_xyz(1.0, 0.0, 0.0)));
+    app.edit(wall).insert(ChildOf(level));
+    app.ticks(1);
+    app.edit(level).insert(Transform::from_xyz(200.0, 0.0, 0.0));
+    app.ticks(1);
+    let replay = app.replay();
+
+    let cam = app.play(ReplayPlayer::new(replay.clone()).alongside());
+    let copy = app.named(cam, "wall");
+    for (tick, x) in [(0, 101.0), (1, 201.0), (0, 101.0)] {
+        app.seek(cam, tick);
+        assert_eq!(app.x(copy), x);
+    }
+    app.play(ReplayPlayer::new(replay).bind_level());
+    assert!(app.get::<Replayed>(wall).is_some());
+    assert_eq!((app.x(wall), app.parent(wall)), (1.0, level));
+}
+
 fn set_rate(mut time: ResMut<Time<Fixed>>) {
     time.set_timestep_hz(25.0);
 }
