@@ -65,7 +65,7 @@ fn rollback() -> Result<Measurement> {
     let (mut host, mut seats) = (Host::new(&arena)?, Vec::new());
     for owner in 1..=BOTS {
         let client = Client::builder(arena.schema()).always_roll_back(true).build()?;
-        let conditions = link().round_trip(Duration::from_millis(60 + 10 * owner));
+        let conditions = link().round_trip(Duration::from_millis(10 + 10 * owner));
         seats.push((Bot::new(owner, owner), client, Link::new(owner, conditions, owner)));
     }
     for tick in 0..30 * TICK_RATE {

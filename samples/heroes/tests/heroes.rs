@@ -25,7 +25,6 @@ fn corrections(skirmish: &Skirmish) -> Vec<u64> {
 
 #[test]
 fn heroes_whom_nobody_disturbs_use_every_ability_and_get_no_correction() {
-    let mut undisturbed = 0;
     for (seed, always_roll_back) in (1..=12).map(|seed| (seed, seed % 4 == 0)) {
         let mut skirmish = Skirmish::new(poor_link(), seed).unwrap();
         for (place, (hero, team)) in HEROES.iter().zip(TEAMS).enumerate() {
@@ -33,13 +32,8 @@ fn heroes_whom_nobody_disturbs_use_every_ability_and_get_no_correction() {
         }
         let events = play(&mut skirmish, 30);
         for (seat, corrections) in skirmish.seats.iter().zip(corrections(&skirmish)) {
-            // The server guesses at an input that a run of lost packets made late, which disturbs.
-            if seat.late_inputs.is_empty() {
-                assert_eq!(corrections, 0, "seed {seed}, {}", seat.hero.name);
-                undisturbed += 1;
-            } else {
-                println!("seed {seed}: {corrections} corrections, late at {:?}", seat.late_inputs);
-            }
+            let outcome = (corrections, &seat.late_inputs[..]);
+            assert_eq!(outcome, (0, &[][..]), "seed {seed}, {}", seat.hero.name);
         }
         let used = events.iter().filter_map(Event::get::<Activated>).map(|it| it.ability);
         let used: BTreeSet<_> = used.collect();
@@ -52,7 +46,6 @@ fn heroes_whom_nobody_disturbs_use_every_ability_and_get_no_correction() {
             }
         }
     }
-    assert!(undisturbed >= 36, "{undisturbed} of 48");
 }
 
 #[test]

@@ -2,12 +2,18 @@
 
 use std::time::Duration;
 
+use super::loss::Loss;
+
 /// How much faster or slower than real time either clock may run to catch up.
 const MAX_SLEW: f64 = 0.1;
 /// Further off than this many seconds, a clock jumps.
 const MAX_DRIFT: f64 = 0.25;
-/// The ticks of input that should be waiting at the server, besides those for jitter.
+/// The fewest ticks of input that should be waiting at the server, besides those for jitter.
 const SPARE_INPUTS: f64 = 1.0;
+/// A lead of up to this many ticks is the two ends' loops alone, as for a listen server's own player.
+const LOCAL_LEAD: f64 = 1.5;
+/// Loss adds no more seconds than this to the lead, since others see all that a player does that much later.
+const MAX_SPARE: f64 = 0.15;
 
 /// Inputs stop this many seconds after the server's ticks do. A server that stalls must run them all
 /// before it takes fresh ones.
@@ -23,6 +29,9 @@ pub(super) struct Clock {
     /// How far ahead of that tick inputs are made, and how much the right lead varies.
     lead: f64,
     lead_jitter: f64,
+    pub loss: Loss,
+    /// The usual time between two packets to the server.
+    report_interval: f64,
     updated_at: Duration,
     newest: u64,
     /// What `input` would be if it did not wait for the server.
@@ -40,6 +49,8 @@ impl Clock {
             jitter: 0.0,
             lead: 0.0,
             lead_jitter: 0.0,
+            loss: Loss::default(),
+            report_interval: 1.0,
             updated_at: Duration::ZERO,
             newest: 0,
             ahead: None,
@@ -75,6 +86,17 @@ impl Clock {
         self.lead += error / 16.0;
     }
 
+    /// A longer pause than a few ticks is a hitch, and says nothing of the usual.
+    pub fn report_sent(&mut self, since_last: Duration) {
+        self.report_interval += (self.ticks(since_last).min(4.0) - self.report_interval) / 16.0;
+    }
+
+    /// How much earlier than just in time an input is first sent, so that its repeats are in time too.
+    fn spare(&self) -> f64 {
+        let repeats = self.loss.packets_for_an_input(self.lead > LOCAL_LEAD) - 1.0;
+        (repeats * self.report_interval).min(MAX_SPARE * self.tick_rate).max(SPARE_INPUTS)
+    }
+
     /// The newest tick that should have arrived by now.
     pub fn heard(&self) -> Option<f64> {
         Some(self.offset? + self.ticks(self.updated_at))
@@ -93,7 +115,7 @@ impl Clock {
             };
         self.view =
             Some(follow(self.view, (heard - self.delay.max(1.0 + 3.0 * self.jitter)).max(0.0)));
-        let lead = self.lead + SPARE_INPUTS + 3.0 * self.lead_jitter;
+        let lead = self.lead + self.spare() + 3.0 * self.lead_jitter;
         self.ahead = Some(follow(self.ahead, heard + lead));
         let furthest = self.newest as f64 + lead + MAX_UNHEARD * self.tick_rate + 2.0;
         self.input = self.ahead.map(|ahead| ahead.min(furthest));

@@ -134,6 +134,7 @@ impl Client {
     /// Takes the first packet of a tick.
     fn set_clocks(&mut self, head: &Head, now: Duration) {
         self.clock.tick_arrived(head.tick, now);
+        self.clock.loss.note(head.sequence, self.receiver.arrived_count);
         let Some(newest_input) = head.slack.and_then(|slack| head.tick.checked_add_signed(slack))
         else {
             return;

@@ -6,6 +6,7 @@ mod drawing;
 mod events;
 mod incoming;
 mod joining;
+mod loss;
 mod playing;
 mod predicting;
 mod receiver;
@@ -306,6 +307,7 @@ impl Client {
         let count = unsent.count().clamp(1, MAX_INPUTS).min(pending.len());
         let inputs = pending.range(pending.len() - count..);
         self.reports += 1;
+        self.clock.report_sent(self.now.saturating_sub(self.reported_at));
         self.reported_at = self.now;
         let mut report = Report {
             sequence: self.reports,

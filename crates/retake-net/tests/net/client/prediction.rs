@@ -58,6 +58,8 @@ fn rolling_back_on_every_tick_changes_nothing() {
 #[test]
 fn a_correction_reruns_inputs_and_only_the_drawing_glides() {
     let (mut table, pawn) = playing(lag(200), false);
+    // The lead shrinks once the link has proved to lose nothing, and this counts an input a tick.
+    table.run(100);
     table.seat(1).controls.walk = 1.0;
     table.run(20);
     let x = table.world.get::<Body>(pawn).unwrap().position[0];

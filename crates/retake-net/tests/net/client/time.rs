@@ -47,6 +47,35 @@ fn redundancy_and_the_buffer_cover_loss_and_jitter() {
 }
 
 #[test]
+fn loss_alone_makes_no_input_late_from_the_first_seconds_on() {
+    // With one spare input, two losses in a row make one late: 2 and 50 of these 5,000.
+    for loss in [0.02, 0.1] {
+        let mut table = Table::new();
+        table.join(1, lag(100).loss(loss));
+        table.run(100);
+        assert_eq!(guesses(&mut table, 5000), 0, "{loss}");
+    }
+}
+
+#[test]
+fn the_lead_grows_with_loss_and_shrinks_when_that_ends() {
+    let mut table = settled(lag(120));
+    let delays = [0.0, 0.05, 0.0].map(|loss| {
+        table.seat(1).link.set_conditions(lag(120).loss(loss));
+        table.run(1200);
+        let mut next = || {
+            table.tick();
+            delay(&table)
+        };
+        let mut delays: Vec<_> = (0..21).map(|_| next()).collect();
+        delays.sort_unstable();
+        delays[10]
+    });
+    // 0.05 to the sixth is the first power under 1e-7, so five repeats take the place of one.
+    assert!((4..=5).contains(&(delays[1] - delays[0])) && delays[2] == delays[0], "{delays:?}");
+}
+
+#[test]
 fn the_clock_follows_a_link_that_changes() {
     let mut table = settled(lag(40));
     for round_trip in [400, 40] {
