@@ -149,7 +149,7 @@ impl PoseReader {
         let radians = match parts[..] {
             [radians] if field.is_radians => radians,
             [degrees] => degrees.to_radians(),
-            [first, second] => second.atan2(first),
+            [first, second] => libm::atan2f(second, first),
             [x, y, z, w] => return Some(Quaternion([x, y, z, w])),
             _ => return None,
         };
@@ -173,7 +173,7 @@ impl PoseReader {
         let mut turned = self.read_role(&self.rotation, rows);
         if let Some((field, parts)) = &mut turned {
             let radians = turn.to_vector()[self.up_axis()];
-            let (sin, cos) = radians.sin_cos();
+            let (sin, cos) = libm::sincosf(radians);
             match &mut parts[..] {
                 [angle] => *angle += if field.is_radians { radians } else { radians.to_degrees() },
                 [x, y] => [*x, *y] = [*x * cos - *y * sin, *x * sin + *y * cos],

@@ -1,4 +1,6 @@
 //! The little arithmetic on rotations that poses and smoothing need.
+//!
+//! Rules choose targets by poses, so the trigonometry is `libm`'s, which is the same on every platform.
 
 /// The parts x, y, z and w.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,7 +15,7 @@ impl Quaternion {
         if angle == 0.0 {
             return Self::IDENTITY;
         }
-        let (sin, cos) = (angle / 2.0).sin_cos();
+        let (sin, cos) = libm::sincosf(angle / 2.0);
         let [x, y, z] = vector.map(|part| part / angle * sin);
         Self([x, y, z, cos])
     }
@@ -25,7 +27,7 @@ impl Quaternion {
         if sin == 0.0 {
             return [0.0; 3];
         }
-        let angle = 2.0 * sin.atan2(w.abs()).copysign(w);
+        let angle = 2.0 * libm::atan2f(sin, w.abs()).copysign(w);
         [x, y, z].map(|part| part / sin * angle)
     }
 
