@@ -3,7 +3,7 @@ use std::time::Duration;
 use battle::bot;
 use battle::rules::{Battle, Side, hero};
 use retake::{Filter, Mode, Player, Recorder, Replay};
-use retake_lockstep::{InputRecorderBuilder, Simulation, check_determinism, player, rerun};
+use retake_lockstep::{InputRecorderBuilder, Simulation, check_determinism, player, rerun, verify};
 use serde_json::json;
 
 fn played(recording: InputRecorderBuilder<Battle>, seed: u64) -> Replay {
@@ -25,6 +25,16 @@ fn a_seek_through_saved_states_equals_the_recorded_state() {
     let mut rerun = rerun::<Battle>(&inputs).unwrap();
     for tick in (0..inputs.frames()).rev() {
         assert_eq!(rerun.seek_tick(tick).unwrap().world(), state.seek_tick(tick).unwrap().world());
+    }
+}
+
+/// Version 0.1.0 wrote these, with `battle play --seed 1` and `battle play --seed 2 --state`.
+#[test]
+fn matches_that_the_first_release_stored_verify() {
+    let inputs = &include_bytes!("released/inputs.retake")[..];
+    for stored in [inputs, include_bytes!("released/inputs-and-state.retake")] {
+        let verdict = verify::<Battle>(&Replay::from_bytes(stored.to_vec()).unwrap());
+        assert!(verdict.is_valid(), "{verdict}");
     }
 }
 
