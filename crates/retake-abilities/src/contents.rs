@@ -31,6 +31,8 @@ pub(crate) struct Contents {
     pub tag_audiences: BTreeMap<String, Audience>,
     pub cue_audiences: BTreeMap<String, Audience>,
     pub stages: Vec<Stage>,
+    /// The attributes that the stages take damage from. The last is the one that hits kill by.
+    pub dealt_to: Vec<String>,
     pub stealth: Stealth,
     /// The attributes, each after those that it depends on.
     pub attribute_order: Vec<(String, Attribute)>,

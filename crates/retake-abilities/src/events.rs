@@ -49,6 +49,9 @@ pub struct Hit {
     pub target: Entity,
     /// What it is, with the tags that stages added.
     pub tags: Vec<String>,
+    /// The level of the ability or effect that struck. A client's report has 0 in its place.
+    #[retake(audience = "server")]
+    pub level: u32,
     /// What has yet to be absorbed or dealt. In a report, it is the overkill.
     pub amount: f64,
     /// What shields took.

@@ -73,3 +73,7 @@ pub use tracker::{CueKind, CueNotice, CueTracker};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/abilities.md")]
 struct Reference;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/combat.md")]
+struct Combat;

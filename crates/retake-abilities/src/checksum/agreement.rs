@@ -124,10 +124,7 @@ impl Contents {
     fn clients_run_stages(&self, applied: &BTreeSet<&str>) -> bool {
         let hits_own = |(name, effect): (&String, &Effect)| {
             let is_run = effect.period.is_some() || applied.contains(&**name);
-            effect.hit.is_some()
-                && effect.predicted
-                && effect.audience != Audience::Server
-                && is_run
+            effect.hit.is_some() && effect.is_predicted() && is_run
         };
         let hits_actor = |program: &Vec<Instruction>| {
             let targets_actor = may_target_actor(program);

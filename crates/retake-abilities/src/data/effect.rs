@@ -79,6 +79,11 @@ impl Effect {
             .chain(self.stacking.iter().map(|stacking| &stacking.limit))
     }
 
+    /// Whether a client runs it.
+    pub(crate) fn is_predicted(&self) -> bool {
+        self.predicted && self.audience != Audience::Server
+    }
+
     /// Whether any of its numbers is worked out again after it is applied.
     pub(crate) fn follows(&self) -> bool {
         self.magnitudes().any(Magnitude::follows)

@@ -1,4 +1,4 @@
-//! Checks an ability, apart from its steps.
+//! Checks an ability, apart from its wind-up and steps.
 
 use retake::Audience;
 
@@ -41,7 +41,6 @@ impl Checker<'_> {
         );
         self.cooldown(ability);
         self.button(ability);
-        self.magnitude("wind_up", &ability.wind_up, SECONDS);
         if let Some(level) = ability.max_level {
             self.count("max_level", &level.into(), COUNTS);
         }

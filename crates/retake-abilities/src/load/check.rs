@@ -89,6 +89,10 @@ pub(super) fn check(builder: &mut RulebookBuilder) -> Vec<Fault> {
 
 /// Works out once what a run would otherwise search for.
 fn complete(contents: &mut Contents, default_buffer: Option<&Magnitude>) {
+    contents.dealt_to = Vec::from_iter(contents.stages.iter().filter_map(|it| match &it.action {
+        StageAction::Deal { attribute } => Some(attribute.clone()),
+        _ => None,
+    }));
     contents.has_auras = contents.effects.values().any(|effect| effect.aura.is_some());
     for (name, ability) in &mut contents.abilities {
         if ability.trigger.is_none() && ability.recast_of.is_none() {

@@ -1,6 +1,6 @@
 //! Gathers faults, and holds the ranges that numbers in definitions must lie in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::reader::Misread;
@@ -13,6 +13,13 @@ pub(super) const VALUES: RangeInclusive<f64> = -MAX_VALUE..=MAX_VALUE;
 pub(super) const SIZES: RangeInclusive<f64> = 0.0..=MAX_VALUE;
 pub(super) const COUNTS: RangeInclusive<f64> = 1.0..=10_000.0;
 
+/// The values that a `caller` magnitude may take, apart from the level.
+pub(super) struct Given {
+    pub values: BTreeSet<String>,
+    /// Ends the sentence "it needs the value `x`, ...".
+    pub why_no_other: &'static str,
+}
+
 /// Gathers the faults of one definition.
 pub(super) struct Checker<'a> {
     pub contents: &'a Contents,
@@ -20,14 +27,16 @@ pub(super) struct Checker<'a> {
     pub faults: &'a mut Vec<Fault>,
     pub has_stages: bool,
     pub has_shield_stage: bool,
+    /// The values that are set where it is checking, unless any may be.
+    pub given: Option<Given>,
     /// For each cooldown group, its first ability's charges, and whether that is local and is the server's.
     pub groups: BTreeMap<String, (Magnitude, (bool, bool))>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(contents: &'a Contents, faults: &'a mut Vec<Fault>) -> Self {
-        let (path, has_stages, has_shield_stage, groups) = Default::default();
-        Self { contents, path, faults, has_stages, has_shield_stage, groups }
+        let (path, has_stages, has_shield_stage, given, groups) = Default::default();
+        Self { contents, path, faults, has_stages, has_shield_stage, given, groups }
     }
 
     pub fn read<T>(&mut self, key: &str, read: Result<T, Misread>) -> Option<T> {

@@ -137,7 +137,6 @@ impl Checker<'_> {
         self.optional_name("aura.without", NameKind::Tag, &aura.without);
         let effects = &self.contents.effects;
         let Some(given) = aura.effect.as_ref().and_then(|name| effects.get(name)) else { return };
-        let is_predicted = given.predicted && given.audience != Audience::Server;
         for (is_wrong, reason) in [
             (
                 given.duration == Lifetime::Instant,
@@ -150,7 +149,7 @@ impl Checker<'_> {
             (given.aura.is_some(), "it cannot have an aura of its own"),
             (given.shield.is_some(), "it cannot be a shield, which would be filled on every tick"),
             (
-                audience == Audience::Server && is_predicted,
+                audience == Audience::Server && given.is_predicted(),
                 "no client knows of this aura, so it cannot be `predicted`",
             ),
         ] {

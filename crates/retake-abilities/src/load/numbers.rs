@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::checker::{Checker, VALUES};
+use super::checker::{Checker, Given, VALUES};
 use crate::contents::NameKind;
 use crate::data::{Form, Formula};
+use crate::state::LEVEL;
 use crate::{Condition, Magnitude};
 
 /// How many formulas and conditions may lie within each other.
@@ -14,6 +15,25 @@ impl Checker<'_> {
     /// The range is for plain numbers. What a formula gives is moved into it when it is worked out.
     pub fn magnitude(&mut self, key: &str, magnitude: &Magnitude, range: RangeInclusive<f64>) {
         self.part(key, magnitude, range, 0);
+        self.needs_values(key, "it", magnitude.values());
+    }
+
+    /// Checks that the values which an effect takes from its caller are set here.
+    pub fn applied(&mut self, key: &str, name: &str) {
+        let contents = self.contents;
+        if let Some(effect) = contents.effects.get(name) {
+            self.needs_values(key, &format!("`{name}`"), contents.values_for(effect));
+        }
+    }
+
+    fn needs_values<'a>(&mut self, key: &str, who: &str, mut all: impl Iterator<Item = &'a str>) {
+        let Some(Given { values, why_no_other }) = &self.given else { return };
+        // A name that was never declared is a fault of its own.
+        let is_unset =
+            |it: &&str| *it != LEVEL && self.contents.values.contains(*it) && !values.contains(*it);
+        if let Some(value) = all.find(is_unset) {
+            self.fault(key, format!("{who} needs the value `{value}`, {why_no_other}"));
+        }
     }
 
     pub fn optional(
@@ -37,8 +57,7 @@ impl Checker<'_> {
     /// For what is worked out while an ability is not running.
     pub fn of_actor_alone(&mut self, key: &str, magnitude: &Magnitude) {
         let is_about_more = |formula: &&Formula| {
-            formula.target.is_some()
-                || formula.caller.as_ref().is_some_and(|value| value != crate::state::LEVEL)
+            formula.target.is_some() || formula.caller.as_ref().is_some_and(|value| value != LEVEL)
         };
         let reason = "an ability has no target and no values yet: use `source` or a list by level";
         self.require(!magnitude.formulas().iter().any(is_about_more), key, reason);

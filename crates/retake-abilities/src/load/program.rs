@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use serde::Deserialize;
 
-use super::checker::{Checker, VALUES};
+use super::checker::{Checker, Given, SECONDS, VALUES};
 use super::reader::{read, read_variant};
 use crate::contents::NameKind;
 use crate::data::Instruction;
@@ -46,9 +46,13 @@ pub(super) struct Compiler<'a, 'b> {
 }
 
 pub(super) fn compile(checker: &mut Checker<'_>, ability: &Ability) -> Vec<Instruction> {
+    let values = ability.trigger.iter().map(|_| "amount".into()).collect();
+    checker.given = Some(Given { values, why_no_other: "which no earlier step sets" });
+    checker.magnitude("wind_up", &ability.wind_up, SECONDS);
     let mut compiler =
         Compiler { checker, ability, program: Vec::new(), has_gaps: false, steps: 0 };
     compiler.list("steps", &ability.steps);
+    compiler.checker.given = None;
     compiler.program
 }
 
@@ -63,7 +67,10 @@ impl Compiler<'_, '_> {
         let mut starts = Vec::new();
         for (index, step) in steps.iter().enumerate() {
             starts.push(self.program.len());
-            self.has_gaps |= self.step(&format!("{key}[{index}]"), step, &starts).is_none();
+            if self.step(&format!("{key}[{index}]"), step, &starts).is_none() {
+                self.has_gaps = true;
+                self.checker.given = None;
+            }
         }
     }
 
@@ -84,6 +91,8 @@ impl Compiler<'_, '_> {
         if let Some(defaults) = own {
             let parameters = self.own_keys(key, keys, defaults);
             self.program.push(Instruction::Custom { name: step.verb.clone(), parameters });
+            // It may set any value.
+            self.checker.given = None;
         } else if step.verb == "branch" {
             self.checker.require(skip.is_some(), key, "it needs `if`");
             let branches: Branches = self.checker.read(key, read(&Parameter::Table(keys)))?;
@@ -97,7 +106,7 @@ impl Compiler<'_, '_> {
             if let Instruction::Repeat { steps, .. } = &mut instruction {
                 *steps = Some(self.way_back(key, *steps, starts));
             }
-            self.check(key, &instruction, skip.is_some());
+            self.check(key, &instruction);
             self.program.push(instruction);
         } else {
             let own = self.checker.contents.steps.keys().map(String::as_str);

@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::checker::{Checker, VALUES};
+use super::checker::{Checker, Given, VALUES};
 use super::reader::{read, read_variant};
 use crate::contents::NameKind;
 use crate::data::{Stage, StageAction, StageFilter};
 use crate::error::{shorten, unknown};
-use crate::state::LEVEL;
-use crate::{Magnitude, Parameter, Step};
+use crate::{Parameter, Step};
 
 impl Checker<'_> {
     /// `own` has the names of the stages that the game registered.
     pub fn stages(&mut self, stages: &[Step], own: &BTreeSet<&str>) -> Vec<Stage> {
+        let values = ["amount".into()].into();
+        self.given = Some(Given { values, why_no_other: "and a stage has only `amount`" });
         let stage = |(index, step)| self.stage(&format!("stages[{index}]"), step, own);
-        stages.iter().enumerate().filter_map(stage).collect()
+        let stages = stages.iter().enumerate().filter_map(stage).collect();
+        self.given = None;
+        stages
     }
 
     fn stage(&mut self, key: &str, step: &Step, own: &BTreeSet<&str>) -> Option<Stage> {
@@ -43,37 +46,23 @@ impl Checker<'_> {
             return None;
         };
         match &action {
-            StageAction::Multiply { by } => self.stage_number(&within("by"), by),
-            StageAction::Add { amount } => self.stage_number(&within("amount"), amount),
-            StageAction::Resist { armor } => self.stage_number(&within("armor"), armor),
+            StageAction::Multiply { by } => self.magnitude(&within("by"), by, VALUES),
+            StageAction::Add { amount } => self.magnitude(&within("amount"), amount, VALUES),
+            StageAction::Resist { armor } => self.magnitude(&within("armor"), armor, VALUES),
             StageAction::Deal { attribute } => {
                 self.name(&within("attribute"), NameKind::Attribute, attribute);
             }
             StageAction::Steal { attribute, share } => {
                 self.name(&within("attribute"), NameKind::Attribute, attribute);
-                self.stage_number(&within("share"), share);
+                self.magnitude(&within("share"), share, VALUES);
             }
             StageAction::Apply { effect, .. } => {
                 self.name(&within("effect"), NameKind::Effect, effect);
-                let contents = self.contents;
-                let needed = contents.effects.get(effect).map(|it| contents.values_for(it));
-                self.stage_values(&within("effect"), needed.into_iter().flatten());
+                self.applied(&within("effect"), effect);
             }
             StageAction::Send { event, .. } => self.name(&within("event"), NameKind::Event, event),
             StageAction::Shields {} | StageAction::Custom { .. } => {}
         }
         Some(Stage { filter, action })
-    }
-
-    fn stage_number(&mut self, key: &str, magnitude: &Magnitude) {
-        self.magnitude(key, magnitude, VALUES);
-        self.stage_values(key, magnitude.values());
-    }
-
-    fn stage_values<'a>(&mut self, key: &str, mut needed: impl Iterator<Item = &'a str>) {
-        if let Some(value) = needed.find(|value| !["amount", LEVEL].contains(value)) {
-            let value = shorten(value);
-            self.fault(key, format!("it needs the value `{value}`, and a stage has only `amount`"));
-        }
     }
 }

@@ -4,16 +4,23 @@ use super::checker::{COUNTS, SECONDS, SIZES, SOME_SECONDS, VALUES};
 use super::program::Compiler;
 use crate::contents::NameKind;
 use crate::data::{CooldownStep, Instruction, Pool, Selection, Who};
-use crate::state::LEVEL;
 use crate::{Lifetime, NetworkPolicy};
 
 impl Compiler<'_, '_> {
-    pub fn check(&mut self, key: &str, instruction: &Instruction, has_condition: bool) {
+    pub fn check(&mut self, key: &str, instruction: &Instruction) {
         self.check_keys(key, instruction);
-        if let Some(reason) = self.misfit(instruction, has_condition) {
+        if let Some(reason) = self.misfit(instruction) {
             self.checker.fault(key, reason);
         }
-        self.check_values(key, instruction);
+        let set = match instruction {
+            Instruction::Set { value, .. } => value,
+            Instruction::WaitRelease { .. } => "charge",
+            Instruction::WaitEvent { .. } => "amount",
+            _ => return,
+        };
+        if let Some(given) = &mut self.checker.given {
+            given.values.insert(set.to_owned());
+        }
     }
 
     fn check_keys(&mut self, key: &str, instruction: &Instruction) {
@@ -37,7 +44,11 @@ impl Compiler<'_, '_> {
                 checker.name(&at("event"), NameKind::Event, event);
                 checker.optional(&at("timeout"), timeout, SECONDS);
             }
-            Instruction::Apply { effect, .. } | Instruction::Remove { effect, .. } => {
+            Instruction::Apply { effect, .. } => {
+                checker.name(&at("effect"), NameKind::Effect, effect);
+                checker.applied(&at("effect"), effect);
+            }
+            Instruction::Remove { effect, .. } => {
                 checker.name(&at("effect"), NameKind::Effect, effect);
             }
             Instruction::Hit { amount, tags, .. } => checker.hit(key, amount, tags),
@@ -111,7 +122,7 @@ impl Compiler<'_, '_> {
         checker.require(step.ability.is_none() || step.tagged.is_none(), key, reason);
     }
 
-    fn misfit(&self, instruction: &Instruction, has_condition: bool) -> Option<&'static str> {
+    fn misfit(&self, instruction: &Instruction) -> Option<&'static str> {
         let ability = self.ability;
         let lasts = |effect| {
             let effect = self.checker.contents.effects.get(effect);
@@ -158,7 +169,7 @@ impl Compiler<'_, '_> {
                 let body = &self.program[self.program.len() - *steps as usize..];
                 if body.iter().any(|step| matches!(step, Instruction::Repeat { .. })) {
                     "repeats cannot be nested"
-                } else if times.is_none() && !has_condition && !body.iter().any(waits) {
+                } else if times.is_none() && !body.iter().any(waits) {
                     "it needs `times`, or a wait among the steps that it repeats"
                 } else {
                     return None;
@@ -166,34 +177,5 @@ impl Compiler<'_, '_> {
             }
             _ => return None,
         })
-    }
-
-    /// Checks that the values which a step or its effect takes are set by then.
-    fn check_values(&mut self, key: &str, instruction: &Instruction) {
-        let contents = self.checker.contents;
-        let (name, subject, needed): (_, _, Vec<_>) = match instruction {
-            Instruction::Apply { effect: name, .. } => {
-                let needed = contents.effects.get(name).map(|effect| contents.values_for(effect));
-                ("effect", format!("`{name}`"), needed.into_iter().flatten().collect())
-            }
-            Instruction::Hit { amount, .. } => ("amount", "it".into(), amount.values().collect()),
-            Instruction::Wait { seconds } => ("seconds", "it".into(), seconds.values().collect()),
-            _ => return,
-        };
-        let is_set = |value: &str| {
-            let sets = |step: &Instruction| match step {
-                Instruction::Set { value: set, .. } => set == value,
-                Instruction::WaitRelease { .. } => value == "charge",
-                Instruction::WaitEvent { .. } => value == "amount",
-                other => matches!(other, Instruction::Custom { .. }),
-            };
-            let is_given = value == LEVEL || (value == "amount" && self.ability.trigger.is_some());
-            is_given || self.has_gaps || self.program.iter().any(sets)
-        };
-        if let Some(value) = needed.iter().find(|it| contents.values.contains(**it) && !is_set(it))
-        {
-            let reason = format!("{subject} needs the value `{value}`, which no earlier step sets");
-            self.checker.fault(&format!("{key}.{name}"), reason);
-        }
     }
 }

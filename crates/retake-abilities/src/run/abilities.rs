@@ -121,7 +121,7 @@ impl Run<'_> {
         self.put_abilities(actor, abilities).map(|()| result)
     }
 
-    fn is_secret(&self, name: &str) -> bool {
+    pub(super) fn is_secret(&self, name: &str) -> bool {
         let ability = self.rules.abilities.get(name);
         ability.is_some_and(|ability| ability.network_policy() == NetworkPolicy::ServerOnly)
     }
@@ -237,12 +237,13 @@ impl Run<'_> {
         if !self.runs_ability(ability) {
             return Ok(());
         }
-        let (activation, is_refunded) = self.edit_slot(actor, name, |slot| {
-            (slot.running.take(), std::mem::take(&mut slot.details.refunded))
+        let (activation, discount) = self.edit_slot(actor, name, |slot| {
+            (slot.running.take(), std::mem::take(&mut slot.details.discount))
         })?;
         let Some(activation) = activation else { return Ok(()) };
-        if ability.cools_down_at_end() && !is_refunded {
+        if ability.cools_down_at_end() && !discount.is_whole {
             self.start_cooldown(actor, name, ability, level_in(&activation.values))?;
+            self.take_off(actor, name, discount)?;
         }
         self.release(
             actor,
@@ -270,10 +271,10 @@ impl Run<'_> {
         activation: &Activation,
         phase: Phase,
     ) -> Result<()> {
-        for &(entity, id) in &activation.cues {
+        for (entity, id) in activation.all_cues() {
             self.may_change(entity).then(|| self.stop_cue(entity, id, phase)).transpose()?;
         }
-        for &entity in &activation.affected {
+        for entity in activation.all_affected() {
             if self.may_change(entity) {
                 self.let_go(entity, |_, holder| holder.actor == actor && holder.ability == name)?;
             }

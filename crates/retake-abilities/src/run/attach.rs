@@ -33,8 +33,11 @@ impl Run<'_> {
             from_aura,
             ..EffectDetails::default()
         };
-        if from_aura || effect.aura.is_some() || effect.follows() {
+        let keeps_values = from_aura || effect.aura.is_some() || effect.follows();
+        if keeps_values {
             details.values = scope.values.clone();
+        }
+        if keeps_values || effect.hit.is_some() {
             // Also at level 1, or else others could tell the level from whether there are details.
             details.values.insert(LEVEL.into(), scope.level.into());
         }

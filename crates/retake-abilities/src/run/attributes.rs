@@ -1,57 +1,16 @@
-use std::collections::BTreeMap;
-
 use retake::{Entity, World};
 
 use super::Run;
+use super::modifiers::{Scale, counted_terms};
+use super::neighbours::places_entities;
 use super::pending::SignalKind;
 use crate::contents::MAX_VALUE;
-use crate::data::Operation;
 use crate::state::set_attribute;
 use crate::{
     ActiveEffect, Attribute, AttributeValue, Bound, Effect, Effects, Error, Result, attribute,
 };
 
-/// A modifier with its magnitude, and the stacks that it counts for.
-pub(super) type Term = (Operation, f64, u32);
-
-/// The terms of an effect that concern one attribute.
-pub(super) fn terms<'a>(
-    effect: &'a Effect,
-    magnitudes: &'a [f64],
-    stacks: u32,
-    name: &'a str,
-) -> impl Iterator<Item = Term> + 'a {
-    let modifiers = effect
-        .modifiers
-        .iter()
-        .zip(magnitudes)
-        .filter(move |(modifier, _)| modifier.attribute == name);
-    modifiers.map(move |(modifier, &magnitude)| (modifier.operation, magnitude, stacks))
-}
-
-/// Terms come in the order that their effects started, which matters only to overrides.
-pub(super) fn combine(base: f64, mut terms: Vec<Term>) -> f64 {
-    if let Some(&(_, value, _)) = terms.iter().rfind(|term| term.0 == Operation::Override) {
-        return value;
-    }
-    // Rounding would otherwise depend on the order.
-    terms.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.2.cmp(&b.2)));
-    let mut added = 0.0;
-    let mut percent = 0.0;
-    let mut factor = 1.0_f64;
-    for (operation, magnitude, stacks) in terms {
-        match operation {
-            Operation::Add => added += magnitude * f64::from(stacks),
-            Operation::AddPercent => percent += magnitude * f64::from(stacks),
-            // Not `powi`, whose last bit differs between platforms.
-            _ => (0..stacks.min(10_000))
-                .for_each(|_| factor = (factor * magnitude).clamp(-1e100, 1e100)),
-        }
-    }
-    (base + added) * (1.0 + percent / 100.0) * factor
-}
-
-impl Run<'_> {
+impl<'a> Run<'a> {
     /// Gives an entity an attribute at its starting value, or puts it back there.
     pub fn add_attribute(&mut self, entity: Entity, attribute: &str) -> Result<()> {
         self.set_base(entity, attribute, self.rules.attribute(attribute)?.1.base)
@@ -81,26 +40,39 @@ impl Run<'_> {
     ) -> Result<()> {
         let rules = self.rules;
         let mut effects = self.get::<Effects>(entity);
-        let definition_of = |active: &ActiveEffect| rules.effects.get(&active.name);
-        let lasting = effects.iter().map(definition_of).enumerate();
-        let lasting = lasting.filter_map(|(place, effect)| Some((place, effect?)));
-        let lasting: Vec<_> = lasting.filter(|(_, effect)| effect.period.is_none()).collect();
+        let lasting = self.lasting(&effects);
         let mut has_followed = false;
         for (name, definition) in &rules.attribute_order {
             let old = attribute(self.world, entity, name);
             let given = bases.iter().find(|each| each.0 == name).map(|each| each.1);
             let Some(base) = given.or(old.map(|old| old.base)) else { continue };
             let (min, max) = limits(self.world, entity, definition);
-            let clamp = |value: f64| value.min(max).max(min);
-            // As it will be stored, so that working it out again gives the same.
-            let base = (clamp(base) / definition.precision).round() * definition.precision;
             for &(place, effect) in &lasting {
                 has_followed |= self.follow(entity, &mut effects.active[place], effect, name);
             }
-            let current = clamp(combine(base, counted_terms(&effects, &lasting, name, base)));
+            let scale_at = |base| Scale::of(counted_terms(&effects, &lasting, name, base));
+            let is_overdrawn = base < min && rules.dealt_to.contains(name);
+            let least = if is_overdrawn { scale_at(min).least_base(min, definition) } else { min };
+            // As it will be stored, so that working it out again gives the same.
+            let base =
+                (base.min(max).max(least) / definition.precision).round() * definition.precision;
+            let scale = scale_at(base);
+            let mut current = scale.current(base);
+            // No hit would report the death of one whom the start or end of a modifier had killed.
+            if rules.dealt_to.last() == Some(name)
+                && !scale.is_pinned()
+                && let Some(old) = old.filter(|old| definition.is_alive(old.current, min))
+                && given.is_none_or(|given| given > old.base)
+            {
+                current = current.max(definition.death_line(min) + definition.precision);
+            }
+            let current = current.min(max).max(min);
             let is_near = |a: f64, b: f64| (a - b).abs() < definition.slack();
             if old.is_some_and(|old| is_near(old.base, base) && is_near(old.current, current)) {
                 continue;
+            }
+            if old.is_none() || definition.role.as_deref().is_some_and(places_entities) {
+                self.neighbours = None;
             }
             set_attribute(self.world, entity, name, AttributeValue { base, current })?;
             if let Some((old, new)) = old
@@ -116,6 +88,20 @@ impl Run<'_> {
             }
         }
         if has_followed { self.put_effects(entity, effects) } else { Ok(()) }
+    }
+
+    /// What an entity's lasting effects do to one attribute, at this base.
+    pub(super) fn scale(&self, entity: Entity, name: &str, base: f64) -> Scale {
+        let effects = self.get::<Effects>(entity);
+        Scale::of(counted_terms(&effects, &self.lasting(&effects), name, base))
+    }
+
+    /// The effects whose modifiers count for current values, each with its place.
+    fn lasting(&self, effects: &Effects) -> Vec<(usize, &'a Effect)> {
+        let rules = self.rules;
+        let lasting = effects.iter().map(|active| rules.effects.get(&active.name)).enumerate();
+        let lasting = lasting.filter_map(|(place, effect)| Some((place, effect?)));
+        lasting.filter(|(_, effect)| effect.period.is_none()).collect()
     }
 
     /// Works out again the modifiers of one attribute that follow others, and says if any changed.
@@ -138,39 +124,6 @@ impl Run<'_> {
         }
         has_changed
     }
-}
-
-/// The terms that count for an attribute. Of each `strongest`, only the effect that moves it most has any.
-fn counted_terms(
-    effects: &Effects,
-    lasting: &[(usize, &Effect)],
-    name: &str,
-    base: f64,
-) -> Vec<Term> {
-    let terms_of = |place: usize, effect: &Effect| -> Vec<Term> {
-        let active = &effects.active[place];
-        terms(effect, &active.magnitudes, active.stacks, name).collect()
-    };
-    // A percentage is as strong as what it is taken of, which the other effects have a part in.
-    let ungrouped = || {
-        let ungrouped = lasting.iter().filter(|(_, effect)| effect.strongest.is_none());
-        ungrouped.flat_map(|&(place, effect)| terms_of(place, effect))
-    };
-    let mut strongest = BTreeMap::new();
-    for &(place, effect) in lasting {
-        if let Some(group) = &effect.strongest {
-            let with_it = combine(base, ungrouped().chain(terms_of(place, effect)).collect());
-            let strength = (with_it - combine(base, ungrouped().collect())).abs();
-            let best = strongest.entry(group).or_insert((place, strength));
-            if strength > best.1 {
-                *best = (place, strength);
-            }
-        }
-    }
-    let counts = |&&(place, effect): &&(usize, &Effect)| {
-        effect.strongest.as_ref().is_none_or(|group| strongest[group].0 == place)
-    };
-    lasting.iter().filter(counts).flat_map(|&(place, effect)| terms_of(place, effect)).collect()
 }
 
 /// An attribute's least and most, moved inward to its precision so that rounding cannot pass them.

@@ -9,7 +9,7 @@ use retake::Entity;
 use super::Run;
 use super::effects::Application;
 use super::measure::Scope;
-use crate::state::Values;
+use crate::state::{Values, has_attributes};
 use crate::{ActiveEffect, Aura, Effects, Result};
 
 impl<'a> Run<'a> {
@@ -22,8 +22,7 @@ impl<'a> Run<'a> {
         }
         let mut given = BTreeSet::new();
         for (name, aura, carried) in self.auras_in(&effects) {
-            let others = self.others(actor, aura.include_self);
-            let others = others.into_iter().filter(|&entity| self.may_change(entity)).collect();
+            let others = self.candidates(actor, aura, carried);
             for target in self.in_aura(actor, aura, carried, others)? {
                 // An earlier one's passive may have despawned this one.
                 if self.world.contains(target) && given.insert((name, target)) {
@@ -32,6 +31,16 @@ impl<'a> Run<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A client changes only its own entities, so it need not look at the rest.
+    fn candidates(&mut self, carrier: Entity, aura: &Aura, carried: &ActiveEffect) -> Vec<Entity> {
+        if !self.turn.is_predicted() {
+            return self.others(carrier, &aura.selection(), carried.scope_on(carrier));
+        }
+        let mut own = self.turn.owned(self.world);
+        own.retain(|&it| (aura.include_self || it != carrier) && has_attributes(self.world, it));
+        own
     }
 
     /// Each with the effect that it gives, latest first. That one counts where two give the same.
@@ -51,8 +60,7 @@ impl<'a> Run<'a> {
         carried: &ActiveEffect,
         candidates: Vec<Entity>,
     ) -> Result<Vec<Entity>> {
-        let scope = Scope::new(carried.source, Some(carrier), &carried.details.values);
-        self.select_among(carrier, &aura.selection(), candidates, scope)
+        self.select_among(carrier, &aura.selection(), candidates, carried.scope_on(carrier))
             .map_err(|error| error.at(format_args!("entity {carrier}, effect `{}`", carried.name)))
     }
 
@@ -118,6 +126,10 @@ impl<'a> Run<'a> {
 }
 
 impl ActiveEffect {
+    fn scope_on(&self, carrier: Entity) -> Scope<'_> {
+        Scope::new(self.source, Some(carrier), &self.details.values)
+    }
+
     fn is_from_aura(&self, name: &str, carrier: Option<Entity>) -> bool {
         self.details.from_aura && self.name == name && self.source == carrier
     }

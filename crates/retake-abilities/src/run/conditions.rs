@@ -24,7 +24,10 @@ impl Run<'_> {
     /// Draws from an entity's stream, and says whether something with these odds happens.
     ///
     /// Odds of 0 or 1 draw nothing. In a predicted turn, what the client cannot know does not happen.
+    /// A `predictable` draw that the owner's client does not make too, as outside their turn, comes
+    /// from the secret stream, so that theirs stays in step.
     pub fn chance(&mut self, entity: Entity, odds: f64, predictable: bool) -> Result<bool> {
+        let predictable = predictable && self.is_own(entity) && !self.is_unforeseen;
         let is_unknown = !self.may_change(entity) || (self.turn.is_predicted() && !predictable);
         if odds.is_nan() || odds <= 0.0 || odds >= 1.0 || is_unknown {
             return Ok(odds >= 1.0);

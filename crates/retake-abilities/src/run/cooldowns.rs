@@ -4,8 +4,9 @@ use retake::Entity;
 
 use super::Run;
 use super::measure::{Scope, rescale};
+use crate::contents::MAX_VALUE;
 use crate::data::CooldownStep;
-use crate::state::{Timer, any_within};
+use crate::state::{Discount, Timer, any_within};
 use crate::{Abilities, Ability, Error, Result, Slot};
 
 /// Haste below this would make a cooldown last for ever.
@@ -27,6 +28,8 @@ pub enum CooldownChange {
 
 impl Run<'_> {
     /// Changes what is left of an ability's cooldown, and so of its group's.
+    ///
+    /// While the ability runs with no charge spent, that is the cooldown which its end will start.
     pub fn change_cooldown(
         &mut self,
         actor: Entity,
@@ -81,14 +84,23 @@ impl Run<'_> {
 
     fn shorten(&self, ability: &Ability, slot: &mut Slot, change: CooldownChange) {
         let now = self.now();
-        let is_owed =
-            ability.cools_down_at_end() && slot.running.is_some() && !slot.details.refunded;
+        let discount = &mut slot.details.discount;
+        let is_owed = ability.cools_down_at_end() && slot.running.is_some() && !discount.is_whole;
+        let bounded = |number: f64| number.clamp(-MAX_VALUE, MAX_VALUE);
         match change {
             CooldownChange::Reset => {
-                slot.details.refunded |= is_owed;
+                discount.is_whole |= is_owed;
                 slot.spent = 0;
             }
-            CooldownChange::Refund if is_owed => slot.details.refunded = true,
+            CooldownChange::Refund if is_owed => discount.is_whole = true,
+            CooldownChange::ReducePercent(percent) if is_owed && slot.spent == 0 => {
+                let kept = bounded(1.0 - percent / 100.0).max(0.0);
+                discount.percent = bounded(100.0 - (100.0 - discount.percent) * kept);
+                discount.seconds = bounded(discount.seconds * kept);
+            }
+            CooldownChange::Reduce(seconds) if is_owed && slot.spent == 0 => {
+                discount.seconds = bounded(discount.seconds + seconds);
+            }
             _ if slot.spent == 0 => {}
             CooldownChange::Refund => slot.spent -= 1,
             CooldownChange::ReducePercent(percent) => {
@@ -104,6 +116,15 @@ impl Run<'_> {
                 slot.recharges_at = slot.recharges_at.saturating_sub(ticks);
             }
         }
+    }
+
+    /// Makes the reductions that came before a cooldown had started.
+    pub(super) fn take_off(&mut self, actor: Entity, name: &str, off: Discount) -> Result<()> {
+        if off == Discount::default() {
+            return Ok(());
+        }
+        self.change_cooldown(actor, name, CooldownChange::ReducePercent(off.percent))?;
+        self.change_cooldown(actor, name, CooldownChange::Reduce(off.seconds))
     }
 
     /// Spends a charge, unless the cooldown comes to nothing.

@@ -5,7 +5,7 @@ use retake::{Audience, Entity};
 use super::Run;
 use crate::Result;
 use crate::contents::NameKind;
-use crate::state::{Cue, Cues, LINGER_SECONDS, Phase};
+use crate::state::{Activation, Cue, Cues, LINGER_SECONDS, Phase};
 
 /// The most cues of one name on an entity, past which instant ones are left out.
 const MAX_ALIKE: usize = 512;
@@ -57,10 +57,11 @@ impl Run<'_> {
         })
     }
 
-    /// Whether one of these cues is on this entity and has this name.
-    pub(super) fn has_cue(&self, among: &[(Entity, u32)], entity: Entity, name: &str) -> bool {
+    /// Whether a cue that ends with this running ability is on this entity and has this name.
+    pub(super) fn has_cue(&self, activation: &Activation, entity: Entity, name: &str) -> bool {
         let cues = self.get::<Cues>(entity).list;
-        cues.iter().any(|cue| cue.name == name && among.contains(&(entity, cue.id)))
+        cues.iter()
+            .any(|cue| cue.name == name && activation.all_cues().any(|it| it == (entity, cue.id)))
     }
 
     pub(super) fn stop_cue(&mut self, entity: Entity, id: u32, phase: Phase) -> Result<()> {

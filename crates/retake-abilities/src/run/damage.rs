@@ -3,12 +3,11 @@
 use retake::{Audience, Entity};
 
 use super::Run;
-use super::attributes::limits;
 use super::measure::Scope;
 use crate::contents::{MAX_VALUE, NameKind};
 use crate::data::{StageAction, StageFilter};
-use crate::state::{Values, any_within};
-use crate::{Effects, Error, Hit, Party, Result, attribute};
+use crate::state::{LEVEL, Values, any_within};
+use crate::{Effects, Error, Hit, Party, Result, are_allies};
 
 /// More hits than this, each dealt by a stage of the last, are a loop.
 const MAX_NESTED_HITS: u32 = 8;
@@ -16,8 +15,8 @@ const MAX_NESTED_HITS: u32 = 8;
 impl Run<'_> {
     /// Strikes an entity through the damage stages, and gives the report, which is also an event.
     ///
-    /// In a predicted turn there is none for what is not the player's own. Such a hit only draws
-    /// the source's predictable chances, so that its stream keeps in step with the server's.
+    /// In a predicted turn there is none for what is not the player's own. Such a hit leaves its
+    /// target as it is, and only does to the source what the stages would, such as life steal.
     pub fn hit(
         &mut self,
         target: Entity,
@@ -25,30 +24,40 @@ impl Run<'_> {
         amount: f64,
         tags: &[&str],
     ) -> Result<Option<Hit>> {
-        tags.iter().try_for_each(|tag| self.rules.expect(NameKind::Tag, tag))?;
-        if !amount.is_finite() {
-            return Err(Error::invalid(format!("the amount of a hit cannot be {amount}")));
-        } else if self.rules.stages.is_empty() {
-            return Err(Error::invalid("a hit needs the rulebook to have `damage.stages`"));
-        }
-        self.strike(target, source, amount, tags.iter().map(|&tag| tag.to_owned()).collect())
+        self.hit_at(target, source, amount, tags, 1)
     }
 
-    pub(super) fn strike(
+    /// Like [`hit`](Self::hit), with the stages at a level, such as that of a projectile's `Origin`.
+    pub fn hit_at(
         &mut self,
         target: Entity,
         source: Option<Entity>,
         amount: f64,
-        tags: Vec<String>,
+        tags: &[&str],
+        level: u32,
     ) -> Result<Option<Hit>> {
+        tags.iter().try_for_each(|tag| self.rules.expect(NameKind::Tag, tag))?;
+        if !amount.is_finite() {
+            return Err(Error::invalid(format!("the amount of a hit cannot be {amount}")));
+        } else if level == 0 {
+            return Err(Error::invalid("the level of a hit is at least 1"));
+        } else if self.rules.stages.is_empty() {
+            return Err(Error::invalid("a hit needs the rulebook to have `damage.stages`"));
+        }
+        let tags = tags.iter().map(|&tag| tag.to_owned()).collect();
+        self.strike(Hit { source, target, amount, tags, level, ..Hit::default() })
+    }
+
+    pub(super) fn strike(&mut self, mut hit: Hit) -> Result<Option<Hit>> {
         if self.nested_hits >= MAX_NESTED_HITS {
             return Err(Error::invalid("the damage stages keep dealing hits of their own"));
         }
-        let mut hit = Hit { source, target, amount, tags, ..Hit::default() };
-        let is_rehearsal = self.turn.is_predicted() && !self.may_change(target);
+        let (source, target) = (hit.source, hit.target);
+        let is_rehearsal = self.is_rehearsal(target);
         self.act_on(source.filter(|_| is_rehearsal).unwrap_or(target), |run| {
+            let is_seen = source.is_none_or(|source| run.sees(source, target));
             run.nested_hits += 1;
-            let audience = run.run_stages(&mut hit);
+            let audience = run.foreseen_if(is_seen, |run| run.run_stages(&mut hit));
             run.nested_hits -= 1;
             let hidden_tags = hit.tags.iter().filter_map(|tag| run.rules.tag_audience(tag));
             let audience = hidden_tags.fold(audience?, Audience::max);
@@ -60,22 +69,37 @@ impl Run<'_> {
         })
     }
 
+    /// Whether a hit on this entity is a client's on another's, which is worked out and not stored.
+    pub(super) fn is_rehearsal(&self, target: Entity) -> bool {
+        self.turn.is_predicted() && !self.is_own(target)
+    }
+
+    /// Whether the target's audience lets this turn's player see a hit from this source.
+    fn sees(&self, source: Entity, target: Entity) -> bool {
+        self.world.info(target).is_some_and(|info| match info.audience {
+            Audience::All => true,
+            Audience::Team => self.is_own(target) || are_allies(self.world, source, target),
+            Audience::Owner => self.is_own(target),
+            _ => false,
+        })
+    }
+
     /// Returns the narrowest audience of what the hit changed, which its report would tell of.
     fn run_stages(&mut self, hit: &mut Hit) -> Result<Audience> {
         let mut audience = Audience::All;
-        let mut values = Values::new();
-        for stage in &self.rules.stages {
+        let mut values = Values::from([(LEVEL.into(), hit.level.into())]);
+        for (place, stage) in self.rules.stages.iter().enumerate() {
             hit.amount = hit.amount.clamp(0.0, MAX_VALUE);
             values.insert("amount".into(), hit.amount);
             let scope =
                 Scope { killed: hit.killed, ..Scope::new(hit.source, Some(hit.target), &values) };
-            if !self.passes(&stage.filter, hit, scope)? {
+            if self.applying_stages.contains(&place) || !self.passes(&stage.filter, hit, scope)? {
                 continue;
             }
             if let Some(tag) = stage.filter.adds_tag.as_ref().filter(|it| !hit.tags.contains(it)) {
                 hit.tags.push(tag.clone());
             }
-            audience = audience.max(self.run_stage(&stage.action, hit, scope)?);
+            audience = audience.max(self.run_stage(place, hit, scope)?);
         }
         hit.amount = hit.amount.clamp(0.0, MAX_VALUE);
         Ok(audience)
@@ -89,17 +113,12 @@ impl Run<'_> {
         filter.r#if.as_ref().map_or(Ok(true), |condition| self.holds(condition, scope))
     }
 
-    fn run_stage(
-        &mut self,
-        action: &StageAction,
-        hit: &mut Hit,
-        scope: Scope<'_>,
-    ) -> Result<Audience> {
+    fn run_stage(&mut self, place: usize, hit: &mut Hit, scope: Scope<'_>) -> Result<Audience> {
         let parties = |run: &Self, to: Party| {
             let from = if to == Party::Source { scope.target } else { scope.source };
-            scope.party(to).filter(|&entity| run.may_change(entity)).map(|entity| (entity, from))
+            scope.party(to).filter(|&it| run.world.contains(it)).map(|entity| (entity, from))
         };
-        match action {
+        match &self.rules.stages[place].action {
             StageAction::Multiply { by } => hit.amount *= scope.measure(self.world, by),
             StageAction::Add { amount } => hit.amount += scope.measure(self.world, amount),
             StageAction::Resist { armor } => {
@@ -107,18 +126,21 @@ impl Run<'_> {
                 let passed = hit.amount * 100.0 / (100.0 + armor.abs());
                 hit.amount = if armor < 0.0 { 2.0 * hit.amount - passed } else { passed };
             }
-            _ if self.turn.is_predicted() && !self.may_change(hit.target) => {}
             StageAction::Shields {} => return self.absorb(hit),
             StageAction::Deal { attribute } => return self.deal(hit, attribute),
             StageAction::Steal { attribute, share } => {
                 let stolen = hit.dealt * scope.measure(self.world, share);
-                if let Some((source, _)) = parties(self, Party::Source).filter(|_| stolen > 0.0) {
+                if let Some(source) = hit.source.filter(|&it| stolen > 0.0 && self.may_change(it)) {
                     self.steal(source, attribute, stolen)?;
                 }
             }
             StageAction::Apply { effect, to } => {
                 if let Some((to, from)) = parties(self, *to) {
-                    self.apply(to, effect, from, &[("amount", hit.dealt)])?;
+                    let values = [("amount", hit.dealt), (LEVEL, scope.level.into())];
+                    self.applying_stages.push(place);
+                    let applied = self.apply(to, effect, from, &values);
+                    self.applying_stages.pop();
+                    applied?;
                 }
             }
             StageAction::Send { event, to } => {
@@ -140,10 +162,11 @@ impl Run<'_> {
 
     /// The shield that would end first is used first.
     fn absorb(&mut self, hit: &mut Hit) -> Result<Audience> {
-        let rules = self.rules;
+        let (rules, is_rehearsal) = (self.rules, self.is_rehearsal(hit.target));
         let mut effects = self.get::<Effects>(hit.target);
         let pools = effects.active.iter_mut().filter_map(|active| {
-            let effect = rules.effects.get(&active.name).filter(|it| self.runs_effect(it))?;
+            let effect = rules.effects.get(&active.name);
+            let effect = effect.filter(|it| is_rehearsal || self.runs_effect(it))?;
             let against = &effect.shield.as_ref()?.against;
             (against.is_empty() || any_within(&hit.tags, against)).then_some((active, effect))
         });
@@ -159,44 +182,11 @@ impl Run<'_> {
                 audience = audience.max(Some(effect.audience));
             }
         }
-        let Some(audience) = audience else { return Ok(Audience::All) };
+        let Some(audience) = audience.filter(|_| !is_rehearsal) else { return Ok(Audience::All) };
         self.put_effects(hit.target, effects)?;
         self.remove_effects(hit.target, |active, effect| {
             effect.shield.is_some() && active.details.shield <= 0.0
         })?;
         Ok(audience)
-    }
-
-    fn deal(&mut self, hit: &mut Hit, name: &str) -> Result<Audience> {
-        let (name, definition) = self.rules.attribute(name)?;
-        self.settle_crossings(hit.target, &[name])?;
-        let Some(old) = attribute(self.world, hit.target, name) else { return Ok(Audience::All) };
-        self.recompute(hit.target, &[(name, old.base - hit.amount)], hit.source)?;
-        let new = attribute(self.world, hit.target, name).unwrap_or(old);
-        let dealt = old.base - new.base;
-        // What rounding leaves is not left over.
-        hit.amount =
-            if hit.amount - dealt < definition.precision { 0.0 } else { hit.amount - dealt };
-        hit.dealt += dealt;
-        let floor = self.death_line(hit.target, name)?;
-        hit.killed = old.current > floor && new.current <= floor;
-        Ok(definition.audience)
-    }
-
-    /// The dead do not heal.
-    fn steal(&mut self, source: Entity, name: &str, amount: f64) -> Result<()> {
-        self.settle_crossings(source, &[name])?;
-        let floor = self.death_line(source, name)?;
-        match attribute(self.world, source, name).filter(|old| old.current > floor) {
-            Some(old) => self.recompute(source, &[(name, old.base + amount)], Some(source)),
-            None => Ok(()),
-        }
-    }
-
-    /// An attribute's `min`, or else zero.
-    fn death_line(&self, entity: Entity, name: &str) -> Result<f64> {
-        let (_, definition) = self.rules.attribute(name)?;
-        let (min, _) = limits(self.world, entity, definition);
-        Ok(definition.slack() + if definition.min.is_some() { min } else { 0.0 })
     }
 }

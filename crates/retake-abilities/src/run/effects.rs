@@ -1,9 +1,9 @@
-use retake::{Audience, Entity};
+use retake::Entity;
 
 use super::Run;
-use super::attributes::{combine, terms};
 use super::cues::Span;
 use super::measure::Scope;
+use super::modifiers::{combine, terms};
 use crate::contents::NameKind;
 use crate::error::shorten;
 use crate::state::{Holder, LEVEL, Phase, Values, any_within};
@@ -49,6 +49,10 @@ impl Run<'_> {
     ) -> Result<bool> {
         let (name, effect) = self.rules.effect(effect)?;
         let Application { source, values, from_aura, .. } = application;
+        let scope = Scope::new(source, Some(target), values);
+        if self.is_rehearsal(target) {
+            return self.rehearse_effect(target, effect, scope).map(|()| false);
+        }
         self.act_on(target, |run| {
             run.settle_crossings(target, &effect.attributes())?;
             if !run.world.contains(target)
@@ -63,8 +67,7 @@ impl Run<'_> {
                 let reason = format!("effect `{name}` needs a number for the value `{value}`");
                 return Err(Error::invalid(reason));
             }
-            let new =
-                run.prepare(name, effect, Scope::new(source, Some(target), values), from_aura);
+            let new = run.prepare(name, effect, scope, from_aura);
             if effect.shield.is_some() && new.details.shield <= 0.0 {
                 return Ok(false);
             }
@@ -77,10 +80,24 @@ impl Run<'_> {
                 run.start_cue(target, cue, source, Span::Instant, effect.audience)?;
             }
             if let Some((hit, &amount)) = effect.hit.as_ref().zip(new.magnitudes.last()) {
-                run.strike(target, source, amount, hit.tags.clone())?;
+                let hit = scope.hit(target, amount, &hit.tags);
+                run.foreseen_if(effect.is_predicted(), |run| run.strike(hit))?;
             }
             Ok(true)
         })
+    }
+
+    /// Of an effect on another's entity, a client runs only what an instant hit does to the source.
+    fn rehearse_effect(&mut self, target: Entity, effect: &Effect, scope: Scope<'_>) -> Result<()> {
+        if let Some(hit) = &effect.hit
+            && effect.duration == Lifetime::Instant
+            && effect.is_predicted()
+            && self.world.contains(target)
+            && self.admits(target, effect)
+        {
+            self.strike(scope.hit(target, scope.measure(self.world, &hit.amount), &hit.tags))?;
+        }
+        Ok(())
     }
 
     /// Removes every stack of an effect from an entity.
@@ -98,7 +115,7 @@ impl Run<'_> {
     }
 
     pub(super) fn runs_effect(&self, effect: &Effect) -> bool {
-        (effect.predicted && effect.audience != Audience::Server) || !self.turn.is_predicted()
+        effect.is_predicted() || !self.turn.is_predicted()
     }
 
     fn admits(&self, target: Entity, effect: &Effect) -> bool {

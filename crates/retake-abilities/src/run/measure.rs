@@ -5,7 +5,7 @@ use retake::{Entity, World};
 use crate::contents::MAX_VALUE;
 use crate::data::{Form, Formula};
 use crate::state::{Activation, LEVEL, Values, level_in};
-use crate::{Magnitude, Party, attribute};
+use crate::{Hit, Magnitude, Party, attribute};
 
 static NO_VALUES: Values = Values::new();
 
@@ -43,6 +43,12 @@ impl<'a> Scope<'a> {
             Party::Source => self.source,
             Party::Target => self.target,
         }
+    }
+
+    /// A hit from its source, at its level.
+    pub fn hit(&self, target: Entity, amount: f64, tags: &[String]) -> Hit {
+        let (source, level) = (self.source, self.level);
+        Hit { source, target, tags: tags.to_vec(), level, amount, ..Hit::default() }
     }
 
     pub fn value(&self, name: &str) -> f64 {

@@ -13,7 +13,10 @@ mod cues;
 mod damage;
 mod effects;
 mod grants;
+mod health;
 mod measure;
+mod modifiers;
+mod neighbours;
 mod pending;
 mod periods;
 mod signals;
@@ -35,6 +38,7 @@ pub(crate) use storage::is_ticked;
 use crate::contents::Contents;
 use crate::state::Activation;
 use crate::{Error, Hit, Parameter, Result, Turn};
+use neighbours::Neighbours;
 use pending::Signals;
 
 /// A rulebook at work on a world, within one turn.
@@ -56,6 +60,12 @@ pub struct Run<'a> {
     advancing: Vec<(Entity, String)>,
     /// How many hits are in the middle of their stages.
     nested_hits: u32,
+    /// The places of the `apply` stages that are under way, which the hits that they cause pass over.
+    applying_stages: Vec<usize>,
+    /// Whether the client of this turn's player knows nothing of what is being done.
+    is_unforeseen: bool,
+    /// Where those with attributes are, until something may have moved them.
+    neighbours: Option<Neighbours>,
 }
 
 type StepFunction = dyn Fn(&mut Action<'_, '_>) -> Result<Progress> + Send + Sync;
@@ -115,6 +125,9 @@ impl<'a> Run<'a> {
             depth: None,
             advancing: Vec::new(),
             nested_hits: 0,
+            applying_stages: Vec::new(),
+            is_unforeseen: false,
+            neighbours: None,
         }
     }
 
@@ -130,6 +143,7 @@ impl<'a> Run<'a> {
 
     /// The world, for the game's own components.
     pub fn world_mut(&mut self) -> &mut World {
+        self.neighbours = None;
         self.world
     }
 
@@ -189,6 +203,20 @@ impl<'a> Run<'a> {
         self.world
             .info(entity)
             .is_some_and(|info| !self.turn.is_predicted() || info.owner == self.turn.owner())
+    }
+
+    /// Whether an entity is this turn's player's, or in the authority's turn is nobody's.
+    fn is_own(&self, entity: Entity) -> bool {
+        self.world.info(entity).is_some_and(|info| info.owner == self.turn.owner())
+    }
+
+    /// Does something that this turn's player's client runs too only if it `is_foreseen`.
+    fn foreseen_if<T>(&mut self, is_foreseen: bool, act: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.is_unforeseen;
+        self.is_unforeseen |= !is_foreseen;
+        let done = act(self);
+        self.is_unforeseen = outer;
+        done
     }
 
     /// Only the server can tell a despawned entity from one that is out of view.

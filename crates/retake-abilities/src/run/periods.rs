@@ -4,7 +4,7 @@ use retake::Entity;
 
 use super::Run;
 use super::measure::{Scope, rescale};
-use crate::{ActiveEffect, Effect, Effects, Expiry, Magnitude, Result};
+use crate::{ActiveEffect, Effect, Effects, Expiry, Hit, Magnitude, Result};
 
 /// The most periods of one effect in a tick, after the game skipped many. The rest wait their turn.
 const MAX_PERIODS: u32 = 10_000;
@@ -14,7 +14,7 @@ enum Pause<'a> {
     /// A passive is waiting on one of these attributes.
     Settle(Vec<&'a str>),
     /// A hit may use up shields.
-    Strike { source: Option<Entity>, amount: f64, tags: &'a [String] },
+    Strike { hit: Hit, is_predicted: bool },
 }
 
 impl<'a> Run<'a> {
@@ -25,7 +25,8 @@ impl<'a> Run<'a> {
             self.let_go(target, |run, holder| run.is_despawned(holder.actor))?;
             effects = self.get(target);
         }
-        if effects.iter().any(|active| !active.details.values.is_empty()) {
+        let follows = |name| self.rules.effects.get(name).is_some_and(Effect::follows);
+        if effects.iter().any(|it| !it.details.values.is_empty() && follows(&it.name)) {
             self.follow_attributes(target, effects)?;
             effects = self.get(target);
         }
@@ -41,8 +42,8 @@ impl<'a> Run<'a> {
             let Some(pause) = pause else { break };
             result = result.and(match pause {
                 Pause::Settle(attributes) => self.settle_crossings(target, &attributes),
-                Pause::Strike { source, amount, tags } => {
-                    self.strike(target, source, amount, tags.to_vec()).map(drop)
+                Pause::Strike { hit, is_predicted } => {
+                    self.foreseen_if(is_predicted, |run| run.strike(hit)).map(drop)
                 }
             });
             effects = self.get(target);
@@ -72,13 +73,12 @@ impl<'a> Run<'a> {
 
     /// Works out again the times and the periodic amounts that follow attributes.
     fn follow_attributes(&mut self, target: Entity, mut effects: Effects) -> Result<()> {
-        let (now, mut follows) = (self.now(), false);
+        let now = self.now();
         for active in &mut effects.active {
             let effect = self.rules.effects.get(&active.name);
             let Some(effect) = effect.filter(|it| it.follows() && self.runs_effect(it)) else {
                 continue;
             };
-            follows = true;
             let [duration, period] = [effect.duration.seconds(), effect.period.as_ref()]
                 .map(|time| Some(self.ticks(self.followed(target, active, time?)?).max(1)));
             if let Some(new) = duration {
@@ -97,9 +97,6 @@ impl<'a> Run<'a> {
                     *kept = new;
                 }
             }
-        }
-        if !follows {
-            return Ok(());
         }
         self.put_effects(target, effects)?;
         self.recompute(target, &[], None)
@@ -139,8 +136,10 @@ impl<'a> Run<'a> {
                     self.execute(target, effect, &active.magnitudes, stacks, source)?;
                     let amount = active.magnitudes.get(effect.modifiers.len());
                     if let Some((hit, amount)) = effect.hit.as_ref().zip(amount) {
-                        let amount = amount * f64::from(stacks);
-                        return Ok(Some(Pause::Strike { source, amount, tags: &hit.tags }));
+                        let scope = Scope::new(source, Some(target), &active.details.values);
+                        let hit = scope.hit(target, amount * f64::from(stacks), &hit.tags);
+                        let is_predicted = effect.is_predicted();
+                        return Ok(Some(Pause::Strike { hit, is_predicted }));
                     }
                 } else if one_goes && effect.duration.seconds().is_some() {
                     active.stacks -= 1;

@@ -11,7 +11,7 @@ use crate::data::{Instruction, Who};
 use crate::state::{Activation, Holder, Phase};
 use crate::{Ability, Error, Origin, Result, Team};
 
-/// More steps than this in one tick are a loop with no wait in it.
+/// More steps than this in one tick are a loop in which no step of the game's own waits.
 const MAX_STEPS_A_TICK: usize = 100_000;
 
 impl Run<'_> {
@@ -65,13 +65,26 @@ impl Run<'_> {
             return Ok(Progress::Waiting);
         }
         let program = self.rules.programs.get(name).map_or(&[][..], Vec::as_slice);
+        let now = self.now();
+        if activation.since > now {
+            return Ok(Progress::Waiting);
+        }
+        // From this one on, the steps that it comes to have all begun in this tick.
+        let mut earliest = activation.step + u32::from(activation.since < now);
         for _ in 0..MAX_STEPS_A_TICK {
             let Some(instruction) = program.get(activation.step as usize) else {
                 return Ok(Progress::Done);
             };
             let progress = match instruction {
                 Instruction::Repeat { .. } | Instruction::Skip { .. } => {
+                    let from = activation.step;
                     self.jump(actor, program, activation)?;
+                    // A pass that took no time would otherwise come again without end.
+                    if activation.step >= earliest && is_endless(program, activation.step, from) {
+                        activation.since = now + 1;
+                        return Ok(Progress::Waiting);
+                    }
+                    earliest = earliest.min(activation.step);
                     continue;
                 }
                 Instruction::Finish {} => return Ok(Progress::Done),
@@ -141,17 +154,23 @@ impl Run<'_> {
         let scope = Scope::of_step(self.world, actor, activation);
         match instruction {
             Instruction::Apply { effect, to, while_running } => {
-                let (source, values) = (Some(actor), &activation.values);
-                for target in self.chosen(actor, *to, activation) {
+                let is_predicted = self.rules.effect(effect)?.1.is_predicted();
+                let targets =
+                    if *to == Who::Actor { vec![actor] } else { activation.targets.clone() };
+                for target in targets {
+                    let (source, values) = (Some(actor), &activation.values);
                     let holder = while_running.then(|| Holder { actor, ability: name.to_owned() });
                     let application = Application { source, values, holder, from_aura: false };
                     // An earlier target's passive may have despawned this one.
                     if self.world.contains(target)
                         && self.apply_with(target, effect, application)?
                         && *while_running
-                        && !activation.affected.contains(&target)
+                        && !activation.all_affected().any(|each| each == target)
                     {
-                        activation.affected.push(target);
+                        match self.owner_foresees(name, target, is_predicted) {
+                            true => activation.affected.push(target),
+                            false => activation.secret.affected.push(target),
+                        }
                     }
                 }
             }
@@ -162,7 +181,7 @@ impl Run<'_> {
                     if self.world.contains(target) {
                         let scope = Scope { target: Some(target), ..scope };
                         let amount = scope.measure(self.world, amount);
-                        self.strike(target, Some(actor), amount, tags.clone())?;
+                        self.strike(scope.hit(target, amount, tags))?;
                     }
                 }
             }
@@ -193,14 +212,18 @@ impl Run<'_> {
                 };
                 for target in self.chosen(actor, *on, activation) {
                     // A `repeat` comes back to this step for as long as a player likes.
-                    if *while_running && self.has_cue(&activation.cues, target, cue) {
+                    if *while_running && self.has_cue(activation, target, cue) {
                         continue;
                     }
                     // On another entity, `owner` and `team` would mean other players.
                     let audience =
                         if target == actor { ability.passed_audience() } else { Audience::All };
                     let id = self.start_cue(target, cue, Some(actor), span, audience)?;
-                    activation.cues.extend(while_running.then_some((target, id)));
+                    let held = while_running.then_some((target, id));
+                    match self.owner_foresees(name, target, true) {
+                        true => activation.cues.extend(held),
+                        false => activation.secret.cues.extend(held),
+                    }
                 }
             }
             Instruction::Targets(selection) => {
@@ -225,6 +248,16 @@ impl Run<'_> {
             _ => {}
         }
         Ok(Progress::Done)
+    }
+
+    /// Whether an ability may note in the open that it holds something on this entity.
+    ///
+    /// If its owner's client does not note the same, that would be a correction. All that a
+    /// `server_only` ability notes is hidden when it is stored.
+    fn owner_foresees(&self, ability: &str, entity: Entity, is_predicted: bool) -> bool {
+        self.turn.owner().is_none()
+            || self.is_secret(ability)
+            || (is_predicted && self.is_own(entity))
     }
 
     /// Those of the actor or its targets that this turn may change.
@@ -254,4 +287,11 @@ impl Run<'_> {
         }
         Ok(entity)
     }
+}
+
+/// Whether a jump goes back for good, over none of the game's own steps, which may end a loop themselves.
+fn is_endless(program: &[Instruction], to: u32, from: u32) -> bool {
+    let is_own = |step: &Instruction| matches!(step, Instruction::Custom { .. });
+    matches!(program[from as usize], Instruction::Repeat { times: None, .. })
+        && !program[to as usize..from as usize].iter().any(is_own)
 }

@@ -1,10 +1,13 @@
 //! Chooses targets by side, tag, distance and shape.
 
+use std::borrow::Cow;
+
 use retake::{Audience, Entity};
 use retake_net::PoseReader;
 
 use super::Run;
 use super::measure::Scope;
+use super::neighbours::Neighbours;
 use crate::data::{Axis, Pool, Selection};
 use crate::state::{Activation, has_attributes};
 use crate::{Error, Magnitude, Party, Result, Side, Tags, are_allies};
@@ -40,12 +43,17 @@ impl Shape {
             })
     }
 
+    /// How far it goes from its centre, if it ends.
+    fn reach(&self) -> Option<f64> {
+        self.radius.or(self.line.map(|[length, half_width]| length + half_width))
+    }
+
     fn is_everywhere(&self) -> bool {
         self.radius.is_none() && self.cone.is_none() && self.line.is_none()
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     /// The nearest first, and then in order of id.
     pub(super) fn select(
         &mut self,
@@ -53,21 +61,36 @@ impl Run<'_> {
         selection: &Selection,
         activation: &Activation,
     ) -> Result<Vec<Entity>> {
+        let scope = Scope::of_step(self.world, actor, activation);
         let pool = match selection.from {
             Pool::Actor => vec![actor],
             Pool::Instigator => activation.instigator.into_iter().collect(),
             Pool::Targets => activation.targets.clone(),
-            Pool::Others => self.others(actor, selection.include_self),
+            Pool::Others => self.others(actor, selection, scope),
         };
-        self.select_among(actor, selection, pool, Scope::of_step(self.world, actor, activation))
+        self.select_among(actor, selection, pool, scope)
     }
 
-    /// All that have attributes.
-    pub(super) fn others(&self, actor: Entity, include_self: bool) -> Vec<Entity> {
-        let entities = self.world.entities().map(|info| info.id);
-        entities
-            .filter(|&id| (include_self || id != actor) && has_attributes(self.world, id))
-            .collect()
+    /// Those with attributes, less most of those that are beyond the reach of the selection.
+    pub(super) fn others(
+        &mut self,
+        actor: Entity,
+        selection: &Selection,
+        scope: Scope<'_>,
+    ) -> Vec<Entity> {
+        let (world, poses) = (&*self.world, self.poses());
+        let all = world.entities().map(|info| info.id).filter(|&id| has_attributes(world, id));
+        let reach = self.shape(actor, selection, &poses, scope).reach();
+        let mut others = match self.centre(actor, selection, &poses, scope).zip(reach) {
+            Some((centre, reach)) => {
+                let placed = all.filter_map(|id| Some((id, poses.world_position(world, id)?)));
+                let index = || Neighbours::new(placed.collect());
+                self.neighbours.get_or_insert_with(index).around(centre, reach)
+            }
+            None => all.collect(),
+        };
+        others.retain(|&id| selection.include_self || id != actor);
+        others
     }
 
     pub(super) fn select_among(
@@ -98,18 +121,10 @@ impl Run<'_> {
         scope: Scope<'_>,
     ) -> Result<Vec<Entity>> {
         let world = &*self.world;
-        let other;
-        let usual = self.rules.poses.get_or_init(|| PoseReader::new(world.schema()));
-        let poses = if usual.schema() == world.schema() {
-            usual
-        } else {
-            other = PoseReader::new(world.schema());
-            &other
-        };
+        let poses = &*self.poses();
         let shape = self.shape(actor, selection, poses, scope);
         let around_target = selection.around == Some(Party::Target);
-        let centre = if around_target { scope.target } else { Some(actor) };
-        let centre = centre.and_then(|centre| poses.world_position(world, centre));
+        let centre = self.centre(actor, selection, poses, scope);
         if !shape.is_everywhere() && centre.is_none() && !around_target {
             let reason = "a `radius`, a cone or a line needs the actor to have a field with the role `position`";
             return Err(Error::invalid(reason));
@@ -127,6 +142,26 @@ impl Run<'_> {
         let mut found: Vec<_> = fitting.filter_map(placed).collect();
         found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         Ok(found.into_iter().map(|each| each.1).collect())
+    }
+
+    fn poses(&self) -> Cow<'a, PoseReader> {
+        let schema = self.world.schema();
+        let usual = self.rules.poses.get_or_init(|| PoseReader::new(schema));
+        match usual.schema() == schema {
+            true => Cow::Borrowed(usual),
+            false => Cow::Owned(PoseReader::new(schema)),
+        }
+    }
+
+    fn centre(
+        &self,
+        actor: Entity,
+        selection: &Selection,
+        poses: &PoseReader,
+        scope: Scope<'_>,
+    ) -> Option<[f32; 3]> {
+        let around_target = selection.around == Some(Party::Target);
+        poses.world_position(self.world, if around_target { scope.target? } else { actor })
     }
 
     fn fits(&self, actor: Entity, selection: &Selection, entity: Entity) -> bool {

@@ -46,7 +46,7 @@ pub(crate) struct Activation {
     #[retake(audience = "server")]
     pub shortened_by: u64,
     pub step: u32,
-    /// The tick that the step began at.
+    /// The tick that the step began at, or the next if a `repeat` waits for that.
     pub since: u64,
     pub repeats: u32,
     #[retake(role = "in_view")]
@@ -67,6 +67,8 @@ pub(crate) struct Activation {
 }
 
 /// Where a `server_only` ability stores the fields of the same names, which its owner may not see.
+///
+/// Another stores here only the cues and effects that it holds and its owner's client does not.
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]
 pub(crate) struct Secret {
     instigator: Option<Entity>,
@@ -74,8 +76,8 @@ pub(crate) struct Secret {
     spawned: Option<Entity>,
     #[retake(blend = "step")]
     values: BTreeMap<String, f64>,
-    cues: Vec<(Entity, u32)>,
-    affected: Vec<Entity>,
+    pub cues: Vec<(Entity, u32)>,
+    pub affected: Vec<Entity>,
 }
 
 /// Says which ability spawned an entity.
@@ -133,6 +135,14 @@ impl Origin {
 }
 
 impl Activation {
+    pub fn all_cues(&self) -> impl Iterator<Item = (Entity, u32)> {
+        self.cues.iter().chain(&self.secret.cues).copied()
+    }
+
+    pub fn all_affected(&self) -> impl Iterator<Item = Entity> {
+        self.affected.iter().chain(&self.secret.affected).copied()
+    }
+
     pub fn next_step(&mut self, now: u64) {
         self.step += 1;
         self.since = now;

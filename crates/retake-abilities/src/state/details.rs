@@ -30,8 +30,19 @@ pub(crate) struct SlotDetails {
     pub pressed_until: Option<u64>,
     /// The cooldown that is running, unless it is a plain number.
     pub timer: Option<Timer>,
-    /// Whether the cooldown that its end would start has been refunded.
-    pub refunded: bool,
+    pub discount: Discount,
+}
+
+/// What is to come off the cooldown that the end of a running ability starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Replicate)]
+pub(crate) struct Discount {
+    /// Whether it has been refunded.
+    pub is_whole: bool,
+    #[retake(blend = "step")]
+    pub percent: f64,
+    /// They come off after the percentage.
+    #[retake(blend = "step")]
+    pub seconds: f64,
 }
 
 /// A level that lasts as long as an effect, which is known by its name and first tick.

@@ -15,7 +15,7 @@ pub use abilities::{Abilities, Origin, Slot};
 pub use attributes::{AttributeValue, attribute};
 pub(crate) use attributes::{attribute_definition, has_attributes, set_attribute};
 pub(crate) use cues::{Cue, Cues, LINGER_SECONDS, Phase, describe_last_cues, last_cues};
-pub(crate) use details::{DetailsOfEffects, DetailsOfSlots, EffectDetails, Loan, Timer};
+pub(crate) use details::{DetailsOfEffects, DetailsOfSlots, Discount, EffectDetails, Loan, Timer};
 pub(crate) use details::{LEVEL, Values, level_in};
 pub(crate) use effects::Holder;
 pub use effects::{ActiveEffect, Effects};

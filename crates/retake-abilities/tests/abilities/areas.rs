@@ -1,7 +1,7 @@
 //! Sides, shapes and auras.
 
 use retake::{Entity, Spawn};
-use retake_abilities::{Effects, Origin, Team, are_allies};
+use retake_abilities::{Effects, Origin, Run, Team, are_allies};
 
 use crate::fog::{ALLY, CASTER, ENEMY, Fog};
 use crate::solo::{Facing, Place, Solo};
@@ -132,4 +132,47 @@ fn those_who_walk_through_an_aura_cost_its_owner_no_correction() {
         );
     }
     assert_eq!(fog.seats[CASTER].client.stats().corrections, before);
+}
+
+#[test]
+fn auras_in_a_crowd_reach_exactly_those_within_their_radius() {
+    let rules = "effects.banner = { duration = 9, aura = { effect = 'near', radius = [1, 2, 9] } }
+        effects.near.duration = 'endless'";
+    let mut game = Solo::new(rules, &[]);
+    // A square of 9 by 9, a metre apart, whose middle is the origin.
+    let crowd = (0..81).map(|it| game.add([it % 9 - 4, it / 9 - 4].map(|part| part as f32)));
+    let crowd: Vec<_> = crowd.collect();
+    for (carrier, level) in [(0, 1.0), (40, 2.0), (80, 3.0)] {
+        game.run().apply(crowd[carrier], "banner", None, &[("ability_level", level)]).unwrap();
+    }
+    game.wait(1);
+    let reached = [0, 40, 80].map(|carrier| {
+        let has_it = |entity: &&Entity| {
+            Effects::of(&game.world, **entity).iter().any(|it| it.source == Some(crowd[carrier]))
+        };
+        crowd.iter().filter(has_it).count()
+    });
+    // From a corner, the rows within 9 m have 9, 9, 9, 9, 9, 8, 7, 6 and 5, with the carrier.
+    assert_eq!(reached, [2, 12, 70]);
+}
+
+#[test]
+fn an_aura_finds_those_who_moved_or_came_earlier_in_the_same_run() {
+    let (mut game, [_, far, ..]) = field(AURA);
+    let (hero, newcomer) = (game.hero, game.world.spawn("other"));
+    game.world.set(newcomer, &Place([1.0, 0.0])).unwrap();
+    game.world.set(newcomer, &Team(1)).unwrap();
+    let mut run = game.run();
+    let has_it =
+        |run: &Run<'_>| [far, newcomer].map(|it| Effects::of(run.world(), it).stacks("rallied"));
+    run.tick(hero, &["a"]).unwrap();
+    assert_eq!(has_it(&run), [0, 0]);
+    run.add_attribute(newcomer, "health").unwrap();
+    run.tick(hero, &[]).unwrap();
+    assert_eq!(has_it(&run), [0, 1]);
+    for (place, stacks) in [(50.0, 0), (1.0, 1)] {
+        run.world_mut().set(far, &Place([place, 0.0])).unwrap();
+        run.tick(hero, &[]).unwrap();
+        assert_eq!(has_it(&run), [stacks, 1]);
+    }
 }

@@ -89,3 +89,22 @@ fn a_repeat_counts_steps_and_stops_when_its_condition_fails() {
     game.tap("a");
     assert_eq!([game.value("health"), game.value("mana")], [70.0, 45.0]);
 }
+
+#[test]
+fn a_repeat_with_no_count_goes_round_once_a_tick_if_its_wait_takes_no_time() {
+    for steps in [
+        "{ do = 'apply', effect = 'sting' }, { do = 'wait', seconds = [0, 1] }",
+        "{ do = 'wait', seconds = { source = 'mana', plus = -50 } }, { do = 'apply', effect = 'sting' }",
+        "{ do = 'apply', effect = 'sting' }, { do = 'wait', seconds = 1, if = { has = 'state' } }",
+        "{ do = 'apply', effect = 'sting' }, { do = 'wait', seconds = 0.1 }",
+    ] {
+        for repeat in ["do = 'repeat'", "do = 'repeat', if = { lacks = 'state' }"] {
+            let mut game =
+                Solo::new(&format!("abilities.a.steps = [{steps}, {{ {repeat} }}]"), &["a"]);
+            let hero = game.hero;
+            game.run().activate(hero, "a", &[]).unwrap();
+            game.wait(3);
+            assert_eq!(game.value("health"), 70.0, "{steps}, {repeat}");
+        }
+    }
+}

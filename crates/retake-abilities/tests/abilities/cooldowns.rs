@@ -86,3 +86,28 @@ fn a_cooldown_may_start_when_its_ability_ends() {
     game.tap("miss");
     assert_eq!((game.starts("miss"), state(&game, "miss")), (vec![18], (0, None)));
 }
+
+#[test]
+fn an_ability_reduces_the_cooldown_that_its_end_will_start() {
+    // It ends at tick 3, and its cooldown is 40 ticks.
+    for (changes, ready) in [
+        (&["reduce_percent = 25"][..], Some(33)),
+        (&["reduce_percent = 50", "reduce_percent = 50"], Some(13)),
+        (&["reduce = 1", "reduce_percent = 50"], Some(18)),
+        (&["reduce_percent = 50", "reduce = 1"], Some(13)),
+        (&["reduce = -1"], Some(53)),
+        (&["reduce = 9"], None),
+    ] {
+        let steps = changes.iter().map(|change| format!("{{ do = 'cooldown', {change} }},"));
+        let rules = format!(
+            "[abilities.a]
+            cooldown = 4
+            cooldown_starts = 'end'
+            steps = [{} {{ do = 'wait', seconds = 0.2 }}]",
+            steps.collect::<Vec<_>>().join(" ")
+        );
+        let mut game = Solo::new(&rules, &["a"]);
+        game.hold(&["a"], 3);
+        assert_eq!(state(&game, "a").1, ready, "{changes:?}");
+    }
+}

@@ -179,10 +179,54 @@ fn chance_with_no_seed_and_a_hit_of_no_number_are_errors() {
 }
 
 #[test]
-fn stages_that_keep_dealing_hits_are_an_error() {
-    let rules = "effects.echo.hit.amount = 1
-        damage.stages = [{ do = 'apply', effect = 'echo', to = 'target' }]";
+fn the_stages_run_at_the_level_of_what_struck() {
+    let rules = r#"
+        damage.stages = [
+            { do = "multiply", by = [1, 2, 3] },
+            { do = "deal", attribute = "health" },
+            { do = "apply", effect = "sap", to = "target" },
+        ]
+        [effects]
+        sap.modifiers = [{ attribute = "mana", add = [-1, -2, -4] }]
+        zap.hit.amount = 2
+        rot = { duration = 0.2, period = 0.1, hit.amount = 4 }
+        [abilities]
+        a.steps = [
+            { do = "hit", amount = 1, to = "self" },
+            { do = "apply", effect = "zap" },
+            { do = "apply", effect = "rot" },
+        ]"#;
+    let mut game = Solo::new(rules, &["a"]);
+    let hero = game.hero;
+    game.run().set_level(hero, "a", 3).unwrap();
+    game.hold(&["a"], 3);
+    game.run().hit_at(hero, None, 5.0, &[], 2).unwrap();
+    game.run().hit(hero, None, 5.0, &[]).unwrap();
+    game.wait(1);
+    let hits: Vec<_> = game.got::<Hit>().iter().map(|hit| (hit.level, hit.dealt)).collect();
+    assert_eq!(hits, [(3, 3.0), (3, 6.0), (3, 12.0), (3, 12.0), (2, 10.0), (1, 5.0)]);
+    // 50 - 4 × 4 - 2 - 1
+    assert_eq!(game.value("mana"), 31.0);
+}
+
+#[test]
+fn thorns_answer_a_hit_and_not_their_own() {
+    let rules = "effects.thorns.hit.amount = { caller = 'amount', times = 0.25 }
+        damage.stages = [
+            { do = 'deal', attribute = 'health' },
+            { do = 'apply', effect = 'thorns', to = 'source' },
+        ]";
     let mut game = Solo::new(rules, &[]);
+    let foe = game.foe;
+    (0..2).for_each(|_| _ = strike(&mut game, foe, 40.0, &[]));
+    assert_eq!([game.of(foe, "health"), game.value("health")], [20.0, 80.0]);
+}
+
+#[test]
+fn a_games_stage_that_keeps_dealing_hits_is_an_error() {
+    let rules = common().toml("test.toml", "damage.stages = [{ do = 'echo' }]");
+    let rules = rules.stage("echo", |run, hit| run.hit(hit.target, None, 1.0, &[]).map(drop));
+    let mut game = Solo::with(rules, &[]);
     let hero = game.hero;
     let error = game.run().hit(hero, None, 1.0, &[]).unwrap_err();
     assert!(error.to_string().contains("keep dealing hits"), "{error}");

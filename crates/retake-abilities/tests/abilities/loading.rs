@@ -62,6 +62,27 @@ fn each_kind_of_mistake_is_found_on_its_line() {
         ("abilities.a = { policy = 'local_only', cost = { mana = 1 } }", "a local ability"),
         ("abilities.a.steps = [{ do = 'wait' }]", "it needs `seconds`"),
         ("abilities.a.steps = [{ do = 'cue', cue = 'flash' }, { do = 'repeat' }]", "or a wait"),
+        (
+            "abilities.a.steps = [{ do = 'targets' }, { do = 'repeat', if = { has = 'state' } }]",
+            "or a wait",
+        ),
+        (
+            "abilities.a.steps = [{ do = 'targets', radius = { caller = 'damage' } }]",
+            "a.steps[0].radius: it needs the value `damage`, which no earlier step sets",
+        ),
+        (
+            "abilities.a.steps = [{ do = 'finish', if = { chance = { caller = 'charge' } } }]",
+            "a.steps[0].if.chance: it needs the value `charge`",
+        ),
+        (
+            "abilities.a.steps = [{ do = 'hurl', effect = 'sting', speed = { caller = 'charge' } }]",
+            "a.steps[0].speed: it needs the value `charge`",
+        ),
+        ("abilities.a.wind_up = { caller = 'amount' }", "a.wind_up: it needs the value `amount`"),
+        (
+            "damage.stages = [{ do = 'shields', if = { chance = { caller = 'charge' } } }]",
+            "stages[0].if.chance: it needs the value `charge`, and a stage has only `amount`",
+        ),
         ("abilities.a.steps = [{ do = 'remove', effect = 'sting' }]", "it cannot be removed"),
         ("abilities.a.trigger = { below = 3 }", "it needs `attribute`"),
         ("effects.e.period = 1", "it needs a `duration`"),

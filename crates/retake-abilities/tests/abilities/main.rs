@@ -2,6 +2,7 @@
 
 mod activation;
 mod areas;
+mod attackers;
 mod attributes;
 mod audiences;
 mod compatibility;
@@ -15,6 +16,7 @@ mod damage;
 mod effects;
 mod fog;
 mod giveaways;
+mod health;
 mod holding;
 mod hotfixes;
 mod last_cues;
