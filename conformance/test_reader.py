@@ -68,6 +68,10 @@ class Prefaces(Goldens, unittest.TestCase):
     folder = HERE / "codec2/prefaces"
 
 
+class Keys(Goldens, unittest.TestCase):
+    folder = HERE / "codec2/keys"
+
+
 class Records(unittest.TestCase):
     def test_attachments_are_joined_from_their_pieces(self):
         replay = Replay((READ / "attachments.retake").read_bytes())

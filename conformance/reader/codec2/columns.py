@@ -3,7 +3,6 @@
 from collections.abc import Container
 from functools import cache
 
-from ..arithmetic import wrap, wrap32
 from ..errors import limit, require
 from ..leaves import Leaf, by_height, fixed_size, get, leaves_of, put
 from ..rosters import Names
@@ -12,10 +11,11 @@ from ..streams import Stream
 from ..values import any_value
 from ..world import Row, World
 from .flat import flatten, unflatten
-from .members import Calendar, Member, Number, Pace
+from .keys import Keys
+from .members import Calendar, Member, Number, Pace, halves, joined
 from .misses import TableCount
 from .planes import Plane
-from .predictors import Predictors
+from .predictors import HIGH, KEYS, LOW, Predictors
 
 
 class Group:
@@ -27,9 +27,16 @@ class Group:
         self.swept = 0
         # By the place of each leaf that has lanes.
         self.planes = {
-            place: [Plane(stream, tables, Predictors(self.leaves, place, half)) for half in (0, 1)]
+            place: [
+                Plane(stream, tables, Predictors(self.leaves, place, plane))
+                for plane in (LOW, HIGH, KEYS)
+            ]
             for place, leaf in enumerate(self.leaves)
             if fixed_size(leaf.node) <= 64
+        }
+        self.keys = {
+            place: Keys(stream, self.leaves[place].node, planes[KEYS])
+            for place, planes in self.planes.items()
         }
 
     def read(self, world: World, old: Container[Row], calendar: Calendar) -> None:
@@ -58,9 +65,8 @@ class Group:
         for place in self.planes:
             leaf = self.leaves[place]
             words = flatten(leaf.node, get(row, leaf.path))
-            lows = [Number(wrap32(word)) for word in words]
-            highs = [Number(wrap32(word - wrap32(word) >> 32)) for word in words]
-            member.planes[place] = lows, highs
+            lows, highs = ([Number(halves(word)[half]) for word in words] for half in (LOW, HIGH))
+            member.planes[place] = lows, highs, [Number(0) for _ in words]
         return member
 
     def changing(self, n: int) -> list[Member]:
@@ -81,13 +87,13 @@ class Group:
         place = self.leaves.index(leaf)
         if place not in self.planes:
             return [any_value(self.stream, leaf.node, old) for old in olds]
-        for plane in self.planes[place]:
-            plane.read(members, paces, self.members.values())
-        return [unflatten(leaf.node, map(joined, *member.planes[place])) for member in members]
-
-
-def joined(low: Number, high: Number) -> int:
-    return wrap(low.value + (high.value << 32))
+        (low, high, _), group = self.planes[place], self.members.values()
+        if low.read(members, paces, group):
+            high.read(members, paces, group)
+        else:
+            self.keys[place].read(members, paces, group)
+        planes = (member.planes[place] for member in members)
+        return [unflatten(leaf.node, map(joined, lows, highs)) for lows, highs, _ in planes]
 
 
 class Columns:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..arithmetic import ZERO, Single
+from ..arithmetic import ZERO, Single, wrap, wrap32
 from ..timing import steady
 
 FIRST_FRAME = 129
@@ -19,13 +19,21 @@ class Number:
     scale: int = 255
 
 
+def halves(word: int) -> tuple[int, int]:
+    return wrap32(word), wrap32(word - wrap32(word) >> 32)
+
+
+def joined(low: Number, high: Number) -> int:
+    return wrap(low.value + (high.value << 32))
+
+
 @dataclass
 class Member:
     entity: int
     last: int
     before: int
-    # The low and the high plane of each leaf, by its place among the fields.
-    planes: dict[int, tuple[list[Number], list[Number]]] = field(default_factory=dict)
+    # The low, the high and the key plane of each leaf, by its place among the fields.
+    planes: dict[int, tuple[list[Number], list[Number], list[Number]]] = field(default_factory=dict)
 
     @property
     def gone(self) -> bool:

@@ -1,4 +1,4 @@
-"""A plane: one half of each word of a leaf, for all the members that change."""
+"""A plane: one half of each word of a leaf, or its key, for all the members that change."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,9 @@ from ..errors import require
 from ..streams import Stream
 from .members import Member, Pace
 from .misses import Misses, TableCount
-from .predictors import CURVED, EARLIER, SOURCE, Predictors, straight
+from .predictors import CURVED, EARLIER, LOW, SOURCE, TO_ZERO, Predictors, straight
+
+BY_KEYS = 7
 
 
 class Plane:
@@ -15,16 +17,18 @@ class Plane:
         self.stream, self.predictors = stream, predictors
         self.misses = Misses(stream, tables)
 
-    def read(self, members: list[Member], paces: list[Pace], group: Iterable[Member]) -> None:
-        """`members` are those of the `group` that change."""
+    def read(self, members: list[Member], paces: list[Pace], group: Iterable[Member]) -> bool:
+        """`members` are those of the `group` that change. False if the leaf's keys come instead."""
         stream, predictors = self.stream, self.predictors
         numbers = [number for member in members for number in predictors.numbers(member)]
         if not stream.flag(self, "changes"):
             for number in numbers:
                 number.move = number.bend = 0
-            return
+            return True
         predictor = stream.symbol(self, "predictor")
-        require(predictor <= CURVED, "a predictor is unknown")
+        if predictor == BY_KEYS and predictors.plane == LOW:
+            return False
+        require(predictor <= TO_ZERO, "a predictor is unknown")
         source = stream.number(self, "source") if predictor in (SOURCE, EARLIER) else 0
         guesses = predictors.guesses(predictor, source, members, paces)
         across = stream.flag(self, "across")
@@ -43,6 +47,7 @@ class Plane:
         for number, move, n in zip(numbers, moves, lengths, strict=True):
             number.move, number.value = move, wrap32(number.value + move)
             number.scale = 4 * n if number.scale == 255 else (3 * number.scale + 8 * n + 2) >> 2
+        return True
 
     def learn_bends(self, members: list[Member], paces: list[Pace], moves: list[int]) -> None:
         stretched = self.predictors.stretched(members, paces)

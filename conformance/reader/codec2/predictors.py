@@ -7,7 +7,8 @@ from ..numbers import Floats
 from ..timing import gain
 from .members import Member, Number, Pace
 
-STILL, STRAIGHT, BY_RATE, SOURCE, EARLIER, CURVED = range(6)
+STILL, STRAIGHT, BY_RATE, SOURCE, EARLIER, CURVED, TO_ZERO = range(7)
+LOW, HIGH, KEYS = range(3)
 
 
 def nearest(x: Single) -> int:
@@ -21,14 +22,14 @@ def straight(move: int, stretch: Single) -> int:
 
 
 class Predictors:
-    """Those of the low plane of the leaf at `place` if `half` is 0, and else of its high one."""
+    """Those of one plane of the leaf at `place`."""
 
-    def __init__(self, leaves: list[Leaf], place: int, half: int) -> None:
-        self.leaves, self.place, self.half = leaves, place, half
+    def __init__(self, leaves: list[Leaf], place: int, plane: int) -> None:
+        self.leaves, self.place, self.plane = leaves, place, plane
         self.lanes = int(fixed_size(leaves[place].node))
 
     def numbers(self, member: Member) -> list[Number]:
-        return member.planes[self.place][self.half]
+        return member.planes[self.place][self.plane]
 
     def guesses(
         self, predictor: int, source: int, members: list[Member], paces: list[Pace]
@@ -40,8 +41,11 @@ class Predictors:
                 straight(own.move, stretch) + (own.bend if predictor == CURVED and stretch else 0)
                 for own, stretch in self.stretched(members, paces)
             ]
-        require(self.half == 0, "a high plane has a predictor of a low one")
+        if predictor == TO_ZERO:
+            return [-own.value for member in members for own in self.numbers(member)]
+        require(self.plane != HIGH, "a high plane has a predictor of a low one")
         if predictor == BY_RATE:
+            require(self.plane == LOW, "keys are predicted by a rate")
             return self.by_rate(members, paces)
         fits = source != self.place and source < len(self.leaves)
         fits = fits and fixed_size(self.leaves[source].node) == self.lanes
@@ -63,7 +67,7 @@ class Predictors:
         return [
             (own, other, pace.span)
             for member, pace in zip(members, paces, strict=True)
-            for own, other in zip(self.numbers(member), member.planes[source][0], strict=True)
+            for own, other in zip(self.numbers(member), member.planes[source][LOW], strict=True)
         ]
 
     def by_rate(self, members: list[Member], paces: list[Pace]) -> list[int]:

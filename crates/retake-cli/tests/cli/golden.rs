@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use crate::Folder;
 
 /// The folders of this name: that of the first release, and those of codec 2.
-fn golden(name: &str) -> [PathBuf; 3] {
+fn golden(name: &str) -> [PathBuf; 4] {
     let conformance = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance");
-    ["v1", "codec2", "codec2/prefaces"].map(|set| conformance.join(set).join(name))
+    ["v1", "codec2", "codec2/prefaces", "codec2/keys"].map(|set| conformance.join(set).join(name))
 }
 
 fn replays(folder: &Path) -> Vec<PathBuf> {

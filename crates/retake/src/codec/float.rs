@@ -6,6 +6,7 @@ use crate::schema::layout::Word;
 use crate::schema::number::Float;
 
 pub(super) const SINGLE: Float = Float { wide: false, grid: None };
+pub(super) const DOUBLE: Float = Float { wide: true, grid: None };
 
 const TINY: f64 = 1e-37;
 const HUGE: f64 = 1e37;

@@ -105,6 +105,15 @@ fn kinds() -> Vec<Kind> {
         (vec![field("decimal", F64)], |now| {
             vec![((now.path(2)[0] * 100.0).round() / 100.0).into()]
         }),
+        (vec![field("cents", F32), field("stick", Vec2)], |now| {
+            let stick = [0, 1].map(|axis| ((now.frame + now.id * axis) % 7) as f32 / 7.0);
+            vec![(now.path(1)[0].round() as f32 / 100.0).into(), Value::Vec2(stick)]
+        }),
+        // Some are paused, and some run out.
+        (vec![field("timer", F64)], |now| {
+            let running = (now.id as f64).sqrt() - now.seconds;
+            vec![if now.id % 9 == 0 { 1.5 } else { running.max(4.0) }.into()]
+        }),
         (vec![field("turn", Quat).precision(0.001), field("raw_turn", Quat)], |now| {
             vec![Value::Quat([now.path(0)[1] as f32, now.seconds as f32, 0.3, 1.0]); 2]
         }),

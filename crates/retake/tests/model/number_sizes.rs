@@ -157,3 +157,28 @@ fn paths_that_bend_are_foreseen_with_no_rate() {
         |tick, number| [Value::Vec3([0, 1, 2].map(|axis| swing(tick, 3 * number + axis) as f32))];
     assert_within(bits([Field::new("at", Type::Vec3).precision(0.01)], path), [9.5, 9.5]);
 }
+
+#[test]
+fn timers_that_run_by_an_uneven_frame_time_and_are_set_back_cost_little() {
+    let frame_time = |tick| f64::from(noise(tick, 0)) / 90.0;
+    let timer = |tick: usize, number: usize| {
+        let started = tick.checked_sub((tick + number * number) % 50);
+        let first = started.map_or(noise(0, number).into(), |_| 2.0);
+        (started.unwrap_or(0)..tick).fold(first, |left, tick| left - frame_time(tick))
+    };
+    assert_within(bits_of(Type::F64, timer), [15.0, 1.5]);
+}
+
+#[test]
+fn a_column_of_doubles_that_copies_one_of_singles_is_nearly_free() {
+    let fields = [Field::new("x", Type::F32), Field::new("y", Type::F64)];
+    let both = |tick, number| [noise(tick, number).into(), f64::from(noise(tick, number)).into()];
+    let ([_, both], [_, one]) = (bits(fields, both), bits_of(Type::F32, noise));
+    assert!(both <= one + 0.5, "{both:.2} bits, and {one:.2} for one field");
+}
+
+#[test]
+fn ids_that_recur_cost_only_the_choice_among_them() {
+    let id = |tick, number| Dice(Dice((tick as u64) << 32 | number as u64).below(12) as u64).bits();
+    assert_within(bits_of(Type::U64, id), [5.5, 5.0]);
+}

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::lanes::Lanes;
 use super::leaf::{Leaf, LeafChange};
 use super::members::{Frames, Members, Run, Shift};
 use super::plane_coder::PlaneCoder;
@@ -64,9 +63,7 @@ impl Group {
     #[cold]
     pub fn new(layout: &Layout) -> Self {
         let plan = Plan::new(layout);
-        let leaf = |index: usize| {
-            Some(Leaf::new(Lanes::of(&plan.leaves[index].node)?, rate_of_leaf(&plan, index)))
-        };
+        let leaf = |index: usize| Leaf::new(&plan.leaves[index].node, rate_of_leaf(&plan, index));
         Self {
             members: Members::default(),
             newcomers: Names::default(),

@@ -4,14 +4,18 @@
 mod ans;
 mod choice;
 mod group;
+mod keys;
 mod lanes;
 mod leaf;
 mod members;
 mod pairs;
+mod palette;
 mod plane;
 mod plane_coder;
 mod predictor;
 mod survey;
+mod transform;
+mod transform_choice;
 
 use super::decoder::Decoder;
 use super::head::Opening;

@@ -1,4 +1,4 @@
-//! The low or the high 32 bits of a leaf's words, with what predicts them.
+//! The low or the high 32 bits of a leaf's words, or their keys, with what predicts them.
 
 use super::ans::{DecodingTables, EncodingTables};
 use super::members::{Run, Shift, shift_items};
@@ -10,7 +10,7 @@ use std::ops::Range;
 pub(super) const FRESH: u8 = 255;
 #[derive(Default)]
 pub(super) struct Plane {
-    /// Empty for a high plane that has only held zeros.
+    /// Empty for a high plane that has only held zeros, and for keys until there are any.
     pub numbers: Numbers,
     /// How long each number's residuals have been lately, in eighths of a bit.
     pub scales: Vec<u8>,
@@ -91,6 +91,18 @@ impl Plane {
     pub fn rest(&mut self, runs: &[Run], width: usize) {
         if !self.is_empty() {
             placed(runs, width).for_each(|(_, places, _)| self.stop(places));
+        }
+    }
+
+    /// Moves the runs' numbers to values that were coded in another way.
+    pub fn take(&mut self, runs: &[Run], width: usize, new: &[i32]) {
+        for (_, places, packed) in placed(runs, width) {
+            self.numbers.bends.get_mut(places.clone()).unwrap_or_default().fill(0);
+            let Numbers { values, moves, .. } = &mut self.numbers;
+            let numbers = values[places.clone()].iter_mut().zip(&mut moves[places]);
+            for ((value, moved), &new) in numbers.zip(&new[packed..]) {
+                *moved = new.wrapping_sub(std::mem::replace(value, new));
+            }
         }
     }
 

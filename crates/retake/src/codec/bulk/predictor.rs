@@ -29,6 +29,8 @@ pub(super) enum Predictor {
     CopyEarlier,
     /// Its move changes as it did last time.
     Curved,
+    /// It becomes zero, which suits small numbers that come in no order.
+    Zero,
 }
 
 /// The leaf that is the rate of another.
@@ -49,8 +51,15 @@ pub(super) struct Guesser<'a> {
 }
 
 impl Predictor {
-    pub const EACH: [Self; 6] =
-        [Self::Still, Self::Straight, Self::Rate, Self::Copy, Self::CopyEarlier, Self::Curved];
+    pub const EACH: [Self; 7] = [
+        Self::Still,
+        Self::Straight,
+        Self::Rate,
+        Self::Copy,
+        Self::CopyEarlier,
+        Self::Curved,
+        Self::Zero,
+    ];
 }
 
 /// Rounds to the nearest integer, ties to even. What is large or NaN becomes zero.
@@ -97,6 +106,11 @@ impl Guesser<'_> {
         let Run { seconds, stretch, .. } = *run;
         match (self.predictor, self.gain) {
             (Predictor::Still, _) => guesses.fill(0),
+            (Predictor::Zero, _) => {
+                for (guess, value) in guesses.iter_mut().zip(values) {
+                    *guess = value.wrapping_neg();
+                }
+            }
             (Predictor::Straight, _) => go_straight(moves, stretch, guesses),
             (Predictor::Curved, _) if stretch == 0.0 => guesses.fill(0),
             (Predictor::Curved, _) => {

@@ -4,10 +4,13 @@ use super::ans::CONTEXTS;
 use super::members::Run;
 use super::pairs::{PairTable, SYMBOLS};
 use super::predictor::{Guesser, Numbers};
+use super::transform_choice::SAMPLES;
 use crate::codec::number::length_of;
 
 /// The frames between two reviews, once a plane has settled.
 const REVIEW_EVERY: u32 = 32;
+/// In so many frames, a plane's numbers have too short a past to be guessed as later ones are.
+const UNSETTLED_FRAMES: u32 = 3;
 /// Between reviews, only so many pairs are counted in a frame.
 const COUNTED: usize = 1024;
 /// A predictor is tried on this many rows at each of up to so many places.
@@ -28,7 +31,7 @@ pub(super) struct Survey {
 }
 
 /// Reviews are frequent at first, while contexts fill.
-fn is_review(age: u32) -> bool {
+pub(super) fn is_review(age: u32) -> bool {
     age <= 4 || age.is_power_of_two() || age.is_multiple_of(REVIEW_EVERY)
 }
 
@@ -67,14 +70,15 @@ impl Survey {
             let (fitting, is_first) = (PairTable::fitting(counts), table.0.len() == 1);
             let (old, new, own) = (table.cost(counts), fitting.cost(counts), fitting.own_cost());
             // It will serve for some frames. It also takes time to build, so a slight gain is none.
-            let pays = 4 * old > 4 * new + own && old > new + new / 64 && fitting.0.len() > 1;
+            let pays = 2 * old > 2 * new + own && old > new + new / 64 && fitting.0.len() > 1;
             if pays && own <= budget && (!is_first || room > 0) {
                 budget -= own;
                 room -= usize::from(is_first);
                 table.clone_from(&fitting);
                 changes.push((context, fitting));
             }
-            counts.iter_mut().for_each(|count| *count /= 2);
+            let is_settled = self.age >= UNSETTLED_FRAMES;
+            counts.iter_mut().for_each(|count| *count = if is_settled { *count / 2 } else { 0 });
         }
         changes
     }
@@ -97,6 +101,12 @@ impl Survey {
         self.counts.fill(0);
     }
 
+    /// Has its choices made afresh, as its numbers are about to be of another kind.
+    pub fn expect_change(&mut self) {
+        self.age = 0;
+        self.forget_counts();
+    }
+
     /// Goes on to a segment that has no tables yet.
     pub fn restart(&mut self) {
         *self = Self { counts: std::mem::take(&mut self.counts), ..Self::default() };
@@ -114,7 +124,7 @@ pub(super) struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// The bits in a predictor's residuals: as they are, and less those of the row before.
+    /// The bits in [`SAMPLES`] of a predictor's residuals: as they are, and less those of the row before.
     pub fn bits(&self, guesser: Guesser<'_>) -> [u32; 2] {
         let (width, mut bits) = (self.width, [0; 2]);
         let stride = (self.new.len() / width / TRIED_PLACES).max(TRIED_ROWS);
@@ -135,12 +145,17 @@ impl Trial<'_> {
             }
             first_row = rows.end;
         }
-        // Saying that a residual is not zero takes bits too.
-        let cost = |residual: i32| length_of(residual.into()) + u32::from(residual != 0);
         for (residual, before) in residuals.iter().skip(width).zip(&residuals) {
-            bits[0] += cost(*residual);
-            bits[1] += cost(residual.wrapping_sub(*before));
+            bits[0] += cost_of((*residual).into());
+            bits[1] += cost_of(residual.wrapping_sub(*before).into());
         }
-        bits
+        let tried = residuals.len().saturating_sub(width).max(1);
+        bits.map(|bits| (bits as usize * SAMPLES).div_ceil(tried) as u32)
     }
+}
+
+/// Roughly the bits of a residual. Saying that it is not zero takes some too.
+#[inline(always)]
+pub(super) fn cost_of(residual: i64) -> u32 {
+    length_of(residual) + u32::from(residual != 0)
 }
