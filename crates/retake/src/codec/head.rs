@@ -113,6 +113,7 @@ impl Head {
     }
 
     /// Ends a frame, once its rows have been coded.
+    #[inline]
     pub fn close<C: Coder>(&mut self, c: &mut C) -> Result<()> {
         c.charge(CostCategory::Frames);
         self.stale.evict(|member| member.history == 0);
@@ -163,7 +164,7 @@ impl Head {
 }
 
 impl EntityList {
-    #[inline]
+    #[inline(always)]
     fn code<C: Coder>(
         &mut self,
         c: &mut C,
@@ -174,6 +175,17 @@ impl EntityList {
         if c.flag(&mut self.none, given.is_empty()) {
             return Ok(());
         }
+        self.code_entities(c, limits, given, out)
+    }
+
+    #[inline(never)]
+    fn code_entities<C: Coder>(
+        &mut self,
+        c: &mut C,
+        limits: &Limits,
+        given: &[Entity],
+        out: &mut Vec<Entity>,
+    ) -> Result<()> {
         let mut last = Entity::PLACEHOLDER;
         for index in 0..limits.check_entities(self.count.count(c, given.len()))? {
             let entity =

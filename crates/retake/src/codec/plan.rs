@@ -25,6 +25,7 @@ pub(super) struct Plan {
     /// The first cell with a rate that is not a rotation, and its leaf. It shows how many steps
     /// have passed.
     pub clock: Option<(usize, Cell)>,
+    pub has_rates: bool,
 }
 
 pub(super) struct PlannedField {
@@ -200,11 +201,12 @@ impl Plan {
     pub fn new(layout: &Layout) -> Self {
         let mut plan = Self::default();
         plan.flatten(layout.root.children());
-        let Self { leaves, kinds, order, clock, .. } = &mut plan;
+        let Self { leaves, kinds, order, clock, has_rates, .. } = &mut plan;
         let timed = |(_, cell): &(usize, Cell)| {
             let kind = &kinds[cell.kind()];
             kind.rate.is_some() && kind.float().is_some()
         };
+        *has_rates = kinds.iter().any(|kind| kind.rate.is_some());
         *clock = (leaves.iter().enumerate())
             .flat_map(|(index, leaf)| leaf.cells.iter().map(move |&cell| (index, cell)))
             .find(timed);

@@ -23,16 +23,21 @@ pub(super) struct Span {
 impl Span {
     #[inline(always)]
     pub fn new(seconds: f32, steps: i64, previous_seconds: f32) -> Self {
+        let half_step = 0.5 / steps.max(1) as f32;
+        Self {
+            weight: 0.5 + half_step,
+            bend: (0.25 - half_step * half_step) * 0.25,
+            ..Self::without_rates(seconds, previous_seconds)
+        }
+    }
+
+    /// For a row in which nothing travels by a rate.
+    #[inline(always)]
+    pub fn without_rates(seconds: f32, previous_seconds: f32) -> Self {
         let stretch = if previous_seconds > 0.0 { seconds / previous_seconds } else { 1.0 };
         // Even ticks must predict exactly, whatever the rounding of their times.
         let stretch = if (stretch - 1.0).abs() < 1e-6 { 1.0 } else { stretch.min(4.0) };
-        let half_step = 0.5 / steps.max(1) as f32;
-        Self {
-            seconds,
-            weight: 0.5 + half_step,
-            stretch,
-            bend: (0.25 - half_step * half_step) * 0.25,
-        }
+        Self { seconds, weight: 1.0, stretch, bend: 0.0 }
     }
 
     /// How far a rate takes a value. `gain` converts between their units.

@@ -24,8 +24,9 @@ pub(super) struct Presence<T> {
     edition: u64,
     staleness: Vec<u8>,
     waking: Waking,
-    /// The places of the members that change in this frame.
+    /// The places of the members that change in this frame are the first so many of these.
     present: Vec<u32>,
+    present_count: usize,
     /// Whether any member has now been still for too long.
     pub has_lapsed: bool,
 }
@@ -83,6 +84,7 @@ impl<T: Default> Presence<T> {
             edition: 0,
             staleness: Vec::new(),
             present: Vec::new(),
+            present_count: 0,
             has_lapsed: false,
         }
     }
@@ -145,7 +147,9 @@ impl<T: Default> Presence<T> {
     #[inline(always)]
     fn code_members<C: Coder, const NAMES_IDLE: bool>(&mut self, c: &mut C, given: &[RowId]) {
         let members = &mut self.set.members[..];
-        self.present.resize(members.len(), 0);
+        if self.present.len() < members.len() {
+            self.present.resize(members.len(), 0);
+        }
         let (flags, staleness, present) =
             (&mut self.flags[..], &self.staleness[..], &mut self.present[..]);
         let (mut count, mut has_lapsed) = (0, false);
@@ -181,7 +185,7 @@ impl<T: Default> Presence<T> {
             has_lapsed |= member.history == 0;
         }
         self.has_lapsed = has_lapsed;
-        self.present.truncate(count);
+        self.present_count = count;
     }
 
     /// Tells newcomers where their flags are, and all members where they are on a changed stale set.
@@ -206,6 +210,6 @@ impl<T: Default> Presence<T> {
     /// The places of the members that change in this frame, and all the members.
     #[inline]
     pub fn present(&mut self) -> (&[u32], &mut [Member<Changing<T>>]) {
-        (&self.present, &mut self.set.members)
+        (&self.present[..self.present_count], &mut self.set.members)
     }
 }

@@ -63,6 +63,9 @@ impl Timing {
         rows: [Located<'_>; 2],
     ) -> Span {
         let mut seconds = (time.now - self.changed_at).max(0.0);
+        if !plan.has_rates {
+            return self.pass(Span::without_rates(seconds as f32, self.seconds), time);
+        }
         let mut steps = round_guess(seconds * time.tick_rate);
         if let (Some(clock), Some(step_rate)) = (plan.clock, time.step_rate) {
             let expected = round_guess(seconds * step_rate).min(MAX_STEPS);
@@ -78,7 +81,11 @@ impl Timing {
             let earlier = if time.codec == Codec::First { 0 } else { self.extra_steps };
             self.extra_steps = (earlier + steps - expected).clamp(-2, 2);
         }
-        let span = Span::new(seconds as f32, steps, self.seconds);
+        self.pass(Span::new(seconds as f32, steps, self.seconds), time)
+    }
+
+    #[inline(always)]
+    fn pass(&mut self, span: Span, time: &FrameTime) -> Span {
         self.changed_at = time.now;
         self.seconds = span.seconds;
         span

@@ -10,6 +10,7 @@ use crate::schema::layout::Layout;
 
 /// How many entries keep their memory through a tick that has no use for them.
 const IDLE_ENTRIES: usize = 256;
+const GUESSES: usize = 64;
 
 pub(crate) trait Entry {
     fn new(layout: &Arc<Layout>) -> Self;
@@ -27,6 +28,8 @@ pub(crate) struct ByComponent<T> {
     used: Vec<Used>,
     /// The one of `used` that was asked for last.
     latest: usize,
+    /// By the low bits of a component, where its entry was last, which mostly spares the hashing.
+    guesses: [u8; GUESSES],
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +40,13 @@ struct Used {
 
 impl<T> Default for ByComponent<T> {
     fn default() -> Self {
-        Self { entries: Vec::new(), places: HashMap::default(), used: Vec::new(), latest: 0 }
+        Self {
+            entries: Vec::new(),
+            places: HashMap::default(),
+            used: Vec::new(),
+            latest: 0,
+            guesses: [0; _],
+        }
     }
 }
 
@@ -46,9 +55,25 @@ impl<T: Entry> ByComponent<T> {
     pub fn entry(&mut self, component: usize, layout: &Arc<Layout>) -> &mut T {
         let place = match self.used.get(self.latest) {
             Some(latest) if latest.component == component => latest.place,
-            _ => self.turn_to(component, layout),
+            _ => self
+                .turn_to_next(component, layout)
+                .unwrap_or_else(|| self.turn_to(component, layout)),
         };
         &mut self.entries[place]
+    }
+
+    /// Like [`turn_to`](Self::turn_to), if components come in order and the guess is right.
+    #[inline]
+    fn turn_to_next(&mut self, component: usize, layout: &Arc<Layout>) -> Option<usize> {
+        debug_assert_eq!(layout.index, component, "a layout stands for its component");
+        let place = usize::from(self.guesses[component % GUESSES]);
+        let is_right = Arc::ptr_eq(self.entries.get(place)?.layout(), layout);
+        if !is_right || self.used.last().is_some_and(|last| last.component >= component) {
+            return None;
+        }
+        self.latest = self.used.len();
+        self.used.push(Used { component, place });
+        Some(place)
     }
 
     /// Makes a component the latest, and returns the place of its entry.
@@ -65,6 +90,7 @@ impl<T: Entry> ByComponent<T> {
             Some(&place) if Arc::ptr_eq(self.entries[place].layout(), layout) => place,
             _ => self.make_entry(component, layout),
         };
+        self.guesses[component % GUESSES] = place as u8;
         self.used.insert(self.latest, Used { component, place });
         place
     }

@@ -57,13 +57,14 @@ pub(crate) struct Delta {
 
 impl Moment {
     /// Empties it, and keeps its memory.
+    #[inline]
     pub fn clear(&mut self) {
         self.gap = false;
         self.teleported.clear();
         self.stale.clear();
-        self.events.clear();
-        self.gone.clear();
-        if !self.meta.is_empty() {
+        if !self.has_only_stale() {
+            self.events.clear();
+            self.gone.clear();
             self.meta.0.clear();
         }
     }
@@ -113,6 +114,7 @@ impl Step {
 }
 
 impl Delta {
+    #[inline]
     pub fn clear(&mut self) {
         if self.arrivals.len() + self.relinks.len() + self.keys.len() > 0 {
             self.arrivals.clear();

@@ -176,8 +176,10 @@ impl Migration {
                 info.template = renamed.clone();
             }
         }
-        out.events
-            .retain_mut(|event| self.event(event).map(|migrated| *event = migrated).is_some());
+        if !out.events.is_empty() {
+            out.events
+                .retain_mut(|event| self.event(event).map(|migrated| *event = migrated).is_some());
+        }
     }
 }
 

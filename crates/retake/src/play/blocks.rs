@@ -202,6 +202,7 @@ impl Blocks {
     }
 
     /// Appends the events of the block's next frame that has any. False if there is none.
+    #[inline]
     pub fn read_events(&mut self, schema: &Schema, out: &mut Vec<Event>) -> Result<bool> {
         if self.eventful_left == 0 {
             return Ok(false);

@@ -92,10 +92,11 @@ impl Rows {
         })
     }
 
-    #[inline]
-    pub fn push(&mut self, mut words: &[Word]) {
-        for (leaf, column) in self.columns.iter_mut().enumerate() {
-            column.push(take_value(&self.layout, leaf, column, &mut words));
+    #[inline(always)]
+    pub fn push(&mut self, words: &[Word]) {
+        match (&mut self.columns[..], words) {
+            ([column], &[word]) => column.push(&[word]),
+            _ => _ = self.push_leaves(0, words),
         }
         self.len += 1;
     }

@@ -13,10 +13,14 @@ impl Moment {
 
     /// Makes `gone` the subjects of the events, and their ancestors, for as far up as they are
     /// listed already or `recall` knows them.
+    #[inline]
     pub fn settle_gone<'a>(&mut self, recall: impl Fn(Entity) -> Option<&'a EntityInfo>) {
-        if self.events.is_empty() {
-            return self.gone.clear();
+        if !(self.events.is_empty() && self.gone.is_empty()) {
+            self.find_gone(recall);
         }
+    }
+
+    fn find_gone<'a>(&mut self, recall: impl Fn(Entity) -> Option<&'a EntityInfo>) {
         self.gone.sort_by_key(|info| info.id);
         self.gone.dedup_by_key(|info| info.id);
         let (mut found, mut seen) = (Vec::new(), HashSet::default());

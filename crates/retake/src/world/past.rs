@@ -46,6 +46,7 @@ impl Past {
     }
 
     /// Comes once a tick's events have been judged, so that none loses its subject.
+    #[inline]
     pub fn forget_old_departures(&mut self) {
         while self.order.len() > DEPARTURES + self.peak {
             self.retire_oldest();

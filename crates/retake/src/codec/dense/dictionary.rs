@@ -16,6 +16,12 @@ pub(super) struct Dictionary {
 }
 
 impl Dictionary {
+    /// An empty one in its memory.
+    pub fn take_emptied(&mut self) -> Self {
+        self.words.clear();
+        Self { words: std::mem::take(&mut self.words), ..Self::default() }
+    }
+
     /// Where a value is, and roughly what naming it would take, in sixteenths of a bit.
     pub fn find<const N: usize>(&self, value: &[Word; N]) -> Option<(usize, u32)> {
         let place = self.words.as_chunks().0.iter().position(|known| known == value)?;

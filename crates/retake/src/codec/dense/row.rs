@@ -4,6 +4,7 @@ use super::body::{BodyCoder, Survey};
 use super::change::RowChange;
 use super::program::{Program, Step};
 use super::recall::Recall;
+use super::scalar::ScalarModel;
 use super::track::{LeafModel, Track, UnitModels};
 use crate::codec::number::ResidualContext;
 use crate::codec::plan::refit;
@@ -80,7 +81,8 @@ impl RowCoder {
             models.clear();
             models.resize_with(count, T::default);
         }
-        renew(&mut self.models.scalars, self.program.models.scalars);
+        self.models.scalars.resize_with(self.program.models.scalars, ScalarModel::default);
+        self.models.scalars.iter_mut().for_each(ScalarModel::restart);
         renew(&mut self.models.vectors, self.program.models.vectors);
         renew(&mut self.leaves, self.program.plan.leaves.len());
         self.steps = StepModel::default();

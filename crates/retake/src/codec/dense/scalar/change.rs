@@ -72,7 +72,7 @@ impl ScalarChange<'_> {
         model: &mut ScalarModel,
         [old, new]: [Word; 2],
     ) -> Option<Word> {
-        let model = &mut **model.values.get_or_insert_with(|| ValueModel::new(self.recall));
+        let model = model.values(self.recall);
         let (mut forecast, salted) = (self.forecast(old), old ^ model.salt);
         let successor = self.recall.successor(salted);
         let context = self.scalar.mode.class() * 4

@@ -17,7 +17,21 @@ pub(super) const HEAD_START: i32 = 16 * 4;
 pub(crate) struct ScalarModel {
     pub(super) changes: [Flag; 16],
     /// Made at the first change.
-    pub(super) values: Option<Box<ValueModel>>,
+    values: Option<Box<ValueModel>>,
+    /// That of an earlier segment, kept for its memory.
+    spare: Option<Box<ValueModel>>,
+}
+
+impl ScalarModel {
+    pub fn restart(&mut self) {
+        let spare = self.values.take().or_else(|| self.spare.take());
+        *self = Self { spare, ..Self::default() };
+    }
+
+    #[inline(always)]
+    pub(super) fn values(&mut self, recall: &mut Recall) -> &mut ValueModel {
+        self.values.get_or_insert_with(|| ValueModel::start(&mut self.spare, recall))
+    }
 }
 
 pub(super) struct ValueModel {
@@ -128,17 +142,20 @@ impl ValueModel {
     };
 
     #[cold]
-    pub fn new(recall: &mut Recall) -> Box<Self> {
-        Box::new(Self {
+    fn start(spare: &mut Option<Box<Self>>, recall: &mut Recall) -> Box<Self> {
+        let mut fresh = |dictionary| Self {
             salt: recall.take_salt(),
             modes: Self::MODES,
             residuals: [ResidualModel::FRESH; 2],
             usual_length: 16 * 8,
             places: Number::default(),
             usual_places: 0,
-            dictionary: Dictionary::default(),
+            dictionary,
             notation: Notation::default(),
             latest: Default::default(),
-        })
+        };
+        let Some(mut model) = spare.take() else { return Box::new(fresh(Dictionary::default())) };
+        *model = fresh(model.dictionary.take_emptied());
+        model
     }
 }
