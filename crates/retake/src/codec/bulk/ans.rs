@@ -20,6 +20,8 @@ const PAIRS: usize = STRIP / 2;
 const EMISSIONS: usize = (CONTEXTS * SYMBOLS).next_power_of_two();
 const NEXT_STATES: usize = ((CONTEXTS + 2) * STATES).next_power_of_two();
 const STRIP_BYTES: usize = 8 * PAIRS;
+/// The bits that one load or store is sure to reach, wherever in a byte they start.
+const WORD_BITS: u32 = 56;
 
 /// What a reader does in one state, in few enough bytes for the tables to stay in the cache.
 ///
@@ -50,9 +52,10 @@ impl Transition {
         self.0 >> 8 & 255
     }
 
+    /// `word` starts with its bits.
     #[inline(always)]
-    fn base(self) -> u32 {
-        self.0 >> 22
+    fn next_state(self, word: u64) -> usize {
+        (self.0 >> 22) as usize + (word & mask(self.state_bits())) as usize
     }
 
     /// Those of its two residuals.
@@ -70,8 +73,8 @@ pub(super) struct DecodingTables {
     starts: [u32; 256],
 }
 
-/// What a writer does for one symbol. All zeros is an escape in a context that has no table.
-#[derive(Clone, Copy, Default)]
+/// What a writer does for one symbol.
+#[derive(Clone, Copy)]
 #[repr(align(8))]
 struct Emission {
     /// Added to a state, it has the number of bits that this gives in its top half.
@@ -79,7 +82,32 @@ struct Emission {
     /// Where the symbol's next states are, less its share.
     start: u16,
     residual_bits: u8,
-    is_coded: bool,
+}
+
+impl Emission {
+    /// In place of an escape's residual bits. It is more than a word has, so one test finds both.
+    const ESCAPES: u8 = 128;
+    const WITH_NO_TABLE: Self = Self { state_bits: 0, start: 0, residual_bits: Self::ESCAPES };
+}
+
+/// The bits of a strip, of which those that fill no byte yet are held.
+struct StripBits<'a> {
+    bytes: &'a mut [u8; STRIP_BYTES + 8],
+    end: usize,
+    held: u64,
+    held_bits: u32,
+}
+
+impl StripBits<'_> {
+    #[inline(always)]
+    fn put(&mut self, code: u64, bits: u32) {
+        self.held |= code.wrapping_shl(self.held_bits);
+        self.held_bits += bits;
+        self.bytes[self.end % STRIP_BYTES..][..8].copy_from_slice(&self.held.to_le_bytes());
+        self.end += self.held_bits as usize / 8;
+        self.held >>= self.held_bits & 56;
+        self.held_bits %= 8;
+    }
 }
 
 pub(super) struct EncodingTables {
@@ -157,16 +185,33 @@ impl DecodingTables {
                 let pair = u16::from_le_bytes(*pair);
                 *context = ((pair & 255) * LEVELS as u16 + (pair >> 8)) as u8;
             }
-            for round in 0..(levels.len() / ROUND).min(PAIRS / 4) {
-                for (turn, state) in states.iter_mut().enumerate() {
-                    let pair = 4 * round + turn;
-                    let start = starts[usize::from(contexts[pair])] as usize;
-                    let step = *transitions.get(start + *state)?;
-                    at = at.wrapping_sub(step.all_bits() as usize);
-                    let word = peek(at)?;
-                    *state = step.base() as usize + (word & mask(step.state_bits())) as usize;
-                    steps[pair] = step;
-                    words[pair] = word;
+            let rounds = steps.as_chunks_mut::<4>().0.iter_mut().zip(words.as_chunks_mut::<4>().0);
+            for (contexts, (steps, words)) in
+                contexts.as_chunks::<4>().0.iter().zip(rounds).take(levels.len() / ROUND)
+            {
+                let mut total = 0;
+                for turn in 0..4 {
+                    let start = starts[usize::from(contexts[turn])] as usize;
+                    steps[turn] = *transitions.get(start + states[turn])?;
+                    total += steps[turn].all_bits();
+                }
+                // Most rounds fit in one word, whose load need not wait for the tables.
+                if let Some(word) =
+                    peek(at.wrapping_sub(WORD_BITS as usize)).filter(|_| total <= WORD_BITS)
+                {
+                    let mut left = WORD_BITS;
+                    for turn in 0..4 {
+                        left -= steps[turn].all_bits();
+                        words[turn] = word >> left;
+                        states[turn] = steps[turn].next_state(words[turn]);
+                    }
+                    at -= total as usize;
+                    continue;
+                }
+                for turn in 0..4 {
+                    at = at.wrapping_sub(steps[turn].all_bits() as usize);
+                    words[turn] = peek(at)?;
+                    states[turn] = steps[turn].next_state(words[turn]);
                 }
             }
             let pairs = residuals.as_chunks_mut().0.iter_mut().zip(lengths.as_chunks_mut().0);
@@ -207,13 +252,13 @@ impl Default for EncodingTables {
     fn default() -> Self {
         // With no table, a state stays as it is.
         let next_states = boxed(0..=u16::MAX);
-        Self { emissions: boxed(std::iter::repeat(Emission::default())), next_states }
+        Self { emissions: boxed(std::iter::repeat(Emission::WITH_NO_TABLE)), next_states }
     }
 }
 
 impl EncodingTables {
     pub fn restart(&mut self) {
-        self.emissions.fill(Emission::default());
+        self.emissions.fill(Emission::WITH_NO_TABLE);
     }
 
     pub fn set(&mut self, context: usize, table: &PairTable) {
@@ -221,15 +266,15 @@ impl EncodingTables {
         let (mut emissions, mut start) = (Vec::with_capacity(table.0.len()), first as u16);
         for &(symbol, share) in &table.0 {
             let (symbol, state_bits) = (usize::from(symbol), STATE_BITS - share.ilog2());
-            let is_coded = symbol != ESCAPE;
-            let [first, second] =
-                [symbol / LENGTHS, symbol % LENGTHS].map(|it| it as u8 * u8::from(is_coded));
+            let residual_bits = match symbol {
+                ESCAPE => Emission::ESCAPES,
+                _ => (symbol / LENGTHS + symbol % LENGTHS) as u8,
+            };
             emissions.push(Emission {
                 // A low state gives one bit less.
                 state_bits: (state_bits << 16).wrapping_sub(u32::from(share) << state_bits),
                 start: start - share,
-                residual_bits: first + second,
-                is_coded,
+                residual_bits,
             });
             start += share;
         }
@@ -252,44 +297,48 @@ impl EncodingTables {
         escapes: &mut Vec<u32>,
     ) -> usize {
         let (emissions, next_states) = (&*self.emissions, &*self.next_states);
-        let (mut states, mut held, mut held_bits) = ([STATES as u32; 4], 0_u64, 0_u32);
-        let (mut plain, mut escaped, mut bytes) = ([0; PAIRS], [0; PAIRS], [0; STRIP_BYTES + 8]);
+        let (mut states, mut plain, mut escaped) = ([STATES as u32; 4], [0; PAIRS], [0; PAIRS]);
+        let mut bits = StripBits { bytes: &mut [0; _], end: 0, held: 0, held_bits: 0 };
         out.clear();
         for (strip, tokens) in tokens.chunks(PAIRS).enumerate().rev() {
             join_plain_bits(&residuals[strip * STRIP..], &lengths[strip * STRIP..], &mut plain);
-            let (mut end, mut escaped_count) = (0, 0);
+            let mut escaped_count = 0;
             let rounds = tokens.as_chunks::<4>().0.iter().zip(plain.as_chunks::<4>().0);
             for (round, (tokens, plain)) in rounds.enumerate().rev() {
-                for turn in (0..4).rev() {
+                let (mut codes, mut sizes) = ([0; 4], [0; 4]);
+                for turn in 0..4 {
                     let (step, state) =
                         (&emissions[usize::from(tokens[turn]) % EMISSIONS], states[turn]);
                     let state_bits = state.wrapping_add(step.state_bits) >> 16;
                     let next = u32::from(step.start) + state.wrapping_shr(state_bits);
                     states[turn] = next_states[next as usize % NEXT_STATES].into();
-                    let bits =
-                        (plain[turn] & mask(step.residual_bits.into())).wrapping_shl(state_bits);
-                    held |= ((u64::from(state) & mask(state_bits)) | bits).wrapping_shl(held_bits);
-                    held_bits += state_bits + u32::from(step.residual_bits);
-                    bytes[end % STRIP_BYTES..][..8].copy_from_slice(&held.to_le_bytes());
-                    end += held_bits as usize / 8;
-                    held >>= held_bits & 56;
-                    held_bits %= 8;
-                    if !step.is_coded {
+                    codes[turn] = (u64::from(state) & mask(state_bits))
+                        | plain[turn].wrapping_shl(state_bits);
+                    sizes[turn] = state_bits + u32::from(step.residual_bits);
+                }
+                let total = sizes.iter().sum();
+                if total <= WORD_BITS {
+                    let join =
+                        |joined: u64, turn: usize| joined.wrapping_shl(sizes[turn]) | codes[turn];
+                    bits.put((1..4).fold(codes[0], join), total);
+                    continue;
+                }
+                for turn in (0..4).rev() {
+                    let size = sizes[turn] % u32::from(Emission::ESCAPES);
+                    bits.put(codes[turn] & mask(size), size);
+                    if size != sizes[turn] {
                         escaped[escaped_count % PAIRS] = (4 * round + turn) as u32;
                         escaped_count += 1;
                     }
                 }
             }
-            out.extend_from_slice(&bytes[..end]);
+            out.extend_from_slice(&bits.bytes[..std::mem::take(&mut bits.end)]);
             let first = (strip * PAIRS) as u32;
             escapes.extend(escaped[..escaped_count].iter().map(|pair| first + pair));
         }
-        for state in states {
-            held |= u64::from(state % STATES as u32) << held_bits;
-            held_bits += STATE_BITS;
-        }
-        let bits = 8 * out.len() + held_bits as usize;
-        out.extend_from_slice(&held.to_le_bytes()[..held_bits.div_ceil(8) as usize]);
-        bits
+        states.into_iter().for_each(|state| bits.put((state % STATES as u32).into(), STATE_BITS));
+        let count = 8 * (out.len() + bits.end) + bits.held_bits as usize;
+        out.extend_from_slice(&bits.bytes[..bits.end + bits.held_bits.div_ceil(8) as usize]);
+        count
     }
 }
