@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `visibility` (default) | Recording of `Visibility` and of atlas layouts, which needs `bevy_camera` |
 //! | `animation` (default) | `record_animations`, which needs `bevy_animation` |
+//! | `sprite` (default) | Recording of a sprite's `Anchor` along with it, which needs `bevy_sprite` |
 //! | `net` | The module `net`: replication with prediction, over UDP or your own transport |
 //! | `abilities` | The module `abilities`: attributes, effects and cues |
 //! | `http` | Uploading a recording as it is made, and playing a URL |
@@ -45,7 +46,7 @@ pub use asset::ReplayAsset;
 pub use events::{ControlTaken, Played, ReplayEnded, ReplayJumped, RetakeError, TemplateSpawned};
 pub use live::LiveWorld;
 pub use markers::{Recorded, Replayed, SpawnParts};
-pub use player::{ReplayClock, ReplayPlayer, ReplaySource, replaying};
+pub use player::{ReplayClock, ReplayPlayer, ReplaySource, ReplayUpdate, replaying};
 pub use plugin::RetakePlugin;
 pub use recording::{Recording, RecordingFinished};
 pub use reflect::{Options, RecordableTrigger};
@@ -69,9 +70,9 @@ pub mod prelude {
 
     pub use crate::{
         ControlTaken, LiveWorld, Options, Played, Recorded, Recording, RecordingFinished,
-        ReplayAsset, ReplayClock, ReplayEnded, ReplayJumped, ReplayPlayer, Replayed, RetakeAppExt,
-        RetakeError, RetakePlugin, RetakeSystems, SnapshotRequest, SnapshotTaken, SpawnParts,
-        Synced, TemplateSpawned, replaying, toggle_replay,
+        ReplayAsset, ReplayClock, ReplayEnded, ReplayJumped, ReplayPlayer, ReplayUpdate, Replayed,
+        RetakeAppExt, RetakeError, RetakePlugin, RetakeSystems, SnapshotRequest, SnapshotTaken,
+        SpawnParts, Synced, TemplateSpawned, replaying, toggle_replay, unrecorded_components,
     };
 }
 

@@ -87,12 +87,9 @@ impl Plugin for RetakePlugin {
         #[cfg(feature = "net")]
         app.add_plugins(crate::net::plugin);
         if !self.without_builtins {
-            let transform = Options::new()
-                .precision(0.001)
-                .field("translation", |field| field.role("position"))
-                .field("rotation", |field| field.role("rotation"))
-                .field("scale", |field| field.role("scale"));
-            add_builtin::<Transform>(app, transform);
+            let is_predicted =
+                registrations(app).predicted.contains_key(&TypeId::of::<Transform>());
+            add_builtin::<Transform>(app, transform_options(is_predicted));
             add_builtin::<live::Pivot>(app, Options::new().name("bevy:Pivot").precision(0.001));
             add_builtin::<Name>(app, Options::new().field("value", |field| field.role("label")));
             #[cfg(feature = "visibility")]
@@ -107,10 +104,23 @@ impl Plugin for RetakePlugin {
     }
 }
 
-fn add_builtin<C: Component + FromReflect + Reflectable>(app: &mut App, options: Options) {
+/// A prediction goes on from recorded values, so rounding them would stop slow motion for good.
+pub(crate) fn transform_options(is_predicted: bool) -> Options {
+    let options = Options::new()
+        .field("translation", |field| field.role("position"))
+        .field("rotation", |field| field.role("rotation"))
+        .field("scale", |field| field.role("scale"));
+    if is_predicted { options } else { options.precision(0.001) }
+}
+
+pub(crate) fn add_builtin<C: Component + FromReflect + Reflectable>(
+    app: &mut App,
+    options: Options,
+) {
     let mut registrations = registrations(app);
     registrations.builtins.push(TypeId::of::<C>());
     if registrations.components.iter().all(|(id, _)| *id != TypeId::of::<C>()) {
         app.record_with::<C>(options);
+        crate::register::registrations(app).by_default.insert(TypeId::of::<C>());
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_reflect::{FromReflect, Reflectable};
-use bevy_state::state::{FreelyMutableState, State};
+use bevy_state::state::FreelyMutableState;
 use retake::{Replicate, SchemaBuilder};
 
 use crate::handles::HandleNames;
@@ -45,7 +45,9 @@ pub trait RetakeAppExt {
         options: Options,
     ) -> &mut Self;
 
-    /// Records a state. Playback sets `State<S>`, and runs no `OnEnter` or `OnExit`.
+    /// Records a state or a sub-state, with its `DespawnOnExit` and `DespawnOnEnter`.
+    ///
+    /// Playback sets `State<S>`, and runs no `OnEnter` or `OnExit`.
     ///
     /// `NextState<S>` is ignored while a replay or a server drives the state.
     fn record_state<S: FreelyMutableState + FromReflect + Reflectable>(&mut self) -> &mut Self;
@@ -105,6 +107,10 @@ impl RetakeAppExt for App {
             let capture = capture_changed::<ReflectedComponent<C>>(index);
             self.add_systems(NoteChanges, capture.in_set(CaptureRows));
         }
+        #[cfg(feature = "sprite")]
+        if TypeId::of::<C>() == TypeId::of::<bevy_sprite::Sprite>() {
+            crate::plugin::add_builtin::<bevy_sprite::Anchor>(self, Options::new());
+        }
         self
     }
 
@@ -119,9 +125,8 @@ impl RetakeAppExt for App {
     }
 
     fn record_state<S: FreelyMutableState + FromReflect + Reflectable>(&mut self) -> &mut Self {
-        let options = Options::new().name(S::short_type_path());
-        states::hold_while_played::<S>(self);
-        self.record_as(|state: &State<S>| state.get().clone(), State::new, options)
+        states::register::<S>(self);
+        self
     }
 
     #[cfg(feature = "animation")]
@@ -209,7 +214,8 @@ pub(crate) fn add_converted<C: Component, R: FromReflect + Reflectable>(
 
 /// Returns its place among the codecs, unless it replaces an earlier one.
 fn add_component<C: Component>(app: &mut App, codec: impl ComponentCodec) -> Option<usize> {
-    let components = &mut registrations(app).into_inner().components;
+    let Registrations { components, by_default, .. } = registrations(app).into_inner();
+    by_default.remove(&TypeId::of::<C>());
     if let Some((_, old)) = components.iter_mut().find(|(id, _)| *id == TypeId::of::<C>()) {
         *old = Box::new(codec);
         return None;

@@ -63,7 +63,7 @@ impl RowSource<'_> {
 }
 
 /// The crates and modules whose components draw an entity.
-const DRAWING: [&str; 13] = [
+const DRAWING: [&str; 12] = [
     "bevy_animation::",
     "bevy_camera::visibility::",
     "bevy_ecs::name::",
@@ -75,7 +75,6 @@ const DRAWING: [&str; 13] = [
     "bevy_sprite_render::",
     "bevy_text::",
     "bevy_transform::",
-    "bevy_ui::",
     "bevy_world_serialization::",
 ];
 
@@ -86,6 +85,8 @@ pub(crate) struct Traits {
     /// Its id in Bevy, if it is a resource.
     pub resource: Option<ComponentId>,
     pub draws: bool,
+    /// Whether it is a state that exists only within some of another's values.
+    pub is_sub_state: bool,
     pub is_predicted: bool,
     #[cfg_attr(not(feature = "net"), allow(dead_code))]
     pub changed_since: Option<fn(&mut World, Tick) -> Vec<Entity>>,
@@ -100,6 +101,7 @@ impl Traits {
             type_id: Some(TypeId::of::<C>()),
             resource: is_resource.then_some(id),
             draws: DRAWING.iter().any(|module| type_name::<C>().starts_with(module)),
+            is_sub_state: false,
             is_predicted: false,
             changed_since: Some(changed_since::<C>),
         }
@@ -136,6 +138,11 @@ pub(crate) trait ComponentCodec: Described {
 
     /// Sets or removes the row, by what the entity has. What only rules write does nothing.
     fn capture(&self, _: &mut EntityWorldMut, _: RowTarget, _: ToId) -> retake::Result<()> {
+        Ok(())
+    }
+
+    /// Sets the row from a component that is not the entity's own.
+    fn capture_value(&self, _: &dyn Any, _: RowTarget) -> retake::Result<()> {
         Ok(())
     }
 
@@ -207,6 +214,8 @@ pub(crate) struct Registrations {
     pub descriptions: Vec<Description>,
     /// Bevy's own components, which a bound part keeps even if a replay lacks them.
     pub builtins: Vec<TypeId>,
+    /// Those of them whose options the game has not set.
+    pub by_default: HashSet<TypeId>,
     pub traits: HashMap<TypeId, Traits>,
     /// The components that the game's own systems predict, with their names.
     pub predicted: HashMap<TypeId, &'static str>,
@@ -228,6 +237,8 @@ pub(crate) struct Codecs {
     pub transform: Option<usize>,
     /// The place of [`Pivot`], if it is recorded.
     pub pivot: Option<usize>,
+    /// The place of `Visibility`, if it is recorded.
+    pub visibility: Option<usize>,
     pub indices: HashMap<String, usize>,
     pub events: HashMap<String, Arc<dyn EventCodec>>,
 }
@@ -271,6 +282,10 @@ impl Registrations {
         let traits = traits.collect();
         let place = |wanted| self.components.iter().position(|(id, _)| *id == wanted);
         let (transform, pivot) = (place(TypeId::of::<Transform>()), place(TypeId::of::<Pivot>()));
+        #[cfg(feature = "visibility")]
+        let visibility = place(TypeId::of::<bevy_camera::visibility::Visibility>());
+        #[cfg(not(feature = "visibility"))]
+        let visibility = None;
         let components: Vec<_> = self.components.into_iter().map(|(_, it)| it).collect();
         Ok(Registry(Arc::new(Codecs {
             schema,
@@ -282,6 +297,7 @@ impl Registrations {
             traits,
             transform,
             pivot,
+            visibility,
             events: self.events.into_iter().map(|(_, it)| (it.name().to_owned(), it)).collect(),
         })))
     }

@@ -12,7 +12,7 @@ use crate::{LiveWorld, Recording, ReplayPlayer};
 
 /// The file of [`RetakePlugin::record_to`](crate::RetakePlugin::record_to), and its recording.
 #[derive(Component)]
-struct Session(PathBuf);
+struct Session(retake::Result<PathBuf>);
 
 /// The player that [`toggle_replay`] started.
 #[derive(Component)]
@@ -23,8 +23,11 @@ pub(crate) fn record_to(app: &mut App, path: PathBuf) {
         &path,
         live.schema(),
     ) {
-        Ok(recorder) => _ = commands.spawn((Session(path.clone()), Recording::new(recorder))),
-        Err(error) => report(&mut commands, None, error),
+        Ok(recorder) => _ = commands.spawn((Session(Ok(path.clone())), Recording::new(recorder))),
+        Err(error) => {
+            commands.spawn(Session(Err(error.clone())));
+            report(&mut commands, None, error);
+        }
     };
     app.add_systems(First, start.after(settle_tick_rate).run_if(run_once));
 }
@@ -32,7 +35,8 @@ pub(crate) fn record_to(app: &mut App, path: PathBuf) {
 /// A system that shows all that was recorded so far [in place](ReplayPlayer::in_place) of the
 /// game, or else goes back to the game. So does the replay's end.
 ///
-/// It plays the file of [`RetakePlugin::record_to`](crate::RetakePlugin::record_to).
+/// It plays the file of [`RetakePlugin::record_to`](crate::RetakePlugin::record_to). Add it to
+/// `First`, since `Update` does not run during the replay.
 pub fn toggle_replay(world: &mut World) {
     let mut players = world.query_filtered::<Entity, (With<SessionPlayer>, With<ReplayPlayer>)>();
     if let Some(player) = players.iter(world).next() {
@@ -56,5 +60,5 @@ fn open(world: &mut World) -> retake::Result<Replay> {
     if let Some(recording) = recording {
         recording.flush()?;
     }
-    Replay::open(path)
+    Replay::open(path.clone()?)
 }

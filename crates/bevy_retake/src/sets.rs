@@ -28,6 +28,10 @@ pub(crate) struct RunTurns;
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct AfterLast;
 
+/// Comes between `Update` and the schedules that draw.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AfterUpdate;
+
 /// The systems that make a tick of a frame.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TakeFrame;

@@ -140,7 +140,7 @@ mod graph {
             let nodes = self.graph.node_weights().map(|node| {
                 let clip = match &node.node_type {
                     AnimationNodeType::Clip(clip) => {
-                        Some(names.name(&clip.clone().untyped(), "AnimationGraph"))
+                        Some(names.name(&clip.clone().untyped(), "AnimationGraph.clip"))
                     }
                     _ => None,
                 };

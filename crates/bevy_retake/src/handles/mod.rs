@@ -144,7 +144,7 @@ fn keep_house(names: Res<HandleNames>, time: Res<Time<Virtual>>, mut commands: C
     for field in table.unreported.drain(..) {
         let reason = format!(
             "a handle in `{field}` has no path, so only this run of the game can show its asset: \
-             load the asset from a file, give it a UUID, or skip the field"
+             load the asset from a file, or give it a UUID"
         );
         report(&mut commands, None, retake::Error::invalid(reason));
     }

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time, Virtual};
-use bevy_transform::components::Transform;
 
 use super::departures::{Departure, Departures};
+use super::flows::blends;
 use super::standing::{Standing, standing, with_descendants};
 use super::{LiveWorld, NoteChanges, Pending, PendingEvent, Pivot, idle, named_parts};
 use crate::events::report;
 use crate::player::SetAside;
-use crate::reflect::ReflectedComponent;
 use crate::registry::{Now, RowTarget};
 use crate::{Id, Recorded, Replayed};
 
@@ -26,6 +25,7 @@ pub(crate) fn capture(world: &mut World, time: Duration) {
     let now = time_for_timers(world, time);
     let live = world.resource_mut::<LiveWorld>().into_inner();
     live.now = now;
+    live.motion.flows.now = time;
     live.due = mem::take(&mut live.revisited);
     live.due.sort_unstable();
     live.due.dedup();
@@ -68,6 +68,10 @@ pub(crate) fn capture(world: &mut World, time: Duration) {
             }
             let moved = live.pivots.renew(world, &live.mirror, entity);
             rows.extend(moved.map(|component| (entity, component)));
+            #[cfg(feature = "visibility")]
+            rows.extend(
+                live.pivots.renew_visibility(world, &live.mirror, entity).map(|it| (entity, it)),
+            );
         }
         for (entity, departure) in in_order_of_depth(world, &mut departures) {
             if live.id(entity).is_some() {
@@ -201,7 +205,10 @@ impl LiveWorld {
             self.revisited.push((entity, component));
             return None;
         }
-        let (now, adjusted) = (self.now_for(component), self.adjusted_transform(&source));
+        let (now, adjusted) = (self.now_for(component), self.adjusted(&source, component));
+        // The moves of an entity's own `Transform` are followed apart.
+        let is_followed = self.motion.is_shared(id) && (!is_transform || adjusted.is_some());
+        let old = is_followed.then(|| Some(self.row(id, component)?.to_owned_row())).flatten();
         let mut known = Vec::new();
         let mut unknown = Vec::new();
         let mut ids = |target| {
@@ -222,23 +229,21 @@ impl LiveWorld {
             is_running: &mut is_running,
         };
         let codec = &*codecs.components[component];
-        let any: &dyn Any = codec;
-        let captured = if let Some(transform) = adjusted
-            && let Some(codec) = any.downcast_ref::<ReflectedComponent<Transform>>()
-        {
-            codec.capture_value(&transform, row)
-        } else if let Some(codec) = any.downcast_ref::<ReflectedComponent<Pivot>>()
-            && let Some(&offset) = self.pivots.of_keyed.get(&entity)
-        {
-            codec.capture_value(&Pivot(offset), row)
-        } else {
-            codec.capture(&mut source, row, &mut ids)
+        let captured = match adjusted {
+            Some(value) => codec.capture_value(&*value, row),
+            None => codec.capture(&mut source, row, &mut ids),
         };
         if let Err(error) = captured {
             report(&mut world.commands(), Some(entity), error);
         }
         if is_running {
             self.revisited.push((entity, component));
+        }
+        if let Some((old, new)) = old.zip(self.row(id, component))
+            && blends(old.row(), new)
+            && self.motion.note_flow((id, component))
+        {
+            _ = self.world.teleport(id);
         }
         self.mirror.references.set((id, component), known);
         if unknown.into_iter().any(|target| world.get_entity(target).is_ok()) {
@@ -254,12 +259,27 @@ impl LiveWorld {
         self.now.filter(|_| !self.mirror.codecs.traits[component].is_predicted)
     }
 
-    /// The `Transform` to record, if that is not the entity's own.
-    fn adjusted_transform(&self, entity: &EntityWorldMut) -> Option<Transform> {
-        let resampled = self.resampler.values.get(&entity.id()).copied();
-        match self.pivots.offsets.get(&entity.id()) {
-            Some(offset) => Some(*offset * resampled.or(entity.get().copied())?),
-            None => resampled,
+    fn row(&self, id: Id, component: usize) -> Option<retake::Row<'_>> {
+        self.world.row_of(id, &self.mirror.codecs.handles[component]).ok()?
+    }
+
+    /// The value to record, if that is not the entity's own.
+    fn adjusted(&self, entity: &EntityWorldMut, component: usize) -> Option<Box<dyn Any>> {
+        let (codecs, component) = (&self.mirror.codecs, Some(component));
+        #[cfg(feature = "visibility")]
+        if component == codecs.visibility {
+            return Some(Box::new(self.pivots.visibility(entity)?));
         }
+        if component == codecs.pivot {
+            return Some(Box::new(Pivot(*self.pivots.of_keyed.get(&entity.id())?)));
+        }
+        if component != codecs.transform {
+            return None;
+        }
+        let resampled = self.resampler.values.get(&entity.id()).copied();
+        Some(Box::new(match self.pivots.offsets.get(&entity.id()) {
+            Some(offset) => *offset * resampled.or(entity.get().copied())?,
+            None => resampled?,
+        }))
     }
 }

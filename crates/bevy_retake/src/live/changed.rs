@@ -36,9 +36,12 @@ pub(crate) fn capture_changed<Codec: BulkCodec>(
         let codec: &dyn Any = &*mirror.codecs.components[component];
         let codec = codec.downcast_ref::<Codec>();
         let is_transform = mirror.codecs.transform == Some(component);
-        let exception_count =
-            motion.elsewhere.len() + pivots.offsets.len() + resampler.values.len();
-        let has_exceptions = is_transform && exception_count > 0;
+        let is_visibility = mirror.codecs.visibility == Some(component);
+        let has_exceptions = if is_transform {
+            motion.elsewhere.len() + pivots.offsets.len() + resampler.values.len() > 0
+        } else {
+            motion.has_shared() || is_visibility && !pivots.are_shown.is_empty()
+        };
         let mut exceptions = Vec::new();
         let mut set_block = |ids: &[Id], rows: &[&Codec::Component]| {
             batch.start(ids.iter().copied());
@@ -53,10 +56,14 @@ pub(crate) fn capture_changed<Codec: BulkCodec>(
             let mut plain = (Vec::new(), Vec::new());
             for (entity, row) in &changed {
                 let Some(id) = mirror.id(entity) else { continue };
-                if motion.elsewhere.contains(&id)
-                    || pivots.offsets.contains_key(&entity)
-                    || resampler.values.contains_key(&entity)
-                {
+                let is_exception = if is_transform {
+                    motion.elsewhere.contains(&id)
+                        || pivots.offsets.contains_key(&entity)
+                        || resampler.values.contains_key(&entity)
+                } else {
+                    motion.is_shared(id) || is_visibility && pivots.are_shown.contains_key(&entity)
+                };
+                if is_exception {
                     exceptions.push((entity, component));
                 } else {
                     plain.0.push(id);
@@ -65,6 +72,9 @@ pub(crate) fn capture_changed<Codec: BulkCodec>(
             }
             for (ids, rows) in plain.0.chunks(BLOCK).zip(plain.1.chunks(BLOCK)) {
                 set_block(ids, rows);
+            }
+            if !is_transform {
+                motion.note(&plain.0);
             }
         } else {
             for_each_block(&changed, mirror, &mut |ids, rows| {

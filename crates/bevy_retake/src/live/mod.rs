@@ -4,6 +4,7 @@ mod capture;
 mod changed;
 mod clock;
 mod departures;
+mod flows;
 mod former_ids;
 mod idle;
 mod motion;

@@ -12,7 +12,9 @@ use bevy_transform::components::Transform;
 
 use super::LiveWorld;
 use super::changed::ChangedRows;
+use super::flows::Flows;
 use crate::Id;
+use crate::mirror::RowId;
 
 /// When a tick is taken.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +32,9 @@ pub(crate) struct Motion {
     last_frame: Moves,
     /// Those whose `Transform` the other cadence samples. Changes to it wait for that.
     pub(super) elsewhere: HashSet<Id>,
+    /// Those of which the other cadence changed anything but the `Transform`.
+    changed_elsewhere: HashSet<Id>,
+    pub(super) flows: Flows,
     pub(super) teleported: Vec<Id>,
 }
 
@@ -38,6 +43,8 @@ pub(crate) struct Motion {
 struct Moves {
     transforms: Vec<Move>,
     others: Vec<Id>,
+    /// Those of the others that the other cadence changes too, and whose change blends.
+    flowing: Vec<Id>,
     /// Whether they made a tick. If not, none of them truly changed.
     were_recorded: bool,
 }
@@ -56,6 +63,21 @@ impl Motion {
         }
     }
 
+    /// Whether the other cadence changes any entities.
+    pub(super) fn has_shared(&self) -> bool {
+        !self.elsewhere.is_empty() || !self.changed_elsewhere.is_empty()
+    }
+
+    pub(super) fn is_shared(&self, id: Id) -> bool {
+        self.elsewhere.contains(&id) || self.changed_elsewhere.contains(&id)
+    }
+
+    /// Notes a change that blends, on a shared entity. Returns whether it must be marked as a jump.
+    pub(super) fn note_flow(&mut self, row: RowId) -> bool {
+        self.open.flowing.push(row.0);
+        self.flows.note(row)
+    }
+
     pub fn are_frames_recorded(&self) -> bool {
         self.cadence.is_some() && self.last_frame.were_recorded
     }
@@ -65,6 +87,7 @@ impl Motion {
         let other = if cadence == Cadence::Step { &self.last_frame } else { &self.last_step };
         self.elsewhere.clear();
         if other.were_recorded {
+            self.changed_elsewhere.extend(&other.others);
             self.elsewhere.extend(other.transforms.iter().map(|it| it.id));
         }
         if !other.transforms.is_empty() && !self.open.transforms.is_empty() {
@@ -84,7 +107,7 @@ impl Motion {
     }
 
     /// Call it before a tick is ended.
-    pub fn mark_stale(&self, world: &mut retake::World) {
+    pub fn mark_stale(&mut self, world: &mut retake::World) {
         let other = match self.cadence {
             Some(Cadence::Step) => &self.last_frame,
             Some(Cadence::Frame) => &self.last_step,
@@ -96,6 +119,9 @@ impl Motion {
             let sampled: HashSet<_> = moved.chain(self.open.others.iter().copied()).collect();
             stale.extend(other.others.iter().filter(|id| !sampled.contains(*id)));
         }
+        stale.extend(&other.flowing);
+        stale.sort_unstable();
+        self.flows.end_tick(&stale);
         for id in stale {
             // It fails for one that has gone since.
             _ = world.mark_stale(id);
@@ -111,6 +137,8 @@ impl Motion {
         }
         self.open.transforms.clear();
         self.open.others.clear();
+        self.open.flowing.clear();
+        self.changed_elsewhere.clear();
         self.elsewhere.clear();
         self.teleported.clear();
     }
@@ -118,13 +146,13 @@ impl Motion {
 
 pub(super) fn note_moves(changed: ChangedRows<Transform>, live: ResMut<LiveWorld>) {
     let LiveWorld { motion, mirror, .. } = live.into_inner();
-    let Some(cadence) = motion.cadence.filter(|_| mirror.codecs.transform.is_some()) else {
-        return;
-    };
-    changed.iter().for_each(|(entity, &Transform { translation, .. })| {
-        if let Some(id) = mirror.id(entity) {
-            motion.open.transforms.push(Move { id, translation, has_travelled: true });
-        }
-    });
+    let Some(cadence) = motion.cadence else { return };
+    if mirror.codecs.transform.is_some() {
+        changed.iter().for_each(|(entity, &Transform { translation, .. })| {
+            if let Some(id) = mirror.id(entity) {
+                motion.open.transforms.push(Move { id, translation, has_travelled: true });
+            }
+        });
+    }
     motion.settle_transforms(cadence);
 }

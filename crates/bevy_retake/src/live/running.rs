@@ -21,8 +21,17 @@ pub(super) fn capture_with_timers<Codec: BulkCodec>(
     let Some(codec) = codec.downcast_ref::<Codec>().filter(|it| it.has_timer_columns()) else {
         return pending.rows.extend(changed.iter().map(|(entity, _)| (entity, component)));
     };
-    let with_id = |(entity, row)| Some((mirror.id(entity)?, row));
-    let (mut ids, mut rows): (Vec<_>, Vec<_>) = changed.iter().filter_map(with_id).unzip();
+    let (mut ids, mut rows) = (Vec::new(), Vec::new());
+    for (entity, row) in changed {
+        match mirror.id(entity) {
+            Some(id) if motion.is_shared(id) => pending.rows.push((entity, component)),
+            Some(id) => {
+                ids.push(id);
+                rows.push(row);
+            }
+            None => {}
+        }
+    }
     motion.note(&ids);
     due.retain(|&(entity, each)| {
         let row = (each == component).then(|| all.get(entity).ok()).flatten();

@@ -26,6 +26,21 @@ impl Mirror {
         }
     }
 
+    pub fn give_back_resources(&mut self, world: &mut World) {
+        for resource in self.codecs.clone().traits.iter().filter_map(|it| it.resource) {
+            self.give_back_resource(world, resource);
+        }
+    }
+
+    fn give_back_resource(&mut self, world: &mut World, resource: ComponentId) {
+        let entity = world.resource_entities().get(resource);
+        if let Some((entity, restores)) =
+            entity.and_then(|it| self.parts.borrowed.remove_entry(&it))
+        {
+            restore(world, entity, restores);
+        }
+    }
+
     pub(super) fn write_resource(
         &mut self,
         world: &mut World,
@@ -34,14 +49,13 @@ impl Mirror {
         resource: ComponentId,
     ) {
         let entity = world.resource_entities().get(resource);
-        let Some((id, shown_by)) = self.holder(view, component).zip(self.shown_by) else {
+        let is_absent_state = self.codecs.traits[component].is_sub_state
+            && entity.is_some()
+            && view.knows(self.codecs.components[component].name());
+        let holder = self.holder(view, component).or(is_absent_state.then_some(Id::PLACEHOLDER));
+        let Some((id, shown_by)) = holder.zip(self.shown_by) else {
             // Systems may count on a resource that this moment lacks, so they get the game's own.
-            if let Some((entity, restores)) =
-                entity.and_then(|it| self.parts.borrowed.remove_entry(&it))
-            {
-                restore(world, entity, restores);
-            }
-            return;
+            return self.give_back_resource(world, resource);
         };
         let entity = entity.unwrap_or_else(|| world.spawn_empty().id());
         if !self.parts.borrowed.contains_key(&entity) {

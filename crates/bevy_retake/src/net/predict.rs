@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use bevy_app::{App, FixedLast, FixedUpdate};
 use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
 use retake::Replicate;
 use retake_net::{Client, Turn};
 
 use super::{NetServer, rerun, schedule, serving};
 use crate::events::{from_step, report};
 use crate::mirror::Mirror;
+use crate::plugin::transform_options;
 use crate::register::registrations;
 use crate::sets::RunTurns;
 use crate::{LiveWorld, RetakeAppExt, RetakeSystems};
@@ -53,6 +55,8 @@ pub trait PredictAppExt {
     fn predict_systems<T: Replicate + Clone + Default + Send + Sync>(&mut self) -> &mut Self;
 
     /// Has [`predict_systems`](Self::predict_systems) predict a recorded component.
+    ///
+    /// `Transform` is then recorded exactly, unless the game has given it a precision.
     fn predict_component<C: Component>(&mut self) -> &mut Self;
 }
 
@@ -114,6 +118,10 @@ impl PredictAppExt for App {
 
     fn predict_component<C: Component>(&mut self) -> &mut Self {
         registrations(self).predicted.insert(TypeId::of::<C>(), type_name::<C>());
+        let transform = TypeId::of::<Transform>();
+        if TypeId::of::<C>() == transform && registrations(self).by_default.contains(&transform) {
+            self.record_with::<Transform>(transform_options(true));
+        }
         self
     }
 }

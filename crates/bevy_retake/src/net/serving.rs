@@ -6,30 +6,28 @@ use retake::Replicate;
 
 use super::schedule::{run, spawn_in_turn, steered};
 use super::{NetServer, PlayerInput, PredictedTick, TurnInput, has_client};
-use crate::LiveWorld;
 use crate::events::report;
 use crate::live::is_live;
+use crate::{LiveWorld, Recorded};
 
 pub(super) fn serve<T: Replicate + Clone + Default + Send + Sync>(world: &mut World) {
-    let own = world.resource::<PlayerInput<T>>().0.clone();
-    if let Some(mut server) = world.get_resource_mut::<NetServer>() {
-        if let Some(player) = server.local_player
-            && let Err(error) = server.submit(player, &own)
-        {
-            report(&mut world.commands(), None, error);
+    if !world.contains_resource::<NetServer>() {
+        if !has_client(world) {
+            run_alone::<T>(world);
         }
-    } else if has_client(world) {
         return;
     }
+    let own = world.resource::<PlayerInput<T>>().0.clone();
+    let mut server = world.resource_mut::<NetServer>();
+    if let Some(player) = server.local_player
+        && let Err(error) = server.submit(player, &own)
+    {
+        report(&mut world.commands(), None, error);
+    }
     let live = world.resource::<LiveWorld>();
-    let inputs = match world.get_resource::<NetServer>() {
-        Some(server) => steered(live.world(), &server.turns::<T>().collect::<Vec<_>>()),
-        None => (live.world().entities())
-            .filter_map(|it| Some((it.id, TurnInput { owner: it.owner?, input: own.clone() })))
-            .collect(),
-    };
-    let inputs = inputs.into_iter().filter_map(|(id, input)| Some((live.entity(id)?, input)));
-    let inputs = inputs.collect();
+    let turns: Vec<_> = world.resource::<NetServer>().turns::<T>().collect();
+    let inputs = steered(live.world(), &turns).into_iter();
+    let inputs = inputs.filter_map(|(id, input)| Some((live.entity(id)?, input))).collect();
     let tick = PredictedTick { tick: live.replay_tick(), ..Default::default() };
     let before = world.increment_change_tick();
     let spawned = run(world, tick, inputs);
@@ -38,6 +36,18 @@ pub(super) fn serve<T: Replicate + Clone + Default + Send + Sync>(world: &mut Wo
     }
     round_changes(world, before);
     world.flush();
+}
+
+/// With no client to agree with, nothing is rounded.
+fn run_alone<T: Clone + Send + Sync + 'static>(world: &mut World) {
+    let mut marked = world.query::<(Entity, &Recorded)>();
+    let input = &world.resource::<PlayerInput<T>>().0;
+    let owned = marked.iter(world).filter_map(|(entity, marker)| Some((entity, marker.owner?)));
+    let inputs = (owned.filter(|(entity, _)| is_live(world, *entity)))
+        .map(|(entity, owner)| (entity, TurnInput { owner, input: input.clone() }))
+        .collect();
+    let tick = world.resource::<LiveWorld>().replay_tick();
+    run(world, PredictedTick { tick, ..Default::default() }, inputs);
 }
 
 /// Gives the players' spawns the ids that their clients gave them. The capture does the rest.

@@ -73,7 +73,7 @@ impl ReplayPlayer {
         self
     }
 
-    /// Despawns its entity at the end, after [`ReplayEnded`](crate::ReplayEnded).
+    /// Despawns its entity at the end, after [`ReplayEnded`](crate::ReplayEnded), or if the replay cannot be opened.
     pub fn despawn_at_end(mut self) -> Self {
         self.settings.despawns_at_end = true;
         self
@@ -95,8 +95,9 @@ impl ReplayPlayer {
         self
     }
 
-    /// Pauses the game and hides its recorded entities, until the player is gone.
+    /// Stops the game and hides its recorded entities, until the player is gone.
     ///
+    /// [`ReplayUpdate`](crate::ReplayUpdate) runs instead of `Update`, fixed steps and state transitions.
     /// Its entities get only what draws them, as [`alongside`](Self::alongside), but it sets
     /// resources and states too. It runs on real time.
     pub fn in_place(mut self) -> Self {
@@ -123,8 +124,8 @@ impl ReplayPlayer {
 
     /// Makes the moment that is shown the live game, in the next `PreUpdate`.
     ///
-    /// The game's recorded entities are despawned. The player's take their place, with every
-    /// recorded component, and resources and states keep their recorded values. Then
+    /// The game enters the recorded states, and its recorded entities are despawned. The player's take
+    /// their place, with every recorded component, and resources get their recorded values. Then
     /// [`ControlTaken`](crate::ControlTaken) is triggered and the player is despawned. A replay
     /// that lacks state, as a filtered one does, triggers a [`RetakeError`](crate::RetakeError)
     /// and stays paused.
@@ -145,6 +146,13 @@ impl ReplayPlayer {
     /// The recorded value of a resource. A state is the resource `State<S>`.
     pub fn resource<R: Resource>(&self) -> Option<R> {
         self.read(None)
+    }
+
+    /// Whether it plays beside a game that has not asked to meet this component.
+    #[cfg(feature = "animation")]
+    pub(crate) fn keeps_from_game<C: Component>(&self) -> bool {
+        let asked_for = self.show.as_ref().and_then(|show| show.asked_for.as_ref());
+        self.settings.alongside && asked_for.is_some_and(|it| !it.contains(&TypeId::of::<C>()))
     }
 
     fn read<C: Component>(&self, entity: Option<Entity>) -> Option<C> {

@@ -6,11 +6,13 @@ use retake::MissingState;
 
 use super::ReplayPlayer;
 use super::drive::show_changes;
+use super::in_place::resume_schedules;
 use super::show::Show;
 use crate::events::report;
 use crate::live::is_live;
 use crate::mirror::{View, ancestors, with_state};
-use crate::{ControlTaken, LiveWorld, Recorded};
+use crate::unrecorded::Losses;
+use crate::{ControlTaken, LiveWorld, Recorded, states};
 
 /// Carries out [`ReplayPlayer::take_control`], once the player has its moment.
 pub(super) fn take_control_if_asked(world: &mut World, player: Entity) {
@@ -19,6 +21,19 @@ pub(super) fn take_control_if_asked(world: &mut World, player: Entity) {
         Some(Err(error)) => return report(&mut world.commands(), Some(player), error),
         Some(Ok(())) => {}
     }
+    resume_schedules(world);
+    let mut losses = Losses::default();
+    losses.note(world);
+    with_state::<ReplayPlayer, _>(world, player, |world, show| {
+        show.mirror.iter_mut().for_each(|mirror| mirror.give_back_resources(world));
+    });
+    states::enter_those_shown(world, player);
+    if world.get::<ReplayPlayer>(player).is_none() {
+        let reason = "the player was removed as the game left its state, so control was not taken";
+        return report(&mut world.commands(), None, retake::Error::invalid(reason));
+    }
+    losses.note(world);
+    // This includes what `OnEnter` has just spawned, of which the replay has its own.
     despawn_live_game(world, player);
     with_state::<ReplayPlayer, _>(world, player, |_, show| {
         if let (Some(playback), Some(mirror)) = (show.source.playback(), &mut show.mirror) {
@@ -35,6 +50,10 @@ pub(super) fn take_control_if_asked(world: &mut World, player: Entity) {
         }
     });
     world.trigger(ControlTaken { entity: player });
+    world.flush();
+    if let Some(error) = losses.remaining(world) {
+        report(&mut world.commands(), Some(player), error);
+    }
     world.commands().entity(player).try_despawn();
 }
 

@@ -11,19 +11,9 @@ use crate::mirror::{View, settle, stop, with_state};
 use crate::{ReplayEnded, ReplayJumped, RetakeSystems};
 
 pub(crate) fn plugin(app: &mut App) {
-    // The game's systems may show or spawn entities while it is set aside.
-    #[cfg(feature = "visibility")]
-    app.add_systems(
-        bevy_app::PostUpdate,
-        set_game_aside
-            .run_if(resource_exists::<super::SetAside>)
-            .before(bevy_camera::visibility::VisibilitySystems::VisibilityPropagate),
-    );
     let drive = (play, lead_game_clock, set_game_aside.run_if(any_with_component::<ReplayPlayer>));
     app.add_systems(PreUpdate, drive.chain().in_set(RetakeSystems::Play))
-        .add_observer(|_: On<Remove, ReplayPlayer>, mut commands: Commands| {
-            commands.queue(set_game_aside);
-        })
+        .add_plugins(super::in_place::plugin)
         .add_systems(FixedLast, mark_snapshots_due.before(RetakeSystems::Capture))
         .add_observer(stop::<Despawn, ReplayPlayer>)
         .add_observer(stop::<Discard, ReplayPlayer>);
@@ -45,12 +35,17 @@ fn play(world: &mut World, players: &mut QueryState<Entity, With<ReplayPlayer>>)
         };
         if with_state::<ReplayPlayer, _>(world, entity, |world, show| {
             let jumped = show.advance(world, entity, settings);
-            if show.cannot_be_opened() {
+            if show.cannot_be_opened() && settings.despawns_at_end {
+                world.commands().entity(entity).try_despawn();
+            } else if show.cannot_be_opened() {
                 world.commands().entity(entity).try_remove::<ReplayPlayer>();
             }
             jumped
         }) {
             world.trigger(ReplayJumped { entity });
+        }
+        if settings.in_place {
+            set_game_aside(world);
         }
         show_changes(world, entity);
         let has_ended = with_state::<ReplayPlayer, _>(world, entity, |world, show| {

@@ -2,66 +2,103 @@
 
 use std::time::Duration;
 
-#[cfg(feature = "visibility")]
-use bevy_camera::visibility::Visibility;
+use bevy_app::{App, MainScheduleOrder, RunFixedMainLoop, Update};
+use bevy_ecs::change_detection::ComponentTicks;
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
+use bevy_state::state::StateTransition;
 use bevy_time::{Time, Virtual};
 
 use super::ReplayPlayer;
+use crate::registry::Registry;
+use crate::sets::AfterUpdate;
+
+/// Runs instead of `Update` while a replay is shown [in place](ReplayPlayer::in_place) of the game.
+///
+/// Add to it the systems that should follow the replay, such as a score's text, and its controls.
+/// It runs a last time once the game's own resources are back.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ReplayUpdate;
 
 /// How the game was before it was set aside. Nothing is captured while this is there.
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(crate) struct SetAside {
     was_paused: bool,
-    #[cfg(feature = "visibility")]
-    hidden: bevy_ecs::entity::EntityHashMap<Visibility>,
+    /// Bevy passes over a schedule that it does not find.
+    schedules: Vec<Schedule>,
+    /// Those of the recorded resources, so that the game does not take their return for a change.
+    change_ticks: Vec<(ComponentId, ComponentTicks)>,
 }
 
-/// Sets the game aside or brings it back, by whether a player has opened a replay in its place.
-pub(super) fn set_game_aside(world: &mut World) {
+pub(super) fn plugin(app: &mut App) {
+    app.init_schedule(ReplayUpdate)
+        .add_systems(AfterUpdate, run_replay_update.run_if(resource_exists::<SetAside>))
+        .edit_schedule(AfterUpdate, |schedule| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        });
+    app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Update, AfterUpdate);
+}
+
+fn is_wanted(world: &mut World) -> bool {
     let mut players = world.query::<&ReplayPlayer>();
-    let is_wanted = players.iter(world).any(|it| it.settings.in_place && it.playback().is_some());
-    if !is_wanted {
-        return bring_back(world);
+    players.iter(world).any(|it| it.settings.in_place && it.playback().is_some())
+}
+
+/// Call it in `PreUpdate`, before a player writes anything.
+pub(super) fn set_game_aside(world: &mut World) {
+    if !is_wanted(world) {
+        return;
     }
-    let was_paused = world.resource::<Time<Virtual>>().is_paused();
     if !world.contains_resource::<SetAside>() {
-        world.get_resource_or_init::<SetAside>().was_paused = was_paused;
+        let was_paused = world.resource::<Time<Virtual>>().is_paused();
+        let resources = world.resource::<Registry>().0.traits.iter().filter_map(|it| it.resource);
+        let with_ticks = |id| Some((id, world.get_resource_change_ticks_by_id(id)?));
+        let change_ticks = resources.filter_map(with_ticks).collect();
+        let mut all = world.resource_mut::<Schedules>();
+        let labels = [StateTransition.intern(), RunFixedMainLoop.intern(), Update.intern()];
+        let schedules = labels.into_iter().filter_map(|label| all.remove(label)).collect();
+        world.insert_resource(SetAside { was_paused, schedules, change_ticks });
     }
     // A pause alone would still let this frame's time pass.
     let mut time = world.resource_mut::<Time<Virtual>>();
     time.pause();
     time.advance_by(Duration::ZERO);
     world.resource_mut::<Time>().advance_by(Duration::ZERO);
-    #[cfg(feature = "visibility")]
-    hide(world);
 }
 
-#[cfg(feature = "visibility")]
-fn hide(world: &mut World) {
-    let mut marked = world.query_filtered::<(Entity, &Visibility), With<crate::Recorded>>();
-    let shown = marked.iter(world).filter(|(_, it)| **it != Visibility::Hidden);
-    let live = shown.filter(|(entity, _)| crate::live::is_live(world, *entity));
-    for (entity, old) in live.map(|(entity, it)| (entity, *it)).collect::<Vec<_>>() {
-        world.resource_mut::<SetAside>().hidden.insert(entity, old);
-        set_visibility(world, entity, Visibility::Hidden);
+fn run_replay_update(world: &mut World) {
+    let is_last = !is_wanted(world);
+    world.run_schedule(ReplayUpdate);
+    #[cfg(feature = "visibility")]
+    match is_wanted(world) {
+        true => super::hiding::hide_recorded(world),
+        false => super::hiding::reveal_all(world),
+    }
+    if is_last {
+        bring_back(world);
     }
 }
 
-#[cfg(feature = "visibility")]
-fn set_visibility(world: &mut World, entity: Entity, new: Visibility) {
-    if let Some(mut visibility) = world.get_mut::<Visibility>(entity) {
-        *visibility = new;
+/// Lets the game run again, with its resources as they are now.
+pub(super) fn resume_schedules(world: &mut World) {
+    let Some(mut aside) = world.get_resource_mut::<SetAside>() else { return };
+    aside.change_ticks.clear();
+    for schedule in std::mem::take(&mut aside.schedules) {
+        world.add_schedule(schedule);
     }
 }
 
 fn bring_back(world: &mut World) {
     let Some(aside) = world.remove_resource::<SetAside>() else { return };
+    aside.schedules.into_iter().for_each(|schedule| world.add_schedule(schedule));
+    for (id, ticks) in aside.change_ticks {
+        if let Some(mut resource) = world.get_resource_mut_by_id(id) {
+            resource.set_last_added(ticks.added);
+            resource.set_last_changed(ticks.changed);
+        }
+    }
     if !aside.was_paused {
         world.resource_mut::<Time<Virtual>>().unpause();
-    }
-    #[cfg(feature = "visibility")]
-    for (entity, old) in aside.hidden {
-        set_visibility(world, entity, old);
     }
 }

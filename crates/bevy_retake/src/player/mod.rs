@@ -3,6 +3,8 @@
 mod component;
 mod control;
 mod drive;
+#[cfg(feature = "visibility")]
+mod hiding;
 mod in_place;
 mod settings;
 mod show;
@@ -10,6 +12,9 @@ mod source;
 
 pub use component::{ReplayPlayer, replaying};
 pub(crate) use drive::plugin;
+#[cfg(feature = "visibility")]
+pub(crate) use hiding::hide_other_states;
+pub use in_place::ReplayUpdate;
 pub(crate) use in_place::SetAside;
 pub use settings::ReplayClock;
 pub use source::ReplaySource;

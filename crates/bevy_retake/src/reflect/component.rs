@@ -25,11 +25,6 @@ impl<C: Component + FromReflect + Reflectable> ReflectedComponent<C> {
     pub fn new(options: Options, names: &HandleNames) -> Self {
         Self { rows: Rows::new(options, names), access: FromType::<C>::from_type() }
     }
-
-    /// Captures another value than the entity's own.
-    pub fn capture_value(&self, value: &C, target: RowTarget) -> retake::Result<()> {
-        self.rows.set(Some(value), target, &mut |_| None)
-    }
 }
 
 impl<C: Component> Described for ReflectedComponent<C> {
@@ -84,6 +79,10 @@ impl<C: Component + FromReflect + Reflectable> ComponentCodec for ReflectedCompo
         ids: ToId,
     ) -> retake::Result<()> {
         self.rows.set(entity.get::<C>(), target, ids)
+    }
+
+    fn capture_value(&self, value: &dyn Any, target: RowTarget) -> retake::Result<()> {
+        self.rows.set(value.downcast_ref(), target, &mut |_| None)
     }
 
     fn copy(&self, entity: EntityRef) -> Option<SetRow> {

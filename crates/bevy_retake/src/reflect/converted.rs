@@ -61,6 +61,10 @@ impl<C: Component, R: FromReflect + Reflectable> ComponentCodec for ConvertedCom
         self.rows.set(entity.get::<C>().map(self.to).as_ref(), target, ids)
     }
 
+    fn capture_value(&self, value: &dyn Any, target: RowTarget) -> retake::Result<()> {
+        self.rows.set(value.downcast_ref().map(self.to).as_ref(), target, &mut |_| None)
+    }
+
     fn copy(&self, entity: EntityRef) -> Option<SetRow> {
         Some(self.rows.copy(&(self.to)(entity.get::<C>()?)))
     }

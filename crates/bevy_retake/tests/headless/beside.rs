@@ -133,7 +133,7 @@ fn what_the_game_concludes_from_a_replay_does_not_change_its_state() {
         }
     };
     app.add_systems(Update, end_at_a_high_score);
-    let player = app.play(ReplayPlayer::new(replay).in_place());
+    let player = app.play(ReplayPlayer::new(replay));
     app.ticks(2);
     app.edit(player).despawn();
     app.ticks(2);
@@ -171,7 +171,8 @@ fn one_option_records_a_run_and_one_system_shows_it() {
     app.ticks(5);
     assert_eq!(score(&app), 105);
     toggle_replay(app.world_mut());
-    app.ticks(5);
+    // The game goes on in the frame after.
+    app.ticks(6);
     assert_eq!((score(&app), app.errors().len()), (125, 0));
     drop(app);
     let replay = Replay::open(path).unwrap();

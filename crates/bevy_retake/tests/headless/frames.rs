@@ -169,6 +169,50 @@ fn a_component_of_the_games_own_is_steady_beside_a_running_timer() {
 }
 
 #[test]
+fn components_of_one_entity_are_steady_whichever_schedule_moves_each() {
+    #[derive(Component, Reflect)]
+    struct Aim(f32);
+
+    #[derive(Component, Reflect)]
+    struct Shield(f32);
+
+    fn aim(time: Res<Time>, mut all: Query<&mut Aim, Without<Replayed>>) {
+        all.iter_mut().for_each(|mut aim| aim.0 += SPEED * time.delta_secs());
+    }
+    for (rate, aims_in_steps) in [30, 60, 144].into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
+        let mut app = game_with(|app| {
+            app.insert_resource(Time::<Fixed>::from_hz(64.0)).record::<Aim>().record::<Shield>();
+            match aims_in_steps {
+                true => app.add_systems(FixedUpdate, aim).add_systems(Update, drive::<Spins>),
+                false => app.add_systems(Update, aim).add_systems(FixedUpdate, drive::<Spins>),
+            };
+        });
+        app.frame_time(Duration::from_secs(1) / rate);
+        let tank = app.spawn((ship("tank"), Aim(0.0), Shield(1.0), Spins));
+        app.ticks(2 * rate);
+        app.edit(tank).insert(Shield(0.0));
+        app.ticks(rate / 2);
+
+        app.frame_time(Duration::from_secs(1) / 100);
+        let replay = app.replay();
+        let player = app.play(ReplayPlayer::new(replay).last(Duration::from_secs(2)));
+        let tank = app.named(player, "tank");
+        let read = |app: &mut App| [app.get::<Aim>(tank).unwrap().0, app.x(tank)];
+        // This ends a tenth of a second before the shield falls, which must not have begun to.
+        for frame in 0..140 {
+            let before = read(&mut app);
+            app.ticks(1);
+            for (after, before) in read(&mut app).into_iter().zip(before) {
+                let seen = (after - before) * 100.0;
+                assert!((seen / SPEED - 1.0).abs() < 0.02, "{seen} in {frame} at {rate} Hz");
+            }
+            assert_eq!(app.get::<Shield>(tank).unwrap().0, 1.0);
+        }
+    }
+}
+
+#[test]
 fn uneven_frames_and_a_rare_change_in_update_leave_motion_steady() {
     for has_update_mover in [false, true] {
         let mut live = game_at(60);

@@ -7,6 +7,7 @@ use bevy::asset::io::Reader;
 use bevy::asset::uuid::Uuid;
 use bevy::asset::{AssetLoader, LoadContext};
 use bevy::prelude::*;
+use bevy::sprite::Anchor;
 use bevy::world_serialization::WorldSerializationPlugin;
 use bevy_retake::prelude::*;
 use tempfile::TempDir;
@@ -118,7 +119,7 @@ fn handles_play_in_another_run_with_no_observer() {
     let atlas = TextureAtlas { layout: live.world_mut().add_asset(layout.clone()), index: 2 };
     let sprite = Sprite::from_atlas_image(load(&live, "sheet.image"), atlas);
     let (mesh, skin) = (Mesh3d(load(&live, "cube.mesh")), Skin(Some(load(&live, "sheet.image"))));
-    let ada = live.spawn((ship("Ada"), sprite, mesh, skin));
+    let ada = live.spawn((ship("Ada"), sprite, Anchor::BOTTOM_CENTER, mesh, skin));
     let fixed = || Skin(Some(Handle::from(Uuid::from_u128(7))));
     live.ticks(1);
     live.edit(ada).insert(Skin(None));
@@ -140,6 +141,7 @@ fn handles_play_in_another_run_with_no_observer() {
         let layouts = app.world().resource::<Assets<TextureAtlasLayout>>();
         assert_eq!(layouts.get(&atlas.layout), Some(&layout));
     }
+    assert_eq!(app.get(ada), Some(&Anchor::BOTTOM_CENTER));
     let mesh = app.get::<Mesh3d>(ada).unwrap().0.clone();
     wait_until(&mut app, |app| app.world().resource::<Assets<Mesh>>().contains(&mesh));
     assert_eq!(app.errors(), [""; 0]);
@@ -176,6 +178,20 @@ fn a_handle_with_no_path_is_reported_once_and_plays_in_its_own_run() {
     live.edit(cam.unwrap()).despawn();
     live.ticks(250);
     assert!(!live.world().resource::<Assets<Mesh>>().contains(first));
+}
+
+#[test]
+fn the_games_systems_do_not_meet_a_kill_cams_animation_player() {
+    let folder = files();
+    let mut app = game_in(&folder);
+    let ada = app.spawn((ship("Ada"), AnimationPlayer::default()));
+    app.ticks(20);
+    let heal = |_: Single<&mut AnimationPlayer>, mut health: Single<&mut Health>| health.0 += 1;
+    app.add_systems(Update, heal);
+    let replay = app.replay();
+    app.spawn(ReplayPlayer::new(replay).alongside());
+    app.ticks(10);
+    assert_eq!((app.get(ada).copied(), app.count::<AnimationPlayer>()), (Some(Health(110)), 2));
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod frames;
 mod game;
 mod hierarchy;
 mod http;
+mod in_place;
 mod kill_cam;
 mod looks;
 mod net;

@@ -97,6 +97,14 @@ fn own_and_shared_entities_move_at_once_and_need_no_correction() {
 }
 
 #[test]
+fn motion_that_is_slower_than_the_usual_precision_is_not_lost() {
+    let (mut pair, _, ball) = kick_off(|_| {});
+    pair.server.edit(ball).insert(Velocity(0.01));
+    pair.ticks(100);
+    assert!((pair.server.x(ball) - 1.02).abs() < 1e-4, "{}", pair.server.x(ball));
+}
+
+#[test]
 fn a_correction_is_rerun_and_glides() {
     let (mut pair, car, _) = kick_off(|_| {});
     let (shown, before) = (pair.shown("car"), corrections(&mut pair));
@@ -221,8 +229,7 @@ fn a_spawn_that_the_server_does_not_make_is_taken_back() {
 fn the_same_systems_run_with_no_network() {
     let mut app = game_with(football);
     let car = app.spawn(car());
-    app.ticks(1);
     app.insert_resource(PlayerInput(Controls { throttle: true, fire: false }));
     app.ticks(10);
-    assert!((app.x(car) - 1.55).abs() < 0.01, "{}", app.x(car));
+    assert!((app.x(car) - 1.554).abs() < 1e-5, "{}", app.x(car));
 }

@@ -7,7 +7,6 @@ use bevy_retake::net::NetServer;
 use bevy_retake::net::retake_net::Server;
 use bevy_retake::prelude::*;
 use bevy_retake::retake::{Player, Ring};
-use bevy_retake::unrecorded_components;
 
 use crate::game::*;
 
@@ -54,6 +53,43 @@ fn a_keyed_entity_below_a_pivot_is_in_its_place_whether_bound_or_spawned() {
     app.play(ReplayPlayer::new(replay).bind_level());
     assert!(app.get::<Replayed>(wall).is_some());
     assert_eq!((app.x(wall), app.parent(wall)), (1.0, level));
+}
+
+#[test]
+fn what_an_unmarked_pivot_hides_is_hidden() {
+    let mut app = game();
+    let tank = app.spawn(ship("tank"));
+    let holster = app.spawn((Transform::default(), Visibility::Hidden, ChildOf(tank)));
+    let gun = app.spawn((ship("gun"), Visibility::Inherited, ChildOf(holster)));
+    app.ticks(1);
+    let edits = [
+        (gun, Visibility::Visible),
+        (gun, Visibility::Inherited),
+        (holster, Visibility::Inherited),
+    ];
+    for (entity, visibility) in edits {
+        *app.edit(entity).get_mut::<Visibility>().unwrap() = visibility;
+        app.ticks(1);
+    }
+    let replay = app.replay();
+    let player = app.play(ReplayPlayer::new(replay));
+    let gun = app.named(player, "gun");
+    let expected =
+        [Visibility::Hidden, Visibility::Visible, Visibility::Hidden, Visibility::Inherited];
+    for (tick, expected) in (0..).zip(expected) {
+        app.seek(player, tick);
+        assert_eq!(app.get(gun), Some(&expected), "at {tick}");
+    }
+}
+
+#[test]
+fn a_run_that_could_not_be_recorded_says_why_when_it_is_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    let plugin = RetakePlugin::default().record_to(folder.path().join("missing/run.retake"));
+    let mut app = bare_game(plugin, |_| {});
+    toggle_replay(app.world_mut());
+    let [first, second] = &app.errors()[..] else { panic!("two errors were due") };
+    assert_eq!(first, second);
 }
 
 fn set_rate(mut time: ResMut<Time<Fixed>>) {
@@ -207,4 +243,10 @@ fn components_that_are_not_recorded_can_be_listed() {
     app.spawn(Ammo);
     let expected = [("ship".to_owned(), ["Ammo".to_owned()].into())];
     assert_eq!(unrecorded_components(app.world()), expected.into());
+
+    #[derive(Component)]
+    struct Unreflected;
+
+    app.edit(ada).insert((Speed(1.0), Unreflected));
+    assert_eq!(unrecorded_components(app.world())["ship"].len(), 3);
 }
