@@ -6,6 +6,7 @@ use crate::rules::{GameState, LIVES, Score};
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn).add_systems(Update, show_score);
+    app.add_systems(bevy_retake::ReplayUpdate, show_score);
 }
 
 fn spawn(mut commands: Commands) {

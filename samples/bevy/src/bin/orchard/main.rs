@@ -24,6 +24,6 @@ fn main() -> AppExit {
         .record::<Sprite>()
         .record::<Score>()
         .record_state::<GameState>()
-        .add_systems(Update, toggle_replay.run_if(input_just_pressed(KeyCode::F5)))
+        .add_systems(First, toggle_replay.run_if(input_just_pressed(KeyCode::F5)))
         .run()
 }

@@ -26,6 +26,6 @@ fn main() -> AppExit {
         .record::<WorldAssetRoot>()
         .record_animations()
         .record::<Score>()
-        .add_systems(Update, toggle_replay.run_if(input_just_pressed(KeyCode::F5)))
+        .add_systems(First, toggle_replay.run_if(input_just_pressed(KeyCode::F5)))
         .run()
 }

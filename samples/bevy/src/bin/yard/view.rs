@@ -8,6 +8,7 @@ use crate::crates::Score;
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn)
         .add_systems(Update, show_score.run_if(resource_changed::<Score>));
+    app.add_systems(bevy_retake::ReplayUpdate, show_score);
 }
 
 fn spawn(mut commands: Commands) {
