@@ -1,0 +1,65 @@
+"""Whole arrays as the columns of many rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._errors import InvalidError
+from ._schema import is_instance, plain
+
+_WIDE = {"b": np.int64, "i": np.int64, "u": np.uint64, "f": np.float64}
+
+
+def as_mapping(value: Any) -> Mapping[str, Any] | None:
+    """The fields of a dict, a dataclass, a structured array or a data frame."""
+    if isinstance(value, Mapping):
+        return value
+    if is_instance(value):
+        return dict(plain(value))
+    is_structured = isinstance(value, np.ndarray | np.void)
+    names = value.dtype.names if is_structured else getattr(value, "columns", None)
+    return None if names is None else {name: value[name] for name in names}
+
+
+def first_row(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A value of each field, to tell its type by."""
+    row = {}
+    for name, value in fields.items():
+        if (inner := as_mapping(value)) is not None:
+            row[name] = first_row(inner)
+        else:
+            column = _as_column(value)
+            row[name] = value if column is None else column[0]
+    return row
+
+
+def columns(fields: Mapping[str, Any], rows: int, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each field's path, with its values as a list or as an array that the native module takes."""
+    for name, value in fields.items():
+        path = f"{prefix}{name}"
+        if (inner := as_mapping(value)) is not None:
+            yield from columns(inner, rows, f"{path}.")
+            continue
+        column = _as_column(value)
+        if column is None:
+            column = [value] * rows
+        if len(column) != rows:
+            raise InvalidError(
+                f"{path}: expected a row for each of {rows} entities, found {len(column)}"
+            )
+        if isinstance(column, np.ndarray) and column.dtype.kind in _WIDE:
+            dtype = np.float32 if column.dtype == np.float32 else _WIDE[column.dtype.kind]
+            yield path, np.require(column, dtype, ["C", "ALIGNED"])
+        else:
+            yield path, list(column)
+
+
+def _as_column(value: Any) -> Any:
+    """None for a single value, which serves every row."""
+    if isinstance(value, str | bytes):
+        return None
+    if isinstance(value, Sequence):
+        return value
+    array = np.asarray(value)
+    return array if array.ndim else None

@@ -1,0 +1,39 @@
+import re
+from pathlib import Path
+
+import matplotlib
+import pytest
+from conftest import REPOSITORY
+
+import retake
+
+matplotlib.use("Agg")
+
+
+def examples(page):
+    return re.findall("```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
+
+
+def test_a_short_page_goes_from_matches_to_a_heat_map(matches):
+    Path("matches").mkdir()
+    for name in ["181d6.replay", "rlcs2.replay"]:
+        Path("matches", name).symlink_to(matches / name)
+    page = examples("docs/python.md")[0]
+    assert len(page.splitlines()) <= 15
+    scope = {}
+    exec(page, scope)
+    # Two matches of at least four cars and five minutes, within the pitch and its goals.
+    assert len(scope["x"]) > 2 * 4 * 300 * 10 * 0.8
+    assert 4000 < scope["x"].max() < 4200
+    assert Path("heat.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("page", "first"), [("docs/python.md", 1), ("bindings/python/README.md", 0)]
+)
+def test_the_other_examples_run(page, first, monkeypatch):
+    monkeypatch.setattr(retake.Replay, "view", lambda replay: None)
+    scope = {"retake": retake}
+    for example in examples(page)[first:]:
+        exec(example, scope)
+    assert retake.find(".")
