@@ -14,6 +14,10 @@ use retake::{Entity, Error, FieldHandle, RowBatch, Schema, Spawn, Value, World};
 use crate::error::Result;
 use crate::value::{self, entity, from_python};
 
+/// A simulation may outrun the writer for good. A short queue bounds what a kill then loses, and
+/// stays in the cache.
+const QUEUE_BYTES: usize = 2 << 20;
+
 /// Empty once it is closed.
 #[pyclass(frozen, module = "retake._native")]
 pub struct Recorder(Mutex<Option<Session>>);
@@ -50,7 +54,7 @@ impl Recorder {
         let schema = Schema::builder().define(&from_python(schema)?).build()?;
         let meta = from_python(meta)?;
         let recorder = py.detach(|| {
-            let mut builder = retake::Recorder::builder(&schema);
+            let mut builder = retake::Recorder::builder(&schema).queue_bytes(QUEUE_BYTES);
             for (key, value) in meta.to_fields()? {
                 builder = builder.meta(key, value);
             }
@@ -138,9 +142,10 @@ impl Recorder {
                     Entry::Occupied(known) => known.into_mut(),
                     Entry::Vacant(free) => free.insert(RowBatch::new(world.schema(), &handle)?),
                 };
-                let no_entity = || Error::invalid("an entity's id is from 1 to 2^53 - 1");
-                let entities = ids.iter().map(|&id| Entity::from_id(id).ok_or_else(no_entity));
-                batch.start(entities.collect::<retake::Result<Vec<_>>>()?);
+                batch.start(ids.iter().filter_map(|&id| Entity::from_id(id)));
+                if batch.entities().len() < ids.len() {
+                    return Err(Error::invalid("an entity's id is from 1 to 2^53 - 1"));
+                }
                 columns.iter().try_for_each(|(column, field)| column.fill(batch, field))?;
                 *is_mid_tick = true;
                 world.set_rows(batch)

@@ -9,6 +9,7 @@ from ._errors import InvalidError
 from ._schema import is_instance, plain
 
 _WIDE = {"b": np.int64, "i": np.int64, "u": np.uint64, "f": np.float64}
+_NATIVE = {np.dtype(kind) for kind in (np.float32, *_WIDE.values())}
 
 
 def as_mapping(value: Any) -> Mapping[str, Any] | None:
@@ -38,6 +39,10 @@ def columns(fields: Mapping[str, Any], rows: int, prefix: str = "") -> Iterator[
     """Each field's path, with its values as a list or as an array that the native module takes."""
     for name, value in fields.items():
         path = f"{prefix}{name}"
+        if type(value) is np.ndarray and value.dtype in _NATIVE and value.shape[:1] == (rows,):
+            # The usual case, once a step, is spared the questions below.
+            yield path, value if value.flags.aligned else value.copy()
+            continue
         if (inner := as_mapping(value)) is not None:
             yield from columns(inner, rows, f"{path}.")
             continue

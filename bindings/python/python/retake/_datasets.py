@@ -121,9 +121,7 @@ def dataset(
             written = _native.export_dataset(replays, folder, options, on_progress, on_failure)
         if target:
             _check_replaceable(target, overwrite)
-            if target.exists():
-                target.rename(Path(scratch.name, "old"))
-            folder = folder.rename(target)
+            folder = _move_over(folder, target)
     except BaseException:
         scratch.cleanup()
         raise
@@ -151,3 +149,13 @@ def _check_replaceable(out: Path, overwrite: bool) -> None:
             raise FileExistsError(f"{out} holds {path}, which is not a table: name a new folder")
         if not overwrite:
             raise FileExistsError(f"{out} exists: pass overwrite=True to replace it")
+
+
+def _move_over(new: Path, target: Path) -> Path:
+    """What was at `target` goes beside `new`, and comes back if the move fails."""
+    old = target.rename(new.with_name("old")) if target.exists() else None
+    try:
+        return new.rename(target)
+    finally:
+        if old and not target.exists():
+            old.rename(target)

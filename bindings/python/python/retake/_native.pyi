@@ -9,6 +9,18 @@ from numpy.typing import NDArray
 _Path: TypeAlias = str | PathLike[str]
 _Limits: TypeAlias = dict[str, int]
 
+__all__ = [
+    "Recorder",
+    "Replay",
+    "Viewer",
+    "__version__",
+    "convert",
+    "export_dataset",
+    "find_replays",
+    "run_command",
+    "sample",
+]
+
 __version__: str
 
 @final

@@ -213,7 +213,8 @@ def record(
     plays up to about a second of game time before the last that the writer's thread had reached.
 
     Args:
-        path: The file, whose folder is made. One that is there moves to a free name, such as `run.1.retake`.
+        path: The file, whose folder is made. One that is there moves to a free name, such as
+            `run.1.retake`.
         tick_rate: Ticks a second.
         meta: Metadata, such as `title`.
         precision: The step that floats are rounded to, by a name such as `position` or
@@ -249,7 +250,7 @@ def _split(given: Any, fields: Any, keywords: dict[str, Any]) -> tuple[str, dict
 
 
 def _ids(entities: ArrayLike) -> NDArray[np.uint64]:
-    ids = np.atleast_1d(entities)
-    if ids.ndim != 1 or (ids.size and ids.dtype.kind not in "iu"):
+    ids = np.asarray(entities)
+    if ids.ndim > 1 or (ids.size and ids.dtype.kind not in "iu"):
         raise TypeError(f"expected the ids of entities, found {ids.dtype} in the shape {ids.shape}")
-    return ids.astype(np.uint64)
+    return ids.ravel().astype(np.uint64)

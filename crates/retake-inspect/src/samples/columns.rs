@@ -1,7 +1,7 @@
 //! Decides which entity is in which column at each time, and fills the array.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -62,20 +62,19 @@ pub(super) fn by_owner<T>(tracks: &[Vec<Track<T>>]) -> Plan<'_, T> {
     let unowned =
         tracks[0].iter().filter(|it| it.owners[0].1.is_none() && !followed.contains(&it.entity));
     for (template, alike) in group(unowned.map(|track| (&track.template, track))) {
-        // Each takes the column that has been free for longest, or else a new one.
-        let mut free_from = BinaryHeap::new();
+        // Each takes the first column that is free, or else a new one.
+        let (mut busy_until, mut free) = (BTreeSet::new(), BTreeSet::new());
         for track in alike {
-            let is_free =
-                free_from.peek().is_some_and(|&Reverse((end, _))| end <= track.samples.start);
-            let column = match is_free.then(|| free_from.pop()).flatten() {
-                Some(Reverse((_, column))) => column,
-                None => plan.add(
-                    SampleColumn { entity: None, template: template.clone(), owner: None },
-                    [],
-                ),
-            };
+            while let Some(&(end, column)) = busy_until.first()
+                && end <= track.samples.start
+            {
+                busy_until.pop_first();
+                free.insert(column);
+            }
+            let new = || SampleColumn { entity: None, template: template.clone(), owner: None };
+            let column = free.pop_first().unwrap_or_else(|| plan.add(new(), []));
             plan.followed.push((column, Stint::whole(track)));
-            free_from.push(Reverse((track.samples.end, column)));
+            busy_until.insert((track.samples.end, column));
         }
     }
     plan
