@@ -36,6 +36,18 @@ def test_every_kind_of_source_opens():
         retake.convert("duel.jsonl", "duel.retake")
 
 
+def test_a_replay_can_be_closed():
+    with retake.open(DUEL) as replay:
+        assert replay.events()
+    with pytest.raises(retake.InvalidError, match="closed"):
+        replay.events()
+
+
+def test_templates_that_match_nothing_get_a_warning():
+    with pytest.warns(retake.ReplayWarning, match="matches 'Knight'"):
+        assert retake.open(DUEL).sample("Body", templates="Knight").values.shape == (4, 0, 3)
+
+
 def test_a_url_opens(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     Path("duel.jsonl").write_bytes(DUEL)

@@ -157,6 +157,28 @@ def test_a_mistake_is_named_and_the_recording_goes_on():
         recording.end_tick()
 
 
+def test_lists_and_masked_arrays_keep_their_meaning():
+    @dataclass
+    class Body:
+        position: list[float]
+
+    with retake.record("run.retake") as recording:
+        dots = recording.spawn_many("dot", 2)
+        recording.set_many(dots, Body([[1, 2], [3, 4]]))
+        recording.set_many(dots, "Heat", degrees=[0, 0.5])
+        recording.define("Gauge", level=float | None)
+        recording.set_many(dots, "Gauge", level=np.ma.array([1.0, 2.0], mask=[True, False]))
+    values = retake.open("run.retake").sample(["position", "degrees", "level"]).values
+    np.testing.assert_array_equal(values, [[[1, 2, 0, np.nan], [3, 4, 0.5, 2]]])
+
+
+def test_a_precision_that_names_no_field_gets_a_warning():
+    recording = retake.record("run.retake", precision={"postion": 0.1})
+    recording.set(recording.spawn("dot"), "Body", position=(0, 0))
+    with pytest.warns(retake.ReplayWarning, match="`postion`"):
+        recording.close()
+
+
 def test_a_file_that_is_there_is_kept():
     Path("run.retake").write_text("precious")
     retake.record("run.retake").close()

@@ -31,7 +31,7 @@ def first_row(fields: Mapping[str, Any]) -> dict[str, Any]:
             row[name] = first_row(inner)
         else:
             column = _as_column(value)
-            row[name] = value if column is None else column[0]
+            row[name] = value if column is None else _typical(column)
     return row
 
 
@@ -66,5 +66,13 @@ def _as_column(value: Any) -> Any:
         return None
     if isinstance(value, Sequence):
         return value
+    if np.ma.is_masked(value):
+        return value.tolist()
     array = np.asarray(value)
     return array if array.ndim else None
+
+
+def _typical(column: Any) -> Any:
+    """The first value, unless a later one shows that the numbers are floats."""
+    floats = (each for each in column if isinstance(each, float))
+    return next(floats, column[0]) if isinstance(column, Sequence) else column[0]

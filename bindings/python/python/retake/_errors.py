@@ -33,7 +33,7 @@ class ServerError(Error, OSError):
 
 
 class ReplayWarning(UserWarning):
-    """A replay is unfinished or damaged, or is left out, and the work went on with the rest."""
+    """Something is amiss, as when a replay is unfinished or damaged, and the work went on."""
 
 
 _BY_KIND: dict[str, type[Exception]] = {

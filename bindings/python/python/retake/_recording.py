@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _columns, _native
 from ._arguments import StrPath
-from ._errors import InvalidError
+from ._errors import InvalidError, warn
 from ._schema import Describer, annotations_of, is_instance
 
 Audience: TypeAlias = Literal["all", "team", "owner", "server"]
@@ -44,7 +44,10 @@ class Recording:
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         # A tick that an exception cut short holds a state that the simulation never had.
-        self._native.close(failure is None)
+        if failure is None:
+            self.close()
+        else:
+            self._native.close(False)
 
     def __repr__(self) -> str:
         return f"<Recording to {str(self.path)!r}>"
@@ -52,6 +55,11 @@ class Recording:
     def close(self) -> None:
         """End the open tick if anything changed in it, and finish the replay."""
         self._native.close(True)
+        while self._is_inferred and self._describer.unused_precisions:
+            name = self._describer.unused_precisions.pop()
+            warn(
+                f"{self.path}: no field of floats is named `{name}`, so its precision was not used"
+            )
 
     def flush(self) -> None:
         """Wait until every tick that has ended is on the disk."""

@@ -5,14 +5,14 @@ import os
 import re
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TextIO
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native, _samples, _view
 from ._arguments import Limits, Names, StrPath, names
-from ._errors import InvalidError, OutOfRangeError
+from ._errors import InvalidError, OutOfRangeError, warn
 from ._state import Entity, Event, Player, World
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Replay:
 
     def __init__(self, native: _native.Replay, name: str) -> None:
         summary = json.loads(native.summary())
-        self._native = native
+        self._opened: _native.Replay | None = native
         self.name = name
         self.meta: dict[str, Any] = summary["meta"]
         self.players = {
@@ -64,6 +64,22 @@ class Replay:
 
     def __repr__(self) -> str:
         return f"<Replay {self.name!r} of {self.frames} frames over {self.duration:g} s>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of its file now, and not when it is collected. Its attributes stay."""
+        self._opened = None
+
+    @property
+    def _native(self) -> _native.Replay:
+        if self._opened is None:
+            raise InvalidError(f"{self.name}: the replay is closed")
+        return self._opened
 
     def at(self, time: float | None = None, *, tick: int | None = None) -> World:
         """The world at the last frame at or before a time or a tick. Nothing is blended."""
@@ -138,7 +154,10 @@ class Replay:
             "end": end,
             "doubles": kind == np.float64,
         }
-        return _samples.from_native(_native.sample(self._native, query), kind, self.players)
+        samples = _samples.from_native(_native.sample(self._native, query), kind, self.players)
+        if templates and not samples.columns:
+            warn(f"{self.name}: no entity that has `{samples.features[0]}` matches {templates!r}")
+        return samples
 
     def view(self, *, block: bool | None = None, browser: bool = True, port: int = 0) -> _view.View:
         """Show it in the viewer: inline in a notebook, or else in the browser.

@@ -71,6 +71,7 @@ class Describer:
 
     def __init__(self, precision: Mapping[str, float]) -> None:
         self._precision = dict(precision)
+        self.unused_precisions = set(precision)
 
     def fields(
         self, path: str, declared: Mapping[str, Any], sample: Mapping[str, Any]
@@ -85,6 +86,7 @@ class Describer:
             step = self._precision.get(inner, self._precision.get(name))
             if step is not None and _has_floats(field):
                 field.setdefault("precision", step)
+                self.unused_precisions -= {inner, name}
             fields[name] = field
         return fields
 
@@ -120,7 +122,12 @@ class Describer:
             item = self._declared(path, arguments[1], _first(sample.values() if sample else None))
             return {"type": "map", "key": key, "of": item}
         if isinstance(origin, type) and arguments and issubclass(origin, Sequence | Set):
-            return {"type": "list", "of": self._declared(f"{path}.0", arguments[0], _first(sample))}
+            field = {
+                "type": "list",
+                "of": self._declared(f"{path}.0", arguments[0], _first(sample)),
+            }
+            is_point = _names_point(path) and arguments[0] is float and sample is not None
+            return field | ({"length": len(sample)} if is_point else {})
         if isinstance(kind, type) and dataclasses.is_dataclass(kind):
             values = plain(sample) if is_instance(sample) else sample or {}
             return {"type": "struct", "fields": self.fields(path, annotations_of(kind), values)}
@@ -135,7 +142,7 @@ class Describer:
             if all(isinstance(key, str) for key in value):
                 return {"type": "struct", "fields": self.fields(path, {}, value)}
             return self._declared(path, dict[Any, Any], value)
-        is_point = path.rpartition(".")[2] in _POINT_ROLES
+        is_point = _names_point(path)
         if hasattr(value, "__array__"):
             array = np.asarray(value)
             if field := _array(
@@ -186,6 +193,10 @@ def _array(array: np.ndarray[Any, Any]) -> Field | None:
     for length in reversed(shape):
         field = {"type": "list", "of": field, "length": length}
     return field
+
+
+def _names_point(path: str) -> bool:
+    return path.rpartition(".")[2] in _POINT_ROLES
 
 
 def _is_point(field: Field) -> bool:
