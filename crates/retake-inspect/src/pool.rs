@@ -32,7 +32,8 @@ pub(crate) struct PlayerKind {
 impl PlayerPool {
     /// Makes one that keeps up to `most` players, each with a world. The default is 8.
     pub fn new(most: usize) -> Self {
-        Self { idle: Arc::default(), most }
+        // If the list grew after a world, it would keep an allocator from returning that memory.
+        Self { idle: Arc::new(Mutex::new(Vec::with_capacity(most.min(64) + 1))), most }
     }
 
     /// Drops the oldest players until the rest take at most `bytes`.

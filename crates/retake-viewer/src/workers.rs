@@ -69,15 +69,18 @@ impl Workers {
             let turn = self.wait(self.turns.clone().acquire_owned()).await?;
             let inspector = inspector.clone().within(share, self.spare_memory());
             let (workers, parameters) = (self.clone(), parameters.clone());
-            let runtime = tokio::runtime::Handle::current();
             // The permits go with the work, which runs on even if the client hangs up.
             let work = move || {
-                let (_turn, _runtime, began) = (turn, runtime.enter(), Instant::now());
+                let (_turn, began) = (turn, Instant::now());
                 let answer = inspector.answer(name, &parameters, timer(time));
-                workers.restart_idle_timer();
                 (answer.map(|bytes| room.hold(bytes)), began.elapsed())
             };
-            match on_own_thread(work).await? {
+            let running = tokio::spawn(async move {
+                let outcome = on_own_thread(work).await;
+                workers.restart_idle_timer();
+                outcome
+            });
+            match running.await.map_err(|e| Refusal::new(Code::Internal, e))?? {
                 (Err(error), took) if error.kind() == ErrorKind::Limit => {
                     // More memory would not help a clip that ran out of time.
                     if name == "clip" && took >= time {
