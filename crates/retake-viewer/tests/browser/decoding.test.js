@@ -77,7 +77,10 @@ test("a live match is read block by block", async (t) => {
 });
 
 test("the first picture of ten hours needs under 2 MB", async (t) => {
-  const [file, server] = [bench.record("marathon", marathon()), await bench.serve(t)];
+  const [file, server] = [
+    bench.record("marathon", marathon({ seconds: 36_000, bytes: 150 })),
+    await bench.serve(t),
+  ];
   assert.ok(statSync(file).size > 5e6);
   await server.upload("marathon", file);
   for (const at of [0, 20_000]) {
@@ -89,6 +92,18 @@ test("the first picture of ten hours needs under 2 MB", async (t) => {
     assert.ok(bytes < 2e6);
     if (at > 0) await new Viewer(page).shows("#event-count", /^11$/);
   }
+});
+
+test("a large replay is downloaded whole only when its events are asked for", async (t) => {
+  const file = bench.record("heavy", marathon({ seconds: 600, bytes: 110_000 }));
+  const [site, files] = [await fileHost(t, SITE), await fileHost(t, bench.folder, { cors: true })];
+  const viewer = new Viewer(await bench.open(t, `${site.url}?url=${files.url}heavy.retake&at=0`));
+  await viewer.shows("#list-events", /List the events \(downloads \d+.\d MB\)/);
+  await viewer.press(" ");
+  await viewer.runsUntil((tick) => tick >= 3);
+  assert.ok(files.bytesOf(/heavy/) < statSync(file).size / 10);
+  await viewer.page.click("#list-events");
+  await viewer.shows("#event-count", /^11$/);
 });
 
 test("the static site opens dropped files of each format, and sends them nowhere", async (t) => {

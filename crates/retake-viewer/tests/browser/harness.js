@@ -58,11 +58,16 @@ const OFFLINE_FIREFOX = {
   "network.proxy.type": 0,
 };
 
-function launch() {
+function launch(downloadsPath) {
   const executablePath =
     process.env.BROWSER_PATH ?? onPath(IS_FIREFOX ? "firefox-esr" : "chromium");
   return IS_FIREFOX
-    ? firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs: OFFLINE_FIREFOX })
+    ? firefox.launch({
+        executablePath,
+        downloadsPath,
+        channel: "moz-firefox",
+        firefoxUserPrefs: OFFLINE_FIREFOX,
+      })
     : chromium.launch({ executablePath, args: ["--disable-gpu"] });
 }
 
@@ -88,6 +93,7 @@ export function partsOf(file, shares, lastKind = BLOCK) {
 /** A folder, a browser and servers, which `close` takes away. */
 export class Bench {
   folder = mkdtempSync(join(tmpdir(), "retake-viewer-"));
+  downloads = mkdtempSync(join(this.folder, "downloads-"));
   #servers = [];
   #browser = null;
 
@@ -147,7 +153,7 @@ export class Bench {
 
   /** Opens a page for one test, which fails if the page throws or breaks its own policy. */
   async open(test, url, options = {}) {
-    this.#browser ??= await launch();
+    this.#browser ??= await launch(this.downloads);
     const viewport = { width: 1280, height: 760 };
     const context = await this.#browser.newContext({ viewport, ...options });
     if (process.env.PAGES === "disk") {

@@ -1,7 +1,7 @@
 // Small web servers on loopback: a file host, and a relay that counts what passes through it.
 
 import { once } from "node:events";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { createReadStream, existsSync, statSync } from "node:fs";
 import { createServer, request as forward } from "node:http";
 import { extname, join } from "node:path";
 
@@ -35,19 +35,20 @@ export function fileHost(test, folder, { ranges = true, cors = false } = {}) {
     const path = join(folder, pathname === "/" ? "index.html" : pathname);
     if (cors) response.setHeader("access-control-allow-origin", "*");
     if (!existsSync(path)) return response.writeHead(404).end();
-    let body = readFileSync(path);
+    const { size, mtime } = statSync(path);
     response.setHeader("content-type", TYPES[extname(path)] ?? "application/octet-stream");
-    response.setHeader("last-modified", statSync(path).mtime.toUTCString());
+    response.setHeader("last-modified", mtime.toUTCString());
     const [, first, last] = (ranges && /^bytes=(\d+)-(\d*)$/.exec(request.headers.range)) || [];
-    if (Number(first) >= body.length) return response.writeHead(416).end();
+    if (Number(first) >= size) return response.writeHead(416).end();
+    const [start, end] = [Number(first ?? 0), Math.min(last ? Number(last) + 1 : Infinity, size)];
     if (first) {
-      const end = Math.min(last ? Number(last) + 1 : Infinity, body.length);
       response.statusCode = 206;
-      response.setHeader("content-range", `bytes ${first}-${end - 1}/${body.length}`);
-      body = body.subarray(Number(first), end);
+      response.setHeader("content-range", `bytes ${start}-${end - 1}/${size}`);
     }
-    entry.bytes = request.method === "HEAD" ? 0 : body.length;
-    response.setHeader("content-length", body.length).end(body);
+    entry.bytes = request.method === "HEAD" ? 0 : end - start;
+    response.setHeader("content-length", end - start);
+    if (entry.bytes === 0) response.end();
+    else createReadStream(path, { start, end: end - 1 }).pipe(response);
   });
 }
 

@@ -240,8 +240,8 @@ export function* runner({ seconds, title = "Run", gap = [0, 0] }) {
   }
 }
 
-/** Ten hours that take about 6 MB, since each frame has text that does not compress. */
-export function* marathon() {
+/** A frame a second, each with this many bytes that do not compress, and ten laps. */
+export function* marathon({ seconds, bytes }) {
   const fields = { position: position("vec2"), noise: { type: "string" } };
   yield {
     retake: 1,
@@ -249,10 +249,12 @@ export function* marathon() {
     components: { Body: { fields } },
     events: { Lap: { fields: {} } },
   };
-  for (let tick = 0; tick <= 36_000; tick++) {
-    const noise = createHash("shake128", { outputLength: 150 }).update(`${tick}`).digest("base64");
+  for (let tick = 0; tick <= seconds; tick++) {
+    const noise = createHash("shake128", { outputLength: bytes })
+      .update(`${tick}`)
+      .digest("base64");
     const set = [{ id: 1, components: { Body: { position: [tick % 100, 0], noise } } }];
     const spawn = tick === 0 ? [{ id: 1, template: "runner" }] : [];
-    yield { tick, spawn, set, events: tick % 3600 === 0 ? [{ name: "Lap" }] : [] };
+    yield { tick, spawn, set, events: tick % (seconds / 10) === 0 ? [{ name: "Lap" }] : [] };
   }
 }

@@ -1,8 +1,10 @@
 // Reads and works the page as a user does.
 
 import assert from "node:assert/strict";
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 
-import { eventually, stateAt } from "./harness.js";
+import { IS_FIREFOX, eventually, stateAt } from "./harness.js";
 
 export class Viewer {
   /** Runs `retake view` on a file, and opens its page for one test. */
@@ -60,12 +62,26 @@ export class Viewer {
 
   /** Clicks a button, and returns the path of the file that it saves. */
   async save(button, bench) {
+    if (IS_FIREFOX) return this.#saveToFolder(button, bench.downloads);
     const [download] = await Promise.all([
       this.page.waitForEvent("download"),
       this.page.click(button),
     ]);
     await download.saveAs(bench.path(download.suggestedFilename()));
     return bench.path(download.suggestedFilename());
+  }
+
+  /** Firefox does not tell Playwright of a download that a script starts. */
+  async #saveToFolder(button, folder) {
+    for (const name of readdirSync(folder)) rmSync(join(folder, name));
+    await this.page.click(button);
+    return eventually(() => {
+      const [name, ...partial] = readdirSync(folder);
+      assert.ok(
+        partial.length === 0 && !name.endsWith(".part") && statSync(join(folder, name)).size > 0,
+      );
+      return join(folder, name);
+    });
   }
 
   /** As `find`, once the camera has come to rest. */

@@ -66,8 +66,8 @@ class Hosted {
   #address;
   #nextBlock = 0;
   #isFollowing = false;
-  /** @type {unknown} Why it stopped following, until the page has been told. */
-  #fault = null;
+  /** The next refresh then asks for itself, and so meets the reason. */
+  #hasFailed = false;
 
   /** @param {string} address */
   constructor(address) {
@@ -86,9 +86,8 @@ class Hosted {
 
   /** @param {boolean} isComplete */
   async refresh(isComplete) {
-    const fault = this.#fault;
-    this.#fault = null;
-    if (fault) throw fault;
+    if (this.#hasFailed) await this.#catchUp();
+    this.#hasFailed = false;
     // Its bytes never change, but it may be deleted. A refusal of `HEAD` comes with no reason.
     if (isComplete)
       await request(this.#address, { method: "HEAD", cache: "no-store" }).catch(() =>
@@ -113,8 +112,8 @@ class Hosted {
     try {
       while (await this.#takeBlock());
       await this.#catchUp();
-    } catch (error) {
-      this.#fault = error;
+    } catch {
+      this.#hasFailed = true;
     }
     this.#isFollowing = false;
   }

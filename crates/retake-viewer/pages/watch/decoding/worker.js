@@ -38,6 +38,7 @@ let module;
 let origin;
 /** @type {Opened | null} */
 let opened = null;
+/** Whether nothing that is added to the file could be taken in. */
 let isComplete = false;
 
 /**
@@ -72,6 +73,7 @@ async function open(query) {
     return await withBytes(() => module.Opened.replay(pieces, outline), LITTLE);
   } catch (error) {
     if (!(error instanceof module.Failure && error.code === "not_a_replay")) throw error;
+    isComplete = true;
     await pieces.load(0, pieces.length);
     return withBytes(() => module.Opened.converted(pieces), MUCH);
   }
@@ -88,7 +90,7 @@ async function answer(name, query) {
   if (name === "summary") await withBytes(() => replay.refresh(), MUCH);
   const { milliseconds, ahead } = PACES[name] ?? { milliseconds: 200, ahead: LITTLE };
   const bytes = await withBytes(() => replay.answer(name, queryText(query), milliseconds), ahead);
-  if (name === "summary") isComplete = JSON.parse(new TextDecoder().decode(bytes)).complete;
+  if (name === "summary") isComplete ||= JSON.parse(new TextDecoder().decode(bytes)).complete;
   if (name === "scene") origin.pieces.loadAhead(2 * LITTLE);
   return bytes;
 }
