@@ -24,7 +24,7 @@ pub fn write(target: &Path, force: bool, work: impl FnOnce(&Path) -> Result<()>)
     let [new, old] = ["new", "old"].map(|name| scratch.path().join(name));
     fs::create_dir(&new).with_context(cannot_write)?;
     work(&new)?;
-    let sync = |table: &PathBuf| File::options().append(true).open(table)?.sync_all();
+    let sync = |table: &PathBuf| retake::stream::sync(&File::options().append(true).open(table)?);
     files_in(&new)?.iter().try_for_each(sync).with_context(cannot_write)?;
     let replaces = check_replaceable(target, force)?;
     if replaces {

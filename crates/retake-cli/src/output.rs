@@ -95,7 +95,7 @@ impl Destination {
             // Some file systems have no permissions to keep.
             _ = file.set_permissions(old.permissions());
         }
-        file.sync_all().with_context(cannot_write)?;
+        retake::stream::sync(&file).with_context(cannot_write)?;
         drop(file);
         match if self.force { path.persist(&target) } else { path.persist_noclobber(&target) } {
             Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => Err(exists()),

@@ -56,16 +56,24 @@ pub(crate) fn create_whole(
     saved.inspect_err(|_| _ = fs::remove_file(&partial))
 }
 
-/// Asks the disk to keep a file. Devices, pipes and some file systems cannot be asked.
-pub(crate) fn sync(file: &File) -> io::Result<()> {
-    use io::ErrorKind::{InvalidInput, Unsupported};
+/// Asks the disk to keep a file. Devices, pipes and some file systems cannot be asked, which is no
+/// error.
+pub fn sync(file: &File) -> io::Result<()> {
     if !file.metadata()?.is_file() {
         return Ok(());
     }
     match file.sync_data() {
-        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
+        Err(error) if is_unsupported(&error, cfg!(target_vendor = "apple")) => Ok(()),
         synced => synced,
     }
+}
+
+/// Apple's systems refuse a full sync of a network share with codes that have no `ErrorKind`.
+fn is_unsupported(error: &io::Error, is_apple: bool) -> bool {
+    const ENOTTY: i32 = 25;
+    const ENOTSUP: i32 = 45;
+    matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported)
+        || (is_apple && matches!(error.raw_os_error(), Some(ENOTTY | ENOTSUP)))
 }
 
 fn blame(error: io::Error, path: &Path) -> Error {
@@ -106,5 +114,17 @@ fn claim_numbered(path: &Path) -> io::Result<(PathBuf, File)> {
             Err(_) if numbered.symlink_metadata().is_ok() => number += 1,
             created => return Ok((numbered, created?)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_share_that_cannot_sync_is_told_from_a_disk_that_fails() {
+        let [not_supported, failed] = [45, 5].map(io::Error::from_raw_os_error);
+        assert!(is_unsupported(&not_supported, true) && !is_unsupported(&not_supported, false));
+        assert!(!is_unsupported(&failed, true));
     }
 }

@@ -96,6 +96,11 @@ impl Reader {
         self.apply_next().map(|()| true)
     }
 
+    /// The frame that [`advance`](Self::advance) would move to, with the state before it.
+    pub fn upcoming_step(&mut self) -> Result<Option<(&Step, &State)>> {
+        Ok(self.find_next(None)?.then_some((&*self.next, &self.state)))
+    }
+
     /// Does a piece of a checkpoint's work. True once [`advance`](Self::advance) has little to do.
     ///
     /// Once this has begun on a frame, only `advance` or `rewind` may follow.

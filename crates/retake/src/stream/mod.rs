@@ -42,6 +42,7 @@
 //! `retake-server` exchange.
 
 mod digest;
+mod entities;
 mod hidden;
 mod part;
 #[cfg(feature = "protocol")]
@@ -50,7 +51,9 @@ mod spool;
 mod tail;
 mod validator;
 
+pub use crate::file::create::sync;
 pub use digest::Digest;
+pub use entities::Entities;
 pub use part::read_part;
 pub use spool::Spool;
 pub use validator::{Decoded, Outline, UploadValidator};

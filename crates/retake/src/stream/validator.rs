@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Cursor;
 
+use super::entities::{Departed, Entities};
 use super::hidden;
 use super::tail::Tail;
 use crate::file::bytes::Bytes;
@@ -33,6 +34,8 @@ pub struct UploadValidator {
     needed: u64,
     in_segment: bool,
     has_hidden_data: bool,
+    /// As of the latest frame. The replay's own is as of the latest record.
+    meta: Meta,
     tail: Tail,
     reader: Reader,
 }
@@ -55,6 +58,12 @@ pub struct Outline<'a> {
 pub struct Decoded<'a> {
     /// The frame's events. A record has none.
     pub events: &'a [Event],
+    /// The entities that those may refer to.
+    pub entities: Entities<'a>,
+    /// The metadata as of the latest frame.
+    pub meta: &'a Meta,
+    /// Whether this frame set any of it.
+    pub sets_meta: bool,
     /// The memory that it took once decoded.
     pub bytes: usize,
 }
@@ -100,6 +109,7 @@ impl UploadValidator {
             needed: offset,
             in_segment: false,
             has_hidden_data: hidden::in_meta(&replay),
+            meta: replay.meta().clone(),
             tail,
             reader,
         })
@@ -126,7 +136,8 @@ impl UploadValidator {
             let offset = self.bytes();
             let checked = self.check(bytes, last_segment == Some(number));
             let bytes = checked.map_err(|e| e.at(format_args!("byte {offset}")))?;
-            observe(Decoded { events: &[], bytes })?;
+            let entities = Entities { state: &self.reader.state, departed: &Departed::default() };
+            observe(Decoded { events: &[], entities, meta: &self.meta, sets_meta: false, bytes })?;
         }
         if self.bytes() < end {
             let cut = Error::damaged("a record is cut short");
@@ -135,10 +146,19 @@ impl UploadValidator {
         self.tail.push(part);
         self.reader.refresh()?;
         self.has_hidden_data |= hidden::in_meta(&self.reader.replay);
-        while self.reader.advance()? {
+        while let Some((step, state)) = self.reader.upcoming_step()? {
+            let departed = Departed::before(step, state);
+            self.reader.advance()?;
             let Reader { current, state, .. } = &self.reader;
             self.has_hidden_data = self.has_hidden_data || hidden::in_frame(current, state);
-            observe(Decoded { events: &current.moment.events, bytes: current.bytes() })?;
+            self.meta.merge(&current.moment.meta);
+            observe(Decoded {
+                events: &current.moment.events,
+                entities: Entities { state, departed: &departed },
+                meta: &self.meta,
+                sets_meta: !current.moment.meta.is_empty(),
+                bytes: current.bytes(),
+            })?;
         }
         let limits = self.header.limits();
         limits.check_record_bytes(end - self.needed + self.waiting_text)?;
