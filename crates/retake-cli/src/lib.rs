@@ -73,6 +73,9 @@ enum Command {
     /// Run the replay server: uploads, live viewing and a searchable library
     #[cfg(feature = "serve")]
     Serve(Box<commands::serve::Args>),
+    /// Print a signed token that lets a player upload, read or delete one replay
+    #[cfg(feature = "serve")]
+    Token(commands::token::Args),
     /// Make a server's catalogue again from its store
     #[cfg(feature = "serve")]
     RebuildCatalog(commands::serve::Storage),
@@ -109,6 +112,8 @@ fn dispatch(arguments: Vec<OsString>) -> Exit {
         Command::Completions(args) => commands::completions::run(&args, Cli::command()),
         #[cfg(feature = "serve")]
         Command::Serve(args) => commands::serve::run(*args, &cli.limit),
+        #[cfg(feature = "serve")]
+        Command::Token(args) => commands::token::run(args),
         #[cfg(feature = "serve")]
         Command::RebuildCatalog(args) => commands::serve::rebuild(args, &cli.limit),
     };

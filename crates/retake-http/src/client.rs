@@ -21,7 +21,7 @@ const SILENCE_TIMEOUT: Duration = Duration::from_secs(45);
 /// How to reach servers: a token, whom to trust, and limits. It holds no connection itself.
 #[derive(Clone)]
 pub struct Client {
-    token: Option<Arc<str>>,
+    pub(crate) token: Option<Arc<str>>,
     roots: RootCerts,
     pub(crate) limits: Option<Limits>,
     pub(crate) cache_bytes: usize,
@@ -81,11 +81,11 @@ impl ClientBuilder {
 }
 
 impl Client {
-    /// A client with no token, which trusts the system's authorities.
+    /// A client with no token, which trusts the system's authorities, or on Android Mozilla's.
     pub fn new() -> Self {
         Self {
             token: None,
-            roots: RootCerts::PlatformVerifier,
+            roots: default_roots(std::env::consts::OS),
             limits: None,
             cache_bytes: 32 << 20,
         }
@@ -128,6 +128,11 @@ impl Client {
     }
 }
 
+/// Android's own verifier panics unless the app has set it up through JNI.
+fn default_roots(system: &str) -> RootCerts {
+    if system == "android" { RootCerts::WebPki } else { RootCerts::PlatformVerifier }
+}
+
 /// The one that the game has chosen for its process, or else `ring`.
 #[expect(deprecated, reason = "aws-lc, the alternative, is far heavier to build")]
 fn crypto_provider() -> Arc<CryptoProvider> {
@@ -157,5 +162,16 @@ impl fmt::Debug for ClientBuilder {
             .field("client", &self.client)
             .field("has_root_certificates", &self.roots.is_some())
             .finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn android_needs_no_verifier_of_the_platform() {
+        assert!(matches!(default_roots("android"), RootCerts::WebPki));
+        assert!(matches!(default_roots("linux"), RootCerts::PlatformVerifier));
     }
 }

@@ -37,6 +37,7 @@ mod endpoint;
 mod error;
 mod remote;
 mod spectator;
+mod token;
 mod upload;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

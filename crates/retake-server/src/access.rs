@@ -8,19 +8,24 @@ use retake::stream::protocol::{Code, check_token};
 use retake_viewer::embed::Origin;
 use ring::digest::{SHA256, digest};
 use ring::hmac;
+use ring::rand::{SystemRandom, generate};
 use subtle::ConstantTimeEq;
 
 use crate::clock::millis;
 use crate::error::{Failure, Result};
-use crate::{Error, ServerBuilder};
+use crate::token::{Action, Grant};
+use crate::{Error, ErrorKind, ServerBuilder, SigningKey};
 
 const COOKIE: &str = "retake_session";
+/// Holds a signed token that reads one replay.
+const LINK_COOKIE: &str = "retake_link";
 const SESSION: Duration = Duration::from_secs(12 * 3600);
 
 pub(crate) struct Access {
     write: Option<Token>,
     read: Option<Token>,
     metrics: Option<Token>,
+    key: Option<SigningKey>,
     listening: IpAddr,
 }
 
@@ -29,6 +34,8 @@ pub(crate) struct Access {
 pub(crate) enum Clearance {
     /// Those that are known to hold no hidden data.
     Public,
+    /// The same, for a reader who was let in by a token, so that no cache may share the answer.
+    Guest,
     Full,
 }
 
@@ -47,8 +54,13 @@ impl Token {
     }
 
     fn of_request(headers: &HeaderMap) -> Option<Self> {
-        let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-        scheme.eq_ignore_ascii_case("bearer").then(|| Self::new(token.trim().as_bytes()))
+        bearer(headers).map(|token| Self::new(token.as_bytes()))
+    }
+
+    /// One that nobody has.
+    fn random() -> Result<Self, Error> {
+        let no_source = |_| Error::new(ErrorKind::Io, "the system gives no random numbers");
+        Ok(Self(generate(&SystemRandom::new()).map_err(no_source)?.expose()))
     }
 
     /// A session that any server with this token accepts, and that does not give the token away.
@@ -58,15 +70,30 @@ impl Token {
     }
 
     fn has_session(&self, headers: &HeaderMap, now: i64) -> bool {
-        let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-        let cookies =
-            lines.flat_map(|line| line.split(';')).filter_map(|it| it.trim().split_once('='));
         let is_valid = |session: &str| {
             let expiry = session.split_once('.')?.0.parse().ok().filter(|expiry| now < *expiry)?;
             Some(self.session(expiry).as_bytes().ct_eq(session.as_bytes()).into())
         };
-        cookies.filter(|(name, _)| *name == COOKIE).any(|(_, it)| is_valid(it) == Some(true))
+        cookies(headers, COOKIE).any(|it| is_valid(it) == Some(true))
     }
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+fn cookies<'a>(headers: &'a HeaderMap, wanted: &'a str) -> impl Iterator<Item = &'a str> {
+    let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+    let pairs = lines.flat_map(|line| line.split(';')).filter_map(|it| it.trim().split_once('='));
+    pairs.filter(move |(name, _)| *name == wanted).map(|(_, value)| value)
+}
+
+/// Scripts cannot see it, and other sites cannot send it. With no `Path`, a browser sends it to the
+/// routes beside the one that set it, wherever a proxy has put those.
+fn set_cookie(name: &str, value: &str, https: bool) -> String {
+    let secure = if https { "; Secure" } else { "" };
+    format!("{name}={value}; Max-Age={}; HttpOnly; SameSite=Strict{secure}", SESSION.as_secs())
 }
 
 impl Access {
@@ -76,7 +103,12 @@ impl Access {
                 text.as_deref().map(|text| check_token(text).map(|()| Token::new(text.as_bytes())));
             checked.transpose().map_err(|e| e.at(format_args!("the {name} token")))
         };
-        let write = token("write", &settings.write_token)?;
+        let key = settings.signing_key.clone();
+        let write = match token("write", &settings.write_token)? {
+            // Signed tokens would mean nothing on a server where anyone may write.
+            None if key.is_some() => Some(Token::random()?),
+            write => write,
+        };
         let read = token("read", &settings.read_token)?;
         let metrics = token("metrics", &settings.metrics_token)?;
         if write.is_none() && !settings.listen.ip().to_canonical().is_loopback() {
@@ -91,7 +123,7 @@ impl Access {
         if same(&write, &read) || same(&write, &metrics) || same(&read, &metrics) {
             return Err(Error::invalid("the write, read and metrics tokens must differ"));
         }
-        Ok(Self { write, read, metrics, listening: settings.listen.ip() })
+        Ok(Self { write, read, metrics, key, listening: settings.listen.ip() })
     }
 
     /// With no write token, whoever asks may do anything, so it must be this machine's user.
@@ -112,8 +144,68 @@ impl Access {
         Err(Failure::new(Code::Forbidden, reason))
     }
 
-    pub fn check_write(&self, headers: &HeaderMap) -> Result<()> {
+    fn check_write(&self, headers: &HeaderMap) -> Result<()> {
         self.check(headers, &self.write, "write")
+    }
+
+    /// For uploading or deleting. Returns the grant, if it is a signed token that allows it.
+    pub fn check_change(
+        &self,
+        headers: &HeaderMap,
+        action: Action,
+        id: &str,
+        now: i64,
+    ) -> Result<Option<Grant>> {
+        let Err(failure) = self.check_write(headers) else { return Ok(None) };
+        let granted = bearer(headers).and_then(|token| self.grant(token, &[action], id, now));
+        granted.unwrap_or(Err(failure)).map(Some)
+    }
+
+    /// For reading one replay, which a signed token or the cookie of a link may allow too.
+    pub fn check_read_of(&self, headers: &HeaderMap, id: &str, now: i64) -> Result<Clearance> {
+        let mut outcome = self.check_read(headers, now);
+        for token in bearer(headers).into_iter().chain(cookies(headers, LINK_COOKIE)) {
+            outcome = match (outcome, self.reading_grant(token, id, now)) {
+                (_, Some(Ok(grant))) if grant.allow == Action::ReadHidden => Ok(Clearance::Full),
+                (Err(_), Some(granted)) => granted.map(|_| Clearance::Guest),
+                (outcome, _) => outcome,
+            };
+        }
+        outcome
+    }
+
+    /// The `Set-Cookie` with which a browser reads the replay that a signed token is for.
+    pub fn follow_link(&self, token: &str, id: &str, now: i64, https: bool) -> Result<String> {
+        let unsigned =
+            || Failure::new(Code::Unauthorized, "a link needs a signed token that reads");
+        self.reading_grant(token, id, now).ok_or_else(unsigned)?.map(drop)?;
+        Ok(set_cookie(LINK_COOKIE, token, https))
+    }
+
+    /// Whether a browser has a session that it could end.
+    pub fn has_session(&self, headers: &HeaderMap, now: i64) -> bool {
+        self.reading_token().0.as_ref().is_some_and(|token| token.has_session(headers, now))
+    }
+
+    fn reading_grant(&self, token: &str, id: &str, now: i64) -> Option<Result<Grant>> {
+        self.grant(token, &[Action::Read, Action::ReadHidden], id, now)
+    }
+
+    /// `None` if it is no signed token, or the server takes none.
+    fn grant(&self, token: &str, actions: &[Action], id: &str, now: i64) -> Option<Result<Grant>> {
+        let key = self.key.as_ref().filter(|_| token.split('.').count() == 3)?;
+        Some(key.verify(token, now).and_then(|grant| {
+            if grant.replay == id && actions.contains(&grant.allow) {
+                return Ok(grant);
+            }
+            let verb = match grant.allow {
+                Action::Upload => "uploading",
+                Action::Read | Action::ReadHidden => "reading",
+                Action::Delete => "deleting",
+            };
+            let reason = format_args!("this token allows only {verb} `{}`", grant.replay);
+            Err(Failure::new(Code::Forbidden, reason))
+        }))
     }
 
     /// They count blocks that are not released, so the read token is not enough.
@@ -129,9 +221,7 @@ impl Access {
         let (token, name) = self.reading_token();
         match self.check(headers, token, name) {
             Ok(()) => Ok(Clearance::Full),
-            Err(_) if token.as_ref().is_some_and(|it| it.has_session(headers, now)) => {
-                Ok(Clearance::Full)
-            }
+            Err(_) if self.has_session(headers, now) => Ok(Clearance::Full),
             Err(_) if self.read.is_none() => Ok(Clearance::Public),
             Err(failure) => Err(failure),
         }
@@ -142,18 +232,12 @@ impl Access {
         if self.read.is_some() { (&self.read, "read") } else { (&self.write, "write") }
     }
 
-    /// The `Set-Cookie` that lets a browser read, for a request that has a token. Scripts cannot
-    /// see it, and other sites cannot send it.
+    /// The `Set-Cookie` that lets a browser read, for a request that has a token.
     pub fn begin_session(&self, headers: &HeaderMap, now: i64, https: bool) -> Result<String> {
         let (token, name) = self.reading_token();
         self.check(headers, token, name)?;
         let Some(token) = token else { return Ok(Self::end_session()) };
-        let (session, secure) =
-            (token.session(now + millis(SESSION)), if https { "; Secure" } else { "" });
-        Ok(format!(
-            "{COOKIE}={session}; Max-Age={}; HttpOnly; SameSite=Strict{secure}",
-            SESSION.as_secs()
-        ))
+        Ok(set_cookie(COOKIE, &token.session(now + millis(SESSION)), https))
     }
 
     pub fn end_session() -> String {

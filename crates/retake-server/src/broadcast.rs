@@ -31,7 +31,7 @@ impl Library {
 
     pub async fn released_at(&self, id: &str, clearance: Clearance, now: i64) -> Result<Entry> {
         let entry = self.catalog.entry_at(id, now).await?;
-        let entry = entry.filter(|entry| entry.stage != Stage::Deleted);
+        let entry = entry.filter(|entry| entry.stage != Stage::Deleted && !entry.is_refused);
         let entry = entry.ok_or_else(|| Failure::no_replay(id))?;
         check_content(&entry, clearance).map(|()| entry)
     }
@@ -235,7 +235,10 @@ impl Read for BlockingReader {
             let bytes = self.runtime.block_on(fetch).map_err(|failure| {
                 // The viewer's routes would pass the cause on to whoever asked.
                 tracing::error!(replay = self.entry.id, %failure, "a read failed");
-                io::Error::other("the replay cannot be fetched")
+                match failure.code() {
+                    Code::NotFound => io::Error::new(io::ErrorKind::NotFound, failure),
+                    _ => io::Error::other("the replay cannot be fetched"),
+                }
             })?;
             self.held = bytes;
             self.held_offset = start;

@@ -93,6 +93,9 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error.kind() {
             ErrorKind::Limit => Self::new(Code::TooLarge, error),
+            _ if error.io().is_some_and(|cause| cause.kind() == std::io::ErrorKind::NotFound) => {
+                Self::new(Code::NotFound, error)
+            }
             ErrorKind::Io => Self::of("store", error),
             _ => Self::new(Code::InvalidReplay, error),
         }

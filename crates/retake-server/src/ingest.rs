@@ -18,12 +18,15 @@ use crate::error::{Failure, Result};
 use crate::library::Library;
 use crate::recording::{Allowance, Recording, Slot};
 use crate::store::StoredBlock;
+use crate::token::UploadTerms;
 
 /// One upload, which no other request to this server is working on.
 pub(crate) struct Ingest<'a> {
     library: &'a Library,
     id: &'a str,
     slot: OwnedMutexGuard<Slot>,
+    /// Those of the uploader's token, if it is a signed one.
+    terms: Option<UploadTerms>,
     /// With every block so far. Absent before the first.
     pub entry: Option<Entry>,
 }
@@ -38,9 +41,13 @@ struct Prepared {
 
 impl Library {
     /// Fails for a replay that was deleted.
-    pub async fn ingest<'a>(self: &'a Arc<Self>, id: &'a str) -> Result<Ingest<'a>> {
+    pub async fn ingest<'a>(
+        self: &'a Arc<Self>,
+        id: &'a str,
+        terms: Option<UploadTerms>,
+    ) -> Result<Ingest<'a>> {
         let slot = self.recordings.lock(id).await?;
-        let mut ingest = Ingest { library: self, id, slot, entry: None };
+        let mut ingest = Ingest { library: self, id, slot, terms, entry: None };
         ingest.reload().await?;
         if ingest.entry.is_none() && self.restore(id).await? {
             ingest.reload().await?;
@@ -58,7 +65,9 @@ impl Ingest<'_> {
         }
         if number == self.blocks() && !self.is_complete() {
             let most = settings.max_replay_bytes;
-            if self.entry.as_ref().map_or(0, Entry::bytes) + bytes.len() as u64 > most {
+            let length = self.entry.as_ref().map_or(0, Entry::bytes) + bytes.len() as u64;
+            self.terms.as_ref().map_or(Ok(()), |terms| terms.check_length(length))?;
+            if length > most {
                 return Err(Failure::new(
                     Code::TooLarge,
                     format_args!("a replay has at most {most} bytes"),
@@ -128,6 +137,13 @@ impl Ingest<'_> {
             let reason = format_args!("`{}` was deleted, and an id is not used twice", self.id);
             return Err(Failure::new(Code::Deleted, reason));
         }
+        if let Some((entry, terms)) = self.entry.as_ref().zip(self.terms.as_ref())
+            && (entry.delay < terms.least_delay || entry.token_meta != terms.meta)
+        {
+            let reason = "this replay was begun with a shorter delay or other metadata than the \
+                          token gives";
+            return Err(Failure::new(Code::Forbidden, reason));
+        }
         Ok(())
     }
 
@@ -135,10 +151,16 @@ impl Ingest<'_> {
     async fn append(&mut self, delay: i64, bytes: Bytes, allowance: Allowance) -> Result<bool> {
         let Library { store, metrics, .. } = self.library;
         let before = self.entry.as_ref().and_then(|entry| entry.last);
+        let (delay, token_meta) = match (&self.entry, &self.terms) {
+            (Some(entry), _) => (entry.delay, Default::default()),
+            (None, Some(terms)) => (delay.max(terms.least_delay), terms.meta.clone()),
+            (None, None) => (delay, Default::default()),
+        };
         let block = StoredBlock {
             // Servers' clocks differ, and blocks must be released in order.
             received_at: self.library.now().max(before.map_or(0, |row| row.received_at)),
-            delay: self.entry.as_ref().map_or(delay, |entry| entry.delay),
+            delay,
+            token_meta,
             outline: Bytes::new(),
             bytes,
         };
@@ -158,10 +180,12 @@ impl Ingest<'_> {
         let number = self.blocks();
         let before = self.entry.as_ref().and_then(|it| it.last);
         let limits = self.library.settings.limits;
+        let token_meta = self.entry.as_ref().map_or(&block.token_meta, |it| &it.token_meta).clone();
         let work = move || {
             let mut facts = Facts::default();
             let recording =
                 Recording::take(recording, &block.bytes, limits, allowance, &mut facts)?;
+            facts.impose(token_meta, number == 0);
             let start = before.map_or(0, |row| row.end);
             let outline = recording.validator.outline();
             let checkpoint = match before {

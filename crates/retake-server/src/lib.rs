@@ -19,11 +19,13 @@ mod listen;
 mod metrics;
 mod rebuild;
 mod recording;
+mod reindex;
 mod routes;
 mod server;
 mod settings;
 mod store;
 mod tls;
+mod token;
 mod upkeep;
 
 pub use rebuild::Rebuilt;
@@ -31,3 +33,4 @@ pub use rebuild::Rebuilt;
 pub use retake::{Error, ErrorKind, Result};
 pub use server::Server;
 pub use settings::ServerBuilder;
+pub use token::{Grant, SigningKey};

@@ -25,6 +25,8 @@ pub(crate) struct Library {
     pub steady_since: Mutex<i64>,
     /// Locked for a round of inspections.
     pub inspecting: Mutex<()>,
+    /// Locked for a round of reindexing.
+    pub reindexing: Mutex<()>,
     pub stopping: watch::Sender<bool>,
     decoders: Arc<Semaphore>,
 }
@@ -32,8 +34,8 @@ pub(crate) struct Library {
 impl Library {
     /// With `create`, a missing folder is made.
     pub async fn open(settings: ServerBuilder, create: bool) -> Result<Arc<Self>, Error> {
-        let (store, folder) = Store::open(&settings, create)?;
-        let catalog = Catalog::open(settings.catalog.as_deref(), folder.as_deref()).await?;
+        let store = Store::open(&settings, create)?;
+        let catalog = Catalog::open(&settings, store.folder.as_deref()).await?;
         store.check().await?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Arc::new(Self {
@@ -45,6 +47,7 @@ impl Library {
             wake_upkeep: Notify::new(),
             steady_since: Mutex::new(since_1970((settings.clock)())),
             inspecting: Mutex::new(()),
+            reindexing: Mutex::new(()),
             stopping: watch::Sender::new(false),
             decoders: Arc::new(Semaphore::new(2 * cores)),
             settings,

@@ -69,37 +69,40 @@ impl Library {
             return Ok(true);
         }
         self.catalog.forget(id).await?;
-        let mut ingest = self.ingest(id).await?;
+        let mut ingest = self.ingest(id, None).await?;
         ingest.catch_up().await?;
         Ok(ingest.entry.is_some())
     }
 
     /// Enters a replay that is one object. False if the store has none.
     pub async fn restore(self: &Arc<Self>, id: &str) -> Result<bool> {
-        let Some((end, times)) = self.store.replay(id).await? else { return Ok(false) };
+        let Some((end, sidecar)) = self.store.replay(id).await? else { return Ok(false) };
         let reader = self.reader(Entry {
             id: id.to_owned(),
-            created_at: times.created_at,
-            delay: times.delay,
+            created_at: sidecar.created_at,
+            delay: sidecar.delay,
             stage: Stage::Settled,
-            active_at: times.ended_at,
+            active_at: sidecar.ended_at,
             last: Some(BlockRow { end, ..BlockRow::default() }),
             content: Content::Uninspected,
+            token_meta: sidecar.token_meta.clone(),
+            is_refused: false,
         });
         let limits = self.settings.limits;
-        let (row, facts) = self.decode(move || read_whole(reader, limits)).await?;
+        let (row, mut facts) = self.decode(move || read_whole(reader, limits)).await?;
         if !row.complete || row.end != end {
             return Err(Failure::new(
                 Code::InvalidReplay,
                 "the file does not end well: repair it first",
             ));
         }
-        self.catalog.restore(id, times, &row, facts).await?;
+        facts.impose(sidecar.token_meta.clone(), true);
+        self.catalog.restore(id, &sidecar, &row, facts).await?;
         self.store.remove_blocks(id).await.map(|()| true)
     }
 }
 
-fn read_whole(mut reader: BlockingReader, limits: Limits) -> Result<(BlockRow, Facts)> {
+pub(crate) fn read_whole(mut reader: BlockingReader, limits: Limits) -> Result<(BlockRow, Facts)> {
     let mut recording = None::<Recording>;
     let mut facts = Facts::default();
     let mut digest = Digest::EMPTY;

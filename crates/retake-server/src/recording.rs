@@ -8,7 +8,7 @@ use retake::stream::{Decoded, UploadValidator};
 use retake::{Error, ErrorKind, Limits, Meta};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use crate::catalog::{EventCounts, Facts};
+use crate::catalog::{EventCounts, Facts, Players};
 use crate::error::{Failure, Result};
 use crate::store::StoredBlock;
 
@@ -59,8 +59,10 @@ impl Recording {
         let before = validator.as_ref().map_or_else(Meta::default, |it| it.replay().meta().clone());
         let started = Instant::now();
         let mut decoded_bytes = 0;
+        let mut players = Players::default();
         let observe = |decoded: Decoded<'_>| {
-            decoded.events.iter().for_each(|event| facts.add_event(event, &mut counts));
+            players.follow(&decoded);
+            facts.add_frame(&decoded, &players, &mut counts);
             decoded_bytes += decoded.bytes as u64;
             allowance.check(decoded_bytes, started.elapsed())
         };
@@ -69,7 +71,7 @@ impl Recording {
             None => UploadValidator::start_with(bytes, limits, observe)?,
         };
         facts.has_hidden_data |= validator.has_hidden_data();
-        facts.add_meta(&before, validator.replay().meta())?;
+        facts.end_block(&before, validator.replay(), players)?;
         Ok(Self { validator: Box::new(validator), counts, next: next + 1 })
     }
 

@@ -1,9 +1,10 @@
 use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::join;
+use futures_util::future::join4;
 use retake::Limits;
 use tokio::task::JoinHandle;
 
@@ -12,6 +13,9 @@ use crate::library::Library;
 use crate::listen::Listener;
 use crate::settings::default_limits;
 use crate::{Error, Rebuilt, ServerBuilder, routes};
+
+/// How long a start waits for reindexing. A small library is then never seen half indexed.
+const REINDEXING_WAIT: Duration = Duration::from_secs(3);
 
 /// A running replay server. Dropping it stops it at once, and loses nothing that it acknowledged.
 ///
@@ -46,10 +50,17 @@ impl Server {
         let listener = Listener::bind(&settings).await?;
         let library = Library::open(settings, true).await?;
         library.warn_of_lost_catalog().await?;
+        let reindexing = tokio::spawn(library.clone().reindex_backlog());
+        _ = tokio::time::timeout(REINDEXING_WAIT, reindexing).await;
         let address = listener.address;
         let app = routes::router(library.clone(), access);
         let listening = tokio::spawn(listener.serve(app, library.clone()));
-        let jobs = join(library.clone().keep_up(), library.clone().keep_inspecting());
+        let jobs = join4(
+            library.clone().keep_up(),
+            library.clone().keep_inspecting(),
+            library.clone().keep_reindexing(),
+            library.clone().keep_sweeping(),
+        );
         let keeping_up = tokio::spawn(jobs.map(drop));
         Ok(Self { library, address, listening, keeping_up })
     }
@@ -66,12 +77,15 @@ impl Server {
     }
 
     /// Does now what it otherwise does every few seconds: closes abandoned recordings, joins the
-    /// blocks of finished ones, deletes those past retention, and inspects any that an earlier
-    /// version stored for hidden data.
+    /// blocks of finished ones, deletes those past retention, and inspects and indexes any that
+    /// an earlier version stored.
     pub async fn upkeep(&self) -> Result<(), Error> {
-        let (kept_up, inspected) =
-            tokio::join!(self.library.upkeep(), self.library.inspect_backlog());
-        Ok(kept_up.and(inspected)?)
+        let (kept_up, inspected, indexed) = tokio::join!(
+            self.library.upkeep(),
+            self.library.inspect_backlog(),
+            self.library.clone().reindex_backlog()
+        );
+        Ok(kept_up.and(inspected).and(indexed)?)
     }
 
     /// Stops listening, and lets requests under way end, for up to the request time-out.

@@ -6,6 +6,8 @@ use std::time::{Duration, SystemTime};
 use retake::Limits;
 use retake_viewer::embed::Budget;
 
+use crate::SigningKey;
+
 /// Settings for a [`Server`](crate::Server).
 #[derive(Clone)]
 #[must_use]
@@ -19,9 +21,11 @@ pub struct ServerBuilder {
     pub(crate) write_token: Option<String>,
     pub(crate) read_token: Option<String>,
     pub(crate) metrics_token: Option<String>,
+    pub(crate) signing_key: Option<SigningKey>,
     pub(crate) retention: Option<Duration>,
     pub(crate) upload_timeout: Duration,
     pub(crate) request_timeout: Duration,
+    pub(crate) search_timeout: Duration,
     pub(crate) max_connections: usize,
     pub(crate) max_block_bytes: usize,
     pub(crate) max_replay_bytes: u64,
@@ -43,9 +47,11 @@ impl ServerBuilder {
             write_token: None,
             read_token: None,
             metrics_token: None,
+            signing_key: None,
             retention: None,
             upload_timeout: Duration::from_secs(600),
             request_timeout: Duration::from_secs(30),
+            search_timeout: Duration::from_secs(5),
             max_connections: 10_000,
             max_block_bytes: 32 << 20,
             max_replay_bytes: 4 << 30,
@@ -107,6 +113,11 @@ impl ServerBuilder {
         Self { metrics_token: Some(token.into()), ..self }
     }
 
+    /// Sets the key of the signed tokens that it accepts. Like a write token, it guards the server.
+    pub fn signing_key(self, key: SigningKey) -> Self {
+        Self { signing_key: Some(key), ..self }
+    }
+
     /// Deletes each replay this long after its end is released. By default they are kept.
     pub fn retention(self, duration: Duration) -> Self {
         Self { retention: Some(duration), ..self }
@@ -117,10 +128,15 @@ impl ServerBuilder {
         Self { upload_timeout: duration, ..self }
     }
 
-    /// Sets the time for each step of a request: to send its head, to send its body, to decode
-    /// that, and to take more of the answer. The default is 30 s.
+    /// Sets the time for each step of a request: to send its head, to send more of its body,
+    /// to decode that, and to take more of the answer. The default is 30 s.
     pub fn request_timeout(self, duration: Duration) -> Self {
         Self { request_timeout: duration, ..self }
+    }
+
+    /// Sets the time after which a search gives what it has found so far. The default is 5 s.
+    pub fn search_timeout(self, duration: Duration) -> Self {
+        Self { search_timeout: duration, ..self }
     }
 
     /// Sets how many connections are served at once. The default is 10,000.
@@ -179,6 +195,7 @@ impl fmt::Debug for ServerBuilder {
             .field("has_tls", &self.tls.is_some())
             .field("has_write_token", &self.write_token.is_some())
             .field("has_read_token", &self.read_token.is_some())
+            .field("has_signing_key", &self.signing_key.is_some())
             .field("retention", &self.retention)
             .field("limits", &self.limits)
             .finish_non_exhaustive()

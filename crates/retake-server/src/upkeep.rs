@@ -10,13 +10,14 @@ use crate::catalog::{Entry, Stage};
 use crate::clock::millis;
 use crate::error::{Failure, Result};
 use crate::library::Library;
-use crate::store::Times;
+use crate::store::Sidecar;
 
 pub(crate) const INTERVAL: Duration = Duration::from_secs(2);
 /// Also the pause before a job that failed is tried again.
 pub(crate) const CLAIM: Duration = Duration::from_secs(60);
 /// How long after its end a replay is still served by block.
 const SETTLE_AFTER: Duration = Duration::from_secs(600);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(600);
 
 impl Library {
     pub async fn keep_up(self: Arc<Self>) {
@@ -26,6 +27,19 @@ impl Library {
             tokio::select! {
                 () = self.stopped() => return,
                 _ = tokio::time::timeout(INTERVAL, self.wake_upkeep.notified()) => {}
+            }
+        }
+    }
+
+    /// Clears away what a server that was killed had half written.
+    pub async fn keep_sweeping(self: Arc<Self>) {
+        loop {
+            if let Err(failure) = self.store.sweep().await {
+                self.metrics.upkeep_failures.inc();
+                tracing::error!(%failure, "sweeping the store failed");
+            }
+            if tokio::time::timeout(SWEEP_INTERVAL, self.stopped()).await.is_ok() {
+                return;
             }
         }
     }
@@ -88,6 +102,7 @@ impl Library {
             Stage::Ended => self.pack(id).await,
             Stage::Packed => {
                 self.store.remove_blocks(id).await?;
+                self.store.remove_staged(id).await?;
                 self.catalog.settle(id).await
             }
             Stage::Settled => self.delete(id).await,
@@ -96,10 +111,13 @@ impl Library {
     }
 
     async fn abandon(self: &Arc<Self>, id: &str, silent_since: i64) -> Result<()> {
-        let mut ingest = self.ingest(id).await?;
+        let mut ingest = self.ingest(id, None).await?;
         let silent =
             |entry: &Entry| entry.stage == Stage::Recording && entry.active_at <= silent_since;
-        if ingest.entry.as_ref().is_some_and(silent) {
+        if let Some(entry) = ingest.entry.as_ref().filter(|entry| silent(entry)) {
+            if entry.is_refused {
+                return self.delete(id).await;
+            }
             ingest.end().await?;
             self.metrics.abandoned.inc();
             tracing::warn!(replay = id, "closed, as its uploader is gone");
@@ -110,8 +128,12 @@ impl Library {
     /// Joins the blocks into one object. They are removed only once it is known to be right.
     async fn pack(&self, id: &str) -> Result<()> {
         let Some(entry) = self.catalog.entry(id).await? else { return Ok(()) };
-        let times =
-            Times { created_at: entry.created_at, ended_at: entry.active_at, delay: entry.delay };
+        let sidecar = Sidecar {
+            created_at: entry.created_at,
+            ended_at: entry.active_at,
+            delay: entry.delay,
+            token_meta: entry.token_meta.clone(),
+        };
         let mut digest = Digest::EMPTY;
         let mut left = entry.blocks();
         let parts = self.store.blocks(id, 0..entry.blocks()).map(|block| {
@@ -123,9 +145,15 @@ impl Library {
                 false => Err(Failure::of("store", "the blocks are not as they were uploaded")),
             }
         });
-        let written = self.store.put_replay(id, times, parts).await;
+        let written = self.store.put_replay(id, sidecar, parts).await;
         if self.store.is_deleted(id).await? {
             return self.purge(id).await;
+        }
+        // If this outlasted its claim, another server may have done it, and removed the blocks.
+        if written.is_err()
+            && self.catalog.entry(id).await?.is_some_and(|it| it.stage > Stage::Ended)
+        {
+            return Ok(());
         }
         written?;
         if self.catalog.advance(id, Stage::Ended, Stage::Packed).await? {

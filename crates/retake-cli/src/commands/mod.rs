@@ -15,5 +15,7 @@ pub mod repair;
 #[cfg(feature = "serve")]
 pub mod serve;
 pub mod state;
+#[cfg(feature = "serve")]
+pub mod token;
 pub mod upload;
 pub mod view;

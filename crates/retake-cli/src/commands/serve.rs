@@ -10,6 +10,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::token::signing_key;
 use crate::exit::Exit;
 use crate::limit::Limit;
 use crate::output::{answer, print};
@@ -34,7 +35,8 @@ pub struct Storage {
 #[command(
     after_help = "RETAKE_WRITE_TOKEN guards uploading, deleting and replays with hidden data. \
     Without it the server serves only this machine. RETAKE_READ_TOKEN guards all reading, and \
-    RETAKE_METRICS_TOKEN reads the metrics alone."
+    RETAKE_METRICS_TOKEN reads the metrics alone. RETAKE_SIGNING_KEY guards the server as the \
+    write token does, and lets it take the tokens that `retake token` makes."
 )]
 pub struct Args {
     #[command(flatten)]
@@ -54,9 +56,12 @@ pub struct Args {
     /// Close a recording whose uploader is silent for this long [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = positive)]
     upload_timeout: Option<Duration>,
-    /// The time for each step of a request: its head, its body, decoding [default: 30s]
+    /// The time for each step of a request: its head, a pause in its body, decoding [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = positive)]
     request_timeout: Option<Duration>,
+    /// The time after which a search gives what it has found [default: 5s]
+    #[arg(long, value_name = "TIME", value_parser = positive)]
+    search_timeout: Option<Duration>,
     /// Connections that are served at once [default: 10000]
     #[arg(long, value_name = "N")]
     max_connections: Option<usize>,
@@ -120,6 +125,8 @@ pub fn run(args: Args, limits: &[Limit]) -> Result<Exit> {
     server = with(server, variable("RETAKE_WRITE_TOKEN")?, ServerBuilder::write_token);
     server = with(server, variable("RETAKE_READ_TOKEN")?, ServerBuilder::read_token);
     server = with(server, variable("RETAKE_METRICS_TOKEN")?, ServerBuilder::metrics_token);
+    server = with(server, signing_key()?, ServerBuilder::signing_key);
+    server = with(server, args.search_timeout, ServerBuilder::search_timeout);
     server = with(server, args.retention, ServerBuilder::retention);
     server = with(server, args.upload_timeout, ServerBuilder::upload_timeout);
     server = with(server, args.request_timeout, ServerBuilder::request_timeout);

@@ -13,7 +13,9 @@ use crate::output::print;
 use crate::{remote, seconds, terminal};
 
 #[derive(clap::Args)]
-#[command(after_help = "The server's write token is taken from RETAKE_TOKEN.")]
+#[command(
+    after_help = "The server's write token, or a signed token for the upload, is taken from RETAKE_TOKEN."
+)]
 pub struct Args {
     /// The replay, or - for standard input
     file: PathBuf,
@@ -58,7 +60,12 @@ pub fn run(args: &Args, limits: Limits) -> Result<Exit> {
     let sent = upload.send_file(path, |bytes| bar.set_position(bytes));
     drop(bar);
     let blame = || format!("cannot upload to {}", remote::shown(&args.server));
-    print(sent.map_err(remote::explain).with_context(blame)? + "\n")?;
+    let url = sent.map_err(remote::explain).with_context(blame)?;
+    // Not on standard output, which scripts take whole as the URL.
+    if let Some((server, id)) = url.rsplit_once("/v1/replays/") {
+        terminal::note(format_args!("watch it at {server}/watch?replay={id}"));
+    }
+    print(url + "\n")?;
     Ok(Exit::Success)
 }
 

@@ -66,3 +66,36 @@ fn serve_needs_no_setup_and_its_catalogue_can_be_rebuilt() {
     let server = serve();
     assert!(Http::new(server.url.clone()).get("/v1/replays/cup").body == file);
 }
+
+#[test]
+fn a_player_uploads_with_a_signed_token() {
+    let backend = Backend::new();
+    let keyed = || {
+        let mut command = retake(&backend);
+        command.env("RETAKE_SIGNING_KEY", "the-signing-key-of-this-test-01234");
+        command
+    };
+    let mint = |arguments: &str| {
+        let done = keyed().arg("token").args(arguments.split(' ')).assert().success();
+        String::from_utf8_lossy(&done.get_output().stdout).trim().to_owned()
+    };
+    assert!(run(&backend, "token read lap", "", 2).contains("RETAKE_SIGNING_KEY"));
+    let server = Process::start(keyed().arg("serve"), &backend);
+    std::fs::write(backend.path("lap.retake"), recorded_with(Filter::new(), 2, 1)).unwrap();
+
+    let mut upload = retake(&backend);
+    let token = mint("upload lap --meta author=Amber --meta user=17 --expires 10m");
+    upload.args(["upload", "lap.retake", &server.url]).env("RETAKE_TOKEN", &token);
+    let url = format!("{}/v1/replays/lap", server.url);
+    let done = upload.assert().success().stdout(format!("{url}\n"));
+    let link = format!("{}/watch?replay=lap", server.url);
+    assert!(String::from_utf8_lossy(&done.get_output().stderr).contains(&link));
+
+    run(&backend, &format!("check {url}"), &mint("read lap"), 2);
+    let reader = Http::new(server.url.clone()).token(&mint("read lap --hidden"));
+    let meta = &reader.get("/v1/replays/lap/summary").json()["meta"];
+    assert!(meta["author"] == "Amber" && meta["user"] == 17, "{meta}");
+    let deleter = Http::new(server.url.clone()).token(&mint("delete lap"));
+    assert_eq!(deleter.send("DELETE", "/v1/replays/lap", &[]).status, 204);
+    assert!(!server.log().contains(&token));
+}

@@ -46,6 +46,13 @@ fn serves_what_was_stored(backend: &Backend) {
         assert!(holds(&found, expected), "{path} gives {found}");
     }
     assert!(http.get("/v1/replays/final").body == fs::read(golden("final.retake")).unwrap());
+    let named = "/v1/events?field.ability=shield&field.subject=basalt&meta.seed=1.0";
+    eventually(|| http.get(named).json()["partial"] == false);
+    assert_eq!(http.get(named).json()["events"][0]["tick"], 443);
+    for (query, id) in [("q=final", "final"), ("meta.nested.b%3E2", "live")] {
+        let found = http.get(&format!("/v1/replays?{query}&total=true")).json();
+        assert!(found["total"] == 1 && found["replays"][0]["id"] == id, "{query} gives {found}");
+    }
     http.put("/v1/replays/deleted/blocks/0", &recorded(2, 1)).refused(410, "deleted");
     http.put("/v1/replays/new/blocks/0", &recorded(2, 1)).json();
 }

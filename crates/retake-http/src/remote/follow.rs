@@ -10,7 +10,7 @@ use super::Remote;
 use super::cache::CHUNK;
 use crate::backoff::Backoff;
 use crate::endpoint::Next;
-use crate::error::may_pass;
+use crate::error::{catching_panics, may_pass};
 use crate::{Error, ErrorKind, Result, lock};
 
 /// An upload's URL is known before its first block has reached the server.
@@ -64,7 +64,7 @@ impl Follower {
     fn run(mut self, remote: Weak<Remote>) {
         let mut backoff = Backoff::default();
         while let Some(remote) = remote.upgrade() {
-            let stepped = self.step(&remote).map_err(|error| {
+            let stepped = catching_panics(|| self.step(&remote)).map_err(|error| {
                 let unborn = error.kind() == ErrorKind::NotFound && self.spectator.is_some();
                 match unborn && backoff.paused() < PATIENCE_FOR_NEW {
                     true => Error::caused_by(ErrorKind::Unavailable, error),

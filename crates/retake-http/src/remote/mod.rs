@@ -14,7 +14,7 @@ use self::cache::{CHUNK, Cache};
 pub(crate) use self::follow::Joined;
 use crate::backoff::{Backoff, briefly};
 use crate::endpoint::Endpoint;
-use crate::error::{may_pass, of_request};
+use crate::error::{catching_panics, may_pass, of_request};
 use crate::{Error, ErrorKind, Result, lock};
 
 /// A fetch takes twice as much each time that it follows on from the last, up to this.
@@ -149,7 +149,7 @@ impl FetchState {
 fn fetch(remote: Weak<Remote>, range: Range<u64>) {
     let mut backoff = Backoff::default();
     while let Some(remote) = remote.upgrade() {
-        let fetched = remote.endpoint.range(range.clone());
+        let fetched = catching_panics(|| remote.endpoint.range(range.clone()));
         remote.note(fetched.as_ref().err().cloned());
         if !fetched.as_ref().is_err_and(may_pass) {
             let mut state = lock(&remote.state);

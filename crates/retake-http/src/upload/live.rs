@@ -14,7 +14,7 @@ use super::sender::Sender;
 use crate::address::Address;
 use crate::backoff::Backoff;
 use crate::endpoint::Endpoint;
-use crate::error::may_pass;
+use crate::error::{catching_panics, may_pass};
 use crate::{Error, ErrorKind, Result, lock};
 
 /// How long a drop waits for a server that takes nothing.
@@ -81,7 +81,7 @@ impl Upload {
         });
         let monitor = Monitor(shared.clone());
         std::thread::Builder::new().name("retake upload".into()).spawn(move || {
-            let outcome = shared.send_all(&mut sender);
+            let outcome = catching_panics(|| shared.send_all(&mut sender));
             drop(sender);
             if temporary && (outcome.is_ok() || lock(&shared.state).written == 0) {
                 // At worst, a file that nobody needs stays in the temporary folder.
@@ -280,5 +280,40 @@ impl fmt::Debug for Monitor {
             .field("sent_bytes", &self.sent_bytes())
             .field("pending_bytes", &self.pending_bytes())
             .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use retake::{Recorder, Schema, World};
+    use ureq::http::{Request, Response};
+    use ureq::middleware::MiddlewareNext;
+    use ureq::{Agent, Body, SendBody};
+
+    use super::*;
+
+    /// It takes the place of every request, so nothing connects.
+    fn unprepared(_: Request<SendBody>, _: MiddlewareNext) -> Result<Response<Body>, ureq::Error> {
+        panic!("the verifier is not set up")
+    }
+
+    #[test]
+    fn a_thread_that_panics_is_reported_and_the_recording_kept() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = format!("http://{}", listener.local_addr().unwrap());
+        let agent = Agent::config_builder().proxy(None).middleware(unprepared).build().new_agent();
+        let address = Address::on_server(&server, "cup").unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("cup.retake");
+        let endpoint = Endpoint { agent, address, token: None };
+        let upload = Upload::start(endpoint, None, Some(path.clone())).unwrap();
+        let monitor = upload.monitor();
+
+        let schema = Schema::builder().build().unwrap();
+        let mut recorder = Recorder::new(upload, &schema).unwrap();
+        recorder.record(World::new(&schema).end_tick()).unwrap();
+        assert!(recorder.finish().unwrap().wait(Duration::from_secs(120)).is_err());
+        assert!(monitor.trouble().unwrap().to_string().contains("the verifier is not set up"));
+        assert!(retake::Replay::open(path).unwrap().is_complete());
     }
 }

@@ -12,6 +12,7 @@ pub use live::{Monitor, Upload};
 use self::file::FileUpload;
 use crate::address::{Address, random_id};
 use crate::endpoint::Endpoint;
+use crate::token::UploadTerms;
 use crate::{Client, Result};
 
 /// Settings for an upload.
@@ -22,17 +23,23 @@ pub struct UploadBuilder {
     server: String,
     id: Option<String>,
     delay: Option<Duration>,
+    least_delay: Duration,
     spool: Option<PathBuf>,
 }
 
 impl Client {
     /// Starts on an upload to the server at this URL.
+    ///
+    /// If the client has a signed token for an upload, that gives the id and the least delay.
     pub fn upload(&self, server: &str) -> UploadBuilder {
+        let terms = self.token.as_deref().and_then(UploadTerms::of);
+        let least_delay = terms.as_ref().map_or(Duration::ZERO, |terms| terms.least_delay);
         UploadBuilder {
             client: self.clone(),
             server: server.to_owned(),
-            id: None,
-            delay: None,
+            id: terms.map(|terms| terms.id),
+            delay: Some(least_delay).filter(|delay| !delay.is_zero()),
+            least_delay,
             spool: None,
         }
     }
@@ -48,7 +55,7 @@ impl UploadBuilder {
 
     /// Has the server keep each block from viewers for this long after it arrives.
     pub fn delay(self, delay: Duration) -> Self {
-        Self { delay: Some(delay), ..self }
+        Self { delay: Some(delay.max(self.least_delay)), ..self }
     }
 
     /// Writes the recording to this file too, and keeps it.

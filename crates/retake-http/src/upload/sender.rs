@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Take};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use retake::stream::protocol::Progress;
 use retake::stream::{Digest, read_part};
@@ -10,9 +10,14 @@ use retake::stream::{Digest, read_part};
 use crate::endpoint::{Endpoint, Sent};
 use crate::{Error, ErrorKind, Result};
 
-/// A backlog goes in parts of this size, so that it takes few requests.
+/// A backlog goes in parts of up to this size, so that it takes few requests.
 pub(super) const PART_BYTES: usize = 1 << 20;
 pub(super) const PART_BLOCKS: usize = 16;
+const FIRST_PART_BYTES: usize = 64 << 10;
+const LEAST_PART_BYTES: usize = 8 << 10;
+/// Parts are sized to take about this long, so that a slow link keeps showing progress, and a
+/// time-out on the way costs little.
+const PART_TIME: Duration = Duration::from_secs(4);
 
 pub(super) struct Sender {
     pub endpoint: Endpoint,
@@ -24,6 +29,7 @@ pub(super) struct Sender {
     digest: Digest,
     /// Set once the server has refused a part of several records.
     sends_singly: bool,
+    part_bytes: usize,
     /// How long it may stay silent.
     pub heartbeat: Duration,
     pub finished: bool,
@@ -39,6 +45,7 @@ impl Sender {
             number: 0,
             digest: Digest::EMPTY,
             sends_singly: false,
+            part_bytes: FIRST_PART_BYTES,
             heartbeat: Duration::MAX,
             finished: false,
         }
@@ -48,7 +55,7 @@ impl Sender {
     ///
     /// If the file has `ended` without an index, the server is asked to finish it.
     pub fn step(&mut self, length: u64, ended: bool) -> Result<bool> {
-        let most = if self.sends_singly { 1 } else { PART_BYTES };
+        let most = if self.sends_singly { 1 } else { self.part_bytes };
         let part = read_part(self.read(self.sent, length)?, most, PART_BLOCKS)?;
         if part.is_empty() {
             if ended && self.number == 0 {
@@ -58,7 +65,10 @@ impl Sender {
             return Ok(self.finished);
         }
         let digest = self.digest.then(&part);
-        match self.endpoint.send(self.number, self.delay, &part)? {
+        let started = Instant::now();
+        let sent = self.endpoint.send(self.number, self.delay, &part);
+        self.part_bytes = next_part_bytes(self.part_bytes, part.len(), started.elapsed());
+        match sent? {
             Sent::Stored(progress) if progress.digest == digest.to_string() => {
                 self.accept(&progress, digest)?;
             }
@@ -118,5 +128,28 @@ impl Sender {
     fn read(&self, from: u64, to: u64) -> Result<BufReader<Take<&File>>> {
         (&self.file).seek(SeekFrom::Start(from))?;
         Ok(BufReader::new((&self.file).take(to.saturating_sub(from))))
+    }
+}
+
+/// The size to aim for, after a request with `sent` bytes that `took` some time to end or fail.
+fn next_part_bytes(aim: usize, sent: usize, took: Duration) -> usize {
+    let fitting = (sent as f64 * PART_TIME.as_secs_f64() / took.as_secs_f64()) as usize;
+    let next = if took > PART_TIME { fitting } else { fitting.clamp(aim, 2 * aim) };
+    next.clamp(LEAST_PART_BYTES, PART_BYTES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_settle_at_what_the_link_carries_in_a_few_seconds() {
+        for (rate, wanted) in [(500.0, LEAST_PART_BYTES), (25e3, 100_000), (1e7, PART_BYTES)] {
+            for start in [FIRST_PART_BYTES, PART_BYTES] {
+                let send =
+                    |aim, _| next_part_bytes(aim, aim, Duration::from_secs_f64(aim as f64 / rate));
+                assert!((0..5).fold(start, send).abs_diff(wanted) < 10, "{rate} from {start}");
+            }
+        }
     }
 }

@@ -52,6 +52,10 @@ pub(crate) struct Entry {
     pub last: Option<BlockRow>,
     /// Up to that block.
     pub content: Content,
+    /// What the uploader's token said.
+    pub token_meta: Map<String, Value>,
+    /// Whether it has no frames, and its next block was refused.
+    pub is_refused: bool,
 }
 
 /// A block, and the replay as it stands after it.
@@ -147,7 +151,7 @@ impl Entry {
     /// Selects each replay as `r`, with its latest block at `now` as `b`.
     pub(super) fn select(now: i64) -> Sql {
         sql!(
-            "SELECT r.id, r.created_at, r.delay, r.stage, r.active_at,
+            "SELECT r.id, r.created_at, r.delay, r.stage, r.active_at, r.token_meta, r.refused,
                  r.blocks, r.inspected_blocks, r.hidden_at, b.* FROM replays r
              LEFT JOIN blocks b ON b.replay = r.id AND b.number = (
                  SELECT number FROM blocks WHERE replay = r.id AND released_at <= ?
@@ -168,6 +172,8 @@ impl Entry {
             active_at: row.try_get("active_at")?,
             last: has_block.then(|| BlockRow::read(row)).transpose()?,
             content: Content::read(row, now)?,
+            token_meta: parse(row.try_get("token_meta")?)?,
+            is_refused: row.try_get::<i64, _>("refused")? != 0,
         })
     }
 }

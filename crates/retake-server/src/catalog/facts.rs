@@ -1,26 +1,37 @@
 //! What the catalogue keeps of a block's content: its events, and the metadata that it changed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Duration;
 
 use retake::stream::protocol::Code;
-use retake::{Event, Meta};
-use serde_json::{Value, json};
+use retake::stream::{Decoded, Entities};
+use retake::{Event, Meta, Replay};
+use serde_json::{Map, Value, json};
 
+use super::naming::{Players, find_entities};
+use super::terms::{Term, fold};
 use crate::error::{Failure, Result};
 
 const MAX_META_KEYS: usize = 1000;
-const MAX_TERMS_PER_VALUE: usize = 1000;
-/// PostgreSQL cannot index much longer rows.
-const MAX_TERM_CHARS: usize = 200;
 /// Counted by name, so that footsteps do not crowd out goals.
-const MAX_EVENTS_PER_NAME: u64 = 10_000;
-const MAX_EVENTS: u64 = 100_000;
+pub(super) const MAX_EVENTS_PER_NAME: u64 = 10_000;
+pub(super) const MAX_EVENTS: u64 = 100_000;
 const MAX_FIELDS_BYTES: usize = 4096;
+/// Each number takes a row of the index.
+const MAX_NUMBERS_PER_EVENT: usize = 64;
+const MAX_NAMES_PER_EVENT: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Facts {
     pub(super) events: Vec<EventFact>,
+    /// By folded name.
+    pub(super) event_names: BTreeMap<String, NameFact>,
     pub(super) meta: Vec<MetaFact>,
+    /// Names that have left the metadata's players, and that still find the replay.
+    pub(super) former_players: BTreeSet<Term>,
+    pub(super) token_meta: Map<String, Value>,
+    /// The time of the replay's first frame.
+    pub(super) start_time: Duration,
     /// Whether the block, or one before it, is known to hold hidden data.
     pub has_hidden_data: bool,
 }
@@ -28,15 +39,21 @@ pub(crate) struct Facts {
 pub(super) struct EventFact {
     pub ordinal: u64,
     pub name: String,
-    pub terms: String,
-    pub json: String,
+    pub time: Duration,
+    pub terms: Vec<Term>,
+    pub json: Value,
 }
 
-/// The name is JSON too, since PostgreSQL's text cannot hold every character.
+pub(super) struct NameFact {
+    pub spelling: String,
+    /// Whether such an event, or a part of one, was left out.
+    pub is_cut: bool,
+}
+
 pub(super) struct MetaFact {
-    pub name: String,
+    pub key: String,
     pub json: String,
-    pub terms: Vec<(String, String)>,
+    pub terms: Vec<Term>,
 }
 
 /// How many of a replay's events have been indexed.
@@ -54,28 +71,31 @@ impl FromIterator<(String, u64)> for EventCounts {
 }
 
 impl Facts {
-    pub fn add_event(&mut self, event: &Event, counts: &mut EventCounts) {
-        let name = term(event.name());
-        let count = counts.by_name.entry(name.clone()).or_default();
-        if *count >= MAX_EVENTS_PER_NAME || counts.total >= MAX_EVENTS {
-            return;
+    pub fn add_frame(&mut self, frame: &Decoded<'_>, players: &Players, counts: &mut EventCounts) {
+        for event in frame.events {
+            let name = fold(event.name());
+            let named = self.event_names.entry(name.clone()).or_insert_with(|| NameFact {
+                spelling: event.name().chars().filter(|c| !c.is_control()).take(200).collect(),
+                is_cut: false,
+            });
+            let count = counts.by_name.entry(name.clone()).or_default();
+            if *count >= MAX_EVENTS_PER_NAME || counts.total >= MAX_EVENTS {
+                named.is_cut = true;
+                continue;
+            }
+            *count += 1;
+            counts.total += 1;
+            let (json, terms) = describe(event, frame.entities, players, &mut named.is_cut);
+            let (ordinal, time) = (counts.total, event.time());
+            self.events.push(EventFact { ordinal, name, time, terms, json });
         }
-        *count += 1;
-        counts.total += 1;
-        // By way of text, so that an `f32` keeps its short digits.
-        let text = serde_json::to_string(&event.row().to_value()).ok();
-        let fields = text.filter(|text| text.len() <= MAX_FIELDS_BYTES);
-        let fields = fields.and_then(|text| text.parse().ok()).unwrap_or(Value::Null);
-        let lines = terms("", &fields).into_iter().map(|(path, term)| field_line(&path, &term));
-        let terms = lines.fold(String::from("\n"), |all, line| all + &line[1..]);
-        let json = json!({
-            "tick": event.tick(),
-            "time": event.time().as_micros() as f64 / 1e6,
-            "name": event.name(),
-            "subject": event.subject().map(|entity| entity.id()),
-            "fields": fields,
-        });
-        self.events.push(EventFact { ordinal: counts.total, name, terms, json: json.to_string() });
+    }
+
+    /// Notes what is known only once the block's frames have gone by.
+    pub fn end_block(&mut self, before: &Meta, replay: &Replay, players: Players) -> Result<()> {
+        self.start_time = replay.start_time();
+        self.former_players.extend(players.former(replay.meta()));
+        self.add_meta(before, replay.meta())
     }
 
     /// Notes each key of `meta` that is new or has changed.
@@ -85,48 +105,83 @@ impl Facts {
             return Err(Failure::new(Code::TooLarge, reason));
         }
         let changed = meta.iter().filter(|(key, value)| before.get(key) != Some(value));
-        self.meta.extend(changed.map(|(key, value)| MetaFact {
-            name: Value::from(key).to_string(),
-            json: value.to_string(),
-            terms: terms(key, value),
-        }));
+        self.meta.extend(changed.map(|(key, value)| MetaFact::new(key, value)));
         Ok(())
     }
 
     pub fn forget_meta(&mut self) {
         self.meta.clear();
     }
+
+    /// Puts a token's metadata in place of whatever in the file a search would take for it.
+    pub fn impose(&mut self, token_meta: Map<String, Value>, is_first_block: bool) {
+        for key in token_meta.keys().map(|key| fold(key)) {
+            let is_taken = |path: &str| {
+                path.strip_prefix(&key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            self.meta.retain(|fact| !is_taken(&fold(&fact.key)));
+            self.meta.iter_mut().for_each(|fact| fact.terms.retain(|term| !is_taken(&term.path)));
+            self.former_players.retain(|term| !is_taken(&term.path));
+        }
+        if is_first_block {
+            self.meta.extend(token_meta.iter().map(|(key, value)| MetaFact::new(key, value)));
+        }
+        self.token_meta = token_meta;
+    }
 }
 
-/// Text as searches compare it: in lower case, on one line, and not too long.
-pub(super) fn term(text: &str) -> String {
-    let lower = text.chars().flat_map(char::to_lowercase);
-    lower.map(|c| if c.is_control() { ' ' } else { c }).take(MAX_TERM_CHARS).collect()
+impl MetaFact {
+    fn new(key: &str, value: &Value) -> Self {
+        Self { key: key.to_owned(), json: value.to_string(), terms: Term::all_in(key, value) }
+    }
 }
 
-/// How one field of an event is found among its terms.
-pub(super) fn field_line(path: &str, term: &str) -> String {
-    format!("\n{path}\t{term}\n")
-}
+/// An event as a search gives it, and the terms that find it.
+fn describe(
+    event: &Event,
+    entities: Entities<'_>,
+    players: &Players,
+    is_cut: &mut bool,
+) -> (Value, Vec<Term>) {
+    let value = event.row().to_value();
+    // By way of text, so that an `f32` keeps its short digits.
+    let text = serde_json::to_string(&value).ok().filter(|text| text.len() <= MAX_FIELDS_BYTES);
+    let fields = text.and_then(|text| text.parse().ok()).unwrap_or(Value::Null);
+    let mut terms = Term::all_in("", &fields);
 
-/// The plain values in `value`, each with the dotted path of keys to it. Lists add nothing to a path.
-fn terms(path: &str, value: &Value) -> Vec<(String, String)> {
-    fn walk(path: &str, value: &Value, out: &mut Vec<(String, String)>) {
-        match value {
-            _ if out.len() >= MAX_TERMS_PER_VALUE => {}
-            Value::Null => {}
-            Value::Array(items) => items.iter().for_each(|item| walk(path, item, out)),
-            Value::Object(members) => members.iter().for_each(|(key, member)| {
-                let dot = if path.is_empty() { "" } else { "." };
-                walk(&term(&format!("{path}{dot}{key}")), member, out);
-            }),
-            Value::String(text) => out.push((path.to_owned(), term(text))),
-            plain => out.push((path.to_owned(), plain.to_string())),
+    let mut referred = Vec::new();
+    if fields.get("subject").is_none() {
+        referred.extend(event.subject().map(|entity| ("subject".to_owned(), entity)));
+    }
+    find_entities("", &value, &mut referred);
+    *is_cut |= fields.is_null() || referred.len() > MAX_NAMES_PER_EVENT;
+    let mut names = BTreeMap::<String, Map<String, Value>>::new();
+    for (path, entity) in referred.into_iter().take(MAX_NAMES_PER_EVENT) {
+        // An id is no quantity, and text takes one posting for the whole replay.
+        let id = Term::of_text(&fold(&path), &entity.id().to_string());
+        terms.retain(|term| (&term.path, &term.text) != (&id.path, &id.text));
+        terms.push(id);
+        let found = players.names_of(entity, entities);
+        terms.extend(found.iter().map(|name| Term::of_text(&fold(&path), name)));
+        if let Some(best) = found.into_iter().next() {
+            names.entry(path).or_default().insert(entity.id().to_string(), best.into());
         }
     }
-    let mut out = Vec::new();
-    walk(&term(path), value, &mut out);
-    out.sort_unstable();
-    out.dedup();
-    out
+    for term in terms.iter_mut().filter(|it| it.number.is_some()).skip(MAX_NUMBERS_PER_EVENT) {
+        term.number = None;
+        *is_cut = true;
+    }
+    let json = json!({
+        "tick": event.tick(),
+        "time": seconds(event.time()),
+        "name": event.name(),
+        "subject": event.subject().map(|entity| entity.id()),
+        "fields": fields,
+        "names": names,
+    });
+    (json, terms)
+}
+
+pub(super) fn seconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1e6
 }

@@ -37,7 +37,9 @@ impl Content {
 /// It belongs in the statement that reads the data, as a hidden block may arrive between two.
 pub(super) fn and_readable(clearance: Clearance, now: i64) -> Sql {
     match clearance {
-        Clearance::Public => sql!("AND r.inspected_blocks >= r.blocks AND r.hidden_at > ?", now),
+        Clearance::Public | Clearance::Guest => {
+            sql!("AND r.inspected_blocks >= r.blocks AND r.hidden_at > ?", now)
+        }
         Clearance::Full => Sql::default(),
     }
 }

@@ -1,10 +1,17 @@
 //! The index of the store, in SQLite or PostgreSQL. It holds nothing that the store cannot give again.
 
+mod conditions;
 mod entry;
 mod facts;
 mod hidden;
+mod index;
+mod naming;
+mod postings;
+mod query;
 mod search;
 mod sql;
+mod terms;
+mod walk;
 mod write;
 
 use std::path::Path;
@@ -12,20 +19,23 @@ use std::time::Duration;
 
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, Executor, SqlStr};
+use sqlx::{AnyPool, AssertSqlSafe, Executor, SqlSafeStr};
 
 pub(super) use self::entry::{BlockRow, Entry, Stage};
 pub(super) use self::facts::{EventCounts, Facts};
 pub(super) use self::hidden::Content;
-pub(super) use self::search::Search;
+pub(super) use self::naming::Players;
+pub(super) use self::query::Search;
+pub(super) use self::search::{Listing, Page};
 use self::sql::sql;
 use crate::error::{Result, caused_by};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, ServerBuilder};
 
 /// Each runs once, in order, when a server starts. One that has been released is never edited.
-const MIGRATIONS: [(&str, &str); 2] = [
+const MIGRATIONS: [(&str, &str); 3] = [
     ("library", include_str!("../../migrations/0001_library.sql")),
     ("hidden data", include_str!("../../migrations/0002_hidden_data.sql")),
+    ("search", include_str!("../../migrations/0003_search.sql")),
 ];
 
 /// A time that does not come.
@@ -37,18 +47,45 @@ pub(super) struct Catalog {
     searchers: AnyPool,
     /// SQLite has one writer at a time, and a queue here is fairer than its lock.
     writers: AnyPool,
+    dialect: Dialect,
+    search_timeout: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+impl Dialect {
+    /// Sorts text as Rust does, whatever the database's locale.
+    fn bytewise(self) -> &'static str {
+        match self {
+            Self::Sqlite => "COLLATE BINARY",
+            Self::Postgres => r#"COLLATE "C""#,
+        }
+    }
+
+    fn translate(self, migration: &str) -> String {
+        let clustered = if self == Self::Sqlite { "WITHOUT ROWID" } else { "" };
+        migration.replace("{bytewise}", self.bytewise()).replace("{clustered}", clustered)
+    }
 }
 
 impl Catalog {
-    /// With no `url`, it is a file in the store's `folder`.
-    pub async fn open(url: Option<&str>, folder: Option<&Path>) -> Result<Self, Error> {
+    /// By default it is a file in the store's `folder`.
+    pub async fn open(settings: &ServerBuilder, folder: Option<&Path>) -> Result<Self, Error> {
+        let url = settings.catalog.as_deref();
+        let limit = settings.search_timeout.min(Duration::from_secs(86_400));
         sqlx::any::install_default_drivers();
         let opened = match (url.map(|url| (url, url.split_once(':'))), folder) {
-            (Some((url, Some(("postgres" | "postgresql", _)))), _) => Self::postgres(url).await,
-            (Some((_, Some(("sqlite", path)))), _) => {
-                Self::sqlite(Path::new(path.strip_prefix("//").unwrap_or(path))).await
+            (Some((url, Some(("postgres" | "postgresql", _)))), _) => {
+                Self::postgres(url, limit).await
             }
-            (None, Some(folder)) => Self::sqlite(&folder.join("catalog.sqlite")).await,
+            (Some((_, Some(("sqlite", path)))), _) => {
+                Self::sqlite(Path::new(path.strip_prefix("//").unwrap_or(path)), limit).await
+            }
+            (None, Some(folder)) => Self::sqlite(&folder.join("catalog.sqlite"), limit).await,
             _ => return Err(Error::invalid("expected a catalogue: postgres://… or sqlite:PATH")),
         };
         let blame = |e: sqlx::Error| caused_by(ErrorKind::Unavailable, e).at("the catalogue");
@@ -58,7 +95,7 @@ impl Catalog {
                 version,
                 name.into(),
                 MigrationType::Simple,
-                SqlStr::from_static(text),
+                AssertSqlSafe(catalog.dialect.translate(text)).into_sql_str(),
                 false,
             )
         });
@@ -67,22 +104,43 @@ impl Catalog {
         Ok(catalog)
     }
 
-    async fn postgres(url: &str) -> sqlx::Result<Self> {
+    async fn postgres(url: &str, search_timeout: Duration) -> sqlx::Result<Self> {
         // A pool would try in silence until its time-out, and then not say why.
         sqlx::Connection::close(<sqlx::AnyConnection as sqlx::Connection>::connect(url).await?)
             .await?;
         let lazy = |connections| pool(connections).connect_lazy(url);
-        Ok(Self { readers: lazy(8)?, searchers: lazy(4)?, writers: lazy(8)? })
+        // A search has made its own plan, of short walks along indexes, and statistics may be stale.
+        let setup = format!(
+            "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
+             SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;
+             SET statement_timeout = {}",
+            search_timeout.as_millis() + 1000,
+        );
+        let searchers = with_setup(pool(4), setup).connect_lazy(url)?;
+        let dialect = Dialect::Postgres;
+        Ok(Self { readers: lazy(8)?, searchers, writers: lazy(8)?, dialect, search_timeout })
     }
 
-    async fn sqlite(path: &Path) -> sqlx::Result<Self> {
+    async fn sqlite(path: &Path, search_timeout: Duration) -> sqlx::Result<Self> {
         let escape = |byte: &u8| format!("%{byte:02X}");
         let path: String = path.as_os_str().as_encoded_bytes().iter().map(escape).collect();
         let url = format!("sqlite:{path}?mode=rwc");
-        let writers = pool(1).connect(&url).await?;
+        // Otherwise what a deleted replay said would stay in the file's free pages.
+        let writers = with_setup(pool(1), "PRAGMA secure_delete = ON".into()).connect(&url).await?;
         writers.execute("PRAGMA journal_mode = WAL").await?;
         let lazy = |connections| pool(connections).connect_lazy(&url);
-        Ok(Self { readers: lazy(4)?, searchers: lazy(4)?, writers })
+        let dialect = Dialect::Sqlite;
+        Ok(Self { readers: lazy(4)?, searchers: lazy(4)?, writers, dialect, search_timeout })
+    }
+
+    /// Clears deleted rows out of SQLite's log. Uploads wait meanwhile, so it waits little for readers.
+    pub async fn empty_log(&self) -> Result<()> {
+        if self.dialect == Dialect::Sqlite {
+            let empty = "PRAGMA busy_timeout = 250; PRAGMA wal_checkpoint(TRUNCATE);
+                         PRAGMA busy_timeout = 5000";
+            self.writers.execute(empty).await?;
+        }
+        Ok(())
     }
 
     /// Whether it answers.
@@ -108,6 +166,13 @@ fn pool(connections: u32) -> AnyPoolOptions {
     options.acquire_timeout(Duration::from_secs(10))
 }
 
+fn with_setup(options: AnyPoolOptions, statements: String) -> AnyPoolOptions {
+    options.after_connect(move |connection, _| {
+        let statements = AssertSqlSafe(statements.clone());
+        Box::pin(async move { connection.execute(statements).await.map(drop) })
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -117,14 +182,14 @@ mod tests {
     async fn searches_and_broadcasts_do_not_share_connections() {
         let folder = std::env::temp_dir().join(format!("retake-catalog-{}", std::process::id()));
         std::fs::create_dir_all(&folder).unwrap();
-        let catalog = Catalog::open(None, Some(&folder)).await.unwrap();
+        let catalog = Catalog::open(&ServerBuilder::new(), Some(&folder)).await.unwrap();
         let search = Search::parse(Vec::new()).unwrap();
-        assert!(catalog.find_events(&search, Clearance::Full, 0).await.is_ok());
+        assert!(catalog.find(Listing::Events, &search, Clearance::Full, 0).await.is_ok());
 
         // As if slow searches held every connection that they may.
         catalog.searchers.close().await;
-        assert!(catalog.find_events(&search, Clearance::Full, 0).await.is_err());
-        assert!(catalog.find_replays(&search, Clearance::Full, 0).await.is_err());
+        assert!(catalog.find(Listing::Events, &search, Clearance::Full, 0).await.is_err());
+        assert!(catalog.find(Listing::Replays, &search, Clearance::Full, 0).await.is_err());
         assert!(catalog.entry("cup").await.is_ok() && catalog.check().await.is_ok());
         catalog.close().await;
         std::fs::remove_dir_all(folder).unwrap();

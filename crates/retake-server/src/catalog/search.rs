@@ -1,245 +1,383 @@
 //! Finding replays, and events across them. Only what is released can match.
 
-use retake::stream::protocol::{Summary, check_id};
+use std::collections::HashMap;
+
+use retake::stream::protocol::Summary;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use sqlx::Row;
+use sqlx::any::AnyRow;
+use tokio::time::{Instant, timeout_at};
 
+use super::conditions::is_listed;
 use super::entry::parse;
-use super::facts::{field_line, term};
-use super::hidden::and_readable;
-use super::sql::{Sql, sql};
-use super::{Catalog, Entry};
+use super::facts::{MAX_EVENTS, MAX_EVENTS_PER_NAME};
+use super::postings::{Scope, Span};
+use super::query::{Cursor, Place};
+use super::sql::{Param, Sql, sql};
+use super::terms::fold;
+use super::walk::Walk;
+use super::{Catalog, Entry, Search};
 use crate::access::Clearance;
 use crate::error::{Failure, Result};
 
-const DEFAULT_LIMIT: usize = 50;
-const MAX_LIMIT: usize = 200;
-const MAX_CONDITIONS: usize = 16;
-
-/// A query string's conditions, all of which must hold.
-#[derive(Default)]
-pub(crate) struct Search {
-    words: Vec<String>,
-    players: Vec<String>,
-    meta: Vec<(String, String)>,
-    complete: Option<bool>,
-    replay: Option<String>,
-    event: Option<String>,
-    fields: Vec<String>,
-    limit: usize,
-    after: Option<Cursor>,
-}
-
-/// The last item of a page. Unlike a count, it holds its place while replays come and go.
-struct Cursor {
-    created_at: i64,
-    id: String,
-    ordinal: i64,
-}
+const MAX_TOTAL: i64 = 10_000;
+const MAX_EVENT_NAMES: usize = 100;
+/// How many replays one statement looks at. Each may have a great many events.
+const FIRST_EVENT_BATCH: usize = 12;
+const MAX_BATCH: usize = 400;
 
 #[derive(Serialize)]
-pub(crate) struct ReplayPage {
-    replays: Vec<Summary>,
+pub(crate) struct Page {
+    #[serde(flatten)]
+    items: Items,
     next: Option<String>,
     /// Whether replays with hidden data are left out, whether or not there are any.
     public_only: bool,
+    /// Whether the reader has a session that it could end.
+    pub signed_in: bool,
+    /// Whether there may be matches that it lacks. `notes` says why.
+    partial: bool,
+    notes: Vec<String>,
+    #[serde(flatten)]
+    total: Option<Total>,
 }
 
 #[derive(Serialize)]
-pub(crate) struct EventPage {
-    events: Vec<Map<String, Value>>,
-    next: Option<String>,
-    /// Whether replays with hidden data are left out, whether or not there are any.
-    public_only: bool,
+#[serde(rename_all = "snake_case")]
+enum Items {
+    Replays(Vec<Summary>),
+    Events(Vec<Map<String, Value>>),
 }
 
-impl Search {
-    pub fn parse(pairs: Vec<(String, String)>) -> Result<Self> {
-        let mut search = Self { limit: DEFAULT_LIMIT, ..Self::default() };
-        for (name, value) in pairs {
-            let expected =
-                |what: &str| Failure::bad_request(format_args!("`{name}`: expected {what}"));
-            match (name.as_str(), name.split_once('.')) {
-                ("q", _) => search.words.extend(value.split_whitespace().map(term)),
-                ("player", _) => search.players.push(term(&value)),
-                ("event", _) if search.event.is_none() => search.event = Some(term(&value)),
-                ("event", _) => return Err(expected("one name")),
-                ("replay", _) => {
-                    check_id(&value).map_err(Failure::bad_request)?;
-                    search.replay = Some(value);
-                }
-                ("complete", _) => {
-                    search.complete = Some(value.parse().map_err(|_| expected("true or false"))?);
-                }
-                ("limit", _) => {
-                    let limit = value.parse().ok().filter(|limit| (1..=MAX_LIMIT).contains(limit));
-                    search.limit = limit.ok_or_else(|| expected(&format!("1 to {MAX_LIMIT}")))?;
-                }
-                ("after", _) => {
-                    search.after =
-                        Some(Cursor::parse(&value).ok_or_else(|| expected("a page's `next`"))?);
-                }
-                (_, Some(("meta", path))) => search.meta.push((term(path), term(&value))),
-                (_, Some(("field", path))) => {
-                    search.fields.push(field_line(&term(path), &term(&value)))
-                }
-                _ => {
-                    return Err(Failure::bad_request(format_args!(
-                        "unknown parameter `{}`: expected q, player, meta.KEY, event, field.NAME, \
-                         complete, replay, limit or after",
-                        term(&name)
-                    )));
-                }
-            }
-        }
-        let Self { words, players, meta, fields, .. } = &search;
-        if words.len() + players.len() + meta.len() + fields.len() > MAX_CONDITIONS {
-            return Err(Failure::bad_request(format_args!(
-                "a search has at most {MAX_CONDITIONS} conditions"
-            )));
-        }
-        Ok(search)
-    }
-
-    /// Conditions on the replay `r`.
-    fn on_replay(&self, clearance: Clearance, now: i64) -> Sql {
-        let mut all = sql!("r.stage <> 'deleted'");
-        all.push(and_readable(clearance, now));
-        let words =
-            self.words.iter().map(|word| sql!(r"t.term LIKE ? ESCAPE '\'", containing(word)));
-        let players = (self.players.iter())
-            .map(|name| sql!("t.path IN ('players.name', 'players') AND t.term = ?", &**name));
-        let meta = self
-            .meta
-            .iter()
-            .map(|(path, term)| sql!("t.path = ? AND t.term = ?", &**path, &**term));
-        for condition in words.chain(players).chain(meta) {
-            all.push(sql!(
-                "AND EXISTS (SELECT 1 FROM terms t
-                 WHERE t.replay = r.id AND t.released_at <= ? AND t.replaced_at > ? AND",
-                now,
-                now,
-            ));
-            all.push(condition);
-            all.push(sql!(")"));
-        }
-        if let Some(complete) = self.complete {
-            all.push(sql!(if complete { "AND" } else { "AND NOT" }));
-            all.push(sql!("(r.stage <> 'recording' AND (r.delay = 0 OR r.active_at <= ?))", now));
-        }
-        if let Some(id) = &self.replay {
-            all.push(sql!("AND r.id = ?", &**id));
-        }
-        all
-    }
-
-    /// Conditions on the event `e` of the replay `r`.
-    fn on_event(&self, now: i64) -> Sql {
-        let mut all = sql!("e.replay = r.id AND e.released_at <= ?", now);
-        if let Some(name) = &self.event {
-            all.push(sql!("AND e.name = ?", &**name));
-        }
-        for line in &self.fields {
-            all.push(sql!(r"AND e.terms LIKE ? ESCAPE '\'", containing(line)));
-        }
-        all
-    }
+#[derive(Default, Serialize)]
+struct Total {
+    total: i64,
+    /// If not, counting stopped there.
+    total_is_exact: bool,
 }
 
-fn containing(text: &str) -> String {
-    format!("%{}%", text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
+/// What a search lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Listing {
+    /// The newest first.
+    Replays,
+    /// Those of the newest replay first, each replay's in order.
+    Events,
 }
 
-impl Cursor {
-    fn parse(text: &str) -> Option<Self> {
-        let [created_at, id, ordinal] = text.split('.').collect::<Vec<_>>().try_into().ok()?;
-        check_id(id).ok()?;
-        Some(Self {
-            created_at: created_at.parse().ok()?,
-            id: id.into(),
-            ordinal: ordinal.parse().ok()?,
-        })
-    }
+struct Hit {
+    cursor: Cursor,
+    /// Empty for a replay.
+    json: String,
+}
 
-    fn text(&self) -> String {
-        format!("{}.{}.{}", self.created_at, self.id, self.ordinal)
-    }
+/// One search, for one reader at one time.
+struct Run<'a> {
+    catalog: &'a Catalog,
+    search: &'a Search,
+    listing: Listing,
+    clearance: Clearance,
+    now: i64,
+    deadline: Instant,
 }
 
 impl Catalog {
-    /// The newest first.
-    pub async fn find_replays(
+    pub async fn find(
         &self,
+        listing: Listing,
         search: &Search,
         clearance: Clearance,
         now: i64,
-    ) -> Result<ReplayPage> {
-        let mut query = Entry::select(now);
-        query.push(sql!("WHERE"));
-        query.push(search.on_replay(clearance, now));
-        if search.event.is_some() || !search.fields.is_empty() {
-            query.push(sql!("AND EXISTS (SELECT 1 FROM events e WHERE"));
-            query.push(search.on_event(now));
-            query.push(sql!(")"));
+    ) -> Result<Page> {
+        let sorts_by_field = search.sort.as_ref().is_some_and(|it| it.scope == Scope::Field);
+        if listing == Listing::Replays && sorts_by_field {
+            return Err(Failure::bad_request("`sort`: a field sorts /v1/events, and not replays"));
         }
-        if let Some(Cursor { created_at, id, .. }) = &search.after {
-            query.push(sql!("AND (r.created_at, r.id) < (?, ?)", *created_at, &**id));
-        }
-        query.push(sql!("ORDER BY r.created_at DESC, r.id DESC LIMIT ?", search.limit as u64 + 1));
-        let rows = query.rows(&self.searchers).await?;
-        let entries: Vec<_> = rows
-            .iter()
-            .take(search.limit)
-            .map(|row| Entry::read(row, now))
-            .collect::<Result<_>>()?;
-        let last = entries.last().filter(|_| rows.len() > search.limit);
-        let next = last
-            .map(|it| Cursor { created_at: it.created_at, id: it.id.clone(), ordinal: 0 }.text());
-        let replays = self.summaries(entries, clearance, now, true).await?;
-        Ok(ReplayPage { replays, next, public_only: clearance == Clearance::Public })
+        let deadline = self.deadline();
+        Run { catalog: self, search, listing, clearance, now, deadline }.page().await
     }
 
-    /// Those of the newest replay first, each replay's in order.
-    pub async fn find_events(
+    /// The first names of events that begin with `prefix`, among the replays that a reader has.
+    pub async fn event_names(
         &self,
-        search: &Search,
+        prefix: &str,
         clearance: Clearance,
         now: i64,
-    ) -> Result<EventPage> {
-        let mut query = sql!(
-            "SELECT r.created_at, r.id, e.ordinal, e.json FROM replays r CROSS JOIN events e WHERE"
-        );
-        query.push(search.on_replay(clearance, now));
-        query.push(sql!("AND"));
-        query.push(search.on_event(now));
-        if let Some(Cursor { created_at, id, ordinal }) = &search.after {
+    ) -> Result<Vec<String>> {
+        let prefix = fold(prefix);
+        let mut names = Vec::new();
+        let collect = async {
+            let mut from = prefix.clone();
+            while names.len() < MAX_EVENT_NAMES {
+                let next = sql!(
+                    "SELECT n.name, n.spelling FROM event_names n
+                     WHERE n.name >= ? AND n.name < ? AND n.released_at <= ?
+                     AND (SELECT 1 FROM replays r WHERE r.id = n.replay AND",
+                    from,
+                    format!("{prefix}{}", char::MAX),
+                    now,
+                );
+                let next = next.then(is_listed(clearance, now));
+                let next = next.then(sql!(") IS NOT NULL ORDER BY n.name LIMIT 1"));
+                let Some(row) = next.rows(&self.searchers).await?.pop() else { break };
+                // A folded name has no control characters, so this is ahead of the next one.
+                from = row.try_get::<String, _>(0)? + "\u{1}";
+                names.push(row.try_get(1)?);
+            }
+            Ok(())
+        };
+        until(self.deadline(), collect).await?;
+        Ok(names)
+    }
+
+    fn deadline(&self) -> Instant {
+        Instant::now() + self.search_timeout
+    }
+}
+
+impl Run<'_> {
+    async fn page(&self) -> Result<Page> {
+        let Self { search, deadline, .. } = *self;
+        let mut hits = Vec::new();
+        let mut notes = Vec::new();
+        let mut certain = 0;
+        let is_done = until(deadline, self.collect(&mut hits, &mut certain)).await?.is_some();
+        let has_more = !is_done || hits.len() > search.limit;
+        hits.truncate(if is_done { search.limit } else { certain.min(search.limit) });
+        let next = hits.last().filter(|_| has_more).map(|hit| hit.cursor.text());
+        if !is_done || until(deadline, self.note_gaps(&mut notes)).await?.is_none() {
+            let limit = self.catalog.search_timeout;
+            notes.push(format!("The search was stopped after {limit:?}. Try a narrower one."));
+        }
+        let mut total = search.wants_total.then(Total::default);
+        if let Some(total) = &mut total {
+            until(deadline, self.count(total)).await?;
+        }
+        let items = match self.listing {
+            Listing::Replays => Items::Replays(self.summaries(hits).await?),
+            Listing::Events => Items::Events(hits.into_iter().map(event).collect::<Result<_>>()?),
+        };
+        let public_only = self.clearance != Clearance::Full;
+        Ok(Page {
+            items,
+            next,
+            public_only,
+            signed_in: false,
+            partial: !notes.is_empty(),
+            notes,
+            total,
+        })
+    }
+
+    /// Keeps the best hits so far, one more than a page, and how many of them nothing can displace.
+    async fn collect(&self, hits: &mut Vec<Hit>, certain: &mut usize) -> Result<()> {
+        let limit = self.search.limit;
+        let mut walk = self.walk();
+        walk.follow(self.search).await?;
+        self.confine(&mut walk).await?;
+        let mut batch = if self.listing == Listing::Events { FIRST_EVENT_BATCH } else { limit + 1 };
+        while hits.len() <= limit || *certain < limit {
+            let ids = walk.next(batch).await?;
+            if ids.is_empty() {
+                break;
+            }
+            for row in self.best_among(ids).rows(&self.catalog.searchers).await? {
+                hits.push(Hit::read(&row)?);
+            }
+            hits.sort_by(|Hit { cursor: a, .. }, Hit { cursor: b, .. }| {
+                walk.order(&a.place, &b.place).then(a.ordinal.cmp(&b.ordinal))
+            });
+            hits.truncate(limit + 1);
+            *certain = hits.partition_point(|hit| walk.has_passed(&hit.cursor.place));
+            batch = (2 * batch).min(MAX_BATCH);
+        }
+        Ok(())
+    }
+
+    async fn count(&self, total: &mut Total) -> Result<()> {
+        let mut walk = self.walk();
+        self.confine(&mut walk).await?;
+        while total.total <= MAX_TOTAL {
+            let ids = walk.next(MAX_BATCH).await?;
+            if ids.is_empty() {
+                total.total_is_exact = true;
+                return Ok(());
+            }
+            let matches =
+                sql!("SELECT COUNT(*) FROM (SELECT 1 AS one").then(self.matches_among(ids));
+            let query = matches.then(sql!("LIMIT ?) c", MAX_TOTAL + 1 - total.total));
+            total.total += query.rows(&self.catalog.searchers).await?[0].try_get::<i64, _>(0)?;
+        }
+        total.total = MAX_TOTAL;
+        Ok(())
+    }
+
+    /// Says what the index lacks that might have matched.
+    async fn note_gaps(&self, notes: &mut Vec<String>) -> Result<()> {
+        let Self { catalog, clearance, now, .. } = *self;
+        let waiting = sql!("SELECT id FROM replays r WHERE reindex_at < 9223372036854775807 AND");
+        let waiting = waiting.then(is_listed(clearance, now)).then(sql!("LIMIT 1"));
+        if !waiting.rows(&catalog.searchers).await?.is_empty() {
+            notes.push(
+                "Some replays are still being indexed. Until then, numbers, names in events and \
+                 former players may not find them."
+                    .to_owned(),
+            );
+        }
+        if self.reads_events()
+            && let Some(id) = self.find_cut_replay().await?
+        {
+            notes.push(format!(
+                "Some events are not searched, such as in `{id}`. The index has a replay's first \
+                 {MAX_EVENTS_PER_NAME} of each name and {MAX_EVENTS} in all, and leaves out very \
+                 large fields."
+            ));
+        }
+        Ok(())
+    }
+
+    /// A replay that matches, and whose events of the name are not all indexed.
+    async fn find_cut_replay(&self) -> Result<Option<String>> {
+        let Self { catalog, search, clearance, now, .. } = *self;
+        let named = search.event.iter().map(|name| vec![Span::event(name)]);
+        let clauses = [vec![Span::CUT]].into_iter().chain(named).chain(search.replay_clauses());
+        let mut walk = Walk::new(&catalog.searchers, clauses.collect());
+        self.confine(&mut walk).await?;
+        loop {
+            let ids = walk.next(MAX_BATCH / 4).await?;
+            if ids.is_empty() {
+                return Ok(None);
+            }
+            let mut query = sql!("SELECT r.id FROM replays r WHERE r.id IN").then(list(ids));
+            query.push(sql!("AND").then(search.on_replay(clearance, now)));
             query.push(sql!(
-                "AND (r.created_at, r.id) <= (?, ?) AND (r.id <> ? OR e.ordinal > ?)",
-                *created_at,
-                &**id,
-                &**id,
+                "AND (SELECT 1 FROM event_names n WHERE n.replay = r.id AND n.cut_at <= ?",
+                now,
+            ));
+            if let Some(name) = &search.event {
+                query.push(sql!("AND n.name = ?", &**name));
+            }
+            query.push(sql!("LIMIT 1) IS NOT NULL LIMIT 1"));
+            if let Some(row) = query.rows(&catalog.searchers).await?.pop() {
+                return Ok(Some(row.try_get(0)?));
+            }
+        }
+    }
+
+    fn reads_events(&self) -> bool {
+        self.listing == Listing::Events || self.search.is_about_events()
+    }
+
+    fn walk(&self) -> Walk<'_> {
+        let mut clauses = self.search.replay_clauses();
+        if self.reads_events() {
+            clauses.extend(self.search.event_clauses());
+        }
+        clauses.extend(self.search.sort_span().map(|span| vec![span]));
+        Walk::new(&self.catalog.searchers, clauses)
+    }
+
+    /// One id, or being live, narrows a search more than any posting does.
+    async fn confine(&self, walk: &mut Walk<'_>) -> Result<()> {
+        let few = match (&self.search.replay, self.search.complete) {
+            (Some(id), _) => sql!("id = ?", &**id),
+            (_, Some(false)) => sql!("stage IN ('recording', 'ended')"),
+            _ => return Ok(()),
+        };
+        let query = sql!("SELECT created_at, id FROM replays WHERE").then(few);
+        let place =
+            |row: &AnyRow| Ok(Place { value: 0, created_at: row.try_get(0)?, id: row.try_get(1)? });
+        let rows = query.rows(&self.catalog.searchers).await?;
+        walk.confine(rows.iter().map(place).collect::<Result<_>>()?);
+        Ok(())
+    }
+
+    /// `FROM … WHERE …`, for the matches in some replays.
+    fn matches_among(&self, ids: Vec<String>) -> Sql {
+        let Self { search, clearance, now, .. } = *self;
+        let mut query = sql!("FROM (SELECT r.created_at, r.id,").then(search.sort_value(now));
+        query.push(sql!(match self.listing {
+            Listing::Replays => {
+                "AS sort_value, CAST(0 AS BIGINT) AS ordinal, CAST('' AS TEXT) AS body FROM replays r"
+            }
+            Listing::Events => {
+                "AS sort_value, e.ordinal, e.json AS body FROM replays r CROSS JOIN events e"
+            }
+        }));
+        query.push(sql!("WHERE r.id IN").then(list(ids)));
+        query.push(sql!("AND").then(search.on_replay(clearance, now)));
+        if self.listing == Listing::Events {
+            query.push(sql!("AND").then(search.on_event(now)));
+        } else if search.is_about_events() {
+            query.push(sql!("AND (SELECT 1 FROM events e WHERE").then(search.on_event(now)));
+            query.push(sql!("LIMIT 1) IS NOT NULL"));
+        }
+        query.then(sql!(") m WHERE sort_value IS NOT NULL"))
+    }
+
+    fn best_among(&self, ids: Vec<String>) -> Sql {
+        let is_descending = self.search.is_descending();
+        let by_id = || sql!("id").then(sql!(self.catalog.dialect.bytewise()));
+        let mut query = sql!("SELECT *").then(self.matches_among(ids));
+        if let Some(Cursor { place, ordinal }) = &self.search.after {
+            query.push(sql!("AND ((sort_value, created_at,").then(by_id()));
+            query.push(sql!(if is_descending { ") <" } else { ") >" }));
+            query.push(sql!("(?, ?, ?)", place.value, place.created_at, &*place.id));
+            query.push(sql!(
+                "OR (sort_value = ? AND id = ? AND ordinal > ?))",
+                place.value,
+                &*place.id,
                 *ordinal,
             ));
         }
-        query.push(sql!(
-            "ORDER BY r.created_at DESC, r.id DESC, e.ordinal LIMIT ?",
-            search.limit as u64 + 1
-        ));
-        let rows = query.rows(&self.searchers).await?;
-        let public_only = clearance == Clearance::Public;
-        let mut page = EventPage { events: Vec::new(), next: None, public_only };
-        for row in rows.iter().take(search.limit) {
-            let place = Cursor {
-                created_at: row.try_get(0)?,
-                id: row.try_get(1)?,
-                ordinal: row.try_get(2)?,
-            };
-            page.next = (rows.len() > search.limit).then(|| place.text());
-            let mut event: Map<_, _> = parse(row.try_get(3)?)?;
-            event.insert("replay".into(), place.id.into());
-            page.events.push(event);
+        query.push(sql!("ORDER BY"));
+        for key in [sql!("sort_value"), sql!("created_at"), by_id()] {
+            query.push(key.then(sql!(if is_descending { "DESC," } else { "," })));
         }
-        Ok(page)
+        query.then(sql!("ordinal LIMIT ?", self.search.limit as u64 + 1))
     }
+
+    async fn summaries(&self, hits: Vec<Hit>) -> Result<Vec<Summary>> {
+        let Self { catalog, clearance, now, .. } = *self;
+        if hits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ids: Vec<_> = hits.into_iter().map(|hit| hit.cursor.place.id).collect();
+        let query = Entry::select(now).then(sql!("WHERE r.id IN")).then(list(ids.clone()));
+        let query = query.then(sql!("AND")).then(is_listed(clearance, now));
+        let mut entries = HashMap::new();
+        for row in query.rows(&catalog.readers).await? {
+            let entry = Entry::read(&row, now)?;
+            entries.insert(entry.id.clone(), entry);
+        }
+        let entries = ids.iter().filter_map(|id| entries.remove(id)).collect();
+        catalog.summaries(entries, clearance, now, true).await
+    }
+}
+
+impl Hit {
+    fn read(row: &AnyRow) -> Result<Self> {
+        let place =
+            Place { created_at: row.try_get(0)?, id: row.try_get(1)?, value: row.try_get(2)? };
+        Ok(Self { cursor: Cursor { place, ordinal: row.try_get(3)? }, json: row.try_get(4)? })
+    }
+}
+
+fn event(hit: Hit) -> Result<Map<String, Value>> {
+    let mut event: Map<_, _> = parse(&hit.json)?;
+    event.insert("replay".into(), hit.cursor.place.id.into());
+    Ok(event)
+}
+
+fn list(ids: Vec<String>) -> Sql {
+    Sql::list(ids.into_iter().map(Param::from).collect())
+}
+
+/// `None` if the time ran out. Every statement of a search is short, so little goes on after that.
+async fn until<T>(deadline: Instant, work: impl Future<Output = Result<T>>) -> Result<Option<T>> {
+    if Instant::now() >= deadline {
+        return Ok(None);
+    }
+    timeout_at(deadline, work).await.ok().transpose()
 }

@@ -39,6 +39,11 @@ impl Sql {
         self.values.extend(more.values);
     }
 
+    pub fn then(mut self, more: Self) -> Self {
+        self.push(more);
+        self
+    }
+
     /// `(?, ?, …)`
     pub fn list(values: Vec<Param>) -> Self {
         Self { text: format!("({})", vec!["?"; values.len()].join(", ")), values }
@@ -71,6 +76,7 @@ pub(super) async fn insert(
     on: &mut AnyConnection,
     start: &'static str,
     mut rows: Vec<Vec<Param>>,
+    end: &'static str,
 ) -> Result<()> {
     while !rows.is_empty() {
         let mut statement = sql!(start);
@@ -79,6 +85,7 @@ pub(super) async fn insert(
             statement.push(sql!(if number > 0 { "," } else { "" }));
             statement.push(Sql::list(row));
         }
+        statement.push(sql!(end));
         statement.run(&mut *on).await?;
     }
     Ok(())

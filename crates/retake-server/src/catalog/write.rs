@@ -1,11 +1,13 @@
 //! Changes to the catalogue. Each is safe to repeat, and for two servers to try at once.
 
-use sqlx::AnyConnection;
+use serde_json::Value;
+use sqlx::{AnyConnection, Row};
 
-use super::sql::{insert, sql};
+use super::index::{Indexer, remove_index};
+use super::sql::sql;
 use super::{BlockRow, Catalog, Facts, NEVER, Stage};
 use crate::error::Result;
-use crate::store::Times;
+use crate::store::Sidecar;
 
 impl Catalog {
     /// Adds a replay's next block. False if that is not the one that it waits for.
@@ -24,28 +26,31 @@ impl Catalog {
         let mut transaction = self.writers.begin().await?;
         let step = match block.number {
             0 => sql!(
-                "INSERT INTO replays VALUES (?, ?, ?, ?, 1, ?, 0, ?, 1, 0) ON CONFLICT DO NOTHING",
+                "INSERT INTO replays VALUES (?, ?, ?, ?, 1, ?, 0, ?, 1, 0, ?, 0, ?)
+                 ON CONFLICT DO NOTHING RETURNING created_at",
                 id,
                 block.received_at,
                 delay,
                 stage.name(),
                 active_at,
                 NEVER,
+                Value::from(facts.token_meta.clone()).to_string(),
+                NEVER,
             ),
             number => {
                 sql!(
                 "UPDATE replays SET blocks = blocks + 1, inspected_blocks = inspected_blocks + 1,
-                     stage = ?, active_at = ?, claimed_until = 0
-                 WHERE id = ? AND blocks = ? AND stage = 'recording'",
+                     stage = ?, active_at = ?, claimed_until = 0, refused = 0
+                 WHERE id = ? AND blocks = ? AND stage = 'recording' RETURNING created_at",
                 stage.name(), active_at, id, number,
             )
             }
         };
-        if step.run(&mut *transaction).await? == 0 {
+        let Some(row) = step.rows(&mut *transaction).await?.pop() else {
             transaction.rollback().await?;
             return Ok(false);
-        }
-        add_rows(&mut transaction, id, block, facts).await?;
+        };
+        add_rows(&mut transaction, id, row.try_get(0)?, block, facts).await?;
         transaction.commit().await?;
         Ok(true)
     }
@@ -54,22 +59,24 @@ impl Catalog {
     pub async fn restore(
         &self,
         id: &str,
-        times: Times,
+        sidecar: &Sidecar,
         whole: &BlockRow,
         facts: Facts,
     ) -> Result<()> {
         let mut transaction = self.writers.begin().await?;
         remove_rows(&mut transaction, id).await?;
         let entry = sql!(
-            "INSERT INTO replays VALUES (?, ?, ?, 'settled', 1, ?, 0, ?, 1, 0)",
+            "INSERT INTO replays VALUES (?, ?, ?, 'settled', 1, ?, 0, ?, 1, 0, ?, 0, ?)",
             id,
-            times.created_at,
-            times.delay,
-            times.ended_at,
+            sidecar.created_at,
+            sidecar.delay,
+            sidecar.ended_at,
+            NEVER,
+            Value::from(facts.token_meta.clone()).to_string(),
             NEVER,
         );
         entry.run(&mut *transaction).await?;
-        add_rows(&mut transaction, id, whole, facts).await?;
+        add_rows(&mut transaction, id, sidecar.created_at, whole, facts).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -78,6 +85,18 @@ impl Catalog {
         let touch =
             sql!("UPDATE replays SET active_at = ? WHERE id = ? AND stage = 'recording'", now, id);
         touch.run(&self.writers).await.map(drop)
+    }
+
+    /// Keeps a replay with no frames from readers once its next block is refused, until one is taken.
+    pub async fn note_refusal(&self, id: &str, number: u64) -> Result<()> {
+        let note = sql!(
+            "UPDATE replays SET refused = 1 WHERE id = ? AND blocks = ? AND stage = 'recording'
+             AND NOT EXISTS (SELECT 1 FROM blocks WHERE replay = ? AND frames > 0)",
+            id,
+            number,
+            id,
+        );
+        note.run(&self.writers).await.map(drop)
     }
 
     /// Asks other servers to leave a replay alone `until` some time. False if one has asked first.
@@ -135,7 +154,13 @@ impl Catalog {
     }
 }
 
-async fn add_rows(on: &mut AnyConnection, id: &str, block: &BlockRow, facts: Facts) -> Result<()> {
+async fn add_rows(
+    on: &mut AnyConnection,
+    id: &str,
+    created_at: i64,
+    block: &BlockRow,
+    facts: Facts,
+) -> Result<()> {
     let at = block.released_at;
     let row = sql!(
         "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -160,52 +185,12 @@ async fn add_rows(on: &mut AnyConnection, id: &str, block: &BlockRow, facts: Fac
             sql!("UPDATE replays SET hidden_at = ? WHERE id = ? AND hidden_at > ?", at, id, at);
         hide.run(&mut *on).await?;
     }
-
-    let mut meta = Vec::new();
-    let mut terms = Vec::new();
-    let mut events = Vec::new();
-    for fact in facts.meta {
-        let name = fact.name.as_str();
-        for replace in [
-            "UPDATE meta SET replaced_at = ? WHERE replay = ? AND replaced_at = ? AND name = ?",
-            "UPDATE terms SET replaced_at = ? WHERE replay = ? AND replaced_at = ? AND name = ?",
-        ] {
-            if block.number > 0 {
-                sql!(replace, at, id, NEVER, name).run(&mut *on).await?;
-            }
-        }
-        for (path, term) in fact.terms {
-            terms.push(vec![
-                id.into(),
-                name.into(),
-                path.into(),
-                term.into(),
-                at.into(),
-                NEVER.into(),
-            ]);
-        }
-        meta.push(vec![id.into(), name.into(), fact.json.into(), at.into(), NEVER.into()]);
-    }
-    for it in facts.events {
-        let place = [id.into(), it.ordinal.into(), block.number.into(), at.into()];
-        events
-            .push(place.into_iter().chain([it.name, it.terms, it.json].map(Into::into)).collect());
-    }
-    insert(on, "INSERT INTO meta VALUES", meta).await?;
-    insert(on, "INSERT INTO terms VALUES", terms).await?;
-    insert(on, "INSERT INTO events VALUES", events).await
+    Indexer::new(on, id, created_at).add(block, facts, block.number == 0).await
 }
 
 async fn remove_rows(on: &mut AnyConnection, id: &str) -> Result<()> {
     // The replay's own row is first: its lock keeps out a block that is being added.
-    for statement in [
-        "DELETE FROM replays WHERE id = ?",
-        "DELETE FROM blocks WHERE replay = ?",
-        "DELETE FROM meta WHERE replay = ?",
-        "DELETE FROM terms WHERE replay = ?",
-        "DELETE FROM events WHERE replay = ?",
-    ] {
-        sql!(statement, id).run(&mut *on).await?;
-    }
-    Ok(())
+    sql!("DELETE FROM replays WHERE id = ?", id).run(&mut *on).await?;
+    sql!("DELETE FROM blocks WHERE replay = ?", id).run(&mut *on).await?;
+    remove_index(on, id).await
 }

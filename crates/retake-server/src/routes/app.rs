@@ -1,37 +1,37 @@
 //! What the handlers share.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::sync::Semaphore;
-
+use super::body::BodyRoom;
 use super::viewing::OpenReplays;
 use crate::access::Access;
+use crate::error::{Failure, Result};
 use crate::library::Library;
-
-/// Bounds the memory of the uploads that are being received, in blocks of the largest size.
-const BODIES: usize = 8;
 
 #[derive(Clone)]
 pub(super) struct App {
     pub library: Arc<Library>,
     pub access: Arc<Access>,
     pub opened: Arc<OpenReplays>,
-    /// Has a permit for each KiB.
-    pub body_room: Arc<Semaphore>,
+    pub body_room: Arc<BodyRoom>,
 }
 
 impl App {
     pub fn new(library: Arc<Library>, access: Access) -> Self {
-        let room = BODIES * kibibytes(library.settings.max_block_bytes) as usize;
         Self {
             opened: Arc::new(OpenReplays::new(library.settings.viewer_memory)),
+            body_room: Arc::new(BodyRoom::new(library.settings.max_block_bytes)),
             library,
             access: Arc::new(access),
-            body_room: Arc::new(Semaphore::new(room)),
         }
     }
-}
 
-pub(super) fn kibibytes(bytes: usize) -> u32 {
-    bytes.div_ceil(1024).min(1 << 22) as u32
+    /// The steps of a request have their own time-outs. This is for a store or catalogue that hangs.
+    pub async fn in_time<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        let settings = &self.library.settings;
+        let step = settings.request_timeout.max(settings.search_timeout);
+        let longest = step.saturating_mul(3).max(Duration::from_secs(60));
+        tokio::time::timeout(longest, work).await.map_err(|late| Failure::of("server", late))
+    }
 }

@@ -9,13 +9,16 @@ use retake::stream::protocol::check_id;
 use super::app::App;
 use crate::access::Clearance;
 use crate::error::{Failure, Result};
+use crate::token::{Action, Grant, UploadTerms};
 
 /// The request may read.
 pub(super) struct ReadAccess(pub Clearance);
 /// The id of a replay that the request may read, if its clearance covers the content.
 pub(super) struct Readable(pub String, pub Clearance);
-/// The id of a replay that the request may write.
-pub(super) struct Writable(pub String);
+/// The id of a replay that the request may upload, with the terms of its token if that is signed.
+pub(super) struct Uploadable(pub String, pub Option<UploadTerms>);
+/// The id of a replay that the request may delete.
+pub(super) struct Deletable(pub String);
 /// A block's number.
 pub(super) struct Number(pub u64);
 /// The query string.
@@ -33,17 +36,30 @@ impl FromRequestParts<App> for Readable {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let ReadAccess(clearance) = ReadAccess::from_request_parts(parts, app).await?;
-        Ok(Self(id(parts).await?, clearance))
+        let id = id(parts).await?;
+        let clearance = app.access.check_read_of(&parts.headers, &id, app.library.now())?;
+        Ok(Self(id, clearance))
     }
 }
 
-impl FromRequestParts<App> for Writable {
+impl FromRequestParts<App> for Uploadable {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        app.access.check_write(&parts.headers)?;
-        id(parts).await.map(Self)
+        let id = id(parts).await?;
+        let now = app.library.now();
+        let grant = app.access.check_change(&parts.headers, Action::Upload, &id, now)?;
+        Ok(Self(id, grant.map(Grant::into_terms)))
+    }
+}
+
+impl FromRequestParts<App> for Deletable {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let id = id(parts).await?;
+        app.access.check_change(&parts.headers, Action::Delete, &id, app.library.now())?;
+        Ok(Self(id))
     }
 }
 

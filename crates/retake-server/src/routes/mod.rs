@@ -1,6 +1,7 @@
 //! The HTTP interface. `openapi.json` describes it, and must change with it.
 
 mod app;
+mod body;
 mod extract;
 mod operations;
 mod reading;
@@ -8,7 +9,7 @@ mod viewing;
 mod writing;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
@@ -24,6 +25,8 @@ use crate::access::Access;
 use crate::error::Failure;
 use crate::library::Library;
 
+const BLOCK_ROUTE: &str = "/v1/replays/{id}/blocks/{number}";
+
 pub(crate) fn router(library: Arc<Library>, access: Access) -> Router {
     let app = App::new(library, access);
     let no_route = Failure::new(Code::NotFound, "there is no such route: see /v1/openapi.json");
@@ -36,10 +39,12 @@ pub(crate) fn router(library: Arc<Library>, access: Access) -> Router {
         .route("/v1/openapi.json", get(operations::description))
         .route("/v1/session", post(operations::begin_session).delete(operations::end_session))
         .route("/v1/events", get(reading::events))
+        .route("/v1/event-names", get(reading::event_names))
         .route("/v1/replays", get(reading::replays))
         .route("/v1/replays/{id}", get(reading::file).delete(writing::delete))
         .route("/v1/replays/{id}/summary", get(reading::summary))
-        .route("/v1/replays/{id}/blocks/{number}", get(reading::block).put(writing::block))
+        .route("/v1/replays/{id}/watch", get(operations::follow_link))
+        .route(BLOCK_ROUTE, get(reading::block).put(writing::block))
         .route("/v1/replays/{id}/blocks/{number}/outline", get(reading::outline))
         .route("/v1/replays/{id}/upload", put(writing::progress))
         .route("/v1/replays/{id}/end", put(writing::end))
@@ -57,13 +62,12 @@ async fn around(State(app): State<App>, request: Request, next: Next) -> Respons
     let route = request.extensions().get::<MatchedPath>().cloned();
     let known = ["GET", "HEAD", "PUT", "POST", "DELETE"];
     let method = known.into_iter().find(|it| request.method() == *it).unwrap_or("other");
-    // The steps of a request have their own time-outs. This is for a store or catalogue that hangs.
-    let longest =
-        (app.library.settings.request_timeout.saturating_mul(3)).max(Duration::from_secs(60));
+    // A body takes as long as it keeps moving, so its handler times the rest itself.
+    let has_body = method == "PUT" && route.as_ref().is_some_and(|it| it.as_str() == BLOCK_ROUTE);
     let mut response = match app.access.check_origin(request.headers()) {
         Err(failure) => failure.into_response(),
-        Ok(()) => (tokio::time::timeout(longest, next.run(request)).await)
-            .unwrap_or_else(|late| Failure::of("server", late).into_response()),
+        Ok(()) if has_body => next.run(request).await,
+        Ok(()) => app.in_time(next.run(request)).await.into_response(),
     };
     let headers = response.headers_mut();
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));

@@ -1,12 +1,13 @@
 //! Health, metrics, the description of the routes, and browser sessions.
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Redirect};
 use serde_json::json;
 
 use super::app::App;
+use super::extract::Pairs;
 use crate::access::Access;
 use crate::catalog::Stage;
 use crate::error::{Failure, Result};
@@ -40,12 +41,27 @@ pub(super) async fn begin_session(
     State(app): State<App>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
-    let proxied = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let https = proxied || app.library.settings.tls.is_some();
-    let cookie = app.access.begin_session(&headers, app.library.now(), https)?;
+    let cookie = app.access.begin_session(&headers, app.library.now(), is_https(&app, &headers))?;
     Ok((StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)]))
 }
 
 pub(super) async fn end_session() -> impl IntoResponse {
     (StatusCode::NO_CONTENT, [(header::SET_COOKIE, Access::end_session())])
+}
+
+/// Moves a link's token into a cookie, so that the viewer's address and scripts never hold it.
+pub(super) async fn follow_link(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Pairs(query): Pairs,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse> {
+    let token = query.iter().find(|(name, _)| name == "token").map_or("", |(_, token)| token);
+    let cookie = app.access.follow_link(token, &id, app.library.now(), is_https(&app, &headers))?;
+    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(&format!("../../../watch?replay={id}"))))
+}
+
+fn is_https(app: &App, headers: &HeaderMap) -> bool {
+    let proxied = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+    proxied || app.library.settings.tls.is_some()
 }

@@ -10,11 +10,12 @@ use axum::http::{HeaderMap, HeaderName, Method, StatusCode, header};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use futures_util::TryStreamExt;
 use retake::stream::protocol::{Code, OFFSET_HEADER};
+use serde_json::json;
 
 use super::app::App;
 use super::extract::{Number, Pairs, ReadAccess, Readable};
 use crate::access::Clearance;
-use crate::catalog::Search;
+use crate::catalog::{Listing, Page, Search};
 use crate::error::{Failure, Result};
 
 const MAX_WAIT_SECONDS: u64 = 25;
@@ -25,27 +26,54 @@ const MAX_WAIT_SECONDS: u64 = 25;
 fn immutable(clearance: Clearance) -> [(HeaderName, &'static str); 1] {
     let value = match clearance {
         Clearance::Public => "public, max-age=86400, immutable",
-        Clearance::Full => "private, max-age=86400, immutable",
+        Clearance::Guest | Clearance::Full => "private, max-age=86400, immutable",
     };
     [(header::CACHE_CONTROL, value)]
 }
 
 pub(super) async fn replays(
     State(app): State<App>,
-    ReadAccess(clearance): ReadAccess,
-    Pairs(query): Pairs,
-) -> Result<impl IntoResponse> {
-    let search = Search::parse(query)?;
-    app.library.catalog.find_replays(&search, clearance, app.library.now()).await.map(Json)
+    access: ReadAccess,
+    query: Pairs,
+    headers: HeaderMap,
+) -> Result<Json<Page>> {
+    find(&app, Listing::Replays, access, query, &headers).await
 }
 
 pub(super) async fn events(
     State(app): State<App>,
+    access: ReadAccess,
+    query: Pairs,
+    headers: HeaderMap,
+) -> Result<Json<Page>> {
+    find(&app, Listing::Events, access, query, &headers).await
+}
+
+async fn find(
+    app: &App,
+    listing: Listing,
+    ReadAccess(clearance): ReadAccess,
+    Pairs(query): Pairs,
+    headers: &HeaderMap,
+) -> Result<Json<Page>> {
+    let (search, now) = (Search::parse(query)?, app.library.now());
+    let mut page = app.library.catalog.find(listing, &search, clearance, now).await?;
+    page.signed_in = app.access.has_session(headers, now);
+    Ok(Json(page))
+}
+
+pub(super) async fn event_names(
+    State(app): State<App>,
     ReadAccess(clearance): ReadAccess,
     Pairs(query): Pairs,
 ) -> Result<impl IntoResponse> {
-    let search = Search::parse(query)?;
-    app.library.catalog.find_events(&search, clearance, app.library.now()).await.map(Json)
+    let prefix = match &query[..] {
+        [] => "",
+        [(name, prefix)] if name == "prefix" => prefix,
+        _ => return Err(Failure::bad_request("the only parameter is `prefix`")),
+    };
+    let names = app.library.catalog.event_names(prefix, clearance, app.library.now()).await?;
+    Ok(Json(json!({"names": names})))
 }
 
 pub(super) async fn summary(

@@ -1,6 +1,5 @@
 //! From settings to a folder or a bucket.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,15 +9,18 @@ use object_store::prefix::PrefixStore;
 use object_store::{ClientConfigKey, ObjectStore, RetryConfig};
 
 use super::Store;
+use super::folder::probe;
 use crate::error::caused_by;
 use crate::tls::crypto_provider;
 use crate::{Error, ErrorKind, ServerBuilder};
 
 impl Store {
-    /// Also returns the folder, if it is one.
-    pub fn open(settings: &ServerBuilder, create: bool) -> Result<(Self, Option<PathBuf>), Error> {
+    /// With `create`, a folder is made if it is missing, and must be able to take uploads.
+    pub fn open(settings: &ServerBuilder, create: bool) -> Result<Self, Error> {
         let folder = match settings.store.split_once("://") {
-            Some(("s3", place)) => return Ok((Self(bucket(place, settings)?), None)),
+            Some(("s3", place)) => {
+                return Ok(Self { objects: bucket(place, settings)?, folder: None });
+            }
             Some(("file", folder)) => folder,
             Some(_) => return Err(Error::invalid("a store is a folder, or s3://BUCKET/PREFIX")),
             None => &settings.store,
@@ -30,8 +32,9 @@ impl Store {
         std::fs::read_dir(folder).map_err(blame)?;
         let files = LocalFileSystem::new_with_prefix(folder)
             .map_err(|e| caused_by(ErrorKind::Io, e).at(folder))?;
-        let files = files.with_fsync(true).with_automatic_cleanup(true);
-        Ok((Self(Arc::new(files)), Some(folder.into())))
+        let can_sync = !create || probe(folder.as_ref()).map_err(|e| e.at(folder))?;
+        let files = files.with_fsync(can_sync).with_automatic_cleanup(true);
+        Ok(Self { objects: Arc::new(files), folder: Some(folder.into()) })
     }
 }
 

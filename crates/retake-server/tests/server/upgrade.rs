@@ -3,10 +3,21 @@
 use retake::Filter;
 use retake_server::Server;
 
+use crate::search::{duel, events};
 use crate::support::{Site, eventually, parts, recorded, recorded_with};
 
 /// Leaves the catalogue as the first release would have, on either database.
 const FIRST_RELEASE: &str = "
+    DROP TABLE postings;
+    DROP TABLE event_names;
+    DROP INDEX replays_to_reindex;
+    ALTER TABLE replays DROP COLUMN token_meta;
+    ALTER TABLE replays DROP COLUMN refused;
+    ALTER TABLE replays DROP COLUMN reindex_at;
+    ALTER TABLE terms DROP COLUMN words;
+    ALTER TABLE terms DROP COLUMN number;
+    DELETE FROM terms WHERE name = '';
+    CREATE INDEX terms_by_term ON terms (path, term);
     DROP INDEX replays_to_inspect;
     ALTER TABLE replays DROP COLUMN hidden_at;
     ALTER TABLE replays DROP COLUMN inspected_blocks;
@@ -76,6 +87,9 @@ fn a_replay_needs_a_token_until_it_has_been_inspected() {
     assert!(site.find("").is_empty());
     assert_eq!(site.viewer().get("/v1/events").json()["events"], serde_json::json!([]));
     assert!(site.writer().get("/v1/replays/cup").body == file);
+    // The old index still finds it, and the answer says that it is not whole.
+    let found = site.writer().get("/v1/events?q=harb&player=red&field.scorer=red").json();
+    assert!(found["events"][0]["replay"] == "cup" && found["partial"] == true, "{found}");
 
     site.stop();
     site.adjust(|settings| settings);
@@ -96,4 +110,23 @@ fn a_block_that_an_older_server_entered_is_inspected_too() {
     assert_ne!(status(&site, "cup"), 200);
     site.pass(0);
     eventually(|| status(&site, "cup") == 401);
+}
+
+#[test]
+fn stored_replays_are_indexed_again_and_keep_their_delays() {
+    let (mut site, file) = (Site::new(), duel());
+    put(&site, "settled", 0, &file);
+    site.pass(700);
+    site.writer().put("/v1/replays/delayed/blocks/0?delay=60", &file).json();
+    site.stop();
+    site.backend.edit_catalog(FIRST_RELEASE);
+    site.start();
+    for (seconds, wanted) in [(0, &["settled"][..]), (60, &["delayed", "settled"])] {
+        site.pass(seconds);
+        for query in ["player=north", "event=Kill&field.victim=north", "field.dmg%3E49"] {
+            assert_eq!(site.find(query), wanted, "{query}");
+        }
+        assert_eq!(events(&site, "field.dmg=50").len(), wanted.len());
+        assert_eq!(site.viewer().get("/v1/events").json()["partial"], false);
+    }
 }

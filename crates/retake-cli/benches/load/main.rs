@@ -2,8 +2,12 @@
 //!
 //! `cargo bench -p retake-cli --bench load -- [MATCHES VIEWERS SECONDS]`
 //!
+//! With `search [SMALL LARGE]`, it times searches in libraries of two sizes instead.
+//!
 //! The lag is the age of what a viewer shows: from the call that recorded a tick to each of the
 //! viewer's frames that has it on screen. It fails on any error, and never for being slow.
+
+mod search;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -33,9 +37,9 @@ struct Server(Child);
 
 impl Server {
     /// Also returns its URL.
-    fn start(folder: &std::path::Path) -> Result<(Self, String)> {
+    fn start(folder: &std::path::Path, options: &[&str]) -> Result<(Self, String)> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_retake"));
-        command.args(["serve", "--listen", "127.0.0.1:0", "--log", "warn"]);
+        command.args(["serve", "--listen", "127.0.0.1:0", "--log", "warn"]).args(options);
         let mut server =
             Self(command.env_clear().current_dir(folder).stdout(Stdio::piped()).spawn()?);
         let line = server.0.stdout.take().and_then(|out| BufReader::new(out).lines().next());
@@ -129,8 +133,13 @@ fn watch(mut viewers: Vec<Viewer>, schema: &Schema, deadline: Instant) -> Result
 }
 
 fn main() -> Result<()> {
-    let numbers = std::env::args().skip(1).filter(|it| it != "--bench").map(|it| it.parse());
-    let (matches, viewers, seconds) = match numbers.collect::<Result<Vec<u32>, _>>().as_deref() {
+    let mut arguments = std::env::args().skip(1).filter(|it| it != "--bench").peekable();
+    let is_search = arguments.next_if_eq("search").is_some();
+    let numbers = arguments.map(|it| it.parse()).collect::<Result<Vec<u32>, _>>();
+    if is_search {
+        return search::run(&numbers?);
+    }
+    let (matches, viewers, seconds) = match numbers.as_deref() {
         Ok([]) => (50, 500, 30),
         Ok(&[matches @ 1..=1000, viewers @ 1..=10_000, seconds @ 1..=600]) => {
             (matches, viewers, seconds)
@@ -138,7 +147,7 @@ fn main() -> Result<()> {
         _ => bail!("expected up to 1000 matches, 10000 viewers and 600 seconds"),
     };
     let folder = tempfile::tempdir()?;
-    let (server, url) = Server::start(folder.path())?;
+    let (server, url) = Server::start(folder.path(), &[])?;
     let schema = &Schema::builder().component::<Body>().tick_rate(TICK_RATE).build()?;
     let uploads = (0..matches).map(|_| Client::new().upload(&url).start());
     let uploads: Vec<Upload> = uploads.collect::<Result<_, _>>()?;
