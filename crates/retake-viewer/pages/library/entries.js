@@ -17,6 +17,9 @@
  * @typedef {object} FoundEvent
  * @property {string} replay
  * @property {number} tick
+ * @property {number} time
+ * @property {number} [at] The seconds since the first frame.
+ * @property {Record<string, Record<string, string>>} [names] Of entities, by field and id.
  * @property {string} name
  * @property {number | null} subject
  * @property {Record<string, unknown> | null} fields Null if they are too large.
@@ -69,10 +72,21 @@ export function playersOf({ meta: { players } }) {
  * @param {FoundEvent} event
  * @returns {string}
  */
-export function fieldsText({ fields }) {
+export function fieldsText({ fields, subject, names = {} }) {
+  /** @type {(value: unknown, path: string) => unknown} */
+  const named = (value, path) => {
+    if (Array.isArray(value)) return value.map((item) => named(item, path));
+    if (value === null || typeof value !== "object")
+      return (typeof value === "number" && names[path]?.[value]) || value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [key, named(member, `${path}.${key}`)]),
+    );
+  };
   const text = (/** @type {unknown} */ value) =>
     typeof value === "string" ? value : JSON.stringify(value);
-  return Object.entries(fields ?? {})
-    .map(([name, value]) => `${name} ${text(value)}`)
-    .join(" · ");
+  const parts = Object.entries(fields ?? {}).map(
+    ([name, value]) => `${name} ${text(named(value, name))}`,
+  );
+  const about = subject === null ? undefined : names.subject?.[subject];
+  return (about ? [about, ...parts] : parts).join(" · ");
 }

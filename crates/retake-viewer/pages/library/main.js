@@ -1,14 +1,13 @@
 // Lists a page of what the search finds, and keeps it fresh.
 
 import { byId, onClick, setText, show } from "../shared/dom.js";
-import { reason } from "../shared/notices.js";
-import { get, offerSignIn, sleep } from "../shared/server.js";
+import { complain, reason } from "../shared/notices.js";
+import { get, offerSignIn, send, sleep } from "../shared/server.js";
 import { routeOf } from "./entries.js";
 import { Removal } from "./removal.js";
 import { Search } from "./search.js";
 import { EventRow, ReplayRow, Table } from "./tables.js";
 
-/** @import { Query } from "../shared/server.js" */
 /** @import { Entry, FoundEvent } from "./entries.js" */
 /**
  * @typedef {object} Page
@@ -16,41 +15,59 @@ import { EventRow, ReplayRow, Table } from "./tables.js";
  * @property {FoundEvent[]} [events]
  * @property {string | null} next
  * @property {boolean} [public_only] Whether replays with hidden data are left out.
+ * @property {boolean} [signed_in]
+ * @property {string[]} [notes] Why there may be matches that it lacks.
+ * @property {number} [total]
+ * @property {boolean} [total_is_exact]
  */
 
 const PAGE_SIZE = 25;
 const REFRESH_SECONDS = 3;
+/** How long the rows of the last search stay, dimmed, for the next. In milliseconds. */
+const GRACE = 400;
+/** A larger total is not counted again at each refresh. */
+const RECOUNTED = 1000;
 
 class Library {
-  #search = new Search(() => this.#turnTo([]));
+  #main = /** @type {HTMLElement} */ (document.querySelector("main"));
+  #search = new Search(() => this.#begin());
   #removal = new Removal(() => this.load());
   #replays = new Table("replays", () => new ReplayRow((entry) => this.#removal.confirm(entry)));
   #events = new Table("events", () => new EventRow());
-  #previous = onClick("previous", () => this.#turnTo(this.#starts.slice(0, -1)));
-  #next = onClick("next", () => this.#after && this.#turnTo([...this.#starts, this.#after]));
-  #signIn = onClick("sign-in", () => offerSignIn().then(() => this.#turnTo([])));
-  /** @type {string[]} Where each page after the first starts, up to the one that is shown. */
-  #starts = [];
+  #previous = onClick("previous", () => this.#turnTo(this.#search.starts.slice(0, -1)));
+  #next = onClick("next", () => this.#after && this.#turnTo([...this.#search.starts, this.#after]));
+  #signIn = onClick("sign-in", () =>
+    offerSignIn().then(() => this.#search.turnTo([], "replaceState")),
+  );
+  #signOut = onClick("sign-out", () =>
+    send("DELETE", "v1/session", null).then(() => location.reload(), complain),
+  );
   /** @type {string | null} Where the next page starts. */
   #after = null;
+  /** @type {{count: number, isExact: boolean} | null} */
+  #total = null;
   /** @type {Map<string, Entry | null>} The replays that the events shown are in. */
   #entries = new Map();
   /** Rises with each request, so that an answer that was overtaken is dropped. */
   #asked = 0;
+  #graceTimer = 0;
 
   /** @returns {Promise<void>} */
   async load() {
-    const [asked, query] = [++this.#asked, this.#search.query()];
+    const [asked, query, starts] = [++this.#asked, this.#search.query(), this.#search.starts];
     try {
       const page = await this.#find(query);
       if (asked !== this.#asked) return;
       const isEmpty = (page.replays ?? page.events ?? []).length === 0;
-      if (isEmpty && this.#starts.length > 0) return this.#turnTo(this.#starts.slice(0, -1));
+      if (isEmpty && starts.length > 0 && !page.notes?.length)
+        return this.#search.turnTo(starts.slice(0, -1), "replaceState");
+      show(this.#signIn, page.public_only === true);
+      show(this.#signOut, page.signed_in === true);
       this.#show(page);
       if (!isEmpty) say("");
-      else if (Object.values(query).some((value) => value !== null))
+      else if (query.size > 0)
         say(
-          "Nothing matches",
+          page.notes?.length ? "Nothing found" : "Nothing matches",
           "Every condition must hold. Players, events and values match whole.",
         );
       else if (page.public_only)
@@ -72,26 +89,34 @@ class Library {
     }
   }
 
-  /**
-   * @param {string[]} starts
-   * @returns {Promise<void>}
-   */
+  /** Starts on another search or page, which the rows that are shown do not answer. */
+  #begin() {
+    [this.#after, this.#total] = [null, null];
+    this.#main.ariaBusy = "true";
+    this.#graceTimer ||= setTimeout(() => {
+      this.#show({ next: null });
+      say("Searching…");
+    }, GRACE);
+    this.load();
+  }
+
+  /** @param {string[]} starts */
   #turnTo(starts) {
-    [this.#starts, this.#after] = [starts, null];
-    return this.load();
+    this.#search.turnTo(starts, "pushState");
+    scrollTo(0, 0);
   }
 
   /**
-   * @param {Query} query
+   * @param {URLSearchParams} conditions
    * @returns {Promise<Page>}
    */
-  async #find(query) {
-    const route = query.event === null ? "v1/replays" : "v1/events";
+  async #find(conditions) {
+    const route = this.#search.listsEvents ? "v1/events" : "v1/replays";
     /** @type {Page} */
-    const page = await get(route, {
-      ...query,
+    const page = await get(`${route}?${conditions}`, {
       limit: PAGE_SIZE,
-      after: this.#starts.at(-1) ?? null,
+      after: this.#search.starts.at(-1) ?? null,
+      total: (this.#total?.count ?? 0) < RECOUNTED,
     });
     const entries = [...new Set(page.events?.map((event) => event.replay))].map(async (id) => {
       // One that was deleted a moment ago is shown by its id.
@@ -104,8 +129,13 @@ class Library {
   }
 
   /** @param {Page} page */
-  #show({ replays = [], events = [], next, public_only = false }) {
-    show(this.#signIn, public_only);
+  #show({ replays = [], events = [], next, notes = [], total, total_is_exact }) {
+    clearTimeout(this.#graceTimer);
+    this.#graceTimer = 0;
+    this.#main.ariaBusy = "false";
+    if (total !== undefined) this.#total = { count: total, isExact: total_is_exact === true };
+    setText(byId("notes", HTMLElement), `These results are partial. ${notes.join(" ")}`);
+    show(byId("notes", HTMLElement), notes.length > 0);
     this.#replays.update(replays.map((entry) => [entry.id, entry]));
     this.#events.update(
       events.map((event, index) => [
@@ -114,9 +144,14 @@ class Library {
       ]),
     );
     this.#after = next;
-    [this.#previous.disabled, this.#next.disabled] = [this.#starts.length === 0, next === null];
-    setText(byId("page", HTMLElement), `Page ${this.#starts.length + 1}`);
-    show(byId("pages", HTMLElement), this.#starts.length > 0 || next !== null);
+    const [before, count] = [this.#search.starts.length, replays.length + events.length];
+    [this.#previous.disabled, this.#next.disabled] = [before === 0, next === null];
+    const [first, last] = [1, count].map((it) => (before * PAGE_SIZE + it).toLocaleString());
+    const all = this.#total?.count
+      ? ` of ${this.#total.count.toLocaleString()}${this.#total.isExact ? "" : " or more"}`
+      : "";
+    setText(byId("page", HTMLElement), `Page ${before + 1} · ${first}–${last}${all}`);
+    show(byId("pages", HTMLElement), count > 0);
   }
 }
 

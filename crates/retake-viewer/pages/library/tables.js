@@ -101,8 +101,16 @@ export class ReplayRow {
 
 export class EventRow {
   #link = new Link();
-  #cells = ["", "when", "figure"].map((kind) => element("td", kind));
-  node = element("tr", "", this.#link.cell, ...this.#cells);
+  #title = element("div");
+  #id = element("div", "detail");
+  #cells = ["when", "figure"].map((kind) => element("td", kind));
+  node = element(
+    "tr",
+    "",
+    this.#link.cell,
+    element("td", "", this.#title, this.#id),
+    ...this.#cells,
+  );
 
   /** @param {{event: FoundEvent, entry: Entry | null}} found */
   update = ({ event, entry }) => {
@@ -113,7 +121,11 @@ export class EventRow {
       ...(subject === null ? {} : { entity: String(subject) }),
     };
     this.#link.update(moment, name, fieldsText(event));
-    const texts = [entry ? titleOf(entry) : replay, entry ? addedText(entry) : "", String(tick)];
+    const title = entry ? titleOf(entry) : replay;
+    setText(this.#title, title);
+    setText(this.#id, title === replay ? "" : replay);
+    setAttribute(this.#cells[1], "title", `Tick ${tick}`);
+    const texts = [entry ? addedText(entry) : "", clockText(event.at ?? event.time, 1)];
     texts.forEach((text, index) => setText(this.#cells[index], text));
   };
 }

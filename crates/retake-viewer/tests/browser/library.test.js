@@ -1,7 +1,8 @@
 // The pages of `retake serve`: the library, and live viewing.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { createHmac } from "node:crypto";
+import { readFileSync, readdirSync, rmSync } from "node:fs";
 import { after, before, test } from "node:test";
 
 import { Bench, eventually, partsOf, retake } from "./harness.js";
@@ -76,8 +77,17 @@ test("events are found across replays, a page at a time, and open at their momen
   await page.click("#next");
   await lists(page, "events", Array(3 * hits.length - 25).fill("Hit"));
   assert.ok(await page.isDisabled("#next"));
+  await page.reload();
+  await viewer.shows("#page", new RegExp(`Page 2 · 26–${3 * hits.length} of ${3 * hits.length}$`));
+  await page.goBack();
+  await viewer.shows("#page", /Page 1/);
+  await page.goForward();
+  await viewer.shows("#page", /Page 2/);
+  await page.setViewportSize({ width: 1280, height: 300 });
   await page.click("#previous");
   await viewer.shows("#page", /Page 1/);
+  assert.equal(await page.evaluate(() => window.scrollY), 0);
+  await page.setViewportSize({ width: 1280, height: 760 });
 
   await page.click("#events tr:nth-child(3) .open");
   await viewer.reaches(hits[2].tick);
@@ -143,6 +153,10 @@ test("a replay with hidden data shows only after signing in with the write token
   await lists(page, "replays", ["Duel", "Ambush"]);
   await library.shows("#replays tr:has-text('Ambush')", /holds hidden data/);
   assert.equal(await page.isVisible("#sign-in"), false);
+  await page.click("#sign-out");
+  await lists(page, "replays", ["Duel"]);
+  await library.shows("#sign-in:visible", /Sign in/);
+  assert.equal(await page.isVisible("#sign-out"), false);
 
   const stranger = new Viewer(await bench.open(t, `${url}watch?replay=secret`), secret);
   await stranger.shows("dialog[open]", /holds hidden data.*upload --public/);
@@ -198,4 +212,97 @@ test("a delayed broadcast gives nothing away, and plays once it is released", as
   await ask("PUT", "soon/blocks/0?delay=3", readFileSync(duelFile));
   await viewer.page.goto(`${url}watch?replay=soon&at=live`);
   await viewer.runsUntil((tick) => tick > 110);
+});
+
+function heat(title, names, time) {
+  const players = names.map((name, index) => ({ owner: index + 1, name }));
+  const events = { Lap: { fields: { driver: { type: "entity" }, time: { type: "f32" } } } };
+  return bench.record(title, [
+    { retake: 1, tick_rate: 10, events, meta: { title, players, best: time } },
+    { tick: 100, spawn: [{ id: 1, template: "car", owner: 1 }] },
+    { tick: 750, events: [{ name: "Lap", fields: { driver: 1, time } }] },
+  ]);
+}
+
+test("ids, repeated keys, phrases, numbers and names are searched as they are typed", async (t) => {
+  const { url, upload } = await bench.serve(t);
+  await upload("opener", heat("Heat 1", ["North", "South"], 61));
+  await upload("final", heat("Heat 12", ["South", "East"], 9.5));
+  const page = await bench.open(t, url);
+  const library = new Viewer(page);
+  for (const [text, found] of [
+    ["final", ["Heat 12"]],
+    ["players.name=North players.name=South", ["Heat 1"]],
+    ["best < 10", ["Heat 12"]],
+    ['"Heat 1"', ["Heat 1"]],
+    ["sort:-best", ["Heat 1", "Heat 12"]],
+    ["best>=61", ["Heat 1"]],
+    ["best>", ["Heat 12", "Heat 1"]],
+  ]) {
+    await page.fill("[name=q]", text);
+    await lists(page, "replays", found);
+  }
+  await page.fill("[name=event]", "l");
+  await page.waitForSelector("#event-names option[value=Lap]", { state: "attached" });
+  await page.fill("[name=event]", "Lap driver=north time=61");
+  await library.shows("#events tbody", /^Lapdriver North · time 61Heat 1opener.*1:05.0$/);
+});
+
+test("a server that hangs leaves no old rows, and no Cancel once a delete is sent", async (t) => {
+  const { url, ask } = await bench.serve(t);
+  await ask("PUT", "match/blocks/0", partsOf(duelFile, [0.4])[0]);
+  const page = await bench.open(t, url);
+  const library = new Viewer(page);
+  await page.route(/q=other/, () => {});
+  await page.route("**/v1/replays/match", () => {});
+  await page.click("[title=Delete]");
+  await library.shows("#removal-facts", /^match · added .*\d/);
+  assert.ok(await page.isVisible("#removal-live"));
+  await page.click("#remove");
+  await library.shows("#keep", /^Close$/);
+  await page.click("#keep");
+
+  await page.fill("[name=q]", "other");
+  await library.shows("#message", /Searching/);
+  await lists(page, "replays", []);
+});
+
+test("a phone shows whole titles", async (t) => {
+  const { url, upload } = await bench.serve(t);
+  await upload("cup", heat("Harbour Cup, second semi-final", ["North", "South"], 61));
+  const page = await bench.open(t, url, { viewport: { width: 390, height: 800 } });
+  await lists(page, "replays", ["Harbour Cup, second semi-final"]);
+  for (const part of ["#replays .name", "html"])
+    assert.ok(await page.$eval(part, (node) => node.scrollWidth <= node.clientWidth), part);
+});
+
+test("a replay whose file is missing says so", async (t) => {
+  const { url, upload } = await bench.serve(t);
+  await upload("lost", duelFile);
+  const files = () => readdirSync(bench.folder, { recursive: true });
+  await eventually(() => assert.ok(!files().some((path) => /live.lost/.test(path))));
+  rmSync(bench.path(files().find((path) => path.endsWith("lost.retake"))));
+  const viewer = new Viewer(await bench.open(t, `${url}watch?replay=lost`));
+  await viewer.shows("#cover", /is missing/);
+});
+
+test("a link with a signed token opens one replay of a guarded server", async (t) => {
+  const key = "the-signing-key-of-the-test-which-is-long";
+  const { url, upload } = await bench.serve(t, {
+    RETAKE_READ_TOKEN: "read-token-of-the-test",
+    RETAKE_WRITE_TOKEN: "write-token-of-the-test",
+    RETAKE_SIGNING_KEY: key,
+  });
+  for (const id of ["shared", "other"]) await upload(id, duelFile);
+  const claims = { allow: "read", replay: "shared", exp: Date.now() / 1000 + 600 };
+  const encode = (part) => Buffer.from(JSON.stringify(part)).toString("base64url");
+  const signed = `${encode({ alg: "HS256", typ: "JWT" })}.${encode(claims)}`;
+  const token = `${signed}.${createHmac("sha256", key).update(signed).digest("base64url")}`;
+
+  const page = await bench.open(t, `${url}v1/replays/shared/watch?token=${token}`);
+  const viewer = new Viewer(page, duelFile);
+  await viewer.runsUntil((tick) => tick > 110);
+  assert.ok(!page.url().includes(token));
+  await page.goto(`${url}watch?replay=other`);
+  await viewer.shows("dialog[open]", /read token/);
 });
