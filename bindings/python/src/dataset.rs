@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use retake::Error;
 use retake_formats::parquet::{Dataset, Report};
 
-use crate::error::{Result, exception, warn};
+use crate::error::{Result, exception};
 use crate::value;
 
 #[derive(FromPyObject)]
@@ -33,6 +33,7 @@ pub fn export_dataset(
     folder: PathBuf,
     options: Options,
     on_progress: Py<PyAny>,
+    on_warning: Py<PyAny>,
     on_failure: Py<PyAny>,
 ) -> Result<Vec<(String, PathBuf)>> {
     let Options { tables, rate, threads, limits } = options;
@@ -45,7 +46,9 @@ pub fn export_dataset(
         py.check_signals()?;
         match report {
             Report::Progress { done, total } => on_progress.call1(py, (done, total)).map(drop),
-            Report::Warning { replay, error } => warn(py, replay, std::slice::from_ref(error)),
+            Report::Warning { replay, error } => {
+                on_warning.call1(py, (replay, error.to_string())).map(drop)
+            }
             Report::Failure { replay, error } => {
                 on_failure.call1(py, (replay, exception(py, error)?)).map(drop)
             }

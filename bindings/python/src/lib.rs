@@ -5,6 +5,7 @@ mod error;
 mod recorder;
 mod replay;
 mod samples;
+mod strict;
 mod value;
 mod viewer;
 mod work;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::PathBuf;
+use std::process;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
@@ -12,15 +13,23 @@ use pyo3::types::PyList;
 use retake::{Entity, Error, FieldHandle, RowBatch, Schema, Spawn, Value, World};
 
 use crate::error::Result;
+use crate::strict;
 use crate::value::{self, entity, from_python};
 
 /// A simulation may outrun the writer for good. A short queue bounds what a kill then loses, and
 /// stays in the cache.
 const QUEUE_BYTES: usize = 2 << 20;
 
-/// Empty once it is closed.
+/// The recorder flushes by game time, of which a slow simulation makes little.
+const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
+
 #[pyclass(frozen, module = "retake._native")]
-pub struct Recorder(Mutex<Option<Session>>);
+pub struct Recorder {
+    /// Empty once it is closed.
+    session: Mutex<Option<Session>>,
+    /// The process that has the writer's thread, which a forked child lacks.
+    process: u32,
+}
 
 struct Session {
     world: World,
@@ -28,6 +37,7 @@ struct Session {
     /// By component, kept for their memory.
     batches: HashMap<String, RowBatch>,
     next_tick: u64,
+    flushed_at: Instant,
     /// Whether the world has been touched since the last tick ended.
     is_mid_tick: bool,
 }
@@ -61,9 +71,15 @@ impl Recorder {
             if overwrite { builder.replace_existing() } else { builder }.create(path)
         })?;
         let world = World::new(&schema);
-        let session =
-            Session { world, recorder, batches: HashMap::new(), next_tick: 0, is_mid_tick: false };
-        Ok(Self(Mutex::new(Some(session))))
+        let session = Session {
+            world,
+            recorder,
+            batches: HashMap::new(),
+            next_tick: 0,
+            flushed_at: Instant::now(),
+            is_mid_tick: false,
+        };
+        Ok(Self { session: Mutex::new(Some(session)), process: process::id() })
     }
 
     /// Adds components and events, given as in the text format's header.
@@ -118,7 +134,11 @@ impl Recorder {
 
     fn set(&self, id: u64, component: &str, fields: &Bound<'_, PyAny>) -> Result<()> {
         let fields = from_python(fields)?;
-        self.edit(|world| world.set_value(entity(id)?, component, &fields))
+        self.edit(|world| {
+            strict::check_fields(&fields, &world.schema().component(component)?.fields)
+                .map_err(|error| error.at(component))?;
+            world.set_value(entity(id)?, component, &fields)
+        })
     }
 
     /// Each column is a list of values, or an array of `float32`, `float64`, `int64` or `uint64`.
@@ -159,7 +179,11 @@ impl Recorder {
 
     fn emit(&self, event: &str, subject: Option<u64>, fields: &Bound<'_, PyAny>) -> Result<()> {
         let fields = from_python(fields)?;
-        self.edit(|world| world.emit_value(event, subject.map(entity).transpose()?, &fields))
+        self.edit(|world| {
+            strict::check_fields(&fields, &world.schema().event(event)?.fields)
+                .map_err(|error| error.at(event))?;
+            world.emit_value(event, subject.map(entity).transpose()?, &fields)
+        })
     }
 
     fn set_meta(&self, key: &str, value: &Bound<'_, PyAny>) -> Result<()> {
@@ -178,8 +202,11 @@ impl Recorder {
 
     /// Finishes the replay, unless that is done.
     fn close(&self, py: Python<'_>, keeps_open_tick: bool) -> Result<()> {
+        if self.is_in_child() {
+            return Ok(());
+        }
         py.detach(|| {
-            let session = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+            let session = self.session.lock().unwrap_or_else(PoisonError::into_inner).take();
             let Some(mut session) = session else { return Ok(()) };
             if keeps_open_tick && session.is_mid_tick {
                 session.end_tick(None, None)?;
@@ -189,10 +216,26 @@ impl Recorder {
     }
 }
 
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        // Dropping a recorder waits for its writer.
+        if self.is_in_child() {
+            std::mem::forget(std::mem::take(&mut self.session));
+        }
+    }
+}
+
 impl Recorder {
+    fn is_in_child(&self) -> bool {
+        self.process != process::id()
+    }
+
     /// `work` must not call Python, or two threads could wait for each other.
     fn with<T>(&self, work: impl FnOnce(&mut Session) -> retake::Result<T>) -> Result<T> {
-        let mut session = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.is_in_child() {
+            return Err(Error::invalid("a recording serves only the process that began it").into());
+        }
+        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(work(session.as_mut().ok_or_else(|| Error::invalid("the recording is closed"))?)?)
     }
 
@@ -209,7 +252,12 @@ impl Session {
         };
         self.next_tick = frame.tick() + 1;
         self.is_mid_tick = false;
-        self.recorder.record(frame).map(|()| frame.tick())
+        self.recorder.record(frame)?;
+        if self.flushed_at.elapsed() >= FLUSH_INTERVAL {
+            self.recorder.request_flush();
+            self.flushed_at = Instant::now();
+        }
+        Ok(frame.tick())
     }
 }
 
@@ -245,7 +293,13 @@ impl Column {
             Self::Doubles(numbers) => batch.set(field, numbers),
             Self::Signed(numbers) => batch.set(field, numbers),
             Self::Unsigned(numbers) => batch.set(field, numbers),
-            Self::Values(values) => batch.set_values(field, values),
+            Self::Values(values) => {
+                values
+                    .iter()
+                    .try_for_each(|value| strict::check(value, field.definition()))
+                    .map_err(|error| error.at(field.path()))?;
+                batch.set_values(field, values)
+            }
         }
     }
 }

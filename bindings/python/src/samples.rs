@@ -65,6 +65,7 @@ fn sample_as<'py, T: Float + NoUninit + Send>(
     answer.set_item("ticks", memory(py, &samples.ticks))?;
     answer.set_item("gaps", memory(py, &samples.gaps))?;
     answer.set_item("columns", columns.collect::<Vec<_>>())?;
+    answer.set_item("covered", samples.covered)?;
     answer.set_item("features", samples.features)?;
     Ok(answer)
 }

@@ -46,6 +46,12 @@ def test_a_bad_file_is_reported_and_the_others_go_on(season):
     assert not folder.exists()
 
 
+def test_a_file_that_is_there_in_part_is_listed(season):
+    Path("season/cut.jsonl").write_bytes(DUEL[:-9])
+    with pytest.warns(retake.ReplayWarning, match="cut short"):
+        assert list(retake.dataset(season).warnings) == ["cut.jsonl"]
+
+
 def test_a_list_of_files_and_one_thread_give_the_same_rows(season):
     files = retake.find(season)
     assert files == [Path("season/a.jsonl"), Path("season/june/b.jsonl")]

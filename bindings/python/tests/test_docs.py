@@ -1,4 +1,5 @@
 import re
+import urllib.request
 from pathlib import Path
 
 import matplotlib
@@ -32,7 +33,16 @@ def test_a_short_page_goes_from_matches_to_a_heat_map(matches):
     ("page", "first"), [("docs/python.md", 1), ("bindings/python/README.md", 0)]
 )
 def test_the_other_examples_run(page, first, monkeypatch):
-    monkeypatch.setattr(retake.Replay, "view", lambda replay: None)
+    view, opener = retake.Replay.view, urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def ask_the_viewer(replay):
+        with (
+            view(replay, block=False, browser=False) as shown,
+            opener.open(f"{shown.url}v1/view/summary") as answer,
+        ):
+            assert b"CartPole-v1, episode 0" in answer.read()
+
+    monkeypatch.setattr(retake.Replay, "view", ask_the_viewer)
     scope = {"retake": retake}
     for example in examples(page)[first:]:
         exec(example, scope)

@@ -63,3 +63,32 @@ def test_nested_spaces_and_images():
     [agent] = retake.open(env.paths[0]).at(tick=1).entities.values()
     assert agent.components["Observation"] == {"value": {"image": b"\7" * 12, "keys": [0, 1]}}
     assert agent.components["Step"]["action"] == {"0": 2, "1": "go"}
+
+
+def test_environments_that_reset_themselves_share_a_folder():
+    envs = [
+        RecordEpisodes(gymnasium.wrappers.Autoreset(gymnasium.make("CartPole-v1")), "episodes")
+        for _ in range(2)
+    ]
+    for env in envs:
+        env.reset(seed=1)
+    for _ in range(50):
+        for env in envs:
+            env.step(0)
+    for env in envs:
+        env.close()
+        assert sum(retake.open(path).frames for path in env.paths) == 51
+    assert len(retake.find("episodes")) == 2 * len(envs[0].paths) > 6
+
+
+def test_a_step_that_is_torn_is_left_out():
+    rotations = iter([0, 0.5])
+
+    def scene(observation):
+        return {"pole": {"rotation": next(rotations)}}
+
+    env = RecordEpisodes(gymnasium.make("CartPole-v1"), "episodes", scene=scene)
+    with env, pytest.raises(StopIteration):
+        play(env, 1)
+    replay = retake.open(env.paths[0])
+    assert (replay.frames, replay.meta["steps"], replay.table("Step").num_rows) == (2, 1, 1)

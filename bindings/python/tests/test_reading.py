@@ -1,4 +1,5 @@
 import io
+import pickle
 import subprocess
 import sys
 import threading
@@ -46,6 +47,18 @@ def test_a_replay_can_be_closed():
 def test_templates_that_match_nothing_get_a_warning():
     with pytest.warns(retake.ReplayWarning, match="matches 'Knight'"):
         assert retake.open(DUEL).sample("Body", templates="Knight").values.shape == (4, 0, 3)
+
+
+def test_a_replay_from_a_path_can_be_pickled():
+    Path("duel.jsonl").write_bytes(DUEL)
+    assert pickle.loads(pickle.dumps(retake.open("duel.jsonl"))).frames == 4
+
+
+def test_following_the_owner_of_a_squad_gets_a_warning():
+    with retake.record("squad.retake") as recording:
+        recording.set_many(recording.spawn_many("unit", 3, owner=1), "Body", x=0.0)
+    with pytest.warns(retake.ReplayWarning, match="leaves out 2 samples"):
+        retake.open("squad.retake").sample("x", by="owner")
 
 
 def test_a_url_opens(monkeypatch):

@@ -2,7 +2,7 @@ import enum
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -179,6 +179,40 @@ def test_a_precision_that_names_no_field_gets_a_warning():
         recording.close()
 
 
+def test_a_key_that_leaves_a_dict_is_gone_or_refused():
+    @dataclass
+    class Bag:
+        items: dict
+
+    with retake.record("run.retake") as recording:
+        dot = recording.spawn("dot", Bag({"a": 1, "b": 2.5}))
+        recording.set(dot, Bag({"a": 1}))
+        recording.set(dot, "Box", items={"a": 1, "b": 2}, seed=b"a", count=1)
+        for fields, cause in [
+            ({"items": {"a": 1}}, "`b` is missing"),
+            ({"seed": "test"}, "found a str"),
+            ({"count": "7"}, "found a str"),
+        ]:
+            with pytest.raises(retake.InvalidError, match=cause):
+                recording.set(dot, "Box", fields)
+        with pytest.raises(retake.InvalidError, match="tuple"):
+            recording.set_many([dot], "Box", count=(1,))
+    assert retake.open("run.retake").at(0).entities[dot].components["Bag"] == {"items": {"a": 1}}
+
+
+def test_a_dataclass_gives_its_defaults_and_keeps_its_name():
+    flags = enum.IntFlag("Flags", "a b")
+    fields = [("mana", float), ("health", int, 100), ("flags", flags, flags.a | flags.b)]
+    with retake.record("run.retake", precision=0.5) as recording:
+        recording.define(make_dataclass("Stats", fields))
+        recording.set(recording.spawn("dot"), "Stats", mana=1.4)
+        recording.emit(Kill(None))
+        with pytest.raises(retake.InvalidError, match="two dataclasses"):
+            recording.emit(make_dataclass("Kill", [])())
+    stats = retake.open("run.retake").at(0).entities[1].components["Stats"]
+    assert stats == {"mana": 1.5, "health": 100, "flags": 3}
+
+
 def test_a_file_that_is_there_is_kept():
     Path("run.retake").write_text("precious")
     retake.record("run.retake").close()
@@ -219,6 +253,37 @@ def test_a_crash_leaves_every_whole_tick(opening, last, stop, complete):
         child.wait()
     replay = retake.open("run.retake")
     assert (replay.complete, replay.table("Body")["x"].to_pylist()) == (complete, list(range(500)))
+
+
+def test_a_slow_simulation_is_flushed_by_the_wall_clock():
+    script = """
+import os, time, retake
+recording = retake.record("run.retake")
+for _ in range(12):
+    recording.end_tick()
+    time.sleep(0.2)
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    with pytest.warns(retake.ReplayWarning, match="unfinished"):
+        assert retake.open("run.retake").frames > 1
+
+
+def test_a_forked_child_leaves_the_recording_to_its_parent():
+    script = SIMULATION.format(opening=WITH, last="import os; os.fork() or sys.exit(); os.wait()")
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=20)
+    assert retake.open("run.retake").frames == 501
+
+
+def test_a_hang_up_loses_nothing_of_an_import():
+    command = [COMMAND, "import", "-", "-o", "run.retake"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        # More than a pipe holds, so the import is under way.
+        child.stdin.write(DUEL + b"\n" * 200_000)
+        child.stdin.flush()
+        child.send_signal(signal.SIGHUP)
+    with pytest.warns(retake.ReplayWarning, match="unfinished"):
+        assert retake.open("run.retake").frames == 4
 
 
 def heed_ctrl_c():

@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -20,6 +20,7 @@ pub struct Pipe {
     /// The signal that came, or 0.
     signal: Arc<AtomicUsize>,
     deadline: Option<Instant>,
+    has_hung_up: Arc<AtomicBool>,
 }
 
 impl Pipe {
@@ -28,6 +29,10 @@ impl Pipe {
         for number in [SIGINT, SIGTERM] {
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
         }
+        // A hang-up does not end the input: under `nohup` the writer goes on, and otherwise it dies.
+        let has_hung_up = Arc::default();
+        #[cfg(unix)]
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&has_hung_up))?;
         // A read that waits cannot be called off, so it waits on a thread of its own.
         let (sender, chunks) = mpsc::sync_channel(4);
         std::thread::Builder::new().spawn(move || {
@@ -42,7 +47,7 @@ impl Pipe {
                 }
             }
         })?;
-        Ok(Self { chunks, chunk: Cursor::default(), signal, deadline: None })
+        Ok(Self { chunks, chunk: Cursor::default(), signal, deadline: None, has_hung_up })
     }
 
     /// Ends the process by the signal that came, if one did, so that a shell's loop stops too.
@@ -69,7 +74,9 @@ impl Read for Pipe {
             match self.chunks.recv_timeout(POLL) {
                 Ok(chunk) => self.chunk = Cursor::new(chunk?),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) if self.is_interrupted() => {
+                Err(RecvTimeoutError::Disconnected)
+                    if self.is_interrupted() || self.has_hung_up.load(Ordering::SeqCst) =>
+                {
                     return Err(io::ErrorKind::UnexpectedEof.into());
                 }
                 Err(RecvTimeoutError::Disconnected) => return Ok(0),

@@ -155,6 +155,6 @@ fn why_unknown(head: &[u8]) -> &'static str {
     {
         "it has zero bytes: if it is UTF-16, save it with a byte order mark, or as UTF-8"
     } else {
-        "it is not JSON Lines (which starts with `{`), BVH (which starts with `HIERARCHY`) or a Rocket League match"
+        "it is not JSON Lines (which starts with `{`), BVH (which starts with `HIERARCHY`), a Rocket League match or a Retake replay"
     }
 }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import InvalidError
-from ._schema import is_instance, plain
+from ._schema import is_instance, plain, typical
 
 _WIDE = {"b": np.int64, "i": np.int64, "u": np.uint64, "f": np.float64}
 _NATIVE = {np.dtype(kind) for kind in (np.float32, *_WIDE.values())}
@@ -20,7 +20,9 @@ def as_mapping(value: Any) -> Mapping[str, Any] | None:
         return dict(plain(value))
     is_structured = isinstance(value, np.ndarray | np.void)
     names = value.dtype.names if is_structured else getattr(value, "columns", None)
-    return None if names is None else {name: value[name] for name in names}
+    if names is None or not all(isinstance(name, str) for name in names):
+        return None
+    return {name: value[name] for name in names}
 
 
 def first_row(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -31,7 +33,7 @@ def first_row(fields: Mapping[str, Any]) -> dict[str, Any]:
             row[name] = first_row(inner)
         else:
             column = _as_column(value)
-            row[name] = value if column is None else _typical(column)
+            row[name] = value if column is None else typical(column)
     return row
 
 
@@ -46,6 +48,10 @@ def columns(fields: Mapping[str, Any], rows: int, prefix: str = "") -> Iterator[
         if (inner := as_mapping(value)) is not None:
             yield from columns(inner, rows, f"{path}.")
             continue
+        if isinstance(value, tuple):
+            raise InvalidError(
+                f"{path}: a tuple could be one vector or many rows: give a list or an array"
+            )
         column = _as_column(value)
         if column is None:
             column = [value] * rows
@@ -70,9 +76,3 @@ def _as_column(value: Any) -> Any:
         return value.tolist()
     array = np.asarray(value)
     return array if array.ndim else None
-
-
-def _typical(column: Any) -> Any:
-    """The first value, unless a later one shows that the numbers are floats."""
-    floats = (each for each in column if isinstance(each, float))
-    return next(floats, column[0]) if isinstance(column, Sequence) else column[0]

@@ -1,7 +1,9 @@
 """Many replays as one set of tables."""
 
 import os
+import shutil
 import tempfile
+import weakref
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,16 +23,20 @@ class Dataset:
         path: The folder.
         tables: Each table's own folder, by its name.
         failures: Why each file that is left out could not be read, by its name.
+        warnings: What is amiss with each file that is there only in part, by its name.
     """
 
     def __init__(
-        self, path: Path, tables: dict[str, Path], failures: dict[str, Exception], keep: object
+        self,
+        path: Path,
+        tables: dict[str, Path],
+        failures: dict[str, Exception],
+        warnings: dict[str, list[str]],
     ) -> None:
         self.path = path
         self.tables = tables
         self.failures = failures
-        # A temporary folder lasts as long as this does.
-        self._keep = keep
+        self.warnings = warnings
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self.tables)} tables in {str(self.path)!r}>"
@@ -98,6 +104,11 @@ def dataset(
         "limits": dict(limits or {}),
     }
     failures: dict[str, Exception] = {}
+    warnings: dict[str, list[str]] = {}
+
+    def on_warning(name: str, message: str) -> None:
+        warnings.setdefault(name, []).append(message)
+        warn(f"{name}: {message}")
 
     def on_failure(name: str, error: Exception) -> None:
         failures[name] = error
@@ -106,9 +117,9 @@ def dataset(
     target = None if out is None else Path(out).resolve()
     if target:
         target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = tempfile.TemporaryDirectory(prefix=".retake-", dir=target.parent if target else None)
+    scratch = tempfile.mkdtemp(prefix=".retake-", dir=target.parent if target else None)
     try:
-        folder = Path(scratch.name, "new")
+        folder = Path(scratch, "new")
         folder.mkdir()
         layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
         label = f"{len(replays)} replays"
@@ -118,19 +129,24 @@ def dataset(
                 bar.total = total
                 bar.update(done - bar.n)
 
-            written = _native.export_dataset(replays, folder, options, on_progress, on_failure)
+            written = _native.export_dataset(
+                replays, folder, options, on_progress, on_warning, on_failure
+            )
         if target:
             _check_replaceable(target, overwrite)
             folder = _move_over(folder, target)
     except BaseException:
-        scratch.cleanup()
+        shutil.rmtree(scratch)
         raise
-    if target:
-        scratch.cleanup()
     folders: dict[str, Path] = {}
     for name, path in written:
         folders[path.name if name in folders else name] = folder / path.name
-    return Dataset(folder, folders, failures, scratch)
+    result = Dataset(folder, folders, failures, warnings)
+    if target:
+        shutil.rmtree(scratch)
+    else:
+        weakref.finalize(result, shutil.rmtree, scratch, ignore_errors=True)
+    return result
 
 
 def _replays_of(source: StrPath | Iterable[StrPath]) -> list[tuple[str, Path]]:

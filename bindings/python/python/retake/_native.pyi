@@ -73,6 +73,7 @@ def export_dataset(
     folder: _Path,
     options: dict[str, Any],
     on_progress: Callable[[int, int], None],
+    on_warning: Callable[[str, str], None],
     on_failure: Callable[[str, Exception], None],
 ) -> list[tuple[str, Path]]: ...
 def run_command(arguments: list[str]) -> int: ...

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _columns, _native
 from ._arguments import StrPath
 from ._errors import InvalidError, warn
-from ._schema import Describer, annotations_of, is_instance
+from ._schema import Describer, Precision, annotations_of, is_instance
 
 Audience: TypeAlias = Literal["all", "team", "owner", "server"]
 _Section: TypeAlias = Literal["components", "events"]
@@ -28,14 +28,13 @@ class Recording:
         path: The file.
     """
 
-    def __init__(
-        self, native: _native.Recorder, path: Path, precision: Mapping[str, float]
-    ) -> None:
+    def __init__(self, native: _native.Recorder, path: Path, precision: Precision) -> None:
         self.path = path
         self._native = native
         self._describer = Describer(precision)
         # Whether each one's fields were told from their first values alone.
         self._is_inferred: dict[tuple[_Section, str], bool] = {}
+        self._dataclasses: dict[tuple[_Section, str], type] = {}
         self._players: dict[int, dict[str, Any]] = {}
         weakref.finalize(self, native.close, False)
 
@@ -44,18 +43,15 @@ class Recording:
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         # A tick that an exception cut short holds a state that the simulation never had.
-        if failure is None:
-            self.close()
-        else:
-            self._native.close(False)
+        self.close(keep_open_tick=failure is None)
 
     def __repr__(self) -> str:
         return f"<Recording to {str(self.path)!r}>"
 
-    def close(self) -> None:
-        """End the open tick if anything changed in it, and finish the replay."""
-        self._native.close(True)
-        while self._is_inferred and self._describer.unused_precisions:
+    def close(self, *, keep_open_tick: bool = True) -> None:
+        """Finish the replay. A tick that is open is ended first, or else discarded."""
+        self._native.close(keep_open_tick)
+        while keep_open_tick and self._is_inferred and self._describer.unused_precisions:
             name = self._describer.unused_precisions.pop()
             warn(
                 f"{self.path}: no field of floats is named `{name}`, so its precision was not used"
@@ -132,15 +128,16 @@ class Recording:
     ) -> None:
         """Add or change a component of many entities, from arrays with a row for each.
 
-        The fields may also be a structured array or a data frame. A single value serves all rows.
+        The fields may also be a structured array or a data frame. A single number, flag or string
+        serves all rows. A row that is refused raises an error, and the others are set.
         """
         ids = _ids(entities)
         name, values = _split(component, fields, keywords)
         columns = list(_columns.columns(values, len(ids)))
         if len(ids) == 0:
             return
-        if ("components", name) not in self._is_inferred:
-            self._ensure("components", name, component, _columns.first_row(values))
+        is_known = ("components", name) in self._is_inferred
+        self._ensure("components", name, component, {} if is_known else _columns.first_row(values))
         try:
             self._native.set_rows(ids, name, columns)
         except InvalidError as error:
@@ -184,6 +181,13 @@ class Recording:
         self._add(section, _name_of(kind), declared, {})
 
     def _ensure(self, section: _Section, name: str, given: Any, values: Mapping[str, Any]) -> None:
+        if not isinstance(given, str):
+            first = self._dataclasses.setdefault((section, name), type(given))
+            if (
+                first is not type(given)
+                and annotations_of(first).keys() != annotations_of(type(given)).keys()
+            ):
+                raise InvalidError(f"two dataclasses with different fields are named `{name}`")
         if (section, name) not in self._is_inferred:
             self._add(
                 section, name, annotations_of(type(given)) if is_instance(given) else {}, values
@@ -212,7 +216,7 @@ def record(
     *,
     tick_rate: float = 60,
     meta: Mapping[str, Any] | None = None,
-    precision: Mapping[str, float] | None = None,
+    precision: Precision = None,
     overwrite: bool = False,
 ) -> Recording:
     """Start recording to a file. Use it in a `with` block, which finishes the replay.
@@ -225,13 +229,13 @@ def record(
             `run.1.retake`.
         tick_rate: Ticks a second.
         meta: Metadata, such as `title`.
-        precision: The step that floats are rounded to, by a name such as `position` or
-            `Body.position`. That makes a replay several times smaller. Other floats are exact.
+        precision: The step that floats are rounded to: one for all, or by a name such as
+            `position` or `Body.position`. That makes a replay several times smaller.
         overwrite: Whether to delete a file that is there, and not move it aside.
     """
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     native = _native.Recorder(path, {"tick_rate": tick_rate}, dict(meta or {}), overwrite)
-    recording = Recording(native, Path(path), precision or {})
+    recording = Recording(native, Path(path), precision)
     if meta and "players" in meta:
         recording.set_meta("players", meta["players"])
     return recording

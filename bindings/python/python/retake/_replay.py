@@ -1,9 +1,11 @@
 """Reading one replay."""
 
+import functools
 import json
 import os
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TextIO
 
@@ -41,9 +43,12 @@ class Replay:
         complete: False if the recording was cut short, or is still going on.
     """
 
-    def __init__(self, native: _native.Replay, name: str) -> None:
+    def __init__(
+        self, native: _native.Replay, name: str, reopen: Callable[[], "Replay"] | None = None
+    ) -> None:
         summary = json.loads(native.summary())
         self._opened: _native.Replay | None = native
+        self._reopen = reopen
         self.name = name
         self.meta: dict[str, Any] = summary["meta"]
         self.players = {
@@ -64,6 +69,11 @@ class Replay:
 
     def __repr__(self) -> str:
         return f"<Replay {self.name!r} of {self.frames} frames over {self.duration:g} s>"
+
+    def __reduce__(self) -> tuple[Callable[[], "Replay"], tuple[()]]:
+        if self._reopen is None:
+            raise TypeError("only a replay that was opened from a path can be pickled")
+        return self._reopen, ()
 
     def __enter__(self) -> Self:
         return self
@@ -154,7 +164,14 @@ class Replay:
             "end": end,
             "doubles": kind == np.float64,
         }
-        samples = _samples.from_native(_native.sample(self._native, query), kind, self.players)
+        raw = _native.sample(self._native, query)
+        samples = _samples.from_native(raw, kind, self.players)
+        # A wreck that lingers beside its successor is no cause for a warning.
+        if raw["covered"] > samples.present.sum() / 20:
+            warn(
+                f"{self.name}: players own several entities alike at once, and a column has only "
+                f'the newest, which leaves out {raw["covered"]} samples: use by="entity" for all'
+            )
         if templates and not samples.columns:
             warn(f"{self.name}: no entity that has `{samples.features[0]}` matches {templates!r}")
         return samples
@@ -193,7 +210,8 @@ def open(
         return Replay(_native.Replay.from_url(name, source, token, changes), name)
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
-        return Replay(_native.Replay.from_path(name, source, changes), name)
+        reopen = functools.partial(open, os.path.abspath(name), limits=changes)
+        return Replay(_native.Replay.from_path(name, source, changes), name, reopen)
     if not isinstance(source, bytes | bytearray | memoryview) and not hasattr(source, "read"):
         raise TypeError(f"expected a path, a URL, bytes or a file, found {type(source).__name__}")
     content = source.read() if hasattr(source, "read") else source

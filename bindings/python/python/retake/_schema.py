@@ -22,6 +22,7 @@ EntityId: TypeAlias = Annotated[int | None, {"type": "entity"}]
 """A reference to an entity, or None."""
 
 Field: TypeAlias = dict[str, Any]
+Precision: TypeAlias = Mapping[str, float] | float | None
 
 # A field with one of these names has it as its role, so that the viewer draws it.
 _POINT_ROLES = {"position", "line_to"}
@@ -46,6 +47,8 @@ def is_instance(value: object) -> bool:
 
 def plain(value: Any) -> Any:
     """The nearest built-in value, for the native module. What it holds is converted in turn."""
+    if isinstance(value, enum.Flag):
+        return value.value
     if isinstance(value, enum.Enum):
         return value.name
     if hasattr(value, "tolist") and not isinstance(value, memoryview):
@@ -61,17 +64,24 @@ def plain(value: Any) -> Any:
 
 
 def annotations_of(dataclass: type) -> dict[str, Any]:
-    """The type of each field of a dataclass."""
+    """The type of each field of a dataclass, with its default if that is a plain value."""
     hints = typing.get_type_hints(dataclass, include_extras=True)
-    return {field.name: hints[field.name] for field in dataclasses.fields(dataclass)}
+    declared = {}
+    for field in dataclasses.fields(dataclass):
+        kind = hints[field.name]
+        if isinstance(field.default, int | float | str | tuple | enum.Enum):
+            kind = Annotated[kind, {"default": field.default}]
+        declared[field.name] = kind
+    return declared
 
 
 class Describer:
     """Works out fields from their declared types, and where those say too little, from a value."""
 
-    def __init__(self, precision: Mapping[str, float]) -> None:
-        self._precision = dict(precision)
-        self.unused_precisions = set(precision)
+    def __init__(self, precision: Precision) -> None:
+        self._precision = dict(precision) if isinstance(precision, Mapping) else {}
+        self._default_precision = None if isinstance(precision, Mapping) else precision
+        self.unused_precisions = set(self._precision)
 
     def fields(
         self, path: str, declared: Mapping[str, Any], sample: Mapping[str, Any]
@@ -83,7 +93,7 @@ class Describer:
             field = self._declared(inner, declared.get(name, Any), sample.get(name))
             if name in _ROLES or (name in _POINT_ROLES and _is_point(field)):
                 field.setdefault("role", name)
-            step = self._precision.get(inner, self._precision.get(name))
+            step = self._precision.get(inner, self._precision.get(name, self._default_precision))
             if step is not None and _has_floats(field):
                 field.setdefault("precision", step)
                 self.unused_precisions -= {inner, name}
@@ -93,6 +103,8 @@ class Describer:
     def _declared(self, path: str, kind: Any, sample: Any) -> Field:
         if path.count(".") > _MOST_DEPTH:
             raise InvalidError(f"{path}: it is nested too deeply, or holds itself")
+        if kind in (dict, Mapping):
+            kind = dict[Any, Any]
         origin, arguments = typing.get_origin(kind), typing.get_args(kind)
         if isinstance(kind, str):
             return {"type": kind}
@@ -119,7 +131,7 @@ class Describer:
             return {"type": "list", "of": item, "length": len(arguments)}
         if isinstance(origin, type) and arguments and issubclass(origin, Mapping):
             key = self._declared(path, arguments[0], _first(sample))
-            item = self._declared(path, arguments[1], _first(sample.values() if sample else None))
+            item = self._declared(path, arguments[1], typical(sample.values() if sample else None))
             return {"type": "map", "key": key, "of": item}
         if isinstance(origin, type) and arguments and issubclass(origin, Sequence | Set):
             field = {
@@ -151,7 +163,7 @@ class Describer:
                 return field
         elif isinstance(value, Sequence | Set) and value:
             numbers = [each for each in value if isinstance(each, int | float | np.number)]
-            has_floats = any(isinstance(each, float) for each in numbers) or (is_point and numbers)
+            has_floats = isinstance(typical(numbers), float | np.floating) or (is_point and numbers)
             item = (
                 {"type": "f64"} if has_floats else self._declared(f"{path}.0", Any, _first(value))
             )
@@ -159,7 +171,7 @@ class Describer:
             return {"type": "list", "of": item} | ({"length": len(value)} if is_fixed else {})
         found = "nothing" if value is None else f"this {type(value).__name__}"
         raise InvalidError(
-            f"{path}: its type cannot be told from {found}: use a dataclass, or `define`"
+            f"{path}: its type cannot be told from {found}: declare the type in full"
         )
 
 
@@ -168,6 +180,8 @@ def _first(items: Any) -> Any:
 
 
 def _scalar(kind: type) -> Field | None:
+    if issubclass(kind, enum.Flag):
+        return {"type": "i64"}
     if issubclass(kind, enum.Enum):
         return {"type": "enum", "variants": [member.name for member in kind]}
     for kinds, name in [
@@ -206,3 +220,10 @@ def _is_point(field: Field) -> bool:
 def _has_floats(field: Field) -> bool:
     inner = [*field.get("fields", {}).values(), *([field["of"]] if "of" in field else [])]
     return field.get("type") in _FLOATS or any(map(_has_floats, inner))
+
+
+def typical(values: Any) -> Any:
+    """The first value, unless a later one shows that the numbers are floats."""
+    if values is None or isinstance(values, np.ndarray):
+        return _first(values)
+    return next((each for each in values if isinstance(each, float | np.floating)), _first(values))

@@ -1,8 +1,9 @@
 """Records the episodes of a Gymnasium environment. It needs `pip install retake[gym]`."""
 
+import contextlib
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, SupportsFloat, TypeAlias, TypeVar
 
@@ -12,6 +13,7 @@ from gymnasium import spaces
 
 from ._arguments import StrPath
 from ._recording import Recording, record
+from ._schema import Precision
 
 __all__ = ["RecordEpisodes", "Scene"]
 
@@ -44,7 +46,7 @@ class RecordEpisodes(
         scene: Scene | None = None,
         name_prefix: str = "episode",
         tick_rate: float | None = None,
-        precision: Mapping[str, float] | None = None,
+        precision: Precision = None,
     ) -> None:
         """Wrap an environment.
 
@@ -79,6 +81,7 @@ class RecordEpisodes(
         ]
         self._first_number = max((int(found[1]) + 1 for found in taken), default=0)
         self._episodes = 0
+        self._has_ended = False
         self._episode: _Episode | None = None
 
     def reset(
@@ -87,23 +90,7 @@ class RecordEpisodes(
         """Reset the environment, and begin a replay."""
         self._finish()
         observation, info = self.env.reset(seed=seed, options=options)
-        number = self._episodes
-        self._episodes += 1
-        if self._trigger is None or self._trigger(number):
-            path = self._folder / f"{self._prefix}-{self._first_number + number:05}.retake"
-            name = self.spec.id if self.spec else type(self.unwrapped).__name__
-            meta = {
-                "title": f"{name}, episode {number}",
-                "environment": name,
-                "episode": number,
-                "seed": seed,
-            }
-            recording = record(
-                path, tick_rate=self._tick_rate, meta=meta, precision=self._precision
-            )
-            self._episode = _Episode(recording, *self._fields)
-            self.paths.append(path)
-            self._observe(self._episode, observation)
+        self._begin(observation, seed)
         return observation, info
 
     def step(self, action: ActType) -> tuple[ObsType, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -114,8 +101,12 @@ class RecordEpisodes(
         if self._episode:
             self._episode.step(taken, float(reward), bool(terminated), bool(truncated))
             self._observe(self._episode, observation)
-            if terminated or truncated:
-                self._finish()
+        if terminated or truncated:
+            self._has_ended = True
+            self._finish()
+        elif self._has_ended:
+            # The environment has reset itself, as under `Autoreset`.
+            self._begin(observation, None)
         return observation, reward, terminated, truncated, info
 
     def close(self) -> None:
@@ -124,6 +115,47 @@ class RecordEpisodes(
             self._finish()
         finally:
             super().close()
+
+    def _begin(self, observation: ObsType, seed: int | None) -> None:
+        number = self._episodes
+        self._episodes += 1
+        self._has_ended = False
+        if self._trigger and not self._trigger(number):
+            return
+        name = self.spec.id if self.spec else type(self.unwrapped).__name__
+        meta = {
+            "title": f"{name}, episode {number}",
+            "environment": name,
+            "episode": number,
+            "seed": seed if seed is None or seed < 2**64 else str(seed),
+        }
+        with self._free_path(number) as path:
+            recording = record(
+                path, tick_rate=self._tick_rate, meta=meta, precision=self._precision
+            )
+        self._episode = _Episode(recording, *self._fields)
+        self.paths.append(path)
+        self._observe(self._episode, observation)
+
+    @contextlib.contextmanager
+    def _free_path(self, number: int) -> Iterator[Path]:
+        """Holds a name, since other environments and processes may write to the same folder."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        while True:
+            path = self._folder / f"{self._prefix}-{self._first_number + number:05}.retake"
+            lock = path.with_name(f".{path.name}.lock")
+            try:
+                lock.touch(exist_ok=False)
+            except FileExistsError:
+                self._first_number += 1
+                continue
+            try:
+                if not path.exists():
+                    yield path
+                    return
+            finally:
+                lock.unlink()
+            self._first_number += 1
 
     def _observe(self, episode: "_Episode", observation: ObsType) -> None:
         things = self._scene(observation) if self._scene else {}
@@ -155,6 +187,8 @@ class _Episode:
         self._things: dict[str, int] = {}
         self._steps = 0
         self._total_reward = 0.0
+        # As of the last tick that ended.
+        self._totals = 0, 0.0
 
     def step(self, action: Any, reward: float, terminated: bool, truncated: bool) -> None:
         self._steps += 1
@@ -180,14 +214,24 @@ class _Episode:
         for name, fields in things.items():
             if name not in self._things:
                 self._things[name] = self._recording.spawn(name)
-            self._recording.set(self._things[name], name, fields)
+            # A scene cannot declare its types, and a 0 may be 0.5 in the next step.
+            floats = {
+                key: float(it)
+                for key, it in fields.items()
+                if type(it) is int and key not in ("team", "color", "label")
+            }
+            self._recording.set(self._things[name], name, {**fields, **floats})
         self._recording.end_tick()
+        self._totals = self._steps, self._total_reward
 
     def finish(self) -> None:
-        with self._recording as recording:
-            recording.set_meta("steps", self._steps)
-            total = self._total_reward
-            recording.set_meta("total_reward", total if math.isfinite(total) else None)
+        steps, total = self._totals
+        try:
+            self._recording.set_meta("steps", steps)
+            self._recording.set_meta("total_reward", total if math.isfinite(total) else None)
+        finally:
+            # A tick is open only if an exception tore it.
+            self._recording.close(keep_open_tick=False)
 
 
 def _parts(space: spaces.Space[Any]) -> Mapping[Any, spaces.Space[Any]] | None:

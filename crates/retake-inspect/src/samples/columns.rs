@@ -164,6 +164,11 @@ impl<'a, T> Plan<'a, T> {
         index
     }
 
+    /// How many cells the entities that are followed would fill, if none covered another.
+    pub fn followed_cells(&self) -> usize {
+        self.followed.iter().map(|(_, stint)| stint.samples.len()).sum()
+    }
+
     fn others_of(&self, entity: Entity) -> impl Iterator<Item = (usize, &'a Track<T>)> {
         self.others.get(&entity).into_iter().flatten().copied()
     }

@@ -50,6 +50,8 @@ pub struct Samples<T> {
     pub ticks: Vec<u64>,
     /// Whether each sample lies where ticks are missing, so that its values are only held.
     pub gaps: Vec<bool>,
+    /// How many times an entity is left out of a sample, because a newer one of its owner has the column.
+    pub covered: usize,
     /// Whose each column is.
     pub columns: Vec<SampleColumn>,
     /// Each feature's path, such as `Body.position.x`.
@@ -179,10 +181,11 @@ impl<T: Float> Sampler<T> {
         let (values, entities) = plan.fill(&self.features, samples.len());
         Ok(Samples {
             values,
-            entities,
             times: samples.iter().map(|sample| sample.micros as f64 / 1e6).collect(),
             ticks: samples.iter().map(|sample| sample.tick).collect(),
             gaps: samples.iter().map(|sample| sample.is_in_gap).collect(),
+            covered: plan.followed_cells() - entities.iter().filter(|&&id| id != 0).count(),
+            entities,
             columns: plan.columns,
             features: self.features.names.clone(),
         })
