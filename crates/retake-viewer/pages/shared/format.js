@@ -102,9 +102,31 @@ export function shortNumber(number) {
  */
 export function rangeText(low, high) {
   const size = Math.max(Math.abs(low), Math.abs(high));
+  // Past this, the numbers were rounded on their way here, and two that differ may have met.
+  if (size > Number.MAX_SAFE_INTEGER)
+    return `about ${[...new Set([low, high].map((number) => number.toExponential(6)))].join(" to ")}`;
   const needed = [6, Math.log10(size) + 1, Math.log10(size / (high - low)) + 3];
   const digits = low < high ? Math.min(Math.floor(Math.max(...needed)), 17) : 17;
   return [low, high].map((number) => Number(number.toPrecision(digits))).join(" to ");
+}
+
+/**
+ * Keeps text that runs right to left, or that forces a direction, from turning its neighbours round.
+ * @param {string} text
+ * @returns {string}
+ */
+export function isolated(text) {
+  const turns =
+    /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}\p{Bidi_Control}]/u;
+  return turns.test(text) ? `\u2068${undirected(text)}\u2069` : text;
+}
+
+/**
+ * @param {string} text
+ * @returns {string} Without the marks that set a direction.
+ */
+export function undirected(text) {
+  return text.replace(/\p{Bidi_Control}/gu, "");
 }
 
 /**

@@ -3,7 +3,7 @@
 import { countWhile } from "../shared/format.js";
 
 /** @import { Player, Summary } from "./session.js" */
-/** @import { WindowData } from "./window.js" */
+/** @import { Instant, WindowData } from "./window.js" */
 
 /**
  * What a name is made from. A look is one too.
@@ -25,9 +25,14 @@ import { countWhile } from "../shared/format.js";
  * @property {number | null} lastTick If it goes here, the last tick that it is in.
  */
 
+/**
+ * A player's entities of one template.
+ * @typedef {{template: string, isNamed: boolean, until: number}} Holding The last is there until that tick.
+ */
+
 /** Past these, the entities that no event names are forgotten, and those that one does are not added. */
 const [MOST_PASSING, MOST_MENTIONED] = [50_000, 200_000];
-const MOST_CHANGES = 1000;
+const [MOST_CHANGES, MOST_OWNERS, MOST_HOLDINGS] = [1000, 10_000, 100];
 
 export class Directory {
   /** Every frame up to this tick has been looked at. */
@@ -35,6 +40,8 @@ export class Directory {
   /** Rises when a name may have changed. */
   version = 0;
   hasTeams = false;
+  /** Whether it knows who is left at the end of a finished replay, and so all that is to come. */
+  hasSurvivors = false;
   /** @type {Map<string, Player>} */
   #first = new Map();
   /** @type {Map<string, Player>} */
@@ -45,6 +52,8 @@ export class Directory {
   #mentioned = new Map();
   /** @type {Map<number, Sighting[]>} */
   #passing = new Map();
+  /** @type {Map<string, Map<string, Holding>>} By owner, and then by template. */
+  #holdings = new Map();
   #middleTick = 0;
 
   /** @param {Summary} summary */
@@ -53,6 +62,7 @@ export class Directory {
       (list) => new Map(list.map((player) => [player.owner, player])),
     );
     this.hasTeams ||= [...firstPlayers, ...players].some(({ team }) => team !== null);
+    this.hasSurvivors = false;
     this.#middleTick = (firstTick + lastTick) / 2;
     this.version++;
   }
@@ -96,6 +106,24 @@ export class Directory {
           });
       }
     }
+  }
+
+  /** @param {Instant} end The last frame. */
+  takeSurvivors(end) {
+    for (const track of end.window.data.tracks) {
+      const look = end.look(track);
+      if (look && (track.position || look.shape)) this.#addHolding(look, Infinity);
+    }
+    this.hasSurvivors = true;
+  }
+
+  /**
+   * What a player is known to have had that has gone by now or will, or that is left at the end.
+   * @param {string | null} owner
+   * @returns {Holding[]}
+   */
+  holdings(owner) {
+    return owner === null ? [] : [...(this.#holdings.get(owner)?.values() ?? [])];
   }
 
   /**
@@ -154,9 +182,25 @@ export class Directory {
     return this.#mentioned.get(id) ?? this.#passing.get(id) ?? [];
   }
 
+  /**
+   * @param {Naming} naming
+   * @param {number} until
+   */
+  #addHolding({ owner, template, label, named }, until) {
+    if (owner === null || (!this.#holdings.has(owner) && this.#holdings.size >= MOST_OWNERS))
+      return;
+    const holdings = this.#holdings.get(owner) ?? new Map();
+    const known = holdings.get(template);
+    if (!known && holdings.size >= MOST_HOLDINGS) return;
+    const isNamed = Boolean(known?.isNamed || named || label !== null);
+    holdings.set(template, { template, isNamed, until: Math.max(until, known?.until ?? 0) });
+    this.#holdings.set(owner, holdings);
+  }
+
   /** @param {Sighting} sighting */
   #add(sighting) {
     const { id, tick, naming, isMentioned } = sighting;
+    if (naming && sighting.lastTick !== null) this.#addHolding(naming, sighting.lastTick);
     const sightings = this.#sightings(id);
     const before = countUpTo(sightings, tick - 1);
     if (naming) sightings.splice(before, sightings[before]?.tick === tick ? 1 : 0, sighting);

@@ -1,7 +1,7 @@
 // The name and the colour of an entity, which are the same in the scene and in the panels.
 
 import { FAINT, colorOfName, paletteColor } from "../shared/colors.js";
-import { shortId, shortName } from "../shared/format.js";
+import { isolated, shortId, shortName } from "../shared/format.js";
 
 /** @import { Directory, Naming } from "./directory.js" */
 /** @import { Summary } from "./session.js" */
@@ -49,7 +49,8 @@ export class Identities {
    */
   nameOf(instant, id) {
     const look = instant?.lookOf(id);
-    if (!instant || !look) return this.nameAt(instant?.tick ?? 0, id);
+    const now = instant?.tick ?? 0;
+    if (!instant || !look) return this.nameAt(this.directory.lastTickOf(id, now) ?? now, id);
     return this.#fullName({ ...look, label: this.label(instant, look) }, instant.tick, id);
   }
 
@@ -127,11 +128,10 @@ export class Identities {
    */
   #fullName(naming, tick, id) {
     const owner = this.directory.player(naming.owner, tick)?.name;
-    return (
-      naming.label ??
-      this.#styledLabel(naming, tick) ??
-      `${naming.key ?? shortName(naming.template)} ${owner ? `(${owner})` : `#${shortId(id)}`}`
-    );
+    const label = naming.label ?? this.#styledLabel(naming, tick);
+    if (label !== null) return isolated(label);
+    const kind = isolated(naming.key ?? shortName(naming.template));
+    return `${kind} ${owner ? `(${isolated(owner)})` : `#${shortId(id)}`}`;
   }
 
   /**

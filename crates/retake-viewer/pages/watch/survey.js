@@ -2,6 +2,7 @@
 
 import { complain } from "../shared/notices.js";
 import { sleep } from "../shared/server.js";
+import { SceneWindow } from "./window.js";
 
 /** @import { Sighting } from "./directory.js" */
 /** @import { Moment, Player, Session } from "./session.js" */
@@ -19,6 +20,8 @@ export class Survey {
   /** Whether it is waiting for the user's leave. */
   needsLeave;
   #hasFailed = false;
+  /** The last tick at which the survivors were asked for. */
+  #survivorsAt = -1;
 
   /** @param {Session} session */
   constructor(session) {
@@ -35,6 +38,17 @@ export class Survey {
     const { directory, summary } = this.session;
     const isStopped = this.#hasFailed || this.needsLeave;
     return !isStopped && summary.frames > 0 && directory.reached < summary.lastTick;
+  }
+
+  /** Finds who is left at the end, once all before that is known. */
+  async findSurvivors() {
+    const { connection, directory, summary } = this.session;
+    const { complete, lastTick } = summary;
+    if (!complete || directory.reached < lastTick || this.#survivorsAt === lastTick) return;
+    this.#survivorsAt = lastTick;
+    const end = `tick:${lastTick}`;
+    const data = await connection.ask("scene", { from: end, to: end }).catch(complain);
+    if (data) directory.takeSurvivors(new SceneWindow(data, 0).atTick(lastTick));
   }
 
   async #run() {

@@ -39,7 +39,8 @@ export class Transport {
 
   update() {
     const { clock, instant, isGrowing } = this.session;
-    const [position, duration] = [this.#positionText(), clockText(clock.duration, 2)];
+    const { seconds, decimals } = this.#shownTime();
+    const [position, duration] = [seconds, clock.duration].map((time) => clockText(time, decimals));
     if (document.activeElement !== this.#position && this.#position.value !== position) {
       this.#position.value = position;
       this.#position.style.minWidth = `${position.length + 1}ch`;
@@ -53,16 +54,15 @@ export class Transport {
     show(this.#live, isGrowing);
   }
 
-  /** @returns {string} In a pause, `retake state --at` takes it to the frame that is shown. */
-  #positionText() {
+  /** @returns {{seconds: number, decimals: number}} In a pause, `retake state --at` takes it to the frame that is shown. */
+  #shownTime() {
     const { clock, instant, isCurrent } = this.session;
     if (clock.playing || !isCurrent || !instant || instant.time > clock.time)
-      return clockText(clock.time, 2);
+      return { seconds: clock.time, decimals: 2 };
     const [frame, next = clock.time] = instant.window.data.times.slice(
       instant.index,
       instant.index + 2,
     );
-    const { seconds, decimals } = timeWithinFrame(clock.time, frame, next);
-    return clockText(seconds, decimals);
+    return timeWithinFrame(clock.time, frame, next);
   }
 }

@@ -14,7 +14,7 @@ after(() => bench.close());
 
 // The site has no `package.json`, so Node knows its script for a module only by this name.
 writeFileSync(bench.path("decoder.mjs"), readFileSync(join(SITE, "assets/module/decoder.js")));
-const { Opened, initSync } = await import(pathToFileURL(bench.path("decoder.mjs")));
+const { Failure, Opened, initSync } = await import(pathToFileURL(bench.path("decoder.mjs")));
 initSync({ module: readFileSync(join(SITE, "assets/module/decoder_bg.wasm")) });
 
 function open(file) {
@@ -50,15 +50,29 @@ test("each file that must be read is cut to the clip that the command cuts", () 
 
 test("each bad file gives the damage or the refusal that it gives natively", async () => {
   for (const file of filesOf("refuse")) {
-    let found;
-    try {
-      found = JSON.parse(Buffer.from(open(file).answer("survey", "from=0", Infinity))).gaps;
-    } catch (error) {
-      assert.equal(typeof error.code, "string", `${file}: ${error.stack}`);
+    const [replay, unopened] = attempt(() => open(file));
+    if (unopened) {
+      const isAlike = ({ stderr }) => stderr.includes(unopened.message);
+      assert.throws(() => retake("info", file), isAlike, `${file}: ${unopened.message}`);
+      continue;
     }
-    const server = await bench.view(file).catch(() => null);
-    const answer = server && (await (await fetch(`${server.url}v1/view/survey?from=0`)).json());
-    await server?.stop();
-    assert.deepEqual(found, answer?.gaps, file);
+    // With this much, the server has the same limits as the module.
+    const server = await bench.view(file, "--memory", String(1e12));
+    const native = await (await fetch(`${server.url}v1/view/survey?from=0`)).json();
+    await server.stop();
+    const [survey, failure] = attempt(() => replay.answer("survey", "from=0", Infinity));
+    assert.equal(failure?.code, native.code, file);
+    assert.equal(failure?.message, native.error?.replace(/\. The viewer has .*/, ""), file);
+    assert.deepEqual(survey && JSON.parse(Buffer.from(survey)).gaps, native.gaps, file);
   }
 });
+
+/** What a call returns, or else the module's reason for failing. */
+function attempt(call) {
+  try {
+    return [call(), undefined];
+  } catch (error) {
+    assert.ok(error instanceof Failure, error);
+    return [undefined, error];
+  }
+}

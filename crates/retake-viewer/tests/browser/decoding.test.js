@@ -181,6 +181,21 @@ test("the static site follows a URL that grows or is replaced, and says why one 
   await viewer.shows("#cover", /may not allow this site/);
 });
 
+test("the static site follows JSON Lines that grows, and keeps the user's place", async (t) => {
+  const [site, files] = [await fileHost(t, SITE), await fileHost(t, bench.folder, { cors: true })];
+  const text = readFileSync(bench.write("longer", runner({ seconds: 6 })), "utf8");
+  const cut = text.indexOf('{"tick":31') + 5;
+  writeFileSync(bench.path("longer.jsonl"), text.slice(0, cut));
+  const query = `url=${files.url}longer.jsonl&at=2&entity=1`;
+  const viewer = new Viewer(await bench.open(t, `${site.url}?${query}`));
+  await viewer.shows("#duration", /0:03.00/);
+  appendFileSync(bench.path("longer.jsonl"), text.slice(cut));
+  await viewer.shows("#duration", /0:06.00/);
+  await viewer.reaches(20);
+  await viewer.press("End");
+  await viewer.shows('[data-path="Body.position.x"]', /^x6/);
+});
+
 test("with a token in its link, the viewer serves only those who have that", async (t) => {
   const { url } = await bench.view(duelFile, "--require-token");
   const viewer = new Viewer(await bench.open(t, `${url}&at=3&entity=1`), duelFile);

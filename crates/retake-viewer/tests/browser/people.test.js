@@ -76,6 +76,52 @@ test("the camera goes on with a player's next entity, or says that it has stoppe
   await isFollowing(viewer, false);
 });
 
+test("a player's shot is no stand-in for them, and nobody waits for one who never returns", async (t) => {
+  const lines = respawns();
+  const at = (tick) => lines.find((line) => line.tick === tick);
+  at(30).spawn = [20, 21].map((id) => ({ id, template: id === 20 ? "mine" : "rocket", owner: 2 }));
+  at(30).set = [20, 21].map((id) => ({ id, components: { Body: { at: [9, id] } } }));
+  at(50).despawn = [21];
+  at(70).events = [{ name: "Goal", fields: { scorer: 11 } }];
+  const viewer = await Viewer.open(
+    bench,
+    t,
+    bench.record("mines", lines),
+    "at=1&entity=21&follow=1",
+  );
+  await viewer.shows("#inspector-title", /rocket/);
+  await viewer.goTo(1.8);
+  await viewer.shows("#inspector-detail", /^#2$/);
+
+  await viewer.page.locator('#events .row:has-text("Goal")').first().click();
+  await viewer.shows("#status", /Waiting to follow the next entity of Bob/);
+  await viewer.shows("#inspector-detail", /^#11$/);
+
+  await viewer.page.goto(`${viewer.url}?at=8&entity=4&follow=1`);
+  await viewer.shows(".toast", /Stopped following: Bob is not in the world/);
+  await isFollowing(viewer, false);
+});
+
+test("a word that names both an event and its field finds either, and names keep their direction", async (t) => {
+  const fields = { damage: { type: "i64" }, target: { type: "string" } };
+  const hit = (damage, target) => ({ name: "Damage", fields: { damage, target } });
+  const hits = bench.record("hits", [
+    { retake: 1, events: { Damage: { fields } } },
+    { tick: 0, events: [hit(10, "Bob"), hit(100, "Bob"), hit(100, "Ann\u202eabc")] },
+  ]);
+  const viewer = await Viewer.open(bench, t, hits);
+  for (const [filter, count] of [
+    ["damage bob", 2],
+    ["damage 10", 1],
+    ["damage", 3],
+    ["target=annabc", 1],
+  ]) {
+    await viewer.page.fill("#event-search", filter);
+    await viewer.shows("#event-count", new RegExp(`^${count}$`));
+  }
+  await viewer.lists("#events .detail", ["damage 100 · target \u2068Annabc\u2069"]);
+});
+
 test("an event about a player with no position leads to what they control", async (t) => {
   const viewer = await open(t, "at=0");
   await viewer.page.click('#events .row:has-text("Goal")');
@@ -94,6 +140,8 @@ test("the filter can name a field, and the brackets work after choosing a kind",
     ['victim: "ali" killer:b', 1],
     ["subject alice", 1],
     ["victim", 4],
+    ["victim 3", 1],
+    ["kill #4", 2],
     ["", 6],
   ]) {
     await viewer.page.fill("#event-search", filter);

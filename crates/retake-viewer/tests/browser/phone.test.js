@@ -59,6 +59,26 @@ for (const [width, height] of [
   });
 }
 
+for (const [width, height] of [
+  [375, 667],
+  [900, 560],
+  [1280, 720],
+]) {
+  test(`at ${width} by ${height}, plots and a span leave room for the scene and the events`, async (t) => {
+    const query = "at=5&from=1&to=2&plot=1/Body/heading&plot=2/Fighter/health";
+    const options = { viewport: { width, height } };
+    const { page } = await Viewer.open(bench, t, bench.path("duel.retake"), query, options);
+    if (width < 1000) await page.click("#tabs [value=events]");
+    await eventually(async () => {
+      assert.ok((await boxOf(page, "#scene")).height >= 0.39 * height);
+      assert.ok((await boxOf(page, "#events")).height >= 26);
+      assert.ok((await boxOf(page, ".plot:last-child")).height >= 36);
+      assert.ok((await boxOf(page, ".tools")).height < 45);
+    });
+    assert.deepEqual(await overflowing(page), []);
+  });
+}
+
 test("on a phone, a replay with no scene gives its room to a panel", async (t) => {
   const options = { viewport: { width: 390, height: 750 } };
   const viewer = await Viewer.open(bench, t, bench.record("cards", cards()), "", options);

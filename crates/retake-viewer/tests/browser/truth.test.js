@@ -5,7 +5,7 @@ import { appendFileSync, readFileSync, renameSync, utimesSync, writeFileSync } f
 import { after, before, test } from "node:test";
 
 import { Bench, HEADER, eventually, partsOf, retake, stateAt } from "./harness.js";
-import { duel, runner, swarm } from "./replays.js";
+import { cards, duel, runner, swarm } from "./replays.js";
 import { Viewer } from "./viewer.js";
 
 const bench = new Bench();
@@ -107,6 +107,12 @@ test("a plot's caption tells close numbers apart", async (t) => {
   ).shows(".plot .range", /^1000000 to 1000003$/);
 });
 
+test("a plot's caption says when its numbers are rounded", async (t) => {
+  const file = bench.record("seeds", cards());
+  const viewer = await open(t, file, "at=0&plot=1/Deck/seed");
+  await viewer.shows(".plot .range", /^about 0.000000e\+0 to 1.844674e\+19$/);
+});
+
 test("the time that is shown gives `retake state` the frame that is shown", async (t) => {
   const times = [0, 0.033333, 0.066667, 0.0671, 0.06711, 0.1, 1.234567];
   const frames = times.map((time, tick) => ({ tick, time }));
@@ -117,6 +123,7 @@ test("the time that is shown gives `retake state` the frame that is shown", asyn
     assert.equal(stateAt(file, await viewer.page.inputValue("#position")).tick, tick);
     await viewer.press(".");
   }
+  await viewer.shows("#duration", /^0:01.234567$/);
 });
 
 test("a crashed replay ends, says so, and plays again", async (t) => {

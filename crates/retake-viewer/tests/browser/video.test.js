@@ -36,7 +36,8 @@ async function watch(t, path, frames) {
         const { data } = pen.getImageData(0, 0, width, height);
         let [sum, count] = [0, 0];
         for (let at = 0; at < data.length; at += 4) {
-          if (data[at] > 190 && data[at + 1] < 90)
+          // The same shades as `Viewer.find` takes, since the runner is lit from one side.
+          if (data[at] >= 210 && data[at + 1] <= 130 && data[at + 2] <= 70)
             [sum, count] = [sum + ((at / 4) % width), count + 1];
         }
         places.push(count > 20 ? sum / count - width / 2 : null);
@@ -60,9 +61,9 @@ async function placesAt(viewer, times) {
 }
 
 function assertNear(found, expected) {
-  // The runner goes over a pixel in a frame, at the slowest speed here.
+  // The runner goes over three pixels in a frame, and video holds colour for every second one.
   const isNear = found.every(
-    (place, index) => place !== null && Math.abs(place - expected[index]) < 1,
+    (place, index) => place !== null && Math.abs(place - expected[index]) < 1.8,
   );
   assert.ok(isNear, `${found} should be ${expected}`);
 }

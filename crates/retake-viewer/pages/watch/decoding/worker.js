@@ -2,6 +2,7 @@
 
 import { Refusal, queryText } from "../../shared/refusal.js";
 import { originAt } from "./origins.js";
+import { changed } from "./pieces.js";
 
 /** @import { Query } from "../../shared/refusal.js" */
 /** @import { Origin } from "./origins.js" */
@@ -11,6 +12,7 @@ import { originAt } from "./origins.js";
 /**
  * What `retake-web` exports.
  * @typedef {object} Opened
+ * @property {() => void} free
  * @property {() => void} refresh
  * @property {(name: string, parameters: string, milliseconds: number) => Uint8Array} answer
  * @typedef {object} Module
@@ -32,14 +34,19 @@ const PACES = {
   clip: { milliseconds: Infinity, ahead: MUCH },
 };
 
+/** Converting a growing file takes at most one part in this many of the time. */
+const RESTS_A_CONVERSION = 5;
+
 /** @type {Module} */
 let module;
 /** @type {Origin} */
 let origin;
 /** @type {Opened | null} */
 let opened = null;
-/** Whether nothing that is added to the file could be taken in. */
+/** Whether the file is a finished replay, and so cannot grow. */
 let isComplete = false;
+/** @type {{length: number, dueAt: number} | null} For a file in another format, its last conversion. */
+let conversion = null;
 
 /**
  * @template Result
@@ -73,10 +80,39 @@ async function open(query) {
     return await withBytes(() => module.Opened.replay(pieces, outline), LITTLE);
   } catch (error) {
     if (!(error instanceof module.Failure && error.code === "not_a_replay")) throw error;
-    isComplete = true;
     await pieces.load(0, pieces.length);
-    return withBytes(() => module.Opened.converted(pieces), MUCH);
+    return convert().catch(({ code, message }) => {
+      if (code === "conflict") throw changed();
+      throw new Refusal(
+        422,
+        code,
+        `It is not a Retake replay, and cannot be converted: ${message}`,
+      );
+    });
   }
+}
+
+/** @returns {Promise<Opened>} */
+async function convert() {
+  const { pieces } = origin;
+  const began = performance.now();
+  conversion = { length: pieces.length, dueAt: began };
+  const converted = await withBytes(() => module.Opened.converted(pieces), MUCH);
+  conversion.dueAt = began + RESTS_A_CONVERSION * (performance.now() - began);
+  return converted;
+}
+
+/**
+ * Takes in what the file has gained. One in another format is converted again.
+ * @param {Query} query
+ */
+async function catchUp(query) {
+  await origin.refresh(isComplete, query);
+  if (!conversion || origin.pieces.length === conversion.length) return;
+  if (performance.now() < conversion.dueAt) return;
+  const earlier = opened;
+  opened = await convert();
+  earlier?.free();
 }
 
 /**
@@ -85,12 +121,13 @@ async function open(query) {
  * @returns {Promise<Uint8Array>}
  */
 async function answer(name, query) {
-  if (opened && name === "summary") await origin.refresh(isComplete, query);
+  if (opened && name === "summary") await catchUp(query);
   const replay = (opened ??= await open(query));
   if (name === "summary") await withBytes(() => replay.refresh(), MUCH);
   const { milliseconds, ahead } = PACES[name] ?? { milliseconds: 200, ahead: LITTLE };
   const bytes = await withBytes(() => replay.answer(name, queryText(query), milliseconds), ahead);
-  if (name === "summary") isComplete ||= JSON.parse(new TextDecoder().decode(bytes)).complete;
+  if (name === "summary" && !conversion)
+    isComplete = JSON.parse(new TextDecoder().decode(bytes)).complete;
   if (name === "scene") origin.pieces.loadAhead(2 * LITTLE);
   return bytes;
 }

@@ -2,8 +2,11 @@
 
 /**
  * An event as it reads, in lower case.
- * @typedef {{text: string, fields: Map<string, string>}} Wording
+ * @typedef {{name: string, text: string, fields: Map<string, Field>}} Wording
+ * @typedef {{text: string, id: string | null}} Field It has an id if it is an entity.
  */
+
+const NUMBER = /^-?\d+(\.\d*)?$/;
 
 /**
  * Every word must be in the event. One that is the name of a field of it looks for the next word in
@@ -17,37 +20,50 @@ export function parseFilter(typed) {
     const [, name, sign, value] = /^([^":=]+)([:=])(.*)$/.exec(part) ?? [];
     return { whole: part.replaceAll('"', ""), name, sign, value: value?.replaceAll('"', "") };
   });
-  return ({ text, fields }) => {
+  return ({ name: kind, text, fields }) => {
     for (let index = 0; index < words.length; index++) {
-      const { whole, name, sign, value } = words[index];
+      const [{ whole, name, sign, value }, next] = [words[index], words.at(index + 1)];
       const isJoined = fields.has(name);
       const field = fields.get(isJoined ? name : whole);
-      // In `killer victim=dune`, the second word is a test of its own.
-      const takesNext =
-        !(isJoined && value) && index + 1 < words.length && !fields.has(words[index + 1].name);
-      if (field === undefined) {
-        if (!text.includes(whole)) return false;
-      } else {
-        const wanted = takesNext ? words[++index].whole : isJoined ? value : "";
-        if (!holds(field, wanted, isJoined && sign === "=")) return false;
+      // In `damage bob`, the first word is the event's name, though it has such a field too.
+      const isKind =
+        !isJoined && whole === kind.split(":").at(-1) && !NUMBER.test(next?.whole ?? "");
+      if (field === undefined || isKind) {
+        if (!text.includes(whole) && ![...fields.values()].some((it) => hasId(it, whole)))
+          return false;
+        continue;
       }
+      // In `killer victim=dune`, the second word is a test of its own.
+      const takesNext = !(isJoined && value) && next !== undefined && !fields.has(next.name);
+      const wanted = takesNext ? words[++index].whole : isJoined ? value : "";
+      if (!holds(field, wanted, isJoined && sign === "=")) return false;
     }
     return true;
   };
 }
 
 /**
- * @param {string} value
+ * @param {Field} field
  * @param {string} wanted
  * @param {boolean} isExact
  * @returns {boolean}
  */
-function holds(value, wanted, isExact) {
-  if (wanted === "") return true;
+function holds(field, wanted, isExact) {
+  const { text, id } = field;
+  if (wanted === "" || hasId(field, wanted)) return true;
   // `damage 10` is not asking for 100. The digits are compared, as a number may have 64 bits.
-  if ([value, wanted].every((text) => /^-?\d+(\.\d*)?$/.test(text)))
-    return plainNumber(value) === plainNumber(wanted);
-  return isExact ? value === wanted : value.includes(wanted);
+  if (NUMBER.test(wanted) && (NUMBER.test(text) || id !== null))
+    return plainNumber(text) === plainNumber(wanted);
+  return isExact ? text === wanted : text.includes(wanted);
+}
+
+/**
+ * @param {Field} field
+ * @param {string} word
+ * @returns {boolean}
+ */
+function hasId({ id }, word) {
+  return id === word.replace(/^#/, "");
 }
 
 /**

@@ -2,7 +2,14 @@
 
 import { paletteColor } from "../../shared/colors.js";
 import { Watch, byId, element, onClick, setText, show } from "../../shared/dom.js";
-import { clockText, countText, countWhile, sizeText } from "../../shared/format.js";
+import {
+  clockText,
+  countText,
+  countWhile,
+  isolated,
+  sizeText,
+  undirected,
+} from "../../shared/format.js";
 import { complain } from "../../shared/notices.js";
 import { controlledBy } from "../scene/following.js";
 import { Things } from "../scene/things.js";
@@ -210,13 +217,11 @@ export class Events {
    * @param {ReplayEvent} event
    * @returns {[string, string][]}
    */
-  #fieldsOf({ tick, subject, fields }) {
-    const { identities } = this.session;
-    /** @type {ReplayEvent["fields"]} */
-    const all = subject === null ? fields : [["", subject], ...fields];
-    return all.map(([name, it]) => [
+  #fieldsOf(event) {
+    const [{ identities }, { tick }] = [this.session, event];
+    return withSubject(event).map(([name, it]) => [
       name,
-      typeof it === "number" ? identities.nameAt(tick, it) : it,
+      typeof it === "number" ? identities.nameAt(tick, it) : isolated(it),
     ]);
   }
 
@@ -227,13 +232,15 @@ export class Events {
   #word(event) {
     const known = this.#wordings.get(event);
     if (known) return known;
-    const fields = this.#fieldsOf(event);
-    const wording = {
-      text: [event.name, ...fields.flat()].join(" ").toLowerCase(),
-      fields: new Map(
-        fields.map(([name, it]) => [name.toLowerCase() || "subject", it.toLowerCase()]),
-      ),
-    };
+    const plain = (/** @type {string} */ text) => undirected(text).toLowerCase();
+    const [texts, values] = [this.#fieldsOf(event), withSubject(event)];
+    const fields = texts.map(([name, text], index) => {
+      const [, value] = values[index];
+      const field = { text: plain(text), id: typeof value === "number" ? String(value) : null };
+      return /** @type {const} */ ([plain(name) || "subject", field]);
+    });
+    const text = plain([event.name, ...texts.flat()].join(" "));
+    const wording = { name: plain(event.name), text, fields: new Map(fields) };
     if (event.tick <= this.session.directory.reached) this.#wordings.set(event, wording);
     return wording;
   }
@@ -265,4 +272,12 @@ export class Events {
     node.addEventListener("click", () => this.jumpTo(this.shown[Number(node.dataset.index)]));
     return { node, time, dot, name, detail };
   }
+}
+
+/**
+ * @param {ReplayEvent} event
+ * @returns {ReplayEvent["fields"]}
+ */
+function withSubject({ subject, fields }) {
+  return subject === null ? fields : [["", subject], ...fields];
 }

@@ -1,7 +1,7 @@
 // Every value of the selected entity, or with none selected, what is known of the replay.
 
 import { Watch, byId, element, onClick, setText, show } from "../../shared/dom.js";
-import { clockText, countText, shortNumber, sizeText } from "../../shared/format.js";
+import { clockText, countText, isolated, shortNumber, sizeText } from "../../shared/format.js";
 import { reason } from "../../shared/notices.js";
 import { sleep } from "../../shared/server.js";
 import { Outline } from "./outline.js";
@@ -108,7 +108,7 @@ export class Inspector {
           : [{ name: "parent", kind: "entity", text: String(entity.parent) }];
       const facts = texts({
         template: entity.template,
-        owner: player ? `${player.name} (${entity.owner})` : entity.owner,
+        owner: player ? `${isolated(player.name)} (${entity.owner})` : entity.owner,
         key: entity.key,
         audience: entity.audience === "all" ? null : entity.audience,
       });

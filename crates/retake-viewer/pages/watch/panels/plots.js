@@ -116,6 +116,7 @@ class Plot {
       timeline.from,
       timeline.to,
       this.surface.width,
+      this.surface.height,
     ];
     if (this.#watch.changed(...inputs) && this.surface.width > 0) this.#paint(timeline, isBehind);
   }
@@ -170,17 +171,18 @@ class Plot {
     setText(this.#range, this.#failure || `${range}${progress}`);
 
     const { width, height } = this.surface;
+    const top = Math.min(TOP, height / 2);
     const yOf = (/** @type {number} */ value) =>
-      TOP + (height - TOP - BOTTOM) * (low < high ? (high - value) / (high - low) : 0.5);
+      top + (height - top - BOTTOM) * (low < high ? (high - value) / (high - low) : 0.5);
     const xOf = (/** @type {number} */ time) =>
       Math.max(-2, Math.min(width + 2, timeline.xOf(time)));
     const [line, area] = [new Path2D(), new Path2D()];
     buckets.forEach(({ time, values }, index) => {
       if (!values) return;
       const [left, right] = [xOf(time), xOf(all[first + index + 1]?.time ?? reached)];
-      const [bottom, top, last] = values.map(yOf);
+      const [lowest, highest, last] = values.map(yOf);
       if (!buckets[index - 1]?.values) line.moveTo(left, last);
-      for (const y of [bottom, top, last]) line.lineTo(left, y);
+      for (const y of [lowest, highest, last]) line.lineTo(left, y);
       line.lineTo(right, last);
       area.rect(left, last, right - left, height - last);
     });

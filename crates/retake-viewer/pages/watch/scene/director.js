@@ -18,9 +18,9 @@ import { ONE, add, mix } from "./vector.js";
  */
 
 /** Leaves room for labels at the sides, and for the buttons too above. In pixels. */
-const MARGINS = [44, 72];
-/** On a small screen they take at most this part of each side. */
-const MOST_MARGIN = 0.14;
+const [SIDE_MARGIN, TOP_MARGIN] = [44, 76];
+/** A small screen has less at the sides and below: at most this part of it. */
+const MOST_MARGIN = 0.1;
 /** The seconds in which each of these goes most of the way. */
 const [TURNING, MOVING, CLOSING_IN] = [0.12, 0.3, 2.5];
 const MOST_MEASURED = 2000;
@@ -212,12 +212,13 @@ export class Director {
     const points = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) =>
       low.map((part, axis) => (bits & (1 << axis) ? high[axis] : part)),
     );
-    const sides = [this.camera.width, this.camera.height];
-    const margins = MARGINS.map((margin, axis) => Math.min(margin, MOST_MARGIN * sides[axis]));
-    this.#goal = {
-      target,
-      distance: clamp(this.camera.distanceToFit(target, points, margins), 1e-4, 1e15),
-    };
+    const { camera } = this;
+    const side = Math.min(SIDE_MARGIN, MOST_MARGIN * camera.width);
+    const bottom = Math.min(TOP_MARGIN, MOST_MARGIN * camera.height);
+    const fitting = camera.distanceToFit(target, points, [side, (TOP_MARGIN + bottom) / 2]);
+    const distance = clamp(fitting, 1e-4, 1e15);
+    const rise = (((TOP_MARGIN - bottom) / 2) * distance) / camera.focalLength;
+    this.#goal = { target: add(target, camera.up, rise), distance };
   }
 
   /** @param {Thing} thing */

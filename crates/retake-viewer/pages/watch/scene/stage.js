@@ -123,6 +123,7 @@ export class Stage {
     const { thing, selected, waiting, isLost } = this.#follower.pursue(things, session.selected);
     if (!session.isCurrent) return thing;
     [session.selected, this.waiting] = [selected, waiting];
+    if (!thing && waiting) session.survey.findSurvivors();
     // The survey may yet say whose it was.
     if (isLost && !(session.survey.isBehind && !things.identities.directory.naming(selected, 0))) {
       const why = things.withId(selected) ? "has no position" : "is not in the world";
