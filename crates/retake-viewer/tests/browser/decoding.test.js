@@ -1,7 +1,14 @@
 // Decoding in the browser: what it costs a server, and the static site.
 
 import assert from "node:assert/strict";
-import { appendFileSync, copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  copyFileSync,
+  readFileSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { after, before, test } from "node:test";
 
 import { Bench, SITE, partsOf, retake } from "./harness.js";
@@ -172,7 +179,10 @@ test("the static site follows a URL that grows or is replaced, and says why one 
   await viewer.reaches(10);
   appendFileSync(file, rest);
   await viewer.shows("#duration", /2:00.00/);
+  // As though within the same second, so that only its length tells.
+  const { atime, mtime } = statSync(file);
   copyFileSync(duelFile, file);
+  utimesSync(file, atime, mtime);
   await viewer.shows("#title", /^Duel$/);
 
   await viewer.page.goto(`${site.url}?url=${files.url}absent.retake`);

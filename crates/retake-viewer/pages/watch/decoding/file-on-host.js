@@ -19,6 +19,8 @@ export class FileOnHost {
   #showsLength = false;
   /** Changes when the file is written to. It is empty until the file has been opened. */
   #stamp = "";
+  /** What the host last said. A time is only to the second, and a compressed length is not the file's. */
+  #statedLength = 0;
   #tail = "";
 
   /** @param {string} address */
@@ -42,20 +44,20 @@ export class FileOnHost {
     for (let at = 0, count = 1; at < tail.length && count > 0; at += count)
       count = pieces.read(pieces.length - tail.length + at, tail.subarray(at));
     [this.#stamp, this.#tail] = [stampOf(headers), tail.join()];
+    this.#statedLength = pieces.length;
     return undefined;
   }
 
   /** @param {boolean} isComplete */
   async refresh(isComplete) {
     const headers = await this.#probe();
-    if (stampOf(headers) === this.#stamp && isComplete) return;
+    if (stampOf(headers) === this.#stamp && lengthOf(headers) === this.#statedLength) return;
     const { length } = this.pieces;
     const start = Math.max(0, length - TAIL_BYTES);
-    // A compressed answer does not give the file's own length.
-    if (stampOf(headers) === this.#stamp && lengthOf(headers) <= length) return;
     const rest = await this.#checkTail(isComplete ? length + 1 : Infinity);
     if (isComplete && start + rest.size > length) throw changed();
     this.pieces.append(start, rest);
+    this.#statedLength = lengthOf(headers);
     [this.#stamp, this.#tail] = [stampOf(headers), await textOf(rest.slice(-TAIL_BYTES))];
   }
 
