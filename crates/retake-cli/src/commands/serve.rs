@@ -56,7 +56,7 @@ pub struct Args {
     /// Close a recording whose uploader is silent for this long [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = positive)]
     upload_timeout: Option<Duration>,
-    /// The time for each step of a request: its head, a pause in its body, decoding [default: 30s]
+    /// The time for each step of a request: its head, more of its body, decoding [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = positive)]
     request_timeout: Option<Duration>,
     /// The time after which a search gives what it has found [default: 5s]

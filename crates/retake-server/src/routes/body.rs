@@ -8,7 +8,7 @@ use futures_util::TryStreamExt;
 use quick_cache::sync::Cache;
 use retake::stream::protocol::Code;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout_at};
 
 use super::app::App;
 use crate::error::{Failure, Result};
@@ -18,6 +18,9 @@ use crate::token::UploadTerms;
 const BODIES: usize = 8;
 /// One, and another for a retry while the first has yet to time out.
 const BODIES_PER_TOKEN: usize = 2;
+/// A body must grow by one part in this many within each time-out, so that a trickle cannot hold
+/// much memory. For a block of 32 MiB and the default time-out, that is 17 kB a second.
+const LEAST_GROWTH: usize = 64;
 
 pub(super) struct BodyRoom {
     /// Has a permit for each KiB.
@@ -68,8 +71,11 @@ pub(super) async fn receive<'a>(
     let mut chunks = body.into_data_stream();
     let mut bytes = Vec::new();
     let mut touched = Instant::now();
-    while let Some(chunk) =
-        timeout(patience, chunks.try_next()).await.map_err(late)?.map_err(Failure::bad_request)?
+    let (mut deadline, mut due) = (Instant::now() + patience, 0);
+    while let Some(chunk) = timeout_at(deadline, chunks.try_next())
+        .await
+        .map_err(late)?
+        .map_err(Failure::bad_request)?
     {
         let length = bytes.len() + chunk.len();
         check_length(length as u64)?;
@@ -79,6 +85,9 @@ pub(super) async fn receive<'a>(
         if touched.elapsed() > settings.upload_timeout / 4 {
             touched = Instant::now();
             _ = app.in_time(app.library.catalog.touch(id, app.library.now())).await;
+        }
+        if length > due {
+            (deadline, due) = (Instant::now() + patience, length + length / LEAST_GROWTH);
         }
     }
     match bytes.is_empty() {

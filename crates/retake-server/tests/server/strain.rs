@@ -81,6 +81,21 @@ fn an_upload_that_keeps_moving_outlasts_the_time_out() {
 }
 
 #[test]
+fn a_trickle_does_not_keep_a_large_body_in_memory() {
+    let site = Site::with(|settings| settings.request_timeout(Duration::from_secs(1)));
+    let mut stream = begin(&site, "PUT /v1/replays/cup/blocks/0", 1 << 20);
+    stream.write_all(&vec![0; 1 << 19]).unwrap();
+    stream.set_read_timeout(Some(Duration::from_millis(100))).unwrap();
+    let mut status = [0; 12];
+    let is_answered = |_| {
+        _ = stream.write_all(b"R");
+        stream.read_exact(&mut status).is_ok()
+    };
+    assert!((0..10 * PATIENCE.as_secs()).any(is_answered), "the server waits for ever");
+    assert_eq!(&status, b"HTTP/1.1 408");
+}
+
+#[test]
 fn uploads_that_stall_hold_only_what_they_have_sent() {
     let site = Site::new();
     let stall = |number| {
