@@ -189,7 +189,8 @@ fn start_log(level: LevelFilter) {
     } else {
         lines.json().flatten_event(true).boxed()
     };
-    tracing_subscriber::registry().with(lines.with_filter(ours)).init();
+    // A filter on the layer alone would drop the line after each time that `sqlx` asks what is on.
+    tracing_subscriber::registry().with(ours).with(lines).init();
 }
 
 /// Ctrl+C, and on Unix the signal that service managers send.
